@@ -1,0 +1,118 @@
+/* A fitted model and its estimates. */
+#ifndef ZICOUNT_FIT_H
+#define ZICOUNT_FIT_H
+
+#include <zicount/design.h>
+#include <zicount/spec.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How a fit ended. None of these is an error. */
+enum {
+    ZIC_OUTCOME_CONVERGED = 0,
+    ZIC_OUTCOME_BOUNDARY = 1,     /* the maximum is a limit; the flags say of which parameters */
+    ZIC_OUTCOME_NOT_CONVERGED = 2 /* the estimates are not to be trusted; the notes say why */
+};
+
+/* Why a parameter has no standard error. */
+enum {
+    ZIC_FLAG_NONE = 0,
+    ZIC_FLAG_BOUNDARY = 1,  /* the model reduces to a simpler one */
+    ZIC_FLAG_SEPARATED = 2, /* the coefficient diverges, as some rows are predicted exactly */
+    ZIC_FLAG_ALIASED = 3    /* the column is a combination of earlier ones, and was dropped */
+};
+
+/* Single numbers that describe a fit. One that the method does not give is NaN. */
+enum {
+    ZIC_STATISTIC_LOGLIK = 0,
+    ZIC_STATISTIC_DF = 1,   /* parameters that are not aliased */
+    ZIC_STATISTIC_NOBS = 2, /* rows used; with frequency weights, their sum */
+    ZIC_STATISTIC_AIC = 3,
+    ZIC_STATISTIC_AICC = 4,
+    ZIC_STATISTIC_BIC = 5,
+    ZIC_STATISTIC_DIC = 6,
+    ZIC_STATISTIC_WAIC = 7,
+    ZIC_STATISTIC_LOOIC = 8,
+    ZIC_STATISTIC_DROPPED_ROWS = 9, /* rows left out for a missing value */
+    ZIC_STATISTIC_ITERATIONS = 10
+};
+
+/* Vectors with one value for each parameter. */
+enum {
+    ZIC_VALUES_ESTIMATE = 0, /* NaN if aliased; where the search stopped if otherwise flagged */
+    ZIC_VALUES_SE = 1,       /* NaN if flagged */
+    ZIC_VALUES_Z = 2,
+    ZIC_VALUES_P = 3, /* two-sided Wald test of 0 */
+    ZIC_VALUES_RHAT = 4,
+    ZIC_VALUES_ESS_BULK = 5
+};
+
+/* Scales of an interval. */
+enum {
+    ZIC_SCALE_LINK = 0, /* that of the estimates */
+    ZIC_SCALE_RATIO = 1 /* exponentiated: rate ratios, odds ratios under the logit, and theta */
+};
+
+/* The result of estimation. It is immutable, and outlives its design and spec. */
+typedef struct zic_fit zic_fit;
+
+/* Fits a model, with standard errors. */
+zic_status zic_fit_new(const zic_spec *spec, const zic_design *design, zic_fit **fit,
+                       zic_error **error);
+
+/* Releases a fit. */
+void zic_fit_free(zic_fit *fit);
+
+/* One of the ZIC_OUTCOME values. */
+int32_t zic_fit_outcome(const zic_fit *fit);
+
+/* The family, zero mechanism, link or method of the fit, for a ZIC_CHOICE value. */
+int32_t zic_fit_choice(const zic_fit *fit, int32_t choice);
+
+/* The value of a ZIC_STATISTIC. */
+double zic_fit_statistic(const zic_fit *fit, int32_t statistic);
+
+/* The number of parameters: count, zero and dispersion coefficients, then hyperparameters. */
+int64_t zic_fit_parameter_count(const zic_fit *fit);
+
+/* A parameter's name, which is unique within its part. */
+const char *zic_fit_parameter_name(const zic_fit *fit, int64_t index);
+
+/* A parameter's ZIC_PART. */
+int32_t zic_fit_parameter_part(const zic_fit *fit, int64_t index);
+
+/* A parameter's ZIC_FLAG. */
+int32_t zic_fit_parameter_flag(const zic_fit *fit, int64_t index);
+
+/* Copies a ZIC_VALUES vector. `length` is the number of parameters. */
+zic_status zic_fit_values(const zic_fit *fit, int32_t kind, double *values, int64_t length,
+                          zic_error **error);
+
+/* Copies the covariance of the estimates, with NaN in the rows and columns of flagged parameters.
+ * `length` is the number of parameters squared. */
+zic_status zic_fit_covariance(const zic_fit *fit, double *covariance, int64_t length,
+                              zic_error **error);
+
+/* Estimates and their intervals at `level` (such as 0.95) on a ZIC_SCALE: Wald intervals, or
+ * equal-tailed ones for a posterior. Any of the three arrays may be NULL. */
+zic_status zic_fit_intervals(const zic_fit *fit, double level, int32_t scale, double *estimate,
+                             double *lower, double *upper, int64_t length, zic_error **error);
+
+/* The number of notes: plain sentences on boundaries, dropped columns and failures. */
+int64_t zic_fit_note_count(const zic_fit *fit);
+
+/* One note. */
+const char *zic_fit_note(const zic_fit *fit, int64_t index);
+
+/* Writes a report for people to read. `*needed` receives its size with the final NUL; call with a
+ * NULL buffer to learn it. A buffer that is too small is an error. */
+zic_status zic_fit_summary(const zic_fit *fit, char *buffer, int64_t capacity, int64_t *needed,
+                           zic_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+/* libzicount: models for counts with excess zeros. This header includes all the others. */
+#ifndef ZICOUNT_ZICOUNT_H
+#define ZICOUNT_ZICOUNT_H
+
+#include <zicount/core.h>
+#include <zicount/design.h>
+#include <zicount/fit.h>
+#include <zicount/formula.h>
+#include <zicount/likelihood.h>
+#include <zicount/spec.h>
+#include <zicount/table.h>
+
+#endif

@@ -1,0 +1,117 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LINE_WIDTH = 88
+};
+
+static locale_t c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+static bool reserve(zi_text *text, int64_t extra)
+{
+    if (text->length + extra < text->capacity)
+        return true;
+    int64_t capacity = 2 * (text->length + extra) + 64;
+    char *data = realloc(text->data, (size_t)capacity);
+    if (data == NULL)
+        return false;
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+void zi_text_add_list(zi_text *text, const char *format, va_list arguments)
+{
+    if (text->failed)
+        return;
+    locale_t plain = c_locale(), host = uselocale(plain);
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    text->failed = size < 0 || !reserve(text, size);
+    if (!text->failed)
+        text->length += vsnprintf(text->data + text->length, (size_t)size + 1, format, arguments);
+    uselocale(host);
+    freelocale(plain);
+}
+
+void zi_text_add(zi_text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    zi_text_add_list(text, format, arguments);
+    va_end(arguments);
+}
+
+void zi_text_add_padded(zi_text *text, const char *string, int64_t width)
+{
+    int64_t padding = width - zi_string_width(string);
+    zi_text_add(text, "%s%*s", string, padding > 0 ? (int)padding : 0, "");
+}
+
+void zi_text_add_wrapped(zi_text *text, const char *paragraph, int indent)
+{
+    while (*paragraph) {
+        size_t line = strcspn(paragraph, " ");
+        while (paragraph[line]) {
+            size_t longer = line + 1 + strcspn(paragraph + line + 1, " ");
+            if (longer + (size_t)indent > LINE_WIDTH)
+                break;
+            line = longer;
+        }
+        zi_text_add(text, "%*s%.*s\n", indent, "", (int)line, paragraph);
+        paragraph += line + (paragraph[line] != 0);
+    }
+}
+
+void zi_text_free(zi_text *text)
+{
+    free(text->data);
+    *text = (zi_text){0};
+}
+
+zic_status zi_text_deliver(zi_text *text, char *buffer, int64_t capacity, int64_t *needed,
+                           zic_error **error)
+{
+    zic_status status = ZIC_OK;
+    int64_t size = text->length + 1;
+    if (text->failed)
+        ZI_TRY(ZI_OUT_OF_MEMORY(error));
+    if (needed)
+        *needed = size;
+    if (buffer && capacity < size)
+        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
+                       "`capacity` is %lld, but the text needs %lld bytes", (long long)capacity,
+                       (long long)size));
+    if (buffer)
+        memcpy(buffer, text->data ? text->data : "", (size_t)size);
+out:
+    zi_text_free(text);
+    return status;
+}
+
+int64_t zi_string_width(const char *string)
+{
+    int64_t width = 0;
+    for (; *string; string++)
+        width += ((unsigned char)*string & 0xC0) != 0x80;
+    return width;
+}
+
+double zi_string_to_double(const char *string, char **end)
+{
+    locale_t plain = c_locale();
+    double value = strtod_l(string, end, plain);
+    freelocale(plain);
+    return value;
+}

@@ -1,0 +1,36 @@
+/* Growing strings, and numbers as text, whatever the host's locale. */
+#pragma once
+
+#include <zicount/core.h>
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+/* Starts as {0}. A failed allocation sets `failed`, and later additions do nothing. */
+typedef struct {
+    char *data;
+    int64_t length, capacity;
+    bool failed;
+} zi_text;
+
+__attribute__((format(printf, 2, 3))) void zi_text_add(zi_text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void zi_text_add_list(zi_text *text, const char *format,
+                                                            va_list arguments);
+
+/* Adds a UTF-8 string, then spaces up to `width` characters. */
+void zi_text_add_padded(zi_text *text, const char *string, int64_t width);
+
+/* Adds a paragraph broken into lines at spaces, each after `indent` spaces. */
+void zi_text_add_wrapped(zi_text *text, const char *paragraph, int indent);
+
+void zi_text_free(zi_text *text);
+
+/* Hands the text to a caller's buffer, by the rule of zic_fit_summary, and frees it. */
+zic_status zi_text_deliver(zi_text *text, char *buffer, int64_t capacity, int64_t *needed,
+                           zic_error **error);
+
+/* The number of characters in a UTF-8 string. */
+int64_t zi_string_width(const char *string);
+
+/* strtod with a decimal point. */
+double zi_string_to_double(const char *string, char **end);

@@ -1,0 +1,194 @@
+#include "data/design.h"
+
+#include <math.h>
+
+const zi_design_part zi_intercept_part = {.width = 1,
+                                          .group_count = 1,
+                                          .groups = &(const zi_column_group){.width = 1},
+                                          .names = (const char *const[]){"(Intercept)"}};
+
+static bool is_part(int32_t part)
+{
+    return part >= 0 && part < ZI_DESIGN_PARTS;
+}
+
+/* Whether count elements, `stride` apart, can be addressed. */
+static bool is_addressable(int64_t count, int64_t stride)
+{
+    int64_t span;
+    return !__builtin_mul_overflow(count, stride, &span) && span < INT64_MAX / 16 &&
+           span > INT64_MIN / 16;
+}
+
+static zic_status borrow(const zic_design *design, const double *data, int64_t stride,
+                         zi_vector *vector, zic_error **error)
+{
+    ZI_REQUIRE(is_addressable(design->rows, stride), "a `stride` of %lld overflows with %lld rows",
+               (long long)stride, (long long)design->rows);
+    *vector = (zi_vector){data, stride};
+    return ZIC_OK;
+}
+
+zic_status zic_design_new(int64_t rows, const double *response, int64_t stride, zic_design **design,
+                          zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    *design = NULL;
+    ZI_REQUIRE(rows >= 0 && is_addressable(rows, 1) && is_addressable(rows, stride),
+               "`rows` (%lld) is negative, or overflows with `stride` %lld", (long long)rows,
+               (long long)stride);
+    zic_design *created = zi_pool_new_handle(sizeof *created);
+    if (created == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    created->rows = rows;
+    created->response_name = "response";
+    created->response = (zi_vector){response, stride};
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        created->parts[part] = zi_intercept_part;
+    *design = created;
+    return ZIC_OK;
+}
+
+void zic_design_free(zic_design *design)
+{
+    if (design)
+        zi_pool_free(&design->pool);
+}
+
+zic_status zic_design_set_matrix(zic_design *design, int32_t part, const double *matrix,
+                                 int64_t columns, int64_t row_stride, int64_t column_stride,
+                                 const char *const *names, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE(is_part(part), "`part` %d is not count, zero or dispersion", part);
+    ZI_REQUIRE(design->recipe == NULL,
+               "a design from a formula takes its columns from the formula");
+    ZI_REQUIRE(columns >= 0 && columns <= ZI_MAX_COLUMNS,
+               "`columns` is %lld, but must be from 0 to %d", (long long)columns, ZI_MAX_COLUMNS);
+    ZI_REQUIRE(matrix != NULL || columns == 0, "`matrix` is NULL");
+    ZI_REQUIRE(is_addressable(columns, column_stride) && is_addressable(design->rows, row_stride),
+               "`row_stride` or `column_stride` overflows with this many rows and columns");
+    for (int64_t j = 0; names && j < columns; j++)
+        ZI_REQUIRE(names[j] != NULL, "`names[%lld]` is NULL", (long long)j);
+    zi_pool *pool = &design->pool;
+    pool->failed = false;
+    zi_column_group *groups = ZI_NEW(pool, zi_column_group, columns);
+    const char **copies = ZI_NEW(pool, const char *, columns);
+    for (int64_t j = 0; j < columns && !pool->failed; j++) {
+        groups[j] =
+            (zi_column_group){.values = {matrix + j * column_stride, row_stride}, .width = 1};
+        copies[j] = names ? zi_pool_string(pool, names[j])
+                          : zi_pool_format(pool, "x%lld", (long long)j + 1);
+    }
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    design->parts[part] =
+        (zi_design_part){true, columns, columns, groups, copies, design->parts[part].offset};
+    design->unscanned = true;
+    return ZIC_OK;
+}
+
+zic_status zic_design_set_offset(zic_design *design, int32_t part, const double *offset,
+                                 int64_t stride, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE(is_part(part), "`part` %d is not count, zero or dispersion", part);
+    ZI_REQUIRE(design->recipe == NULL,
+               "a design from a formula takes its offsets from offset() terms");
+    return borrow(design, offset, stride, &design->parts[part].offset, error);
+}
+
+zic_status zic_design_set_weights(zic_design *design, int32_t kind, const double *weights,
+                                  int64_t stride, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE(kind == ZIC_WEIGHTS_FREQUENCY || kind == ZIC_WEIGHTS_SAMPLING,
+               "`kind` %d is not a kind of weight", kind);
+    ZI_CHECK(borrow(design, weights, stride, &design->weights, error));
+    design->weight_kind = weights ? kind : ZIC_WEIGHTS_FREQUENCY;
+    return ZIC_OK;
+}
+
+zic_status zic_design_set_trials(zic_design *design, const double *trials, int64_t stride,
+                                 zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    return borrow(design, trials, stride, &design->trials, error);
+}
+
+static void mark_missing(zi_vector vector, int64_t first, int64_t count, uint8_t *incomplete)
+{
+    for (int64_t i = 0; vector.data && i < count; i++)
+        incomplete[i] = isnan(vector.data[(first + i) * vector.stride]) ? 1 : incomplete[i];
+}
+
+void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
+                               uint8_t *incomplete)
+{
+    if (design->incomplete)
+        memcpy(incomplete, design->incomplete + first, (size_t)count);
+    else
+        memset(incomplete, 0, (size_t)count);
+    mark_missing(design->weights, first, count, incomplete);
+    mark_missing(design->trials, first, count, incomplete);
+    for (const zi_design_part *part = design->parts; part < design->parts + ZI_DESIGN_PARTS;
+         part++) {
+        mark_missing(part->offset, first, count, incomplete);
+        for (int64_t g = 0; design->unscanned && g < part->group_count; g++)
+            mark_missing(part->groups[g].values, first, count, incomplete);
+    }
+}
+
+int64_t zic_design_row_count(const zic_design *design)
+{
+    return design ? design->rows : -1;
+}
+
+int64_t zic_design_column_count(const zic_design *design, int32_t part)
+{
+    return design && is_part(part) ? design->parts[part].width : -1;
+}
+
+const char *zic_design_column_name(const zic_design *design, int32_t part, int64_t column)
+{
+    return column >= 0 && column < zic_design_column_count(design, part)
+               ? design->parts[part].names[column]
+               : NULL;
+}
+
+static void copy_column(const zic_design *design, const zi_column_group *group, int64_t level,
+                        double *values)
+{
+    uint8_t incomplete[256];
+    for (int64_t first = 0; first < design->rows; first += ZI_LENGTH(incomplete)) {
+        int64_t count = zi_min(ZI_LENGTH(incomplete), design->rows - first);
+        zi_design_find_incomplete(design, first, count, incomplete);
+        for (int64_t i = 0; i < count; i++)
+            values[first + i] = incomplete[i] ? NAN : zi_group_value(group, level, first + i);
+    }
+}
+
+zic_status zic_design_column(const zic_design *design, int32_t part, int64_t column, double *values,
+                             int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE_POINTER(values);
+    ZI_REQUIRE_LENGTH(length, design->rows);
+    ZI_REQUIRE(zic_design_column_name(design, part, column) != NULL,
+               "`part` %d has no `column` %lld", part, (long long)column);
+    const zi_column_group *group = design->parts[part].groups;
+    for (; column >= group->width; group++)
+        column -= group->width;
+    copy_column(design, group, column, values);
+    return ZIC_OK;
+}
+
+zic_status zic_design_response(const zic_design *design, double *values, int64_t length,
+                               zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE_POINTER(values);
+    ZI_REQUIRE_LENGTH(length, design->rows);
+    ZI_REQUIRE(design->response.data != NULL, "the design has no response");
+    copy_column(design, &(zi_column_group){.values = design->response}, 0, values);
+    return ZIC_OK;
+}

@@ -1,0 +1,108 @@
+/* The inside of a design. It holds no matrix, only a view of each term's values. */
+#pragma once
+
+#include "base/pool.h"
+
+#include <zicount/design.h>
+
+enum {
+    ZI_DESIGN_PARTS = 3
+};
+
+/* Dense factorisations make more columns than this in one part a matter of hours. */
+enum {
+    ZI_MAX_COLUMNS = 20000
+};
+
+/* Element i is data[i * stride]. `data` is NULL where the vector is absent. */
+typedef struct {
+    const double *data;
+    int64_t stride;
+} zi_vector;
+
+static inline double zi_vector_at(zi_vector vector, int64_t row, double absent)
+{
+    return vector.data ? vector.data[row * vector.stride] : absent;
+}
+
+/* Neighbouring columns with at most one non-zero in a row: the row's value (1 if there are no
+ * values) in column codes[row], or in none if that is negative. Without codes the width is 1.
+ * Equal pointers mean equal columns, which lets the parts of a model share storage. */
+typedef struct {
+    zi_vector values;
+    const int32_t *codes;
+    int64_t width;
+} zi_column_group;
+
+typedef struct {
+    bool stated; /* by the user, as opposed to taken by default */
+    int64_t width, group_count;
+    const zi_column_group *groups;
+    const char *const *names;
+    zi_vector offset;
+} zi_design_part;
+
+/* The levels of a grouping factor, an area or a time, and the level of each row. In a design for
+ * new data the fitted levels keep their codes, and unseen ones follow them. */
+typedef struct {
+    const char *name;
+    int64_t count;
+    const char *const *labels;
+    const double *numbers; /* ascending over the fitted levels; NULL if the levels are text */
+    const int32_t *codes;  /* negative in incomplete rows */
+} zi_levels;
+
+/* One factor of a latent term, such as `id` in (1 | id), or car(area) in car(area):ar1(t). */
+typedef struct {
+    const char *kind; /* "grouped", or the function's name in the formula */
+    zi_levels levels; /* for kinds that take one variable */
+    zi_vector x, y;   /* for kinds that take coordinates */
+} zi_latent_factor;
+
+/* A latent effect enters one part, multiplied by a covariate (1 if there are no values). */
+typedef struct {
+    int32_t part;
+    const char *name;
+    zi_vector values;
+} zi_latent_effect;
+
+/* A latent term as the user stated it. Its effects are correlated with each other, so (1 + t || id)
+ * is two terms, (1 | a/b) is two, and (1 |p| id) in two parts is one. */
+typedef struct {
+    const char *label;
+    int factor_count, effect_count;
+    zi_latent_factor factors[2];
+    const zi_latent_effect *effects;
+} zi_latent_statement;
+
+/* What turns a table into a design: formula, levels and transformations. Fits share it. */
+typedef struct zi_recipe zi_recipe;
+
+struct zic_design {
+    zi_pool pool;
+    int64_t rows;
+    const char *response_name;
+    zi_vector response, weights, trials;
+    int32_t weight_kind;
+    zi_design_part parts[ZI_DESIGN_PARTS];
+    int64_t latent_count;
+    const zi_latent_statement *latent;
+    /* Non-zero for rows known to be incomplete, whose values are then arbitrary. May be NULL. */
+    const uint8_t *incomplete;
+    /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */
+    bool unscanned;
+    zi_recipe *recipe;            /* NULL for a design on arrays */
+    struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
+};
+
+/* A part with an intercept alone. */
+extern const zi_design_part zi_intercept_part;
+
+static inline double zi_group_value(const zi_column_group *group, int64_t level, int64_t row)
+{
+    return group->codes && group->codes[row] != level ? 0 : zi_vector_at(group->values, row, 1);
+}
+
+/* Sets incomplete[i] for row first + i if anything but its response is missing. */
+void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
+                               uint8_t *incomplete);

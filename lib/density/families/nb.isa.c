@@ -1,0 +1,71 @@
+/* Negative binomial with variance mu + mu^2 / theta. With p = mu / (mu + theta) and q = 1 - p,
+ *
+ *     log f(y) = lgamma(y + theta) - lgamma(theta) - log y! + y log p + theta log q.
+ *
+ * p is the logistic function of eta - log theta, so no step overflows as theta grows. */
+#include "density/family_vec.h"
+#include "density/special.h"
+
+enum {
+    C = ZI_COUNT,
+    D = ZI_DISPERSION
+};
+
+static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
+{
+    for (int i = 0; i < zi_padded(rows->count); i += VEC_LANES) {
+        vec y = vec_load(rows->y + i), theta = vec_theta(rows, i);
+        vec_curve rising = vec_curve_in_log(vec_log_rising(theta, y, order), theta);
+        rising.d[0] -= vec_log_factorial(y);
+        vec_curve_store(terms, i, order, rising);
+    }
+}
+
+VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec theta, vec_logistic s)
+{
+    vec base = theta * s.log_q, pull = theta * s.p, score = y * s.q - pull;
+    vec_store(jet->at[ZI_D0] + i, y * s.log_p + base);
+    vec_store(jet->at[ZI_D1(C)] + i, score);
+    vec_store(jet->at[ZI_D1(D)] + i, base - score);
+    if (order < 2)
+        return;
+    vec bend = pull * s.q, curvature = y * s.p * s.q + bend;
+    vec_store(jet->at[ZI_D2(C, C)] + i, -curvature);
+    vec_store(jet->at[ZI_D2(C, D)] + i, curvature - pull);
+    vec_store(jet->at[ZI_D2(D, D)] + i, base + 2 * pull - curvature);
+    if (order < 3)
+        return;
+    vec skew = curvature * (s.q - s.p);
+    vec_store(jet->at[ZI_D3(C, C, C)] + i, -skew);
+    vec_store(jet->at[ZI_D3(C, C, D)] + i, skew - bend);
+    vec_store(jet->at[ZI_D3(C, D, D)] + i, 2 * bend - skew - pull);
+    vec_store(jet->at[ZI_D3(D, D, D)] + i, base + 3 * (pull - bend) + skew);
+}
+
+static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+{
+    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[C] + i) - vec_log_theta(rows, i));
+        vec theta = vec_theta(rows, i);
+        if (at_y)
+            store(at_y, i, order, vec_load(rows->y + i), theta, s);
+        if (at_zero)
+            store(at_zero, i, order, (vec){0}, theta, s);
+    }
+}
+
+static double log_pmf(double y, const zi_parameters *parameters)
+{
+    return zi_nb_log_pmf(y, parameters->mean, parameters->theta);
+}
+
+const zi_family ZI_ISA(zi_family_nb) = {
+    .name = "nb",
+    .title = "negative binomial",
+    .extra_predictors = 1,
+    .upper_limit = "Poisson",
+    .lower_limit = "log-series",
+    .count_terms = count_terms,
+    .evaluate = evaluate,
+    .log_pmf = log_pmf,
+};

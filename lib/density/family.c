@@ -1,0 +1,33 @@
+#include "density/family.h"
+
+#include <math.h>
+
+/* The table of families. Each is defined by the file of its name in families/. */
+#define FAMILIES(X)                                                                                \
+    X(ZIC_FAMILY_POISSON, zi_family_poisson)                                                       \
+    X(ZIC_FAMILY_NB, zi_family_nb)
+
+#define DECLARE(value, symbol) ZI_ISA_DECLARE(zi_family, symbol);
+FAMILIES(DECLARE)
+
+const zi_family *zi_family_find(int32_t family, int isa)
+{
+#define FIND(value, symbol)                                                                        \
+    if (family == (value))                                                                         \
+        return ZI_ISA_SELECT(symbol, isa);
+    FAMILIES(FIND)
+    return NULL;
+}
+
+zi_parameters zi_family_parameters(const zi_family *family, const double predictor[ZI_PREDICTORS],
+                                   double trials)
+{
+    zi_parameters parameters = {.mean = exp(predictor[ZI_COUNT]), .trials = trials};
+    if (family->extra_predictors >= 1)
+        parameters.theta = exp(predictor[ZI_DISPERSION]);
+    if (family->extra_predictors >= 2)
+        parameters.shape = exp(predictor[ZI_SHAPE]);
+    if (family->from_predictors)
+        family->from_predictors(&parameters);
+    return parameters;
+}

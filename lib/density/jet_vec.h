@@ -1,0 +1,78 @@
+/* The chain rule on whole jets, for *.isa.c files. */
+#pragma once
+
+#include "base/vec.h"
+#include "density/jet.h"
+
+/* Loops over the predictors, from `from` on, whose bit is set. */
+#define FOR_PREDICTORS(a, from, set)                                                               \
+    for (int a = (from); (a) < ZI_PREDICTORS; (a)++)                                               \
+        if ((set) >> (a)&1)
+
+#define FOR_LANES(i, count)                                                                        \
+    for (int i = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
+
+/* The slots, up to `order`, of a function of the predictors in `set`. */
+static inline uint64_t zi_jet_slots(unsigned set, int order)
+{
+    uint64_t slots = 1;
+    FOR_PREDICTORS(a, 0, set)
+    {
+        slots |= (uint64_t)(order >= 1) << ZI_D1(a);
+        FOR_PREDICTORS(b, a, order >= 2 ? set : 0)
+        {
+            slots |= (uint64_t)1 << ZI_D2(a, b);
+            FOR_PREDICTORS(c, b, order >= 3 ? set : 0)
+            slots |= (uint64_t)1 << ZI_D3(a, b, c);
+        }
+    }
+    return slots;
+}
+
+/* Replaces u by g(u), given g and its derivatives at u. Higher orders go first, since they need
+ * the lower ones of u. */
+static inline void zi_jet_compose(zi_jet *u, unsigned set, int count, int order, const zi_curve *g)
+{
+#define U(slot) vec_load(u->at[slot] + i)
+#define G(k) vec_load(g->at[k] + i)
+    FOR_PREDICTORS(a, 0, order >= 3 ? set : 0)
+    FOR_PREDICTORS(b, a, set)
+    FOR_PREDICTORS(c, b, set)
+    FOR_LANES(i, count)
+    {
+        vec pairs = U(ZI_D2(a, b)) * U(ZI_D1(c)) + U(ZI_D2(a, c)) * U(ZI_D1(b)) +
+                    U(ZI_D2(b, c)) * U(ZI_D1(a));
+        vec_store(u->at[ZI_D3(a, b, c)] + i, G(1) * U(ZI_D3(a, b, c)) + G(2) * pairs +
+                                                 G(3) * U(ZI_D1(a)) * U(ZI_D1(b)) * U(ZI_D1(c)));
+    }
+    FOR_PREDICTORS(a, 0, order >= 2 ? set : 0)
+    FOR_PREDICTORS(b, a, set)
+    FOR_LANES(i, count)
+    vec_store(u->at[ZI_D2(a, b)] + i, G(1) * U(ZI_D2(a, b)) + G(2) * U(ZI_D1(a)) * U(ZI_D1(b)));
+    FOR_PREDICTORS(a, 0, order >= 1 ? set : 0)
+    FOR_LANES(i, count)
+    vec_store(u->at[ZI_D1(a)] + i, G(1) * U(ZI_D1(a)));
+    FOR_LANES(i, count)
+    vec_store(u->at[ZI_D0] + i, G(0));
+#undef U
+#undef G
+}
+
+static inline void zi_array_add(int count, const double *source, double *target)
+{
+    FOR_LANES(i, count)
+    vec_store(target + i, vec_load(target + i) + vec_load(source + i));
+}
+
+/* target += source, on the given slots. */
+static inline void zi_jet_add(zi_jet *target, const zi_jet *source, uint64_t slots, int count)
+{
+    for (; slots; slots &= slots - 1)
+        zi_array_add(count, source->at[__builtin_ctzll(slots)], target->at[__builtin_ctzll(slots)]);
+}
+
+/* The slot of the k-th derivative in one predictor. */
+static inline int zi_pure_slot(int a, int k)
+{
+    return k == 0 ? ZI_D0 : k == 1 ? ZI_D1(a) : k == 2 ? ZI_D2(a, a) : ZI_D3(a, a, a);
+}

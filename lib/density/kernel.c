@@ -1,0 +1,52 @@
+#include "density/kernel.h"
+
+#include "base/pool.h"
+
+#include <math.h>
+
+zic_status zi_kernel_init(zi_kernel *kernel, const zi_law *law, int isa, zic_error **error)
+{
+    const zi_family *family = zi_family_find(law->family, isa);
+    ZI_REQUIRE(family != NULL, "`family` %d is not a count family", law->family);
+    ZI_REQUIRE(law->zeros >= 0 && law->zeros <= ZIC_ZEROS_TRUNCATED,
+               "`zeros` %d is not a zero mechanism", law->zeros);
+    ZI_REQUIRE(law->link >= 0 && law->link < ZI_LINKS, "`link` %d is not a link", law->link);
+    if (law->threshold != 0)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "the hurdle must be at 0");
+    *kernel = (zi_kernel){.law = *law, .isa = isa, .family = family};
+    kernel->uses[ZI_COUNT] = true;
+    kernel->uses[ZI_ZERO] = law->zeros == ZIC_ZEROS_INFLATED || law->zeros == ZIC_ZEROS_HURDLE;
+    kernel->uses[ZI_DISPERSION] = family->extra_predictors >= 1;
+    kernel->uses[ZI_SHAPE] = family->extra_predictors >= 2;
+    return ZIC_OK;
+}
+
+const zi_jet *zi_kernel_evaluate(const zi_kernel *kernel, const zi_rows *rows, int order,
+                                 zi_kernel_work *work)
+{
+    ZI_ISA_SELECT(zi_mechanisms, kernel->isa)->evaluate(kernel, rows, order, work);
+    return &work->result;
+}
+
+void zi_kernel_tabulate(const zi_kernel *kernel, double dispersion, int order,
+                        zi_count_table *table, zi_kernel_work *work)
+{
+    table->log_theta = fmin(fmax(dispersion, -ZI_DISPERSION_LIMIT), ZI_DISPERSION_LIMIT);
+    table->theta = exp(table->log_theta);
+    for (int64_t first = 0; kernel->family->count_terms && first < table->size; first += ZI_BLOCK) {
+        zi_rows rows = {
+            .count = (int)zi_min(ZI_BLOCK, table->size - first), .y = work->held, .table = table};
+        for (int i = 0; i < zi_padded(rows.count); i++)
+            work->held[i] = (double)(first + i);
+        kernel->family->count_terms(&rows, order, &work->terms);
+        for (int i = 0; i < rows.count; i++)
+            for (int k = 0; k < 4; k++)
+                table->terms[first + i][k] = k <= order ? work->terms.at[k][i] : 0;
+    }
+}
+
+bool zi_kernel_informs(const zi_kernel *kernel, bool above, int predictor)
+{
+    bool bare_zero = kernel->law.zeros == ZIC_ZEROS_HURDLE && kernel->law.threshold == 0 && !above;
+    return kernel->uses[predictor] && (predictor == ZI_ZERO || !bare_zero);
+}

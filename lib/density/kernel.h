@@ -1,0 +1,51 @@
+/* The row kernel: log-densities of a block of rows, and their derivatives in the predictors. */
+#pragma once
+
+#include "base/error.h"
+#include "density/family.h"
+#include "density/link.h"
+
+/* A distribution without its parameters. */
+typedef struct {
+    int32_t family, zeros, link;
+    int64_t threshold;
+} zi_law;
+
+/* Scratch for one thread. It needs no zeroing, and is too large for a stack. */
+typedef struct {
+    zi_jet result, zero;
+    zi_curve terms, log_pi, log_rest, outer;
+    double held[ZI_STRIDE];
+} zi_kernel_work;
+
+/* Immutable, so threads may share it. */
+typedef struct zi_kernel {
+    zi_law law;
+    int isa;
+    const zi_family *family;
+    bool uses[ZI_PREDICTORS];
+    /* Second derivatives of an inflated zero are EM's: those of the expected log-likelihood had
+     * structural zeros been observed. */
+    bool complete_data;
+} zi_kernel;
+
+zic_status zi_kernel_init(zi_kernel *kernel, const zi_law *law, int isa, zic_error **error);
+
+/* Log-densities with derivatives up to `order` (0 to 3). The result lies in `work`. */
+const zi_jet *zi_kernel_evaluate(const zi_kernel *kernel, const zi_rows *rows, int order,
+                                 zi_kernel_work *work);
+
+/* Fills a table whose `size` and `terms` the caller has set, for a constant dispersion predictor.
+ */
+void zi_kernel_tabulate(const zi_kernel *kernel, double dispersion, int order,
+                        zi_count_table *table, zi_kernel_work *work);
+
+/* Whether rows on this side of the hurdle say anything of a predictor. */
+bool zi_kernel_informs(const zi_kernel *kernel, bool above, int predictor);
+
+/* The part that is compiled for each instruction set. */
+typedef struct {
+    void (*evaluate)(const zi_kernel *kernel, const zi_rows *rows, int order, zi_kernel_work *work);
+} zi_mechanisms;
+
+ZI_ISA_DECLARE(zi_mechanisms, zi_mechanisms);

@@ -1,0 +1,19 @@
+/* Links between the zero predictor and the probability pi. */
+#pragma once
+
+#include "density/jet.h"
+
+enum {
+    ZI_LINKS = 5
+};
+
+typedef struct {
+    /* log pi and log(1 - pi) with derivatives; either may be NULL. Indexed by ZIC_LINK. */
+    void (*evaluate[ZI_LINKS])(int count, const double *x, int order, zi_curve *log_pi,
+                               zi_curve *log_rest);
+} zi_links;
+
+ZI_ISA_DECLARE(zi_links, zi_links);
+
+/* The predictor that gives pi. */
+double zi_link_predictor(int32_t link, double pi);
