@@ -1,0 +1,38 @@
+#include "likelihood/model.h"
+
+static zic_status build(zi_model *model, const zi_law *law, const zic_design *design, int basis,
+                        bool share, bool *again, zi_team *team, zic_error **error)
+{
+    *model = (zi_model){0};
+    ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
+    model->ops = ZI_ISA_SELECT(zi_column_ops, model->kernel.isa);
+    ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");
+    if (model->kernel.family->needs_trials && design->trials.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the %s family needs the number of trials of each row",
+                       model->kernel.family->name);
+    const zi_design_part *dispersion = &design->parts[ZI_DISPERSION];
+    model->constant_dispersion =
+        !model->kernel.uses[ZI_DISPERSION] ||
+        (dispersion->width == 1 && !dispersion->offset.data && !dispersion->groups[0].codes &&
+         !dispersion->groups[0].values.data);
+    ZI_CHECK(zi_model_sort_rows(model, design, team, error));
+    ZI_CHECK(zi_model_store_columns(model, design, basis == ZI_BASIS_STANDARD, share, team, error));
+    return basis == ZI_BASIS_STANDARD ? zi_model_condition(model, again, team, error) : ZIC_OK;
+}
+
+zic_status zi_model_init(zi_model *model, const zi_law *law, const zic_design *design, int basis,
+                         zi_team *team, zic_error **error)
+{
+    bool again = false;
+    ZI_CHECK(build(model, law, design, basis, true, &again, team, error));
+    if (!again)
+        return ZIC_OK;
+    zi_model_free(model);
+    return build(model, law, design, basis, false, &again, team, error);
+}
+
+void zi_model_free(zi_model *model)
+{
+    zi_pool_free(&model->pool);
+}

@@ -1,0 +1,28 @@
+/* A function to maximise, as optimisers see it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+/* What an evaluation fills in; each includes those before it. */
+enum {
+    ZI_WANT_VALUE,
+    ZI_WANT_GRADIENT,
+    ZI_WANT_INFORMATION,         /* minus the Hessian, full and symmetric */
+    ZI_WANT_COMPLETE_INFORMATION /* EM's instead: as if structural zeros were observed */
+};
+
+typedef struct {
+    double value, *gradient, *information;
+} zi_derivatives;
+
+typedef struct {
+    int64_t size;
+    const bool *frozen;      /* coordinates that stay put; may be NULL */
+    double information_cost; /* an evaluation with information, in evaluations of the gradient */
+    void *context;
+    /* A value that is NaN or minus infinity is not an error: the point is just rejected. */
+    zic_status (*evaluate)(void *context, const double *x, int want, zi_derivatives *result,
+                           zic_error **error);
+} zi_objective;

@@ -1,0 +1,162 @@
+#include "likelihood/pass.h"
+
+#include "base/dense.h"
+
+/* Each task has its own sums, so their number depends on the model and never on the threads. */
+enum {
+    MOST_TASKS = 64,
+    MOST_SUM_DOUBLES = 1 << 21
+};
+
+zic_status zi_pass_init(zi_pass *pass, const zi_model *model, zi_team *team, zic_error **error)
+{
+    int64_t n = model->basis.size;
+    *pass = (zi_pass){.model = model, .team = team, .kernel = model->kernel};
+    pass->most_tasks = zi_max(
+        zi_min(zi_min(zi_model_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (n * n + 1)), 1);
+    pass->work = zi_block_work_new(&pass->pool, model, zi_min(team->size, pass->most_tasks));
+    pass->table = zi_model_new_table(&pass->pool, model);
+    pass->chosen = ZI_NEW_RAW(&pass->pool, int64_t, model->block_count);
+    pass->sums = ZI_NEW(&pass->pool, zi_derivatives, pass->most_tasks);
+    /* The first task adds straight into the result. */
+    for (int64_t task = 1; task < pass->most_tasks && !pass->pool.failed; task++) {
+        pass->sums[task].gradient = ZI_NEW_RAW(&pass->pool, double, n + ZI_MAX_LANES);
+        pass->sums[task].information = ZI_NEW_RAW(&pass->pool, double, n *n + ZI_MAX_LANES);
+    }
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    zi_pass_subsample(pass, 1);
+    return ZIC_OK;
+}
+
+void zi_pass_free(zi_pass *pass)
+{
+    zi_pool_free(&pass->pool);
+}
+
+void zi_pass_subsample(zi_pass *pass, int64_t stride)
+{
+    enum {
+        LEAST_CLASS_BLOCKS = 4
+    };
+    const zi_model *model = pass->model;
+    pass->stride = stride;
+    pass->chosen_count = 0;
+    for (int c = 0; c < ZI_ROW_CLASSES; c++) {
+        int64_t first = model->class_start[c], blocks = model->class_start[c + 1] - first;
+        int64_t step = zi_max(zi_min(stride, blocks / LEAST_CLASS_BLOCKS), 1);
+        double all = 0, sampled = 0;
+        for (int64_t b = 0; b < blocks; b++) {
+            all += model->blocks[first + b].weight;
+            if (b % step == step / 2) {
+                sampled += model->blocks[first + b].weight;
+                pass->chosen[pass->chosen_count++] = first + b;
+            }
+        }
+        pass->class_weight[c] = step == 1 ? 1 : all / sampled;
+    }
+    pass->tasks = zi_max(zi_min(pass->most_tasks, pass->chosen_count / (ZI_TASK_BLOCKS / 2)), 1);
+}
+
+static const double *block_weights(const zi_pass *pass, int64_t b, int rows, zi_block_work *work)
+{
+    const zi_model *model = pass->model;
+    const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+    if (pass->stride > 1) {
+        model->ops->rescale(rows, weight, 0, pass->class_weight[model->blocks[b].row_class],
+                            work->weight);
+        weight = work->weight;
+    }
+    if (pass->resampled) {
+        model->ops->weigh(rows, 1, weight, pass->resampled + b * ZI_BLOCK, work->weight);
+        weight = work->weight;
+    }
+    return weight;
+}
+
+static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_derivatives *sums)
+{
+    const zi_model *model = pass->model;
+    zi_rows rows = zi_block_rows(model, b, pass->x, pass->tabulated, work);
+    const zi_jet *jet = zi_kernel_evaluate(&pass->kernel, &rows, pass->order, &work->kernel);
+    int padded = zi_padded(rows.count);
+    const double *weight = block_weights(pass, b, padded, work);
+    model->ops->project(padded, 1, jet->at[ZI_D0], weight, &sums->value, 1);
+    for (int first = 0; first < ZI_PREDICTORS; first++) {
+        const double *slope = zi_jet_get(jet, ZI_D1(first));
+        if (slope == NULL)
+            continue;
+        model->ops->weigh(padded, 1, slope, weight, work->row);
+        zi_block_add_gradient(model, b, first, work->row, sums->gradient);
+        for (int second = first; second < ZI_PREDICTORS; second++) {
+            const double *curvature = zi_jet_get(jet, ZI_D2(first, second));
+            if (curvature == NULL)
+                continue;
+            model->ops->weigh(padded, 1, curvature, weight, work->row);
+            zi_block_add_cross(model, b, first, second, work->row, work, sums->information);
+        }
+    }
+}
+
+static void run_task(void *context, int64_t task, int worker)
+{
+    const zi_pass *pass = context;
+    int64_t n = pass->model->basis.size;
+    zi_derivatives sums = pass->sums[task];
+    sums.value = 0;
+    zi_fill(sums.gradient, 0, pass->order >= 1 ? n : 0);
+    zi_fill(sums.information, 0, pass->order >= 2 ? n * n : 0);
+    int64_t end = (task + 1) * pass->chosen_count / pass->tasks;
+    for (int64_t k = task * pass->chosen_count / pass->tasks; k < end; k++) {
+        if (k % ZI_TASK_BLOCKS == ZI_TASK_BLOCKS - 1 && zi_team_poll(pass->team, NULL) != ZIC_OK)
+            break;
+        add_block(pass, pass->chosen[k],
+                  &pass->work[pass->team->size <= pass->most_tasks ? worker : task], &sums);
+    }
+    pass->sums[task].value = sums.value;
+}
+
+zic_status zi_pass_evaluate(zi_pass *pass, const double *working, int want, zi_derivatives *result,
+                            zic_error **error)
+{
+    int64_t n = pass->model->basis.size;
+    pass->x = working;
+    pass->order = want < ZI_WANT_INFORMATION ? want : 2;
+    pass->kernel.complete_data = want == ZI_WANT_COMPLETE_INFORMATION;
+    pass->tabulated =
+        zi_model_tabulate(pass->model, working, pass->order, &pass->table, pass->work);
+    pass->sums[0] = *result;
+    ZI_CHECK(zi_team_run(pass->team, pass->tasks, run_task, pass, error));
+    result->value = pass->sums[0].value;
+    for (int64_t task = 1; task < pass->tasks; task++) {
+        result->value += pass->sums[task].value;
+        zi_axpy(pass->order >= 1 ? n : 0, 1, pass->sums[task].gradient, result->gradient);
+        zi_axpy(pass->order >= 2 ? n * n : 0, 1, pass->sums[task].information, result->information);
+    }
+    if (pass->order >= 2) {
+        for (int64_t k = 0; k < n * n; k++)
+            result->information[k] = -result->information[k];
+        zi_model_finish_matrix(pass->model, result->information);
+    }
+    return ZIC_OK;
+}
+
+static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
+                           zic_error **error)
+{
+    return zi_pass_evaluate(context, x, want, result, error);
+}
+
+zi_objective zi_pass_objective(zi_pass *pass)
+{
+    /* Nanoseconds for each row, roughly; only the ratio matters. */
+    const zi_basis *basis = &pass->model->basis;
+    double gradient = 0, information = 0, n = (double)basis->size;
+    for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
+        double dense = (double)basis->parts[predictor].dense;
+        gradient += dense > 0 ? 3 + 0.3 * dense : 0;
+        information += 0.4 * dense + 0.04 * dense * dense;
+    }
+    information += 0.02 * n * n * n / (double)pass->model->rows;
+    return (zi_objective){basis->size, basis->aliased, 1 + information / fmax(gradient, 3), pass,
+                          evaluate};
+}
