@@ -1,0 +1,64 @@
+#include "estimate/step.h"
+
+#include "base/dense.h"
+
+/* H is known to about this share of its diagonal, which is therefore always added. */
+static const double diagonal_noise = 1e-14;
+
+void zi_step_init(zi_step *step, zi_pool *pool, int64_t size)
+{
+    *step = (zi_step){.size = size,
+                      .s = ZI_NEW_RAW(pool, double, size),
+                      .factor = ZI_NEW_RAW(pool, double, size *size),
+                      .work = ZI_NEW_RAW(pool, double, size)};
+}
+
+static bool solve_shifted(zi_step *step, const double *g, const double *h, double shift)
+{
+    int64_t n = step->size;
+    zi_copy(step->factor, h, n * n);
+    for (int64_t j = 0; j < n; j++)
+        step->factor[j * n + j] += shift + diagonal_noise * fabs(h[j * n + j]);
+    if (!zi_cholesky(n, step->factor))
+        return false;
+    zi_copy(step->s, g, n);
+    zi_cholesky_solve(n, step->factor, step->s);
+    step->shift = shift;
+    step->length = zi_norm(n, step->s);
+    step->rounding = 0;
+    for (int64_t j = 0; j < n; j++)
+        step->rounding += diagonal_noise * fabs(h[j * n + j]) * step->s[j] * step->s[j];
+    step->gain = (zi_dot(n, g, step->s) + shift * step->length * step->length) / 2;
+    return isfinite(step->gain);
+}
+
+/* Newton's method on 1 / |s(shift)| = 1 / radius (Hebden), which never overshoots from below. */
+static double next_shift(zi_step *step, double radius)
+{
+    zi_copy(step->work, step->s, step->size);
+    zi_triangular_solve('N', step->size, step->factor, step->size, step->work);
+    double ratio = step->length / zi_norm(step->size, step->work);
+    return step->shift + ratio * ratio * (step->length - radius) / radius;
+}
+
+bool zi_step_solve(zi_step *step, const double *g, const double *h, double radius)
+{
+    int64_t n = step->size;
+    if (!solve_shifted(step, g, h, 0)) {
+        if (!isfinite(zi_largest(n, g) + zi_largest(n * n, h)))
+            return false;
+        /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
+        double shift = fmax(zi_norm(n, g) / radius / 16, 1e-16);
+        for (int64_t j = 0; j < n; j++)
+            shift = fmax(shift, -1.01 * h[j * n + j]);
+        while (!solve_shifted(step, g, h, shift))
+            if (!isfinite(shift *= 4))
+                return false;
+        if (!solve_shifted(step, g, h, 1.5 * shift))
+            return false;
+    }
+    for (int round = 0; round < 30 && step->length > 1.2 * radius; round++)
+        if (!solve_shifted(step, g, h, next_shift(step, radius)))
+            return false;
+    return true;
+}

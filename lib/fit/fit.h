@@ -1,0 +1,99 @@
+/* The inside of a fit, and how a method fills one. Everything in it comes from its pool. */
+#pragma once
+
+#include "base/text.h"
+#include "estimate/inference.h"
+#include "likelihood/spec.h"
+
+#include <zicount/fit.h>
+
+/* Room for the ZIC_STATISTIC and ZIC_VALUES values of all the public headers. */
+enum {
+    ZI_STATISTICS = 32,
+    ZI_VALUE_KINDS = 12
+};
+
+/* The range of a parameter, which sets the scale on which its Wald interval is symmetric. */
+enum {
+    ZI_RANGE_REAL,
+    ZI_RANGE_POSITIVE,
+    ZI_RANGE_UNIT,
+    ZI_RANGE_CORRELATION
+};
+
+typedef struct zi_paragraph {
+    struct zi_paragraph *next;
+    const char *text;
+} zi_paragraph;
+
+struct zic_fit {
+    zi_pool pool;
+    zic_spec spec;     /* with the method resolved, and without the progress callback */
+    zi_recipe *recipe; /* NULL for a design on arrays */
+    const char *response_name;
+    int32_t outcome, weight_kind;
+    bool has_offset[ZI_DESIGN_PARTS];
+    uint64_t digest; /* of the rows, as in zi_model */
+    double statistics[ZI_STATISTICS];
+
+    /* Predictor k has the parameters from first[k] to first[k + 1]; hyperparameters come last. */
+    int64_t size, first[ZI_PREDICTORS + 1];
+    const char **names;
+    int32_t *flags, *ranges;
+    double *estimate; /* 0 if aliased, so that it can be multiplied by a design */
+    int64_t rank;
+    double *root; /* size by rank, as in zi_inference */
+    /* Vectors that only some methods give, by ZIC_VALUES; the others are NULL. */
+    double *values[ZI_VALUE_KINDS];
+    /* For a posterior: each parameter's quantiles, at equal steps of probability from 0 to 1. */
+    int64_t quantile_count;
+    double *quantiles;
+
+    zi_paragraph *notes;
+    zi_paragraph *sections;          /* laid-out lines that a method adds to the summary */
+    struct zi_fitted_latent *latent; /* NULL without latent terms */
+    struct zi_posterior *posterior;  /* NULL without draws */
+};
+
+/* Fills a fit whose spec, recipe and names of things are set. */
+typedef zic_status (*zi_method)(zic_fit *fit, const zic_design *design, zi_team *team,
+                                zic_error **error);
+
+/* zic_fit_new on a team of the caller's. */
+zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_team *team,
+                          zic_fit **fit, zic_error **error);
+
+/* A fit without parameters, whose statistics are NaN. `design` may be NULL. */
+zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit **fit,
+                         zic_error **error);
+
+/* Allocates the parameters, and names those of the basis. The caller names the hyperparameters. */
+zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_basis *basis,
+                          int64_t hyperparameters, zic_error **error);
+
+/* Records which rows were fitted. */
+void zi_fit_set_rows(zic_fit *fit, const zi_model *model);
+
+/* Takes the outcome, estimates, flags and covariance, and adds the notes that explain them. */
+zic_status zi_fit_set_inference(zic_fit *fit, const zi_inference *inference,
+                                const zi_totals *totals, zic_error **error);
+
+/* Sets the log-likelihood, df and information criteria, once the flags and the rows are known. */
+void zi_fit_set_loglik(zic_fit *fit, double loglik);
+
+/* Both leave a failure in the fit's pool, which is checked when the method returns. */
+__attribute__((format(printf, 2, 3))) void zi_fit_add_note(zic_fit *fit, const char *format, ...);
+/* Appends the text to `list`, which is the fit's notes or sections, and frees it. */
+void zi_fit_add_paragraph(zic_fit *fit, zi_paragraph **list, zi_text *text);
+
+/* Adds the notes for the fit's outcome and flags, and for ZI_LIMIT bits. */
+void zi_fit_explain(zic_fit *fit, unsigned limits, const zi_totals *totals);
+
+/* NaN if the parameter is flagged. */
+double zi_fit_standard_error(const zic_fit *fit, int64_t index);
+
+/* Fills `bounds` with the lower and upper ends of a parameter's interval. */
+void zi_fit_interval(const zic_fit *fit, int64_t index, double se, double level, double bounds[2]);
+
+/* The words for a model, such as "Zero-inflated negative binomial". */
+void zi_law_describe(const zi_law *law, zi_text *text);
