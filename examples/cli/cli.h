@@ -1,0 +1,125 @@
+/* What the parts of the `zicount` command share. It uses the public headers alone. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <zicount/zicount.h>
+
+enum {
+    EXIT_NOT_CONVERGED = 1,
+    EXIT_BAD_INPUT = 2
+};
+
+typedef struct {
+    const char *name;  /* without the dashes; NULL ends a list */
+    const char *value; /* its placeholder in the help; NULL for a switch */
+    const char *help;
+} cli_option;
+
+/* A fitted model with what it was fitted to, and the report that --json prints. */
+typedef struct {
+    const zic_table *table;
+    const zic_design *design;
+    const zic_spec *spec;
+    const zic_fit *fit;
+    json_t *json; /* NULL without --json; output for people then goes to stdout */
+} cli_result;
+
+/* Options that belong together, and what they do at each stage. Any stage may be NULL. */
+typedef struct {
+    const char *title;
+    const cli_option *options;
+    void (*on_spec)(zic_spec *spec);
+    void (*on_design)(const zic_table *table, zic_design *design);
+    /* May replace the fit, as by one with other errors, before it is reported. */
+    void (*revise)(const cli_result *result, zic_fit **fit);
+    /* Runs after the summary is printed, and before the JSON report is. */
+    void (*on_result)(const cli_result *result);
+} cli_group;
+
+/* The groups that a command takes, as bits. */
+enum {
+    CLI_INPUT = 1,  /* how a file is read */
+    CLI_DESIGN = 2, /* what a design takes beyond its formula */
+    CLI_MODEL = 4,  /* family and zero mechanism */
+    CLI_METHOD = 8, /* the rest of a spec */
+    CLI_RESULT = 16 /* what is done with one fit */
+};
+
+typedef struct {
+    const char *name, *operands, *summary; /* `operands` holds one word for each */
+    unsigned groups;
+    const cli_option *options; /* its own; may be NULL */
+    int (*run)(const char *const *operands);
+} cli_command;
+
+void cli_register_command(const cli_command *command);
+void cli_register_group(const cli_group *group, unsigned kind);
+#define CLI_COMMAND(command)                                                                       \
+    __attribute__((constructor)) static void register_##command(void)                              \
+    {                                                                                              \
+        cli_register_command(&(command));                                                          \
+    }
+#define CLI_GROUP(group, kind)                                                                     \
+    __attribute__((constructor)) static void register_##group(void)                                \
+    {                                                                                              \
+        cli_register_group(&(group), (kind));                                                      \
+    }
+
+/* options.c: the parsed command line. A bad value ends the program with a message. */
+bool cli_has(const char *option);
+const char *cli_text(const char *option);                /* the last value given, or NULL */
+const char *cli_repeated(const char *option, int index); /* NULL past the last */
+int64_t cli_integer(const char *option, int64_t absent, int64_t least, int64_t most);
+double cli_number(const char *option, double absent);
+int32_t cli_choice(const char *option, int32_t choice, int32_t absent);
+/* The index-th group of the running command; NULL past the last. */
+const cli_group *cli_active_group(int index);
+
+/* support.c */
+__attribute__((noreturn, format(printf, 1, 2))) void cli_fail(const char *format, ...);
+void *cli_allocate(int64_t count, size_t size); /* zeroed */
+double cli_seconds(void);
+json_t *cli_json_number(double x); /* null unless finite */
+void cli_print_json(json_t *json); /* and frees it */
+/* Draws progress on a terminal's standard error. */
+int32_t cli_progress(void *payload, const char *stage, double fraction);
+void cli_clear_progress(void);
+
+/* Takes a call whose last argument is `&error`, and ends the program if it fails. */
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        zic_error *error = NULL;                                                                   \
+        if ((call) != ZIC_OK)                                                                      \
+            cli_fail("%s", zic_error_message(error));                                              \
+    } while (0)
+
+/* Prints the text of a call that follows zic_fit_summary's rule, given its leading arguments. */
+#define PRINT_TEXT(function, ...)                                                                  \
+    do {                                                                                           \
+        int64_t needed = 0;                                                                        \
+        CHECK(function(__VA_ARGS__, NULL, 0, &needed, &error));                                    \
+        char *printed = cli_allocate(needed, 1);                                                   \
+        CHECK(function(__VA_ARGS__, printed, needed, &needed, &error));                            \
+        cli_clear_progress();                                                                      \
+        fputs(printed, stdout);                                                                    \
+        free(printed);                                                                             \
+    } while (0)
+
+/* input.c: a table from a path or "-", and a design with every group's on_design applied. */
+zic_table *cli_read_table(const char *path);
+zic_design *cli_build_design(const zic_table *table, const char *formula);
+
+/* model.c */
+/* Reads a family's name or a shorthand such as zinb. Only a shorthand sets `zeros`. */
+void cli_parse_family(const char *name, int32_t *family, int32_t *zeros);
+/* A spec with every group's on_spec applied. */
+zic_spec *cli_new_spec(int32_t family, int32_t zeros);
+/* The same for --family and --zeros. */
+zic_spec *cli_chosen_spec(void);
+
+/* report.c */
+json_t *cli_fit_json(const zic_fit *fit);
+int cli_exit_status(const zic_fit *fit);

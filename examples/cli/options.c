@@ -1,0 +1,159 @@
+/* Parses the command line against the option tables, and prints their help. */
+#include "options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_OPTIONS = 256
+};
+
+static const cli_group *const *active_groups;
+static struct option known[MOST_OPTIONS + 1];
+static int known_count, given_count;
+static struct {
+    const char *name, *value;
+} * given;
+
+const cli_group *cli_active_group(int index)
+{
+    return active_groups[index];
+}
+
+static void add_options(const cli_option *options)
+{
+    for (; options && options->name && known_count < MOST_OPTIONS; options++, known_count++)
+        known[known_count] =
+            (struct option){options->name, options->value ? required_argument : no_argument, NULL,
+                            256 + known_count};
+}
+
+static void print_options(const char *title, const cli_option *options)
+{
+    enum {
+        HELP_COLUMN = 28,
+        LINE = 100
+    };
+    if (options && options->name)
+        printf("\n%s:\n", title);
+    for (; options && options->name; options++) {
+        int column = printf("  --%s %s", options->name, options->value ? options->value : "");
+        for (const char *word = options->help; *word; word += strspn(word, " ")) {
+            int length = (int)strcspn(word, " ");
+            if (column + length >= LINE)
+                column = printf("\n") - 1;
+            column += printf("%*s%.*s",
+                             column < HELP_COLUMN    ? HELP_COLUMN - column
+                             : word == options->help ? 2
+                                                     : 1,
+                             "", length, word);
+            word += length;
+        }
+        putchar('\n');
+    }
+}
+
+static void print_help(const cli_command *command)
+{
+    printf("Usage: zicount %s %s [options]\n\n%s.\n", command->name, command->operands,
+           command->summary);
+    print_options("Options", command->options);
+    for (int g = 0; active_groups[g]; g++)
+        print_options(active_groups[g]->title, active_groups[g]->options);
+}
+
+static int count_words(const char *text)
+{
+    int words = *text != '\0';
+    for (; *text; text++)
+        words += *text == ' ';
+    return words;
+}
+
+const char *const *cli_parse(const cli_command *command, const cli_group *const *groups, int argc,
+                             char **argv)
+{
+    active_groups = groups;
+    given = cli_allocate(argc, sizeof *given);
+    known[known_count++] = (struct option){"help", no_argument, NULL, 'h'};
+    add_options(command->options);
+    for (int g = 0; groups[g]; g++)
+        add_options(groups[g]->options);
+    opterr = 0;
+    for (int found; (found = getopt_long(argc, argv, ":h", known, NULL)) != -1; given_count++) {
+        if (found == 'h') {
+            print_help(command);
+            exit(EXIT_SUCCESS);
+        }
+        if (found == ':')
+            cli_fail("%s needs a value", argv[optind - 1]);
+        if (found == '?' && optopt > 0 && optopt < 256)
+            cli_fail("%s has no option -%c; see `zicount %s --help`", command->name, optopt,
+                     command->name);
+        if (found == '?')
+            cli_fail("%s has no option %s; see `zicount %s --help`", command->name,
+                     argv[optind - 1], command->name);
+        given[given_count].name = known[found - 256].name;
+        given[given_count].value = optarg ? optarg : "";
+    }
+    if (argc - optind != count_words(command->operands))
+        cli_fail("usage: zicount %s %s [options]%s", command->name, command->operands,
+                 argc - optind > count_words(command->operands) ? "; put a formula in quotes" : "");
+    return (const char *const *)argv + optind;
+}
+
+const char *cli_repeated(const char *option, int index)
+{
+    for (int i = 0; i < given_count; i++)
+        if (strcmp(given[i].name, option) == 0 && index-- == 0)
+            return given[i].value;
+    return NULL;
+}
+
+const char *cli_text(const char *option)
+{
+    const char *last = NULL;
+    for (int i = 0; cli_repeated(option, i); i++)
+        last = cli_repeated(option, i);
+    return last;
+}
+
+bool cli_has(const char *option)
+{
+    return cli_text(option) != NULL;
+}
+
+double cli_number(const char *option, double absent)
+{
+    const char *text = cli_text(option);
+    if (text == NULL)
+        return absent;
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || *end != '\0' || isnan(value))
+        cli_fail("--%s takes a number, not \"%s\"", option, text);
+    return value;
+}
+
+int64_t cli_integer(const char *option, int64_t absent, int64_t least, int64_t most)
+{
+    const char *text = cli_text(option);
+    if (text == NULL)
+        return absent;
+    char *end;
+    errno = 0;
+    long long value = strtoll(text, &end, 10);
+    if (end == text || *end != '\0' || errno != 0 || value < least || value > most)
+        cli_fail("--%s takes a whole number from %lld to %lld, not \"%s\"", option,
+                 (long long)least, (long long)most, text);
+    return value;
+}
+
+int32_t cli_choice(const char *option, int32_t choice, int32_t absent)
+{
+    if (cli_has(option))
+        CHECK(zic_choice_parse(choice, cli_text(option), &absent, &error));
+    return absent;
+}

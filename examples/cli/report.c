@@ -1,0 +1,79 @@
+/* A fit as JSON. */
+#include "cli.h"
+
+static json_t *name_json(int32_t choice, int32_t value)
+{
+    return json_string(zic_choice_name(choice, value));
+}
+
+static json_t *parameters_json(const zic_fit *fit)
+{
+    static const char *const keys[] = {[ZIC_VALUES_ESTIMATE] = "estimate",
+                                       [ZIC_VALUES_SE] = "se",
+                                       [ZIC_VALUES_Z] = "z",
+                                       [ZIC_VALUES_P] = "p",
+                                       [ZIC_VALUES_RHAT] = "rhat",
+                                       [ZIC_VALUES_ESS_BULK] = "ess_bulk",
+                                       "lower",
+                                       "upper"};
+    enum {
+        LOWER = ZIC_VALUES_ESS_BULK + 1,
+        UPPER,
+        KEYS
+    };
+    int64_t count = zic_fit_parameter_count(fit);
+    double *values = cli_allocate(KEYS * count, sizeof *values);
+    for (int32_t kind = 0; kind < LOWER; kind++)
+        CHECK(zic_fit_values(fit, kind, values + kind * count, count, &error));
+    CHECK(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, NULL, values + LOWER * count,
+                            values + UPPER * count, count, &error));
+    json_t *parameters = json_array();
+    for (int64_t j = 0; j < count; j++) {
+        int32_t flag = zic_fit_parameter_flag(fit, j);
+        json_t *parameter = json_pack(
+            "{s:o, s:s, s:o}", "part", name_json(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j)),
+            "name", zic_fit_parameter_name(fit, j), "flag",
+            flag == ZIC_FLAG_NONE ? json_null() : name_json(ZIC_CHOICE_FLAG, flag));
+        for (int key = 0; key < KEYS; key++)
+            json_object_set_new(parameter, keys[key], cli_json_number(values[key * count + j]));
+        json_array_append_new(parameters, parameter);
+    }
+    free(values);
+    return parameters;
+}
+
+json_t *cli_fit_json(const zic_fit *fit)
+{
+    static const char *const choices[] = {[ZIC_CHOICE_FAMILY] = "family",
+                                          [ZIC_CHOICE_ZEROS] = "zeros",
+                                          [ZIC_CHOICE_LINK] = "link",
+                                          [ZIC_CHOICE_METHOD] = "method"};
+    static const char *const statistics[] = {[ZIC_STATISTIC_LOGLIK] = "loglik",
+                                             [ZIC_STATISTIC_DF] = "df",
+                                             [ZIC_STATISTIC_NOBS] = "nobs",
+                                             [ZIC_STATISTIC_AIC] = "aic",
+                                             [ZIC_STATISTIC_AICC] = "aicc",
+                                             [ZIC_STATISTIC_BIC] = "bic",
+                                             [ZIC_STATISTIC_DIC] = "dic",
+                                             [ZIC_STATISTIC_WAIC] = "waic",
+                                             [ZIC_STATISTIC_LOOIC] = "looic",
+                                             [ZIC_STATISTIC_DROPPED_ROWS] = "dropped_rows",
+                                             [ZIC_STATISTIC_ITERATIONS] = "iterations"};
+    json_t *report =
+        json_pack("{s:o}", "status", name_json(ZIC_CHOICE_OUTCOME, zic_fit_outcome(fit)));
+    for (int32_t k = 0; k <= ZIC_CHOICE_METHOD; k++)
+        json_object_set_new(report, choices[k], name_json(k, zic_fit_choice(fit, k)));
+    for (int32_t k = 0; k <= ZIC_STATISTIC_ITERATIONS; k++)
+        json_object_set_new(report, statistics[k], cli_json_number(zic_fit_statistic(fit, k)));
+    json_object_set_new(report, "parameters", parameters_json(fit));
+    json_t *notes = json_array();
+    for (int64_t i = 0; i < zic_fit_note_count(fit); i++)
+        json_array_append_new(notes, json_string(zic_fit_note(fit, i)));
+    json_object_set_new(report, "notes", notes);
+    return report;
+}
+
+int cli_exit_status(const zic_fit *fit)
+{
+    return zic_fit_outcome(fit) == ZIC_OUTCOME_NOT_CONVERGED ? EXIT_NOT_CONVERGED : EXIT_SUCCESS;
+}

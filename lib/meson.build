@@ -1,0 +1,65 @@
+sources = files(run_command('sh', '-c', 'find . -name "*.c" ! -name "*.isa.c" | sort', check: true).stdout().split())
+
+# Compiled once for each instruction set; lib/base/isa.c chooses at run time.
+isa_sources = files(run_command('sh', '-c', 'find . -name "*.isa.c" | sort', check: true).stdout().split())
+
+instruction_sets = {'baseline': []}
+vector_maths = []
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-DZI_TARGET_AVX2', '-mavx2', '-mfma'],
+    'avx512': ['-DZI_TARGET_AVX512', '-mavx512f', '-mavx512dq', '-mfma'],
+  }
+  vector_maths = cc.find_library('mvec')
+endif
+
+# OpenBLAS comes first, so that nothing binds to GSL's own slow BLAS.
+library_dependencies = [
+  dependency('openblas'),
+  dependency('lapacke'),
+  dependency('gsl'),
+  dependency('qhull_r'),
+  jansson,
+  cc.find_library('cholmod', has_headers: 'suitesparse/cholmod.h'),
+  cc.find_library('csv', has_headers: 'csv.h'),
+  dependency('threads'),
+  vector_maths,
+  maths,
+]
+internal_headers = [public_headers, include_directories('.')]
+
+isa_objects = []
+foreach name, flags : instruction_sets
+  isa_objects += static_library(
+    name,
+    isa_sources,
+    c_args: flags + ['-ffp-contract=fast'],
+    include_directories: internal_headers,
+    pic: true,
+  ).extract_all_objects(recursive: false)
+endforeach
+
+libzicount = both_libraries(
+  'zicount',
+  sources,
+  objects: isa_objects,
+  include_directories: internal_headers,
+  dependencies: library_dependencies,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'zicount.map',
+  link_depends: 'zicount.map',
+  version: meson.project_version(),
+  soversion: '1',
+  install: true,
+)
+
+zicount_dep = declare_dependency(
+  link_with: libzicount.get_shared_lib(),
+  include_directories: public_headers,
+)
+meson.override_dependency('zicount', zicount_dep)
+
+zicount_internal_dep = declare_dependency(
+  link_whole: libzicount.get_static_lib(),
+  include_directories: internal_headers,
+  dependencies: library_dependencies,
+)
