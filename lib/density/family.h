@@ -33,6 +33,15 @@ typedef struct {
     double mean, theta, shape, trials;
 } zi_parameters;
 
+/* A probability and its complement, each to its own relative accuracy. */
+typedef struct {
+    double lower, upper;
+} zi_tails;
+
+typedef struct {
+    double mean, variance;
+} zi_moments;
+
 typedef struct {
     const char *name;     /* on the command line */
     const char *title;    /* in a summary */
