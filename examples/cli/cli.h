@@ -123,3 +123,7 @@ zic_spec *cli_chosen_spec(void);
 /* report.c */
 json_t *cli_fit_json(const zic_fit *fit);
 int cli_exit_status(const zic_fit *fit);
+/* Takes a fit through every group's last stages, prints it and returns the exit status. The keys
+ * of `extra`, which is freed, join the JSON report. */
+int cli_report_fit(const zic_table *table, const zic_design *design, const zic_spec *spec,
+                   zic_fit **fit, json_t *extra);

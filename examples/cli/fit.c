@@ -11,26 +11,9 @@ static int run(const char *const *operands)
     double built = cli_seconds();
     zic_fit *fit = NULL;
     CHECK(zic_fit_new(spec, design, &fit, &error));
-    cli_result result = {table, design, spec, fit, NULL};
-    for (int g = 0; cli_active_group(g); g++, result.fit = fit)
-        if (cli_active_group(g)->revise)
-            cli_active_group(g)->revise(&result, &fit);
-    double fitted = cli_seconds();
-
-    if (cli_has("json")) {
-        result.json = cli_fit_json(fit);
-        json_object_set_new(result.json, "seconds",
-                            json_pack("{s:f, s:f, s:f}", "read", read - started, "design",
-                                      built - read, "fit", fitted - built));
-    } else {
-        PRINT_TEXT(zic_fit_summary, fit);
-    }
-    for (int g = 0; cli_active_group(g); g++)
-        if (cli_active_group(g)->on_result)
-            cli_active_group(g)->on_result(&result);
-    if (result.json)
-        cli_print_json(result.json);
-    int status = cli_exit_status(fit);
+    json_t *seconds = json_pack("{s:f, s:f, s:f}", "read", read - started, "design", built - read,
+                                "fit", cli_seconds() - built);
+    int status = cli_report_fit(table, design, spec, &fit, json_pack("{s:o}", "seconds", seconds));
     zic_fit_free(fit);
     zic_design_free(design);
     zic_table_free(table);

@@ -1,4 +1,4 @@
-/* A fit as JSON. */
+/* Reports a fit, for people or as JSON. */
 #include "cli.h"
 
 static json_t *name_json(int32_t choice, int32_t value)
@@ -76,4 +76,26 @@ json_t *cli_fit_json(const zic_fit *fit)
 int cli_exit_status(const zic_fit *fit)
 {
     return zic_fit_outcome(fit) == ZIC_OUTCOME_NOT_CONVERGED ? EXIT_NOT_CONVERGED : EXIT_SUCCESS;
+}
+
+int cli_report_fit(const zic_table *table, const zic_design *design, const zic_spec *spec,
+                   zic_fit **fit, json_t *extra)
+{
+    cli_result result = {table, design, spec, *fit, NULL};
+    for (int g = 0; cli_active_group(g); g++, result.fit = *fit)
+        if (cli_active_group(g)->revise)
+            cli_active_group(g)->revise(&result, fit);
+    if (cli_has("json")) {
+        result.json = cli_fit_json(*fit);
+        json_object_update(result.json, extra);
+    } else {
+        PRINT_TEXT(zic_fit_summary, *fit);
+    }
+    json_decref(extra);
+    for (int g = 0; cli_active_group(g); g++)
+        if (cli_active_group(g)->on_result)
+            cli_active_group(g)->on_result(&result);
+    if (result.json)
+        cli_print_json(result.json);
+    return cli_exit_status(*fit);
 }

@@ -28,7 +28,7 @@ zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit
 
 void zic_fit_free(zic_fit *fit)
 {
-    if (fit)
+    if (fit && fit->shares-- == 0)
         zi_pool_free(&fit->pool);
 }
 

@@ -28,6 +28,7 @@ typedef struct zi_paragraph {
 
 struct zic_fit {
     zi_pool pool;
+    atomic_int shares; /* holders beyond the first, such as fits derived from this one */
     zic_spec spec;     /* with the method resolved, and without the progress callback */
     zi_recipe *recipe; /* NULL for a design on arrays */
     const char *response_name;
