@@ -47,6 +47,23 @@ zic_status zic_design_set_weights(zic_design *design, int32_t kind, const double
 zic_status zic_design_set_trials(zic_design *design, const double *trials, int64_t stride,
                                  zic_error **error);
 
+/* Adds a grouped latent term, such as (1 + t | id), without effects as yet. Row i belongs to group
+ * `groups[i * stride]`, from 0 to `group_count` - 1; a negative index makes the row incomplete.
+ * The indices and `name` are copied. `term` receives the term's index. */
+zic_status zic_design_add_grouping(zic_design *design, const char *name, const int32_t *groups,
+                                   int64_t stride, int64_t group_count, int64_t *term,
+                                   zic_error **error);
+
+/* Gives each group of a term one more effect in a part: a slope on `values`, or an intercept if
+ * that is NULL. The effects of one term are correlated, across parts too; for independent effects
+ * add the grouping twice. `name` is copied, and may be NULL for an intercept. */
+zic_status zic_design_add_group_effect(zic_design *design, int64_t term, int32_t part,
+                                       const char *name, const double *values, int64_t stride,
+                                       zic_error **error);
+
+/* The number of latent terms. */
+int64_t zic_design_latent_count(const zic_design *design);
+
 /* The number of rows, incomplete ones included. */
 int64_t zic_design_row_count(const zic_design *design);
 

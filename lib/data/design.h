@@ -3,7 +3,9 @@
 
 #include "base/pool.h"
 
+#include <stdatomic.h>
 #include <zicount/design.h>
+#include <zicount/table.h>
 
 enum {
     ZI_DESIGN_PARTS = 3
@@ -49,7 +51,7 @@ typedef struct {
     int64_t count;
     const char *const *labels;
     const double *numbers; /* ascending over the fitted levels; NULL if the levels are text */
-    const int32_t *codes;  /* negative in incomplete rows */
+    const int32_t *codes;  /* may be negative in incomplete rows, and only there */
 } zi_levels;
 
 /* One factor of a latent term, such as `id` in (1 | id), or car(area) in car(area):ar1(t). */
@@ -93,6 +95,8 @@ struct zic_design {
     bool unscanned;
     zi_recipe *recipe;            /* NULL for a design on arrays */
     struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
+    const zic_table *table;       /* NULL for a design on arrays */
+    atomic_int_fast64_t sharers;  /* owners beyond the first */
 };
 
 /* A part with an intercept alone. */
@@ -106,3 +110,16 @@ static inline double zi_group_value(const zi_column_group *group, int64_t level,
 /* Sets incomplete[i] for row first + i if anything but its response is missing. */
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
                                uint8_t *incomplete);
+
+/* Keeps a design for as long as `pool` lives. */
+void zi_design_share(const zic_design *design, zi_pool *pool);
+
+/* Appends a latent term. The statement is copied, but what it points to must live in the design's
+ * pool or be the caller's. Rows with a negative code or a NaN in it become incomplete. */
+zic_status zi_design_add_latent(zic_design *design, const zi_latent_statement *statement,
+                                zic_error **error);
+
+/* Copies a caller's indices, each negative or below `count`, as levels labelled 0, 1 and so on. */
+zic_status zi_design_index_levels(zic_design *design, const char *name, const int32_t *indices,
+                                  int64_t stride, int64_t count, zi_levels *levels,
+                                  zic_error **error);
