@@ -1,0 +1,43 @@
+/* Sparse symmetric matrices and linear constraints. */
+#pragma once
+
+#include "base/pool.h"
+
+/* The lower triangle, by columns. Column j has the entries from start[j] to start[j + 1], in
+ * ascending rows, and the first is always its diagonal. Values are kept apart, in that order. */
+typedef struct {
+    int32_t size;
+    const int32_t *start, *row;
+} zi_pattern;
+
+static inline int32_t zi_pattern_entries(const zi_pattern *pattern)
+{
+    return pattern->start[pattern->size];
+}
+
+/* The pattern of the diagonal and `count` pairs, which may repeat and lie in either triangle.
+ * `places`, if not NULL, receives each pair's entry, or -1 where an index is negative. */
+zic_status zi_pattern_from_pairs(zi_pattern *pattern, zi_pool *pool, int64_t size, int64_t count,
+                                 const int32_t *first, const int32_t *second, int32_t *places,
+                                 zic_error **error);
+
+/* The entry (i, j) or (j, i); -1 if there is none. */
+int32_t zi_pattern_find(const zi_pattern *pattern, int32_t i, int32_t j);
+
+/* y += alpha A x. */
+void zi_sparse_multiply(const zi_pattern *pattern, const double *a, double alpha, const double *x,
+                        double *y);
+
+/* x' A y. */
+double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *x, const double *y);
+
+/* The trace of A B. */
+double zi_sparse_trace(const zi_pattern *pattern, const double *a, const double *b);
+
+/* C u = 0, for independent rows of any scale. Row k has the entries from start[k] to start[k + 1].
+ */
+typedef struct {
+    int32_t count;
+    const int32_t *start, *index;
+    const double *value;
+} zi_constraints;
