@@ -1,0 +1,134 @@
+/* Predictions for rows, with errors and intervals, and their averages and contrasts. */
+#ifndef ZICOUNT_PREDICT_H
+#define ZICOUNT_PREDICT_H
+
+#include <zicount/fit.h>
+#include <zicount/table.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What can be predicted. Three of them take a number, `at`, which the others ignore. */
+enum {
+    ZIC_QUANTITY_MEAN = 0,         /* E[Y], zeros included */
+    ZIC_QUANTITY_COUNT_MEAN = 1,   /* the family's mean, before inflation or truncation */
+    ZIC_QUANTITY_VARIANCE = 2,     /* Var[Y] */
+    ZIC_QUANTITY_P_ZERO = 3,       /* P(Y = 0) */
+    ZIC_QUANTITY_P_STRUCTURAL = 4, /* the zero part's probability; 0 without one */
+    ZIC_QUANTITY_P_STRUCTURAL_GIVEN_ZERO = 5, /* that an observed zero came from the zero part */
+    ZIC_QUANTITY_PROBABILITY = 6,             /* P(Y = at) */
+    ZIC_QUANTITY_CUMULATIVE = 7,              /* P(Y <= at) */
+    ZIC_QUANTITY_QUANTILE = 8,                /* the least y with P(Y <= y) >= at */
+    ZIC_QUANTITY_COUNT_PREDICTOR = 9,         /* the linear predictors, offsets included */
+    ZIC_QUANTITY_ZERO_PREDICTOR = 10,
+    ZIC_QUANTITY_DISPERSION_PREDICTOR = 11
+};
+
+/* How a prediction treats latent effects. Without latent terms all four agree. */
+enum {
+    ZIC_GROUPS_KNOWN = 0,      /* the fitted effects; a group that was not fitted is new */
+    ZIC_GROUPS_NEW = 1,        /* the average over effects, with the spread of one new group */
+    ZIC_GROUPS_POPULATION = 2, /* the average over effects, with the error of that average */
+    ZIC_GROUPS_TYPICAL = 3     /* every effect at 0 */
+};
+
+/* The numbers that describe one estimate, as indices into an array of ZIC_ESTIMATE_LENGTH. */
+enum {
+    ZIC_ESTIMATE_VALUE = 0,
+    ZIC_ESTIMATE_SE = 1,
+    ZIC_ESTIMATE_LOWER = 2,
+    ZIC_ESTIMATE_UPPER = 3,
+    ZIC_ESTIMATE_P = 4, /* two-sided Wald test of no difference; NaN where there is none */
+    ZIC_ESTIMATE_LENGTH = 5
+};
+
+/* How two averages are compared. */
+enum {
+    ZIC_CONTRAST_DIFFERENCE = 0,
+    ZIC_CONTRAST_RATIO = 1
+};
+
+/* Builds the design of new rows with the formula, levels and transformations of a fit. The table
+ * needs no response. A level of a fixed factor that was not fitted is an error. */
+zic_status zic_design_from_fit(const zic_table *table, const zic_fit *fit, zic_design **design,
+                               zic_error **error);
+
+/* The common case in one call: a ZIC_QUANTITY that takes no number, for each row of a design, with
+ * NaN in incomplete rows. `se` may be NULL. `length` is the number of rows. */
+zic_status zic_fit_predict(const zic_fit *fit, const zic_design *design, int32_t quantity,
+                           double *estimate, double *se, int64_t length, zic_error **error);
+
+/* A model applied to the rows of a design. It computes on demand, and stores no results. Once its
+ * setters have been called, threads may share it. */
+typedef struct zic_prediction zic_prediction;
+
+/* Applies a fit to a design with the same columns. Both must outlive the prediction. `spec` gives
+ * the threads, the seed and the progress callback; if it is NULL, the fit's threads and seed. */
+zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
+                              zic_prediction **prediction, zic_error **error);
+
+/* Applies the model of `spec` with given coefficients, in a fit's order, to a design that must
+ * outlive the prediction. Errors are 0. The main use is simulation. */
+zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design *design,
+                                          const double *parameters, int64_t length,
+                                          zic_prediction **prediction, zic_error **error);
+
+/* Releases a prediction. */
+void zic_prediction_free(zic_prediction *prediction);
+
+/* Chooses a ZIC_GROUPS value. The default is ZIC_GROUPS_KNOWN. */
+zic_status zic_prediction_set_groups(zic_prediction *prediction, int32_t groups, zic_error **error);
+
+/* Sets the level of intervals. The default is 0.95. */
+zic_status zic_prediction_set_level(zic_prediction *prediction, double level, zic_error **error);
+
+/* A ZIC_QUANTITY for each row, with NaN in incomplete rows. Errors are by the delta method, and
+ * intervals are symmetric on the log or logit scale; a posterior gives its mean, standard deviation
+ * and equal-tailed interval. Any of the arrays may be NULL, which saves its cost. `length` is the
+ * number of rows. */
+zic_status zic_prediction_values(const zic_prediction *prediction, int32_t quantity, double at,
+                                 double *estimate, double *se, double *lower, double *upper,
+                                 int64_t length, zic_error **error);
+
+/* The weighted average of a ZIC_QUANTITY, other than a quantile, over the complete rows. Latent
+ * effects are averaged over too, unless the groups are ZIC_GROUPS_TYPICAL. `length` is
+ * ZIC_ESTIMATE_LENGTH. */
+zic_status zic_prediction_average(const zic_prediction *prediction, int32_t quantity, double at,
+                                  double *result, int64_t length, zic_error **error);
+
+/* Compares that average with the same model's average over the rows of `baseline`, by a
+ * ZIC_CONTRAST. `length` is ZIC_ESTIMATE_LENGTH. */
+zic_status zic_prediction_contrast(const zic_prediction *prediction, const zic_design *baseline,
+                                   int32_t quantity, double at, int32_t contrast, double *result,
+                                   int64_t length, zic_error **error);
+
+/* Average marginal effects: a slope for each numeric variable of a formula, and a difference from
+ * the reference level for each other level of a factor. */
+typedef struct zic_margins zic_margins;
+
+/* Computes the effects on a ZIC_QUANTITY, averaged as by zic_prediction_average. `variable` names
+ * one column of the table, or is NULL for all that the fixed terms use. */
+zic_status zic_margins_new(const zic_prediction *prediction, const char *variable, int32_t quantity,
+                           double at, zic_margins **margins, zic_error **error);
+
+/* Releases marginal effects. */
+void zic_margins_free(zic_margins *margins);
+
+/* The number of effects. */
+int64_t zic_margins_count(const zic_margins *margins);
+
+/* The variable of an effect. */
+const char *zic_margins_variable(const zic_margins *margins, int64_t index);
+
+/* What an effect compares: "slope", or two levels, as in "Women - Men". */
+const char *zic_margins_contrast(const zic_margins *margins, int64_t index);
+
+/* One ZIC_ESTIMATE number of an effect. */
+double zic_margins_value(const zic_margins *margins, int64_t index, int32_t number);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
