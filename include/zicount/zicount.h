@@ -2,11 +2,14 @@
 #ifndef ZICOUNT_ZICOUNT_H
 #define ZICOUNT_ZICOUNT_H
 
+#include <zicount/arrow.h>
 #include <zicount/core.h>
 #include <zicount/design.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
 #include <zicount/likelihood.h>
+#include <zicount/posterior.h>
+#include <zicount/prior.h>
 #include <zicount/spec.h>
 #include <zicount/table.h>
 

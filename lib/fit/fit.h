@@ -51,9 +51,10 @@ struct zic_fit {
     double *quantiles;
 
     zi_paragraph *notes;
-    zi_paragraph *sections;          /* laid-out lines that a method adds to the summary */
-    struct zi_fitted_latent *latent; /* NULL without latent terms */
-    struct zi_posterior *posterior;  /* NULL without draws */
+    zi_paragraph *sections;               /* laid-out lines that a method adds to the summary */
+    struct zi_fitted_latent *latent;      /* NULL without latent terms */
+    const struct zi_pointwise *pointwise; /* NULL without a posterior, and in a loaded fit */
+    struct zi_posterior *posterior;       /* NULL without draws */
 };
 
 /* Fills a fit whose spec, recipe and names of things are set. */

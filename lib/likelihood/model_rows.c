@@ -58,9 +58,9 @@ static zic_status explain_fault(const sorter *self, int64_t row, zic_error **err
                        number, name);
     return ZI_FAIL(
         error, ZIC_ERROR_DATA,
-        "row %lld: the number of trials is %.15g, but must be a whole number, at least 1 and "
+        "row %lld: the number of trials is %.15g, but must be a whole number, at least %lld and "
         "at least the count `%s` (%.15g)",
-        number, trials, name, y);
+        number, trials, (long long)self->model->kernel.law.threshold + 1, name, y);
 }
 
 static uint64_t bits_of(double x)
@@ -96,7 +96,7 @@ static void classify(void *context, int64_t task, int worker)
         bool valid = is_count(y) && y >= least && weight > 0 && weight < INFINITY;
         if (needs_trials) {
             double trials = zi_vector_at(self->design->trials, row, 0);
-            valid = valid && is_count(trials) && trials >= fmax(y, 1);
+            valid = valid && is_count(trials) && trials >= fmax(y, threshold + 1);
         }
         if (!valid) {
             faulty_row = row;
