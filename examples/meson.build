@@ -1,8 +1,10 @@
+plots = static_library('plot', run_command('sh', '-c', 'ls plot/*.c', check: true).stdout().split(), dependencies: [zicount_dep, maths])
+
 foreach source : run_command('sh', '-c', 'ls *.c papers/*.c 2>/dev/null; true', check: true).stdout().split()
-  executable(source.split('/')[-1].split('.')[0], source, dependencies: [zicount_dep, maths])
+  executable(source.split('/')[-1].split('.')[0], source, link_with: plots, dependencies: [zicount_dep, maths])
 endforeach
 
 cli_sources = run_command('sh', '-c', 'ls cli/*.c 2>/dev/null; true', check: true).stdout().split()
 if 'cli/input.c' in cli_sources
-  zicount_command = executable('zicount', cli_sources, dependencies: [zicount_dep, jansson, maths], install: true)
+  zicount_command = executable('zicount', cli_sources, link_with: plots, dependencies: [zicount_dep, jansson, maths], install: true)
 endif

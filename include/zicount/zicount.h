@@ -3,14 +3,21 @@
 #define ZICOUNT_ZICOUNT_H
 
 #include <zicount/arrow.h>
+#include <zicount/check.h>
+#include <zicount/compare.h>
 #include <zicount/core.h>
 #include <zicount/design.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
 #include <zicount/likelihood.h>
 #include <zicount/posterior.h>
+#include <zicount/predict.h>
 #include <zicount/prior.h>
+#include <zicount/save.h>
 #include <zicount/spec.h>
+#include <zicount/stepwise.h>
 #include <zicount/table.h>
+#include <zicount/tests.h>
+#include <zicount/uncertainty.h>
 
 #endif
