@@ -1,0 +1,100 @@
+/* Fits fixed effects to rows in chunks and shards. */
+#include "analysis/scattered.h"
+#include "estimate/maximum.h"
+
+enum {
+    KEPT_BYTES = 64 << 20,
+    LEAST_SAMPLED_ROWS = 1 << 18
+};
+
+/* A sample's maximum saves about half of the passes, unless it lies at a limit. */
+static zic_status choose_start(zi_scattered *rows, zi_maximum *maximum, int *start,
+                               zic_error **error)
+{
+    *start = ZI_START_COLD;
+    if (rows->model.rows < LEAST_SAMPLED_ROWS)
+        return ZIC_OK;
+    zi_problem sample;
+    ZI_CHECK(zi_scattered_sample_problem(rows, &sample, error));
+    ZI_CHECK(zi_maximise(maximum, &sample, rows->spec, ZI_START_COLD, error));
+    if (maximum->inference.outcome == ZIC_OUTCOME_CONVERGED)
+        *start = ZI_START_POINT;
+    return ZIC_OK;
+}
+
+static zic_status estimate(zi_scattered *rows, zic_error **error)
+{
+    int32_t method = rows->spec->method;
+    if (method == ZIC_METHOD_INLA || method == ZIC_METHOD_NUTS)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the method %s needs all the rows in one design; choose newton or em",
+                       zic_choice_name(ZIC_CHOICE_METHOD, method));
+    ZI_CHECK(zi_scattered_survey(rows, error));
+    const zi_model *model = &rows->model;
+    zi_maximum maximum;
+    zi_maximum_init(&maximum, &rows->pool, model->basis.size);
+    ZI_CHECK(ZI_POOL_STATUS(&rows->pool, error));
+    int start;
+    ZI_CHECK(choose_start(rows, &maximum, &start, error));
+    zi_problem problem = zi_scattered_problem(rows);
+    ZI_CHECK(zi_maximise(&maximum, &problem, rows->spec, start, error));
+
+    zic_fit *fit = rows->fit;
+    fit->spec.method = method == ZIC_METHOD_EM ? ZIC_METHOD_EM : ZIC_METHOD_NEWTON;
+    ZI_CHECK(zi_fit_lay_out(fit, &rows->reservoir.design, &model->basis, 0, error));
+    zi_fit_set_rows(fit, model);
+    ZI_CHECK(zi_fit_set_inference(fit, &maximum.inference, &model->totals, error));
+    zi_fit_set_loglik(fit, maximum.loglik);
+    fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)maximum.search.iterations;
+    return ZIC_OK;
+}
+
+static zic_status fit_scattered(const zic_spec *spec, zic_chunk_callback next, void *payload,
+                                int64_t budget, const zic_peers *peers, zic_fit **fit,
+                                zic_error **error)
+{
+    zi_team team;
+    zi_spec_start_team(spec, &team);
+    zi_exchange exchange = zi_exchange_open(peers);
+    zi_scattered rows = {spec, next, payload, budget, &exchange, &team};
+    /* The peers are told the message even if this caller does not want it. */
+    zic_error *cause = NULL;
+    zic_status status = zi_exchange_close(&exchange, estimate(&rows, &cause), &cause);
+    if (status == ZIC_OK) {
+        *fit = rows.fit;
+        rows.fit = NULL;
+    } else {
+        zi_error_set(error, status, "%s", zic_error_message(cause));
+    }
+    zic_error_free(cause);
+    zi_team_destroy(&team);
+    zi_scattered_free(&rows);
+    return status;
+}
+
+zic_status zic_fit_from_chunks(const zic_spec *spec, zic_chunk_callback next, void *payload,
+                               const zic_peers *peers, zic_fit **fit, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    *fit = NULL;
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE_POINTER(next);
+    return fit_scattered(spec, next, payload, KEPT_BYTES, peers, fit, error);
+}
+
+static int32_t give_shard(void *payload, int64_t index, const zic_design **chunk)
+{
+    *chunk = index == 0 ? payload : NULL;
+    return 0;
+}
+
+zic_status zic_fit_from_shard(const zic_spec *spec, const zic_design *shard, const zic_peers *peers,
+                              zic_fit **fit, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    *fit = NULL;
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE_POINTER(shard);
+    ZI_REQUIRE_POINTER(peers);
+    return fit_scattered(spec, give_shard, (void *)shard, INT64_MAX, peers, fit, error);
+}
