@@ -31,12 +31,12 @@ enum {
     ZIC_PRIOR_GAMMA = 3,       /* shape, rate */
     ZIC_PRIOR_BETA = 4,        /* two shapes, stretched over the parameter's range */
     ZIC_PRIOR_LKJ = 5,         /* eta */
-    /* Penalised complexity: u and alpha, where alpha is P(sd > u), P(range < u), P(|rho| > u) or
-     * P(1 / sqrt(theta) > u). */
+    /* Penalised complexity: u and alpha, where alpha is P(sd > u), P(range < u),
+     * P(1 / sqrt(theta) > u) or, for an autocorrelation, P(rho > u). */
     ZIC_PRIOR_PC = 6
 };
 
-/* Stands for every part in zic_spec_set_prior. */
+/* Stands for every part in zic_spec_set_prior; for intercepts, the count and zero parts. */
 enum {
     ZIC_PART_ANY = -1
 };

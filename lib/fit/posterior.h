@@ -19,6 +19,7 @@ typedef struct zi_posterior {
     /* Predictions average over `joint_count` draws, spread evenly over all, that also keep the
      * latent part: working hyperparameters, and effects in the latent interface's order. */
     int64_t joint_count, hyper_count, effect_count;
+    int64_t *joint; /* each one's number among all the draws */
     double *hypers; /* `hyper_count` for each joint draw */
     float *effects; /* `effect_count` for each joint draw */
 } zi_posterior;
@@ -31,5 +32,6 @@ void zi_posterior_joint_draw(const zic_fit *fit, int64_t k, double *parameters, 
 /* The fit's draws as a new JSON object; NULL if memory fails. */
 json_t *zi_posterior_to_json(const zic_fit *fit);
 
-/* Validates that object and sets fit->posterior, once the fit has its `size`. */
+/* Validates that object and sets fit->posterior, once the fit has its parameters and latent part.
+ */
 zic_status zi_posterior_from_json(zic_fit *fit, const json_t *json, zic_error **error);

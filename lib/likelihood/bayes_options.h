@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 enum {
+    ZI_MAX_CHAINS = 1024,
+    ZI_MAX_ITERATIONS = 10000000,
     ZI_MAX_PRIORS = 64,
     ZI_PRIOR_NAME_BYTES = 1536
 };

@@ -1,0 +1,22 @@
+/* One chain: a dispersed start, warm-up and draws. */
+#pragma once
+
+#include "estimate/nuts.h"
+
+typedef struct {
+    int64_t warmup, draws, thin;
+    double acceptance;
+    uint64_t seed;
+    const double *centre, *root; /* as for zi_metric_reset */
+    /* Shared by the chains of a run, for its progress. */
+    _Atomic int64_t *finished;
+    int64_t iterations;
+    /* Receives each draw that is kept. `made` counts a divergence in any skipped iteration too. */
+    void (*record)(void *context, int64_t draw, const double *x, const zi_nuts *nuts,
+                   const zi_transition *made);
+    void *context;
+} zi_chain_plan;
+
+/* The draws depend on the plan and the chain's `number` alone. */
+zic_status zi_chain_run(zi_nuts *nuts, const zi_chain_plan *plan, int64_t number,
+                        zic_error **error);
