@@ -5,14 +5,14 @@
 #include "base/random.h"
 #include "density/kernel.h"
 
-/* The family, renormalised on each side of the threshold (0 unless a hurdle moves it). */
+/* Where there is no such distribution, the parameters are NaN. */
 typedef struct {
     const zi_family *family;
     zi_parameters parameters;
     int32_t zeros;
     double threshold;
-    zi_tails pi;    /* pi and 1 - pi; 0 and 1 where there is no zero part */
-    zi_tails sides; /* the family's tails at the threshold; hurdle and truncated only */
+    zi_tails pi;        /* pi and 1 - pi; 0 and 1 where there is no zero part */
+    zi_tails log_sides; /* the family's log tails at the threshold, where it is renormalised */
 } zi_distribution;
 
 /* Predictors that the kernel does not use are ignored, as is `trials` unless the family needs it.
@@ -25,18 +25,22 @@ zi_distribution zi_distribution_of(const zi_kernel *kernel, const zi_parameters 
                                    zi_tails pi);
 
 /* log P(Y = y) to full relative accuracy; minus infinity off the support. */
-double zi_distribution_log_pmf(const zi_distribution *distribution, double y);
+double zi_distribution_log_pmf(const zi_distribution *d, double y);
 
 /* P(Y <= y) and P(Y > y), each to full relative accuracy, for any real y. */
-zi_tails zi_distribution_tails(const zi_distribution *distribution, double y);
+zi_tails zi_distribution_tails(const zi_distribution *d, double y);
 
 /* The least count y with P(Y <= y) >= p or, if `upper`, with P(Y > y) <= p. */
-double zi_distribution_quantile(const zi_distribution *distribution, double p, bool upper);
+double zi_distribution_quantile(const zi_distribution *d, double p, bool upper);
 
 /* Either may be infinite. */
-zi_moments zi_distribution_moments(const zi_distribution *distribution);
+zi_moments zi_distribution_moments(const zi_distribution *d);
 
-double zi_distribution_draw(const zi_distribution *distribution, zi_random *random);
+double zi_distribution_draw(const zi_distribution *d, zi_random *random);
+
+/* The family's own f(y) for y = first, ..., first + count - 1, divided by exp(log_scale). */
+void zi_family_pmf_run(const zi_distribution *d, double first, int64_t count, double log_scale,
+                       double *pmf);
 
 /* P(Y = y) for y = 0, ..., count - 1, at a few nanoseconds each. */
-void zi_distribution_pmf_run(const zi_distribution *distribution, int64_t count, double *pmf);
+void zi_distribution_pmf_run(const zi_distribution *d, int64_t count, double *pmf);

@@ -19,15 +19,24 @@ const zi_family *zi_family_find(int32_t family, int isa)
     return NULL;
 }
 
+zi_parameters zi_no_parameters(void)
+{
+    return (zi_parameters){NAN, NAN, NAN, NAN, NAN, {NAN, NAN}};
+}
+
 zi_parameters zi_family_parameters(const zi_family *family, const double predictor[ZI_PREDICTORS],
                                    double trials)
 {
-    zi_parameters parameters = {.mean = exp(predictor[ZI_COUNT]), .trials = trials};
+    zi_parameters parameters = zi_no_parameters();
+    parameters.mean = exp(predictor[ZI_COUNT]);
+    if (family->needs_trials)
+        parameters.trials = trials;
     if (family->extra_predictors >= 1)
-        parameters.theta = exp(predictor[ZI_DISPERSION]);
+        parameters.theta = exp(zi_held_dispersion(predictor[ZI_DISPERSION]));
     if (family->extra_predictors >= 2)
-        parameters.shape = exp(predictor[ZI_SHAPE]);
+        parameters.shape = exp(zi_held_dispersion(predictor[ZI_SHAPE]));
     if (family->from_predictors)
         family->from_predictors(&parameters);
+    family->complete(&parameters);
     return parameters;
 }

@@ -2,12 +2,20 @@
  */
 #pragma once
 
+#include "base/random.h"
 #include "density/jet.h"
 
-#include <zicount/spec.h>
+#include <zicount/distribution.h>
 
 /* Beyond this the dispersion predictor is as good as infinite, and is held there. */
 #define ZI_DISPERSION_LIMIT 100.0
+
+static inline double zi_held_dispersion(double predictor)
+{
+    return predictor > ZI_DISPERSION_LIMIT    ? ZI_DISPERSION_LIMIT
+           : predictor < -ZI_DISPERSION_LIMIT ? -ZI_DISPERSION_LIMIT
+                                              : predictor;
+}
 
 /* What rows share when their dispersion is the same: theta, and the family's count terms for
  * y = 0, ..., size - 1. */
@@ -28,12 +36,7 @@ typedef struct {
     const zi_count_table *table; /* optional; only where the dispersion is constant */
 } zi_rows;
 
-/* One row's family on the natural scale. */
-typedef struct {
-    double mean, theta, shape, trials;
-} zi_parameters;
-
-/* A probability and its complement, each to its own relative accuracy. */
+/* A probability and its complement, each to its own relative accuracy, or their logarithms. */
 typedef struct {
     double lower, upper;
 } zi_tails;
@@ -42,13 +45,34 @@ typedef struct {
     double mean, variance;
 } zi_moments;
 
+/* One row's family on the natural scale. What a family does not have is NaN. */
+typedef struct {
+    double mean, theta, shape, trials;
+    double size;     /* the r of a negative binomial, or of one that is mixed */
+    zi_tails chance; /* of a success, or of a mixing density's gamma component */
+} zi_parameters;
+
+/* A family one row at a time, for whole counts y >= 0 and to full relative accuracy. */
+typedef struct {
+    double (*log_pmf)(double y, const zi_parameters *parameters);
+    /* log P(Y <= y) and log P(Y > y). */
+    zi_tails (*log_tails)(double y, const zi_parameters *parameters);
+    /* f(y + 1) / f(y) for `count` values of y from `first` on. */
+    void (*ratios)(double first, int count, const zi_parameters *parameters, double *ratio);
+    zi_moments (*moments)(const zi_parameters *parameters);
+    double (*draw)(const zi_parameters *parameters, zi_random *random);
+} zi_scalar_family;
+
 typedef struct {
     const char *name;     /* on the command line */
     const char *title;    /* in a summary */
     int extra_predictors; /* 0, 1 with a dispersion, 2 with a shape too */
     bool needs_trials;
+    const char *dispersion; /* what the dispersion part models, in a summary */
     /* The simpler distributions as the dispersion predictor goes to plus and minus infinity. */
     const char *upper_limit, *lower_limit;
+    /* The ZIC_PARAMETER that may be given in place of the mean; 0, the mean, if there is none. */
+    int32_t alternative;
 
     /* The part of log f(y) that is free of the count predictor, with derivatives in the dispersion
      * predictor. The kernel tabulates it when the dispersion is constant. Optional. */
@@ -59,12 +83,19 @@ typedef struct {
      * and its derivatives keep their relative accuracy as f(0) approaches 1. */
     void (*evaluate)(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero);
 
-    /* log f(y) to full relative accuracy, for any count. */
-    double (*log_pmf)(double y, const zi_parameters *parameters);
+    /* The log of the mean, and its slope in the count predictor. Optional: the default is that
+     * predictor itself. */
+    void (*log_mean)(const zi_rows *rows, double *value, double *slope);
 
-    /* Replaces the exponentials of the predictors by the parameters, where they differ. Optional.
-     */
+    const zi_scalar_family *scalar;
+
+    /* Replaces the exponentials of the predictors, in `mean`, `theta` and `shape`, by the
+     * parameters, where they differ. Optional. */
     void (*from_predictors)(zi_parameters *parameters);
+
+    /* Derives the parameters that are NaN from the others. Returns NULL, or words for why they
+     * describe no distribution. */
+    const char *(*complete)(zi_parameters *parameters);
 
     /* Predictors that roughly give this mean, and variance mean + mean^2 / theta. Optional: the
      * default is log mean, log theta and 0. */
@@ -73,6 +104,9 @@ typedef struct {
 
 /* The family with a ZIC_FAMILY value, compiled for an instruction set; NULL if there is none. */
 const zi_family *zi_family_find(int32_t family, int isa);
+
+/* Parameters that are all NaN. */
+zi_parameters zi_no_parameters(void);
 
 zi_parameters zi_family_parameters(const zi_family *family, const double predictor[ZI_PREDICTORS],
                                    double trials);

@@ -18,6 +18,13 @@ VEC_INLINE void vec_curve_store(zi_curve *curve, int i, int order, vec_curve val
             vec_store(curve->at[k] + i, value.d[k]);
 }
 
+/* log(1 + exp(x)). */
+VEC_INLINE vec_curve vec_softplus(vec x)
+{
+    vec_logistic s = vec_logistic_at(x);
+    return (vec_curve){{-s.log_q, s.p, s.p * s.q, s.p * s.q * (s.q - s.p)}};
+}
+
 VEC_INLINE vec vec_log_theta(const zi_rows *rows, int i)
 {
     if (rows->table)

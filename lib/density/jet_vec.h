@@ -12,6 +12,11 @@
 #define FOR_LANES(i, count)                                                                        \
     for (int i = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
 
+/* Loops over the slots whose bit is set. */
+#define FOR_SLOTS(s, slots)                                                                        \
+    for (uint64_t left_##s = (slots), s;                                                           \
+         left_##s && ((s) = (uint64_t)__builtin_ctzll(left_##s), 1); left_##s &= left_##s - 1)
+
 /* The slots, up to `order`, of a function of the predictors in `set`. */
 static inline uint64_t zi_jet_slots(unsigned set, int order)
 {
@@ -64,11 +69,20 @@ static inline void zi_array_add(int count, const double *source, double *target)
     vec_store(target + i, vec_load(target + i) + vec_load(source + i));
 }
 
-/* target += source, on the given slots. */
-static inline void zi_jet_add(zi_jet *target, const zi_jet *source, uint64_t slots, int count)
+/* target += sign source, on the given slots. */
+static inline void zi_jet_add(zi_jet *target, double sign, const zi_jet *source, uint64_t slots,
+                              int count)
 {
-    for (; slots; slots &= slots - 1)
-        zi_array_add(count, source->at[__builtin_ctzll(slots)], target->at[__builtin_ctzll(slots)]);
+    FOR_SLOTS(s, slots)
+    FOR_LANES(i, count)
+    vec_store(target->at[s] + i, vec_load(target->at[s] + i) + sign * vec_load(source->at[s] + i));
+}
+
+static inline void zi_jet_clear(zi_jet *jet, uint64_t slots, int count)
+{
+    FOR_SLOTS(s, slots)
+    FOR_LANES(i, count)
+    vec_store(jet->at[s] + i, (vec){0});
 }
 
 /* The slot of the k-th derivative in one predictor. */

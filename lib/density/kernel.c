@@ -11,8 +11,11 @@ zic_status zi_kernel_init(zi_kernel *kernel, const zi_law *law, int isa, zic_err
     ZI_REQUIRE(law->zeros >= 0 && law->zeros <= ZIC_ZEROS_TRUNCATED,
                "`zeros` %d is not a zero mechanism", law->zeros);
     ZI_REQUIRE(law->link >= 0 && law->link < ZI_LINKS, "`link` %d is not a link", law->link);
-    if (law->threshold != 0)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "the hurdle must be at 0");
+    ZI_REQUIRE(law->threshold >= 0 && law->threshold <= ZI_MOST_THRESHOLD,
+               "`threshold` is %lld, but must be from 0 to %d", (long long)law->threshold,
+               ZI_MOST_THRESHOLD);
+    ZI_REQUIRE(law->threshold == 0 || law->zeros == ZIC_ZEROS_HURDLE,
+               "only a hurdle model has a `threshold`");
     *kernel = (zi_kernel){.law = *law, .isa = isa, .family = family};
     kernel->uses[ZI_COUNT] = true;
     kernel->uses[ZI_ZERO] = law->zeros == ZIC_ZEROS_INFLATED || law->zeros == ZIC_ZEROS_HURDLE;
@@ -31,7 +34,7 @@ const zi_jet *zi_kernel_evaluate(const zi_kernel *kernel, const zi_rows *rows, i
 void zi_kernel_tabulate(const zi_kernel *kernel, double dispersion, int order,
                         zi_count_table *table, zi_kernel_work *work)
 {
-    table->log_theta = fmin(fmax(dispersion, -ZI_DISPERSION_LIMIT), ZI_DISPERSION_LIMIT);
+    table->log_theta = zi_held_dispersion(dispersion);
     table->theta = exp(table->log_theta);
     for (int64_t first = 0; kernel->family->count_terms && first < table->size; first += ZI_BLOCK) {
         zi_rows rows = {

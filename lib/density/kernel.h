@@ -5,6 +5,18 @@
 #include "density/family.h"
 #include "density/link.h"
 
+#define ZI_MOST_THRESHOLD 1000
+
+/* Below this count predictor 1 - f(0) would underflow, so a renormalised family is held there. */
+#define ZI_LEAST_RENORMALISED_PREDICTOR (-150.0)
+
+/* A hurdle renormalises the family on each side of its threshold, and truncation is a hurdle with
+ * pi = 0. */
+static inline bool zi_is_renormalised(int32_t zeros)
+{
+    return zeros == ZIC_ZEROS_HURDLE || zeros == ZIC_ZEROS_TRUNCATED;
+}
+
 /* A distribution without its parameters. */
 typedef struct {
     int32_t family, zeros, link;
@@ -16,6 +28,9 @@ typedef struct {
     zi_jet result, zero;
     zi_curve terms, log_pi, log_rest, outer;
     double held[ZI_STRIDE];
+    /* Only for means and for a hurdle above 0. */
+    double counts[ZI_STRIDE];
+    zi_jet term, series, part;
 } zi_kernel_work;
 
 /* Immutable, so threads may share it. */

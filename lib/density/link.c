@@ -1,9 +1,32 @@
 #include "density/link.h"
 
-#include <zicount/spec.h>
+#include "density/special.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
+
+static zi_tails gumbel_tails(double x)
+{
+    return (zi_tails){-expm1(-exp(x)), exp(-exp(x))};
+}
+
+/* The smaller tail of a symmetric link, at a distance from its centre. */
+static double symmetric_tail(int32_t link, double distance)
+{
+    return link == ZIC_LINK_PROBIT    ? erfc(distance * M_SQRT1_2) / 2
+           : link == ZIC_LINK_CAUCHIT ? atan(1 / distance) * M_1_PI
+                                      : 1 / (1 + exp(distance));
+}
+
+zi_tails zi_link_probability(int32_t link, double x)
+{
+    if (link == ZIC_LINK_CLOGLOG)
+        return gumbel_tails(x);
+    if (link == ZIC_LINK_LOGLOG)
+        return zi_swap_tails(gumbel_tails(-x));
+    double tail = symmetric_tail(link, fabs(x));
+    return (zi_tails){x < 0 ? tail : 1 - tail, x < 0 ? 1 - tail : tail};
+}
 
 double zi_link_predictor(int32_t link, double pi)
 {

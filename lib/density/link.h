@@ -1,7 +1,7 @@
 /* Links between the zero predictor and the probability pi. */
 #pragma once
 
-#include "density/jet.h"
+#include "density/family.h"
 
 enum {
     ZI_LINKS = 5
@@ -14,6 +14,9 @@ typedef struct {
 } zi_links;
 
 ZI_ISA_DECLARE(zi_links, zi_links);
+
+/* pi and 1 - pi at one predictor. */
+zi_tails zi_link_probability(int32_t link, double x);
 
 /* The predictor that gives pi. */
 double zi_link_predictor(int32_t link, double pi);

@@ -17,3 +17,11 @@ enum {
  * log P(Y = 0) needs nothing new: it is zi_kernel_evaluate on rows of zeros, not `above`. */
 const zi_jet *zi_kernel_log_mean(const zi_kernel *kernel, const zi_rows *rows, int kind, int order,
                                  zi_kernel_work *work);
+
+/* The part that is compiled for each instruction set. */
+typedef struct {
+    void (*evaluate)(const zi_kernel *kernel, const zi_rows *rows, int kind, int order,
+                     zi_kernel_work *work);
+} zi_means;
+
+ZI_ISA_DECLARE(zi_means, zi_means);

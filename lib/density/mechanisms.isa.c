@@ -1,101 +1,9 @@
 /* The zero mechanisms, each written once on top of any family and link. */
-#include "density/family_vec.h"
-#include "density/jet_vec.h"
-#include "density/kernel.h"
-
-#include <string.h>
+#include "density/sides_vec.h"
 
 enum {
     ZERO_BIT = 1 << ZI_ZERO
 };
-
-/* Above this count the terms of the vector form cancel to worse than 1e-10. */
-static const double huge_count = 65536;
-
-/* Below this count predictor 1 - f(0) would underflow; a truncated count is then 1 for certain. */
-static const double least_truncated_predictor = -150;
-
-static unsigned family_predictors(const zi_kernel *kernel)
-{
-    return 1U << ZI_COUNT | (unsigned)kernel->uses[ZI_DISPERSION] << ZI_DISPERSION |
-           (unsigned)kernel->uses[ZI_SHAPE] << ZI_SHAPE;
-}
-
-static void add_count_terms(const zi_kernel *kernel, const zi_rows *rows, int order,
-                            zi_kernel_work *work)
-{
-    if (!kernel->uses[ZI_DISPERSION])
-        order = 0;
-    if (rows->table && rows->largest < (double)rows->table->size) {
-        int32_t y[ZI_BLOCK];
-        FOR_LANES(i, rows->count)
-        for (int lane = 0; lane < VEC_LANES; lane++)
-            y[i + lane] = (int32_t)rows->y[i + lane];
-        for (int k = 0; k <= order; k++) {
-            double *target = work->result.at[zi_pure_slot(ZI_DISPERSION, k)];
-            FOR_LANES(i, rows->count)
-            {
-                vec terms;
-                for (int lane = 0; lane < VEC_LANES; lane++)
-                    terms[lane] = rows->table->terms[y[i + lane]][k];
-                vec_store(target + i, vec_load(target + i) + terms);
-            }
-        }
-        return;
-    }
-    kernel->family->count_terms(rows, order, &work->terms);
-    for (int k = 0; k <= order; k++)
-        zi_array_add(rows->count, work->terms.at[k],
-                     work->result.at[zi_pure_slot(ZI_DISPERSION, k)]);
-}
-
-static void mend_huge_counts(const zi_kernel *kernel, const zi_rows *rows, double *value)
-{
-    for (int i = 0; i < rows->count; i++) {
-        if (rows->y[i] <= huge_count)
-            continue;
-        double predictor[ZI_PREDICTORS] = {0};
-        FOR_PREDICTORS(a, 0, family_predictors(kernel))
-        predictor[a] = rows->predictor[a][i];
-        zi_parameters parameters =
-            zi_family_parameters(kernel->family, predictor, rows->trials ? rows->trials[i] : 0);
-        value[i] = kernel->family->log_pmf(rows->y[i], &parameters);
-    }
-}
-
-/* log f(y) into the result, and log f(0) into `at_zero` unless it is NULL. */
-static void log_family(const zi_kernel *kernel, const zi_rows *rows, int order,
-                       zi_kernel_work *work, zi_jet *at_zero)
-{
-    kernel->family->evaluate(rows, order, &work->result, at_zero);
-    if (kernel->family->count_terms)
-        add_count_terms(kernel, rows, order, work);
-    if (rows->largest > huge_count)
-        mend_huge_counts(kernel, rows, work->result.at[ZI_D0]);
-}
-
-/* log f(y) - log(1 - f(0)). With u = log f(0) and q = f(0) / (1 - f(0)), the second term has
- * derivatives q, q (1 + q) and q (1 + q) (1 + 2 q) in u. */
-static void log_truncated(const zi_kernel *kernel, const zi_rows *rows, int order,
-                          zi_kernel_work *work)
-{
-    zi_rows held = *rows;
-    held.predictor[ZI_COUNT] = work->held;
-    FOR_LANES(i, rows->count)
-    vec_store(work->held + i,
-              vec_at_least(vec_load(rows->predictor[ZI_COUNT] + i), least_truncated_predictor));
-    log_family(kernel, &held, order, work, &work->zero);
-    FOR_LANES(i, rows->count)
-    {
-        vec rest = -vec_expm1(vec_at_least(vec_load(work->zero.at[ZI_D0] + i), -50));
-        vec q = (1 - rest) / rest, d2 = q * (1 + q);
-        vec_curve_store(&work->outer, i, order,
-                        (vec_curve){{-vec_log(rest), q, d2, d2 * (1 + 2 * q)}});
-    }
-    unsigned set = family_predictors(kernel);
-    zi_jet_compose(&work->zero, set, rows->count, order, &work->outer);
-    zi_jet_add(&work->result, &work->zero, zi_jet_slots(set, order), rows->count);
-}
 
 static void evaluate_link(const zi_kernel *kernel, const zi_rows *rows, int order, zi_curve *log_pi,
                           zi_curve *log_rest)
@@ -104,20 +12,32 @@ static void evaluate_link(const zi_kernel *kernel, const zi_rows *rows, int orde
                                                 log_pi, log_rest);
 }
 
-/* Adds log(1 - pi) above the hurdle and log pi below it, which has no cross derivatives. */
-static void add_side(const zi_kernel *kernel, const zi_rows *rows, int order, zi_kernel_work *work)
+void zi_add_log_side(const zi_kernel *kernel, const zi_rows *rows, bool above, int order,
+                     zi_jet *jet, zi_kernel_work *work)
 {
     zi_curve *side = &work->log_pi;
-    evaluate_link(kernel, rows, order, rows->above ? NULL : side, rows->above ? side : NULL);
-    size_t bytes = (size_t)zi_padded(rows->count) * sizeof(double);
+    evaluate_link(kernel, rows, order, above ? NULL : side, above ? side : NULL);
     for (int k = 0; k <= order; k++) {
         int slot = zi_pure_slot(ZI_ZERO, k);
-        if (work->result.live >> slot & 1)
-            zi_array_add(rows->count, side->at[k], work->result.at[slot]);
-        else
-            memcpy(work->result.at[slot], side->at[k], bytes);
-        work->result.live |= (uint64_t)1 << slot;
+        zi_jet_clear(jet, ~jet->live & (uint64_t)1 << slot, rows->count);
+        zi_array_add(rows->count, side->at[k], jet->at[slot]);
+        jet->live |= (uint64_t)1 << slot;
     }
+}
+
+/* log f(y), less the log of the family's mass on the rows' side of the threshold. */
+static void log_renormalised(const zi_kernel *kernel, const zi_rows *rows, int order,
+                             zi_kernel_work *work)
+{
+    zi_rows held = zi_hold_rows(rows, work);
+    if (kernel->law.threshold == 0) {
+        zi_log_family(kernel, &held, order, &work->result, &work->zero, work);
+        zi_log_complement_jet(kernel, rows->count, order, &work->zero, work);
+    } else {
+        zi_log_family(kernel, &held, order, &work->result, NULL, work);
+        zi_log_side_sum(kernel, &held, rows->above, 0, order, &work->zero, work);
+    }
+    zi_jet_add(&work->result, -1, &work->zero, work->result.live, rows->count);
 }
 
 /* log(pi + (1 - pi) f(0)) = a + log(1 + exp(d)), with a = log pi, b = log(1 - pi) and
@@ -127,13 +47,12 @@ static void log_inflated_zero(const zi_kernel *kernel, const zi_rows *rows, int 
                               zi_kernel_work *work)
 {
     zi_jet *jet = &work->result;
-    unsigned own = family_predictors(kernel), set = own | ZERO_BIT;
+    unsigned own = zi_family_predictors(kernel), set = own | ZERO_BIT;
     jet->live = zi_jet_slots(set, order);
     kernel->family->evaluate(rows, order, NULL, jet);
     evaluate_link(kernel, rows, order, &work->log_pi, &work->log_rest);
     uint64_t cross = jet->live & ~zi_jet_slots(own, order) & ~zi_jet_slots(ZERO_BIT, order);
-    for (; cross; cross &= cross - 1)
-        memset(jet->at[__builtin_ctzll(cross)], 0, (size_t)zi_padded(rows->count) * sizeof(double));
+    zi_jet_clear(jet, cross, rows->count);
     double spread = kernel->complete_data ? 0 : 1;
 #define A(k) vec_load(work->log_pi.at[k] + i)
 #define B(k) vec_load(work->log_rest.at[k] + i)
@@ -175,17 +94,17 @@ static void evaluate(const zi_kernel *kernel, const zi_rows *rows, int order, zi
         log_inflated_zero(kernel, rows, order, work);
         return;
     }
-    work->result.live = zi_jet_slots(family_predictors(kernel), order);
-    if (zeros == ZIC_ZEROS_HURDLE && !rows->above)
+    work->result.live = zi_jet_slots(zi_family_predictors(kernel), order);
+    if (!zi_kernel_informs(kernel, rows->above, ZI_COUNT))
         work->result.live = 0;
-    else if (zeros == ZIC_ZEROS_HURDLE || zeros == ZIC_ZEROS_TRUNCATED)
-        log_truncated(kernel, rows, order, work);
+    else if (zi_is_renormalised(zeros))
+        log_renormalised(kernel, rows, order, work);
     else if (rows->above)
-        log_family(kernel, rows, order, work, NULL);
+        zi_log_family(kernel, rows, order, &work->result, NULL, work);
     else
         kernel->family->evaluate(rows, order, NULL, &work->result);
     if (kernel->uses[ZI_ZERO])
-        add_side(kernel, rows, order, work);
+        zi_add_log_side(kernel, rows, rows->above, order, &work->result, work);
 }
 
 const zi_mechanisms ZI_ISA(zi_mechanisms) = {evaluate};

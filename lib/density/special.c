@@ -6,7 +6,21 @@ static const double log_2pi = 1.8378770664093454836;
 
 double zi_stirling_error(double x)
 {
+    static const double whole[] = {INFINITY,
+                                   0.0810614667953272582,
+                                   0.0413406959554092941,
+                                   0.0276779256849983391,
+                                   0.0207906721037650931,
+                                   0.0166446911898211922,
+                                   0.013876128823070748,
+                                   0.0118967099458917701,
+                                   0.0104112652619720965,
+                                   0.00925546218271273292,
+                                   0.00833056343336287126,
+                                   0.00757367548795184079};
     if (x < 12) {
+        if (x >= 0 && x == (int)x)
+            return whole[(int)x];
         int sign;
         return lgamma_r(x + 1, &sign) - (x + 0.5) * log(x) + x - log_2pi / 2;
     }
@@ -53,4 +67,21 @@ double zi_nb_log_pmf(double y, double mu, double theta)
     return zi_stirling_error(n) - zi_stirling_error(theta) - zi_stirling_error(y) -
            zi_deviance_term(y, mu * spread, gap) - zi_deviance_term(theta, theta * spread, -gap) -
            (log_2pi + log(y) + log1p(y / theta)) / 2;
+}
+
+double zi_binomial_log_pmf(double y, double n, zi_tails chance)
+{
+    if (y > n)
+        return -INFINITY;
+    if (y == 0 || y == n)
+        return n == 0 ? 0 : n * zi_log_lower(y == n ? chance : zi_swap_tails(chance));
+    double gap = zi_binomial_gap(y, n, chance);
+    return zi_stirling_error(n) - zi_stirling_error(y) - zi_stirling_error(n - y) -
+           zi_deviance_term(y, n * chance.lower, gap) -
+           zi_deviance_term(n - y, n * chance.upper, -gap) - (log_2pi + log(y * ((n - y) / n))) / 2;
+}
+
+double zi_binomial_gap(double y, double n, zi_tails chance)
+{
+    return chance.lower < 0.5 ? fma(-n, chance.lower, y) : fma(n, chance.upper, y - n);
 }

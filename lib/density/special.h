@@ -1,6 +1,42 @@
 /* Scalar special functions for densities at full relative accuracy. */
 #pragma once
 
+#include "density/family.h"
+
+#include <math.h>
+
+static inline zi_tails zi_swap_tails(zi_tails tails)
+{
+    return (zi_tails){tails.upper, tails.lower};
+}
+
+static inline double zi_log_lower(zi_tails tails)
+{
+    return tails.lower > 0.5 ? log1p(-tails.upper) : log(tails.lower);
+}
+
+/* log(1 - exp(x)), for x <= 0. */
+static inline double zi_log_complement(double x)
+{
+    return x >= 0 ? -INFINITY : x > -M_LN2 ? log(-expm1(x)) : log1p(-exp(x));
+}
+
+static inline zi_tails zi_log_tails_from_lower(double log_lower)
+{
+    return (zi_tails){log_lower, zi_log_complement(log_lower)};
+}
+
+static inline zi_tails zi_log_tails_from_upper(double log_upper)
+{
+    return (zi_tails){zi_log_complement(log_upper), log_upper};
+}
+
+/* log(exp(a) + exp(b)). */
+static inline double zi_log_add(double a, double b)
+{
+    return a == b ? a + M_LN2 : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+}
+
 /* lgamma(x + 1) - (x + 1/2) log x + x - log(2 pi) / 2, for x > 0. */
 double zi_stirling_error(double x);
 
@@ -11,3 +47,8 @@ double zi_poisson_log_pmf(double y, double mu);
 
 /* theta may be infinite. */
 double zi_nb_log_pmf(double y, double mu, double theta);
+
+double zi_binomial_log_pmf(double y, double n, zi_tails chance);
+
+/* y - n p, with one rounding. */
+double zi_binomial_gap(double y, double n, zi_tails chance);

@@ -3,8 +3,8 @@
  *     log f(y) = lgamma(y + theta) - lgamma(theta) - log y! + y log p + theta log q.
  *
  * p is the logistic function of eta - log theta, so no step overflows as theta grows. */
+#include "density/nb.h"
 #include "density/family_vec.h"
-#include "density/special.h"
 
 enum {
     C = ZI_COUNT,
@@ -54,18 +54,21 @@ static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_ze
     }
 }
 
-static double log_pmf(double y, const zi_parameters *parameters)
+static const char *complete(zi_parameters *parameters)
 {
-    return zi_nb_log_pmf(y, parameters->mean, parameters->theta);
+    parameters->size = parameters->theta;
+    return NULL;
 }
 
 const zi_family ZI_ISA(zi_family_nb) = {
     .name = "nb",
     .title = "negative binomial",
     .extra_predictors = 1,
+    .dispersion = "log theta (larger means less overdispersion)",
     .upper_limit = "Poisson",
     .lower_limit = "log-series",
     .count_terms = count_terms,
     .evaluate = evaluate,
-    .log_pmf = log_pmf,
+    .scalar = &zi_scalar_nb,
+    .complete = complete,
 };

@@ -1,6 +1,6 @@
 /* Poisson: log f(y) = y eta - mu - log y!, with mu = exp(eta). */
 #include "density/family_vec.h"
-#include "density/special.h"
+#include "density/nb.h"
 
 static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
 {
@@ -29,9 +29,10 @@ static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_ze
     }
 }
 
-static double log_pmf(double y, const zi_parameters *parameters)
+static const char *complete(zi_parameters *parameters)
 {
-    return zi_poisson_log_pmf(y, parameters->mean);
+    parameters->size = INFINITY;
+    return NULL;
 }
 
 const zi_family ZI_ISA(zi_family_poisson) = {
@@ -39,5 +40,6 @@ const zi_family ZI_ISA(zi_family_poisson) = {
     .title = "Poisson",
     .count_terms = count_terms,
     .evaluate = evaluate,
-    .log_pmf = log_pmf,
+    .scalar = &zi_scalar_nb,
+    .complete = complete,
 };

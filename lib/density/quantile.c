@@ -1,0 +1,156 @@
+/* Quantiles, and random draws, which fall back on them. */
+#include "density/distribution.h"
+#include "density/special.h"
+
+#include <gsl/gsl_cdf.h>
+
+/* A probability this close to a step of the CDF, relatively, is taken to be on it, so that the
+ * quantile of P(Y <= y) is y in spite of rounding. */
+static const double slack = 1e-12;
+
+/* Counts above this are called infinite. */
+static const double largest_quantile = 1e200;
+
+/* The mass that one of the family's tails must reach: the smaller, to keep its accuracy. */
+typedef struct {
+    double mass, log_scale; /* mass times exp(log_scale), which may underflow */
+    bool upper;
+} target;
+
+/* Adds up the pmf from 0. NaN if the quantile is far off. */
+static double walk(const zi_distribution *d, double lower)
+{
+    enum {
+        STRETCH = 8,
+        FARTHEST = 256
+    };
+    const zi_scalar_family *family = d->family->scalar;
+    double f = exp(family->log_pmf(0, &d->parameters)), sum = f, ratio[STRETCH];
+    int y = 0;
+    for (; sum < lower && y < FARTHEST; y++) {
+        if (y % STRETCH == 0)
+            family->ratios(y, STRETCH, &d->parameters, ratio);
+        f *= ratio[y % STRETCH];
+        sum += f;
+    }
+    return y < FARTHEST ? (double)y : NAN;
+}
+
+/* Cornish and Fisher's expansion, with the skewness of a negative binomial. */
+static double guess(const zi_distribution *d, double log_mass, bool upper)
+{
+    zi_moments m = d->family->scalar->moments(&d->parameters);
+    double z = gsl_cdf_ugaussian_Pinv(fmax(exp(log_mass), 1e-300)) * (upper ? -1 : 1);
+    double y = m.mean + sqrt(m.variance) * z + (2 * m.variance / m.mean - 1) * (z * z - 1) / 6;
+    return round(y >= 0 && y < largest_quantile ? y : fmin(m.mean, 1e15));
+}
+
+static double bisect(double low, double high)
+{
+    if (isinf(high))
+        return (low + 2) * (low + 2);
+    return floor(high > 4 * (low + 2) ? sqrt(low + 2) * sqrt(high) : low + (high - low) / 2);
+}
+
+/* Newton's method on the log tail, in a bracket: `low` falls short of the mass, `high` does not. */
+static double search(const zi_distribution *d, double log_mass, bool upper)
+{
+    const zi_scalar_family *family = d->family->scalar;
+    double low = -1, high = d->family->needs_trials ? d->parameters.trials : INFINITY;
+    double y = fmin(guess(d, log_mass, upper), high - 1);
+    for (int step = 0; y > low && y < high; step++) {
+        zi_tails tails = family->log_tails(y, &d->parameters);
+        double log_tail = upper ? tails.upper : tails.lower;
+        double excess = upper ? log_mass - log_tail : log_tail - log_mass;
+        double share = exp(family->log_pmf(y, &d->parameters) - log_tail);
+        double slope = upper ? log1p(share) : -log1p(-share); /* of the excess, from y - 1 to y */
+        if (excess >= 0 && excess < slope && (upper || share < 0.5))
+            return y;
+        *(excess >= 0 ? &high : &low) = y;
+        if (low >= largest_quantile)
+            return INFINITY;
+        y = fmin(y + ceil(-excess / slope), y == high ? y - 1 : INFINITY);
+        if (!(y > low && y < high) || (step > 8 && step % 2 == 0))
+            y = bisect(low, high);
+        y = fmin(y, largest_quantile);
+    }
+    return high;
+}
+
+static double family_quantile(const zi_distribution *d, target t)
+{
+    double mass = t.log_scale == 0 ? t.mass : t.mass * exp(t.log_scale), y = NAN;
+    /* The walk's sum is good to 1e-14, which is too coarse for a far upper tail. */
+    if (d->parameters.mean < 60 && mass > (t.upper ? 1e-5 : 1e-300))
+        y = walk(d, t.upper ? 1 - mass - 1e-14 : mass);
+    return isnan(y) ? search(d, log(t.mass) + t.log_scale, t.upper) : y;
+}
+
+/* The count that splits one side of the threshold into the shares `within`. */
+static double side_quantile(const zi_distribution *d, bool above, zi_tails within)
+{
+    zi_tails sides = above ? zi_swap_tails(d->log_sides) : d->log_sides;
+    within = above ? zi_swap_tails(within) : within;
+    /* Seen from its own end of the support, the side is now the lower one. */
+    target t = {within.lower, sides.lower, above};
+    double side = exp(sides.lower);
+    if (within.lower * side > 0.5)
+        t = (target){exp(sides.upper) + within.upper * side, 0, !above};
+    double y = t.mass > 0 ? family_quantile(d, t) : d->threshold;
+    return above ? fmax(y, d->threshold + 1) : fmin(y, d->threshold);
+}
+
+static double largest_count(const zi_distribution *d)
+{
+    if (d->pi.upper == 0 || d->parameters.mean == 0)
+        return d->threshold;
+    return d->family->needs_trials ? d->parameters.trials : INFINITY;
+}
+
+double zi_distribution_quantile(const zi_distribution *d, double p, bool upper)
+{
+    if (!(p >= 0 && p <= 1) || isnan(d->parameters.mean))
+        return NAN;
+    if (p == (upper ? 0 : 1))
+        return largest_count(d);
+    /* Work in the smaller tail. A p near 1 has been rounded to a multiple of 2^-53. */
+    bool flip = p > 0.5;
+    double small = flip ? 1 - p : p;
+    upper = upper != flip;
+    small += (upper ? 1 : -1) * (slack * small + (flip ? 0x1p-52 : 0));
+    zi_tails at = upper ? (zi_tails){1 - small, small} : (zi_tails){small, 1 - small};
+    if (at.lower <= 0)
+        return d->pi.lower == 0 && zi_is_renormalised(d->zeros) ? d->threshold + 1 : 0;
+    double past = upper ? d->pi.upper - at.upper : at.lower - d->pi.lower;
+    if (past <= 0)
+        return d->threshold == 0
+                   ? 0
+                   : side_quantile(d, false,
+                                   (zi_tails){at.lower / d->pi.lower, -past / d->pi.lower});
+    zi_tails within = {past / d->pi.upper, at.upper / d->pi.upper};
+    if (zi_is_renormalised(d->zeros))
+        return side_quantile(d, true, within);
+    return family_quantile(
+        d, (target){fmin(within.lower, within.upper), 0, within.upper < within.lower});
+}
+
+double zi_distribution_draw(const zi_distribution *d, zi_random *random)
+{
+    if (isnan(d->parameters.mean))
+        return NAN;
+    bool above = d->pi.lower == 0 || zi_random_uniform(random) > d->pi.lower;
+    if (!above && d->threshold == 0)
+        return 0;
+    if (!zi_is_renormalised(d->zeros))
+        return d->family->scalar->draw(&d->parameters, random);
+    /* Rejection is the quicker while the side holds a third of the family. */
+    if ((above ? d->log_sides.upper : d->log_sides.lower) > -1.1) {
+        double y;
+        do
+            y = d->family->scalar->draw(&d->parameters, random);
+        while (above ? y <= d->threshold : y > d->threshold);
+        return y;
+    }
+    double u = zi_random_uniform(random);
+    return side_quantile(d, above, (zi_tails){u, 1 - u});
+}

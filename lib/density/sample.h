@@ -1,0 +1,11 @@
+/* Exact samplers of counts of any size. GSL's wrap at 32 bits. */
+#pragma once
+
+#include "density/family.h"
+
+double zi_random_poisson(zi_random *random, double mu);
+
+/* `size` may be infinite. */
+double zi_random_nb(zi_random *random, double mu, double size);
+
+double zi_random_binomial(zi_random *random, double trials, zi_tails chance);
