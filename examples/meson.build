@@ -8,3 +8,7 @@ cli_sources = run_command('sh', '-c', 'ls cli/*.c 2>/dev/null; true', check: tru
 if 'cli/input.c' in cli_sources
   zicount_command = executable('zicount', cli_sources, link_with: plots, dependencies: [zicount_dep, jansson, maths], install: true)
 endif
+
+if import('fs').exists('mpi/meson.build')
+  subdir('mpi')
+endif

@@ -33,7 +33,8 @@ foreach name, flags : instruction_sets
   isa_objects += static_library(
     name,
     isa_sources,
-    c_args: flags + ['-ffp-contract=fast'],
+    # Loops over a few columns or derivatives must unroll fully, to stay in registers.
+    c_args: flags + ['-ffp-contract=fast', '-O3'],
     include_directories: internal_headers,
     pic: true,
   ).extract_all_objects(recursive: false)

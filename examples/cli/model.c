@@ -89,7 +89,7 @@ static const cli_group method_group = {
          "newton, em, quadrature, laplace, inla or nuts (default: the first of newton, quadrature "
          "and laplace that suits the formula)"},
         {"penalty", "STRENGTH", "a ridge that keeps estimates finite under separation; 1 is weak"},
-        {"restarts", "N", "the most further starting points for an inflated fit that looks weak"},
+        {"restarts", "N", "further starting points for an inflated fit that looks weak"},
         {"nodes", "N",
          "quadrature nodes for each effect (default: until the likelihood is stable)"},
         {"threads", "N", "the most threads to use (default: one for each processor)"},

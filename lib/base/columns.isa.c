@@ -4,7 +4,8 @@
 
 /* Columns taken together, so that the shared vector is loaded once for several products. */
 enum {
-    GROUP = 6
+    GROUP = 6,
+    AHEAD = 2 * GROUP
 };
 
 VEC_INLINE void combine_group(int rows, int64_t count, const double *x, const double *coefficients,
@@ -15,8 +16,11 @@ VEC_INLINE void combine_group(int rows, int64_t count, const double *x, const do
         b[j] = vec_splat(coefficients[j]);
     for (int i = 0; i < rows; i += VEC_LANES) {
         vec sum = vec_load(target + i);
-        for (int64_t j = 0; j < count; j++)
+        for (int64_t j = 0; j < count; j++) {
             sum += b[j] * vec_load(x + j * ZI_STRIDE + i);
+            /* A column is too short for the processor to find the stream by itself. */
+            __builtin_prefetch(x + (j + AHEAD) * ZI_STRIDE + i, 0, 2);
+        }
         vec_store(target + i, sum);
     }
 }
@@ -52,8 +56,8 @@ VEC_INLINE void project_group(int rows, int64_t count, const double *x, const do
     for (int64_t j = 0; j < width; j += GROUP)                                                     \
         switch (width - j < GROUP ? width - j : GROUP) {                                           \
             GROUP_OF(1, call)                                                                      \
-            GROUP_OF(2, call) GROUP_OF(3, call) GROUP_OF(4, call) GROUP_OF(5, call)                \
-                GROUP_OF(6, call)                                                                  \
+            GROUP_OF(2, call)                                                                      \
+            GROUP_OF(3, call) GROUP_OF(4, call) GROUP_OF(5, call) GROUP_OF(6, call)                \
         }
 
 static void combine(int rows, int64_t width, const double *x, const double *coefficients,

@@ -11,7 +11,8 @@
 enum {
     ZI_LIMIT_NO_ZERO_PART = 1,
     ZI_LIMIT_HIGH_DISPERSION = 2, /* the dispersion predictor is plus infinity */
-    ZI_LIMIT_LOW_DISPERSION = 4
+    ZI_LIMIT_LOW_DISPERSION = 4,
+    ZI_LIMIT_ABOVE_LOCAL = 8 /* a restart left a lower maximum whose zero part was finite */
 };
 
 /* In the user's coordinates; hyperparameters, which follow the basis, pass through unchanged. */

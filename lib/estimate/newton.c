@@ -81,7 +81,7 @@ static bool is_small(const climber *self, double factor)
 {
     const zi_step *step = &self->search->step;
     return factor * zi_largest(step->size, step->s) < self->options.step_tolerance &&
-           factor * factor * step->gain < 1e-5;
+           factor * factor * step->gain < 1e-4;
 }
 
 static bool is_flat(const zi_step *step)
@@ -111,8 +111,8 @@ static int want_after_step(const climber *self)
         return ZI_WANT_INFORMATION;
     if (self->options.rough_gain > 0)
         return ZI_WANT_GRADIENT;
-    /* The next point is likely the last. */
-    if (is_small(self, self->exact ? fmin(step->length, 1) : contraction(self)))
+    /* The next point is likely the last, with a margin against paying for one more information. */
+    if (is_small(self, 3 * (self->exact ? fmin(step->length, 1) : contraction(self))))
         return ZI_WANT_INFORMATION;
     bool crawling = self->exact && self->last_gain > 0 && contraction(self) > 0.4 && step->gain < 1;
     return crawling ? ZI_WANT_INFORMATION : ZI_WANT_GRADIENT;
@@ -182,7 +182,7 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
                      zic_error **error)
 {
     zi_step *step = &search->step;
-    options.step_tolerance = options.step_tolerance > 0 ? options.step_tolerance : 1e-6;
+    options.step_tolerance = options.step_tolerance > 0 ? options.step_tolerance : 1e-5;
     int most = options.most_iterations > 0 ? options.most_iterations : 300;
     climber self = {search, objective, options, .radius = 2 + sqrt((double)search->size) / 4,
                     .stretch = 4};
@@ -195,7 +195,7 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
             solve_with_pairs(&self);
             if (step->gain < options.rough_gain)
                 break;
-            usable = old_step_is_good(&self) && !is_small(&self, 1);
+            usable = old_step_is_good(&self) && !is_small(&self, 2);
         }
         if (!usable && !self.exact)
             ZI_CHECK(refresh(&self, error));

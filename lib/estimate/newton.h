@@ -9,7 +9,7 @@ typedef struct {
     bool has_information;
     /* Stop once a step promises less than this, with an information that need not be exact. */
     double rough_gain;
-    /* The gradient is inexact by about this much in the size of a step; 0 is 1e-6. */
+    /* The largest change of a coordinate in the last step, which is still taken; 0 is 1e-5. */
     double step_tolerance;
     int most_iterations; /* 0 is 300 */
 } zi_newton_options;

@@ -48,21 +48,37 @@ static zi_parameters match_moments(const zi_kernel *kernel, const zi_totals *tot
     return moments;
 }
 
-void zi_problem_start(const zi_problem *problem, double *x)
+static void start_at(const zi_problem *problem, const zi_parameters *moments, double pi, double *x)
 {
     const zi_kernel *kernel = problem->kernel;
     const zi_totals *totals = problem->totals;
-    zi_parameters moments = match_moments(kernel, totals);
     double predictor[ZI_PREDICTORS] = {
-        [ZI_COUNT] = log(moments.mean), [ZI_DISPERSION] = log(moments.theta)};
+        [ZI_COUNT] = log(moments->mean), [ZI_DISPERSION] = log(moments->theta)};
     if (kernel->family->start)
-        kernel->family->start(&moments, predictor);
-    double pi = totals->below / totals->weight, least = 0.5 / (totals->weight + 2);
-    if (kernel->law.zeros == ZIC_ZEROS_INFLATED)
-        pi = clamp(1 - totals->y / totals->weight / moments.mean, 0.25 * pi, pi);
+        kernel->family->start(moments, predictor);
+    double least = 0.5 / (totals->weight + 2);
     predictor[ZI_ZERO] = zi_link_predictor(kernel->law.link, clamp(pi, least, 1 - least));
     for (int k = 0; k < ZI_PREDICTORS; k++)
         zi_problem_set_constant(
             problem, k,
             predictor[k] - (k < ZI_DESIGN_PARTS ? totals->offset[k] / totals->weight : 0), x);
+}
+
+void zi_problem_start(const zi_problem *problem, double *x)
+{
+    const zi_totals *totals = problem->totals;
+    zi_parameters moments = match_moments(problem->kernel, totals);
+    double pi = totals->below / totals->weight;
+    if (problem->kernel->law.zeros == ZIC_ZEROS_INFLATED)
+        pi = clamp(1 - totals->y / totals->weight / moments.mean, 0.25 * pi, pi);
+    start_at(problem, &moments, pi, x);
+}
+
+void zi_problem_start_from(const zi_problem *problem, double theta, double pi, double *x)
+{
+    const zi_totals *totals = problem->totals;
+    zi_parameters moments = {.mean = totals->y / totals->weight / (1 - pi),
+                             .theta = theta,
+                             .trials = totals->trials / totals->weight};
+    start_at(problem, &moments, pi, x);
 }

@@ -23,3 +23,6 @@ void zi_problem_set_constant(const zi_problem *problem, int predictor, double va
 /* A starting point without slopes, from the moments of the counts. Fills the basis's coordinates.
  */
 void zi_problem_start(const zi_problem *problem, double *x);
+
+/* The same with a given theta and share of structural zeros. Some count must be positive. */
+void zi_problem_start_from(const zi_problem *problem, double theta, double pi, double *x);

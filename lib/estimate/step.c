@@ -4,6 +4,7 @@
 
 /* H is known to about this share of its diagonal, which is therefore always added. */
 static const double diagonal_noise = 1e-14;
+static const double lost_curvature = 1e-9;
 
 void zi_step_init(zi_step *step, zi_pool *pool, int64_t size)
 {
@@ -17,8 +18,13 @@ static bool solve_shifted(zi_step *step, const double *g, const double *h, doubl
 {
     int64_t n = step->size;
     zi_copy(step->factor, h, n * n);
-    for (int64_t j = 0; j < n; j++)
-        step->factor[j * n + j] += shift + diagonal_noise * fabs(h[j * n + j]);
+    for (int64_t j = 0; j < n; j++) {
+        double *diagonal = &step->factor[j * n + j];
+        /* A coordinate at its limit has only noise left, which must not hold back the others. */
+        if (*diagonal <= 0 && *diagonal > -lost_curvature)
+            *diagonal = fabs(*diagonal) + fabs(g[j]) + 1e-100;
+        *diagonal += shift + diagonal_noise * fabs(*diagonal);
+    }
     if (!zi_cholesky(n, step->factor))
         return false;
     zi_copy(step->s, g, n);
@@ -48,7 +54,7 @@ bool zi_step_solve(zi_step *step, const double *g, const double *h, double radiu
         if (!isfinite(zi_largest(n, g) + zi_largest(n * n, h)))
             return false;
         /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
-        double shift = fmax(zi_norm(n, g) / radius / 16, 1e-16);
+        double shift = fmax(zi_norm(n, g) / radius / 16, 1e-40);
         for (int64_t j = 0; j < n; j++)
             shift = fmax(shift, -1.01 * h[j * n + j]);
         while (!solve_shifted(step, g, h, shift))

@@ -132,8 +132,7 @@ static double posterior_quantile(const zic_fit *fit, int64_t index, double proba
     return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
 }
 
-/* x moved by `distance`, to first order, on the scale that maps its range to the line. */
-static double move_within_range(int32_t range, double x, double distance)
+double zi_range_move(int32_t range, double x, double distance)
 {
     switch (range) {
     case ZI_RANGE_POSITIVE:
@@ -154,7 +153,7 @@ void zi_fit_interval(const zic_fit *fit, int64_t index, double se, double level,
         bounds[side] =
             fit->quantiles && !isnan(se)
                 ? posterior_quantile(fit, index, side ? 1 - tail : tail)
-                : move_within_range(fit->ranges[index], fit->estimate[index], (side ? z : -z) * se);
+                : zi_range_move(fit->ranges[index], fit->estimate[index], (side ? z : -z) * se);
 }
 
 zic_status zic_fit_intervals(const zic_fit *fit, double level, int32_t scale, double *estimate,

@@ -100,4 +100,7 @@ void zi_fit_explain(zic_fit *fit, unsigned limits, const zi_totals *totals)
         explain_flags(fit, predictor, ZIC_FLAG_SEPARATED);
         explain_flags(fit, predictor, ZIC_FLAG_ALIASED);
     }
+    if (limits & ZI_LIMIT_ABOVE_LOCAL)
+        zi_fit_add_note(fit, "The likelihood also has a lower maximum with a finite zero part; set "
+                             "the restarts to 0 to see it.");
 }

@@ -51,8 +51,8 @@ struct zic_fit {
     double *quantiles;
 
     zi_paragraph *notes;
-    zi_paragraph *sections;               /* laid-out lines that a method adds to the summary */
-    struct zi_fitted_latent *latent;      /* NULL without latent terms */
+    zi_paragraph *sections;          /* laid-out lines that a method adds to the summary */
+    struct zi_fitted_latent *latent; /* NULL without latent terms */
     const zic_fit *model_based; /* this fit before robust errors replaced the model's; else NULL */
     const struct zi_pointwise *pointwise; /* NULL without a posterior, and in a loaded fit */
     struct zi_posterior *posterior;       /* NULL without draws */
@@ -94,6 +94,9 @@ void zi_fit_explain(zic_fit *fit, unsigned limits, const zi_totals *totals);
 
 /* NaN if the parameter is flagged. */
 double zi_fit_standard_error(const zic_fit *fit, int64_t index);
+
+/* x moved by `distance`, to first order, on the scale that maps its ZI_RANGE to the line. */
+double zi_range_move(int32_t range, double x, double distance);
 
 /* Fills `bounds` with the lower and upper ends of a parameter's interval. */
 void zi_fit_interval(const zic_fit *fit, int64_t index, double se, double level, double bounds[2]);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_RESTARTS = 24,
+
     MAX_THRESHOLD = 1000,
     MAX_NODES = 201
 };
@@ -12,7 +12,7 @@ enum {
 zic_spec zi_spec_default(int32_t family, int32_t zeros)
 {
     return (zic_spec){
-        .law = {.family = family, .zeros = zeros}, .restarts = DEFAULT_RESTARTS, .seed = 1};
+        .law = {.family = family, .zeros = zeros}, .restarts = ZI_USUAL_RESTARTS, .seed = 1};
 }
 
 static zic_status check_choice(int32_t choice, const char *argument, int32_t value,

@@ -7,6 +7,10 @@
 
 #include <zicount/spec.h>
 
+enum {
+    ZI_USUAL_RESTARTS = -1
+};
+
 struct zic_spec {
     zi_law law;
     int32_t method, threads, restarts, nodes;
