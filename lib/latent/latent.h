@@ -12,6 +12,7 @@ typedef struct {
     const int64_t *first_effect, *first_hyper; /* count + 1 of each */
     const zi_hyper *hypers;
     zi_constraints constraints;
+    bool omits[ZI_DESIGN_PARTS]; /* parts that the law lacks, whose effects are left out */
 } zi_terms;
 
 /* The design's terms that enter a predictor of the law. `pool` should be the fit's. */
@@ -25,7 +26,8 @@ zic_status zi_terms_join(zi_terms *terms, zi_pool *pool, int64_t count, const zi
 
 void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natural);
 
-/* The maps of all the terms as one, as in zi_term_kind. A term without a statement gets NULL. */
+/* The maps of all the terms as one, as in zi_term_kind. A term without a statement gets NULL
+ * for one. */
 zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const double *hyper,
                         bool all_new, zi_pool *pool, zi_map *map, zic_error **error);
 

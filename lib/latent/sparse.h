@@ -15,6 +15,23 @@ static inline int32_t zi_pattern_entries(const zi_pattern *pattern)
     return pattern->start[pattern->size];
 }
 
+/* The first place from `first` to `end` of an ascending list that holds `target` or more. */
+static inline int32_t zi_first_at_least(const int32_t *list, int32_t first, int32_t end,
+                                        int32_t target)
+{
+    /* Walks along two lists mostly want the very next place. */
+    if (first < end && list[first] >= target)
+        return first;
+    while (first < end) {
+        int32_t middle = first + (end - first) / 2;
+        if (list[middle] < target)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 /* The pattern of the diagonal and `count` pairs, which may repeat and lie in either triangle.
  * `places`, if not NULL, receives each pair's entry, or -1 where an index is negative. */
 zic_status zi_pattern_from_pairs(zi_pattern *pattern, zi_pool *pool, int64_t size, int64_t count,
