@@ -19,6 +19,9 @@ enum {
     ZIC_PARAMETER_PROBABILITY = 6 /* the binomial's chance of a success, in place of the mean */
 };
 
+/* The name of a ZIC_PARAMETER, such as "theta"; NULL if there is none. */
+const char *zic_parameter_name(int32_t parameter);
+
 /* The two tails of a distribution at a count y. */
 enum {
     ZIC_TAIL_LOWER = 0, /* P(Y <= y) */

@@ -2,10 +2,17 @@
 
 #include <math.h>
 
-/* The table of families. Each is defined by the file of its name in families/. */
+/* The table of families. Each is defined by one file in families/. */
 #define FAMILIES(X)                                                                                \
     X(ZIC_FAMILY_POISSON, zi_family_poisson)                                                       \
-    X(ZIC_FAMILY_NB, zi_family_nb)
+    X(ZIC_FAMILY_NB, zi_family_nb)                                                                 \
+    X(ZIC_FAMILY_NB1, zi_family_nb1)                                                               \
+    X(ZIC_FAMILY_GEOMETRIC, zi_family_geometric)                                                   \
+    X(ZIC_FAMILY_BINOMIAL, zi_family_binomial)                                                     \
+    X(ZIC_FAMILY_NB_SHANKER, zi_family_nb_shanker)                                                 \
+    X(ZIC_FAMILY_NB_LINDLEY, zi_family_nb_lindley)                                                 \
+    X(ZIC_FAMILY_NB_SUSHILA, zi_family_nb_sushila)                                                 \
+    X(ZIC_FAMILY_POISSON_SHANKER, zi_family_poisson_shanker)
 
 #define DECLARE(value, symbol) ZI_ISA_DECLARE(zi_family, symbol);
 FAMILIES(DECLARE)

@@ -1,8 +1,15 @@
 /* A family's whole log-density and mean, from the pieces that it supplies. */
+#include "density/gamma_vec.h"
 #include "density/sides_vec.h"
 
 /* Above this count the terms of the vector form cancel to worse than 1e-10. */
 static const double huge_count = 65536;
+
+void zi_factorial_terms(const zi_rows *rows, int order, zi_curve *terms)
+{
+    FOR_LANES(i, rows->count)
+    vec_curve_store(terms, i, order, (vec_curve){{-vec_log_factorial(vec_load(rows->y + i))}});
+}
 
 static void add_tabulated_terms(const zi_rows *rows, int order, zi_jet *jet)
 {

@@ -88,3 +88,11 @@ double zi_random_binomial(zi_random *random, double trials, zi_tails chance)
                                  zi_binomial_log_pmf(floor(mean + p), trials, chance));
     return y;
 }
+
+double zi_random_lindley(zi_random *random, double w)
+{
+    double product = zi_random_uniform(random);
+    if (zi_random_uniform(random) < w)
+        product *= zi_random_uniform(random);
+    return -log(product);
+}

@@ -9,3 +9,7 @@ double zi_random_poisson(zi_random *random, double mu);
 double zi_random_nb(zi_random *random, double mu, double size);
 
 double zi_random_binomial(zi_random *random, double trials, zi_tails chance);
+
+/* Of rate 1: gamma of shape 2 with probability w, and otherwise exponential. The Shanker, Lindley
+ * and Sushila densities are all of this form. */
+double zi_random_lindley(zi_random *random, double w);

@@ -85,3 +85,43 @@ double zi_binomial_gap(double y, double n, zi_tails chance)
 {
     return chance.lower < 0.5 ? fma(-n, chance.lower, y) : fma(n, chance.upper, y - n);
 }
+
+/* Each step from r to r + 1 sheds a factor 1 + t y / (r (r + t + y)), until Stirling's series
+ * holds. Its four logarithms are then paired so that they do not cancel. */
+double zi_log_rising_ratio(double r, double t, double y)
+{
+    double shed = 0, excess = 0, step = t / r * (y / (r + t + y));
+    while (r < 12) {
+        if (excess > 1e100 || step > 1e100) {
+            shed += log1p(excess);
+            excess = 0;
+        }
+        excess += step + excess * step;
+        r += 1;
+        step = t / r * (y / (r + t + y));
+    }
+    return (r - 0.5) * log1p(step) - y * log1p(t / (r + y)) - t * log1p(y / (r + t)) +
+           ((zi_stirling_error(r + y) - zi_stirling_error(r)) -
+            (zi_stirling_error(r + t + y) - zi_stirling_error(r + t))) -
+           shed - log1p(excess);
+}
+
+/* log x - 1 / (2 x) - digamma(x), for x >= 12. */
+static double digamma_error(double x)
+{
+    double r = 1 / (x * x);
+    return r *
+           (1. / 12 -
+            r * (1. / 120 -
+                 r * (1. / 252 - r * (1. / 240 - r * (1. / 132 - r * (691. / 32760 - r / 12))))));
+}
+
+double zi_digamma_gap(double x, double y)
+{
+    double sum = 0;
+    while (x < 12) {
+        sum += y / (x + y) / x;
+        x += 1;
+    }
+    return sum + log1p(y / x) + y / (x + y) / (2 * x) + (digamma_error(x) - digamma_error(x + y));
+}

@@ -52,3 +52,9 @@ double zi_binomial_log_pmf(double y, double n, zi_tails chance);
 
 /* y - n p, with one rounding. */
 double zi_binomial_gap(double y, double n, zi_tails chance);
+
+/* log((r)_y / (r + t)_y), where (x)_y = Gamma(x + y) / Gamma(x). */
+double zi_log_rising_ratio(double r, double t, double y);
+
+/* digamma(x + y) - digamma(x). */
+double zi_digamma_gap(double x, double y);

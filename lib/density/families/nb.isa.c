@@ -4,7 +4,7 @@
  *
  * p is the logistic function of eta - log theta, so no step overflows as theta grows. */
 #include "density/nb.h"
-#include "density/family_vec.h"
+#include "density/gamma_vec.h"
 
 enum {
     C = ZI_COUNT,
@@ -15,7 +15,7 @@ static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
 {
     for (int i = 0; i < zi_padded(rows->count); i += VEC_LANES) {
         vec y = vec_load(rows->y + i), theta = vec_theta(rows, i);
-        vec_curve rising = vec_curve_in_log(vec_log_rising(theta, y, order), theta);
+        vec_curve rising = vec_log_rising(theta, vec_log_theta(rows, i), y, order);
         rising.d[0] -= vec_log_factorial(y);
         vec_curve_store(terms, i, order, rising);
     }

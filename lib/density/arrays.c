@@ -1,0 +1,243 @@
+/* The public array functions, over the scalar distributions. */
+#include "base/pool.h"
+#include "density/distribution.h"
+#include "density/natural.h"
+
+#include <math.h>
+
+typedef struct {
+    zi_pool pool;
+    const double *values;
+    int64_t length; /* 0 until it is set */
+} parameter_array;
+
+struct zic_distribution {
+    zi_pool pool;
+    zi_kernel kernel;
+    int32_t location; /* the mean, or the parameter in its place */
+    parameter_array arrays[ZI_NATURAL_PARAMETERS];
+};
+
+zic_status zic_distribution_new(int32_t family, int32_t zeros, zic_distribution **distribution,
+                                zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    *distribution = NULL;
+    zi_kernel kernel;
+    ZI_CHECK(
+        zi_kernel_init(&kernel, &(zi_law){.family = family, .zeros = zeros}, zi_isa_best(), error));
+    *distribution = zi_pool_new_handle(sizeof **distribution);
+    if (*distribution == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    (*distribution)->kernel = kernel;
+    return ZIC_OK;
+}
+
+void zic_distribution_free(zic_distribution *distribution)
+{
+    if (distribution == NULL)
+        return;
+    for (int k = 0; k < ZI_NATURAL_PARAMETERS; k++)
+        zi_pool_free(&distribution->arrays[k].pool);
+    zi_pool_free(&distribution->pool);
+}
+
+/* NULL if the value is in range or NaN, else words for the range. */
+static const char *missed_range(int32_t parameter, double x)
+{
+    switch (isnan(x) ? -1 : parameter) {
+    case ZIC_PARAMETER_MEAN:
+    case ZIC_PARAMETER_R:
+        return x >= 0 && isfinite(x) ? NULL : "finite and not negative";
+    case ZIC_PARAMETER_THETA:
+        return x > 0 ? NULL : "positive";
+    case ZIC_PARAMETER_SHAPE:
+        return x > 0 && isfinite(x) ? NULL : "positive and finite";
+    case ZIC_PARAMETER_TRIALS:
+        return x >= 0 && x <= 0x1p53 && x == floor(x) ? NULL : "a whole number from 0 to 2^53";
+    case ZIC_PARAMETER_PI:
+    case ZIC_PARAMETER_PROBABILITY:
+        return x >= 0 && x <= 1 ? NULL : "from 0 to 1";
+    default:
+        return NULL;
+    }
+}
+
+zic_status zic_distribution_set(zic_distribution *distribution, int32_t parameter,
+                                const double *values, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    ZI_REQUIRE_POINTER(values);
+    const char *name = zic_parameter_name(parameter);
+    const zi_kernel *kernel = &distribution->kernel;
+    ZI_REQUIRE(name != NULL, "`parameter` %d is not a ZIC_PARAMETER", parameter);
+    ZI_REQUIRE(zi_kernel_has_parameter(kernel, parameter),
+               "this %s distribution has no parameter `%s`", kernel->family->title, name);
+    ZI_REQUIRE(length >= 1, "`length` is %lld, but must be at least 1", (long long)length);
+    for (int64_t i = 0; i < length; i++)
+        ZI_REQUIRE(missed_range(parameter, values[i]) == NULL,
+                   "element %lld: `%s` is %.15g, but must be %s", (long long)i + 1, name, values[i],
+                   missed_range(parameter, values[i]));
+    parameter_array array = {.length = length};
+    array.values = zi_pool_copy(&array.pool, values, length, sizeof *values);
+    ZI_CHECK(ZI_POOL_STATUS(&array.pool, error));
+    if (parameter == ZIC_PARAMETER_MEAN || parameter == kernel->family->alternative) {
+        zi_pool_free(&distribution->arrays[distribution->location].pool);
+        distribution->arrays[distribution->location].length = 0;
+        distribution->location = parameter;
+    }
+    zi_pool_free(&distribution->arrays[parameter].pool);
+    distribution->arrays[parameter] = array;
+    return ZIC_OK;
+}
+
+zic_status zic_distribution_set_threshold(zic_distribution *distribution, int64_t threshold,
+                                          zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    zi_law law = distribution->kernel.law;
+    law.threshold = threshold;
+    return zi_kernel_init(&distribution->kernel, &law, distribution->kernel.isa, error);
+}
+
+/* Walks the elements of a call, and builds a distribution anew only if a parameter varies. */
+typedef struct {
+    const zic_distribution *source;
+    bool varies;
+    zi_distribution current;
+} cursor;
+
+static zic_status open_cursor(cursor *self, const zic_distribution *distribution, int64_t length,
+                              zic_error **error)
+{
+    const zi_kernel *kernel = &distribution->kernel;
+    *self = (cursor){.source = distribution};
+    ZI_REQUIRE(length >= 0, "`length` is %lld, but must not be negative", (long long)length);
+    for (int32_t k = 0; k < ZI_NATURAL_PARAMETERS; k++) {
+        int64_t own = distribution->arrays[k].length;
+        bool replaced = (k == ZIC_PARAMETER_MEAN || k == kernel->family->alternative) &&
+                        k != distribution->location;
+        ZI_REQUIRE(own > 0 || replaced || !zi_kernel_has_parameter(kernel, k),
+                   "the parameter `%s` has not been set", zic_parameter_name(k));
+        ZI_REQUIRE(own <= 1 || own == length, "`length` is %lld, but `%s` has %lld values",
+                   (long long)length, zic_parameter_name(k), (long long)own);
+        self->varies |= own > 1;
+    }
+    return ZIC_OK;
+}
+
+static zic_status build_element(cursor *self, int64_t i, zic_error **error)
+{
+    const zi_kernel *kernel = &self->source->kernel;
+    double value[ZI_NATURAL_PARAMETERS];
+    bool missing = false;
+    for (int k = 0; k < ZI_NATURAL_PARAMETERS; k++) {
+        const parameter_array *array = &self->source->arrays[k];
+        value[k] = array->length == 0 ? NAN : array->values[array->length == 1 ? 0 : i];
+        missing |= array->length > 0 && isnan(value[k]);
+    }
+    zi_parameters parameters = missing ? zi_no_parameters() : zi_parameters_from_natural(value);
+    const char *fault = missing ? NULL : kernel->family->complete(&parameters);
+    ZI_REQUIRE(fault == NULL, "element %lld: %s", (long long)i + 1, fault);
+    double pi = value[ZIC_PARAMETER_PI];
+    self->current = zi_distribution_of(kernel, &parameters, (zi_tails){pi, 1 - pi});
+    ZI_REQUIRE(missing || !isnan(self->current.parameters.mean),
+               "element %lld: the family has no mass on one side of %lld, so it cannot be "
+               "renormalised there",
+               (long long)i + 1, (long long)kernel->law.threshold);
+    return ZIC_OK;
+}
+
+static inline zic_status move_to(cursor *self, int64_t i, zic_error **error)
+{
+    return i == 0 || self->varies ? build_element(self, i, error) : ZIC_OK;
+}
+
+#define REQUIRE_TAIL(tail)                                                                         \
+    ZI_REQUIRE((tail) == ZIC_TAIL_LOWER || (tail) == ZIC_TAIL_UPPER,                               \
+               "`tail` %d is not a ZIC_TAIL", tail)
+
+zic_status zic_distribution_log_pmf(const zic_distribution *distribution, const double *y,
+                                    double *log_pmf, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    ZI_REQUIRE_POINTER(y);
+    ZI_REQUIRE_POINTER(log_pmf);
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    for (int64_t i = 0; i < length; i++) {
+        ZI_CHECK(move_to(&at, i, error));
+        log_pmf[i] = zi_distribution_log_pmf(&at.current, y[i]);
+    }
+    return ZIC_OK;
+}
+
+zic_status zic_distribution_cdf(const zic_distribution *distribution, int32_t tail, const double *y,
+                                double *probability, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    ZI_REQUIRE_POINTER(y);
+    ZI_REQUIRE_POINTER(probability);
+    REQUIRE_TAIL(tail);
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    for (int64_t i = 0; i < length; i++) {
+        ZI_CHECK(move_to(&at, i, error));
+        zi_tails tails = zi_distribution_tails(&at.current, y[i]);
+        probability[i] = tail == ZIC_TAIL_UPPER ? tails.upper : tails.lower;
+    }
+    return ZIC_OK;
+}
+
+zic_status zic_distribution_quantile(const zic_distribution *distribution, int32_t tail,
+                                     const double *probability, double *y, int64_t length,
+                                     zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    ZI_REQUIRE_POINTER(probability);
+    ZI_REQUIRE_POINTER(y);
+    REQUIRE_TAIL(tail);
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    for (int64_t i = 0; i < length; i++) {
+        ZI_REQUIRE(!(probability[i] < 0 || probability[i] > 1),
+                   "element %lld: `probability` is %.15g, but must be from 0 to 1",
+                   (long long)i + 1, probability[i]);
+        ZI_CHECK(move_to(&at, i, error));
+        y[i] = zi_distribution_quantile(&at.current, probability[i], tail == ZIC_TAIL_UPPER);
+    }
+    return ZIC_OK;
+}
+
+zic_status zic_distribution_moments(const zic_distribution *distribution, double *mean,
+                                    double *variance, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    for (int64_t i = 0; i < length; i++) {
+        ZI_CHECK(move_to(&at, i, error));
+        zi_moments moments = zi_distribution_moments(&at.current);
+        if (mean)
+            mean[i] = moments.mean;
+        if (variance)
+            variance[i] = moments.variance;
+    }
+    return ZIC_OK;
+}
+
+zic_status zic_distribution_draw(const zic_distribution *distribution, uint64_t seed, double *y,
+                                 int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(distribution);
+    ZI_REQUIRE_POINTER(y);
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    zi_random random;
+    zi_random_init(&random, seed, 0);
+    for (int64_t i = 0; i < length; i++) {
+        ZI_CHECK(move_to(&at, i, error));
+        y[i] = zi_distribution_draw(&at.current, &random);
+    }
+    return ZIC_OK;
+}

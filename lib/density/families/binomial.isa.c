@@ -1,0 +1,108 @@
+/* Binomial in n trials, where the chance p of a success is the logistic function of eta:
+ *
+ *     log f(y) = lgamma(n + 1) - lgamma(n - y + 1) - log y! + y log p + (n - y) log q. */
+#include "density/beta.h"
+#include "density/gamma_vec.h"
+#include "density/sample.h"
+#include "density/special.h"
+
+static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+{
+    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[ZI_COUNT] + i));
+        vec n = vec_load(rows->trials + i);
+        if (at_y) {
+            /* A sum over counts may pass the number of trials. */
+            vec y = vec_load(rows->y + i), failures = vec_at_least(n - y, 0);
+            vec_curve f = vec_log_bernoulli(y, failures, s);
+            f.d[0] += vec_log_rising(failures + 1, vec_log(failures + 1), y, 0).d[0];
+            f.d[0] = vec_select(y > n, vec_splat(-INFINITY), f.d[0]);
+            vec_count_curve_store(at_y, i, order, f);
+        }
+        if (at_zero)
+            vec_count_curve_store(at_zero, i, order, vec_log_bernoulli((vec){0}, n, s));
+    }
+}
+
+static void log_mean(const zi_rows *rows, double *value, double *slope)
+{
+    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[ZI_COUNT] + i));
+        vec_store(value + i, vec_log(vec_load(rows->trials + i)) + s.log_p);
+        vec_store(slope + i, s.q);
+    }
+}
+
+static double log_pmf(double y, const zi_parameters *parameters)
+{
+    return zi_binomial_log_pmf(y, parameters->trials, parameters->chance);
+}
+
+/* P(Y > y) = I_p(y + 1, n - y). */
+static zi_tails log_tails(double y, const zi_parameters *parameters)
+{
+    double n = parameters->trials, p = parameters->chance.lower, q = parameters->chance.upper;
+    if (y >= n || p == 0)
+        return (zi_tails){0, -INFINITY};
+    if (y == 0 || q == 0)
+        return zi_log_tails_from_lower(log_pmf(y, parameters));
+    return zi_swap_tails(zi_beta_log_tails(
+        &(zi_beta_point){y + 1, n - y, p, q, zi_binomial_gap(y, n, parameters->chance) + q,
+                         log_pmf(y, parameters) + log((n - y) * p)}));
+}
+
+static void ratios(double first, int count, const zi_parameters *parameters, double *ratio)
+{
+    double odds = parameters->chance.lower / parameters->chance.upper;
+    for (int k = 0; k < count; k++) {
+        double failures = parameters->trials - (first + k);
+        ratio[k] = failures > 0 ? odds * failures / (first + k + 1) : 0;
+    }
+}
+
+static zi_moments moments(const zi_parameters *parameters)
+{
+    return (zi_moments){parameters->mean, parameters->mean * parameters->chance.upper};
+}
+
+static double draw(const zi_parameters *parameters, zi_random *random)
+{
+    return zi_random_binomial(random, parameters->trials, parameters->chance);
+}
+
+static void from_predictors(zi_parameters *parameters)
+{
+    double odds = parameters->mean;
+    parameters->chance = (zi_tails){1 / (1 + 1 / odds), 1 / (1 + odds)};
+    parameters->mean = NAN;
+}
+
+static const char *complete(zi_parameters *parameters)
+{
+    double n = parameters->trials, mean = parameters->mean;
+    if (isnan(mean))
+        parameters->mean = n * parameters->chance.lower;
+    else
+        parameters->chance = mean == 0 ? (zi_tails){0, 1} : (zi_tails){mean / n, (n - mean) / n};
+    return mean > n ? "the mean exceeds the number of trials" : NULL;
+}
+
+static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
+{
+    double p = fmin(moments->mean / moments->trials, 0.99);
+    predictor[ZI_COUNT] = log(p / (1 - p));
+}
+
+const zi_family ZI_ISA(zi_family_binomial) = {
+    .name = "binomial",
+    .title = "binomial",
+    .needs_trials = true,
+    .alternative = ZIC_PARAMETER_PROBABILITY,
+    .count_terms = zi_factorial_terms,
+    .evaluate = evaluate,
+    .log_mean = log_mean,
+    .scalar = &(const zi_scalar_family){log_pmf, log_tails, ratios, moments, draw},
+    .from_predictors = from_predictors,
+    .complete = complete,
+    .start = start,
+};

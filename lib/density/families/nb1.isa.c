@@ -1,0 +1,106 @@
+/* NB1, the negative binomial of size k = mu theta, whose variance is mu + mu / theta. With
+ * q = theta / (1 + theta) and p = 1 - q,
+ *
+ *     log f(y) = lgamma(y + k) - lgamma(k) + mu theta log q + y log p - log y!. */
+#include "density/gamma_vec.h"
+#include "density/nb.h"
+
+enum {
+    C = ZI_COUNT,
+    D = ZI_DISPERSION
+};
+
+/* log k is held within this of 0. Below, log f(y) goes on as a straight line. */
+static const double log_size_limit = 200;
+
+static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
+{
+    for (int i = 0; i < zi_padded(rows->count); i += VEC_LANES) {
+        vec y = vec_load(rows->y + i);
+        vec_curve sum = vec_log_bernoulli((vec){0}, y, vec_logistic_at(vec_log_theta(rows, i)));
+        sum.d[0] -= vec_log_factorial(y);
+        vec_curve_store(terms, i, order, sum);
+    }
+}
+
+/* The derivatives of theta log q in log theta, over theta. */
+VEC_INLINE vec_curve zero_rate(vec log_theta)
+{
+    vec_curve l = vec_log_bernoulli(vec_splat(1), (vec){0}, vec_logistic_at(log_theta));
+    return (vec_curve){{l.d[0], l.d[0] + l.d[1], l.d[0] + 2 * l.d[1] + l.d[2],
+                        l.d[0] + 3 * (l.d[1] + l.d[2]) + l.d[3]}};
+}
+
+/* The gamma functions depend on the sum of the predictors, and log f(0) is proportional to mu. */
+VEC_INLINE void store(zi_jet *jet, int i, int order, vec_curve gamma, vec k, vec_curve rate)
+{
+#define STORE(slot, total, in_dispersion)                                                          \
+    vec_store(jet->at[slot] + i, gamma.d[total] + k * rate.d[in_dispersion])
+    STORE(ZI_D0, 0, 0);
+    if (order < 1)
+        return;
+    STORE(ZI_D1(C), 1, 0);
+    STORE(ZI_D1(D), 1, 1);
+    if (order < 2)
+        return;
+    STORE(ZI_D2(C, C), 2, 0);
+    STORE(ZI_D2(C, D), 2, 1);
+    STORE(ZI_D2(D, D), 2, 2);
+    if (order < 3)
+        return;
+    STORE(ZI_D3(C, C, C), 3, 0);
+    STORE(ZI_D3(C, C, D), 3, 1);
+    STORE(ZI_D3(C, D, D), 3, 2);
+    STORE(ZI_D3(D, D, D), 3, 3);
+#undef STORE
+}
+
+VEC_INLINE void sweep(int order, const zi_rows *rows, zi_jet *at_y, zi_jet *at_zero)
+{
+    vec_curve rate = zero_rate(vec_log_theta(rows, 0));
+    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+        vec log_theta = vec_log_theta(rows, i),
+            log_k = vec_load(rows->predictor[C] + i) + log_theta;
+        vec held = vec_at_least(log_k, -log_size_limit), k = vec_exp_bounded(held);
+        if (!rows->table)
+            rate = zero_rate(log_theta);
+        if (at_y) {
+            vec y = vec_load(rows->y + i);
+            vec_curve gamma = vec_log_rising(k, vec_at_most(held, log_size_limit), y, order);
+            gamma.d[0] += vec_select(y > 0, log_k - held, (vec){0});
+            store(at_y, i, order, gamma, k, rate);
+        }
+        if (at_zero)
+            store(at_zero, i, order, (vec_curve){0}, k, rate);
+    }
+}
+
+static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+{
+    VEC_WITH_ORDER(sweep, order, rows, at_y, at_zero);
+}
+
+static const char *complete(zi_parameters *parameters)
+{
+    double size = parameters->mean * parameters->theta;
+    parameters->size = parameters->mean == 0 ? INFINITY : size < 1e-300 ? 1e-300 : size;
+    return NULL;
+}
+
+static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
+{
+    predictor[D] = log(moments->theta / moments->mean);
+}
+
+const zi_family ZI_ISA(zi_family_nb1) = {
+    .name = "nb1",
+    .title = "NB1",
+    .extra_predictors = 1,
+    .dispersion = "log theta, where the variance is the mean times 1 + 1 / theta",
+    .upper_limit = "Poisson",
+    .count_terms = count_terms,
+    .evaluate = evaluate,
+    .scalar = &zi_scalar_nb,
+    .complete = complete,
+    .start = start,
+};

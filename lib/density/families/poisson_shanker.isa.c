@@ -1,0 +1,138 @@
+/* Poisson-Shanker: a Poisson whose mean has the Shanker density of rate theta. That density is
+ * exponential with probability 1 - w and gamma of shape 2 with w = 1 / (theta^2 + 1). With
+ * m = 1 / theta, the mean is m (1 + w) and
+ *
+ *     f(y) = m^y (1 + m + (y + 1) m^2) / ((1 + m)^(y + 2) (1 + m^2)).
+ *
+ * The count predictor is the log of the mean, from which m follows by Newton's method. */
+#include "density/family_vec.h"
+#include "density/sample.h"
+#include "density/special.h"
+
+/* The count predictor is held within this of 0. Below, log f(y) goes on as a straight line. */
+static const double predictor_limit = 160;
+
+/* Solves m (1 + w) = mu for the ratio m / mu, which lies between 1/2 and 1. */
+VEC_INLINE vec scale_over_mean(vec mu)
+{
+    vec square = mu * mu, ratio = (1.5 + square) / (1.5 + 2 * square);
+    for (int step = 0; step < 4; step++) {
+        vec m2 = ratio * ratio * square, w = m2 / (1 + m2);
+        ratio -= (ratio * (1 + w) - 1) / (1 + w * (3 - 2 * w));
+    }
+    return ratio;
+}
+
+/* log(1 + a + b) as a function of log m, where a is proportional to m and b to m^2. Its
+ * derivatives are the cumulants of a variable that is 0, 1 or 2 with those weights. */
+VEC_INLINE vec_curve log_quadratic(vec a, vec b)
+{
+    vec p0 = 1 / (1 + a + b), p1 = a * p0, p2 = b * p0, mean = p1 + 2 * p2;
+    vec middle = p0 - p2, top = 2 * p0 + p1;
+    vec low2 = p0 * mean * mean, middle2 = p1 * middle * middle, top2 = p2 * top * top;
+    return (vec_curve){{vec_log1p(a + b), mean, low2 + middle2 + top2,
+                        middle2 * middle + top2 * top - low2 * mean}};
+}
+
+/* log m as a function of eta = log m + log(1 + 2 m^2) - log(1 + m^2), given that last logarithm. */
+VEC_INLINE vec_curve invert_mean(vec m, vec_curve plain)
+{
+    vec_curve doubled = log_quadratic((vec){0}, 2 * m * m);
+    vec d1 = 1 / (1 + doubled.d[1] - plain.d[1]), bend = (doubled.d[2] - plain.d[2]) * d1;
+    return (vec_curve){{plain.d[0] - doubled.d[0], d1, -bend * d1 * d1,
+                        (3 * bend * bend - (doubled.d[3] - plain.d[3]) * d1) * d1 * d1 * d1}};
+}
+
+VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec m, vec_curve log_m, vec_curve plain,
+                      vec_logistic s)
+{
+    vec_curve f = log_quadratic(m, (y + 1) * m * m), g = vec_log_bernoulli(y, vec_splat(2), s);
+    vec f1 = f.d[1] + g.d[1] - plain.d[1], f2 = f.d[2] + g.d[2] - plain.d[2],
+        f3 = f.d[3] + g.d[3] - plain.d[3];
+    vec v1 = log_m.d[1], v2 = log_m.d[2];
+    vec_count_curve_store(
+        jet, i, order,
+        (vec_curve){{f.d[0] + g.d[0] - plain.d[0], f1 * v1, f2 * v1 * v1 + f1 * v2,
+                     (f3 * v1 * v1 + 3 * f2 * v2) * v1 + f1 * log_m.d[3]}});
+}
+
+static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+{
+    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+        vec eta = vec_at_most(vec_load(rows->predictor[ZI_COUNT] + i), predictor_limit);
+        vec mu = vec_exp_bounded(vec_at_least(eta, -predictor_limit)), m = mu * scale_over_mean(mu);
+        vec_curve plain = log_quadratic((vec){0}, m * m), log_m = invert_mean(m, plain);
+        vec_logistic s = vec_logistic_at(eta + log_m.d[0]);
+        if (at_y)
+            store(at_y, i, order, vec_load(rows->y + i), m, log_m, plain, s);
+        if (at_zero)
+            store(at_zero, i, order, (vec){0}, m, log_m, plain,
+                  vec_logistic_at(vec_at_least(eta, -predictor_limit) + log_m.d[0]));
+    }
+}
+
+/* y log(m / (1 + m)), which is 0 at y = 0 even where m is. */
+static double log_power(double y, double theta)
+{
+    return y == 0 ? 0 : -y * log1p(theta);
+}
+
+static double log_pmf(double y, const zi_parameters *parameters)
+{
+    double theta = parameters->theta, w = parameters->chance.lower, p = 1 / (1 + theta);
+    double excess = w * (y * (1 - p) - p);
+    return log_power(y, theta) - log1p(1 / theta) +
+           (theta > 1 ? log1p(excess) : log(parameters->chance.upper + w * (y + 1) * theta * p));
+}
+
+/* P(Y > y) = (1 + w z) / (1 + theta)^(y + 1), with z = (y + 1) theta / (1 + theta). Written with
+ * deviance terms, every part of its logarithm has the same sign. */
+static zi_tails log_tails(double y, const zi_parameters *parameters)
+{
+    double theta = parameters->theta, p = 1 / (1 + theta), q = 1 / (1 + 1 / theta);
+    if (y == 0)
+        return zi_log_tails_from_lower(log_pmf(0, parameters));
+    double z = (y + 1) * q, wz = parameters->chance.lower * z;
+    return zi_log_tails_from_upper(-(y + 1) * zi_deviance_term(1, p, q) -
+                                   parameters->chance.upper * z - zi_deviance_term(1, 1 + wz, -wz));
+}
+
+static void ratios(double first, int count, const zi_parameters *parameters, double *ratio)
+{
+    double theta = parameters->theta;
+    for (int k = 0; k < count; k++)
+        ratio[k] = (1 + 1 / (first + k + theta * (theta + 1) + 1)) / (1 + theta);
+}
+
+static zi_moments moments(const zi_parameters *parameters)
+{
+    double m = 1 / parameters->theta, w = parameters->chance.lower;
+    return (zi_moments){parameters->mean, parameters->mean + m * m * (1 + w * (2 - w))};
+}
+
+static double draw(const zi_parameters *parameters, zi_random *random)
+{
+    return zi_random_poisson(random, zi_random_lindley(random, parameters->chance.lower) /
+                                         parameters->theta);
+}
+
+static const char *complete(zi_parameters *parameters)
+{
+    double mu = parameters->mean;
+    if (!isnan(mu))
+        parameters->theta = 1 / (mu * scale_over_mean(vec_splat(fmin(mu, 1e100)))[0]);
+    double square = parameters->theta * parameters->theta;
+    parameters->chance = (zi_tails){1 / (1 + square), 1 / (1 + 1 / square)};
+    if (isnan(mu))
+        parameters->mean = (1 + parameters->chance.lower) / parameters->theta;
+    return NULL;
+}
+
+const zi_family ZI_ISA(zi_family_poisson_shanker) = {
+    .name = "poisson-shanker",
+    .title = "Poisson-Shanker",
+    .alternative = ZIC_PARAMETER_THETA,
+    .evaluate = evaluate,
+    .scalar = &(const zi_scalar_family){log_pmf, log_tails, ratios, moments, draw},
+    .complete = complete,
+};

@@ -1,0 +1,280 @@
+/* The public array functions. */
+#include "base/pool.h"
+#include "density/natural.h"
+#include "support/support.h"
+
+#include <jansson.h>
+
+static void set(zic_distribution *d, int32_t parameter, double value)
+{
+    assert_ok(zic_distribution_set(d, parameter, &value, 1, &error));
+}
+
+static zic_distribution *create(int32_t family, int32_t zeros, double mean)
+{
+    zic_distribution *d;
+    assert_ok(zic_distribution_new(family, zeros, &d, &error));
+    set(d, ZIC_PARAMETER_MEAN, mean);
+    return d;
+}
+
+static double log_pmf(const zic_distribution *d, double y)
+{
+    assert_ok(zic_distribution_log_pmf(d, &y, &y, 1, &error));
+    return y;
+}
+
+static double cdf(const zic_distribution *d, int32_t tail, double y)
+{
+    assert_ok(zic_distribution_cdf(d, tail, &y, &y, 1, &error));
+    return y;
+}
+
+static double quantile(const zic_distribution *d, int32_t tail, double p)
+{
+    assert_ok(zic_distribution_quantile(d, tail, &p, &p, 1, &error));
+    return p;
+}
+
+static double number(const json_t *object, const char *key)
+{
+    return json_object_get(object, key) ? json_number_value(json_object_get(object, key)) : NAN;
+}
+
+static zic_distribution *from_case(const json_t *c)
+{
+    int32_t family, zeros = ZIC_ZEROS_NONE;
+    const char *mechanism = json_string_value(json_object_get(c, "zeros"));
+    assert_ok(zic_choice_parse(ZIC_CHOICE_FAMILY, json_string_value(json_object_get(c, "family")),
+                               &family, &error));
+    if (mechanism)
+        assert_ok(zic_choice_parse(ZIC_CHOICE_ZEROS, mechanism, &zeros, &error));
+    zic_distribution *d = create(family, zeros, 1);
+    assert_ok(zic_distribution_set_threshold(d, json_integer_value(json_object_get(c, "threshold")),
+                                             &error));
+    for (int32_t k = 0; zic_parameter_name(k); k++)
+        if (json_object_get(c, zic_parameter_name(k)))
+            set(d, k, number(c, zic_parameter_name(k)));
+    return d;
+}
+
+static void for_every_case(bool (*holds)(const zic_distribution *, const json_t *))
+{
+    json_t *cases = json_load_file(SOURCE_PATH("tests/references/distribution.json"), 0, NULL);
+    assert_true(json_array_size(cases) > 500);
+    int failures = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        zic_distribution *d = from_case(json_array_get(cases, i));
+        if (!holds(d, json_array_get(cases, i))) {
+            print_error("line %zu of distribution.json\n", i + 2);
+            failures++;
+        }
+        zic_distribution_free(d);
+    }
+    json_decref(cases);
+    assert_int_equal(failures, 0);
+}
+
+static bool agrees(double actual, double expected, double tolerance)
+{
+    if (fabs(actual - expected) <= tolerance * fabs(expected) + 1e-300)
+        return true;
+    print_error("%.17g is not %.17g: ", actual, expected);
+    return false;
+}
+
+static bool log_pmf_holds(const zic_distribution *d, const json_t *c)
+{
+    return agrees(log_pmf(d, number(c, "y")), number(c, "log_pmf"), 1e-13);
+}
+
+static void log_pmfs_match_mpmath(void **state)
+{
+    for_every_case(log_pmf_holds);
+}
+
+static bool tails_hold(const zic_distribution *d, const json_t *c)
+{
+    double y = number(c, "y");
+    return !json_object_get(c, "lower") ||
+           (agrees(cdf(d, ZIC_TAIL_LOWER, y), number(c, "lower"), 1e-12) &&
+            agrees(cdf(d, ZIC_TAIL_UPPER, y), number(c, "upper"), 1e-12));
+}
+
+static void tails_match_mpmath(void **state)
+{
+    for_every_case(tails_hold);
+}
+
+/* Where a count's step in a tail is wide enough to tell, both its top and its middle lead back. */
+static bool quantile_holds(const zic_distribution *d, const json_t *c)
+{
+    double y = number(c, "y"), step = exp(number(c, "log_pmf"));
+    for (int32_t tail = ZIC_TAIL_LOWER; tail <= ZIC_TAIL_UPPER; tail++) {
+        double p = cdf(d, tail, y), middle = p + (tail == ZIC_TAIL_LOWER ? -step : step) / 2;
+        if (step > 1e-10 * p && p > 1e-290 && p < 1 &&
+            !(agrees(quantile(d, tail, p), y, 0) && agrees(quantile(d, tail, middle), y, 0)))
+            return false;
+    }
+    return true;
+}
+
+static void quantiles_invert_the_tails(void **state)
+{
+    for_every_case(quantile_holds);
+}
+
+static void the_ends_of_the_support(void **state)
+{
+    zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_TRUNCATED, 2);
+    const double impossible[] = {0, -1, 1.5, INFINITY};
+    for (int k = 0; k < ZI_LENGTH(impossible); k++)
+        assert_near(log_pmf(d, impossible[k]), -INFINITY, 0);
+    assert_near(cdf(d, ZIC_TAIL_LOWER, 0.9), 0, 0);
+    assert_near(cdf(d, ZIC_TAIL_UPPER, -3), 1, 0);
+    assert_near(cdf(d, ZIC_TAIL_LOWER, 1.7), 2 / expm1(2), 1e-15);
+    assert_near(cdf(d, ZIC_TAIL_LOWER, 1e308), 1, 0);
+    assert_near(cdf(d, ZIC_TAIL_LOWER, INFINITY), 1, 0);
+    assert_near(quantile(d, ZIC_TAIL_LOWER, 0), 1, 0);
+    assert_near(quantile(d, ZIC_TAIL_LOWER, 1), INFINITY, 0);
+    assert_true(isnan(log_pmf(d, NAN)) && isnan(cdf(d, 0, NAN)) && isnan(quantile(d, 0, NAN)));
+    zic_distribution_free(d);
+}
+
+static void a_mean_of_zero_is_a_point_mass(void **state)
+{
+    for (int32_t family = 0; zic_choice_name(ZIC_CHOICE_FAMILY, family); family++) {
+        zic_distribution *d = create(family, ZIC_ZEROS_NONE, 0);
+        const zi_family *described = zi_family_find(family, ZI_ISA_BASELINE);
+        if (described->extra_predictors >= 1)
+            set(d, ZIC_PARAMETER_THETA, 1.5);
+        if (described->extra_predictors >= 2)
+            set(d, ZIC_PARAMETER_SHAPE, 2);
+        if (described->needs_trials)
+            set(d, ZIC_PARAMETER_TRIALS, 5);
+        double y, mean, variance;
+        assert_ok(zic_distribution_draw(d, 1, &y, 1, &error));
+        assert_ok(zic_distribution_moments(d, &mean, &variance, 1, &error));
+        assert_true(y == 0 && mean == 0 && variance == 0);
+        assert_near(log_pmf(d, 0), 0, 0);
+        assert_near(log_pmf(d, 2), -INFINITY, 0);
+        assert_near(cdf(d, ZIC_TAIL_UPPER, 2), 0, 0);
+        assert_near(quantile(d, ZIC_TAIL_UPPER, 1e-9), 0, 0);
+        zic_distribution_free(d);
+    }
+}
+
+static void infinite_theta_gives_the_limit(void **state)
+{
+    const int32_t families[] = {ZIC_FAMILY_NB, ZIC_FAMILY_NB1, ZIC_FAMILY_NB_SHANKER,
+                                ZIC_FAMILY_NB_LINDLEY};
+    for (int k = 0; k < ZI_LENGTH(families); k++) {
+        zic_distribution *d = create(families[k], ZIC_ZEROS_NONE, 3);
+        set(d, ZIC_PARAMETER_THETA, INFINITY);
+        assert_relative(exp(log_pmf(d, 2)), k < 2 ? 4.5 * exp(-3) : 9. / 64, 1e-14);
+        assert_relative(cdf(d, ZIC_TAIL_LOWER, 1), k < 2 ? 4 * exp(-3) : 7. / 16, 1e-14);
+        zic_distribution_free(d);
+    }
+}
+
+static void heavy_tails_have_infinite_moments(void **state)
+{
+    const double theta[] = {0.5, 1, 2, 3};
+    double mean[4], variance[4];
+    zic_distribution *d = create(ZIC_FAMILY_NB_SHANKER, ZIC_ZEROS_INFLATED, 1);
+    set(d, ZIC_PARAMETER_PI, 0.2);
+    assert_ok(zic_distribution_set(d, ZIC_PARAMETER_THETA, theta, 4, &error));
+    assert_fails(zic_distribution_moments(d, mean, NULL, 4, &error), ZIC_ERROR_ARGUMENT, "give r");
+    set(d, ZIC_PARAMETER_R, 2.5);
+    assert_ok(zic_distribution_moments(d, mean, variance, 4, &error));
+    assert_true(isinf(mean[0]) && isinf(mean[1]) && isinf(variance[0]) && isinf(variance[2]));
+    /* From M(s) = t^2 / (t^2 + 1) (t / (t - s) + 1 / (t - s)^2), the moments of exp(lambda). */
+    double m1 = 0.9 * (1.5 + 0.25), m2 = 0.9 * (3 + 1);
+    assert_relative(mean[2], 0.8 * 2.5 * (0.8 * 3 - 1), 1e-14);
+    assert_relative(mean[3], 0.8 * 2.5 * (m1 - 1), 1e-14);
+    assert_relative(variance[3], 0.8 * 2.5 * (3.5 * m2 - 6 * m1 + 2.5) - mean[3] * mean[3], 1e-14);
+    zic_distribution_free(d);
+}
+
+static void a_truncated_variance_does_not_cancel(void **state)
+{
+    zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_TRUNCATED, 1e-20);
+    double variance;
+    assert_ok(zic_distribution_moments(d, NULL, &variance, 1, &error));
+    assert_relative(variance, 0.5e-20, 1e-13);
+    set(d, ZIC_PARAMETER_MEAN, 1e15);
+    assert_ok(zic_distribution_moments(d, NULL, &variance, 1, &error));
+    assert_relative(variance, 1e15, 1e-13);
+    zic_distribution_free(d);
+}
+
+static void draws_pass_32_bits_and_follow_the_seed(void **state)
+{
+    enum {
+        COUNT = 20000
+    };
+    static double y[COUNT], again[COUNT];
+    zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, 1e14);
+    assert_ok(zic_distribution_draw(d, 7, y, COUNT, &error));
+    double sum = 0, squares = 0;
+    for (int i = 0; i < COUNT; i++) {
+        double z = (y[i] - 1e14) / 1e7;
+        sum += z / COUNT;
+        squares += z * z / COUNT;
+    }
+    assert_near(sum, 0, 4 / sqrt(COUNT));
+    assert_near(squares, 1, 4 * sqrt(2. / COUNT));
+    assert_ok(zic_distribution_draw(d, 7, again, COUNT, &error));
+    assert_memory_equal(y, again, sizeof y);
+    assert_ok(zic_distribution_draw(d, 8, again, COUNT, &error));
+    assert_memory_not_equal(y, again, sizeof y);
+    zic_distribution_free(d);
+}
+
+static void arrays_go_element_by_element(void **state)
+{
+    const double mean[] = {1, NAN, 3}, y[] = {0, 1, 1};
+    double result[3];
+    zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, 1);
+    assert_ok(zic_distribution_set(d, ZIC_PARAMETER_MEAN, mean, 3, &error));
+    assert_ok(zic_distribution_log_pmf(d, y, result, 3, &error));
+    assert_near(result[0], -1, 1e-15);
+    assert_true(isnan(result[1]));
+    assert_near(result[2], log(3) - 3, 1e-15);
+    assert_fails(zic_distribution_log_pmf(d, y, result, 2, &error), ZIC_ERROR_ARGUMENT,
+                 "`mean` has 3 values");
+    zic_distribution_free(d);
+}
+
+static void bad_input_is_named(void **state)
+{
+    double x = 1.5;
+    zic_distribution *d;
+    assert_fails(zic_distribution_new(99, 0, &d, &error), ZIC_ERROR_ARGUMENT, "`family` 99");
+    assert_null(d);
+    zic_distribution_free(d);
+    d = create(ZIC_FAMILY_BINOMIAL, ZIC_ZEROS_HURDLE, 3);
+#define REFUSED(call, words) assert_fails(call, ZIC_ERROR_ARGUMENT, words)
+    REFUSED(zic_distribution_set(d, ZIC_PARAMETER_THETA, &x, 1, &error), "no parameter `theta`");
+    REFUSED(zic_distribution_set(d, 7, &x, 1, &error), "`parameter` 7");
+    REFUSED(zic_distribution_set(d, ZIC_PARAMETER_PI, &x, 1, &error), "`pi` is 1.5");
+    REFUSED(zic_distribution_set(d, ZIC_PARAMETER_TRIALS, &x, 1, &error), "whole number");
+    REFUSED(zic_distribution_set(d, ZIC_PARAMETER_MEAN, NULL, 1, &error), "`values` is NULL");
+    REFUSED(zic_distribution_draw(d, 1, &x, 1, &error), "`trials` has not been set");
+    set(d, ZIC_PARAMETER_PI, 0.5);
+    set(d, ZIC_PARAMETER_TRIALS, 2);
+    REFUSED(zic_distribution_draw(d, 1, &x, 1, &error), "exceeds the number of trials");
+    set(d, ZIC_PARAMETER_PROBABILITY, 0.5);
+    REFUSED(zic_distribution_quantile(d, 0, &x, &x, 1, &error), "`probability` is 1.5");
+    REFUSED(zic_distribution_cdf(d, 2, &x, &x, 1, &error), "`tail` 2");
+    REFUSED(zic_distribution_set_threshold(d, -1, &error), "`threshold` is -1");
+    assert_ok(zic_distribution_set_threshold(d, 2, &error));
+    REFUSED(zic_distribution_draw(d, 1, &x, 1, &error), "no mass on one side of 2");
+    zic_distribution_free(d);
+}
+
+TEST_MAIN(TEST(log_pmfs_match_mpmath), TEST(tails_match_mpmath), TEST(quantiles_invert_the_tails),
+          TEST(the_ends_of_the_support), TEST(a_mean_of_zero_is_a_point_mass),
+          TEST(infinite_theta_gives_the_limit), TEST(heavy_tails_have_infinite_moments),
+          TEST(a_truncated_variance_does_not_cancel), TEST(draws_pass_32_bits_and_follow_the_seed),
+          TEST(arrays_go_element_by_element), TEST(bad_input_is_named))
