@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer C)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZICOUNT REQUIRED IMPORTED_TARGET zicount>=1.0)
+
+add_executable(consumer consumer.c)
+target_link_libraries(consumer PRIVATE PkgConfig::ZICOUNT)

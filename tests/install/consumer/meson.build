@@ -1,0 +1,3 @@
+project('consumer', 'c')
+
+executable('consumer', 'consumer.c', dependencies: dependency('zicount', version: '>= 1.0'))
