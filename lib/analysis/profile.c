@@ -1,0 +1,97 @@
+/* Profile-likelihood intervals of a fit's parameters. */
+#include "estimate/profile.h"
+
+#include "base/jobs.h"
+#include "estimate/penalty.h"
+#include "fit/rebuilt.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+#include <zicount/uncertainty.h>
+
+typedef struct {
+    const zic_fit *fit;
+    const zi_rebuilt *rebuilt;
+    const int64_t *indices;
+    double z, *ends[2];
+} profiler;
+
+/* The a for which a user's coefficient is a'x. */
+static void map_row(const zi_basis *basis, int64_t index, double *a)
+{
+    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
+        for (int64_t j = 0; j < part->width; j++) {
+            if (part->first + part->column[j] != index)
+                continue;
+            a[part->first + j] = part->scale[j];
+            for (int64_t k = j; k < part->dense; k++)
+                a[part->first + k] = part->transform[k * part->dense + j];
+        }
+}
+
+static zic_status find_end(void *context, int64_t job, int worker, zi_team *team, zic_error **error)
+{
+    const profiler *self = context;
+    const zi_rebuilt *rebuilt = self->rebuilt;
+    int64_t index = self->indices ? self->indices[job / 2] : job / 2;
+    double *end = &self->ends[job % 2][job / 2];
+    int32_t flag = self->fit->flags[index];
+    *end = NAN;
+    if (flag == ZIC_FLAG_ALIASED)
+        return ZIC_OK;
+    zic_status status;
+    zi_pass pass;
+    zi_penalty penalty;
+    ZI_TRY(zi_pass_init(&pass, &rebuilt->model, team, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    zi_penalty_init(&penalty, &pass.pool, &problem, self->fit->spec.penalty);
+    double *a = ZI_NEW(&pass.pool, double, problem.objective.size);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    map_row(&rebuilt->model.basis, index, a);
+    zi_objective objective = zi_penalty_objective(&penalty);
+    zi_profile profile = {&objective, rebuilt->x, rebuilt->root, rebuilt->rank, self->z};
+    ZI_TRY(zi_profile_end(&profile, a, flag == ZIC_FLAG_NONE, job % 2 ? 1 : -1, end, error));
+out:
+    zi_pass_free(&pass);
+    return status;
+}
+
+zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *design,
+                                     const zic_spec *spec, double level, const int64_t *indices,
+                                     double *lower, double *upper, int64_t count, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE_POINTER(lower);
+    ZI_REQUIRE_POINTER(upper);
+    ZI_REQUIRE(level > 0 && level < 1, "`level` is %g, but must lie between 0 and 1", level);
+    ZI_REQUIRE(count >= 0, "`count` is %lld, but must not be negative", (long long)count);
+    if (indices == NULL)
+        ZI_REQUIRE_LENGTH(count, fit->size);
+    for (int64_t k = 0; indices && k < count; k++)
+        ZI_REQUIRE(indices[k] >= 0 && indices[k] < fit->size,
+                   "`indices[%lld]` is %lld, but the fit has %lld parameters", (long long)k,
+                   (long long)indices[k], (long long)fit->size);
+    ZI_CHECK(zi_fit_require_maximum(fit, "a profile", error));
+    if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "with sampling weights a likelihood ratio is not chi-square, so there is no "
+                       "profile interval; use the sandwich or a bootstrap");
+    if (fit->latent)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "profile intervals are for models without latent terms; use a bootstrap");
+    zic_status status;
+    zic_spec call = zi_fit_call_spec(fit, spec);
+    zi_team team;
+    zi_rebuilt rebuilt;
+    profiler self = {
+        fit, &rebuilt, indices, gsl_cdf_ugaussian_Qinv((1 - level) / 2), {lower, upper}};
+    zi_spec_start_team(&call, &team);
+    zi_team_set_stage(&team, "profiling");
+    ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
+    ZI_TRY(zi_team_run_jobs(&team, 2 * count, design->rows, find_end, &self, error));
+out:
+    zi_rebuilt_free(&rebuilt);
+    zi_team_destroy(&team);
+    return status;
+}

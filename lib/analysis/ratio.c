@@ -1,0 +1,151 @@
+#include "analysis/ratio.h"
+
+#include "analysis/expanded.h"
+#include "analysis/tests.h"
+#include "base/jobs.h"
+#include "fit/warm.h"
+
+#include <math.h>
+
+/* A ratio below this is the rounding of two searches that ended at the same limit. */
+static const double negligible = 1e-6;
+
+/* The simulation stops at this many samples as extreme as the data (Besag and Clifford 1991),
+ * which keeps the p-value exact and makes a large one cheap. */
+enum {
+    ENOUGH_EXCEEDANCES = 20
+};
+
+typedef struct {
+    const zic_fit *small;
+    zic_spec large_spec;
+    zic_design small_rows, large_rows;
+    uint64_t seed;
+    int64_t first;
+    double ratios[ENOUGH_EXCEEDANCES];
+} simulator;
+
+static double ratio_of(const zic_fit *small, const zic_fit *large)
+{
+    double ratio =
+        2 * (large->statistics[ZIC_STATISTIC_LOGLIK] - small->statistics[ZIC_STATISTIC_LOGLIK]);
+    return ratio < negligible ? 0 : ratio;
+}
+
+/* The ratio that one search of each model reaches. Further starts would cost most of the time, and
+ * the test is valid without them so long as the data are treated as the samples are. */
+static zic_status search_ratio(const simulator *self, const zic_design *sample, zi_team *team,
+                               double *ratio, zic_error **error)
+{
+    zic_status status;
+    zic_fit *small = NULL, *large = NULL;
+    zic_spec small_spec = self->small->spec;
+    small_spec.restarts = 0;
+    zic_design large_sample = self->large_rows;
+    large_sample.response = sample->response;
+    ZI_TRY(zi_fit_near(self->small, &small_spec, sample, team, &small, error));
+    ZI_TRY(zi_fit_on_team(&self->large_spec, &large_sample, team, &large, error));
+    *ratio = ratio_of(small, large);
+out:
+    zic_fit_free(small);
+    zic_fit_free(large);
+    return status;
+}
+
+static zic_status simulate_ratio(void *context, int64_t job, int worker, zi_team *team,
+                                 zic_error **error)
+{
+    simulator *self = context;
+    zi_pool pool = {0};
+    zic_design sample;
+    zic_status status = zi_design_simulate(self->small, &self->small_rows, self->seed,
+                                           self->first + job, team, &pool, &sample, error);
+    if (status == ZIC_OK)
+        status = search_ratio(self, &sample, team, &self->ratios[job], error);
+    zi_pool_free(&pool);
+    return status;
+}
+
+static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int64_t replicates,
+                            zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    simulator self = {.small = small.fit, .large_spec = large.fit->spec, .seed = seed};
+    self.large_spec.restarts = 0;
+    int64_t drawn = 0, exceeding = 0;
+    double observed;
+    ZI_TRY(zi_design_expand(small.design, &pool, &self.small_rows, error));
+    ZI_TRY(zi_design_expand(large.design, &pool, &self.large_rows, error));
+    ZI_TRY(search_ratio(&self, &self.small_rows, team, &observed, error));
+    zi_team_set_stage(team, "simulating a p-value");
+    while (drawn < replicates && exceeding < ENOUGH_EXCEEDANCES) {
+        int64_t count = zi_min(ENOUGH_EXCEEDANCES, replicates - drawn);
+        self.first = drawn;
+        zi_team_set_fraction(team, (double)drawn / (double)replicates);
+        ZI_TRY(zi_team_run_jobs(team, count, self.small_rows.rows, simulate_ratio, &self, error));
+        for (int64_t k = 0; k < count && exceeding < ENOUGH_EXCEEDANCES; k++, drawn++)
+            exceeding += !(self.ratios[k] < observed - negligible);
+    }
+    test->replicates = (double)drawn;
+    test->p = exceeding == ENOUGH_EXCEEDANCES ? (double)exceeding / (double)drawn
+                                              : (double)(exceeding + 1) / (double)(drawn + 1);
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
+/* Under any one distribution P(ratio > 2 t) <= C exp(-t), where C is the sum over all samples of
+ * the larger model's maximised likelihood. For d parameters log C grows as (d / 2) log n (Rissanen
+ * 1996). Twice that leaves room for its constant, and for the ways in which a zero part can
+ * separate rows. */
+static bool is_beyond_reach(const zic_fit *large, double ratio, int64_t replicates)
+{
+    const double *statistics = large->statistics;
+    return ratio / 2 > statistics[ZIC_STATISTIC_DF] * log(statistics[ZIC_STATISTIC_NOBS] + 20) +
+                           log((double)replicates + 1);
+}
+
+static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulated,
+                                 int64_t replicates)
+{
+    if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
+        large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+        return "a fit did not converge";
+    if (large.fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+        return "with sampling weights a likelihood ratio is not chi-square";
+    return simulated && replicates == 0 ? "it needs a bootstrap, and no replicates were allowed"
+                                        : NULL;
+}
+
+zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    bool simulated = nesting.unidentified || nesting.boundaries > 1;
+    *test = (zi_ratio_test){.statistic = ratio_of(small.fit, large.fit),
+                            .df = large.fit->statistics[ZIC_STATISTIC_DF] -
+                                  small.fit->statistics[ZIC_STATISTIC_DF],
+                            .p = NAN,
+                            .replicates = NAN,
+                            .obstacle = find_obstacle(small, large, simulated, replicates)};
+    if (test->obstacle || test->df < 1)
+        return ZIC_OK;
+    if (!simulated) {
+        test->reference = nesting.boundaries ? ZIC_REFERENCE_MIXTURE : ZIC_REFERENCE_CHI_SQUARE;
+        test->p = zi_reference_p(test->reference, test->statistic, test->df);
+        return ZIC_OK;
+    }
+    if (is_beyond_reach(large.fit, test->statistic, replicates)) {
+        test->reference = ZIC_REFERENCE_BEYOND_BOOTSTRAP;
+        test->p = 1 / ((double)replicates + 1);
+        return ZIC_OK;
+    }
+    test->obstacle = zi_design_cannot_expand(small.design);
+    if (test->obstacle)
+        return ZIC_OK;
+    test->reference = ZIC_REFERENCE_BOOTSTRAP;
+    test->p = 1;
+    test->replicates = 0;
+    return test->statistic > 0 ? bootstrap(small, large, seed, replicates, team, test, error)
+                               : ZIC_OK;
+}

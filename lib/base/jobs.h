@@ -1,0 +1,13 @@
+/* Jobs that can fail and that want a team of their own, such as whole fits. */
+#pragma once
+
+#include "base/team.h"
+
+typedef zic_status (*zi_job)(void *context, int64_t job, int worker, zi_team *team,
+                             zic_error **error);
+
+/* Runs jobs 0 to `count` - 1, each of about `rows` rows. Small ones run side by side on teams of
+ * one. Large ones, whose memory would add up, take turns on the whole team as worker 0. The error
+ * is that of the first job to fail. */
+zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job run, void *context,
+                            zic_error **error);

@@ -1,0 +1,13 @@
+/* Warm starts: a fit of the same distribution, with other terms or counts, guides a new one. */
+#pragma once
+
+#include "fit/fit.h"
+
+/* zi_fit_on_team from the estimates of `guide`, a maximum-likelihood fit, where they help. */
+zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                       zi_team *team, zic_fit **fit, zic_error **error);
+
+/* Fills the working coordinates `x` of a fit that is laid out. False if the guide is no help, or
+ * if the pool fails. */
+bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_basis *basis, zi_pool *pool,
+                   double *x);
