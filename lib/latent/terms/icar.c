@@ -1,0 +1,46 @@
+/* icar(area): the intrinsic conditional autoregression Q = R / sd^2, where R is D - A scaled in
+ * each component, and an island is independent (Freni-Sterrantino, Ventrucci and Rue 2018). */
+#include "latent/terms/areas.h"
+
+typedef struct {
+    zi_graph graph;
+    zi_intrinsic intrinsic;
+} icar;
+
+static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph graph,
+                        zic_error **error)
+{
+    icar *self = ZI_NEW(pool, icar, 1);
+    zi_field_declare(term, pool, part, 1, &ZI_FIELD_SD);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    self->graph = graph;
+    term->data = self;
+    term->pattern = graph.pattern;
+    return zi_areas_intrinsic(term, pool, &graph, &self->intrinsic, error);
+}
+
+static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
+                            zic_error **error)
+{
+    if (zi_field_rejects(term, hyper, q))
+        return ZIC_OK;
+    const icar *self = term->data;
+    int64_t entries = zi_pattern_entries(&term->pattern);
+    zi_copy(q->values, self->intrinsic.values, entries);
+    q->log_det = self->intrinsic.log_det;
+    zi_field_scale(term, hyper, slopes, entries, term->pattern.size - term->constraints.count, q);
+    return ZIC_OK;
+}
+
+static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                         const zic_design *design, zic_error **error)
+{
+    return zi_areas_create(term, pool, statement, design, build, error);
+}
+
+static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+{
+    return zi_areas_load(term, pool, saved, build, error);
+}
+
+const zi_term_kind zi_icar_kind = {.name = "icar", .create = create,  .precision = precision, .map = zi_areas_map, .describe = zi_areas_describe, .save = zi_areas_save, .load = load};
