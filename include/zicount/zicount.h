@@ -9,6 +9,7 @@
 #include <zicount/design.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
+#include <zicount/geometry.h>
 #include <zicount/likelihood.h>
 #include <zicount/posterior.h>
 #include <zicount/predict.h>

@@ -236,7 +236,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_places *places = &self->places;
     ZI_CHECK(zi_places_create(places, term, pool, statement, design, error));
-    bool exponential = strcmp(statement->factors[0].kind, zi_kriging_kind.name) == 0;
+    bool exponential = term->kind == &zi_kriging_kind;
     self->smoothness = exponential ? 0.5 : geometry->smoothness > 0 ? geometry->smoothness : 1;
     if (geometry->representation != ZIC_POINTS_KNOTS) {
         self->knot_count = places->count;
@@ -351,11 +351,6 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
                        part);
 }
 
-const zi_term_kind zi_kriging_kind = {.name = "exponential",
-                                      .create = create,
-                                      .new_work = new_work,
-                                      .precision = precision,
-                                      .map = map_rows,
-                                      .describe = describe,
-                                      .save = save,
-                                      .load = load};
+#define KRIGING_KIND(word) { .name = (word), .create = create, .new_work = new_work, .precision = precision, .map = map_rows, .describe = describe, .save = save, .load = load }
+
+const zi_term_kind zi_kriging_kind = KRIGING_KIND("exponential"), zi_dense_matern_kind = KRIGING_KIND("matern");

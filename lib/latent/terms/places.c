@@ -131,5 +131,5 @@ void zi_places_describe(const zi_term *term, zi_point at, zi_pool *pool, const c
 const zi_places *zi_term_places(const zi_term *term)
 {
     term = zi_product_space(term);
-    return term->kind == &zi_spde_kind || term->kind == &zi_kriging_kind ? term->data : NULL;
+    return term->kind == &zi_spde_kind || term->kind == &zi_kriging_kind || term->kind == &zi_dense_matern_kind ? term->data : NULL;
 }

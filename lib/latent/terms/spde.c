@@ -119,7 +119,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
 {
     const zi_geometry *geometry = zi_geometry_of(design);
     if (geometry->representation != ZIC_POINTS_AUTO) {
-        term->kind = &zi_kriging_kind;
+        term->kind = &zi_dense_matern_kind;
         return term->kind->create(term, pool, statement, design, error);
     }
     if (geometry->smoothness != 0 && geometry->smoothness != 1)
@@ -153,6 +153,10 @@ static json_t *save(const zi_term *term)
 
 static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
 {
+    if (json_object_get(saved, "knots")) {
+        term->kind = &zi_dense_matern_kind;
+        return term->kind->load(term, pool, saved, error);
+    }
     spde *self = ZI_NEW(pool, spde, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_places_load(&self->places, term, pool, saved, error));
