@@ -86,7 +86,8 @@ static bool augment(dissection *self, int32_t count, int32_t ends)
         int32_t port = self->queue[head], v = port / 2;
         if (port % 2 == 0) {
             if (self->feeder[v] != SOURCE)
-                reach(self, 2 * (self->feeder[v] == NOWHERE ? v : self->feeder[v]) + 1, port, &tail);
+                reach(self, 2 * (self->feeder[v] == NOWHERE ? v : self->feeder[v]) + 1, port,
+                      &tail);
         } else if (self->rank[v] < count - ends) {
             FOR_NEIGHBOURS(k, self, v)
             {

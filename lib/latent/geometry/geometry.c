@@ -82,8 +82,7 @@ zic_status zic_design_set_knots(zic_design *design, int64_t count, const double 
 zic_status zic_design_set_smoothness(zic_design *design, double smoothness, zic_error **error)
 {
     ZI_REQUIRE_POINTER(design);
-    ZI_REQUIRE(zi_smoothness_is_known(smoothness),
-               "the smoothness must be 0.5, 1, 1.5 or 2.5");
+    ZI_REQUIRE(zi_smoothness_is_known(smoothness), "the smoothness must be 0.5, 1, 1.5 or 2.5");
     zi_geometry draft = draft_of(design);
     draft.smoothness = smoothness;
     return commit(design, &draft, error);

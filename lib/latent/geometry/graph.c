@@ -3,6 +3,14 @@
 #include "data/levels.h"
 #include "latent/geometry/saved.h"
 
+#pragma weak zic_table_row_count
+#pragma weak zic_table_column_count
+#pragma weak zi_levels_of_table
+#pragma weak zi_levels_match
+#pragma weak zic_table_new
+#pragma weak zic_table_free
+#pragma weak zic_table_add_text
+
 enum {
     MOST_AREAS = 1 << 26,
     MOST_EDGES = 1 << 29
@@ -68,10 +76,10 @@ json_t *zi_graph_save(const zi_graph *graph)
     for (int32_t j = 0; j < pattern->size; j++)
         for (int32_t k = pattern->start[j]; k < pattern->start[j + 1]; k++)
             column[k] = j;
-    json_t *saved = json_pack("{s:i, s:o, s:o, s:o}", "areas", pattern->size, "labels",
-                              zi_json_strings(graph->labels, pattern->size), "from",
-                              zi_json_indices(column, entries), "to",
-                              zi_json_indices(pattern->row, entries));
+    json_t *saved =
+        json_pack("{s:i, s:o, s:o, s:o}", "areas", pattern->size, "labels",
+                  zi_json_strings(graph->labels, pattern->size), "from",
+                  zi_json_indices(column, entries), "to", zi_json_indices(pattern->row, entries));
     zi_pool_free(&pool);
     return saved;
 }

@@ -26,7 +26,8 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
         double degree = laplacian[pattern->start[j]];
         self->log_det_degrees += log(degree);
         for (int32_t k = pattern->start[j]; k < pattern->start[j + 1]; k++)
-            normalised[k] = laplacian[k] / sqrt(degree * laplacian[pattern->start[pattern->row[k]]]);
+            normalised[k] =
+                laplacian[k] / sqrt(degree * laplacian[pattern->start[pattern->row[k]]]);
     }
     term->data = self;
     term->pattern = *pattern;
@@ -78,4 +79,11 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
     return zi_areas_load(term, pool, saved, build, error);
 }
 
-const zi_term_kind zi_car_kind = {.name = "car", .create = create, .new_work = new_work, .precision = precision, .map = zi_areas_map, .describe = zi_areas_describe, .save = zi_areas_save, .load = load};
+const zi_term_kind zi_car_kind = {.name = "car",
+                                  .create = create,
+                                  .new_work = new_work,
+                                  .precision = precision,
+                                  .map = zi_areas_map,
+                                  .describe = zi_areas_describe,
+                                  .save = zi_areas_save,
+                                  .load = load};

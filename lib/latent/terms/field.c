@@ -11,13 +11,13 @@ void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
 {
     zi_hyper *declared = ZI_NEW(pool, zi_hyper, count);
     for (int64_t k = 0; declared && k < count; k++)
-        declared[k] = (zi_hyper){.name = zi_pool_format(pool, "%s(%s: %s)", hypers[k].word,
-                                                        term->label,
-                                                        zic_choice_name(ZIC_CHOICE_PART, part)),
-                                 .role = hypers[k].role,
-                                 .part = part,
-                                 .start = hypers[k].start,
-                                 .scale = hypers[k].scale};
+        declared[k] =
+            (zi_hyper){.name = zi_pool_format(pool, "%s(%s: %s)", hypers[k].word, term->label,
+                                              zic_choice_name(ZIC_CHOICE_PART, part)),
+                       .role = hypers[k].role,
+                       .part = part,
+                       .start = hypers[k].start,
+                       .scale = hypers[k].scale};
     term->hyper_count = count;
     term->hypers = declared;
 }
@@ -56,7 +56,7 @@ zic_status zi_sites_allocate(zi_sites *sites, zi_pool *pool, int64_t count, int6
     sites->count = count;
     sites->width = width;
     sites->index = ZI_NEW(pool, int32_t, count * width);
-    sites->weight = ZI_NEW(pool, double, count * width);
+    sites->weight = ZI_NEW(pool, double, count *width);
     sites->variance = ZI_NEW(pool, double, count);
     return ZI_POOL_STATUS(pool, error);
 }

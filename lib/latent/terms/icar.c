@@ -43,4 +43,10 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
     return zi_areas_load(term, pool, saved, build, error);
 }
 
-const zi_term_kind zi_icar_kind = {.name = "icar", .create = create,  .precision = precision, .map = zi_areas_map, .describe = zi_areas_describe, .save = zi_areas_save, .load = load};
+const zi_term_kind zi_icar_kind = {.name = "icar",
+                                   .create = create,
+                                   .precision = precision,
+                                   .map = zi_areas_map,
+                                   .describe = zi_areas_describe,
+                                   .save = zi_areas_save,
+                                   .load = load};

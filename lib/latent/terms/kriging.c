@@ -61,8 +61,9 @@ static double invert_knots(const kriging *self, double kappa, workspace *work)
     for (int64_t j = 0; j < m; j++) {
         zi_fill(c + j * m, 0, j);
         for (int64_t i = j; i < m; i++)
-            c[j * m + i] = matern(self->smoothness, kappa * zi_distance(self->knots[i], self->knots[j]),
-                                  &work->c_slope[j * m + i]);
+            c[j * m + i] =
+                matern(self->smoothness, kappa * zi_distance(self->knots[i], self->knots[j]),
+                       &work->c_slope[j * m + i]);
         c[j * m + j] += NUGGET;
     }
     if (!zi_cholesky(m, c))
@@ -84,8 +85,9 @@ static void krige(const kriging *self, double kappa, int64_t count, const zi_poi
     int64_t m = self->knot_count;
     for (int64_t s = 0; s < count; s++)
         for (int64_t j = 0; j < m; j++)
-            work->cross[s * m + j] = matern(self->smoothness, kappa * zi_distance(at[s], self->knots[j]),
-                                            &work->cross_slope[s * m + j]);
+            work->cross[s * m + j] =
+                matern(self->smoothness, kappa * zi_distance(at[s], self->knots[j]),
+                       &work->cross_slope[s * m + j]);
     zi_gemm('N', 'N', m, count, m, 1, work->inverse, m, work->cross, m, 0, work->b, m);
     for (int64_t s = 0; s < count; s++)
         work->d[s] = NUGGET + fmax(1 - zi_dot(m, work->cross + s * m, work->b + s * m), 0);
@@ -296,7 +298,8 @@ static zic_status krige_sites(const kriging *self, const double *hyper, const zi
     workspace *work = new_workspace(&scratch, m, sites->count);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     if (isnan(invert_knots(self, kappa_of(self, hyper), work)))
-        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the knots' covariance is singular at this range"));
+        ZI_TRY(
+            ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the knots' covariance is singular at this range"));
     krige(self, kappa_of(self, hyper), sites->count, at, work);
     for (int64_t s = 0; s < sites->count; s++) {
         for (int64_t j = 0; j < m; j++)
@@ -351,6 +354,11 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
                        part);
 }
 
-#define KRIGING_KIND(word) { .name = (word), .create = create, .new_work = new_work, .precision = precision, .map = map_rows, .describe = describe, .save = save, .load = load }
+#define KRIGING_KIND(word)                                                                         \
+    {                                                                                              \
+        .name = (word), .create = create, .new_work = new_work, .precision = precision,            \
+        .map = map_rows, .describe = describe, .save = save, .load = load                          \
+    }
 
-const zi_term_kind zi_kriging_kind = KRIGING_KIND("exponential"), zi_dense_matern_kind = KRIGING_KIND("matern");
+const zi_term_kind zi_kriging_kind = KRIGING_KIND("exponential"),
+                   zi_dense_matern_kind = KRIGING_KIND("matern");

@@ -20,7 +20,7 @@ zic_status zi_pencil_init(zi_pencil *pencil, zi_pool *pool, const zi_pattern *pa
         return ZIC_OK;
     zic_status status;
     zi_pool scratch = {0};
-    double *dense = ZI_NEW(&scratch, double, n * n);
+    double *dense = ZI_NEW(&scratch, double, n *n);
     pencil->eigenvalues = ZI_NEW(pool, double, n);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     ZI_TRY(ZI_POOL_STATUS(pool, error));

@@ -82,8 +82,8 @@ zic_status zi_places_create(zi_places *places, zi_term *term, zi_pool *pool,
     ZI_TRY(zi_places_of_rows(&places->projection, statement, design, &scratch, &sites, &at, error));
     if (zi_geometry_of(design)->coordinates == ZIC_COORDINATES_LONLAT) {
         places->projection = zi_projection_about(sites.count, at);
-        ZI_TRY(
-            zi_places_of_rows(&places->projection, statement, design, &scratch, &sites, &at, error));
+        ZI_TRY(zi_places_of_rows(&places->projection, statement, design, &scratch, &sites, &at,
+                                 error));
     }
     places->count = sites.count;
     places->at = zi_pool_copy(pool, at, sites.count, sizeof *at);
@@ -131,5 +131,8 @@ void zi_places_describe(const zi_term *term, zi_point at, zi_pool *pool, const c
 const zi_places *zi_term_places(const zi_term *term)
 {
     term = zi_product_space(term);
-    return term->kind == &zi_spde_kind || term->kind == &zi_kriging_kind || term->kind == &zi_dense_matern_kind ? term->data : NULL;
+    return term->kind == &zi_spde_kind || term->kind == &zi_kriging_kind ||
+                   term->kind == &zi_dense_matern_kind
+               ? term->data
+               : NULL;
 }

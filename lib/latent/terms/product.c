@@ -309,8 +309,9 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     *map = (zi_map){parts[SPACE].link_count * steps};
     map->links = ZI_NEW(pool, zi_link, map->link_count);
     for (int64_t k = 0; k < map->link_count && !pool->failed; k++)
-        map->links[k] = multiply_links(&parts[SPACE].links[k / steps], &parts[TIME].links[k % steps],
-                                       time->pattern.size, design->rows, pool);
+        map->links[k] =
+            multiply_links(&parts[SPACE].links[k / steps], &parts[TIME].links[k % steps],
+                           time->pattern.size, design->rows, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_map prior = parts[SPACE];
     if (parts[TIME].unseen_count > 0)

@@ -24,7 +24,8 @@ void zi_times_describe(const zi_term *term, int32_t effect, zi_pool *pool, const
 /* The pattern in which each time is joined to the next `reach`. The caller checks the pool. */
 zi_pattern zi_times_band(zi_pool *pool, int32_t count, int32_t reach);
 
-/* The neighbouring pair of fitted times that holds `t`, or is nearest to it: the earlier's index. */
+/* The neighbouring pair of fitted times that holds `t`, or is nearest to it: the earlier's index.
+ */
 int32_t zi_times_interval(const zi_times *times, double t);
 
 /* Fills the weights of a site at time `t`, whose first two indices are set to its interval's ends,

@@ -101,8 +101,8 @@ static double bridge(const zi_term *term, const double *hyper, double t, int32_t
     if (self->order == 2) {
         index[2] = self->times.count;
         weight[2] = position(self, t);
-        variance =
-            beyond > 0 ? beyond * (beyond + gap) * (2 * beyond + gap) / 6 : a * a * b * b / (3 * gap);
+        variance = beyond > 0 ? beyond * (beyond + gap) * (2 * beyond + gap) / 6
+                              : a * a * b * b / (3 * gap);
     } else if (beyond > 0) {
         weight[0] = a < 0;
         weight[1] = b < 0;
