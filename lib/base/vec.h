@@ -1,9 +1,11 @@
-/* Vector arithmetic for *.isa.c files. Elementary functions come from glibc's libmvec, which
- * measured 1.4 to 3 times faster than SLEEF; the baseline calls libm for each lane. */
+/* Vector arithmetic for *.isa.c files. The functions of the kernel's inner loops are inlined here,
+ * since a call spills every vector register. The others come from glibc's libmvec, which measured
+ * 1.4 to 3 times faster than SLEEF; the baseline calls libm for each lane. */
 #pragma once
 
 #include "base/isa.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,11 +15,13 @@
 #define ZI_ISA(name) name##_avx512
 #define VEC_LANES 8
 #define VEC_LIBMVEC "_ZGVeN8v_"
+#define VEC_INTRINSIC(name) _mm512_##name##_pd
 #elif defined(ZI_TARGET_AVX2)
 #include <immintrin.h>
 #define ZI_ISA(name) name##_avx2
 #define VEC_LANES 4
 #define VEC_LIBMVEC "_ZGVdN4v_"
+#define VEC_INTRINSIC(name) _mm256_##name##_pd
 #else
 #define ZI_ISA(name) name##_baseline
 #define VEC_LANES 2
@@ -25,6 +29,7 @@
 
 typedef double vec __attribute__((vector_size(8 * VEC_LANES)));
 typedef int64_t vec_mask __attribute__((vector_size(8 * VEC_LANES)));
+typedef uint64_t vec_bits __attribute__((vector_size(8 * VEC_LANES)));
 typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(8)));
 
 #define VEC_INLINE static inline __attribute__((always_inline))
@@ -42,8 +47,6 @@ typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(
 
 VEC_FUNCTION(exp);
 VEC_FUNCTION(expm1);
-VEC_FUNCTION(log);
-VEC_FUNCTION(log1p);
 VEC_FUNCTION(erfc);
 VEC_FUNCTION(atan);
 
@@ -84,10 +87,8 @@ VEC_INLINE bool vec_any(vec_mask condition)
 
 VEC_INLINE vec vec_sqrt(vec x)
 {
-#if defined(ZI_TARGET_AVX512)
-    return _mm512_sqrt_pd(x);
-#elif defined(ZI_TARGET_AVX2)
-    return _mm256_sqrt_pd(x);
+#ifdef VEC_INTRINSIC
+    return VEC_INTRINSIC(sqrt)(x);
 #else
     return (vec){sqrt(x[0]), sqrt(x[1])};
 #endif
@@ -101,12 +102,20 @@ VEC_INLINE vec vec_abs(vec x)
 /* Both keep a NaN in x. */
 VEC_INLINE vec vec_at_most(vec x, double limit)
 {
+#ifdef VEC_INTRINSIC
+    return VEC_INTRINSIC(min)(vec_splat(limit), x);
+#else
     return vec_select(x > limit, vec_splat(limit), x);
+#endif
 }
 
 VEC_INLINE vec vec_at_least(vec x, double limit)
 {
+#ifdef VEC_INTRINSIC
+    return VEC_INTRINSIC(max)(vec_splat(limit), x);
+#else
     return vec_select(x < limit, vec_splat(limit), x);
+#endif
 }
 
 VEC_INLINE double vec_sum(vec x)
@@ -120,12 +129,99 @@ VEC_INLINE double vec_sum(vec x)
 #endif
 }
 
+/* log 2 in two parts, the first of which has an exact product with any exponent. */
+#define VEC_LN2_HIGH 0x1.62e42feep-1
+#define VEC_LN2_LOW 0x1.a39ef35793c76p-33
+
+/* Adding this rounds a double to a whole number, which then lies in the sum's lowest bits. */
+#define VEC_ROUNDER 0x1.8p52
+
+/* exp(x) = scale (1 + excess), where the scale is a power of 2. */
+typedef struct {
+    vec scale, excess;
+} vec_exponential;
+
+/* For |x| < 700. The polynomial interpolates (exp(r) - 1 - r) / r^2 at the Chebyshev points of
+ * |r| <= log(2) / 2. */
+VEC_INLINE vec_exponential vec_exp_parts(vec x)
+{
+    vec rounded = x * M_LOG2E + (VEC_ROUNDER + 1023), k = rounded - (VEC_ROUNDER + 1023);
+    vec r = x - k * VEC_LN2_HIGH - k * VEC_LN2_LOW, r2 = r * r;
+    vec sum = 2.7620201591031547e-07 + 2.5100472505694996e-08 * r;
+    sum = sum * r2 + (2.4801521057868204e-05 + 2.7557268276905696e-06 * r);
+    sum = sum * r2 + (0.0013888888917367081 + 0.00019841269863171557 * r);
+    sum = sum * r2 + (0.041666666666623824 + 0.008333333333330039 * r);
+    sum = sum * r2 + (0.5000000000000001 + 0.16666666666666669 * r);
+    return (vec_exponential){(vec)((vec_bits)rounded << 52), r + r2 * sum};
+}
+
 /* exp that is 0 below -300 and constant above 200, so that its cube neither overflows nor, as a
  * subnormal, stalls the processor. */
 VEC_INLINE vec vec_exp_bounded(vec x)
 {
-    vec_mask tiny = x < -300;
-    return vec_select(tiny, (vec){0}, vec_exp(vec_select(tiny, (vec){0}, vec_at_most(x, 200))));
+    vec_exponential e = vec_exp_parts(vec_at_most(vec_at_least(x, -300), 200));
+    return vec_select(x < -300, (vec){0}, e.scale + e.scale * e.excess);
+}
+
+/* exp(x) and 1 - exp(x), each to full relative accuracy, for x <= 0. */
+typedef struct {
+    vec p, q;
+} vec_chance;
+
+VEC_INLINE vec_chance vec_chance_from_log(vec x)
+{
+    vec_exponential e = vec_exp_parts(vec_at_least(x, -300));
+    return (vec_chance){vec_select(x < -300, (vec){0}, e.scale + e.scale * e.excess),
+                        (1 - e.scale) - e.scale * e.excess};
+}
+
+/* 2 atanh(z) = log((1 + z) / (1 - z)), for |z| <= 3 - 2 sqrt(2), by a Chebyshev interpolant. */
+VEC_INLINE vec vec_twice_atanh(vec z)
+{
+    vec s = z * z, sum = 0.15331611722055008 + 0.14617807153417325 * s;
+    sum = sum * s + 0.1818289243253687;
+    sum = sum * s + 0.22222211089379496;
+    sum = sum * s + 0.28571428626253836;
+    sum = sum * s + 0.3999999999989889;
+    sum = sum * s + 0.666666666666667;
+    return z * (2 + s * sum);
+}
+
+/* log(x + small), for a positive normal x and a correction below its last place. */
+VEC_INLINE vec vec_log_normal(vec x, vec small, bool corrected)
+{
+    /* x = 2^k m with m between sqrt(1/2) and sqrt(2); `biased` is k + 1023. */
+    vec_bits one = (vec_bits)vec_splat(1);
+    vec_bits biased = ((vec_bits)x + (one - (vec_bits)vec_splat(M_SQRT1_2))) >> 52;
+    vec k = (vec)(biased + (vec_bits)vec_splat(VEC_ROUNDER)) - (VEC_ROUNDER + 1023);
+    vec_bits shift = one - (biased << 52);
+    vec m = (vec)((vec_bits)x + shift), above = m - 1;
+    if (corrected)
+        above += small * (vec)(one + shift);
+    return k * M_LN2 + vec_twice_atanh(above / (m + 1));
+}
+
+/* Takes the lanes that the inlined logarithm cannot from libm. */
+__attribute__((noinline, cold, unused)) static vec vec_mend_log(vec result, vec_mask usual, vec x)
+{
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        if (!usual[lane])
+            result[lane] = log(x[lane]);
+    return result;
+}
+
+VEC_INLINE vec vec_log(vec x)
+{
+    vec result = vec_log_normal(x, x, false);
+    vec_mask usual = (x >= DBL_MIN) & (x <= DBL_MAX);
+    return vec_any(~usual) ? vec_mend_log(result, usual, x) : result;
+}
+
+VEC_INLINE vec vec_log1p(vec x)
+{
+    vec sum = 1 + x, result = vec_log_normal(sum, x - (sum - 1), true);
+    vec_mask usual = (sum > 0) & (sum <= 1e300);
+    return vec_any(~usual) ? vec_mend_log(result, usual, sum) : result;
 }
 
 /* p = 1 / (1 + exp(-x)) and q = 1 - p with their logarithms, each to full relative accuracy. */
@@ -133,14 +229,21 @@ typedef struct {
     vec p, q, log_p, log_q;
 } vec_logistic;
 
-VEC_INLINE vec_logistic vec_logistic_at(vec x)
+/* The same, given small = exp(-|x|). One division serves the ratio and the logarithm. */
+VEC_INLINE vec_logistic vec_logistic_given(vec x, vec small)
 {
     vec_mask positive = x > 0;
-    vec size = vec_abs(x), small = vec_exp_bounded(-size), sum = 1 + small, large = 1 / sum;
-    /* log1p(small), from the cheaper log and the rounding error of the sum. */
-    vec log_large = (sum - 1 - small) * large - vec_log(sum), log_small = log_large - size;
+    vec halved = vec_select(small > M_SQRT2 - 1, vec_splat(1), (vec){0});
+    vec sum = 1 + small, below = small + (2 + halved), inverse = 1 / (sum * below),
+        large = below * inverse;
+    vec log_large = vec_twice_atanh((halved - small) * sum * inverse) - halved * M_LN2;
     return (vec_logistic){.p = vec_select(positive, large, small * large),
                           .q = vec_select(positive, small * large, large),
-                          .log_p = vec_select(positive, log_large, log_small),
-                          .log_q = vec_select(positive, log_small, log_large)};
+                          .log_p = log_large + vec_at_most(x, 0),
+                          .log_q = log_large - vec_at_least(x, 0)};
+}
+
+VEC_INLINE vec_logistic vec_logistic_at(vec x)
+{
+    return vec_logistic_given(x, vec_exp_bounded(-vec_abs(x)));
 }

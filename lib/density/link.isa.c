@@ -58,8 +58,10 @@ static vec_curve log_cauchy_cdf(vec x)
 /* F = 1 - exp(-exp(x)), whose logarithm is x itself below -100. */
 static vec_curve log_gumbel_cdf(vec x)
 {
-    vec held = vec_at_least(x, -100), t = vec_exp(vec_at_most(held, 4)), cdf = -vec_expm1(-t);
-    return log_cdf(vec_log(cdf) + (x - held), t * (1 - cdf) / cdf, 1 - t, -t);
+    vec held = vec_at_least(x, -100), t = vec_exp_bounded(vec_at_most(held, 6));
+    vec_chance tail = vec_chance_from_log(-t);
+    vec value = vec_log(tail.q) + vec_select(tail.p < 0.5, (1 - tail.q) - tail.p, x - held);
+    return log_cdf(value, t * tail.p / tail.q, 1 - t, -t);
 }
 
 static vec_curve log_gumbel_tail(vec x)

@@ -15,10 +15,10 @@ void zi_log_complement_jet(const zi_kernel *kernel, int count, int order, zi_jet
 {
     FOR_LANES(i, count)
     {
-        vec rest = -vec_expm1(vec_at_least(vec_at_most(vec_load(u->at[ZI_D0] + i), -1e-100), -50));
-        vec d1 = (rest - 1) / rest, d2 = d1 * (1 - d1);
+        vec_chance c = vec_chance_from_log(vec_at_most(vec_load(u->at[ZI_D0] + i), -1e-100));
+        vec d1 = -c.p / c.q, d2 = d1 * (1 - d1);
         vec_curve_store(&work->outer, i, order,
-                        (vec_curve){{vec_log(rest), d1, d2, d2 * (1 - 2 * d1)}});
+                        (vec_curve){{vec_log_normal(c.q, c.q, false), d1, d2, d2 * (1 - 2 * d1)}});
     }
     zi_jet_compose(u, zi_family_predictors(kernel), count, order, &work->outer);
 }
