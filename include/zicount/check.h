@@ -20,6 +20,12 @@ enum {
 zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t kind,
                                     double *residuals, int64_t length, zic_error **error);
 
+/* The points of a normal quantile plot: sorted quantile residuals, and the standard normal
+ * quantiles that they should be near. Weights are honoured. More than `length` points are thinned,
+ * most in the middle, and unused elements are NaN. */
+zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, double *normal,
+                                             double *residuals, int64_t length, zic_error **error);
+
 /* log P(Y = y) for each row, unweighted, with NaN where the row is incomplete or has no response.
  * Without latent terms or a posterior, the weighted sum over the fitted rows is the log-likelihood.
  * `length` is the number of rows. */

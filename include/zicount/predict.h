@@ -69,7 +69,9 @@ zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, cons
                               zic_prediction **prediction, zic_error **error);
 
 /* Applies the model of `spec` with given coefficients, in a fit's order, to a design that must
- * outlive the prediction. Errors are 0. The main use is simulation. */
+ * outlive the prediction. Errors are 0, and groups start as ZIC_GROUPS_NEW. Hyperparameters are on
+ * their reported scale, except that among three or more effects a correlation is the partial one,
+ * given the earlier effects. The main use is simulation. */
 zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design *design,
                                           const double *parameters, int64_t length,
                                           zic_prediction **prediction, zic_error **error);

@@ -64,13 +64,20 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
 void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
                        double *loadings);
 
+/* Adds Z (effects - the fitted means) to rows `first` to `first + count - 1`, which moves the
+ * predictors from the posterior's mean to one of its draws. Incomplete rows may get anything. */
+void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
+                             int count, double (*predictor)[ZI_STRIDE]);
+
 /* Draws effects for a design's rows. One thread's. */
 typedef struct zi_effect_sampler zi_effect_sampler;
 
 /* With `all_new` every effect is drawn afresh from its prior. Otherwise the fitted ones stay at
- * their means, and only the unseen are drawn. */
+ * `effects`, and only the unseen are drawn. `hyper` and `effects` are NULL for the fitted values.
+ */
 zic_status zi_effect_sampler_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
-                                 bool all_new, zi_effect_sampler **sampler, zic_error **error);
+                                 const double *hyper, const double *effects, bool all_new,
+                                 zi_effect_sampler **sampler, zic_error **error);
 
 /* Adds one draw to each part's predictor, by the design's rows. A part may be NULL. */
 void zi_effect_sampler_draw(zi_effect_sampler *sampler, zi_random *random,

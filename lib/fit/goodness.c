@@ -1,0 +1,258 @@
+/* Pearson's chi-square test of fit.
+ *
+ * With covariates and estimated parameters the statistic is not chi-square on "cells less
+ * parameters". The differences O - E have the covariance
+ *
+ *     V = sum_i w_i (diag p_i - p_i p_i') - D C D',
+ *
+ * where p_i holds row i's cell probabilities, D is the derivative of E and C the covariance of the
+ * estimates; on other rows than the fitted ones the last term is added. The statistic is then a sum
+ * of chi-squares weighted by the eigenvalues of V scaled by E, and Satterthwaite's scaled
+ * chi-square has its mean and variance. */
+#include "base/dense.h"
+#include "criteria/tails.h"
+#include "fit/frequencies.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_CELLS = ZI_SERIAL_SYRK,
+    SPREAD_CELLS = 40
+};
+
+struct zic_goodness {
+    zi_pool pool;
+    zi_cells cells;
+    double statistics[ZIC_GOODNESS_P + 1];
+};
+
+typedef struct {
+    double y, weight;
+} observation;
+
+static int by_count(const void *a, const void *b)
+{
+    double first = ((const observation *)a)->y, second = ((const observation *)b)->y;
+    return (first > second) - (first < second);
+}
+
+static void observe_block(void *context, zi_predictors *block, int64_t task)
+{
+    double weight[ZI_STRIDE], y[ZI_STRIDE];
+    zi_predictors_weights(block, weight, y);
+    for (int i = 0; i < block->count; i++)
+        ((observation *)context)[block->first + i] = (observation){y[i], weight[i]};
+}
+
+/* One cell for each count where they are few. Otherwise 0 has its own, and the positive counts are
+ * cut at their quantiles. */
+static zic_status choose_cells(zi_cells *cells, zi_sweep *sweep, zic_error **error)
+{
+    int64_t rows = sweep->design->rows;
+    observation *seen = ZI_NEW_RAW(&sweep->pool, observation, rows);
+    ZI_CHECK(zi_sweep_run(sweep, "Counting", observe_block, seen, error));
+    double largest = 0, positive = 0, passed = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        largest = fmax(largest, seen[row].y);
+        positive += seen[row].y > 0 ? seen[row].weight : 0;
+    }
+    cells->count = largest + 2 <= MOST_CELLS ? (int64_t)largest + 2 : 2;
+    for (int64_t c = 0; c < cells->count; c++)
+        cells->least[c] = (double)c;
+    if (largest + 2 <= MOST_CELLS)
+        return ZIC_OK;
+    qsort(seen, (size_t)rows, sizeof *seen, by_count);
+    for (int64_t row = 1; row < rows && cells->count < MOST_CELLS; row++) {
+        passed += seen[row - 1].y > 0 ? seen[row - 1].weight : 0;
+        if (seen[row].y > seen[row - 1].y && passed >= positive / SPREAD_CELLS) {
+            cells->least[cells->count++] = seen[row - 1].y + 1;
+            passed = 0;
+        }
+    }
+    return ZIC_OK;
+}
+
+/* Closes each cell once it expects enough; a remainder that does not joins the last. */
+static void pool_cells(zi_cells *cells, double least_expected)
+{
+    int64_t kept = 0;
+    double rest = 0;
+    for (int64_t c = 0; c < cells->count; c++)
+        rest += cells->expected[c];
+    for (int64_t c = 1; c < cells->count; c++) {
+        double expected = cells->expected[c];
+        bool closed = cells->expected[kept] >= least_expected &&
+                      rest - cells->expected[kept] >= least_expected;
+        if (closed) {
+            rest -= cells->expected[kept++];
+            cells->least[kept] = cells->least[c];
+        }
+        cells->observed[kept] = cells->observed[c] + (closed ? 0 : cells->observed[kept]);
+        cells->expected[kept] = expected + (closed ? 0 : cells->expected[kept]);
+    }
+    cells->count = kept + 1;
+}
+
+/* A task's sums are the lower triangle of V's first term, then each cell's row of D. */
+typedef struct {
+    const zi_cells *cells;
+    int64_t width;
+    double *sums;
+    zi_graded *graded; /* for each worker, one for each cell */
+} covariance_job;
+
+/* Each cell's probability in row i and its slopes. */
+static void grade_row(const zi_cells *cells, const zi_predictors *block, int i, zi_graded *graded)
+{
+    const zi_kernel *kernel = block->sweep->kernel;
+    zi_rows rows = zi_predictors_rows(block);
+    double sides[2][MOST_CELLS];
+    zi_distribution distribution = zi_rows_distribution(kernel, &rows, i, 0, 0);
+    zi_cells_probabilities(cells, &distribution, sides[0]);
+    for (int64_t c = 0; c < cells->count; c++)
+        graded[c].value[i] = sides[0][c];
+    for (int k = 0; k < ZI_PREDICTORS; k++) {
+        for (int side = 0; kernel->uses[k] && side < 2; side++) {
+            double step = side ? ZI_PREDICTOR_STEP : -ZI_PREDICTOR_STEP;
+            distribution = zi_rows_distribution(kernel, &rows, i, k, step);
+            zi_cells_probabilities(cells, &distribution, sides[side]);
+        }
+        for (int64_t c = 0; kernel->uses[k] && c < cells->count; c++)
+            graded[c].slope[k][i] = (sides[1][c] - sides[0][c]) / (2 * ZI_PREDICTOR_STEP);
+    }
+}
+
+static void covariance_block(void *context, zi_predictors *block, int64_t task)
+{
+    const covariance_job *job = context;
+    const zi_sweep *sweep = block->sweep;
+    int64_t count = job->cells->count;
+    double *v = job->sums + task * job->width, *d = v + count * count, weight[ZI_STRIDE];
+    zi_graded *graded = job->graded + block->worker * count;
+    bool sampling = sweep->design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    zi_predictors_weights(block, weight, NULL);
+    for (int i = 0; i < block->count; i++) {
+        weight[i] *= job->cells->weight_scale;
+        grade_row(job->cells, block, i, graded);
+    }
+    for (int64_t c = 0; c < count; c++) {
+        zi_predictors_project(block, &graded[c], weight, d + c * sweep->fit->size);
+        for (int i = 0; i < block->count; i++) {
+            double root = sampling ? weight[i] : sqrt(weight[i]);
+            graded[c].value[i] = root > 0 ? root * graded[c].value[i] : 0;
+            v[c * count + c] += root * graded[c].value[i];
+        }
+    }
+    zi_syrk('T', count, block->count, -1, graded->value, sizeof *graded / sizeof(double), v, count);
+}
+
+static zic_status set_reference(zic_goodness *self, zi_sweep *sweep, zic_error **error)
+{
+    const zi_cells *cells = &self->cells;
+    int64_t count = cells->count, size = sweep->fit->size, rank = sweep->fit->rank;
+    covariance_job job = {cells, count * (count + size)};
+    job.sums = zi_sweep_new_sums(sweep, job.width);
+    job.graded = ZI_NEW(&sweep->pool, zi_graded, sweep->workers * count);
+    double *loadings = ZI_NEW(&sweep->pool, double, count *rank), *v = job.sums;
+    ZI_CHECK(zi_sweep_run(sweep, "Testing", covariance_block, &job, error));
+    zi_sweep_add_sums(sweep, job.width, job.sums);
+    for (int64_t c = 0; c < count; c++) {
+        zi_sweep_loadings(sweep, v + count * count + c * size, loadings + c * rank);
+        for (int64_t b = 0; b <= c; b++) {
+            double estimation = zi_dot(rank, loadings + b * rank, loadings + c * rank);
+            v[b * count + c] += sweep->fitted_rows ? -estimation : estimation;
+            v[b * count + c] /= sqrt(cells->expected[b] * cells->expected[c]);
+        }
+    }
+    if (!isfinite(zi_largest(count * count, v)))
+        return ZIC_OK;
+    double eigenvalues[MOST_CELLS], sum = 0, squares = 0;
+    ZI_CHECK(zi_symmetric_eigen(count, v, eigenvalues, error));
+    for (int64_t c = 0; c < count; c++) {
+        double eigenvalue = fmax(eigenvalues[c], 0);
+        sum += eigenvalue;
+        squares += eigenvalue * eigenvalue;
+    }
+    /* A model that can match every cell leaves nothing to test. */
+    if (sum < 1e-3)
+        return ZIC_OK;
+    double *statistics = self->statistics;
+    statistics[ZIC_GOODNESS_SCALE] = squares / sum;
+    statistics[ZIC_GOODNESS_DF] = sum * sum / squares;
+    statistics[ZIC_GOODNESS_P] = zi_chi_square_tail(
+        statistics[ZIC_GOODNESS_STATISTIC] * sum / squares, statistics[ZIC_GOODNESS_DF]);
+    return ZIC_OK;
+}
+
+static zic_status run_test(zic_goodness *self, zi_sweep *sweep, double least_expected,
+                           zic_error **error)
+{
+    zi_cells *cells = &self->cells;
+    cells->least = ZI_NEW(&self->pool, double, MOST_CELLS);
+    cells->observed = ZI_NEW(&self->pool, double, MOST_CELLS);
+    cells->expected = ZI_NEW(&self->pool, double, MOST_CELLS);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    ZI_CHECK(choose_cells(cells, sweep, error));
+    ZI_CHECK(zi_cells_tally(cells, sweep, error));
+    pool_cells(cells, least_expected);
+    double statistic = 0;
+    for (int64_t c = 0; c < cells->count; c++)
+        statistic += pow(cells->observed[c] - cells->expected[c], 2) / cells->expected[c];
+    zi_fill(self->statistics, NAN, ZI_LENGTH(self->statistics));
+    self->statistics[ZIC_GOODNESS_STATISTIC] = statistic;
+    return sweep->fit->latent || sweep->mixes ? ZIC_OK : set_reference(self, sweep, error);
+}
+
+zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,
+                            zic_goodness **goodness, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(goodness);
+    *goodness = NULL;
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE(least_expected > 0 && isfinite(least_expected),
+               "the least expected frequency is %g, but must be positive and finite",
+               least_expected);
+    zic_goodness *self = zi_pool_new_handle(sizeof *self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    zic_status status;
+    zi_sweep sweep;
+    ZI_TRY(zi_sweep_init(&sweep, prediction, ZI_SWEEP_OBSERVED | ZI_SWEEP_COARSE, error));
+    ZI_TRY(run_test(self, &sweep, least_expected, error));
+    *goodness = self;
+    self = NULL;
+out:
+    zi_sweep_free(&sweep);
+    zic_goodness_free(self);
+    return status;
+}
+
+void zic_goodness_free(zic_goodness *goodness)
+{
+    if (goodness)
+        zi_pool_free(&goodness->pool);
+}
+
+double zic_goodness_statistic(const zic_goodness *goodness, int32_t statistic)
+{
+    return goodness && statistic >= 0 && statistic < ZI_LENGTH(goodness->statistics)
+               ? goodness->statistics[statistic]
+               : NAN;
+}
+
+int64_t zic_goodness_cell_count(const zic_goodness *goodness)
+{
+    return goodness ? goodness->cells.count : -1;
+}
+
+zic_status zic_goodness_cells(const zic_goodness *goodness, double *least, double *observed,
+                              double *expected, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(goodness);
+    ZI_REQUIRE(least && observed && expected, "`least`, `observed` or `expected` is NULL");
+    ZI_REQUIRE_LENGTH(length, goodness->cells.count);
+    zi_copy(least, goodness->cells.least, length);
+    zi_copy(observed, goodness->cells.observed, length);
+    zi_copy(expected, goodness->cells.expected, length);
+    return ZIC_OK;
+}

@@ -1,0 +1,119 @@
+/* Sets features of the observed response against those of simulated ones. */
+#include "fit/answer.h"
+#include "fit/simulator.h"
+
+#include <math.h>
+
+/* A frequency weight takes as many draws as its rows would, which this bounds. */
+static const double most_weight = 1e8;
+
+typedef struct {
+    double weight, zeros, mean, squares, maximum;
+} tally;
+
+/* Chan's update of the mean and the centred sum of squares. */
+static void merge(tally *total, tally part)
+{
+    if (part.weight == 0)
+        return;
+    double gap = part.mean - total->mean, share = part.weight / (total->weight + part.weight);
+    total->squares += part.squares + gap * gap * total->weight * share;
+    total->mean += gap * share;
+    total->weight += part.weight;
+    total->zeros += part.zeros;
+    total->maximum = fmax(total->maximum, part.maximum);
+}
+
+static void add_count(tally *total, double y, double weight)
+{
+    merge(total, (tally){weight, y == 0 ? weight : 0, y, 0, y});
+}
+
+static void observe_block(void *context, zi_predictors *block, int64_t task)
+{
+    double weight[ZI_STRIDE], y[ZI_STRIDE];
+    zi_predictors_weights(block, weight, y);
+    for (int i = 0; i < block->count; i++)
+        add_count((tally *)context + task, y[i], weight[i]);
+}
+
+static void replicate_block(void *context, zi_predictors *block, zi_random *random, int64_t task)
+{
+    const zi_sweep *sweep = block->sweep;
+    double weight[ZI_STRIDE];
+    zi_rows rows = zi_predictors_rows(block);
+    zi_predictors_weights(block, weight, NULL);
+    for (int i = 0; i < block->count; i++) {
+        zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
+        int64_t copies = sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY
+                             ? (int64_t)ceil(weight[i])
+                             : weight[i] > 0;
+        for (int64_t copy = 0; copy < copies; copy++)
+            add_count((tally *)context + task, zi_distribution_draw(&distribution, random),
+                      weight[i] / (double)copies);
+    }
+}
+
+/* Writes the ZIC_FEATURE values `stride` apart, clears the tallies and returns their weight. */
+static double collect(tally *tallies, int64_t tasks, double *features, int64_t stride)
+{
+    tally total = {0};
+    for (int64_t task = 0; task < tasks; task++) {
+        merge(&total, tallies[task]);
+        tallies[task] = (tally){0};
+    }
+    features[ZIC_FEATURE_ZEROS * stride] = total.zeros / total.weight;
+    features[ZIC_FEATURE_MEAN * stride] = total.mean;
+    features[ZIC_FEATURE_SD * stride] = sqrt(total.squares / total.weight);
+    features[ZIC_FEATURE_MAXIMUM * stride] = total.maximum;
+    return total.weight;
+}
+
+/* The observed value counts as one more replicate, so the p-value is never 0. */
+static double two_sided_p(double observed, const double *simulated, int64_t count)
+{
+    double slack = 1e-12 * observed, below = 1, above = 1;
+    for (int64_t r = 0; r < count; r++) {
+        below += simulated[r] <= observed + slack;
+        above += simulated[r] >= observed - slack;
+    }
+    return fmin(1, 2 * fmin(below, above) / (double)(count + 1));
+}
+
+zic_status zic_prediction_check(const zic_prediction *prediction, int64_t replicates,
+                                double *observed, double *lower, double *upper, double *p,
+                                int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE(observed && lower && upper && p, "`observed`, `lower`, `upper` or `p` is NULL");
+    ZI_REQUIRE_LENGTH(length, ZIC_FEATURE_LENGTH);
+    ZI_REQUIRE(replicates >= 2 && replicates <= INT32_MAX,
+               "`replicates` is %lld, but must be from 2 to %d", (long long)replicates, INT32_MAX);
+    zic_status status;
+    zi_simulator simulator;
+    zi_sweep *sweep = &simulator.sweep;
+    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_SWEEP_OBSERVED, error));
+    sweep->rounds = replicates;
+    tally *tallies = ZI_NEW(&sweep->pool, tally, sweep->tasks);
+    double *simulated = ZI_NEW_RAW(&sweep->pool, double, ZIC_FEATURE_LENGTH *replicates);
+    ZI_TRY(zi_sweep_run(sweep, "Simulating", observe_block, tallies, error));
+    double weight = collect(tallies, sweep->tasks, observed, 1);
+    if (weight > most_weight && sweep->design->weights.data &&
+        sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY)
+        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the weights sum to %g, too many rows to simulate one by one", weight));
+    for (int64_t r = 0; r < replicates; r++) {
+        ZI_TRY(zi_simulator_run(&simulator, r, replicate_block, tallies, error));
+        collect(tallies, sweep->tasks, simulated + r, replicates);
+    }
+    for (int64_t feature = 0; feature < ZIC_FEATURE_LENGTH; feature++) {
+        double summary[ZIC_ESTIMATE_LENGTH], *sample = simulated + feature * replicates;
+        p[feature] = two_sided_p(observed[feature], sample, replicates);
+        zi_summarise_sample(sample, replicates, prediction->level, summary);
+        lower[feature] = summary[ZIC_ESTIMATE_LOWER];
+        upper[feature] = summary[ZIC_ESTIMATE_UPPER];
+    }
+out:
+    zi_sweep_free(sweep);
+    return status;
+}

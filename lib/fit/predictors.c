@@ -1,0 +1,165 @@
+/* One block's columns and fixed effects. */
+#include "fit/predictors.h"
+#include "base/dense.h"
+
+/* The block's part of a vector: the caller's own memory where vector loads can read it. */
+static const double *read_vector(const zi_predictors *block, zi_vector vector, double *storage)
+{
+    if (vector.data == NULL)
+        return block->sweep->ones;
+    const double *source = vector.data + block->first * vector.stride;
+    if (vector.stride == 1 && block->count == block->padded)
+        return source;
+    for (int i = 0; i < block->count; i++)
+        storage[i] = source[i * vector.stride];
+    zi_fill(storage + block->count, 0, block->padded - block->count);
+    return storage;
+}
+
+/* The column of a coded group in which a row has its value, or -1. */
+static int64_t level_of(const zi_predictors *block, const zi_column_group *group, int i)
+{
+    return block->incomplete[i] ? -1 : group->codes[block->first + i];
+}
+
+static void read_group(zi_predictors *block, const zi_placed_group *placed)
+{
+    const zi_column_group *group = placed->group;
+    const double **columns = block->columns + placed->term;
+    double *storage = block->storage + placed->term * ZI_STRIDE;
+    if (placed->twin >= 0) {
+        for (int64_t j = 0; j < group->width; j++)
+            columns[j] = block->columns[placed->twin + j];
+    } else if (group->codes) {
+        for (int64_t j = 0; j < group->width; j++) {
+            columns[j] = storage + j * ZI_STRIDE;
+            memset(storage + j * ZI_STRIDE, 0, (size_t)block->padded * sizeof *storage);
+        }
+        /* A row of no level writes to the gap after the first column, which spares a branch. */
+        for (int i = 0; group->width > 0 && i < block->count; i++) {
+            int64_t level = level_of(block, group, i);
+            storage[level < 0 ? ZI_BLOCK : level * ZI_STRIDE + i] =
+                zi_vector_at(group->values, block->first + i, 1);
+        }
+    } else {
+        columns[0] = read_vector(block, group->values, storage);
+    }
+}
+
+/* Loops over the non-zero entries `x` of wide factors, in row `i` and the column of `parameter`. */
+#define FOR_INDEXED(block, body)                                                                   \
+    for (const zi_placed_group *placed = (block)->sweep->placed;                                   \
+         placed < (block)->sweep->placed + (block)->sweep->group_count; placed++)                  \
+        for (int i = 0; placed->term < 0 && i < (block)->count; i++)                               \
+            if (level_of(block, placed->group, i) >= 0) {                                          \
+                int64_t parameter = placed->parameter + level_of(block, placed->group, i);         \
+                double x = zi_vector_at(placed->group->values, (block)->first + i, 1);             \
+                body                                                                               \
+            }
+
+static void clear_incomplete(zi_predictors *block)
+{
+    bool finite = block->sweep->ops->finite(block->padded, block->predictor);
+    for (int i = 0; !finite && i < block->count; i++)
+        for (int k = 0; k < ZI_PREDICTORS; k++)
+            block->incomplete[i] = block->incomplete[i] || !isfinite(block->predictor[k][i]);
+    block->any_incomplete |= !finite;
+    for (int i = 0; block->any_incomplete && i < block->padded; i++)
+        for (int k = 0; block->incomplete[i] && k < ZI_PREDICTORS; k++)
+            block->predictor[k][i] = 0;
+}
+
+void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
+{
+    const zi_sweep *sweep = block->sweep;
+    for (int k = 0; k < ZI_PREDICTORS; k++) {
+        zi_vector offset = zi_predictor_part(sweep->design, k)->offset;
+        double *predictor = block->predictor[k];
+        if (offset.data == NULL || !sweep->kernel->uses[k])
+            memset(predictor, 0, (size_t)block->padded * sizeof *predictor);
+        else if (read_vector(block, offset, predictor) != predictor)
+            zi_copy(predictor, offset.data + block->first, block->count);
+    }
+    sweep->ops->combine(block->padded, &sweep->dense, block->columns, parameters, block->predictor);
+    FOR_INDEXED(block, block->predictor[placed->predictor][i] += x * parameters[parameter];)
+    clear_incomplete(block);
+}
+
+void zi_predictors_load(zi_predictors *block, int64_t first)
+{
+    static const uint8_t none[ZI_BLOCK];
+    const zi_sweep *sweep = block->sweep;
+    block->first = first;
+    block->count = (int)zi_min(ZI_BLOCK, sweep->design->rows - first);
+    block->padded = zi_padded(block->count);
+    zi_design_find_incomplete(&sweep->unscanned, first, block->count, block->incomplete);
+    block->any_incomplete = memcmp(block->incomplete, none, (size_t)block->count) != 0;
+    memset(block->incomplete + block->count, 1, (size_t)(block->padded - block->count));
+    for (int64_t g = 0; g < sweep->group_count; g++)
+        if (sweep->placed[g].term >= 0)
+            read_group(block, &sweep->placed[g]);
+    zi_predictors_set_fixed(block, sweep->fit->estimate);
+    for (int i = 0; sweep->kernel->family->needs_trials && i < block->padded; i++)
+        block->trials[i] =
+            block->incomplete[i] ? 1 : zi_vector_at(sweep->design->trials, first + i, 1);
+    block->has_unseen = false;
+    if (sweep->effects) {
+        zi_predictors_add_effects(block);
+        clear_incomplete(block);
+    }
+}
+
+void zi_predictors_variance(zi_predictors *block, const zi_graded *graded, double *variance)
+{
+    const zi_sweep *sweep = block->sweep;
+    const zi_dense_terms *dense = &sweep->dense;
+    double own[ZI_STRIDE];
+    if (block->start)
+        zi_fill(block->start, 0, dense->width * ZI_STRIDE);
+    FOR_INDEXED(block, for (int64_t r = 0; r < dense->width; r++) block->start[r * ZI_STRIDE + i] +=
+                       graded->slope[placed->predictor][i] * x *
+                       dense->root[parameter * dense->width + r];)
+    if (sweep->effects)
+        zi_predictors_add_effect_errors(block, graded, own);
+    sweep->ops->variance(block->padded, dense, block->columns, graded->slope, block->start,
+                         variance);
+    if (sweep->effects)
+        zi_axpy(block->count, 1, own, variance);
+}
+
+void zi_predictors_project(const zi_predictors *block, const zi_graded *graded,
+                           const double *weight, double *gradient)
+{
+    const zi_sweep *sweep = block->sweep;
+    sweep->ops->project(block->padded, &sweep->dense, block->columns, graded->slope, weight,
+                        gradient);
+    FOR_INDEXED(block, gradient[parameter] += weight[i] * graded->slope[placed->predictor][i] * x;)
+    for (int64_t h = 0; graded->averaged && h < sweep->hyper_count; h++)
+        for (int i = 0; i < block->count; i++)
+            gradient[sweep->fit->size + h] +=
+                weight[i] * zi_predictors_hyper_slope(block, graded, h, i);
+}
+
+void zi_predictors_weights(const zi_predictors *block, double *weight, double *y)
+{
+    const zic_design *design = block->sweep->design;
+    bool observed = block->sweep->options & ZI_SWEEP_OBSERVED;
+    for (int i = 0; i < block->padded; i++) {
+        int64_t row = block->first + i;
+        weight[i] = block->incomplete[i] ? 0
+                    : observed           ? zi_observed_weight(design, row)
+                                         : zi_vector_at(design->weights, row, 1);
+        if (y)
+            y[i] = weight[i] > 0 ? zi_vector_at(design->response, row, 0) : 0;
+    }
+}
+
+void zi_predictors_deliver(const zi_predictors *block, const double *results, double *target)
+{
+    if (target == NULL)
+        return;
+    zi_copy(target + block->first, results, block->count);
+    for (int i = 0; block->any_incomplete && i < block->count; i++)
+        if (block->incomplete[i])
+            target[block->first + i] = NAN;
+}

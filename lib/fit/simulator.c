@@ -1,0 +1,123 @@
+#include "fit/simulator.h"
+
+#include "base/dense.h"
+#include "fit/pointwise.h"
+#include "fit/posterior.h"
+
+zic_status zi_simulator_init(zi_simulator *simulator, const zic_prediction *prediction,
+                             unsigned options, zic_error **error)
+{
+    const zic_fit *fit = prediction->fit;
+    zi_pool *pool = &simulator->sweep.pool;
+    *simulator = (zi_simulator){.fixed = *prediction, .groups = prediction->groups};
+    /* Effects are drawn for all the rows at once, so the sweep itself adds none. */
+    simulator->fixed.groups = ZIC_GROUPS_TYPICAL;
+    ZI_CHECK(zi_sweep_init(&simulator->sweep, &simulator->fixed, options, error));
+    if (fit->posterior) {
+        simulator->parameters = ZI_NEW(pool, double, fit->size);
+        simulator->hyper = ZI_NEW(pool, double, fit->posterior->hyper_count);
+        simulator->effects = ZI_NEW(pool, double, fit->posterior->effect_count);
+    }
+    if (fit->latent && prediction->groups != ZIC_GROUPS_TYPICAL) {
+        for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+            simulator->shifts[part] = ZI_NEW_RAW(pool, double, prediction->design->rows);
+        if (fit->posterior == NULL)
+            ZI_CHECK(zi_effect_sampler_new(pool, fit, prediction->design, NULL, NULL,
+                                           prediction->groups != ZIC_GROUPS_KNOWN,
+                                           &simulator->sampler, error));
+    }
+    return ZI_POOL_STATUS(pool, error);
+}
+
+static zic_status draw_effects(zi_simulator *self, zi_random *random, zic_error **error)
+{
+    const zi_sweep *sweep = &self->sweep;
+    zic_status status = ZIC_OK;
+    zi_pool pool = {0};
+    zi_effect_sampler *sampler = self->sampler;
+    if (sampler == NULL)
+        ZI_TRY(zi_effect_sampler_new(&pool, sweep->fit, sweep->design, self->hyper, self->effects,
+                                     self->groups != ZIC_GROUPS_KNOWN, &sampler, error));
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        zi_fill(self->shifts[part], 0, sweep->design->rows);
+    zi_effect_sampler_draw(sampler, random, self->shifts);
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
+static void replicate_block(void *context, zi_predictors *block, int64_t task)
+{
+    const zi_simulator *self = context;
+    if (self->parameters)
+        zi_predictors_set_fixed(block, self->parameters);
+    for (int part = 0; self->shifts[0] && part < ZI_DESIGN_PARTS; part++)
+        zi_axpy(block->count, 1, self->shifts[part] + block->first, block->predictor[part]);
+    zi_random random;
+    zi_random_init(&random, self->seed, (uint64_t)block->first);
+    self->visit(self->context, block, &random, task);
+}
+
+zic_status zi_simulator_run(zi_simulator *simulator, int64_t replicate, zi_replicate_visit visit,
+                            void *context, zic_error **error)
+{
+    const zic_fit *fit = simulator->sweep.fit;
+    zi_random random;
+    zi_random_init(&random, simulator->fixed.spec.seed, (uint64_t)replicate);
+    simulator->seed = zi_random_bits(&random);
+    simulator->visit = visit;
+    simulator->context = context;
+    if (fit->posterior)
+        zi_posterior_joint_draw(fit, zi_random_index(&random, fit->posterior->joint_count),
+                                simulator->parameters, simulator->hyper, simulator->effects);
+    if (simulator->shifts[0])
+        ZI_CHECK(draw_effects(simulator, &random, error));
+    ZI_CHECK(zi_sweep_run(&simulator->sweep, "Simulating", replicate_block, simulator, error));
+    simulator->sweep.round++;
+    return ZIC_OK;
+}
+
+static void draw_block(void *context, zi_predictors *block, zi_random *random, int64_t task)
+{
+    double counts[ZI_BLOCK];
+    zi_rows rows = zi_predictors_rows(block);
+    for (int i = 0; i < block->count; i++) {
+        zi_distribution distribution = zi_rows_distribution(block->sweep->kernel, &rows, i, 0, 0);
+        counts[i] = block->incomplete[i] ? NAN : zi_distribution_draw(&distribution, random);
+    }
+    zi_predictors_deliver(block, counts, context);
+}
+
+zic_status zic_prediction_simulate(const zic_prediction *prediction, int64_t first,
+                                   int64_t replicates, double *counts, int64_t length,
+                                   zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE_POINTER(counts);
+    int64_t rows = prediction->design->rows, needed;
+    ZI_REQUIRE(first >= 0 && replicates >= 0 && replicates <= INT64_MAX - first &&
+                   !__builtin_mul_overflow(rows, replicates, &needed),
+               "`first` (%lld) or `replicates` (%lld) is negative or too large", (long long)first,
+               (long long)replicates);
+    ZI_REQUIRE_LENGTH(length, needed);
+    zic_status status;
+    zi_simulator simulator;
+    ZI_TRY(zi_simulator_init(&simulator, prediction, 0, error));
+    simulator.sweep.rounds = replicates;
+    for (int64_t r = 0; rows > 0 && r < replicates; r++)
+        ZI_TRY(zi_simulator_run(&simulator, first + r, draw_block, counts + r * rows, error));
+out:
+    zi_sweep_free(&simulator.sweep);
+    return status;
+}
+
+zic_status zi_fit_simulate(const zic_fit *fit, const zic_design *design, uint64_t seed,
+                           int64_t replicate, zi_team *team, double *counts, zic_error **error)
+{
+    zic_prediction prediction;
+    ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
+    prediction.team = team;
+    prediction.groups = ZIC_GROUPS_NEW;
+    prediction.spec.seed = seed;
+    return zic_prediction_simulate(&prediction, replicate, 1, counts, design->rows, error);
+}

@@ -1,0 +1,27 @@
+/* Replicates of a model's predictors, from which responses are drawn. */
+#pragma once
+
+#include "fit/nodes.h"
+
+/* Takes a block whose predictors are a replicate's, and that block's own random numbers. */
+typedef void (*zi_replicate_visit)(void *context, zi_predictors *block, zi_random *random,
+                                   int64_t task);
+
+typedef struct {
+    zi_sweep sweep;
+    /* The rest is private. */
+    zic_prediction fixed;
+    int32_t groups;
+    uint64_t seed;
+    zi_effect_sampler *sampler;
+    double *parameters, *hyper, *effects, *shifts[ZI_DESIGN_PARTS];
+    zi_replicate_visit visit;
+    void *context;
+} zi_simulator;
+
+/* `options` are those of its sweep. Free that sweep even after a failure. */
+zic_status zi_simulator_init(zi_simulator *simulator, const zic_prediction *prediction,
+                             unsigned options, zic_error **error);
+
+zic_status zi_simulator_run(zi_simulator *simulator, int64_t replicate, zi_replicate_visit visit,
+                            void *context, zic_error **error);
