@@ -75,6 +75,8 @@ const char *cli_repeated(const char *option, int index); /* NULL past the last *
 int64_t cli_integer(const char *option, int64_t absent, int64_t least, int64_t most);
 double cli_number(const char *option, double absent);
 int32_t cli_choice(const char *option, int32_t choice, int32_t absent);
+/* The index of the value in `words`, which ends with NULL. */
+int32_t cli_word(const char *option, const char *const *words, int32_t absent);
 /* The index-th group of the running command; NULL past the last. */
 const cli_group *cli_active_group(int index);
 
@@ -121,6 +123,7 @@ zic_spec *cli_new_spec(int32_t family, int32_t zeros);
 zic_spec *cli_chosen_spec(void);
 
 /* report.c */
+const char *cli_statistic_name(int32_t statistic); /* its key in the JSON report */
 json_t *cli_fit_json(const zic_fit *fit);
 int cli_exit_status(const zic_fit *fit);
 /* Takes a fit through every group's last stages, prints it and returns the exit status. The keys

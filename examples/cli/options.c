@@ -157,3 +157,18 @@ int32_t cli_choice(const char *option, int32_t choice, int32_t absent)
         CHECK(zic_choice_parse(choice, cli_text(option), &absent, &error));
     return absent;
 }
+
+int32_t cli_word(const char *option, const char *const *words, int32_t absent)
+{
+    const char *text = cli_text(option);
+    if (text == NULL)
+        return absent;
+    char known_words[256] = "";
+    for (int32_t k = 0; words[k]; k++) {
+        if (strcasecmp(text, words[k]) == 0)
+            return k;
+        size_t used = strlen(known_words);
+        snprintf(known_words + used, sizeof known_words - used, k ? ", %s" : "%s", words[k]);
+    }
+    cli_fail("--%s takes one of %s, not \"%s\"", option, known_words, text);
+}

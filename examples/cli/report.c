@@ -42,12 +42,8 @@ static json_t *parameters_json(const zic_fit *fit)
     return parameters;
 }
 
-json_t *cli_fit_json(const zic_fit *fit)
+const char *cli_statistic_name(int32_t statistic)
 {
-    static const char *const choices[] = {[ZIC_CHOICE_FAMILY] = "family",
-                                          [ZIC_CHOICE_ZEROS] = "zeros",
-                                          [ZIC_CHOICE_LINK] = "link",
-                                          [ZIC_CHOICE_METHOD] = "method"};
     static const char *const statistics[] = {[ZIC_STATISTIC_LOGLIK] = "loglik",
                                              [ZIC_STATISTIC_DF] = "df",
                                              [ZIC_STATISTIC_NOBS] = "nobs",
@@ -59,12 +55,22 @@ json_t *cli_fit_json(const zic_fit *fit)
                                              [ZIC_STATISTIC_LOOIC] = "looic",
                                              [ZIC_STATISTIC_DROPPED_ROWS] = "dropped_rows",
                                              [ZIC_STATISTIC_ITERATIONS] = "iterations"};
+    return statistics[statistic];
+}
+
+json_t *cli_fit_json(const zic_fit *fit)
+{
+    static const char *const choices[] = {[ZIC_CHOICE_FAMILY] = "family",
+                                          [ZIC_CHOICE_ZEROS] = "zeros",
+                                          [ZIC_CHOICE_LINK] = "link",
+                                          [ZIC_CHOICE_METHOD] = "method"};
     json_t *report =
         json_pack("{s:o}", "status", name_json(ZIC_CHOICE_OUTCOME, zic_fit_outcome(fit)));
     for (int32_t k = 0; k <= ZIC_CHOICE_METHOD; k++)
         json_object_set_new(report, choices[k], name_json(k, zic_fit_choice(fit, k)));
     for (int32_t k = 0; k <= ZIC_STATISTIC_ITERATIONS; k++)
-        json_object_set_new(report, statistics[k], cli_json_number(zic_fit_statistic(fit, k)));
+        json_object_set_new(report, cli_statistic_name(k),
+                            cli_json_number(zic_fit_statistic(fit, k)));
     json_object_set_new(report, "parameters", parameters_json(fit));
     json_t *notes = json_array();
     for (int64_t i = 0; i < zic_fit_note_count(fit); i++)
