@@ -3,10 +3,12 @@
 #define ZICOUNT_ZICOUNT_H
 
 #include <zicount/arrow.h>
+#include <zicount/batch.h>
 #include <zicount/check.h>
 #include <zicount/compare.h>
 #include <zicount/core.h>
 #include <zicount/design.h>
+#include <zicount/distribution.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
 #include <zicount/geometry.h>
@@ -17,6 +19,7 @@
 #include <zicount/save.h>
 #include <zicount/spec.h>
 #include <zicount/stepwise.h>
+#include <zicount/stream.h>
 #include <zicount/table.h>
 #include <zicount/tests.h>
 #include <zicount/uncertainty.h>

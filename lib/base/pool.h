@@ -49,6 +49,14 @@ static inline int64_t zi_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* Whether `count` elements of a caller's array, `stride` apart, can be addressed. */
+static inline bool zi_is_addressable(int64_t count, int64_t stride)
+{
+    int64_t span;
+    return !__builtin_mul_overflow(count, stride, &span) && span < INT64_MAX / 16 &&
+           span > INT64_MIN / 16;
+}
+
 static inline void zi_copy(double *target, const double *source, int64_t count)
 {
     memcpy(target, source, (size_t)count * sizeof *target);

@@ -1,0 +1,101 @@
+/* Many responses against one design, as single-cell and microbiome studies have. */
+#ifndef ZICOUNT_BATCH_H
+#define ZICOUNT_BATCH_H
+
+#include <zicount/tests.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A matrix of counts: a row for each row of a design, and a column for each response. NaN is a
+ * missing count, which drops that row for that response alone. Threads may share it. */
+typedef struct zic_responses zic_responses;
+
+/* Borrows a dense matrix, which must stay valid until the handle is freed. Row i of response j is
+ * `matrix[i * row_stride + j * response_stride]`. */
+zic_status zic_responses_from_dense(int64_t rows, int64_t count, const double *matrix,
+                                    int64_t row_stride, int64_t response_stride,
+                                    zic_responses **responses, zic_error **error);
+
+/* What the runs of a compressed sparse matrix are. */
+enum {
+    ZIC_SPARSE_BY_RESPONSE = 0, /* each run is a response, and its indices are rows */
+    ZIC_SPARSE_BY_ROW = 1       /* each run is a row, such as a cell; its indices are responses */
+};
+
+/* Takes a compressed sparse matrix in a ZIC_SPARSE `layout`. Run k has the `indices` and `values`
+ * from `starts[k]` to just before `starts[k + 1]`, in any order; repeated indices add up. Both
+ * arrays have `length` elements, and may be NULL if that is 0. By response all three arrays are
+ * borrowed until the handle is freed; by row they are copied. */
+zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout,
+                                     const int64_t *starts, const int32_t *indices,
+                                     const double *values, int64_t length,
+                                     zic_responses **responses, zic_error **error);
+
+/* Releases the responses. */
+void zic_responses_free(zic_responses *responses);
+
+/* In place of a ZIC_PART: all the parts in which a term occurs, jointly. */
+enum {
+    ZIC_EVERY_PART = -1
+};
+
+/* The fits of many responses. It is immutable, and outlives what it was made from. */
+typedef struct zic_batch zic_batch;
+
+/* Fits each response as zic_fit_new would, in place of the design's own, on the spec's threads.
+ *
+ * Unless `term` is NULL, the term with that label (for a design on arrays, the column with that
+ * name) is tested in `part` by a ZIC_TERMS `method`. A response that cannot be fitted has its own
+ * status and NaN results; only if none can be does the call fail, with the first one's error. */
+zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
+                         const zic_responses *responses, const char *term, int32_t part,
+                         int32_t method, zic_batch **batch, zic_error **error);
+
+/* Releases a batch. */
+void zic_batch_free(zic_batch *batch);
+
+/* The number of responses. */
+int64_t zic_batch_count(const zic_batch *batch);
+
+/* A response's ZIC_OUTCOME, or -1 if it could not be fitted. */
+int32_t zic_batch_outcome(const zic_batch *batch, int64_t index);
+
+/* Lends the reason why a response could not be fitted; NULL if it was. */
+const zic_error *zic_batch_error(const zic_batch *batch, int64_t index);
+
+/* The number of parameters of each response. */
+int64_t zic_batch_parameter_count(const zic_batch *batch);
+
+/* A parameter's name, which is unique within its part. */
+const char *zic_batch_parameter_name(const zic_batch *batch, int64_t index);
+
+/* A parameter's ZIC_PART. */
+int32_t zic_batch_parameter_part(const zic_batch *batch, int64_t index);
+
+/* Copies a ZIC_VALUES vector of each response, one response after another. `length` is the number
+ * of responses times the number of parameters. */
+zic_status zic_batch_values(const zic_batch *batch, int32_t kind, double *values, int64_t length,
+                            zic_error **error);
+
+/* Copies the ZIC_FLAG of each parameter, laid out in the same way. */
+zic_status zic_batch_flags(const zic_batch *batch, int32_t *flags, int64_t length,
+                           zic_error **error);
+
+/* Copies a ZIC_STATISTIC of each response. `length` is the number of responses. */
+zic_status zic_batch_statistics(const zic_batch *batch, int32_t statistic, double *values,
+                                int64_t length, zic_error **error);
+
+/* Copies each response's chi-square test of the term: its statistic, degrees of freedom, p-value
+ * and Benjamini and Hochberg's (1995) adjusted p-value. Any of the arrays may be NULL. A response
+ * has NaN, and is left out of the adjustment, if a fit did not converge or, for a Wald test, if a
+ * tested coefficient has no standard error. `length` is the number of responses. */
+zic_status zic_batch_tests(const zic_batch *batch, double *statistic, double *df, double *p,
+                           double *adjusted_p, int64_t length, zic_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,18 @@
+/* The inside of a matrix of responses. */
+#pragma once
+
+#include "base/pool.h"
+
+#include <zicount/batch.h>
+
+struct zic_responses {
+    zi_pool pool;
+    int64_t rows, count;
+    const double *values;
+    int64_t row_stride, response_stride; /* if dense */
+    const int64_t *starts;               /* by response; NULL if dense */
+    const int32_t *indices;
+};
+
+/* Fills `y` with one count for each row. */
+void zi_responses_copy(const zic_responses *responses, int64_t response, double *y);
