@@ -9,6 +9,7 @@
 #include <zicount/core.h>
 #include <zicount/design.h>
 #include <zicount/distribution.h>
+#include <zicount/effects.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
 #include <zicount/geometry.h>

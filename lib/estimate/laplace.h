@@ -23,7 +23,7 @@ typedef struct {
     /* The caller's to set. An inflated zero is not log-concave, so H can come near to singular and
      * f grow without bound. With `guarded`, H takes only the positive part of each row's W. */
     bool guarded;
-    double tolerance; /* of the mode's effects; 1e-9 at first */
+    double tolerance; /* of the mode, in conditional standard deviations; 1e-9 at first */
 
     /* After an evaluation with a finite value. */
     double *mode;

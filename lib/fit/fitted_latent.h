@@ -11,8 +11,14 @@
 #include "fit/fit.h"
 #include "latent/latent.h"
 
+typedef struct {
+    const char *level, *name;
+    int32_t term, part;
+} zi_effect_name;
+
 typedef struct zi_fitted_latent {
     zi_terms terms;
+    zi_effect_name *names;
     double *hyper;      /* in the terms' working coordinates */
     double *hyper_root; /* hyper_count by fit->rank */
     double *mean, *sd;  /* `sd` is that of the whole sum */

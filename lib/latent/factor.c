@@ -272,6 +272,11 @@ double zi_factor_log_det(const zi_factor *factor)
     return factor->log_det;
 }
 
+const int32_t *zi_factor_order(const zi_factor *factor)
+{
+    return factor->order;
+}
+
 double zi_factor_cost(const zi_factor *factor)
 {
     return factor->cost;

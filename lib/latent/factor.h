@@ -33,5 +33,8 @@ zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_e
  * normals into a draw. `work` holds twice as many doubles as x. */
 void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *work);
 
+/* The order of elimination that was chosen. */
+const int32_t *zi_factor_order(const zi_factor *factor);
+
 /* The time of a factorisation, in solves of one vector. */
 double zi_factor_cost(const zi_factor *factor);

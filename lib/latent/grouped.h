@@ -25,6 +25,12 @@ typedef struct {
 
 extern const zi_term_kind zi_grouped_kind;
 
+/* Whether a term is grouped, with the entries of L as its hyperparameters. */
+static inline bool zi_term_is_root(const zi_term *term)
+{
+    return term->kind == &zi_grouped_kind && term->coordinates == ZI_FOR_MAXIMUM;
+}
+
 /* The place in L of a hyperparameter. */
 void zi_grouped_place(int width, int64_t hyper, int *row, int *column);
 

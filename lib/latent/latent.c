@@ -31,7 +31,9 @@ zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_model *mode
         latent->links[k] = link_by_slot(&map.links[k], model, pool);
         latent->enters[map.links[k].predictor] = true;
     }
-    status = ZI_POOL_STATUS(pool, error);
+    latent->frozen = ZI_NEW(pool, bool, model->basis.size + terms->hyper_count);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    memcpy(latent->frozen, model->basis.aliased, (size_t)model->basis.size);
 out:
     zi_pool_free(&scratch);
     return status;
@@ -108,6 +110,14 @@ zic_status zi_precisions_update(zi_precisions *precisions, const double *hyper, 
     return ZIC_OK;
 }
 
+void zi_precisions_add_gradient(const zi_precisions *precisions, const double *u, double *gradient)
+{
+    const zi_terms *terms = precisions->terms;
+    for (int64_t t = 0; t < terms->count; t++)
+        zi_sparse_multiply(&terms->terms[t].pattern, precisions->q[t].values, -1,
+                           u + terms->first_effect[t], gradient + terms->first_effect[t]);
+}
+
 double zi_precisions_log_density(const zi_precisions *precisions, const double *u,
                                  double *u_gradient, double *hyper_gradient)
 {
@@ -118,13 +128,13 @@ double zi_precisions_log_density(const zi_precisions *precisions, const double *
         const zi_precision *q = &precisions->q[t];
         const double *own = u + terms->first_effect[t];
         twice -= zi_sparse_form(pattern, q->values, own, own);
-        if (u_gradient)
-            zi_sparse_multiply(pattern, q->values, -1, own, u_gradient + terms->first_effect[t]);
         for (int64_t j = 0; hyper_gradient && j < terms->terms[t].hyper_count; j++)
             hyper_gradient[terms->first_hyper[t] + j] +=
                 (q->log_det_slopes[j] -
                  zi_sparse_form(pattern, q->slopes + j * zi_pattern_entries(pattern), own, own)) /
                 2;
     }
+    if (u_gradient)
+        zi_precisions_add_gradient(precisions, u, u_gradient);
     return twice / 2;
 }

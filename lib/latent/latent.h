@@ -24,6 +24,9 @@ zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_law *law,
 zic_status zi_terms_join(zi_terms *terms, zi_pool *pool, int64_t count, const zi_term *list,
                          const int64_t *statement, zic_error **error);
 
+/* The terms' own orders of elimination as one; NULL if none has any, or if the pool fails. */
+const int32_t *zi_terms_order(const zi_terms *terms, zi_pool *pool);
+
 void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natural);
 
 /* The maps of all the terms as one, as in zi_term_kind. A term without a statement gets NULL
@@ -40,6 +43,7 @@ typedef struct {
     int64_t link_count;
     zi_link *links;
     bool enters[ZI_PREDICTORS];
+    bool *frozen; /* the aliased ones among the basis's coordinates and the hyperparameters */
 } zi_latent;
 
 zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_model *model,
@@ -69,6 +73,9 @@ zic_status zi_precisions_init(zi_precisions *precisions, zi_pool *pool, const zi
 
 zic_status zi_precisions_update(zi_precisions *precisions, const double *hyper, bool slopes,
                                 zic_error **error);
+
+/* gradient -= Q u. */
+void zi_precisions_add_gradient(const zi_precisions *precisions, const double *u, double *gradient);
 
 /* Returns log p(u) = (log det Q - u' Q u) / 2, without its 2 pi, and adds its derivatives to
  * whichever gradients are not NULL. That of the hyperparameters needs the slopes. */

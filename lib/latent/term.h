@@ -45,6 +45,11 @@ typedef struct {
     const double *value;
 } zi_link;
 
+static inline double zi_link_value(const zi_link *link, int64_t row)
+{
+    return link->value ? link->value[row] : 1;
+}
+
 /* By the design's rows; incomplete rows may hold anything in range. */
 typedef struct {
     int64_t link_count;

@@ -93,6 +93,22 @@ zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_law *law,
     return ZIC_OK;
 }
 
+const int32_t *zi_terms_order(const zi_terms *terms, zi_pool *pool)
+{
+    bool any = false;
+    for (int64_t t = 0; t < terms->count; t++)
+        any |= terms->terms[t].order != NULL;
+    int32_t *order = any ? ZI_NEW_RAW(pool, int32_t, terms->size) : NULL, next = 0;
+    for (int ordered = 1; order && ordered >= 0; ordered--)
+        for (int64_t t = 0; t < terms->count; t++) {
+            const zi_term *term = &terms->terms[t];
+            for (int32_t k = 0; (term->order != NULL) == ordered && k < term->pattern.size; k++)
+                order[next++] =
+                    (int32_t)terms->first_effect[t] + (term->order ? term->order[k] : k);
+        }
+    return order;
+}
+
 void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natural)
 {
     for (int64_t t = 0; t < terms->count; t++)

@@ -1,0 +1,221 @@
+/* The Laplace engine's passes over the rows. Kernels run in parallel into each block's own arrays;
+ * sums over effects then run in order, so that they do not depend on the threads. */
+#include "base/dense.h"
+#include "base/spectral.h"
+#include "estimate/laplace_state.h"
+
+enum {
+    SQUARE = ZI_DESIGN_PARTS * ZI_DESIGN_PARTS
+};
+
+static const zi_jet *evaluate_block(const zi_laplace *laplace, int64_t b, int order,
+                                    zi_block_work *work)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    zi_rows rows = zi_latent_rows(laplace->latent, b, state->x, state->u, state->tabulated, work);
+    return zi_kernel_evaluate(&laplace->latent->model->kernel, &rows, order, &work->kernel);
+}
+
+static zi_block_work *work_of(const zi_laplace *laplace, int64_t task, int worker)
+{
+    return &laplace->state
+                ->work[laplace->team->size <= zi_model_tasks(laplace->latent->model) ? worker
+                                                                                     : task];
+}
+
+static void visit_task(void *context, int64_t task, int worker)
+{
+    const zi_laplace *laplace = context;
+    const zi_model *model = laplace->latent->model;
+    zi_block_work *work = work_of(laplace, task, worker);
+    ZI_FOR_TASK_BLOCKS(b, model, task)
+    {
+        const zi_jet *jet = evaluate_block(laplace, b, 2, work);
+        zi_laplace_block *block = &laplace->state->blocks[b];
+        const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+        int rows = zi_padded(model->blocks[b].count);
+        double *next = block->storage;
+        *block = (zi_laplace_block){.storage = next};
+        model->ops->project(rows, 1, jet->at[ZI_D0], weight, &block->value, 1);
+        model->ops->rescale(rows, weight, 0, -1, work->weight);
+        for (int c = 0; c < ZI_PREDICTORS; c++) {
+            if (zi_jet_get(jet, ZI_D1(c))) {
+                model->ops->weigh(rows, 1, jet->at[ZI_D1(c)], weight, block->slope[c] = next);
+                next += rows;
+            }
+            for (int a = 0; a <= c; a++)
+                if (zi_jet_get(jet, ZI_D2(a, c))) {
+                    model->ops->weigh(rows, 1, jet->at[ZI_D2(a, c)], work->weight,
+                                      block->w[a][c] = next);
+                    next += rows;
+                }
+        }
+    }
+}
+
+zic_status zi_laplace_visit(zi_laplace *laplace, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    const zi_model *model = laplace->latent->model;
+    ZI_CHECK(zi_team_poll(laplace->team, error));
+    ZI_CHECK(zi_team_run(laplace->team, zi_model_tasks(model), visit_task, laplace, error));
+    laplace->conditional = 0;
+    for (int64_t b = 0; b < model->block_count; b++)
+        laplace->conditional += state->blocks[b].value;
+    state->joint = laplace->conditional +
+                   zi_precisions_log_density(&laplace->precisions, state->u, NULL, NULL);
+    state->joint = isfinite(state->joint) ? state->joint : -INFINITY;
+    return ZIC_OK;
+}
+
+void zi_laplace_assemble(zi_laplace *laplace)
+{
+    struct zi_laplace_state *state = laplace->state;
+    zi_fill(state->residual, 0, laplace->pattern.size);
+    zi_precisions_add_gradient(&laplace->precisions, state->u, state->residual);
+    zi_assembly_set_prior(&state->assembly, &laplace->precisions, state->curvature);
+    for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
+        for (int j = 0; j < state->entering_count; j++) {
+            const zi_laplace_block *block = &state->blocks[b];
+            int c = state->entering[j];
+            if (block->slope[c])
+                zi_latent_add_gradient(laplace->latent, b, c, block->slope[c], state->residual);
+            for (int i = 0; i <= j; i++)
+                if (block->w[state->entering[i]][c])
+                    zi_assembly_add_rows(&state->assembly, b, state->entering[i], c,
+                                         block->w[state->entering[i]][c], state->curvature);
+        }
+}
+
+/* max(x, 0) with two continuous derivatives, so that the gradient can be differenced. */
+static double positive_part(double x, double *slope)
+{
+    static const double blur = 0.02;
+    double share = x > 0 ? x * x / (x * x + blur * blur) : 0;
+    *slope = share * (3 - 2 * share);
+    return x * share;
+}
+
+/* The positive part of one row's W over the predictors that effects enter, without its weight. */
+static void guard_row(const struct zi_laplace_state *state, int64_t b, int row, double weight,
+                      zi_spectral *spectral, double *w)
+{
+    int n = state->entering_count;
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++) {
+            const double *stored =
+                zi_laplace_w(&state->blocks[b], state->entering[i], state->entering[j]);
+            w[j * n + i] = stored ? stored[row] / weight : 0;
+        }
+    zi_spectral_map(spectral, n, positive_part, w);
+}
+
+void zi_laplace_assemble_guarded(const zi_laplace *laplace, double *h)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    const zi_model *model = laplace->latent->model;
+    int n = state->entering_count;
+    zi_assembly_set_prior(&state->assembly, &laplace->precisions, h);
+    for (int64_t b = 0; b < model->block_count; b++) {
+        const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+        double guarded[SQUARE][ZI_STRIDE] = {0}, w[SQUARE] = {0};
+        for (int row = 0; row < model->blocks[b].count; row++) {
+            zi_spectral spectral;
+            guard_row(state, b, row, weight[row], &spectral, w);
+            for (int k = 0; k < n * n; k++)
+                guarded[k][row] = w[k] * weight[row];
+        }
+        for (int j = 0; j < n; j++)
+            for (int i = 0; i <= j; i++)
+                if (state->blocks[b].w[state->entering[i]][state->entering[j]])
+                    zi_assembly_add_rows(&state->assembly, b, state->entering[i],
+                                         state->entering[j], guarded[j * n + i], h);
+    }
+}
+
+/* Turns the rows' covariances, the derivatives of log det H in the guarded W, into those in W. */
+static void pull_back_guard(const zi_laplace *laplace, int64_t b, double (*covariance)[ZI_STRIDE])
+{
+    const zi_model *model = laplace->latent->model;
+    int n = laplace->state->entering_count;
+    for (int row = 0; row < model->blocks[b].count; row++) {
+        zi_spectral spectral;
+        double w[SQUARE];
+        guard_row(laplace->state, b, row, zi_model_column(model, b, ZI_STORED_WEIGHT)[row],
+                  &spectral, w);
+        for (int j = 0; j < n; j++)
+            for (int i = 0; i <= j; i++)
+                w[j * n + i] = w[i * n + j] = covariance[j * n + i][row];
+        zi_spectral_pull_back(&spectral, w);
+        for (int k = 0; k < n * n; k++)
+            covariance[k][row] = w[k];
+    }
+}
+
+/* With S a row's covariance, -log det H / 2 changes by sum(S_ab l_abc) / 2 in predictor c. The
+ * strain is judged by the trace of -S W, which is near its one large eigenvalue when that matters.
+ */
+static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_block_work *work)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    const zi_model *model = laplace->latent->model;
+    zi_laplace_block *block = &state->blocks[b];
+    const zi_jet *jet = evaluate_block(laplace, b, 3, work);
+    int n = state->entering_count, rows = zi_padded(model->blocks[b].count);
+    double covariance[SQUARE][ZI_STRIDE], *strain = work->root;
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i <= j; i++)
+            if (block->w[state->entering[i]][state->entering[j]])
+                zi_laplace_row_covariance(laplace, b, state->entering[i], state->entering[j],
+                                          covariance[j * n + i]);
+            else
+                zi_fill(covariance[j * n + i], 0, rows);
+    if (laplace->guarded)
+        pull_back_guard(laplace, b, covariance);
+    zi_fill(strain, 0, rows);
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i <= j; i++) {
+            int first = state->entering[i], second = state->entering[j];
+            if (block->w[first][second] == NULL)
+                continue;
+            model->ops->weigh(rows, 1, jet->at[ZI_D2(first, second)], covariance[j * n + i],
+                              work->row);
+            model->ops->combine(rows, 1, work->row, &(double){i == j ? 1 : 2}, strain);
+            model->ops->weigh(rows, 1, covariance[j * n + i],
+                              zi_model_column(model, b, ZI_STORED_WEIGHT), work->weight);
+            for (int c = 0; c < ZI_PREDICTORS; c++) {
+                const double *third = zi_jet_get(jet, zi_slot3(first, second, c));
+                if (third == NULL)
+                    continue;
+                model->ops->weigh(rows, 1, third, work->weight, work->row);
+                model->ops->combine(rows, 1, work->row, &(double){i == j ? 0.5 : 1},
+                                    block->slope[c]);
+            }
+        }
+    for (int row = 0; row < model->blocks[b].count; row++)
+        block->strain = strain[row] > block->strain ? strain[row] : block->strain;
+}
+
+static void determinant_task(void *context, int64_t task, int worker)
+{
+    const zi_laplace *laplace = context;
+    ZI_FOR_TASK_BLOCKS(b, laplace->latent->model, task)
+    add_determinant_slopes(laplace, b, work_of(laplace, task, worker));
+}
+
+zic_status zi_laplace_visit_determinant(zi_laplace *laplace, zic_error **error)
+{
+    const zi_model *model = laplace->latent->model;
+    ZI_CHECK(zi_team_run(laplace->team, zi_model_tasks(model), determinant_task, laplace, error));
+    laplace->strain = 0;
+    for (int64_t b = 0; b < model->block_count && !laplace->guarded; b++)
+        laplace->strain = fmax(laplace->strain, laplace->state->blocks[b].strain);
+    return ZIC_OK;
+}
+
+void zi_laplace_row_covariance(const zi_laplace *laplace, int64_t block, int a, int b,
+                               double *covariance)
+{
+    zi_assembly_row_covariance(&laplace->state->assembly, block, a, b, laplace->covariance,
+                               covariance);
+}

@@ -1,0 +1,58 @@
+/* What the files of the Laplace engine share. */
+#pragma once
+
+#include "estimate/laplace.h"
+#include "latent/assembly.h"
+
+/* A block's derivatives, times its rows' weights. Arrays are NULL where they are 0. */
+typedef struct {
+    double value, strain;
+    double *slope[ZI_PREDICTORS];
+    double *w[ZI_PREDICTORS][ZI_PREDICTORS]; /* minus the second derivatives, for a <= b */
+    double *storage;
+} zi_laplace_block;
+
+struct zi_laplace_state {
+    zi_assembly assembly;
+    zi_laplace_block *blocks;
+    zi_block_work *work;
+    zi_count_table table;
+    const zi_count_table *tabulated;
+    int entering_count, entering[ZI_DESIGN_PARTS];
+
+    double *x, *mode_x; /* the point of this evaluation, and that of `mode` */
+    int done;           /* the ZI_WANT that is known at x, or -1 */
+    bool has_factor, has_covariance, has_sensitivity, can_predict, was_guarded;
+    double value, *gradient;
+
+    /* The search for the mode: its point, log p(y, u), and that's gradient and minus Hessian. */
+    double *u, joint, *residual, *curvature;
+    double *step, *origin, *cg[3];
+    double *cross, *sensitivity; /* size columns each; allocated on demand */
+    zi_factor **prior_factors;   /* for terms that cannot solve; made on demand */
+};
+
+/* Evaluates the rows at state->x and state->u, and sets `joint`. */
+zic_status zi_laplace_visit(zi_laplace *laplace, zic_error **error);
+
+/* After a visit: sets `residual` and `curvature`. */
+void zi_laplace_assemble(zi_laplace *laplace);
+
+/* After a visit: H with only the positive part of each row's W. */
+void zi_laplace_assemble_guarded(const zi_laplace *laplace, double *h);
+
+/* Adds d(-log det H / 2) / d predictor to the blocks' slopes, and sets `strain`. */
+zic_status zi_laplace_visit_determinant(zi_laplace *laplace, zic_error **error);
+
+/* Moves state->u to the mode, and leaves H factorised there. */
+zic_status zi_laplace_find_mode(zi_laplace *laplace, bool *found, zic_error **error);
+
+/* At the mode: x becomes curvature^-1 x, which differs from H^-1 x when guarded. */
+void zi_laplace_solve(zi_laplace *laplace, int64_t columns, double *x);
+
+zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_error **error);
+
+static inline double *zi_laplace_w(const zi_laplace_block *block, int a, int b)
+{
+    return a <= b ? block->w[a][b] : block->w[b][a];
+}

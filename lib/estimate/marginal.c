@@ -1,0 +1,219 @@
+#include "estimate/marginal.h"
+
+#include "base/dense.h"
+#include "estimate/newton.h"
+#include "estimate/penalty.h"
+
+zic_status zi_marginal_start(const zi_latent *latent, zi_team *team, double *x, zic_error **error)
+{
+    zic_status status;
+    const zi_model *model = latent->model;
+    zi_pass pass;
+    zi_search search;
+    zi_penalty penalty;
+    ZI_TRY(zi_pass_init(&pass, model, team, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    zi_search_init(&search, &pass.pool, model->basis.size);
+    /* A limit of the simpler model need not be one of this, and is slow to return from. */
+    zi_penalty_init(&penalty, &pass.pool, &problem, 4);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_objective objective = zi_penalty_objective(&penalty);
+    zi_problem_start(&problem, search.x);
+    ZI_TRY(zi_newton(&search, &objective,
+                     (zi_newton_options){.rough_gain = 0.5, .most_iterations = 30}, error));
+    zi_copy(x, search.x, search.size);
+    for (int64_t h = 0; h < latent->terms->hyper_count; h++)
+        x[search.size + h] = latent->terms->hypers[h].start;
+out:
+    zi_pass_free(&pass);
+    return status;
+}
+
+/* An objective whose information is the inner one's, A, plus a correction C that is learnt from the
+ * changes of the gradient (Dennis, Gay and Welsch). */
+typedef struct {
+    const zi_objective *inner;
+    bool has_last;
+    zi_derivatives last;
+    double *last_x, *correction, *s, *miss, *metric, *corrected;
+} secants;
+
+/* The least change of C, in A's metric, that makes (A + C) s the change of the gradient. */
+static void learn(secants *self, const double *x, const zi_derivatives *at)
+{
+    int64_t n = self->inner->size;
+    const bool *frozen = self->inner->frozen;
+    for (int64_t j = 0; j < n; j++)
+        self->s[j] = x[j] - self->last_x[j];
+    for (int64_t j = 0; j < n; j++) {
+        self->metric[j] = (zi_dot(n, at->information + j * n, self->s) +
+                           zi_dot(n, self->last.information + j * n, self->s)) /
+                          2;
+        self->miss[j] = self->last.gradient[j] - at->gradient[j] - self->metric[j];
+        self->corrected[j] = zi_dot(n, self->correction + j * n, self->s);
+        if (frozen && frozen[j])
+            self->metric[j] = self->miss[j] = 0;
+    }
+    double curvature = zi_dot(n, self->metric, self->s);
+    if (!(curvature > 1e-14) || !isfinite(zi_largest(n, self->miss)))
+        return;
+    /* What was learnt far away fades, where this step needs less of it. */
+    double kept =
+        fmin(fabs(zi_dot(n, self->miss, self->s) / zi_dot(n, self->corrected, self->s)), 1);
+    kept = curvature > 1 ? kept : 1;
+    zi_axpy(n, -kept, self->corrected, self->miss);
+    double along = zi_dot(n, self->miss, self->s) / curvature;
+    zi_axpy(n, -along / 2, self->metric, self->miss);
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i < n; i++)
+            self->correction[j * n + i] =
+                kept * self->correction[j * n + i] +
+                (self->miss[i] * self->metric[j] + self->metric[i] * self->miss[j]) / curvature;
+}
+
+static zic_status evaluate_with_secants(void *context, const double *x, int want,
+                                        zi_derivatives *result, zic_error **error)
+{
+    secants *self = context;
+    int64_t n = self->inner->size;
+    ZI_CHECK(self->inner->evaluate(self->inner->context, x, ZI_WANT_VALUE, result, error));
+    /* A step that falls far is refused whatever its derivatives, and teaches nothing. */
+    if (self->has_last && result->value < self->last.value - 1)
+        result->value = -INFINITY;
+    if (!isfinite(result->value))
+        return ZIC_OK;
+    ZI_CHECK(self->inner->evaluate(self->inner->context, x, want, result, error));
+    if (want < ZI_WANT_INFORMATION || !isfinite(result->value))
+        return ZIC_OK;
+    if (self->has_last)
+        learn(self, x, result);
+    if (!self->has_last || result->value >= self->last.value) {
+        self->has_last = true;
+        self->last.value = result->value;
+        zi_copy(self->last_x, x, n);
+        zi_copy(self->last.gradient, result->gradient, n);
+        zi_copy(self->last.information, result->information, n * n);
+    }
+    zi_axpy(n * n, 1, self->correction, result->information);
+    return ZIC_OK;
+}
+
+zic_status zi_marginal_approach(zi_search *search, const zi_objective *objective, double gain,
+                                zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    int64_t n = search->size;
+    secants self = {.inner = objective,
+                    .last.information = ZI_NEW(&pool, double, (n * n)),
+                    .correction = ZI_NEW(&pool, double, (n * n))};
+    double **vectors[] = {&self.last.gradient, &self.last_x, &self.s,
+                          &self.miss,          &self.metric, &self.corrected};
+    for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
+        *vectors[k] = ZI_NEW(&pool, double, n);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    zi_objective corrected = {n, objective->frozen, 1, &self, evaluate_with_secants};
+    ZI_TRY(zi_newton(search, &corrected,
+                     (zi_newton_options){.rough_gain = gain, .most_iterations = 40}, error));
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
+/* An objective whose information is found from differences of the gradient. They are taken along
+ * the rough information's eigenvectors, so that a flat direction stays flat to full accuracy. */
+typedef struct {
+    const zi_objective *inner;
+    int64_t count, *chosen; /* the coordinates where the rough information is not exact */
+    double *vectors, *values, *changes, *product, *x;
+    zi_derivatives moved;
+} differences;
+
+/* Fills column k of `changes` with the information times eigenvector k. */
+static zic_status difference(differences *self, const double *x, const double *gradient, int64_t k,
+                             zic_error **error)
+{
+    int64_t m = self->count;
+    double step = fmin(2e-4 / sqrt(fabs(self->values[k])), 1e-4);
+    step = fabs(self->values[k]) < 1e-4 ? 1e-2 : step;
+    zi_copy(self->x, x, self->inner->size);
+    for (int64_t j = 0; j < m; j++)
+        self->x[self->chosen[j]] += step * self->vectors[k * m + j];
+    ZI_CHECK(self->inner->evaluate(self->inner->context, self->x, ZI_WANT_GRADIENT, &self->moved,
+                                   error));
+    for (int64_t j = 0; j < m; j++)
+        self->changes[k * m + j] =
+            isfinite(self->moved.value)
+                ? (gradient[self->chosen[j]] - self->moved.gradient[self->chosen[j]]) / step
+                : NAN;
+    return ZIC_OK;
+}
+
+static zic_status evaluate_with_differences(void *context, const double *x, int want,
+                                            zi_derivatives *result, zic_error **error)
+{
+    differences *self = context;
+    int64_t n = self->inner->size, m = self->count;
+    ZI_CHECK(self->inner->evaluate(self->inner->context, x, want, result, error));
+    if (want < ZI_WANT_INFORMATION || !isfinite(result->value) ||
+        !isfinite(zi_largest(n * n, result->information)))
+        return ZIC_OK;
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < m; i++)
+            self->vectors[j * m + i] = result->information[self->chosen[j] * n + self->chosen[i]];
+    ZI_CHECK(zi_symmetric_eigen(m, self->vectors, self->values, error));
+    for (int64_t k = 0; k < m; k++)
+        ZI_CHECK(difference(self, x, result->gradient, k, error));
+    zi_gemm('N', 'T', m, m, m, 0.5, self->changes, m, self->vectors, m, 0, self->product, m);
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < m; i++)
+            result->information[self->chosen[j] * n + self->chosen[i]] =
+                self->product[j * m + i] + self->product[i * m + j];
+    return ZIC_OK;
+}
+
+/* A side of a hurdle that no effect enters is a model of fixed effects. */
+static void choose_coordinates(differences *self, const zi_latent *latent)
+{
+    const zi_model *model = latent->model;
+    bool hurdle = model->kernel.law.zeros == ZIC_ZEROS_HURDLE;
+    const zi_basis_part *zero = &model->basis.parts[ZI_ZERO];
+    for (int64_t j = 0; j < self->inner->size; j++) {
+        bool in_zero = j >= zero->first && j < zero->first + zero->width;
+        bool reached = in_zero ? latent->enters[ZI_ZERO]
+                               : latent->enters[ZI_COUNT] || latent->enters[ZI_DISPERSION];
+        if ((!hurdle || reached || j >= model->basis.size) &&
+            !(self->inner->frozen && self->inner->frozen[j]))
+            self->chosen[self->count++] = j;
+    }
+}
+
+zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
+                             const zi_latent *latent, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    int64_t n = search->size;
+    differences self = {.inner = objective,
+                        .chosen = ZI_NEW(&pool, int64_t, n),
+                        .values = ZI_NEW(&pool, double, n),
+                        .x = ZI_NEW(&pool, double, n),
+                        .moved.gradient = ZI_NEW(&pool, double, n)};
+    self.vectors = ZI_NEW(&pool, double, (n * n));
+    self.changes = ZI_NEW(&pool, double, (n * n));
+    self.product = ZI_NEW(&pool, double, (n * n));
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    choose_coordinates(&self, latent);
+    /* The more rows, the less the information changes over one standard error. */
+    ZI_TRY(zi_marginal_approach(search, objective,
+                                fmin(1e-9 * (double)latent->model->rows, 2e-5) *
+                                    (latent->model->rows < 10000 ? 1e-3 : 1),
+                                error));
+    zi_objective exact = {n, objective->frozen, 1 + (double)self.count, &self,
+                          evaluate_with_differences};
+    ZI_TRY(zi_newton(search, &exact,
+                     (zi_newton_options){.step_tolerance = 1e-3, .most_iterations = 100}, error));
+out:
+    zi_pool_free(&pool);
+    return status;
+}

@@ -1,0 +1,156 @@
+/* What a fit's effects add to the predictors of a design's rows. */
+#include "fit/fitted_latent.h"
+#include "latent/factor.h"
+
+#include <math.h>
+
+struct zi_row_effects {
+    const zic_fit *fit;
+    zi_map map;
+    bool errors;
+    /* H^-1, at every pair of effects that a row joins; NULL without it. */
+    zi_pattern pattern;
+    double *covariance;
+};
+
+/* Counts the pairs of effects that rows join and H does not, and lists them if there is room. */
+static int64_t list_new_pairs(const zi_map *map, int64_t rows, const zi_pattern *pattern,
+                              int32_t *first, int32_t *second)
+{
+    int64_t count = 0;
+    for (const zi_link *a = map->links; a < map->links + map->link_count; a++)
+        for (const zi_link *b = map->links; b < a; b++) {
+            int32_t last_i = -1, last_j = -1;
+            for (int64_t row = 0; row < rows; row++) {
+                int32_t i = a->index[row], j = b->index[row];
+                if (i < 0 || j < 0 || (i == last_i && j == last_j))
+                    continue;
+                last_i = i;
+                last_j = j;
+                if (zi_pattern_find(pattern, i, j) >= 0)
+                    continue;
+                if (first) {
+                    first[count] = i;
+                    second[count] = j;
+                }
+                count++;
+            }
+        }
+    return count;
+}
+
+static zic_status find_covariance(zi_row_effects *self, int64_t rows, zi_pool *pool,
+                                  zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    const zi_fitted_latent *latent = self->fit->latent;
+    const zi_pattern *fitted = &latent->pattern;
+    int64_t entries = zi_pattern_entries(fitted),
+            count = entries + list_new_pairs(&self->map, rows, fitted, NULL, NULL);
+    int32_t *first = ZI_NEW_RAW(&scratch, int32_t, count),
+            *second = ZI_NEW_RAW(&scratch, int32_t, count),
+            *places = ZI_NEW_RAW(&scratch, int32_t, count);
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    for (int32_t j = 0; j < fitted->size; j++)
+        for (int32_t e = fitted->start[j]; e < fitted->start[j + 1]; e++) {
+            first[e] = j;
+            second[e] = fitted->row[e];
+        }
+    list_new_pairs(&self->map, rows, fitted, first + entries, second + entries);
+    ZI_TRY(zi_pattern_from_pairs(&self->pattern, pool, fitted->size, count, first, second, places,
+                                 error));
+    self->covariance = ZI_NEW(pool, double, zi_pattern_entries(&self->pattern));
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    for (int64_t e = 0; e < entries; e++)
+        self->covariance[places[e]] = latent->hessian[e];
+    zi_factor *factor;
+    bool definite;
+    const int32_t *order = zi_terms_order(&latent->terms, &scratch);
+    ZI_TRY(
+        zi_factor_new(&scratch, &self->pattern, &latent->terms.constraints, order, &factor, error));
+    ZI_TRY(zi_factor_update(factor, self->covariance, &definite, error));
+    if (definite)
+        ZI_TRY(zi_factor_select_inverse(factor, self->covariance, error));
+    else
+        zi_fill(self->covariance, NAN, zi_pattern_entries(&self->pattern));
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
+zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
+                              const double *hyper, unsigned options, zi_row_effects **effects,
+                              zic_error **error)
+{
+    const zi_fitted_latent *latent = fit->latent;
+    zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *self = (zi_row_effects){.fit = fit, .errors = options & ZI_EFFECTS_ERRORS};
+    ZI_CHECK(zi_terms_map(&latent->terms, design, hyper ? hyper : latent->hyper,
+                          options & ZI_EFFECTS_ALL_NEW, pool, &self->map, error));
+    if (self->errors && latent->hessian && self->map.link_count > 0)
+        return find_covariance(self, design->rows, pool, error);
+    return ZIC_OK;
+}
+
+/* by_part[a * step] += (Z u)_a in one row. */
+static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
+                            int64_t step)
+{
+    for (const zi_link *link = map->links; link < map->links + map->link_count; link++)
+        if (link->index[row] >= 0)
+            by_part[link->predictor * step] += zi_link_value(link, row) * u[link->index[row]];
+}
+
+/* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. */
+static void add_row_covariance(const zi_row_effects *self, const zi_link *links, int64_t count,
+                               int64_t row, double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
+{
+    for (const zi_link *a = links; a < links + count; a++)
+        for (const zi_link *b = links; b <= a && a->index[row] >= 0; b++) {
+            int32_t i = a->index[row], j = b->index[row];
+            if (self ? j < 0 : j != i)
+                continue;
+            double term = zi_link_value(a, row) * zi_link_value(b, row) *
+                          (self ? self->covariance[zi_pattern_find(&self->pattern, i, j)] : 1);
+            target[a->predictor][b->predictor] += term;
+            target[b->predictor][a->predictor] += b < a ? term : 0;
+        }
+}
+
+void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
+                       double *loadings)
+{
+    const zi_fitted_latent *latent = effects->fit->latent;
+    const zi_map *map = &effects->map;
+    int64_t n = latent->terms.size, rank = effects->fit->rank;
+    *effect = (zi_row_effect){0};
+    add_row_product(map, row, latent->mean, effect->mean, 1);
+    for (int64_t k = 0; loadings && k < rank; k++)
+        add_row_product(map, row, latent->root + k * n, loadings + k, rank);
+    add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
+    if (effects->covariance)
+        add_row_covariance(effects, map->links, map->link_count, row, effect->error);
+    for (int64_t k = 0; effects->errors && map->link_count > 0 && k < latent->spread_rank; k++) {
+        double spread[ZI_DESIGN_PARTS] = {0};
+        add_row_product(map, row, latent->spread + k * n, spread, 1);
+        for (int a = 0; a < ZI_DESIGN_PARTS; a++)
+            for (int b = 0; b < ZI_DESIGN_PARTS; b++)
+                effect->error[a][b] += spread[a] * spread[b];
+    }
+}
+
+void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
+                             int count, double (*predictor)[ZI_STRIDE])
+{
+    const double *mean = self->fit->latent->mean;
+    for (const zi_link *link = self->map.links; link < self->map.links + self->map.link_count;
+         link++)
+        for (int i = 0; i < count; i++) {
+            int32_t e = link->index[first + i];
+            if (e >= 0)
+                predictor[link->predictor][i] +=
+                    zi_link_value(link, first + i) * ((double)effects[e] - mean[e]);
+        }
+}

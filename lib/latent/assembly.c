@@ -1,0 +1,178 @@
+#include "latent/assembly.h"
+
+static bool is_constant(const zi_link *link, int64_t slots)
+{
+    for (int64_t slot = 1; slot < slots; slot++)
+        if (link->index[slot] != link->index[0])
+            return false;
+    return link->value != NULL;
+}
+
+/* A hurdle's likelihood is a product, so its zero part is joined to no other. */
+static bool are_joined(const zi_kernel *kernel, int a, int b)
+{
+    return kernel->law.zeros != ZIC_ZEROS_HURDLE || (a == ZI_ZERO) == (b == ZI_ZERO);
+}
+
+static void list_pairs(zi_assembly *self, zi_pool *pool, zi_pool *scratch)
+{
+    const zi_latent *latent = self->latent;
+    int64_t count = latent->link_count, slots = latent->model->block_count * ZI_BLOCK;
+    bool *constant = ZI_NEW(scratch, bool, count);
+    self->pairs = ZI_NEW(pool, zi_link_pair, count * (count + 1) / 2);
+    for (int64_t k = 0; k < count && constant && self->pairs; k++) {
+        const zi_link *first = &latent->links[k];
+        constant[k] = is_constant(first, slots);
+        for (int64_t l = 0; l <= k; l++)
+            if (are_joined(&latent->model->kernel, first->predictor, latent->links[l].predictor))
+                self->pairs[self->pair_count++] =
+                    (zi_link_pair){first, &latent->links[l], NULL, constant[k] && constant[l]};
+    }
+}
+
+static int64_t length_of(const zi_link_pair *pair, const zi_model *model)
+{
+    return pair->constant ? 1 : model->block_count * ZI_BLOCK;
+}
+
+static void write_pair(const zi_link_pair *pair, const zi_model *model, int32_t *first,
+                       int32_t *second)
+{
+    for (int64_t slot = 0; slot < length_of(pair, model); slot++) {
+        bool above = model->blocks[slot / ZI_BLOCK].row_class != ZI_ROWS_BELOW;
+        bool used =
+            pair->constant ||
+            (zi_link_value(pair->first, slot) != 0 && zi_link_value(pair->second, slot) != 0 &&
+             zi_kernel_informs(&model->kernel, above, pair->first->predictor));
+        first[slot] = used ? pair->first->index[slot] : -1;
+        second[slot] = pair->second->index[slot];
+    }
+}
+
+zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_latent *latent,
+                            zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    const zi_terms *terms = latent->terms;
+    *assembly = (zi_assembly){.latent = latent,
+                              .order = zi_terms_order(terms, pool),
+                              .term_places = ZI_NEW(pool, const int32_t *, terms->count)};
+    list_pairs(assembly, pool, &scratch);
+    int64_t count = 0, next = 0;
+    for (int64_t t = 0; t < terms->count; t++)
+        count += zi_pattern_entries(&terms->terms[t].pattern);
+    for (int64_t p = 0; p < assembly->pair_count; p++)
+        count += length_of(&assembly->pairs[p], latent->model);
+    int32_t *first = ZI_NEW_RAW(&scratch, int32_t, count),
+            *second = ZI_NEW_RAW(&scratch, int32_t, count);
+    int32_t *places = ZI_NEW_RAW(pool, int32_t, count);
+    pool->failed |= scratch.failed;
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    for (int64_t t = 0; t < terms->count; t++) {
+        const zi_pattern *own = &terms->terms[t].pattern;
+        assembly->term_places[t] = places + next;
+        for (int32_t j = 0; j < own->size; j++)
+            for (int32_t e = own->start[j]; e < own->start[j + 1]; e++, next++) {
+                first[next] = (int32_t)terms->first_effect[t] + j;
+                second[next] = (int32_t)terms->first_effect[t] + own->row[e];
+            }
+    }
+    for (zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
+         pair++) {
+        pair->places = places + next;
+        write_pair(pair, latent->model, first + next, second + next);
+        next += length_of(pair, latent->model);
+    }
+    ZI_TRY(zi_pattern_from_pairs(&assembly->pattern, pool, terms->size, count, first, second,
+                                 places, error));
+    for (int64_t k = 0; k < count; k++)
+        places[k] = places[k] < 0 ? zi_pattern_entries(&assembly->pattern) : places[k];
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
+void zi_assembly_set_prior(const zi_assembly *assembly, const zi_precisions *precisions, double *h)
+{
+    const zi_terms *terms = precisions->terms;
+    zi_fill(h, 0, zi_pattern_entries(&assembly->pattern) + 1);
+    for (int64_t t = 0; t < terms->count; t++) {
+        int32_t entries = zi_pattern_entries(&terms->terms[t].pattern);
+        for (int32_t e = 0; e < entries; e++)
+            h[assembly->term_places[t][e]] = precisions->q[t].values[e];
+    }
+}
+
+static bool joins(const zi_link_pair *pair, int a, int b)
+{
+    int first = pair->first->predictor, second = pair->second->predictor;
+    return (first == a && second == b) || (first == b && second == a);
+}
+
+/* x times a link's values, in `work` unless they are ones. */
+static const double *weighed(const zi_model *model, int64_t block, const zi_link *link,
+                             const double *x, double *work)
+{
+    if (link->value == NULL)
+        return x;
+    model->ops->weigh(zi_padded(model->blocks[block].count), 1, x, link->value + block * ZI_BLOCK,
+                      work);
+    return work;
+}
+
+void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int b, const double *w,
+                          double *h)
+{
+    const zi_model *model = assembly->latent->model;
+    int rows = model->blocks[block].count;
+    int64_t slot = block * ZI_BLOCK;
+    double work[2][ZI_STRIDE];
+    const zi_link *last = NULL;
+    const double *half = w;
+    for (const zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
+         pair++) {
+        if (!joins(pair, a, b))
+            continue;
+        if (pair->first != last)
+            half = weighed(model, block, last = pair->first, w, work[0]);
+        /* Two links to one effect meet on the diagonal, where the transpose counts too. */
+        const int32_t *first = pair->first->index + slot, *second = pair->second->index + slot;
+        bool distinct = pair->first != pair->second;
+        if (pair->constant) {
+            for (int copy = 0; copy <= (distinct && *first == *second); copy++)
+                model->ops->project(zi_padded(rows), 1, pair->second->value + slot, half,
+                                    h + *pair->places, 1);
+            continue;
+        }
+        const double *whole = weighed(model, block, pair->second, half, work[1]);
+        for (int i = 0; i < rows; i++)
+            h[pair->places[slot + i]] +=
+                distinct && first[i] == second[i] ? 2 * whole[i] : whole[i];
+    }
+}
+
+void zi_assembly_row_covariance(const zi_assembly *assembly, int64_t block, int a, int b,
+                                const double *s, double *covariance)
+{
+    const zi_model *model = assembly->latent->model;
+    int rows = zi_padded(model->blocks[block].count);
+    int64_t slot = block * ZI_BLOCK;
+    zi_fill(covariance, 0, rows);
+    for (const zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
+         pair++) {
+        if (!joins(pair, a, b))
+            continue;
+        double copies = a == b && pair->first != pair->second ? 2 : 1, work[ZI_STRIDE];
+        if (pair->constant) {
+            model->ops->weigh(rows, 1, pair->first->value + slot, pair->second->value + slot, work);
+            model->ops->combine(rows, 1, work, &(double){copies * s[*pair->places]}, covariance);
+            continue;
+        }
+        for (int i = 0; i < rows; i++)
+            work[i] = s[pair->places[slot + i]];
+        weighed(model, block, pair->first, work, work);
+        weighed(model, block, pair->second, work, work);
+        model->ops->combine(rows, 1, work, &copies, covariance);
+    }
+}

@@ -1,0 +1,35 @@
+/* Where the terms' precisions and the rows' curvatures fall in H = Q + Z' W Z. */
+#pragma once
+
+#include "latent/latent.h"
+
+/* Two links, and their entry of H by slot; or one entry, where neither index varies. */
+typedef struct {
+    const zi_link *first, *second;
+    const int32_t *places;
+    bool constant;
+} zi_link_pair;
+
+/* Immutable. Arrays over its pattern have one more entry, which rows without a pair add to. */
+typedef struct {
+    const zi_latent *latent;
+    zi_pattern pattern;
+    const int32_t *order;        /* from the terms' own; may be NULL */
+    const int32_t **term_places; /* by term, then by the entries of its pattern */
+    int64_t pair_count;
+    zi_link_pair *pairs;
+} zi_assembly;
+
+zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_latent *latent,
+                            zic_error **error);
+
+/* H = Q. */
+void zi_assembly_set_prior(const zi_assembly *assembly, const zi_precisions *precisions, double *h);
+
+/* H += Z_a' diag(w) Z_b over a block, and its transpose if the predictors differ. */
+void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int b, const double *w,
+                          double *h);
+
+/* The diagonal of Z_a S Z_b' over a block, padded with zeros. S's extra entry must be 0. */
+void zi_assembly_row_covariance(const zi_assembly *assembly, int64_t block, int a, int b,
+                                const double *s, double *covariance);
