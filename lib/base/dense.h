@@ -22,7 +22,12 @@ void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64
              int64_t ldc);
 
 /* Replaces the lower triangle of A by L, with L L' = A. False unless A is positive definite. */
-bool zi_cholesky(int64_t n, double *a);
+bool zi_cholesky_within(int64_t n, double *a, int64_t lda);
+
+static inline bool zi_cholesky(int64_t n, double *a)
+{
+    return zi_cholesky_within(n, a, n);
+}
 
 /* x becomes op(L)^-1 x, for a lower triangular L. */
 void zi_triangular_solve(char op, int64_t n, const double *l, int64_t ldl, double *x);
@@ -35,7 +40,14 @@ void zi_triangular_invert(int64_t n, double *l, int64_t ldl);
 
 /* L L' = A[order, order], pivoting until what remains of the diagonal is below `tolerance`.
  * Returns the rank. `work` holds 2 n doubles. */
-int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order, double *work);
+int64_t zi_cholesky_pivoted_within(int64_t n, double *a, int64_t lda, double tolerance,
+                                   int32_t *order, double *work);
+
+static inline int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order,
+                                          double *work)
+{
+    return zi_cholesky_pivoted_within(n, a, n, tolerance, order, work);
+}
 
 /* Replaces a symmetric A, read from its lower triangle, by its eigenvectors; values ascend. */
 zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error);

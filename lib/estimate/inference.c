@@ -15,10 +15,9 @@ void zi_inference_init(zi_inference *inference, zi_pool *pool, int64_t size)
     inference->estimate = ZI_NEW(pool, double, size);
     inference->root = ZI_NEW_RAW(pool, double, size *size);
     inference->working_root = ZI_NEW_RAW(pool, double, size *size);
-    inference->factor = inference->root;
+    zi_bordered_init(&inference->factor, pool, size, inference->root);
     inference->scale = ZI_NEW(pool, double, size);
-    inference->work = ZI_NEW(pool, double, 2 * size);
-    inference->order = ZI_NEW(pool, int32_t, size);
+    inference->work = ZI_NEW(pool, double, size);
     inference->moved = ZI_NEW(pool, bool, size);
 }
 
@@ -42,14 +41,11 @@ static void factorise(zi_inference *self, const double *information, const bool 
         self->scale[j] = frozen && frozen[j]
                              ? 0
                              : 1 / sqrt(fmax(information[j * n + j], flat_curvature / flat_share));
-    for (int64_t j = 0; j < n; j++)
-        for (int64_t i = j; i < n; i++)
-            self->factor[j * n + i] = information[j * n + i] * self->scale[i] * self->scale[j];
+    zi_bordered_analyse(&self->factor, information);
+    zi_bordered_load(&self->factor, information, self->scale);
     self->rank = isfinite(zi_largest(n * n, information))
-                     ? zi_cholesky_pivoted(n, self->factor, flat_share, self->order, self->work)
+                     ? zi_bordered_factorise_pivoted(&self->factor, flat_share)
                      : 0;
-    for (int32_t j = 0; self->rank == 0 && j < n; j++)
-        self->order[j] = j;
 }
 
 /* Marks what moves along the flat direction of the k-th pivot. False if the likelihood curves
@@ -57,17 +53,16 @@ static void factorise(zi_inference *self, const double *information, const bool 
 static bool mark_direction(zi_inference *self, const zi_basis *basis, const double *information,
                            int64_t k)
 {
-    int64_t n = self->size, own = self->order[k];
-    double *solved = self->work, *direction = self->work + n;
-    for (int64_t j = 0; j < self->rank; j++)
-        solved[j] = -self->factor[j * n + k];
-    double left = information[own * n + own] * self->scale[own] * self->scale[own] -
-                  zi_dot(self->rank, solved, solved);
-    zi_triangular_solve('T', self->rank, self->factor, n, solved);
+    int64_t n = self->size, own = self->factor.order[k];
+    double *direction = self->work;
+    double left = information[own * n + own] * self->scale[own] * self->scale[own];
     zi_fill(direction, 0, n);
     direction[own] = self->scale[own];
-    for (int64_t j = 0; j < self->rank; j++)
-        direction[self->order[j]] = solved[j] * self->scale[self->order[j]];
+    for (int64_t j = 0; j < self->rank; j++) {
+        double l = self->factor.l[j * n + k];
+        left -= l * l;
+        zi_axpy(l != 0 ? n : 0, -l, self->working_root + j * n, direction);
+    }
     double largest = zi_largest(n, direction);
     for (int64_t j = 0; j < n; j++)
         direction[j] = fabs(direction[j]) > 1e-5 * largest ? direction[j] : 0;
@@ -80,12 +75,15 @@ static bool mark_direction(zi_inference *self, const zi_basis *basis, const doub
 static void invert(zi_inference *self)
 {
     int64_t n = self->size;
-    zi_triangular_invert(self->rank, self->factor, n);
+    const int32_t *order = self->factor.order;
+    if (self->rank > 0)
+        zi_bordered_invert(&self->factor, self->rank);
     zi_fill(self->working_root, 0, n * self->rank);
-    for (int64_t k = 0; k < self->rank; k++)
-        for (int64_t j = 0; j <= k; j++)
-            self->working_root[k * n + self->order[j]] =
-                self->factor[j * n + k] * self->scale[self->order[j]];
+    for (int64_t j = 0; j < self->rank; j++)
+        for (int64_t k = j; k < self->rank; k++)
+            if (self->factor.l[j * n + k] != 0)
+                self->working_root[k * n + order[j]] =
+                    self->factor.l[j * n + k] * self->scale[order[j]];
 }
 
 static int64_t count_flags(const zi_inference *self, const zi_basis_part *part, int32_t flag)
@@ -153,9 +151,10 @@ zic_status zi_infer(zi_inference *inference, const zi_problem *problem, const zi
     int64_t n = inference->size;
     bool is_maximum = search->converged, at_limit = false;
     factorise(inference, search->at.information, problem->objective.frozen);
+    invert(inference);
     memset(inference->moved, 0, (size_t)n);
     for (int64_t k = inference->rank; k < n; k++)
-        if (inference->scale[inference->order[k]] > 0)
+        if (inference->scale[inference->factor.order[k]] > 0)
             is_maximum &= mark_direction(inference, basis, search->at.information, k);
     for (int64_t j = 0; j < n; j++) {
         inference->flags[j] = inference->moved[j] ? ZIC_FLAG_SEPARATED : ZIC_FLAG_NONE;
@@ -165,7 +164,6 @@ zic_status zi_infer(zi_inference *inference, const zi_problem *problem, const zi
         for (int64_t j = 0; j < part->width; j++)
             if (basis->aliased[part->first + j])
                 inference->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
-    invert(inference);
     zi_inference_map_root(inference, basis);
     to_user(basis, n, search->x, inference->estimate);
     inference->outcome = !is_maximum ? ZIC_OUTCOME_NOT_CONVERGED

@@ -26,8 +26,8 @@ typedef struct {
      * which is right for every function of the parameters that stays finite. */
     double *root, *working_root;
     /* The rest is private. */
-    double *factor, *scale, *work;
-    int32_t *order;
+    zi_bordered factor;
+    double *scale, *work;
     bool *moved;
 } zi_inference;
 

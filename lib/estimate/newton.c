@@ -32,7 +32,7 @@ static void solve_with_pairs(climber *self)
         alpha[k] = zi_dot(n, s, step->s) / curvature[k];
         zi_axpy(n, -alpha[k], y, step->s);
     }
-    zi_cholesky_solve(n, step->factor, step->s);
+    zi_bordered_solve(&step->factor, step->s);
     for (int k = 0; k < self->pairs; k++) {
         const double *s = search->pair_steps + k * n, *y = search->pair_changes + k * n;
         zi_axpy(n, alpha[k] - zi_dot(n, y, step->s) / curvature[k], s, step->s);

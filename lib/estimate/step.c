@@ -8,27 +8,25 @@ static const double lost_curvature = 1e-9;
 
 void zi_step_init(zi_step *step, zi_pool *pool, int64_t size)
 {
-    *step = (zi_step){.size = size,
-                      .s = ZI_NEW_RAW(pool, double, size),
-                      .factor = ZI_NEW_RAW(pool, double, size *size),
-                      .work = ZI_NEW_RAW(pool, double, size)};
+    *step = (zi_step){.size = size, .s = ZI_NEW_RAW(pool, double, size)};
+    zi_bordered_init(&step->factor, pool, size, ZI_NEW_RAW(pool, double, size *size));
 }
 
 static bool solve_shifted(zi_step *step, const double *g, const double *h, double shift)
 {
     int64_t n = step->size;
-    zi_copy(step->factor, h, n * n);
+    zi_bordered_load(&step->factor, h, NULL);
     for (int64_t j = 0; j < n; j++) {
-        double *diagonal = &step->factor[j * n + j];
+        double *diagonal = &step->factor.l[j * n + j];
         /* A coordinate at its limit has only noise left, which must not hold back the others. */
         if (*diagonal <= 0 && *diagonal > -lost_curvature)
-            *diagonal = fabs(*diagonal) + fabs(g[j]) + 1e-100;
+            *diagonal = fabs(*diagonal) + fabs(g[step->factor.order[j]]) + 1e-100;
         *diagonal += shift + diagonal_noise * fabs(*diagonal);
     }
-    if (!zi_cholesky(n, step->factor))
+    if (!zi_bordered_factorise(&step->factor))
         return false;
     zi_copy(step->s, g, n);
-    zi_cholesky_solve(n, step->factor, step->s);
+    zi_bordered_solve(&step->factor, step->s);
     step->shift = shift;
     step->length = zi_norm(n, step->s);
     step->rounding = 0;
@@ -41,15 +39,14 @@ static bool solve_shifted(zi_step *step, const double *g, const double *h, doubl
 /* Newton's method on 1 / |s(shift)| = 1 / radius (Hebden), which never overshoots from below. */
 static double next_shift(zi_step *step, double radius)
 {
-    zi_copy(step->work, step->s, step->size);
-    zi_triangular_solve('N', step->size, step->factor, step->size, step->work);
-    double ratio = step->length / zi_norm(step->size, step->work);
+    double ratio = step->length / zi_bordered_inverse_norm(&step->factor, step->s);
     return step->shift + ratio * ratio * (step->length - radius) / radius;
 }
 
 bool zi_step_solve(zi_step *step, const double *g, const double *h, double radius)
 {
     int64_t n = step->size;
+    zi_bordered_analyse(&step->factor, h);
     if (!solve_shifted(step, g, h, 0)) {
         if (!isfinite(zi_largest(n, g) + zi_largest(n * n, h)))
             return false;

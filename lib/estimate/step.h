@@ -1,16 +1,15 @@
 /* The trust-region step: the maximum of g's - s'Hs / 2 over |s| <= radius. */
 #pragma once
 
-#include "base/pool.h"
+#include "base/bordered.h"
 
 typedef struct {
     int64_t size;
     double *s;
-    double *factor; /* the Cholesky factor of H + shift I */
-    double shift;   /* 0 for a plain Newton step */
+    zi_bordered factor; /* of H + shift I */
+    double shift;       /* 0 for a plain Newton step */
     double length, gain;
     double rounding; /* the part of s'Hs that is lost in the rounding of H */
-    double *work;
 } zi_step;
 
 void zi_step_init(zi_step *step, zi_pool *pool, int64_t size);

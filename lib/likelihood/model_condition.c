@@ -2,6 +2,7 @@
  *
  * The Gram matrix squares the condition number, so it only tells which columns are suspect. Those
  * are replaced by their residuals on the earlier columns, computed from the rows themselves. */
+#include "base/bordered.h"
 #include "base/dense.h"
 #include "likelihood/block.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     double weight;
     zi_block_work *work;
     double *gram, *row;
+    zi_bordered factor;
     zi_team *team;
 } conditioner;
 
@@ -37,18 +39,27 @@ static zic_status compute_gram(conditioner *self, int64_t stride, zic_error **er
     return ZIC_OK;
 }
 
-/* Whether every pivot is clear. Overwrites the Gram matrix. */
-static bool is_clear(conditioner *self)
+/* The least share of a column's mean square that the columns eliminated before it leave. Levels
+ * without rows are marked as aliased and left out. */
+static double least_pivot(conditioner *self)
 {
     const zi_basis_part *part = &self->model->basis.parts[self->predictor];
     int64_t n = part->width;
-    for (int64_t j = 0; j < n; j++)
-        self->row[j] =
-            j < part->dense ? fmax(self->gram[j * n + j], self->weight) : self->gram[j * n + j];
-    bool clear = zi_cholesky(n, self->gram);
-    for (int64_t j = 0; clear && j < n; j++)
-        clear = self->gram[j * n + j] * self->gram[j * n + j] > clear_pivot * self->row[j];
-    return clear;
+    for (int64_t j = part->dense; j < n; j++)
+        if (self->gram[j * n + j] == 0) {
+            self->model->basis.aliased[part->first + j] = true;
+            self->gram[j * n + j] = 1;
+        }
+    zi_mirror_lower(n, self->gram);
+    zi_bordered_analyse(&self->factor, self->gram);
+    zi_bordered_load(&self->factor, self->gram, NULL);
+    double least = zi_bordered_factorise(&self->factor);
+    for (int64_t k = 0; least > 0 && k < n; k++) {
+        int64_t j = self->factor.order[k];
+        double size = fmax(self->gram[j * n + j], j < part->dense ? self->weight : 0);
+        least = fmin(least, pow(self->factor.l[k * n + k], 2) / size);
+    }
+    return least;
 }
 
 /* Symmetric elimination in the design's order of columns, skipping those with nothing left. */
@@ -57,7 +68,7 @@ static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **er
     const zi_basis_part *part = &self->model->basis.parts[self->predictor];
     int64_t n = part->width;
     int64_t *coordinate = ZI_NEW(pool, int64_t, n);
-    double *l = ZI_NEW_RAW(pool, double, n *n);
+    double *l = self->factor.l;
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(compute_gram(self, 1, error));
     zi_mirror_lower(n, self->gram);
@@ -192,13 +203,15 @@ static zic_status condition_part(conditioner *self, zi_pool *pool, bool *needs_o
     }
     if (part->width == (part->has_intercept ? 1 : 0))
         return ZIC_OK;
+    double least;
     /* Columns that are independent on some rows are so on all. */
     for (int64_t stride = zi_max(blocks / (1 + part->width / 48), 1);;
          stride = zi_max(stride / 8, 1)) {
         if (part->width > part->dense)
             stride = 1;
         ZI_CHECK(compute_gram(self, stride, error));
-        if (is_clear(self))
+        least = least_pivot(self);
+        if (least > clear_pivot)
             return ZIC_OK;
         if (stride == 1)
             break;
@@ -206,7 +219,7 @@ static zic_status condition_part(conditioner *self, zi_pool *pool, bool *needs_o
     *needs_own_columns = shares_columns(model, self->predictor);
     if (*needs_own_columns)
         return ZIC_OK;
-    if (part->width > part->dense)
+    if (part->width > part->dense && least < 1e3 * aliased_pivot)
         ZI_CHECK(alias_by_gram(self, pool, error));
     return orthogonalise(self, error);
 }
@@ -258,6 +271,8 @@ zic_status zi_model_condition(zi_model *model, bool *needs_own_columns, zi_team 
                                : model->class_start[ZI_ROWS_SMALL];
         self.gram = ZI_NEW_RAW(&pool, double, part->width * part->width);
         self.row = ZI_NEW_RAW(&pool, double, part->width);
+        zi_bordered_init(&self.factor, &pool, part->width,
+                         ZI_NEW_RAW(&pool, double, part->width * part->width));
         ZI_TRY(ZI_POOL_STATUS(&pool, error));
         if (!settled)
             ZI_TRY(condition_part(&self, &pool, needs_own_columns, error));

@@ -150,13 +150,17 @@ zi_objective zi_pass_objective(zi_pass *pass)
 {
     /* Nanoseconds for each row, roughly; only the ratio matters. */
     const zi_basis *basis = &pass->model->basis;
-    double gradient = 0, information = 0, n = (double)basis->size;
+    double gradient = 0, information = 0, n = (double)basis->size, border = 0;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
         double dense = (double)basis->parts[predictor].dense;
         gradient += dense > 0 ? 3 + 0.3 * dense : 0;
         information += 0.4 * dense + 0.04 * dense * dense;
+        border += dense;
     }
-    information += 0.02 * n * n * n / (double)pass->model->rows;
+    /* The levels of wide factors are factorised in time that grows as their square. */
+    double rows = (double)pass->model->rows, levels = n - border;
+    information += (0.02 * border * border * border + 5 * levels * levels) / rows;
+    gradient += 0.5 * levels * levels / rows;
     return (zi_objective){basis->size, basis->aliased, 1 + information / fmax(gradient, 3), pass,
                           evaluate};
 }
