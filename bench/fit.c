@@ -1,9 +1,28 @@
 /* Times one model from a table in memory to standard errors.
  * Usage: bench_fit DATA.csv FORMULA FAMILY ZEROS THREADS [LINK]
- * Prints the least seconds of several runs, and the log-likelihood. */
+ * Prints the least seconds of several runs, the log-likelihood, and the bytes by which a fit raises
+ * the peak of resident memory. */
 #include "support.h"
 
+#include <malloc.h>
 #include <math.h>
+#include <string.h>
+
+/* Linux's high-water mark of resident memory, which it then lowers to the present use. */
+static double take_peak_bytes(void)
+{
+    char line[128];
+    double kilobytes = NAN;
+    FILE *file = fopen("/proc/self/status", "r");
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            kilobytes = strtod(line + 6, NULL);
+    if (file && (file = freopen("/proc/self/clear_refs", "w", file))) {
+        fputs("5", file);
+        fclose(file);
+    }
+    return 1024 * kilobytes;
+}
 
 static double fit_once(const zic_table *table, const char *formula, const zic_spec *spec)
 {
@@ -38,6 +57,12 @@ int main(int argc, char **argv)
     CHECK(zic_spec_set_link(spec, link, &error));
     CHECK(zic_spec_set_threads(spec, threads, &error));
 
+    malloc_trim(0);
+    take_peak_bytes();
+    double before = take_peak_bytes();
+    fit_once(table, argv[2], spec);
+    double added = take_peak_bytes() - before;
+
     clockid_t clock = threads == 1 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
     double least = INFINITY, spent = 0, loglik = NAN;
     for (int run = 0; spent < 0.3 || (run < 9 && spent < 3); run++) {
@@ -47,7 +72,7 @@ int main(int argc, char **argv)
         least = fmin(least, seconds);
         spent += seconds;
     }
-    printf("%.9f %.6f\n", least, loglik);
+    printf("%.9f %.6f %.0f\n", least, loglik, added);
     zic_spec_free(spec);
     zic_table_free(table);
     return EXIT_SUCCESS;

@@ -47,8 +47,8 @@ def run(*command: object) -> str:
 
 
 def time_ours(build: Path, path: Path, family: str, zeros: str, threads: int = 1) -> Timing:
-    seconds, loglik = run(build / "bench/bench_fit", path, "y ~ .", family, zeros, threads).split()
-    return float(seconds), float(loglik)
+    words = run(build / "bench/bench_fit", path, "y ~ .", family, zeros, threads).split()
+    return float(words[0]), float(words[1])
 
 
 def time_statsmodels(data: pd.DataFrame, family: str, zeros: str) -> dict[str, Timing]:

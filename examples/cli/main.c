@@ -37,6 +37,23 @@ static void print_usage(FILE *stream)
             "Exit status: 0 for a result, 1 if a fit did not converge, 2 for bad input.\n");
 }
 
+static void print_manual(void)
+{
+    cli_manual_begin();
+    for (int i = 0; i < command_count; i++)
+        cli_manual_command(commands[i]);
+    puts(".SH SHARED OPTIONS");
+    for (int g = 0; g < group_count; g++) {
+        printf(".SS %s\nFor", groups[g].group->title);
+        for (int i = 0, listed = 0; i < command_count; i++)
+            if (commands[i]->groups & groups[g].kind)
+                printf("%s \\fB%s\\fR", listed++ ? "," : "", commands[i]->name);
+        puts(".");
+        cli_manual_options(groups[g].group->options);
+    }
+    cli_manual_end();
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     static const cli_group *active[MOST + 1];
@@ -57,6 +74,10 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
         print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--manual") == 0) {
+        print_manual();
         return EXIT_SUCCESS;
     }
     if (strcmp(argv[1], "--version") == 0) {

@@ -30,6 +30,19 @@ class Command:
         """The message for bad input."""
         return self(*arguments, status=2, **options).stderr
 
+    def check_case(self, case):
+        """Fits one entry of a file in tests/references and compares the report with it."""
+        report = self.json("fit", case["data"], case["formula"], *case["args"])
+        assert report["status"] == case["status"]
+        assert report["loglik"] == pytest.approx(case["loglik"], abs=case["tolerance"])
+        found = {(p["part"], p["name"]): p for p in report["parameters"]}
+        for expected in case.get("parameters", []):
+            parameter, se = found[expected["part"], expected["name"]], expected.get("se")
+            assert parameter["flag"] == expected.get("flag"), expected
+            if se is not None:
+                assert parameter["estimate"] == pytest.approx(expected["estimate"], abs=0.02 * se)
+                assert parameter["se"] == pytest.approx(se, rel=0.01), expected
+
 
 @pytest.fixture
 def zicount():

@@ -1,0 +1,53 @@
+"""Runs the code in the README and in docs/, and checks that their links lead somewhere."""
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|c)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def run(command, folder):
+    path = f"{BUILD / 'examples'}:{os.environ['PATH']}"
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_code_runs(page, tmp_path):
+    """A page's blocks run in order, in one folder that holds the bundled data."""
+    shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
+    (tmp_path / "build").symlink_to(BUILD)
+    for language, code in blocks(page):
+        if language == "sh":
+            run(["bash", "-euc", code], tmp_path)
+            continue
+        (tmp_path / "example.c").write_text(code)
+        flags = ["-std=c99", "-Wall", "-Werror", f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}"]
+        run(["cc", *flags, "example.c", "-lzicount", "-lm", f"-Wl,-rpath,{BUILD}/lib"], tmp_path)
+        run(["./a.out"], tmp_path)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    written = subprocess.check_output([sys.executable, ROOT / "docs/api.py"], text=True)
+    assert written == (ROOT / "docs/api.md").read_text(), "run docs/api.py > docs/api.md"
