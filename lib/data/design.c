@@ -12,19 +12,12 @@ static bool is_part(int32_t part)
     return part >= 0 && part < ZI_DESIGN_PARTS;
 }
 
-/* Whether count elements, `stride` apart, can be addressed. */
-static bool is_addressable(int64_t count, int64_t stride)
-{
-    int64_t span;
-    return !__builtin_mul_overflow(count, stride, &span) && span < INT64_MAX / 16 &&
-           span > INT64_MIN / 16;
-}
-
 static zic_status borrow(const zic_design *design, const double *data, int64_t stride,
                          zi_vector *vector, zic_error **error)
 {
-    ZI_REQUIRE(is_addressable(design->rows, stride), "a `stride` of %lld overflows with %lld rows",
-               (long long)stride, (long long)design->rows);
+    ZI_REQUIRE(zi_is_addressable(design->rows, stride),
+               "a `stride` of %lld overflows with %lld rows", (long long)stride,
+               (long long)design->rows);
     *vector = (zi_vector){data, stride};
     return ZIC_OK;
 }
@@ -34,7 +27,7 @@ zic_status zic_design_new(int64_t rows, const double *response, int64_t stride, 
 {
     ZI_REQUIRE_POINTER(design);
     *design = NULL;
-    ZI_REQUIRE(rows >= 0 && is_addressable(rows, 1) && is_addressable(rows, stride),
+    ZI_REQUIRE(rows >= 0 && zi_is_addressable(rows, 1) && zi_is_addressable(rows, stride),
                "`rows` (%lld) is negative, or overflows with `stride` %lld", (long long)rows,
                (long long)stride);
     zic_design *created = zi_pool_new_handle(sizeof *created);
@@ -51,8 +44,31 @@ zic_status zic_design_new(int64_t rows, const double *response, int64_t stride, 
 
 void zic_design_free(zic_design *design)
 {
-    if (design)
+    if (design && design->sharers-- == 0)
         zi_pool_free(&design->pool);
+}
+
+static void release(void *design)
+{
+    zic_design_free(design);
+}
+
+void zi_design_share(const zic_design *design, zi_pool *pool)
+{
+    zic_design *shared = (zic_design *)design;
+    shared->sharers++;
+    zi_pool_defer(pool, release, shared);
+}
+
+void zi_design_inherit(zic_design *design, const zic_design *parent)
+{
+    zi_design_share(parent, &design->pool);
+    design->response_name = parent->response_name;
+    design->response = parent->response;
+    design->weights = parent->weights;
+    design->weight_kind = parent->weight_kind;
+    design->trials = parent->trials;
+    design->geometry = parent->geometry;
 }
 
 zic_status zic_design_set_matrix(zic_design *design, int32_t part, const double *matrix,
@@ -66,7 +82,8 @@ zic_status zic_design_set_matrix(zic_design *design, int32_t part, const double 
     ZI_REQUIRE(columns >= 0 && columns <= ZI_MAX_COLUMNS,
                "`columns` is %lld, but must be from 0 to %d", (long long)columns, ZI_MAX_COLUMNS);
     ZI_REQUIRE(matrix != NULL || columns == 0, "`matrix` is NULL");
-    ZI_REQUIRE(is_addressable(columns, column_stride) && is_addressable(design->rows, row_stride),
+    ZI_REQUIRE(zi_is_addressable(columns, column_stride) &&
+                   zi_is_addressable(design->rows, row_stride),
                "`row_stride` or `column_stride` overflows with this many rows and columns");
     for (int64_t j = 0; names && j < columns; j++)
         ZI_REQUIRE(names[j] != NULL, "`names[%lld]` is NULL", (long long)j);

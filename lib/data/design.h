@@ -96,6 +96,7 @@ struct zic_design {
     zi_recipe *recipe;            /* NULL for a design on arrays */
     struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
     const zic_table *table;       /* NULL for a design on arrays */
+    const struct zi_frame *frame; /* the formula's variables and terms; NULL without a table */
     atomic_int_fast64_t sharers;  /* owners beyond the first */
 };
 
@@ -113,6 +114,9 @@ void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t 
 
 /* Keeps a design for as long as `pool` lives. */
 void zi_design_share(const zic_design *design, zi_pool *pool);
+
+/* Gives a design the response, weights, trials and geometry of a parent, which it keeps alive. */
+void zi_design_inherit(zic_design *design, const zic_design *parent);
 
 /* Appends a latent term. The statement is copied, but what it points to must live in the design's
  * pool or be the caller's. Rows with a negative code or a NaN in it become incomplete. */

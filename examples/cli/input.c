@@ -1,0 +1,97 @@
+/* The options that read a table and make a design. */
+#include "cli.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static int32_t character(const char *option)
+{
+    static const char *const names[][2] = {{"tab", "\t"},  {"\\t", "\t"},      {"space", " "},
+                                           {"comma", ","}, {"semicolon", ";"}, {"point", "."}};
+    const char *text = cli_text(option);
+    for (size_t i = 0; text && i < sizeof names / sizeof *names; i++)
+        if (strcmp(text, names[i][0]) == 0)
+            text = names[i][1];
+    if (text && strlen(text) != 1)
+        cli_fail("--%s takes one character, not \"%s\"", option, text);
+    return text ? (unsigned char)*text : 0;
+}
+
+zic_table *cli_read_table(const char *path)
+{
+    zic_csv_options *options = NULL;
+    CHECK(zic_csv_options_new(&options, &error));
+    if (cli_has("encoding"))
+        CHECK(zic_csv_options_set_encoding(options, cli_text("encoding"), &error));
+    CHECK(zic_csv_options_set_delimiter(options, character("delimiter"), &error));
+    CHECK(zic_csv_options_set_decimal(options, character("decimal"), &error));
+    CHECK(zic_csv_options_set_skip(options, cli_integer("skip", -1, 0, INT64_MAX), &error));
+    for (int k = 0; cli_repeated("missing", k); k++)
+        CHECK(zic_csv_options_add_missing(options, cli_repeated("missing", k), &error));
+    for (int k = 0; cli_repeated("text", k); k++)
+        CHECK(zic_csv_options_add_text_column(options, cli_repeated("text", k), &error));
+    zic_table *table = NULL;
+    if (strcmp(path, "-") == 0)
+        CHECK(zic_table_read_csv_descriptor(STDIN_FILENO, options, &table, &error));
+    else
+        CHECK(zic_table_read_csv(path, options, &table, &error));
+    zic_csv_options_free(options);
+    return table;
+}
+
+static const cli_group input_group = {
+    "Reading the data",
+    (const cli_option[]){
+        {"encoding", "NAME",
+         "the file's encoding, such as windows-1252 or UTF-16 (default: UTF-8)"},
+        {"delimiter", "CHARACTER", "what separates cells; also tab or space (default: detected)"},
+        {"decimal", "MARK", "the decimal mark, point or comma (default: detected)"},
+        {"skip", "N", "the number of lines above the header (default: detected)"},
+        {"missing", "TEXT", "one more spelling of a missing value; may be repeated"},
+        {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
+        {NULL}}};
+CLI_GROUP(input_group, CLI_INPUT)
+
+static void set_reference(zic_formula *formula, const char *assignment)
+{
+    const char *equals = strchr(assignment, '=');
+    if (equals == NULL)
+        cli_fail("--reference takes COLUMN=LEVEL, not \"%s\"", assignment);
+    char *column = cli_allocate(equals - assignment + 1, 1);
+    memcpy(column, assignment, (size_t)(equals - assignment));
+    CHECK(zic_formula_set_reference(formula, column, equals + 1, &error));
+    free(column);
+}
+
+zic_design *cli_build_design(const zic_table *table, const char *formula)
+{
+    zic_formula *stated = NULL;
+    CHECK(zic_formula_new(formula, &stated, &error));
+    if (cli_has("weights") && cli_has("sampling-weights"))
+        cli_fail("give --weights or --sampling-weights, not both");
+    if (cli_has("sampling-weights"))
+        CHECK(zic_formula_set_weights(stated, ZIC_WEIGHTS_SAMPLING, cli_text("sampling-weights"),
+                                      &error));
+    else
+        CHECK(zic_formula_set_weights(stated, ZIC_WEIGHTS_FREQUENCY, cli_text("weights"), &error));
+    CHECK(zic_formula_set_trials(stated, cli_text("trials"), &error));
+    for (int k = 0; cli_repeated("reference", k); k++)
+        set_reference(stated, cli_repeated("reference", k));
+    zic_design *design = NULL;
+    CHECK(zic_design_from_table(table, stated, &design, &error));
+    zic_formula_free(stated);
+    for (int g = 0; cli_active_group(g); g++)
+        if (cli_active_group(g)->on_design)
+            cli_active_group(g)->on_design(table, design);
+    return design;
+}
+
+static const cli_group design_group = {
+    "Columns",
+    (const cli_option[]){
+        {"weights", "COLUMN", "frequency weights: how many times each row occurred"},
+        {"sampling-weights", "COLUMN", "inverse probabilities of sampling; gives sandwich errors"},
+        {"trials", "COLUMN", "the number of trials of each row, for the binomial family"},
+        {"reference", "COLUMN=LEVEL", "the reference level of a factor; may be repeated"},
+        {NULL}}};
+CLI_GROUP(design_group, CLI_DESIGN)

@@ -1,0 +1,207 @@
+/* The latent terms of a formula, as statements. */
+#include "data/formula/frame.h"
+
+enum {
+    MOST_EFFECTS = 256 /* of one term in parentheses */
+};
+
+typedef struct {
+    zi_frame *frame;
+    int32_t part;
+    zi_latent_statement *statements;
+    const char **ties; /* the p of each statement's |p|, or NULL */
+    int64_t count;
+    zi_registry tied_groups; /* by p */
+} collector;
+
+static zic_status add_statement(collector *self, const zi_latent_statement *statement,
+                                const char *tie)
+{
+    zi_pool *pool = self->frame->pool;
+    self->statements = zi_pool_extend(pool, self->statements, self->count, sizeof *statement);
+    self->ties = zi_pool_extend(pool, (const void *)self->ties, self->count, sizeof tie);
+    ZI_CHECK(ZI_FRAME_STATUS(self->frame));
+    self->statements[self->count] = *statement;
+    self->ties[self->count++] = tie;
+    return ZIC_OK;
+}
+
+/* Appends the effects to an earlier statement with the same tie and groups, if there is one. */
+static zic_status add_tied(collector *self, const zi_latent_statement *statement, const char *tie)
+{
+    zi_pool *pool = self->frame->pool;
+    for (int64_t s = 0; tie && s < self->count; s++) {
+        zi_latent_statement *earlier = &self->statements[s];
+        if (self->ties[s] == NULL || strcmp(self->ties[s], tie) != 0 ||
+            strcmp(earlier->factors[0].levels.name, statement->factors[0].levels.name) != 0)
+            continue;
+        int known = earlier->effect_count;
+        earlier->effect_count += statement->effect_count;
+        zi_latent_effect *effects = ZI_NEW(pool, zi_latent_effect, earlier->effect_count);
+        for (int k = 0; effects && k < earlier->effect_count; k++)
+            effects[k] = k < known ? earlier->effects[k] : statement->effects[k - known];
+        earlier->effects = effects;
+        return ZI_FRAME_STATUS(self->frame);
+    }
+    return add_statement(self, statement, tie);
+}
+
+static zic_status expand_plain(zi_frame *frame, const zi_node *node, zi_expansion *expansion)
+{
+    ZI_CHECK(
+        zi_expand(frame->pool, frame->recipe->syntax.text, node, NULL, expansion, frame->error));
+    for (int64_t v = 0; v < expansion->variable_count; v++)
+        if (expansion->variables[v].kind != ZI_VARIABLE_PLAIN)
+            return ZI_FRAME_FAIL(frame, expansion->variables[v].node,
+                                 "this cannot be inside a grouped term");
+    return ZIC_OK;
+}
+
+/* One effect for each column of the terms before the bar. */
+static zic_status find_effects(collector *self, const zi_node *node, zi_latent_statement *statement)
+{
+    zi_frame *frame = self->frame;
+    zi_frame_part part;
+    zi_design_part columns;
+    ZI_CHECK(expand_plain(frame, node, &part.expansion));
+    ZI_CHECK(zi_frame_columns(frame, &part, &columns));
+    if (columns.width == 0 || columns.width > MOST_EFFECTS)
+        return ZI_FRAME_FAIL(frame, node,
+                             "this gives each group %lld effects, but must give from 1 to %d",
+                             (long long)columns.width, MOST_EFFECTS);
+    zi_latent_effect *effects = ZI_NEW(frame->pool, zi_latent_effect, columns.width);
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    int count = 0;
+    for (const zi_column_group *group = columns.groups;
+         group < columns.groups + columns.group_count; group++)
+        for (int64_t level = 0; level < group->width; level++, count++) {
+            double *dense = group->codes ? ZI_NEW_RAW(frame->pool, double, frame->rows) : NULL;
+            for (int64_t i = 0; dense && i < frame->rows; i++)
+                dense[i] = zi_group_value(group, level, i);
+            effects[count] = (zi_latent_effect){self->part, columns.names[count],
+                                                dense ? (zi_vector){dense, 1} : group->values};
+        }
+    statement->effects = effects;
+    statement->effect_count = count;
+    return ZI_FRAME_STATUS(frame);
+}
+
+/* The p of (effects |p| groups), or NULL if there is one bar. */
+static zic_status find_tie(collector *self, const zi_node *bars, const char **tie)
+{
+    zi_frame *frame = self->frame;
+    const zi_node *middle = bars->first->next;
+    *tie = NULL;
+    if (bars->count == 2)
+        return ZIC_OK;
+    if (bars->count > 3 || middle->joiner != ZI_OP_BAR || middle->next->joiner != ZI_OP_BAR ||
+        (middle->kind != ZI_NODE_NAME && middle->kind != ZI_NODE_NUMBER))
+        return ZI_FRAME_FAIL(
+            frame, middle, "write (effects | groups), (effects || groups) or (effects |p| groups)");
+    *tie = middle->text;
+    const char *groups = zi_node_label(frame->pool, middle->next);
+    const char *earlier = zi_registry_get(&self->tied_groups, *tie);
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    if (earlier && strcmp(earlier, groups) != 0)
+        return ZI_FRAME_FAIL(frame, middle->next,
+                             "terms tied by |%s| must have the same groups, which were `%s`", *tie,
+                             earlier);
+    return zi_registry_put(&self->tied_groups, *tie, groups, frame->error);
+}
+
+static zic_status add_grouped(collector *self, const zi_variable *variable)
+{
+    zi_frame *frame = self->frame;
+    const zi_node *bars = variable->node->first;
+    const char *tie;
+    ZI_CHECK(find_tie(self, bars, &tie));
+    const zi_node *last = tie ? bars->first->next->next : bars->first->next;
+    zi_latent_statement whole = {variable->label, 1, .factors = {{"grouped"}}};
+    zi_expansion groups;
+    ZI_CHECK(find_effects(self, bars->first, &whole));
+    ZI_CHECK(expand_plain(frame, last, &groups));
+    if (groups.term_count == 0)
+        return ZI_FRAME_FAIL(frame, last, "the column of groups should come here");
+    int step = last->joiner == ZI_OP_BARS ? 1 : whole.effect_count;
+    for (const zi_product *term = groups.terms; term < groups.terms + groups.term_count; term++) {
+        ZI_CHECK(zi_frame_grouping(frame, &groups, term, &whole.factors[0].levels));
+        for (int k = 0; k < whole.effect_count; k += step) {
+            zi_latent_statement statement = whole;
+            statement.effects += k;
+            statement.effect_count = step;
+            ZI_CHECK(add_tied(self, &statement, tie));
+        }
+    }
+    return ZIC_OK;
+}
+
+static zic_status read_field(zi_frame *frame, const zi_variable *variable, zi_latent_factor *factor)
+{
+    const zi_node *call = variable->node, *arguments[2];
+    bool points = variable->kind == ZI_VARIABLE_POINTS;
+    const char *first = points ? "x" : variable->kind == ZI_VARIABLE_TIMES ? "time" : "area";
+    ZI_CHECK(zi_frame_arguments(frame, call, (const char *[]){first, points ? "y" : NULL, NULL},
+                                1 + points, arguments));
+    if (zi_node_is_barred(arguments[0]))
+        return ZI_FRAME_FAIL(frame, arguments[0], "%s() takes no groups", call->text);
+    const zi_value *value;
+    *factor = (zi_latent_factor){call->text};
+    for (int k = 0; variable->kind != ZI_VARIABLE_AREAS && k <= points; k++) {
+        ZI_CHECK(zi_frame_value(frame, arguments[k], ZI_ROLE_LATENT, false, &value));
+        if (points)
+            *(k ? &factor->y : &factor->x) = (zi_vector){value->columns[0], 1};
+    }
+    if (points)
+        return ZIC_OK;
+    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, true, &value));
+    factor->levels = value->levels;
+    if (variable->kind == ZI_VARIABLE_TIMES && value->levels.numbers == NULL)
+        return ZI_FRAME_FAIL(frame, arguments[0], "times must be numbers");
+    return ZIC_OK;
+}
+
+/* A field, or the product of two with any times second. */
+static zic_status add_field(collector *self, const zi_expansion *expansion, const zi_product *term)
+{
+    zi_frame *frame = self->frame;
+    zi_latent_effect effect = {self->part, "(Intercept)"};
+    zi_latent_statement statement = {term->label, term->order, 1,
+                                     .effects =
+                                         zi_pool_copy(frame->pool, &effect, 1, sizeof effect)};
+    const zi_variable *variables = expansion->variables;
+    bool swapped = term->order == 2 && variables[term->variables[0]].kind == ZI_VARIABLE_TIMES &&
+                   variables[term->variables[1]].kind != ZI_VARIABLE_TIMES;
+    for (int k = 0; k < term->order; k++)
+        ZI_CHECK(read_field(frame, &variables[term->variables[k]],
+                            &statement.factors[swapped ? 1 - k : k]));
+    return add_statement(self, &statement, NULL);
+}
+
+static zic_status add_term(collector *self, const zi_expansion *expansion, const zi_product *term)
+{
+    const zi_variable *first = &expansion->variables[term->variables[0]];
+    int fields = 0;
+    for (int k = 0; k < term->order; k++)
+        fields += expansion->variables[term->variables[k]].kind >= ZI_VARIABLE_TIMES;
+    if (fields == term->order && fields <= 2)
+        return add_field(self, expansion, term);
+    if (term->order > 1)
+        return ZI_FRAME_FAIL(self->frame, first->node,
+                             "`%s` has no meaning: offsets and latent terms take part in no "
+                             "interaction, but for a product such as car(area):ar1(t)",
+                             term->label);
+    return first->kind == ZI_VARIABLE_GROUPED ? add_grouped(self, first) : ZIC_OK;
+}
+
+zic_status zi_frame_latent(zi_frame *frame, zic_design *design)
+{
+    collector self = {frame, .tied_groups = {{frame->pool}}};
+    for (; self.part < ZI_DESIGN_PARTS; self.part++) {
+        const zi_frame_part *part = &frame->parts[self.part];
+        for (int64_t t = part->fixed_count; t < part->expansion.term_count; t++)
+            ZI_CHECK(add_term(&self, &part->expansion, &part->expansion.terms[t]));
+    }
+    design->latent = self.statements;
+    design->latent_count = self.count;
+    return ZIC_OK;
+}

@@ -1,0 +1,176 @@
+#include "data/levels.h"
+
+#include "data/number.h"
+#include "data/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    double value;
+    int32_t code;
+} distinct_number;
+
+static int by_value(const void *left, const void *right)
+{
+    const distinct_number *a = left, *b = right;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+/* Codes whole numbers in a range not much longer than the column by their distance from the least.
+ * Returns the length of that range, or -1 if the numbers are of another kind. */
+static int64_t code_by_offset(const double *x, int64_t rows, int32_t *codes, double *least)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < rows; i++) {
+        low = x[i] < low ? x[i] : low;
+        high = x[i] > high ? x[i] : high;
+    }
+    double longest = fmin(2 * (double)rows + 256, INT32_MAX - 1);
+    if (!(high >= low && high - low < longest && fabs(low) < 0x1p52 && low == rint(low)))
+        return -1;
+    for (int64_t i = 0; i < rows; i++) {
+        codes[i] = isnan(x[i]) ? -1 : (int32_t)(x[i] - low);
+        if (codes[i] >= 0 && codes[i] + low != x[i])
+            return -1;
+    }
+    *least = low;
+    return (int64_t)(high - low) + 1;
+}
+
+/* Gives each row a provisional code below `range`, and lists the codes in use by value. */
+static distinct_number *find_distinct(zi_pool *scratch, const double *x, int64_t rows,
+                                      int32_t *codes, int64_t *range, int64_t *count)
+{
+    double least = 0;
+    *count = 0;
+    *range = code_by_offset(x, rows, codes, &least);
+    if (*range >= 0) {
+        bool *seen = ZI_NEW(scratch, bool, *range + 1);
+        distinct_number *distinct = ZI_NEW_RAW(scratch, distinct_number, zi_min(*range, rows));
+        if (scratch->failed)
+            return NULL;
+        for (int64_t i = 0; i < rows; i++)
+            seen[codes[i] + 1] = true;
+        for (int32_t k = 0; k < *range; k++)
+            if (seen[k + 1])
+                distinct[(*count)++] = (distinct_number){least + k, k};
+        return distinct;
+    }
+    zi_dictionary values = {scratch};
+    for (int64_t i = 0; i < rows && !scratch->failed; i++) {
+        double value = x[i] == 0 ? 0 : x[i];
+        codes[i] = isnan(value) ? -1 : zi_dictionary_add(&values, &value, sizeof value);
+    }
+    distinct_number *distinct = ZI_NEW_RAW(scratch, distinct_number, values.count);
+    if (scratch->failed)
+        return NULL;
+    for (int32_t k = 0; k < values.count; k++) {
+        distinct[k].code = k;
+        memcpy(&distinct[k].value, values.keys[k].bytes, sizeof(double));
+    }
+    qsort(distinct, (size_t)values.count, sizeof *distinct, by_value);
+    *range = *count = values.count;
+    return distinct;
+}
+
+zic_status zi_levels_of_column(zi_pool *pool, const zi_column *column, int64_t rows,
+                               zi_levels *levels, zic_error **error)
+{
+    const char *fault = column->fault ? column->fault : column->levels_fault;
+    if (fault)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "%s", fault);
+    *levels = column->levels;
+    if (levels->codes)
+        return ZIC_OK;
+    zic_status status;
+    zi_pool scratch = {0};
+    int64_t range = 0, count = 0;
+    int32_t *codes = ZI_NEW_RAW(pool, int32_t, rows);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    const distinct_number *distinct =
+        find_distinct(&scratch, column->numbers, rows, codes, &range, &count);
+    int32_t *level = ZI_NEW_RAW(&scratch, int32_t, range + 1);
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    const char **labels = ZI_NEW_RAW(pool, const char *, count);
+    double *numbers = ZI_NEW_RAW(pool, double, count);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    *level++ = -1;
+    for (int32_t k = 0; k < count; k++) {
+        level[distinct[k].code] = k;
+        numbers[k] = distinct[k].value;
+        labels[k] = zi_number_label(pool, numbers[k]);
+    }
+    for (int64_t i = 0; i < rows; i++)
+        codes[i] = level[codes[i]];
+    *levels = (zi_levels){column->name, count, labels, numbers, codes};
+    status = ZI_POOL_STATUS(pool, error);
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
+/* One spelling for all the labels of a number; NULL for a word. */
+static const char *usual_spelling(zi_pool *pool, const char *label)
+{
+    double value;
+    if (!zi_number_parse(label, '.', &value) && !zi_logical_parse(label, &value))
+        return NULL;
+    if (fabs(value) >= 0x1p53 && zi_number_is_code(label))
+        return label + strspn(label, "0");
+    return zi_number_label(pool, value);
+}
+
+enum {
+    NO_LEVEL = -1,
+    SEVERAL_LEVELS = -2
+};
+
+/* Matches the levels that are still without a match by the number that they spell. */
+static void match_numbers(zi_pool *pool, const zi_levels *known, const zi_levels *other,
+                          int32_t *found)
+{
+    const zi_levels *sides[] = {known, other};
+    zi_dictionary spellings = {pool};
+    int32_t(*owners)[2] = zi_pool_alloc_raw(pool, known->count + other->count, sizeof *owners);
+    for (int side = 0; side < 2; side++)
+        for (int32_t k = 0; k < sides[side]->count && !pool->failed; k++) {
+            const char *spelling = usual_spelling(pool, sides[side]->labels[k]);
+            int32_t fresh = spellings.count;
+            int32_t number = spelling ? zi_dictionary_add_string(&spellings, spelling) : -1;
+            if (number == fresh)
+                owners[number][0] = owners[number][1] = NO_LEVEL;
+            if (number >= 0)
+                owners[number][side] = owners[number][side] == NO_LEVEL ? k : SEVERAL_LEVELS;
+        }
+    for (int32_t number = 0; number < spellings.count; number++)
+        if (owners[number][0] >= 0 && owners[number][1] >= 0)
+            found[owners[number][1]] = owners[number][0];
+}
+
+zic_status zi_levels_match(const zi_levels *known, const zi_levels *other, int32_t *found,
+                           zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    zi_dictionary labels = {&pool};
+    int32_t *level = ZI_NEW_RAW(&pool, int32_t, known->count);
+    for (int32_t k = 0; k < known->count && !pool.failed; k++) {
+        int32_t key = zi_dictionary_add_string(&labels, known->labels[k]);
+        if (key >= 0)
+            level[key] = k;
+    }
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    int64_t matched = 0;
+    for (int64_t k = 0; k < other->count; k++) {
+        int32_t key = zi_dictionary_find_string(&labels, other->labels[k]);
+        found[k] = key < 0 ? NO_LEVEL : level[key];
+        matched += key >= 0;
+    }
+    if (matched < other->count)
+        match_numbers(&pool, known, other, found);
+    status = ZI_POOL_STATUS(&pool, error);
+out:
+    zi_pool_free(&pool);
+    return status;
+}
