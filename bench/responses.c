@@ -1,10 +1,12 @@
 /* Fits ZINB models to simulated single-cell counts, on one thread.
  *
- *     bench_responses RESPONSES ZERO_COLUMNS none|wald|ratio [FILE.csv]
+ *     bench_responses RESPONSES ZERO_COLUMNS RESTARTS none|wald|ratio [FILE.csv]
  *
- * ZERO_COLUMNS is 6 for the count part's columns, or 1 for an intercept. Prints the CPU seconds,
- * and how many fits converged, ended on a boundary and did not converge. The file receives the
- * cells' covariates and counts, under a first row with each response's log-likelihood. */
+ * ZERO_COLUMNS is 6 for the count part's columns, or 1 for an intercept; RESTARTS is -1 for the
+ * default. Prints the CPU seconds; how many fits converged, ended on a boundary and did not
+ * converge; and the shares of p-values below 0.05 and 0.001, for a group that has no effect. The
+ * file receives the cells' covariates and counts, under a first row with each response's
+ * log-likelihood. */
 #include "support.h"
 
 #include "base/pool.h"
@@ -32,15 +34,15 @@ static void simulate_cells(void)
     }
 }
 
-/* Three genes in four have no structural zeros, and one in four has no overdispersion. Returns
- * the number of positive counts. */
+/* Three genes in four have no structural zeros, and one in four has no overdispersion. The group
+ * has no effect. Returns the number of positive counts. */
 static int simulate_gene(zi_random *random, double *y)
 {
     double beta[COLUMNS] = {-0.5 + 1.5 * zi_random_normal(random)}, gamma[COLUMNS] = {-INFINITY};
     double theta = zi_random_uniform(random) < 0.25 ? INFINITY : exp(1 + zi_random_normal(random));
     if (zi_random_uniform(random) < 0.25)
         gamma[0] = -1 + 0.7 * zi_random_normal(random);
-    for (int j = 1; j < COLUMNS; j++) {
+    for (int j = 2; j < COLUMNS; j++) {
         beta[j] = 0.2 * zi_random_normal(random);
         gamma[j] = 0.3 * zi_random_normal(random);
     }
@@ -75,13 +77,28 @@ static void write_rows(const char *path, const zic_batch *batch, const double *y
         perror(path);
 }
 
+static void print_tallies(const zic_batch *batch, double *p)
+{
+    int64_t count = zic_batch_count(batch);
+    bool tested = zic_batch_tests(batch, NULL, NULL, p, NULL, count, NULL) == ZIC_OK;
+    double outcomes[ZIC_OUTCOME_NOT_CONVERGED + 1] = {0}, below[2] = {0};
+    for (int64_t j = 0; j < count; j++) {
+        outcomes[zic_batch_error(batch, j) ? ZIC_OUTCOME_NOT_CONVERGED
+                                           : zic_batch_outcome(batch, j)]++;
+        below[0] += tested && p[j] < 0.05;
+        below[1] += tested && p[j] < 0.001;
+    }
+    printf(" %.0f %.0f %.0f %.4f %.4f\n", outcomes[0], outcomes[1], outcomes[2],
+           below[0] / (double)count, below[1] / (double)count);
+}
+
 int main(int argc, char **argv)
 {
     zi_pool pool = {0};
-    int64_t count = argc > 3 ? strtoll(argv[1], NULL, 10) : -1;
-    double *y = ZI_NEW(&pool, double, (count * CELLS)), *loglik = ZI_NEW(&pool, double, count);
+    int64_t count = argc > 4 ? strtoll(argv[1], NULL, 10) : -1;
+    double *y = ZI_NEW(&pool, double, (count * CELLS)), *results = ZI_NEW(&pool, double, count);
     if (pool.failed) {
-        fputs("usage: bench_responses RESPONSES ZERO_COLUMNS none|wald|ratio [FILE.csv]\n", stderr);
+        fputs("usage: bench_responses RESPONSES ZERO_COLUMNS RESTARTS TEST [FILE.csv]\n", stderr);
         return EXIT_FAILURE;
     }
     simulate_cells();
@@ -98,6 +115,8 @@ int main(int argc, char **argv)
     zic_batch *batch;
     CHECK(zic_spec_new(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, &spec, &error));
     CHECK(zic_spec_set_threads(spec, 1, &error));
+    if (argv[3][0] != '-')
+        CHECK(zic_spec_set_restarts(spec, (int32_t)strtol(argv[3], NULL, 10), &error));
     CHECK(zic_design_new(CELLS, NULL, 1, &design, &error));
     CHECK(zic_design_set_matrix(design, ZIC_PART_COUNT, x[0], COLUMNS, 1, CELLS, NULL, &error));
     CHECK(zic_design_set_matrix(design, ZIC_PART_ZERO, x[0],
@@ -105,19 +124,16 @@ int main(int argc, char **argv)
                                 &error));
     CHECK(zic_design_set_offset(design, ZIC_PART_COUNT, depth, 1, &error));
     CHECK(zic_responses_from_dense(CELLS, count, y, 1, CELLS, &responses, &error));
-    CHECK(zic_batch_new(spec, design, responses, strcmp(argv[3], "none") == 0 ? NULL : "x2",
+    CHECK(zic_batch_new(spec, design, responses, strcmp(argv[4], "none") == 0 ? NULL : "x2",
                         ZIC_PART_COUNT,
-                        strcmp(argv[3], "wald") == 0 ? ZIC_TERMS_WALD : ZIC_TERMS_LIKELIHOOD_RATIO,
+                        strcmp(argv[4], "wald") == 0 ? ZIC_TERMS_WALD : ZIC_TERMS_LIKELIHOOD_RATIO,
                         &batch, &error));
     double seconds = seconds_on(CLOCK_THREAD_CPUTIME_ID) - started;
 
-    long long outcomes[ZIC_OUTCOME_NOT_CONVERGED + 1] = {0};
-    for (int64_t j = 0; j < count; j++)
-        outcomes[zic_batch_error(batch, j) ? ZIC_OUTCOME_NOT_CONVERGED
-                                           : zic_batch_outcome(batch, j)]++;
-    printf("%.3f %lld %lld %lld\n", seconds, outcomes[0], outcomes[1], outcomes[2]);
-    if (argc > 4)
-        write_rows(argv[4], batch, y, loglik);
+    printf("%.3f", seconds);
+    print_tallies(batch, results);
+    if (argc > 5)
+        write_rows(argv[5], batch, y, results);
     zic_batch_free(batch);
     zic_responses_free(responses);
     zic_design_free(design);

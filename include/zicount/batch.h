@@ -45,6 +45,7 @@ enum {
 typedef struct zic_batch zic_batch;
 
 /* Fits each response as zic_fit_new would, in place of the design's own, on the spec's threads.
+ * Beyond 1,000 rows, further starting points are tried only if zic_spec_set_restarts asks.
  *
  * Unless `term` is NULL, the term with that label (for a design on arrays, the column with that
  * name) is tested in `part` by a ZIC_TERMS `method`. A response that cannot be fitted has its own

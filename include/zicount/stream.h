@@ -7,10 +7,16 @@
 #define ZICOUNT_STREAM_H
 
 #include <zicount/fit.h>
+#include <zicount/table.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Builds the design of a table's rows with the formula, levels and transformations of `pattern`.
+ * A level of a factor that the pattern lacks is an error. */
+zic_status zic_design_like(const zic_table *table, const zic_design *pattern, zic_design **design,
+                           zic_error **error);
 
 /* Sets `*chunk` to chunk number `index`, or to NULL after the last one. Each pass over the rows
  * counts `index` up from 0, and must get the same rows. The design stays the caller's, and is not
@@ -37,7 +43,8 @@ void zic_peers_free(zic_peers *peers);
 zic_status zic_fit_from_chunks(const zic_spec *spec, zic_chunk_callback next, void *payload,
                                const zic_peers *peers, zic_fit **fit, zic_error **error);
 
-/* Fits the rows of all the peers, of which this process holds `shard`. */
+/* Fits the rows of all the peers, of which this process holds `shard`. A process that could not
+ * build its shard or spec still calls, without it, so that the others end too. */
 zic_status zic_fit_from_shard(const zic_spec *spec, const zic_design *shard, const zic_peers *peers,
                               zic_fit **fit, zic_error **error);
 

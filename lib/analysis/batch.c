@@ -9,6 +9,13 @@
 
 #include <math.h>
 
+/* Beyond this many rows, further starts find little but cliffs, at three times the cost. */
+enum {
+    MOST_RESTARTED_ROWS = 1000
+};
+
+static const double same_maximum = 1e-6;
+
 typedef struct {
     const zic_spec *spec;
     const zic_design *design;
@@ -99,21 +106,61 @@ static zic_design with_counts(const zic_design *design, const double *y)
     zic_design changed = *design;
     changed.response = (zi_vector){y, 1};
     changed.response_name = "response";
+    changed.one_of_many = true;
     return changed;
 }
 
-static zic_status test_by_ratio(const batcher *self, const zic_fit *fit, const double *y,
-                                zi_team *team, double *statistic, double *df, zic_error **error)
+static double loglik_of(const zic_fit *fit)
 {
-    zic_design design = with_counts(self->reduced, y);
-    zic_fit *reduced = NULL;
-    ZI_CHECK(zi_fit_near(fit, self->spec, &design, team, &reduced, error));
-    const double *large = fit->statistics, *small = reduced->statistics;
-    *df = large[ZIC_STATISTIC_DF] - small[ZIC_STATISTIC_DF];
-    if (reduced->outcome != ZIC_OUTCOME_NOT_CONVERGED && *df >= 1)
-        *statistic = fmax(2 * (large[ZIC_STATISTIC_LOGLIK] - small[ZIC_STATISTIC_LOGLIK]), 0);
-    zic_fit_free(reduced);
+    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? -INFINITY
+                                                     : fit->statistics[ZIC_STATISTIC_LOGLIK];
+}
+
+/* Frees the lower of two fits, and says whether the rival has replaced the other. */
+static bool keep_higher(zic_fit **fit, zic_fit *rival)
+{
+    bool higher = loglik_of(rival) > loglik_of(*fit) + same_maximum;
+    zic_fit_free(higher ? *fit : rival);
+    *fit = higher ? rival : *fit;
+    return higher;
+}
+
+/* An inflated likelihood has many maxima, most of them cliffs of the zero part that cut off a few
+ * zeros. One that only one model happened to find would pass for the term's effect, so each model
+ * is also started from the other's maximum. */
+static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_team *team,
+                              zic_fit **full, zic_fit **reduced, zic_error **error)
+{
+    zic_design small = with_counts(self->reduced, design->response.data);
+    if (design->latent_count > 0)
+        return zi_fit_on_team(self->spec, &small, team, reduced, error);
+    zic_spec once = *self->spec;
+    once.restarts = 0;
+    ZI_CHECK(zi_fit_near_limit(*full, &once, &small, team, reduced, error));
+    if ((*full)->outcome == ZIC_OUTCOME_CONVERGED && (*reduced)->outcome == ZIC_OUTCOME_CONVERGED &&
+        self->spec->restarts == 0)
+        return ZIC_OK;
+    zic_fit *rival = NULL;
+    ZI_CHECK(zi_fit_on_team(self->spec, &small, team, &rival, error));
+    if (!keep_higher(reduced, rival))
+        return ZIC_OK;
+    ZI_CHECK(zi_fit_near_limit(*reduced, &once, design, team, &rival, error));
+    keep_higher(full, rival);
     return ZIC_OK;
+}
+
+static zic_status test_by_ratio(const batcher *self, const zic_design *design, zi_team *team,
+                                zic_fit **fit, double *statistic, double *df, zic_error **error)
+{
+    zic_fit *reduced = NULL;
+    zic_status status = fit_reduced(self, design, team, fit, &reduced, error);
+    if (status == ZIC_OK) {
+        *df = (*fit)->statistics[ZIC_STATISTIC_DF] - reduced->statistics[ZIC_STATISTIC_DF];
+        if (reduced->outcome != ZIC_OUTCOME_NOT_CONVERGED && *df >= 1)
+            *statistic = fmax(2 * (loglik_of(*fit) - loglik_of(reduced)), 0);
+    }
+    zic_fit_free(reduced);
+    return status;
 }
 
 static zic_status fit_and_test(const batcher *self, int64_t response, int worker, zi_team *team,
@@ -126,7 +173,7 @@ static zic_status fit_and_test(const batcher *self, int64_t response, int worker
     zic_design design = with_counts(self->design, y);
     ZI_TRY(zi_fit_on_team(self->spec, &design, team, &fit, error));
     if (self->kept && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED) {
-        ZI_TRY(self->reduced ? test_by_ratio(self, fit, y, team, &statistic, &df, error)
+        ZI_TRY(self->reduced ? test_by_ratio(self, &design, team, &fit, &statistic, &df, error)
                              : test_by_wald(self, fit, worker, &statistic, &df, error));
         self->batch->tests[ZI_BATCH_CHI_SQUARE][response] = statistic;
         self->batch->tests[ZI_BATCH_DF][response] = df;
@@ -186,7 +233,10 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
     zic_status status;
-    batcher self = {.spec = spec, .design = design, .responses = responses};
+    zic_spec own = *spec;
+    if (own.restarts == ZI_USUAL_RESTARTS && design->rows > MOST_RESTARTED_ROWS)
+        own.restarts = 0;
+    batcher self = {.spec = &own, .design = design, .responses = responses};
     zi_team team;
     zi_spec_start_team(spec, &team);
     if (term)

@@ -1,5 +1,6 @@
 /* Fits fixed effects to rows in chunks and shards. */
 #include "analysis/scattered.h"
+#include "data/recipe.h"
 #include "estimate/maximum.h"
 
 enum {
@@ -49,6 +50,18 @@ static zic_status estimate(zi_scattered *rows, zic_error **error)
     return ZIC_OK;
 }
 
+/* Tells the peers, which would otherwise wait for ever, that an argument is missing. */
+static zic_status withdraw(const zic_peers *peers, const char *argument, zic_error **error)
+{
+    zi_exchange exchange = zi_exchange_open(peers);
+    zic_error *cause = NULL;
+    zic_status status = zi_exchange_close(
+        &exchange, ZI_FAIL(&cause, ZIC_ERROR_ARGUMENT, "`%s` is NULL", argument), &cause);
+    zi_error_set(error, status, "%s", zic_error_message(cause));
+    zic_error_free(cause);
+    return status;
+}
+
 static zic_status fit_scattered(const zic_spec *spec, zic_chunk_callback next, void *payload,
                                 int64_t budget, const zic_peers *peers, zic_fit **fit,
                                 zic_error **error)
@@ -77,8 +90,8 @@ zic_status zic_fit_from_chunks(const zic_spec *spec, zic_chunk_callback next, vo
 {
     ZI_REQUIRE_POINTER(fit);
     *fit = NULL;
-    ZI_REQUIRE_POINTER(spec);
-    ZI_REQUIRE_POINTER(next);
+    if (spec == NULL || next == NULL)
+        return withdraw(peers, spec ? "next" : "spec", error);
     return fit_scattered(spec, next, payload, KEPT_BYTES, peers, fit, error);
 }
 
@@ -93,8 +106,32 @@ zic_status zic_fit_from_shard(const zic_spec *spec, const zic_design *shard, con
 {
     ZI_REQUIRE_POINTER(fit);
     *fit = NULL;
-    ZI_REQUIRE_POINTER(spec);
-    ZI_REQUIRE_POINTER(shard);
     ZI_REQUIRE_POINTER(peers);
+    if (spec == NULL || shard == NULL)
+        return withdraw(peers, spec ? "shard" : "spec", error);
     return fit_scattered(spec, give_shard, (void *)shard, INT64_MAX, peers, fit, error);
+}
+
+zic_status zic_design_like(const zic_table *table, const zic_design *pattern, zic_design **design,
+                           zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    *design = NULL;
+    ZI_REQUIRE_POINTER(table);
+    ZI_REQUIRE_POINTER(pattern);
+    ZI_REQUIRE(pattern->recipe != NULL, "`pattern` is a design on arrays, without a formula");
+    zic_design *made = NULL;
+    ZI_CHECK(zi_recipe_apply(pattern->recipe, table, &made, error));
+    /* Rows to predict may lack these, but rows to fit may not. */
+    const char *lacking = pattern->response.data && !made->response.data ? "response"
+                          : pattern->weights.data && !made->weights.data ? "weights"
+                          : pattern->trials.data && !made->trials.data   ? "trials"
+                                                                         : NULL;
+    if (lacking && made->rows > 0) {
+        zic_design_free(made);
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the table's column for the %s is missing, or holds text", lacking);
+    }
+    *design = made;
+    return ZIC_OK;
 }

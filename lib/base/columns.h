@@ -4,6 +4,7 @@
 
 #include "base/isa.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -13,6 +14,9 @@ typedef struct {
     /* target[j * step] += X[, j] . v */
     void (*project)(int rows, int64_t width, const double *x, const double *v, double *target,
                     int64_t step);
+    /* The m by n C gains A' diag(weight) B; if `lower`, only its lower triangle is valid. */
+    void (*cross)(int rows, int64_t m, int64_t n, const double *a, const double *b,
+                  const double *weight, bool lower, double *c, int64_t ldc);
     /* target[, j] = weight X[, j]; the target may be X */
     void (*weigh)(int rows, int64_t width, const double *x, const double *weight, double *target);
     /* target = (x - shift) scale; the target may be x */

@@ -80,9 +80,41 @@ VEC_INLINE
     }
 }
 
-static void weigh(int rows, int64_t width, const double *x, const double *weight, double *target)
+static void weigh(int rows, int64_t width, const double *x, const double *weight, double *target){
+    FOR_EACH_GROUP(weigh_group(rows, count, x + j * ZI_STRIDE, weight, target + j * ZI_STRIDE))}
+
+VEC_INLINE void cross_group(int rows, int64_t count, int64_t across, const double *a,
+                            const double *b, const double *weight, double *c, int64_t ldc)
 {
-    FOR_EACH_GROUP(weigh_group(rows, count, x + j * ZI_STRIDE, weight, target + j * ZI_STRIDE))
+    vec sums[2][GROUP] = {0};
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec weighted[2];
+        for (int64_t k = 0; k < across; k++)
+            weighted[k] = vec_load(weight + i) * vec_load(b + k * ZI_STRIDE + i);
+        for (int64_t j = 0; j < count; j++)
+            for (int64_t k = 0; k < across; k++)
+                sums[k][j] += weighted[k] * vec_load(a + j * ZI_STRIDE + i);
+    }
+    for (int64_t k = 0; k < across; k++)
+        for (int64_t j = 0; j < count; j++)
+            c[k * ldc + j] += vec_sum(sums[k][j]);
+}
+
+static void cross(int rows, int64_t m, int64_t n, const double *a, const double *b,
+                  const double *weight, bool lower, double *c, int64_t ldc)
+{
+    for (int64_t k = 0; k < n; k += 2) {
+        int64_t first = lower ? k : 0, width = m - first;
+        const double *left = a + first * ZI_STRIDE, *right = b + k * ZI_STRIDE;
+        double *corner = c + k * ldc + first;
+        if (k + 1 < n) {
+            FOR_EACH_GROUP(
+                cross_group(rows, count, 2, left + j * ZI_STRIDE, right, weight, corner + j, ldc))
+        } else {
+            FOR_EACH_GROUP(
+                cross_group(rows, count, 1, left + j * ZI_STRIDE, right, weight, corner + j, ldc))
+        }
+    }
 }
 
 static void rescale(int rows, const double *x, double shift, double scale, double *target)
@@ -124,5 +156,5 @@ static int signed_root(int rows, const double *weight, double *root)
     return !vec_any(negative) ? 1 : vec_any(positive) ? 0 : -1;
 }
 
-const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, weigh,
+const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, cross,      weigh,
                                              rescale, moments, signed_root};

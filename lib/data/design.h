@@ -93,6 +93,8 @@ struct zic_design {
     const uint8_t *incomplete;
     /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */
     bool unscanned;
+    /* A response of a batch, whose narrow products are made without BLAS. */
+    bool one_of_many;
     zi_recipe *recipe;            /* NULL for a design on arrays */
     struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
     const zic_table *table;       /* NULL for a design on arrays */

@@ -37,8 +37,9 @@ zic_status zi_fit_fixed(zic_fit *fit, const zic_design *design, zi_team *team, z
     return fit_from(fit, NULL, design, team, error);
 }
 
-zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
-                       zi_team *team, zic_fit **fit, zic_error **error)
+static zic_status fit_near(const zic_fit *guide, bool helps, const zic_spec *spec,
+                           const zic_design *design, zi_team *team, zic_fit **fit,
+                           zic_error **error)
 {
     if (guide->latent || design->latent_count > 0)
         return zi_fit_on_team(spec, design, team, fit, error);
@@ -46,11 +47,24 @@ zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_des
     zic_fit *self = NULL;
     ZI_TRY(zi_fit_create(spec, design, &self, error));
     self->spec.method = guide->spec.method;
-    ZI_TRY(fit_from(self, guide, design, team, error));
+    ZI_TRY(fit_from(self, helps ? guide : NULL, design, team, error));
     ZI_TRY(ZI_POOL_STATUS(&self->pool, error));
     *fit = self;
     self = NULL;
 out:
     zic_fit_free(self);
     return status;
+}
+
+zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                       zi_team *team, zic_fit **fit, zic_error **error)
+{
+    return fit_near(guide, guide->outcome == ZIC_OUTCOME_CONVERGED, spec, design, team, fit, error);
+}
+
+zic_status zi_fit_near_limit(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                             zi_team *team, zic_fit **fit, zic_error **error)
+{
+    return fit_near(guide, guide->outcome != ZIC_OUTCOME_NOT_CONVERGED, spec, design, team, fit,
+                    error);
 }

@@ -36,9 +36,6 @@ static void condition_on_zero(int64_t n, int64_t rank, int64_t j, double *estima
 bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_basis *basis, zi_pool *pool,
                    double *x)
 {
-    /* From a limit the likelihood is flat, and a search would not find its way back. */
-    if (guide->outcome != ZIC_OUTCOME_CONVERGED)
-        return false;
     int64_t n = guide->size;
     int64_t *place = ZI_NEW(pool, int64_t, n);
     double *estimate = zi_pool_copy(pool, guide->estimate, n, sizeof(double));

@@ -7,6 +7,11 @@
 zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
                        zi_team *team, zic_fit **fit, zic_error **error);
 
+/* The same from a guide at a limit too. A search does not find its way back from there, so this
+ * gives the maximum at that limit, which need not be the highest. */
+zic_status zi_fit_near_limit(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                             zi_team *team, zic_fit **fit, zic_error **error);
+
 /* Fills the working coordinates `x` of a fit that is laid out. False if the guide is no help, or
  * if the pool fails. */
 bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_basis *basis, zi_pool *pool,

@@ -13,6 +13,11 @@ enum {
     REGISTER_WIDTH = 4
 };
 
+/* Below this, BLAS spends more on packing and on its global lock than on the product. */
+enum {
+    LEAST_PACKED_WIDTH = 16
+};
+
 zi_block_work *zi_block_work_new(zi_pool *pool, const zi_model *model, int64_t count)
 {
     int64_t widest = 1;
@@ -130,10 +135,15 @@ static void add_square(int rows, int64_t n, double sign, const double *a, double
 }
 
 /* C += A' diag(w) B, for an m by n C; only its lower triangle if A is B. */
-static void add_dense(const zi_column_ops *ops, int rows, int64_t m, int64_t n, const double *a,
+static void add_dense(const zi_model *model, int rows, int64_t m, int64_t n, const double *a,
                       const double *b, const double *w, zi_block_work *work, double *c, int64_t ldc)
 {
+    const zi_column_ops *ops = model->ops;
     bool symmetric = a == b && m == n;
+    if (model->one_of_many && zi_min(m, n) < LEAST_PACKED_WIDTH) {
+        ops->cross(rows, m, n, a, b, w, symmetric, c, ldc);
+        return;
+    }
     int64_t core_m = m - m % REGISTER_WIDTH, core_n = n - n % REGISTER_WIDTH;
     int sign = symmetric && core_n > TILE / 2 ? ops->signed_root(rows, w, work->root) : 0;
     if (core_m > 0 && core_n > 0) {
@@ -188,7 +198,7 @@ static void add_indexed_pairs(const zi_model *model, int64_t block, int a, int b
 static void add_cross(const zi_model *model, int64_t block, int a, int b, const double *w,
                       zi_block_work *work, double *c, int64_t ldc)
 {
-    add_dense(model->ops, zi_padded(model->blocks[block].count), model->basis.parts[b].dense,
+    add_dense(model, zi_padded(model->blocks[block].count), model->basis.parts[b].dense,
               model->basis.parts[a].dense, dense_of(model, block, b), dense_of(model, block, a), w,
               work, c, ldc);
     add_indexed_by_dense(model, block, b, a, w, c, 1, ldc);

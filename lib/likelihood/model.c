@@ -3,7 +3,7 @@
 static zic_status build(zi_model *model, const zi_law *law, const zic_design *design, int basis,
                         bool share, bool *again, zi_team *team, zic_error **error)
 {
-    *model = (zi_model){0};
+    *model = (zi_model){.one_of_many = design->one_of_many};
     ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
     model->ops = ZI_ISA_SELECT(zi_column_ops, model->kernel.isa);
     ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");
