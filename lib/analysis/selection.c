@@ -8,7 +8,7 @@ zic_status zi_selection_init(zi_selection *selection, const zi_law *law, const z
     *selection = (zi_selection){.design = design};
     zi_kernel kernel;
     ZI_CHECK(zi_kernel_init(&kernel, law, ZI_ISA_BASELINE, error));
-    const zi_term *terms[ZI_DESIGN_PARTS] = {NULL};
+    const zi_fixed_term *terms[ZI_DESIGN_PARTS] = {NULL};
     for (int32_t part = 0; part < ZI_DESIGN_PARTS; part++) {
         int64_t count = 0;
         selection->used[part] = kernel.uses[part];
@@ -16,7 +16,7 @@ zic_status zi_selection_init(zi_selection *selection, const zi_law *law, const z
             ZI_CHECK(zi_design_terms(design, part, pool, &terms[part], &count, error));
         selection->count = selection->first[part + 1] = selection->first[part] + count;
     }
-    selection->terms = ZI_NEW(pool, zi_term, selection->count);
+    selection->terms = ZI_NEW(pool, zi_fixed_term, selection->count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t part = 0; part < ZI_DESIGN_PARTS; part++)
         for (int64_t t = selection->first[part]; terms[part] && t < selection->first[part + 1]; t++)
@@ -35,7 +35,7 @@ int32_t zi_selection_part(const zi_selection *selection, int64_t term)
 bool zi_selection_can_move(const zi_selection *selection, const bool *subset, int64_t term)
 {
     int32_t part = zi_selection_part(selection, term);
-    const zi_term *moved = &selection->terms[term];
+    const zi_fixed_term *moved = &selection->terms[term];
     for (int64_t t = selection->first[part]; t < selection->first[part + 1]; t++)
         if (subset[term] ? subset[t] && zi_term_is_marginal(moved, &selection->terms[t])
                          : !subset[t] && zi_term_is_marginal(&selection->terms[t], moved))

@@ -9,7 +9,7 @@ typedef struct {
     const zic_design *design;
     bool used[ZI_DESIGN_PARTS];
     int64_t count, first[ZI_DESIGN_PARTS + 1];
-    zi_term *terms;
+    zi_fixed_term *terms;
 } zi_selection;
 
 /* Lists the terms of the parts that the law has. */

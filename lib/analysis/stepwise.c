@@ -33,7 +33,7 @@ static zic_status keep_term(searcher *self, const char *name, zic_error **error)
     bool found = false;
     for (int64_t t = 0; t < selection->count; t++) {
         int32_t part = zi_selection_part(selection, t);
-        const zi_term *term = &selection->terms[t];
+        const zi_fixed_term *term = &selection->terms[t];
         if (strcmp(term->label, name) != 0 &&
             (part != named_part || strcmp(term->label, name + prefix) != 0))
             continue;

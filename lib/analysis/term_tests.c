@@ -99,7 +99,7 @@ static zic_status test_by_wald(tester *self, zic_error **error)
         indices[j] = j;
     for (int64_t row = 0; row < self->table->count; row++) {
         zi_test *test = &self->table->rows[row];
-        const zi_term *term = &self->selection.terms[self->tested[row]];
+        const zi_fixed_term *term = &self->selection.terms[self->tested[row]];
         double statistic, df;
         ZI_CHECK(zi_wald_of_parameters(fit, indices + fit->first[test->part] + term->first,
                                        term->width, &statistic, &df, error));

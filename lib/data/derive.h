@@ -11,14 +11,14 @@ typedef struct {
     int64_t first, width; /* its columns in the part */
     int order;            /* the number of its variables; 0 in a design on arrays */
     const int32_t *variables;
-} zi_term;
+} zi_fixed_term;
 
 /* Lists a part's terms in column order. The list lives in `pool` and points into the design. */
 zic_status zi_design_terms(const zic_design *design, int32_t part, zi_pool *pool,
-                           const zi_term **terms, int64_t *count, zic_error **error);
+                           const zi_fixed_term **terms, int64_t *count, zic_error **error);
 
 /* Whether `inner` is marginal to `outer`, as a is to a:b. No term is marginal to itself. */
-bool zi_term_is_marginal(const zi_term *inner, const zi_term *outer);
+bool zi_term_is_marginal(const zi_fixed_term *inner, const zi_fixed_term *outer);
 
 /* The design with the terms for which keep[part][term] is true, and with every intercept, offset
  * and latent term. It has its own recipe and formula. Give NULL for a part that the model does not

@@ -18,7 +18,7 @@ static int64_t intercept_groups(const zic_design *design, const zi_design_part *
 }
 
 zic_status zi_design_terms(const zic_design *design, int32_t part, zi_pool *pool,
-                           const zi_term **terms, int64_t *count, zic_error **error)
+                           const zi_fixed_term **terms, int64_t *count, zic_error **error)
 {
     if (design->frame) {
         *terms = design->frame->parts[part].fixed;
@@ -26,17 +26,17 @@ zic_status zi_design_terms(const zic_design *design, int32_t part, zi_pool *pool
         return ZIC_OK;
     }
     const zi_design_part *columns = &design->parts[part];
-    zi_term *list = ZI_NEW(pool, zi_term, columns->group_count);
+    zi_fixed_term *list = ZI_NEW(pool, zi_fixed_term, columns->group_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     *terms = list;
     *count = 0;
     for (int64_t g = intercept_groups(design, columns), first = g; g < columns->group_count;
          first += columns->groups[g++].width)
-        list[(*count)++] = (zi_term){columns->names[first], first, columns->groups[g].width};
+        list[(*count)++] = (zi_fixed_term){columns->names[first], first, columns->groups[g].width};
     return ZIC_OK;
 }
 
-bool zi_term_is_marginal(const zi_term *inner, const zi_term *outer)
+bool zi_term_is_marginal(const zi_fixed_term *inner, const zi_fixed_term *outer)
 {
     return inner->order > 0 && inner->order < outer->order &&
            zi_product_is_within(&(zi_product){NULL, inner->order, inner->variables}, -1,

@@ -163,7 +163,7 @@ static zic_status find_block(zi_frame *frame, const char *label, const coding *c
 static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *width)
 {
     const zi_expansion *expansion = &part->expansion;
-    zi_term *terms = ZI_NEW(frame->pool, zi_term, expansion->term_count);
+    zi_fixed_term *terms = ZI_NEW(frame->pool, zi_fixed_term, expansion->term_count);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     part->fixed = terms;
     part->fixed_count = 0;
@@ -174,7 +174,7 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
         coding coded;
         ZI_CHECK(code_term(frame, expansion, term, &spanned, &coded));
         terms[part->fixed_count++] =
-            (zi_term){term->label, *width, coded.width, term->order, term->variables};
+            (zi_fixed_term){term->label, *width, coded.width, term->order, term->variables};
         if ((*width += coded.width) > ZI_MAX_COLUMNS)
             return ZI_FRAME_FAIL(
                 frame, expansion->variables[term->variables[0]].node,

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     zi_expansion expansion;
     int64_t fixed_count;
-    const zi_term *fixed;
+    const zi_fixed_term *fixed;
 } zi_frame_part;
 
 typedef struct zi_frame {
