@@ -28,7 +28,8 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     *laplace = (zi_laplace){.latent = latent,
                             .team = team,
                             .size = latent->model->basis.size + terms->hyper_count,
-                            .tolerance = 1e-9};
+                            .tolerance = 1e-9,
+                            .nodes = 1};
     zi_pool *pool = &laplace->pool;
     struct zi_laplace_state *state = laplace->state = ZI_NEW(pool, struct zi_laplace_state, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -77,12 +78,15 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
     bool found = false;
     if (!isnan(laplace->precisions.log_det))
         ZI_CHECK(zi_laplace_find_mode(laplace, &found, error));
-    state->done = ZI_WANT_VALUE;
     if (found) {
+        state->moments = (zi_laplace_moments){laplace->covariance, laplace->covariance};
         state->value = state->joint - zi_factor_log_det(laplace->factor) / 2;
         zi_copy(laplace->mode, state->u, laplace->pattern.size);
         zi_copy(state->mode_x, x, laplace->size);
+        if (laplace->nodes > 1)
+            ZI_CHECK(zi_quadrature_correct(laplace, error));
     }
+    state->done = ZI_WANT_VALUE;
     return ZIC_OK;
 }
 
@@ -143,9 +147,9 @@ static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, const doubl
     for (int32_t j = 0; j < term->pattern.size; j++)
         for (int32_t e = term->pattern.start[j]; e < term->pattern.start[j + 1]; e++) {
             int32_t i = term->pattern.row[e];
-            double moment =
-                (laplace->covariance[places[e]] + u[i] * u[j] + a[i] * u[j] + u[i] * a[j]) *
-                (i == j ? 0.5 : 1);
+            double moment = (laplace->state->moments.prior[places[e]] + u[i] * u[j] + a[i] * u[j] +
+                             u[i] * a[j]) *
+                            (i == j ? 0.5 : 1);
             for (int64_t h = 0; h < term->hyper_count; h++)
                 gradient[h] -= moment * q->slopes[h * entries + e];
         }
@@ -163,6 +167,8 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     double *adjoint = state->step;
     zi_fill(adjoint, 0, laplace->pattern.size);
     zi_precisions_add_gradient(&laplace->precisions, laplace->mode, adjoint);
+    if (state->moments.shift)
+        zi_precisions_add_gradient(&laplace->precisions, state->moments.shift, adjoint);
     for (int64_t b = 0; b < latent->model->block_count; b++)
         for (int c = 0; c < ZI_PREDICTORS; c++)
             if (state->blocks[b].slope[c])

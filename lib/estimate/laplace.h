@@ -25,6 +25,8 @@ typedef struct {
     bool guarded;
     double tolerance; /* of the mode, in conditional standard deviations; 1e-9 at first */
 
+    int nodes; /* 1, unless zi_laplace_set_nodes asks for quadrature */
+
     /* After an evaluation with a finite value. */
     double *mode;
     double conditional; /* log p(y | u, x) */
@@ -64,6 +66,10 @@ zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error);
  * leaves out pairs of effects that the rows' likelihood does not join. */
 void zi_laplace_row_covariance(const zi_laplace *laplace, int64_t block, int a, int b,
                                double *covariance);
+
+/* Splits f among the effects, such that those of an independent group sum to its own f. That needs
+ * terms in blocks. */
+void zi_laplace_shares(zi_laplace *laplace, double *shares);
 
 /* Lends du/dx, one coordinate of x after another. Later evaluations use it to predict their mode.
  */

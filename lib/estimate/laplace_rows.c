@@ -16,18 +16,11 @@ static const zi_jet *evaluate_block(const zi_laplace *laplace, int64_t b, int or
     return zi_kernel_evaluate(&laplace->latent->model->kernel, &rows, order, &work->kernel);
 }
 
-static zi_block_work *work_of(const zi_laplace *laplace, int64_t task, int worker)
-{
-    return &laplace->state
-                ->work[laplace->team->size <= zi_model_tasks(laplace->latent->model) ? worker
-                                                                                     : task];
-}
-
 static void visit_task(void *context, int64_t task, int worker)
 {
     const zi_laplace *laplace = context;
     const zi_model *model = laplace->latent->model;
-    zi_block_work *work = work_of(laplace, task, worker);
+    zi_block_work *work = zi_laplace_work(laplace, task, worker);
     ZI_FOR_TASK_BLOCKS(b, model, task)
     {
         const zi_jet *jet = evaluate_block(laplace, b, 2, work);
@@ -152,9 +145,7 @@ static void pull_back_guard(const zi_laplace *laplace, int64_t b, double (*covar
     }
 }
 
-/* With S a row's covariance, -log det H / 2 changes by sum(S_ab l_abc) / 2 in predictor c. The
- * strain is judged by the trace of -S W, which is near its one large eigenvalue when that matters.
- */
+/* With S a row's covariance, -log det H / 2 changes by sum(S_ab l_abc) / 2 in predictor c. */
 static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_block_work *work)
 {
     const struct zi_laplace_state *state = laplace->state;
@@ -162,25 +153,24 @@ static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_bloc
     zi_laplace_block *block = &state->blocks[b];
     const zi_jet *jet = evaluate_block(laplace, b, 3, work);
     int n = state->entering_count, rows = zi_padded(model->blocks[b].count);
-    double covariance[SQUARE][ZI_STRIDE], *strain = work->root;
+    double covariance[SQUARE][ZI_STRIDE];
     for (int j = 0; j < n; j++)
         for (int i = 0; i <= j; i++)
             if (block->w[state->entering[i]][state->entering[j]])
-                zi_laplace_row_covariance(laplace, b, state->entering[i], state->entering[j],
-                                          covariance[j * n + i]);
+                zi_assembly_row_covariance(&state->assembly, b, state->entering[i],
+                                           state->entering[j], state->moments.rows,
+                                           covariance[j * n + i]);
             else
                 zi_fill(covariance[j * n + i], 0, rows);
     if (laplace->guarded)
         pull_back_guard(laplace, b, covariance);
-    zi_fill(strain, 0, rows);
+
     for (int j = 0; j < n; j++)
         for (int i = 0; i <= j; i++) {
             int first = state->entering[i], second = state->entering[j];
             if (block->w[first][second] == NULL)
                 continue;
-            model->ops->weigh(rows, 1, jet->at[ZI_D2(first, second)], covariance[j * n + i],
-                              work->row);
-            model->ops->combine(rows, 1, work->row, &(double){i == j ? 1 : 2}, strain);
+
             model->ops->weigh(rows, 1, covariance[j * n + i],
                               zi_model_column(model, b, ZI_STORED_WEIGHT), work->weight);
             for (int c = 0; c < ZI_PREDICTORS; c++) {
@@ -192,15 +182,44 @@ static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_bloc
                                     block->slope[c]);
             }
         }
+}
+
+/* The largest trace of -S W in a block, which is near the one large eigenvalue when that matters.
+ */
+static double find_strain(const zi_laplace *laplace, int64_t b, zi_block_work *work)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    const zi_model *model = laplace->latent->model;
+    int rows = zi_padded(model->blocks[b].count);
+    double *strain = work->root, most = 0;
+    zi_fill(strain, 0, rows);
+    for (int j = 0; j < state->entering_count; j++)
+        for (int i = 0; i <= j; i++) {
+            const double *w = state->blocks[b].w[state->entering[i]][state->entering[j]];
+            if (w == NULL)
+                continue;
+            zi_laplace_row_covariance(laplace, b, state->entering[i], state->entering[j],
+                                      work->row);
+            model->ops->weigh(rows, 1, w, work->row, work->row);
+            model->ops->combine(rows, 1, work->row, &(double){i == j ? -1 : -2}, strain);
+        }
     for (int row = 0; row < model->blocks[b].count; row++)
-        block->strain = strain[row] > block->strain ? strain[row] : block->strain;
+        most = strain[row] > most ? strain[row] : most;
+    return most;
 }
 
 static void determinant_task(void *context, int64_t task, int worker)
 {
     const zi_laplace *laplace = context;
-    ZI_FOR_TASK_BLOCKS(b, laplace->latent->model, task)
-    add_determinant_slopes(laplace, b, work_of(laplace, task, worker));
+    const zi_model *model = laplace->latent->model;
+    zi_block_work *work = zi_laplace_work(laplace, task, worker);
+    ZI_FOR_TASK_BLOCKS(b, model, task)
+    {
+        add_determinant_slopes(laplace, b, work);
+        if (!laplace->guarded && model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
+            model->blocks[b].row_class == ZI_ROWS_BELOW)
+            laplace->state->blocks[b].strain = find_strain(laplace, b, work);
+    }
 }
 
 zic_status zi_laplace_visit_determinant(zi_laplace *laplace, zic_error **error)
@@ -218,4 +237,29 @@ void zi_laplace_row_covariance(const zi_laplace *laplace, int64_t block, int a, 
 {
     zi_assembly_row_covariance(&laplace->state->assembly, block, a, b, laplace->covariance,
                                covariance);
+}
+
+void zi_laplace_shares(zi_laplace *laplace, double *shares)
+{
+    const zi_latent *latent = laplace->latent;
+    const zi_terms *terms = latent->terms;
+    double *pull = laplace->state->step;
+    zi_fill(pull, 0, terms->size);
+    zi_precisions_add_gradient(&laplace->precisions, laplace->mode, pull);
+    zi_factor_log_pivots(laplace->factor, shares);
+    for (int64_t t = 0; t < terms->count; t++) {
+        double log_det = laplace->precisions.q[t].log_det / terms->terms[t].pattern.size;
+        for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
+            shares[e] = (log_det + pull[e] * laplace->mode[e] - shares[e]) / 2;
+    }
+    if (laplace->nodes > 1) {
+        zi_quadrature_add_shares(laplace, shares);
+        return;
+    }
+    for (int64_t b = 0; b < latent->model->block_count; b++) {
+        const double *value = evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
+        const double *weight = zi_model_column(latent->model, b, ZI_STORED_WEIGHT);
+        for (int i = 0; i < latent->model->blocks[b].count; i++)
+            shares[latent->links[0].index[b * ZI_BLOCK + i]] += weight[i] * value[i];
+    }
 }

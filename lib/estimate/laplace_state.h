@@ -12,7 +12,17 @@ typedef struct {
     double *storage;
 } zi_laplace_block;
 
+/* What the gradient needs of the effects' distribution. The Laplace approximation has H^-1 for both
+ * matrices, and no shift. */
+typedef struct {
+    double *rows;  /* -2 df/dH, on H's pattern */
+    double *prior; /* that, plus E u u' less its value at the mode */
+    double *shift; /* E u less the mode; may be NULL */
+} zi_laplace_moments;
+
 struct zi_laplace_state {
+    zi_laplace_moments moments;
+    struct zi_quadrature *quadrature; /* made on demand */
     zi_assembly assembly;
     zi_laplace_block *blocks;
     zi_block_work *work;
@@ -51,6 +61,20 @@ zic_status zi_laplace_find_mode(zi_laplace *laplace, bool *found, zic_error **er
 void zi_laplace_solve(zi_laplace *laplace, int64_t columns, double *x);
 
 zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_error **error);
+
+/* At the mode: turns the value, the moments and the blocks' slopes into the quadrature's. */
+zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error);
+
+/* Adds what takes the place of each group's rows at the mode. */
+void zi_quadrature_add_shares(const zi_laplace *laplace, double *shares);
+
+/* The workspace of one of the model's tasks. */
+static inline zi_block_work *zi_laplace_work(const zi_laplace *laplace, int64_t task, int worker)
+{
+    return &laplace->state
+                ->work[laplace->team->size <= zi_model_tasks(laplace->latent->model) ? worker
+                                                                                     : task];
+}
 
 static inline double *zi_laplace_w(const zi_laplace_block *block, int a, int b)
 {

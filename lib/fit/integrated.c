@@ -12,10 +12,7 @@ zic_status zi_integrated_init(zi_integrated *self, const zi_law *law, const zi_t
     *self = (zi_integrated){0};
     ZI_CHECK(zi_model_init(&self->model, law, design, ZI_BASIS_STANDARD, team, error));
     ZI_CHECK(zi_latent_init(&self->latent, &self->pool, &self->model, terms, design, error));
-    ZI_CHECK(zi_laplace_init(&self->laplace, &self->latent, team, error));
-    zi_search_init(&self->search, &self->pool, self->laplace.size);
-    zi_search_init(&self->rival, &self->pool, self->laplace.size);
-    return ZI_POOL_STATUS(&self->pool, error);
+    return zi_laplace_init(&self->laplace, &self->latent, team, error);
 }
 
 void zi_integrated_free(zi_integrated *self)
@@ -139,32 +136,24 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }
 
-zic_status zi_integrated_report(zi_integrated *self, const zi_objective *objective, double penalty,
-                                zic_fit *fit, const zic_design *design, zic_error **error)
+zic_status zi_fit_set_marginal(zic_fit *fit, const zic_design *design, zi_marginal_maximum *maximum,
+                               zic_error **error)
 {
-    const zi_model *model = &self->model;
-    const zi_search *search = &self->search;
-    if (search->at.value == -INFINITY)
-        return ZI_FAIL(
-            error, ZIC_ERROR_NUMERIC,
-            "the likelihood overflows at the starting point; is an offset missing its log()?");
-    zi_inference inference;
-    zi_inference_init(&inference, &self->pool, search->size);
-    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
-    zi_problem problem = {&model->kernel, &model->basis, &model->totals, *objective, model->rows};
-    ZI_CHECK(zi_infer(&inference, &problem, search, error));
-    ZI_CHECK(zi_fit_lay_out(fit, design, &model->basis, self->latent.terms->hyper_count, error));
+    zi_laplace *laplace = maximum->laplace;
+    const zi_model *model = laplace->latent->model;
+    const zi_terms *terms = laplace->latent->terms;
+    ZI_CHECK(zi_fit_lay_out(fit, design, &model->basis, terms->hyper_count, error));
     zi_fit_set_rows(fit, model);
-    ZI_CHECK(zi_fit_set_inference(fit, &inference, &model->totals, error));
-    ZI_CHECK(zi_fit_add_latent(fit, self->latent.terms, error));
-    ZI_CHECK(report_hypers(fit, &self->pool, error));
-    zi_fit_set_loglik(fit, search->at.value + penalty);
-    fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)search->iterations;
+    ZI_CHECK(zi_fit_set_inference(fit, &maximum->inference, &model->totals, error));
+    ZI_CHECK(zi_fit_add_latent(fit, terms, error));
+    ZI_CHECK(report_hypers(fit, &maximum->pool, error));
+    zi_fit_set_loglik(fit, maximum->loglik);
+    fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)maximum->search.iterations;
     zi_derivatives at;
-    ZI_CHECK(zi_laplace_evaluate(&self->laplace, search->x, ZI_WANT_VALUE, &at, error));
+    ZI_CHECK(zi_laplace_evaluate(laplace, maximum->search.x, ZI_WANT_VALUE, &at, error));
     if (isfinite(at.value))
-        return report_effects(&self->laplace, inference.working_root, fit, error);
-    zi_fill(fit->latent->mean, NAN, self->latent.terms->size);
-    zi_fill(fit->latent->sd, NAN, self->latent.terms->size);
+        return report_effects(laplace, maximum->inference.working_root, fit, error);
+    zi_fill(fit->latent->mean, NAN, terms->size);
+    zi_fill(fit->latent->sd, NAN, terms->size);
     return ZIC_OK;
 }

@@ -1,7 +1,7 @@
 /* Fits whose effects are integrated out: what Laplace and quadrature have in common. */
 #pragma once
 
-#include "estimate/marginal.h"
+#include "estimate/marginal_maximum.h"
 #include "fit/fitted_latent.h"
 
 /* A model with its terms, and the engine that finds their mode. It must not be moved. */
@@ -10,7 +10,7 @@ typedef struct {
     zi_model model;
     zi_latent latent;
     zi_laplace laplace;
-    zi_search search, rival;
+
 } zi_integrated;
 
 /* Free it even after a failure. */
@@ -18,6 +18,10 @@ zic_status zi_integrated_init(zi_integrated *self, const zi_law *law, const zi_t
                               const zic_design *design, zi_team *team, zic_error **error);
 void zi_integrated_free(zi_integrated *self);
 
-/* Fills the fit from the end of self->search on `objective`, whose penalty is `penalty`. */
-zic_status zi_integrated_report(zi_integrated *self, const zi_objective *objective, double penalty,
-                                zic_fit *fit, const zic_design *design, zic_error **error);
+/* Fills a fit's parameters, likelihood and effects. */
+zic_status zi_fit_set_marginal(zic_fit *fit, const zic_design *design, zi_marginal_maximum *maximum,
+                               zic_error **error);
+
+/* Fails unless quadrature with so many nodes can take the terms, which map the design's rows. */
+zic_status zi_quadrature_check(const zi_terms *terms, const zic_design *design, int nodes,
+                               zic_error **error);

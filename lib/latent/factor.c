@@ -277,6 +277,13 @@ const int32_t *zi_factor_order(const zi_factor *factor)
     return factor->order;
 }
 
+void zi_factor_log_pivots(const zi_factor *factor, double *pivots)
+{
+    for (int32_t k = 0; k < factor->pattern->size; k++)
+        pivots[factor->order[k]] =
+            2 * log(factor->panels.values[zi_panels_find(&factor->panels, k, k)]);
+}
+
 double zi_factor_cost(const zi_factor *factor)
 {
     return factor->cost;

@@ -23,6 +23,9 @@ zic_status zi_factor_update(zi_factor *factor, const double *values, bool *defin
 /* log det A; under constraints, log det B' A B for an orthonormal basis B of C u = 0. */
 double zi_factor_log_det(const zi_factor *factor);
 
+/* By effect, the terms whose sum is log det A without constraints. */
+void zi_factor_log_pivots(const zi_factor *factor, double *pivots);
+
 /* Multiplies `columns` vectors, which lie one after another, by the covariance. */
 void zi_factor_solve(zi_factor *factor, int64_t columns, double *x);
 

@@ -1,0 +1,150 @@
+#include "estimate/marginal_maximum.h"
+
+#include "base/dense.h"
+#include "estimate/quadrature.h"
+#include "estimate/restart.h"
+
+/* Beyond this strain one zero's want of concavity rules the determinant. */
+static const double most_strain = 2;
+
+static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
+
+enum {
+    MOST_USUAL_POINTS = 10000
+};
+
+/* Gives up, with no error, once the search is drawn towards a singular H. */
+static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
+                           zic_error **error)
+{
+    zi_marginal_maximum *self = context;
+    ZI_CHECK(zi_laplace_evaluate(self->laplace, x, want, result, error));
+    if (want == ZI_WANT_VALUE || !(result->value > self->best))
+        return ZIC_OK;
+    self->best = result->value;
+    self->strained = self->laplace->strain > most_strain;
+    return self->strained ? ZIC_ERROR_CANCELLED : ZIC_OK;
+}
+
+/* Climbs until a step promises less than `gain`, or with 0 to the top. */
+static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool guarded,
+                             double gain, zic_error **error)
+{
+    self->best = -INFINITY;
+    self->strained = false;
+    self->laplace->guarded = guarded;
+    zic_status status =
+        gain > 0
+            ? zi_marginal_approach(search, &self->problem.objective, gain, error)
+            : zi_marginal_climb(search, &self->problem.objective, self->laplace->latent, error);
+    search->converged &= !self->strained;
+    return self->strained ? ZIC_OK : status;
+}
+
+/* The plain approximation is kept wherever it has a sound maximum, even past a strained stretch. */
+static zic_status climb(zi_marginal_maximum *self, zi_search *search, double gain,
+                        zic_error **error)
+{
+    ZI_CHECK(climb_once(self, search, false, gain, error));
+    if (search->converged || (gain > 0 && !self->strained && search->at.value > -INFINITY))
+        return ZIC_OK;
+    ZI_CHECK(climb_once(self, search, true, fmax(gain, 0.1), error));
+    zi_copy(self->kept, search->x, search->size);
+    ZI_CHECK(climb_once(self, search, false, gain, error));
+    if (search->converged)
+        return ZIC_OK;
+    zi_copy(search->x, self->kept, search->size);
+    return climb_once(self, search, true, gain, error);
+}
+
+static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shares,
+                              zic_error **error)
+{
+    zi_derivatives at;
+    ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes, error));
+    ZI_CHECK(zi_laplace_evaluate(self->laplace, self->search.x, ZI_WANT_VALUE, &at, error));
+    if (isfinite(at.value))
+        zi_laplace_shares(self->laplace, shares);
+    else
+        zi_fill(shares, 0, self->laplace->pattern.size);
+    return ZIC_OK;
+}
+
+/* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
+ * groups' changes also count one by one, as they may cancel by chance. */
+static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
+{
+    zi_laplace *laplace = self->laplace;
+    int64_t n = laplace->pattern.size, width = laplace->latent->link_count;
+    double tolerance = 5e-3 * fmax(sqrt((double)n / (double)width / 1000), 1);
+    int before = laplace->nodes, nodes = before;
+    ZI_CHECK(find_shares(self, nodes, self->shares[0], error));
+    for (int64_t k = 0; k < ZI_LENGTH(node_counts); k++) {
+        if (node_counts[k] <= nodes || pow(node_counts[k], (double)width) > MOST_USUAL_POINTS)
+            continue;
+        ZI_CHECK(find_shares(self, node_counts[k], self->shares[1], error));
+        zi_axpy(n, -1, self->shares[1], self->shares[0]);
+        double sum = 0;
+        for (int64_t e = 0; e < n; e++)
+            sum += self->shares[0][e];
+        self->node_error = fabs(sum) + zi_norm(n, self->shares[0]);
+        if (nodes > 1 && self->node_error < tolerance)
+            break;
+        nodes = node_counts[k];
+        zi_copy(self->shares[0], self->shares[1], n);
+    }
+    self->node_error = self->node_error < tolerance ? 0 : self->node_error;
+    *raised = nodes > before;
+    return zi_laplace_set_nodes(laplace, nodes, error);
+}
+
+/* Cheap rules go most of the way. */
+static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_error **error)
+{
+    if (nodes != 1 && self->laplace->nodes == 1) {
+        int first = self->laplace->latent->link_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
+        ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes == 2 ? 2 : first, error));
+        ZI_CHECK(climb(self, &self->search, 1e-2, error));
+    }
+    bool raised = false;
+    ZI_CHECK(nodes == 0 ? raise_nodes(self, &raised, error)
+                        : zi_laplace_set_nodes(self->laplace, nodes, error));
+    while (raised) {
+        ZI_CHECK(climb(self, &self->search, 1e-2, error));
+        ZI_CHECK(raise_nodes(self, &raised, error));
+    }
+    return climb(self, &self->search, 0, error);
+}
+
+zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
+                                const zic_spec *spec, int nodes, zic_error **error)
+{
+    const zi_model *model = laplace->latent->model;
+    zi_pool *pool = &maximum->pool;
+    zi_search *search = &maximum->search;
+    int64_t n = laplace->size;
+    *maximum =
+        (zi_marginal_maximum){.laplace = laplace,
+                              .problem = {&model->kernel,
+                                          &model->basis,
+                                          &model->totals,
+                                          {n, laplace->latent->frozen, 1.5, maximum, evaluate},
+                                          model->rows}};
+    zi_search_init(search, pool, n);
+    zi_search_init(&maximum->rival, pool, n);
+    zi_inference_init(&maximum->inference, pool, n);
+    zi_penalty_init(&maximum->penalty, pool, &maximum->problem, spec->penalty);
+    maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
+    maximum->kept = ZI_NEW(pool, double, n);
+    for (int k = 0; k < 2 && nodes == 0; k++)
+        maximum->shares[k] = ZI_NEW(pool, double, laplace->pattern.size);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
+    ZI_CHECK(climb_with_nodes(maximum, nodes, error));
+    if (search->at.value == -INFINITY)
+        return ZI_FAIL(
+            error, ZIC_ERROR_NUMERIC,
+            "the likelihood overflows at the starting point; is an offset missing its log()?");
+    maximum->loglik = search->at.value + zi_penalty_value(&maximum->penalty, search->x);
+    return zi_infer(&maximum->inference, &maximum->problem, search, error);
+}
