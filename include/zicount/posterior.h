@@ -60,6 +60,20 @@ int64_t zic_fit_draw_count(const zic_fit *fit);
 zic_status zic_fit_draws(const zic_fit *fit, int64_t index, double *draws, int64_t length,
                          zic_error **error);
 
+/* The number of draws that keep their latent effects: up to 1000, spread evenly over all the
+ * chains, and fewer where there are thousands of effects. Predictions average over these. It is 0
+ * for a fit without draws. */
+int64_t zic_fit_kept_draw_count(const zic_fit *fit);
+
+/* Copies the place of each of those among the values of zic_fit_draws. `length` is their number. */
+zic_status zic_fit_kept_draws(const zic_fit *fit, int64_t *places, int64_t length,
+                              zic_error **error);
+
+/* Copies all the latent effects of one kept draw, in the order of zic_fit_effects and to single
+ * precision. `length` is the number of effects. */
+zic_status zic_fit_kept_effects(const zic_fit *fit, int64_t kept, double *effects, int64_t length,
+                                zic_error **error);
+
 /* What the sampler records with each draw. */
 enum {
     ZIC_SAMPLER_LOG_DENSITY = 0, /* up to a constant, in the sampler's coordinates */

@@ -71,7 +71,7 @@ static zic_status warm_up(zi_nuts *nuts, const zi_chain_plan *plan, zic_error **
     int64_t length = FIRST_WINDOW, end = window_end(first, length, last);
     nuts->step_size = 1;
     averager steps = start_averaging(nuts);
-    for (int64_t done = 1; done <= plan->warmup; done++) {
+    for (int64_t done = 1; done <= plan->warmup && !*plan->abandoned; done++) {
         zi_transition made;
         ZI_CHECK(advance(nuts, plan, &made, error));
         nuts->step_size = next_step_size(&steps, plan->acceptance - made.acceptance);
@@ -96,7 +96,7 @@ zic_status zi_chain_run(zi_nuts *nuts, const zi_chain_plan *plan, int64_t number
     zi_metric_reset(nuts->metric, plan->centre, plan->root);
     ZI_CHECK(start(nuts, error));
     ZI_CHECK(warm_up(nuts, plan, error));
-    for (int64_t draw = 0; draw < plan->draws; draw++) {
+    for (int64_t draw = 0; draw < plan->draws && !*plan->abandoned; draw++) {
         zi_transition made = {0};
         for (int64_t i = 0; i < plan->thin; i++) {
             bool diverged = made.divergent;

@@ -61,6 +61,36 @@ void zi_posterior_joint_draw(const zic_fit *fit, int64_t k, double *parameters, 
         effects[j] = self->effects[k * self->effect_count + j];
 }
 
+int64_t zic_fit_kept_draw_count(const zic_fit *fit)
+{
+    return fit == NULL ? -1 : fit->posterior ? fit->posterior->joint_count : 0;
+}
+
+zic_status zic_fit_kept_draws(const zic_fit *fit, int64_t *places, int64_t length,
+                              zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(places);
+    ZI_CHECK(require_draws(fit, error));
+    ZI_REQUIRE_LENGTH(length, fit->posterior->joint_count);
+    memcpy(places, fit->posterior->joint, (size_t)length * sizeof *places);
+    return ZIC_OK;
+}
+
+zic_status zic_fit_kept_effects(const zic_fit *fit, int64_t kept, double *effects, int64_t length,
+                                zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(effects);
+    ZI_CHECK(require_draws(fit, error));
+    ZI_REQUIRE(kept >= 0 && kept < fit->posterior->joint_count,
+               "`kept` is %lld, but %lld draws keep their effects", (long long)kept,
+               (long long)fit->posterior->joint_count);
+    ZI_REQUIRE_LENGTH(length, fit->posterior->effect_count);
+    zi_posterior_joint_draw(fit, kept, NULL, NULL, effects);
+    return ZIC_OK;
+}
+
 static json_t *effects_json(const zi_posterior *self)
 {
     zi_pool pool = {0};

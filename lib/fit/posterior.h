@@ -1,14 +1,10 @@
 /* The draws that a fit keeps. */
 #pragma once
 
+#include "estimate/sampler.h"
 #include "fit/fit.h"
 
 #include <jansson.h>
-#include <zicount/posterior.h>
-
-enum {
-    ZI_SAMPLER_VALUES = ZIC_SAMPLER_ENERGY + 1
-};
 
 /* Draw d of chain c has the number c * draws + d, below `total`. */
 typedef struct zi_posterior {

@@ -1,0 +1,55 @@
+/* The posterior as the sampler sees it: a density over the working coefficients, the
+ * hyperparameters and the transport's z, in that order. */
+#pragma once
+
+#include "estimate/metric.h"
+#include "estimate/prior.h"
+#include "estimate/transport.h"
+
+/* Immutable, so threads may share it. */
+typedef struct {
+    const zi_model *model;
+    const zi_latent *latent; /* NULL without latent terms, and then there is no transport */
+    const zi_prior *prior;
+    zi_transport transport;
+    int64_t effect_count;
+    /* The normal approximation to the prior's coordinates: their mode, and a square root of their
+     * covariance. */
+    double *mode, *root;
+} zi_joint;
+
+/* A step that factorises at more than this cost loses to more steps that do not. */
+enum {
+    ZI_MOST_STEP_UPDATES = 1500000
+};
+
+/* Finds the mode, by Laplace's method if there are latent terms. `most_updates` is as for
+ * zi_transport_init. */
+zic_status zi_joint_init(zi_joint *joint, zi_pool *pool, const zi_model *model,
+                         const zi_latent *latent, const zi_prior *prior, int64_t most_updates,
+                         zi_team *team, zic_error **error);
+
+/* One thread's. */
+typedef struct {
+    const zi_joint *joint;
+    double *x, *u;     /* the prior's coordinates and the effects, at the last point */
+    zic_status status; /* the first failure of a term, which also rejects its point */
+    /* The rest is private. */
+    zi_block_work *block;
+    zi_count_table table;
+    zi_precisions precisions;
+    zi_transport_work transport;
+    double *u_gradient;
+} zi_joint_work;
+
+zic_status zi_joint_work_init(zi_joint_work *work, zi_pool *pool, const zi_joint *joint,
+                              zic_error **error);
+
+zi_density zi_joint_density(zi_joint_work *work);
+
+/* Sets `x` and `u` from a point of the density. */
+void zi_joint_locate(zi_joint_work *work, const double *point);
+
+/* A block's rows, with the effects `u` added if there are any. */
+zi_rows zi_joint_rows(const zi_joint *joint, int64_t block, const double *x, const double *u,
+                      const zi_count_table *table, zi_block_work *work);

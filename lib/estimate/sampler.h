@@ -1,0 +1,26 @@
+/* Runs the chains of a posterior, and gathers their draws. */
+#pragma once
+
+#include "estimate/joint.h"
+
+#include <zicount/posterior.h>
+
+enum {
+    ZI_SAMPLER_VALUES = ZIC_SAMPLER_ENERGY + 1
+};
+
+/* Draw d of chain c has the number c * draws + d, below `total`. */
+typedef struct {
+    zi_bayes_options options; /* as run, with the defaults filled in */
+    int64_t total, evaluations;
+    double *x;       /* the prior's coordinates, for each draw */
+    double *sampler; /* `total` for each ZIC_SAMPLER value */
+    /* The effects of the `full_count` draws whose numbers are multiples of `stride`, which is 1
+     * unless that would take too much memory. */
+    int64_t stride, full_count;
+    float *effects;
+} zi_sample;
+
+zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
+                               const zi_bayes_options *options, uint64_t seed, zi_team *team,
+                               zic_error **error);

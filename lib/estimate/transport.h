@@ -1,0 +1,78 @@
+/* The coordinates in which latent effects are sampled.
+ *
+ * With the likelihood replaced by its quadratic at the Laplace mode, the effects u given the
+ * coefficients and hyperparameters x are normal, with precision P = Q(x) + H = L D L' and a linear
+ * term r(x). The sampler moves z in
+ *
+ *     u = L'^-1 (D^-1 L^-1 r + D^-1/2 z),
+ *
+ * so z is near the standard normal whatever x is. That is the non-centred form where data are weak
+ * and the centred one where they are strong, for any term. The change of variables is exact, so a
+ * poor quadratic costs only speed. */
+#pragma once
+
+#include "estimate/laplace.h"
+#include "latent/ldl.h"
+
+/* P's factor at one point, and what follows from it. */
+typedef struct {
+    double *factor, *inverse_d, *inverse_root;
+    double *normals; /* a basis of L^-1 C' for the constraints C, orthonormal under D^-1 */
+    double log_det;  /* of P, and of the covariance of C u */
+} zi_whitener;
+
+/* Immutable, so threads may share it. */
+typedef struct {
+    const zi_terms *terms;
+    const zi_column_ops *ops;
+    const struct zi_transport_ops *vector_ops;
+    zi_ldl ldl;
+    double *curvature; /* H, as a matrix of the ldl */
+    int32_t **entries; /* of each term's Q in such a matrix */
+    /* r = linear + coupling (x - origin), over the first `coupled` coordinates of x. The coupling
+     * lies in blocks of ZI_BLOCK rows. */
+    int64_t first_hyper, coupled;
+    double *origin, *linear, *coupling;
+    /* Where a factorisation at each step would cost too much, P stays as it is at the mode, and r
+     * follows the hyperparameters instead. Otherwise NULL. */
+    zi_whitener *frozen;
+} zi_transport;
+
+/* `laplace` was last evaluated at `x`. P is frozen if its factorisation takes more than
+ * `most_updates` multiplications. */
+zic_status zi_transport_init(zi_transport *transport, zi_pool *pool, zi_laplace *laplace,
+                             const double *x, int64_t most_updates, zic_error **error);
+
+/* One thread's. */
+typedef struct {
+    const zi_transport *transport;
+    zi_whitener whitener;
+    double *shift, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar;
+} zi_transport_work;
+
+/* The caller checks the pool. */
+void zi_transport_work_init(zi_transport_work *work, zi_pool *pool, const zi_transport *transport);
+
+/* Fills u, where `precisions` are those at x. Returns what the log density of (x, z) has beyond
+ * that of (x, u), which is NaN if P is not positive definite. */
+double zi_transport_push(zi_transport_work *work, const zi_precisions *precisions, const double *x,
+                         const double *z, double *u);
+
+/* Follows a push. From the derivatives in u of the log density of (x, u), it sets those in z, and
+ * adds what is missing to those in x. The precisions need their slopes. */
+void zi_transport_pull(zi_transport_work *work, const zi_precisions *precisions,
+                       const double *u_gradient, double *x_gradient, double *z_gradient);
+
+/* The part that is compiled for each instruction set. Each works on the padded vectors. */
+typedef struct zi_transport_ops {
+    /* Fills the inverses of D, and returns log det D. */
+    double (*invert)(int padded, zi_whitener *whitener);
+    /* w = D^-1 y + D^-1/2 z. */
+    void (*mix)(int padded, const zi_whitener *whitener, const double *y, const double *z,
+                double *w);
+    /* From the derivative in w: adds those in z and D, and sets that in y. */
+    void (*unmix)(int padded, const zi_whitener *whitener, const double *y, const double *z,
+                  const double *bar_w, double *bar_z, double *bar_d, double *bar_y);
+} zi_transport_ops;
+
+ZI_ISA_DECLARE(zi_transport_ops, zi_transport_ops);

@@ -1,0 +1,163 @@
+/* A fit's estimates from a sample. */
+#include "base/dense.h"
+#include "estimate/convergence.h"
+#include "fit/fitted_latent.h"
+#include "fit/nuts.h"
+
+#include <gsl/gsl_statistics_double.h>
+
+enum {
+    QUANTILES = 2001,
+    MOST_JOINT_DRAWS = 1000,
+    LEAST_JOINT_DRAWS = 100,
+    MOST_JOINT_VALUES = 1 << 21
+};
+
+static void map_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *sample, double *user)
+{
+    const zi_basis *basis = &joint->model->basis;
+    for (int64_t draw = 0; draw < sample->total; draw++) {
+        const double *x = sample->x + draw * fit->size;
+        zi_basis_to_user(basis, x, user);
+        if (joint->latent)
+            zi_terms_natural(joint->latent->terms, x + basis->size, user + basis->size);
+        for (int64_t j = 0; j < fit->size; j++)
+            fit->posterior->parameters[j * sample->total + draw] = user[j];
+    }
+    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
+        for (int64_t j = 0; j < part->width; j++)
+            if (basis->aliased[part->first + j])
+                fit->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
+}
+
+static zic_status keep_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
+                             zic_error **error)
+{
+    zi_pool *pool = &fit->pool;
+    int64_t effects = joint->effect_count, first = joint->model->basis.size;
+    int64_t hypers = fit->size - first;
+    int64_t count = zi_min(zi_min(sample->full_count, MOST_JOINT_DRAWS),
+                           zi_max(LEAST_JOINT_DRAWS, MOST_JOINT_VALUES / (effects + 1)));
+    zi_posterior kept = {.chains = sample->options.chains,
+                         .draws = sample->options.draws,
+                         .total = sample->total,
+                         .parameters = ZI_NEW_RAW(pool, double, fit->size * sample->total),
+                         .sampler = zi_pool_copy(pool, sample->sampler,
+                                                 ZI_SAMPLER_VALUES * sample->total, sizeof(double)),
+                         .joint_count = count,
+                         .hyper_count = hypers,
+                         .effect_count = effects,
+                         .joint = ZI_NEW_RAW(pool, int64_t, count),
+                         .hypers = ZI_NEW_RAW(pool, double, count *hypers),
+                         .effects = ZI_NEW_RAW(pool, float, count *effects)};
+    fit->posterior = zi_pool_copy(pool, &kept, 1, sizeof kept);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t k = 0; k < count; k++) {
+        int64_t full = k * sample->full_count / count;
+        kept.joint[k] = full * sample->stride;
+        zi_copy(kept.hypers + k * hypers, sample->x + kept.joint[k] * fit->size + first, hypers);
+        memcpy(kept.effects + k * effects, sample->effects + full * effects,
+               (size_t)effects * sizeof(float));
+    }
+    return ZIC_OK;
+}
+
+typedef struct {
+    zic_fit *fit;
+    zi_convergence *scratch; /* by worker */
+} assessor;
+
+static void assess(void *context, int64_t j, int worker)
+{
+    const assessor *self = context;
+    zic_fit *fit = self->fit;
+    int64_t total = fit->posterior->total;
+    zi_convergence *scratch = &self->scratch[worker];
+    zi_mixing mixing = zi_convergence_assess(scratch, fit->posterior->parameters + j * total);
+    fit->estimate[j] = mixing.mean;
+    fit->values[ZIC_VALUES_RHAT][j] = mixing.rhat;
+    fit->values[ZIC_VALUES_ESS_BULK][j] = mixing.ess_bulk;
+    fit->values[ZIC_VALUES_ESS_TAIL][j] = mixing.ess_tail;
+    fit->values[ZIC_VALUES_MCSE][j] = mixing.mcse;
+    fit->values[ZIC_VALUES_MEDIAN][j] = fit->flags[j] == ZIC_FLAG_NONE ? mixing.median : NAN;
+    for (int64_t k = 0; k < QUANTILES; k++)
+        fit->quantiles[j * QUANTILES + k] = gsl_stats_quantile_from_sorted_data(
+            scratch->sorted, 1, (size_t)total, (double)k / (QUANTILES - 1));
+}
+
+static zic_status assess_all(zic_fit *fit, zi_pool *pool, zi_team *team, zic_error **error)
+{
+    fit->quantile_count = QUANTILES;
+    fit->quantiles = ZI_NEW(&fit->pool, double, fit->size *QUANTILES);
+    for (int kind = ZIC_VALUES_RHAT; kind <= ZIC_VALUES_MEDIAN; kind++)
+        fit->values[kind] = ZI_NEW(&fit->pool, double, fit->size);
+    assessor self = {fit, ZI_NEW(pool, zi_convergence, team->size)};
+    for (int worker = 0; self.scratch && worker < team->size; worker++)
+        zi_convergence_init(&self.scratch[worker], pool, fit->posterior->chains,
+                            fit->posterior->draws);
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_team_set_stage(team, "diagnosing the chains");
+    return zi_team_run(team, fit->size, assess, &self, error);
+}
+
+/* The correlations are factorised, so that units do not matter, and with pivots, as aliased
+ * columns or few draws make them singular. */
+static zic_status take_covariance(zic_fit *fit, zi_pool *pool, zic_error **error)
+{
+    int64_t n = fit->size, total = fit->posterior->total;
+    double *scores = ZI_NEW(pool, double, n *total), *l = ZI_NEW(pool, double, n *n);
+    double *sd = ZI_NEW(pool, double, n), *work = ZI_NEW(pool, double, 2 * n);
+    int32_t *order = ZI_NEW(pool, int32_t, n);
+    fit->root = ZI_NEW(&fit->pool, double, n *n);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    for (int64_t j = 0; j < n; j++) {
+        const double *draws = fit->posterior->parameters + j * total;
+        sd[j] = gsl_stats_sd_m(draws, 1, (size_t)total, fit->estimate[j]);
+        for (int64_t i = 0; sd[j] > 0 && i < total; i++)
+            scores[j * total + i] = (draws[i] - fit->estimate[j]) / sd[j];
+    }
+    zi_syrk('T', n, total, 1 / (double)(total - 1), scores, total, l, n);
+    fit->rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
+    for (int64_t k = 0; k < fit->rank; k++)
+        for (int64_t i = k; i < n; i++)
+            fit->root[k * n + order[i]] = sd[order[i]] * l[k * n + i];
+    return ZIC_OK;
+}
+
+static zic_status take_latent(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
+                              zic_error **error)
+{
+    ZI_CHECK(zi_fit_add_latent(fit, joint->latent->terms, error));
+    zi_fitted_latent *latent = fit->latent;
+    int64_t n = joint->effect_count, first = joint->model->basis.size;
+    for (int64_t j = first; j < fit->size; j++)
+        latent->hyper[j - first] =
+            gsl_stats_mean(sample->x + j, (size_t)fit->size, (size_t)sample->total);
+    for (int64_t draw = 0; draw < sample->full_count; draw++)
+        for (int64_t i = 0; i < n; i++) {
+            double u = sample->effects[draw * n + i], gap = u - latent->mean[i];
+            latent->mean[i] += gap / (double)(draw + 1);
+            latent->sd[i] += gap * (u - latent->mean[i]);
+        }
+    for (int64_t i = 0; i < n; i++)
+        latent->sd[i] = sqrt(latent->sd[i] / (double)(sample->full_count - 1));
+    return ZIC_OK;
+}
+
+zic_status zi_fit_take_sample(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
+                              zi_team *team, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    ZI_TRY(keep_draws(fit, joint, sample, error));
+    map_draws(fit, joint, sample, fit->estimate);
+    ZI_TRY(assess_all(fit, &pool, team, error));
+    ZI_TRY(take_covariance(fit, &pool, error));
+    if (joint->latent)
+        ZI_TRY(take_latent(fit, joint, sample, error));
+out:
+    zi_pool_free(&pool);
+    return status;
+}
