@@ -19,7 +19,8 @@ enum {
 /* The numbers of a pair. Differences and Vuong statistics are positive where they favour the
  * second model. One that does not apply is NaN. */
 enum {
-    /* Of the likelihood ratio if the pair is nested, else of the AIC-corrected Vuong statistic. */
+    /* Of the likelihood ratio if the pair is nested. Otherwise the larger of those of the raw and
+     * the AIC-corrected Vuong statistic, or 1 if these favour different models. */
     ZIC_PAIR_P = 0,
     ZIC_PAIR_LR = 1, /* twice the larger model's gain in log-likelihood; nested pairs only */
     ZIC_PAIR_DF = 2, /* the parameters that the larger model adds; nested pairs only */

@@ -61,7 +61,8 @@ int32_t zic_tests_reference(const zic_tests *tests, int64_t index);
 zic_status zic_tests_summary(const zic_tests *tests, char *buffer, int64_t capacity,
                              int64_t *needed, zic_error **error);
 
-/* Tests of the assumed distribution, as bits. All are one-sided. */
+/* Tests of the assumed distribution, as bits. All are one-sided. Where a score is too skewed to be
+ * taken as normal, its p-value comes from a parametric bootstrap. */
 enum {
     /* The Lagrange-multiplier test of the Poisson against the negative binomial, under the fit's
      * zero mechanism. For a negative binomial fit it is made on the Poisson counterpart. */

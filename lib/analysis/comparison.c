@@ -103,7 +103,11 @@ static zic_status compare_maxima(comparer *self, int64_t first, int64_t second, 
     for (int k = 0; k < 3; k++)
         values[ZIC_PAIR_VUONG_P + k] =
             zi_reference_p(ZIC_REFERENCE_NORMAL, values[ZIC_PAIR_VUONG + k], NAN);
-    values[ZIC_PAIR_P] = values[ZIC_PAIR_VUONG_AIC_P];
+    /* Models that overlap can both be right. The spread then stays small, so that the raw statistic
+     * leans to the larger model and the corrected one to the smaller, whatever the sample size. */
+    values[ZIC_PAIR_P] = vuong.raw * vuong.aic > 0
+                             ? fmax(values[ZIC_PAIR_VUONG_P], values[ZIC_PAIR_VUONG_AIC_P])
+                             : 1;
     return ZIC_OK;
 }
 

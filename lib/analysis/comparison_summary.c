@@ -5,6 +5,7 @@
 #include "fit/fit.h"
 
 #include <math.h>
+#include <zicount/posterior.h>
 
 typedef struct {
     int32_t value;
@@ -17,7 +18,8 @@ static const quantity likelihood_columns[] = {{ZIC_STATISTIC_DF, "Parameters", 0
                                               {ZIC_STATISTIC_BIC, "BIC", 2},
                                               {ZIC_STATISTIC_AIC, "AIC", 2},
                                               {0}};
-static const quantity posterior_columns[] = {{ZIC_STATISTIC_DIC, "DIC", 2},
+static const quantity posterior_columns[] = {{ZIC_STATISTIC_DEVIANCE, "Deviance", 2},
+                                             {ZIC_STATISTIC_DIC, "DIC", 2},
                                              {ZIC_STATISTIC_WAIC, "WAIC", 2},
                                              {ZIC_STATISTIC_LOOIC, "LOOIC", 2},
                                              {0}};
@@ -42,7 +44,8 @@ static const struct {
     const char *meaning;
 } marks[] = {
     [ZIC_REFERENCE_NONE] = {' ', NULL},
-    [ZIC_REFERENCE_NORMAL] = {'v', "not nested: AIC-corrected Vuong statistic, two-sided"},
+    [ZIC_REFERENCE_NORMAL] =
+        {'v', "not nested: the weaker of Vuong's raw and AIC-corrected tests; 1 if they disagree"},
     [ZIC_REFERENCE_CHI_SQUARE] = {'c', "nested: likelihood ratio, chi-square"},
     [ZIC_REFERENCE_MIXTURE] = {'m', "nested at a boundary: likelihood ratio, chi-square mixture"},
     [ZIC_REFERENCE_BOOTSTRAP] = {'b', "nested, but neither chi-square nor normal holds: likelihood "

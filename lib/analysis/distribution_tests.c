@@ -1,8 +1,12 @@
 /* Tests of overdispersion and of zero inflation. */
+#include "analysis/expanded.h"
 #include "analysis/score.h"
+#include "analysis/simulated_p.h"
 #include "analysis/tests.h"
+#include "fit/warm.h"
 
 #include <math.h>
+#include <zicount/compare.h>
 
 enum {
     ALL_CHECKS =
@@ -12,6 +16,7 @@ enum {
 typedef struct {
     const zic_fit *fit;
     const zic_design *design;
+    uint64_t seed;
     zi_team *team;
     zic_tests *table;
 } checker;
@@ -74,13 +79,62 @@ static void add_regressions(const checker *self, const zi_rebuilt *null)
     }
 }
 
-static zic_status add_score(const checker *self, const zi_rebuilt *null, int kind, const char *name,
-                            zic_error **error)
+typedef struct {
+    const zic_fit *null;
+    int kind;
+} score_test;
+
+static zic_status score_sample(const void *context, const zic_design *sample, zi_team *team,
+                               double *sum, zic_error **error)
 {
-    double z;
-    ZI_CHECK(zi_score_statistic(null, kind, &z, error));
-    zi_test_set(zi_tests_add(self->table, name, -1), z, NAN, ZIC_REFERENCE_NORMAL_UPPER);
-    return ZIC_OK;
+    const score_test *test = context;
+    zic_status status;
+    zi_rebuilt rebuilt = {0};
+    zic_fit *refit = NULL;
+    zi_score score;
+    ZI_TRY(zi_fit_near(test->null, &test->null->spec, sample, team, &refit, error));
+    ZI_TRY(zi_rebuilt_init(&rebuilt, refit, sample, team, error));
+    ZI_TRY(zi_score_statistic(&rebuilt, test->kind, false, &score, error));
+    *sum = score.sum;
+out:
+    zi_rebuilt_free(&rebuilt);
+    zic_fit_free(refit);
+    return status;
+}
+
+/* A zero adds 1 / P(0) to the score of inflation, so a few rows with a large mean can make it far
+ * from normal. Cantelli's P(Z >= z) <= 1 / (1 + z^2) holds whatever its shape. */
+static zic_status add_score(const checker *self, score_test test, const zi_rebuilt *null,
+                            const char *name, zic_error **error)
+{
+    static const double most_skewness = 0.5;
+    zi_score score;
+    ZI_CHECK(zi_score_statistic(null, test.kind, true, &score, error));
+    zi_test *row = zi_tests_add(self->table, name, -1);
+    zi_test_set(row, score.z, NAN, ZIC_REFERENCE_NORMAL_UPPER);
+    if (isnan(score.z) || fabs(score.skewness) < most_skewness)
+        return ZIC_OK;
+    double *p = &row->values[ZIC_TEST_P], drawn;
+    if (score.z > sqrt(ZIC_USUAL_REPLICATES)) {
+        row->reference = ZIC_REFERENCE_BEYOND_BOOTSTRAP;
+        *p = 1.0 / (ZIC_USUAL_REPLICATES + 1);
+        return ZIC_OK;
+    }
+    if (zi_design_cannot_expand(self->design)) {
+        row->reference = ZIC_REFERENCE_NONE;
+        *p = NAN;
+        return ZIC_OK;
+    }
+    row->reference = ZIC_REFERENCE_BOOTSTRAP;
+    zi_pool pool = {0};
+    zic_design rows;
+    zi_null_simulation simulation = {test.null,    &rows, self->seed, ZIC_USUAL_REPLICATES,
+                                     score_sample, &test};
+    zic_status status = zi_design_expand(self->design, &pool, &rows, error);
+    if (status == ZIC_OK)
+        status = zi_simulate_p(&simulation, self->team, p, &drawn, error);
+    zi_pool_free(&pool);
+    return status;
 }
 
 /* Makes the checks that share the model of this family and zero mechanism as their null. */
@@ -101,14 +155,16 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
         ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &null, error));
         ZI_TRY(zi_fit_require_maximum(null, "the null model of a score test", error));
     }
-    ZI_TRY(zi_rebuilt_init(&rebuilt, null ? null : self->fit, self->design, self->team, error));
+    const zic_fit *tested = null ? null : self->fit;
+    ZI_TRY(zi_rebuilt_init(&rebuilt, tested, self->design, self->team, error));
     if (checks & ZIC_CHECK_OVERDISPERSION)
-        ZI_TRY(add_score(self, &rebuilt, ZI_SCORE_OVERDISPERSION,
+        ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_OVERDISPERSION}, &rebuilt,
                          "overdispersion, Lagrange multiplier", error));
     if (checks & ZIC_CHECK_VARIANCE)
         add_regressions(self, &rebuilt);
     if (checks & ZIC_CHECK_INFLATION)
-        ZI_TRY(add_score(self, &rebuilt, ZI_SCORE_INFLATION, "zero inflation, score", error));
+        ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_INFLATION}, &rebuilt,
+                         "zero inflation, score", error));
 out:
     zi_rebuilt_free(&rebuilt);
     zic_fit_free(null);
@@ -162,7 +218,7 @@ zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *desig
     zic_spec call = zi_fit_call_spec(fit, spec);
     zi_team team;
     zi_spec_start_team(&call, &team);
-    checker self = {fit, design, &team, NULL};
+    checker self = {fit, design, call.seed, &team, NULL};
     zic_status status = zi_tests_new("Tests of the distribution", 5, &self.table, error);
     if (status == ZIC_OK)
         status = run_checks(&self, chosen, error);

@@ -139,4 +139,3 @@ zic_status zi_design_simulate(const zic_fit *fit, const zic_design *expanded, ui
     sample->response = (zi_vector){counts, 1};
     return zi_fit_simulate(fit, expanded, seed, replicate, team, counts, error);
 }
-#pragma weak zi_fit_simulate

@@ -1,5 +1,8 @@
 #include "analysis/nesting.h"
 
+#include "density/link.h"
+#include "fit/pointwise.h"
+
 #include <math.h>
 
 static bool uses_part(const zic_fit *fit, int part)
@@ -67,18 +70,17 @@ static bool nests_zeros(zi_fitted small, zi_fitted large, zi_nesting *nesting)
     if (inner->zeros == outer->zeros)
         return inner->threshold == outer->threshold &&
                (inner->link == outer->link || is_constant(small, ZI_ZERO));
-    if (inner->zeros != ZIC_ZEROS_NONE)
-        return false;
-    if (outer->zeros == ZIC_ZEROS_INFLATED) {
+    if (inner->zeros == ZIC_ZEROS_NONE && outer->zeros == ZIC_ZEROS_INFLATED) {
         nesting->boundaries++;
         nesting->unidentified |= !is_single(large, ZI_ZERO);
         return true;
     }
-    /* A hurdle can match the family's own P(0) only where that is the same in every row. */
-    return outer->zeros == ZIC_ZEROS_HURDLE && small.design->trials.data == NULL &&
-           is_constant(small, ZI_COUNT) && is_constant(small, ZI_DISPERSION) &&
-           large.design->parts[ZI_ZERO].width > 0 &&
-           large.design->parts[ZI_ZERO].offset.data == NULL;
+    /* Above zero these all agree, so it is left to the columns whether the hurdle can match P(0).
+     * At a limit, the fitted P(0) is simpler than the model's. */
+    bool typical = inner->zeros == ZIC_ZEROS_NONE || (inner->zeros == ZIC_ZEROS_INFLATED &&
+                                                      small.fit->outcome == ZIC_OUTCOME_CONVERGED);
+    return outer->zeros == ZIC_ZEROS_HURDLE && typical && small.fit->latent == NULL &&
+           (outer->threshold == 0 || outer->link != ZIC_LINK_LOGLOG);
 }
 
 static bool same_factors(const zi_latent_statement *a, const zi_latent_statement *b)
@@ -173,6 +175,22 @@ static bool shares_storage(const zi_design_part *inner, const zi_design_part *ou
     return shared;
 }
 
+/* The zero part, an offset alone, with which a hurdle has the smaller model's P(0). A hurdle's own
+ * columns reach it if they are saturated, or if the Poisson meets the log-log link. */
+static zic_status match_zeros(zi_fitted small, int32_t link, zi_team *team, zi_pool *pool,
+                              zi_design_part *part, zic_error **error)
+{
+    zic_design zeros = *small.design;
+    double *predictor = ZI_NEW_RAW(pool, double, zeros.rows);
+    zeros.response = (zi_vector){ZI_NEW(pool, double, zeros.rows), 1};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_fit_pointwise_loglik(small.fit, &zeros, team, predictor, error));
+    for (int64_t row = 0; row < zeros.rows; row++)
+        predictor[row] = zi_link_predictor(link, exp(fmin(fmax(predictor[row], -700), -1e-15)));
+    *part = (zi_design_part){.offset = {predictor, 1}};
+    return ZIC_OK;
+}
+
 /* The smaller model's columns lie in the span of the larger's if, put after them, all are aliased.
  * That finds x in factor(x), and log(x) as an offset in log(x) as a term. */
 static zic_status nests_columns(zi_fitted small, zi_fitted large, zi_team *team, bool *nested,
@@ -189,20 +207,23 @@ static zic_status nests_columns(zi_fitted small, zi_fitted large, zi_team *team,
                          .trials = outer->trials,
                          .incomplete = outer->incomplete,
                          .unscanned = outer->unscanned};
+    const zi_law *law = &large.fit->spec.law;
     bool plain = true;
     for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
-        const zi_design_part *inner = &small.design->parts[part];
+        zi_design_part inner = small.design->parts[part];
         joined.parts[part] = outer->parts[part];
-        if (!uses_part(small.fit, part) || shares_storage(inner, &outer->parts[part]))
+        if (part == ZI_ZERO && law->zeros == ZIC_ZEROS_HURDLE &&
+            small.fit->spec.law.zeros != ZIC_ZEROS_HURDLE)
+            ZI_TRY(match_zeros(small, law->link, team, &pool, &inner, error));
+        else if (!uses_part(small.fit, part) || shares_storage(&inner, &outer->parts[part]))
             continue;
-        joined.parts[part] = join_parts(&outer->parts[part], inner, outer->rows, &pool);
+        joined.parts[part] = join_parts(&outer->parts[part], &inner, outer->rows, &pool);
         plain = false;
     }
     *nested = true;
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     if (!plain)
-        ZI_TRY(
-            zi_model_init(&model, &large.fit->spec.law, &joined, ZI_BASIS_STANDARD, team, error));
+        ZI_TRY(zi_model_init(&model, law, &joined, ZI_BASIS_STANDARD, team, error));
     for (int k = 0; !plain && k < ZI_DESIGN_PARTS; k++) {
         const zi_basis_part *part = &model.basis.parts[k];
         for (int64_t j = 0; j < part->width; j++)

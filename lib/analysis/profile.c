@@ -1,7 +1,9 @@
 /* Profile-likelihood intervals of a fit's parameters. */
 #include "estimate/profile.h"
 
+#include "base/dense.h"
 #include "base/jobs.h"
+#include "estimate/maximum.h"
 #include "estimate/penalty.h"
 #include "fit/rebuilt.h"
 
@@ -14,6 +16,9 @@ typedef struct {
     const zi_rebuilt *rebuilt;
     const int64_t *indices;
     double z, *ends[2];
+    bool steepens;    /* the zero part is a cliff, which can grow steeper at no cost */
+    zi_maximum rival; /* a second maximum inside the confidence region */
+    double rival_z;   /* 0 without one */
 } profiler;
 
 /* The a for which a user's coefficient is a'x. */
@@ -33,9 +38,10 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
 {
     const profiler *self = context;
     const zi_rebuilt *rebuilt = self->rebuilt;
+    const zic_fit *fit = self->fit;
     int64_t index = self->indices ? self->indices[job / 2] : job / 2;
     double *end = &self->ends[job % 2][job / 2];
-    int32_t flag = self->fit->flags[index];
+    int32_t flag = fit->flags[index];
     *end = NAN;
     if (flag == ZIC_FLAG_ALIASED)
         return ZIC_OK;
@@ -44,16 +50,68 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     zi_penalty penalty;
     ZI_TRY(zi_pass_init(&pass, &rebuilt->model, team, error));
     zi_problem problem = zi_pass_problem(&pass);
-    zi_penalty_init(&penalty, &pass.pool, &problem, self->fit->spec.penalty);
+    zi_penalty_init(&penalty, &pass.pool, &problem, fit->spec.penalty);
     double *a = ZI_NEW(&pass.pool, double, problem.objective.size);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     map_row(&rebuilt->model.basis, index, a);
     zi_objective objective = zi_penalty_objective(&penalty);
     zi_profile profile = {&objective, rebuilt->x, rebuilt->root, rebuilt->rank, self->z};
-    ZI_TRY(zi_profile_end(&profile, a, flag == ZIC_FLAG_NONE, job % 2 ? 1 : -1, end, error));
+    double side = job % 2 ? 1 : -1, other = NAN;
+    if (self->steepens && zic_fit_parameter_part(fit, index) == ZIC_PART_ZERO &&
+        side * fit->estimate[index] > 0)
+        *end = side * INFINITY;
+    else
+        ZI_TRY(zi_profile_end(&profile, a, flag == ZIC_FLAG_NONE, side, end, error));
+    if (self->rival_z > 0 && !isinf(*end)) {
+        const zi_inference *rival = &self->rival.inference;
+        profile = (zi_profile){&objective, self->rival.search.x, rival->working_root, rival->rank,
+                               self->rival_z};
+        ZI_TRY(
+            zi_profile_end(&profile, a, rival->flags[index] == ZIC_FLAG_NONE, side, &other, error));
+    }
+    *end = side * other > side * *end ? other : *end;
 out:
     zi_pass_free(&pass);
     return status;
+}
+
+/* A zero part that separates the rows can be scaled up without end, along a ridge too narrow for a
+ * search to follow. */
+static zic_status find_cliff(profiler *self, zi_pass *pass, zic_error **error)
+{
+    const zi_basis *basis = &pass->model->basis;
+    const zi_basis_part *zero = &basis->parts[ZI_ZERO];
+    bool separated = zero->width > 0;
+    for (int64_t j = zero->first; j < zero->first + zero->width; j++)
+        separated &=
+            self->fit->flags[j] == ZIC_FLAG_SEPARATED || self->fit->flags[j] == ZIC_FLAG_ALIASED;
+    if (!separated)
+        return ZIC_OK;
+    double *x = zi_pool_copy(&pass->pool, self->rebuilt->x, basis->size, sizeof *x);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    zi_axpy(zero->width, 9, self->rebuilt->x + zero->first, x + zero->first);
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_pass_evaluate(pass, x, ZI_WANT_VALUE, &at, error));
+    self->steepens = at.value > self->fit->statistics[ZIC_STATISTIC_LOGLIK] - 1e-3;
+    return ZIC_OK;
+}
+
+/* A fit that a restart found may stand only a little above the maximum of the usual start. The
+ * interval must then span the values near both. */
+static zic_status find_rival(profiler *self, zi_pass *pass, zic_error **error)
+{
+    zic_spec spec = self->fit->spec;
+    if (spec.law.zeros != ZIC_ZEROS_INFLATED || spec.penalty > 0)
+        return ZIC_OK;
+    spec.restarts = 0;
+    zi_maximum_init(&self->rival, &pass->pool, pass->model->basis.size);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    zi_problem problem = zi_pass_problem(pass);
+    ZI_CHECK(zi_maximise(&self->rival, &problem, &spec, ZI_START_COLD, error));
+    double loss = 2 * (self->fit->statistics[ZIC_STATISTIC_LOGLIK] - self->rival.loglik);
+    if (self->rival.search.converged && loss > 1e-4 && loss < self->z * self->z)
+        self->rival_z = sqrt(self->z * self->z - loss);
+    return ZIC_OK;
 }
 
 zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *design,
@@ -84,11 +142,16 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     zic_spec call = zi_fit_call_spec(fit, spec);
     zi_team team;
     zi_rebuilt rebuilt;
-    profiler self = {
-        fit, &rebuilt, indices, gsl_cdf_ugaussian_Qinv((1 - level) / 2), {lower, upper}};
+    profiler self = {.fit = fit,
+                     .rebuilt = &rebuilt,
+                     .indices = indices,
+                     .z = gsl_cdf_ugaussian_Qinv((1 - level) / 2),
+                     .ends = {lower, upper}};
     zi_spec_start_team(&call, &team);
     zi_team_set_stage(&team, "profiling");
     ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
+    ZI_TRY(find_cliff(&self, &rebuilt.pass, error));
+    ZI_TRY(find_rival(&self, &rebuilt.pass, error));
     ZI_TRY(zi_team_run_jobs(&team, 2 * count, design->rows, find_end, &self, error));
 out:
     zi_rebuilt_free(&rebuilt);

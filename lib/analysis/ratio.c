@@ -1,8 +1,8 @@
 #include "analysis/ratio.h"
 
 #include "analysis/expanded.h"
+#include "analysis/simulated_p.h"
 #include "analysis/tests.h"
-#include "base/jobs.h"
 #include "fit/warm.h"
 
 #include <math.h>
@@ -10,19 +10,10 @@
 /* A ratio below this is the rounding of two searches that ended at the same limit. */
 static const double negligible = 1e-6;
 
-/* The simulation stops at this many samples as extreme as the data (Besag and Clifford 1991),
- * which keeps the p-value exact and makes a large one cheap. */
-enum {
-    ENOUGH_EXCEEDANCES = 20
-};
-
 typedef struct {
     const zic_fit *small;
     zic_spec large_spec;
     zic_design small_rows, large_rows;
-    uint64_t seed;
-    int64_t first;
-    double ratios[ENOUGH_EXCEEDANCES];
 } simulator;
 
 static double ratio_of(const zic_fit *small, const zic_fit *large)
@@ -34,9 +25,10 @@ static double ratio_of(const zic_fit *small, const zic_fit *large)
 
 /* The ratio that one search of each model reaches. Further starts would cost most of the time, and
  * the test is valid without them so long as the data are treated as the samples are. */
-static zic_status search_ratio(const simulator *self, const zic_design *sample, zi_team *team,
+static zic_status search_ratio(const void *context, const zic_design *sample, zi_team *team,
                                double *ratio, zic_error **error)
 {
+    const simulator *self = context;
     zic_status status;
     zic_fit *small = NULL, *large = NULL;
     zic_spec small_spec = self->small->spec;
@@ -52,44 +44,18 @@ out:
     return status;
 }
 
-static zic_status simulate_ratio(void *context, int64_t job, int worker, zi_team *team,
-                                 zic_error **error)
-{
-    simulator *self = context;
-    zi_pool pool = {0};
-    zic_design sample;
-    zic_status status = zi_design_simulate(self->small, &self->small_rows, self->seed,
-                                           self->first + job, team, &pool, &sample, error);
-    if (status == ZIC_OK)
-        status = search_ratio(self, &sample, team, &self->ratios[job], error);
-    zi_pool_free(&pool);
-    return status;
-}
-
 static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int64_t replicates,
                             zi_team *team, zi_ratio_test *test, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
-    simulator self = {.small = small.fit, .large_spec = large.fit->spec, .seed = seed};
+    simulator self = {.small = small.fit, .large_spec = large.fit->spec};
     self.large_spec.restarts = 0;
-    int64_t drawn = 0, exceeding = 0;
-    double observed;
+    zi_null_simulation simulation = {small.fit,  &self.small_rows, seed,
+                                     replicates, search_ratio,     &self};
     ZI_TRY(zi_design_expand(small.design, &pool, &self.small_rows, error));
     ZI_TRY(zi_design_expand(large.design, &pool, &self.large_rows, error));
-    ZI_TRY(search_ratio(&self, &self.small_rows, team, &observed, error));
-    zi_team_set_stage(team, "simulating a p-value");
-    while (drawn < replicates && exceeding < ENOUGH_EXCEEDANCES) {
-        int64_t count = zi_min(ENOUGH_EXCEEDANCES, replicates - drawn);
-        self.first = drawn;
-        zi_team_set_fraction(team, (double)drawn / (double)replicates);
-        ZI_TRY(zi_team_run_jobs(team, count, self.small_rows.rows, simulate_ratio, &self, error));
-        for (int64_t k = 0; k < count && exceeding < ENOUGH_EXCEEDANCES; k++, drawn++)
-            exceeding += !(self.ratios[k] < observed - negligible);
-    }
-    test->replicates = (double)drawn;
-    test->p = exceeding == ENOUGH_EXCEEDANCES ? (double)exceeding / (double)drawn
-                                              : (double)(exceeding + 1) / (double)(drawn + 1);
+    ZI_TRY(zi_simulate_p(&simulation, team, &test->p, &test->replicates, error));
 out:
     zi_pool_free(&pool);
     return status;

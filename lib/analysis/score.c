@@ -18,6 +18,7 @@ enum {
 
 typedef struct {
     double products[SCORES][SCORES][ZI_STRIDE]; /* E of a's score times b's, for a <= b */
+    double cubes[ZI_STRIDE];                    /* E u^3 */
     double y[ZI_STRIDE], width[ZI_STRIDE], u[ZI_STRIDE], log_theta[ZI_STRIDE];
     double mean[ZI_STRIDE], sd[ZI_STRIDE], last_step[ZI_STRIDE];
 } block_sums;
@@ -25,11 +26,12 @@ typedef struct {
 typedef struct {
     const zi_model *model;
     int kind;
+    bool standardise;
     zi_kernel kernel;
     double theta;
     zi_block_work *work;
     block_sums *sums;
-    double score, variance, *cross, *information;
+    double score, variance, third, *cross, *information;
 } scorer;
 
 /* Evaluates the rows, and leaves the tested score in sums->u. At a theta far beyond the mean the
@@ -61,6 +63,8 @@ static void add_counts(scorer *self, zi_rows *rows)
         mass[i] = sums->width[i] * exp(self->kind == ZI_SCORE_INFLATION && !rows->above
                                            ? fmax(jet->at[ZI_D0][i], -700)
                                            : jet->at[ZI_D0][i]);
+    for (int i = 0; i < rows->count; i++)
+        sums->cubes[i] += mass[i] > 0 ? mass[i] * sums->u[i] * sums->u[i] * sums->u[i] : 0;
     const double *scores[SCORES] = {[TESTED] = sums->u};
     for (int a = 0; a < ZI_PREDICTORS; a++)
         scores[a] = self->model->kernel.uses[a] ? zi_jet_get(jet, ZI_D1(a)) : NULL;
@@ -145,8 +149,12 @@ static void add_block(scorer *self, int64_t b, const double *x)
     }
     evaluate(self, &rows);
     self->score += zi_dot(rows.count, weight, self->sums->u);
+    if (!self->standardise)
+        return;
     memset(self->sums->products, 0, sizeof self->sums->products);
+    zi_fill(self->sums->cubes, 0, rows.count);
     add_expectations(self, rows);
+    self->third += zi_dot(rows.count, weight, self->sums->cubes);
     self->variance += zi_dot(rows.count, weight, self->sums->products[TESTED][TESTED]);
     for (int a = 0; a < ZI_PREDICTORS; a++)
         for (int other = a; model->kernel.uses[a] && other < SCORES; other++) {
@@ -178,7 +186,8 @@ static zic_status explained(scorer *self, zi_pool *pool, double *share, zic_erro
     return ZIC_OK;
 }
 
-zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, double *z, zic_error **error)
+zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, bool standardise,
+                              zi_score *score, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
@@ -186,6 +195,7 @@ zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, double *z, zi
     int64_t n = model->basis.size;
     scorer self = {.model = model,
                    .kind = kind,
+                   .standardise = standardise,
                    .work = zi_block_work_new(&pool, model, 1),
                    .sums = ZI_NEW(&pool, block_sums, 1),
                    .cross = ZI_NEW(&pool, double, n),
@@ -198,10 +208,14 @@ zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, double *z, zi
         ZI_TRY(zi_team_poll(rebuilt->pass.team, error));
         add_block(&self, b, rebuilt->x);
     }
+    score->sum = self.score;
+    if (!standardise)
+        goto out;
     double share;
     ZI_TRY(explained(&self, &pool, &share, error));
     double variance = self.variance - share;
-    *z = variance > 1e-7 * self.variance + 1e-9 ? self.score / sqrt(variance) : NAN;
+    score->skewness = self.third / pow(variance, 1.5);
+    score->z = variance > 1e-7 * self.variance + 1e-9 ? self.score / sqrt(variance) : NAN;
 out:
     zi_pool_free(&pool);
     return status;

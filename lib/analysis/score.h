@@ -8,6 +8,14 @@ enum {
     ZI_SCORE_INFLATION       /* pi, for a fit of any family without a zero mechanism */
 };
 
-/* The score over its standard deviation, from the expected information. NaN where the model's
- * other parameters leave the score no variance. */
-zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, double *z, zic_error **error);
+typedef struct {
+    /* The score over its standard deviation, from the expected information. NaN where the model's
+     * other parameters leave the score no variance. */
+    double z;
+    double skewness; /* of z, roughly */
+    double sum;      /* the score itself */
+} zi_score;
+
+/* Without `standardise`, which is most of the cost, only the sum is set. */
+zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, bool standardise,
+                              zi_score *score, zic_error **error);

@@ -69,6 +69,3 @@ out:
     zi_pool_free(&pool);
     return status;
 }
-#pragma weak zi_design_terms
-#pragma weak zi_term_is_marginal
-#pragma weak zi_design_subset

@@ -127,5 +127,3 @@ zic_status zi_vuong_compare(const zi_contributions *first, const zi_contribution
     zi_pool_free(&pool);
     return status;
 }
-#pragma weak zi_fit_group_logliks
-#pragma weak zi_fit_pointwise_loglik

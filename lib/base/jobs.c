@@ -9,7 +9,7 @@ typedef struct {
     zi_team *team;
     zi_job run;
     void *context;
-    int64_t count;
+    int64_t total;
     _Atomic int64_t done, first_failed;
     pthread_mutex_t lock;
     zic_status status;
@@ -22,7 +22,7 @@ static void run_on(runner *self, int64_t job, int worker, zi_team *team)
         return;
     zic_error *error = NULL;
     zic_status status = self->run(self->context, job, worker, team, &error);
-    zi_team_set_fraction(self->team, (double)++self->done / (double)self->count);
+    zi_team_set_fraction(self->team, (double)++self->done / (double)self->total);
     pthread_mutex_lock(&self->lock);
     if (status != ZIC_OK && job < self->first_failed) {
         zic_error *later = self->error;
@@ -44,13 +44,15 @@ static void run_nested(void *context, int64_t job, int worker)
     zi_team_destroy(&nested);
 }
 
-zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job run, void *context,
-                            zic_error **error)
+zic_status zi_team_run_batch(zi_team *team, zi_batch batch, int64_t rows, zi_job run, void *context,
+                             zic_error **error)
 {
+    int64_t count = batch.count;
     runner self = {.team = team,
                    .run = run,
                    .context = context,
-                   .count = count,
+                   .total = batch.total,
+                   .done = batch.done,
                    .first_failed = count,
                    .lock = PTHREAD_MUTEX_INITIALIZER};
     zic_status status = ZIC_OK;
@@ -65,4 +67,10 @@ zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job r
     zic_error_free(self.error);
     pthread_mutex_destroy(&self.lock);
     return status;
+}
+
+zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job run, void *context,
+                            zic_error **error)
+{
+    return zi_team_run_batch(team, (zi_batch){0, count, count}, rows, run, context, error);
 }

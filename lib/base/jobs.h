@@ -6,6 +6,15 @@
 typedef zic_status (*zi_job)(void *context, int64_t job, int worker, zi_team *team,
                              zic_error **error);
 
+/* Some of `total` jobs, of which `done` came before. */
+typedef struct {
+    int64_t done, count, total;
+} zi_batch;
+
+/* The same for jobs 0 to batch.count - 1, with progress reported as a share of the total. */
+zic_status zi_team_run_batch(zi_team *team, zi_batch batch, int64_t rows, zi_job run, void *context,
+                             zic_error **error);
+
 /* Runs jobs 0 to `count` - 1, each of about `rows` rows. Small ones run side by side on teams of
  * one. Large ones, whose memory would add up, take turns on the whole team as worker 0. The error
  * is that of the first job to fail. */

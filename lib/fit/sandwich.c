@@ -207,4 +207,3 @@ out:
     zi_team_destroy(&team);
     return status;
 }
-#pragma weak zi_fit_group_logliks
