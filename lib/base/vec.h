@@ -34,6 +34,12 @@ typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(
 
 #define VEC_INLINE static inline __attribute__((always_inline))
 
+#define FOR_LANES(i, count)                                                                        \
+    for (int i = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
+
+/* An array for one block's intermediate results. */
+#define VEC_BLOCK(name) double name[ZI_BLOCK] __attribute__((aligned(64)))
+
 #ifdef VEC_LIBMVEC
 #define VEC_FUNCTION(name) __attribute__((const)) vec vec_##name(vec x) __asm__(VEC_LIBMVEC #name)
 #else
@@ -47,7 +53,6 @@ typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(
 
 VEC_FUNCTION(exp);
 VEC_FUNCTION(expm1);
-VEC_FUNCTION(erfc);
 VEC_FUNCTION(atan);
 
 VEC_INLINE vec vec_load(const double *source)
@@ -136,11 +141,34 @@ VEC_INLINE double vec_sum(vec x)
 /* Adding this rounds a double to a whole number, which then lies in the sum's lowest bits. */
 #define VEC_ROUNDER 0x1.8p52
 
-/* exp(x) = scale (1 + excess), where the scale is a power of 2. */
+/* exp(x) = scale (1 + excess), where the scale is 1 near x = 0. */
 typedef struct {
     vec scale, excess;
 } vec_exponential;
 
+#ifdef ZI_TARGET_AVX512
+/* For |x| < 700. Two registers hold the powers 2^(j / 16), which leaves a short Taylor series. */
+VEC_INLINE vec_exponential vec_exp_parts(vec x)
+{
+    const vec low = {1.0,
+                     1.0442737824274138,
+                     1.0905077326652577,
+                     1.1387886347566916,
+                     1.189207115002721,
+                     1.241857812073484,
+                     1.2968395546510096,
+                     1.3542555469368927};
+    const vec high = {1.4142135623730951, 1.4768261459394993, 1.5422108254079407,
+                      1.6104903319492543, 1.681792830507429,  1.7562521603732995,
+                      1.8340080864093424, 1.9152065613971474};
+    vec rounded = x * M_LOG2E + VEC_ROUNDER / 16, k = rounded - VEC_ROUNDER / 16;
+    vec r = x - k * VEC_LN2_HIGH - k * VEC_LN2_LOW, r2 = r * r;
+    vec sum =
+        ((1. / 720 + 1. / 5040 * r) * r2 + (1. / 24 + 1. / 120 * r)) * r2 + (0.5 + 1. / 6 * r);
+    return (vec_exponential){
+        _mm512_scalef_pd(_mm512_permutex2var_pd(low, (__m512i)rounded, high), k), r + r2 * sum};
+}
+#else
 /* For |x| < 700. The polynomial interpolates (exp(r) - 1 - r) / r^2 at the Chebyshev points of
  * |r| <= log(2) / 2. */
 VEC_INLINE vec_exponential vec_exp_parts(vec x)
@@ -154,6 +182,7 @@ VEC_INLINE vec_exponential vec_exp_parts(vec x)
     sum = sum * r2 + (0.5000000000000001 + 0.16666666666666669 * r);
     return (vec_exponential){(vec)((vec_bits)rounded << 52), r + r2 * sum};
 }
+#endif
 
 /* exp that is 0 below -300 and constant above 200, so that its cube neither overflows nor, as a
  * subnormal, stalls the processor. */
@@ -224,26 +253,27 @@ VEC_INLINE vec vec_log1p(vec x)
     return vec_any(~usual) ? vec_mend_log(result, usual, sum) : result;
 }
 
-/* p = 1 / (1 + exp(-x)) and q = 1 - p with their logarithms, each to full relative accuracy. */
-typedef struct {
-    vec p, q, log_p, log_q;
-} vec_logistic;
-
-/* The same, given small = exp(-|x|). One division serves the ratio and the logarithm. */
-VEC_INLINE vec_logistic vec_logistic_given(vec x, vec small)
+/* Element k of the rows of a table, one row for each lane, in column[k]. The processors' own
+ * gathers are slower than loading whole rows and transposing them. */
+VEC_INLINE void vec_gather_rows(const double (*table)[4], const int32_t *row, vec column[4])
 {
-    vec_mask positive = x > 0;
-    vec halved = vec_select(small > M_SQRT2 - 1, vec_splat(1), (vec){0});
-    vec sum = 1 + small, below = small + (2 + halved), inverse = 1 / (sum * below),
-        large = below * inverse;
-    vec log_large = vec_twice_atanh((halved - small) * sum * inverse) - halved * M_LN2;
-    return (vec_logistic){.p = vec_select(positive, large, small * large),
-                          .q = vec_select(positive, small * large, large),
-                          .log_p = log_large + vec_at_most(x, 0),
-                          .log_q = log_large - vec_at_least(x, 0)};
-}
-
-VEC_INLINE vec_logistic vec_logistic_at(vec x)
-{
-    return vec_logistic_given(x, vec_exp_bounded(-vec_abs(x)));
+#if VEC_LANES == 2
+    for (int k = 0; k < 4; k++)
+        column[k] = (vec){table[row[0]][k], table[row[1]][k]};
+#else
+    for (int k = 0; k < 4; k += 2) {
+        vec pairs[2];
+        for (int odd = 0; odd < 2; odd++) {
+#define PAIRS(lane) _mm256_loadu2_m128d(table[row[(lane) + 2]] + k, table[row[lane]] + k)
+#if VEC_LANES == 8
+            pairs[odd] = _mm512_insertf64x4(_mm512_castpd256_pd512(PAIRS(odd)), PAIRS(odd + 4), 1);
+#else
+            pairs[odd] = PAIRS(odd);
+#endif
+#undef PAIRS
+        }
+        column[k] = VEC_INTRINSIC(unpacklo)(pairs[0], pairs[1]);
+        column[k + 1] = VEC_INTRINSIC(unpackhi)(pairs[0], pairs[1]);
+    }
+#endif
 }

@@ -44,11 +44,40 @@ static double log_between(zi_tails from, zi_tails to)
     return isinf(from.upper) ? from.upper : from.upper + zi_log_complement(to.upper - from.upper);
 }
 
+/* Where the family has almost no mass up to the threshold, its logarithms there are large and their
+ * differences cancel. The ratios of neighbouring counts do not. */
+static bool is_in_remote_side(const zi_distribution *d, double y)
+{
+    return y <= d->threshold && d->threshold > 0 && d->log_sides.lower < -100;
+}
+
+typedef struct {
+    double log_pmf;
+    zi_tails tails;
+} within_side;
+
+static within_side from_ratios(const zi_distribution *d, double y)
+{
+    double ratio[ZI_MOST_THRESHOLD], log_f = 0, at_y = 0;
+    zi_tails logs = {-INFINITY, -INFINITY};
+    d->family->scalar->ratios(0, (int)d->threshold, &d->parameters, ratio);
+    for (int k = (int)d->threshold; k >= 0; k--) {
+        double *side = k > y ? &logs.upper : &logs.lower;
+        *side = zi_log_add(*side, log_f);
+        at_y = k == y ? log_f : at_y;
+        log_f -= k > 0 ? log(ratio[k - 1]) : 0;
+    }
+    double total = zi_log_add(logs.lower, logs.upper);
+    return (within_side){at_y - total, {exp(logs.lower - total), exp(logs.upper - total)}};
+}
+
 /* P(Y <= y) and P(Y > y), given that Y is on the same side of the threshold as y. */
 static zi_tails side_tails(const zi_distribution *d, double y)
 {
     if (y == d->threshold)
         return (zi_tails){1, 0};
+    if (is_in_remote_side(d, y))
+        return from_ratios(d, y).tails;
     zi_tails at = d->family->scalar->log_tails(y, &d->parameters), sides = d->log_sides;
     zi_tails tails =
         y < d->threshold
@@ -63,6 +92,8 @@ static double side_log_pmf(const zi_distribution *d, double y)
 {
     if (y == 0 && d->threshold == 0)
         return 0;
+    if (is_in_remote_side(d, y))
+        return from_ratios(d, y).log_pmf;
     double value = d->family->scalar->log_pmf(y, &d->parameters) -
                    (y > d->threshold ? d->log_sides.upper : d->log_sides.lower);
     if (!(value > -0.1))
@@ -118,7 +149,10 @@ void zi_family_pmf_run(const zi_distribution *d, double first, int64_t count, do
     const zi_scalar_family *family = d->family->scalar;
     double ratio[STRETCH];
     for (int64_t done = 0; done < count;) {
-        double y = first + (double)done, f = exp(family->log_pmf(y, &d->parameters) - log_scale);
+        double y = first + (double)done;
+        double f = exp(is_in_remote_side(d, y)
+                           ? from_ratios(d, y).log_pmf + (d->log_sides.lower - log_scale)
+                           : family->log_pmf(y, &d->parameters) - log_scale);
         bool underflows = f < 1e-300;
         int length = underflows ? 1 : (int)zi_min(STRETCH, count - done);
         family->ratios(y, length, &d->parameters, ratio);

@@ -34,6 +34,8 @@ typedef struct {
     const double *y, *trials;
     const double *predictor[ZI_PREDICTORS];
     const zi_count_table *table; /* optional; only where the dispersion is constant */
+    /* Only ratios of f(y) are wanted, so a family may leave out a large term that is free of y. */
+    bool unnormalised;
 } zi_rows;
 
 /* A probability and its complement, each to its own relative accuracy, or their logarithms. */

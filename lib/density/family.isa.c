@@ -1,31 +1,21 @@
 /* A family's whole log-density and mean, from the pieces that it supplies. */
-#include "density/gamma_vec.h"
 #include "density/sides_vec.h"
 
 /* Above this count the terms of the vector form cancel to worse than 1e-10. */
 static const double huge_count = 65536;
 
-void zi_factorial_terms(const zi_rows *rows, int order, zi_curve *terms)
-{
-    FOR_LANES(i, rows->count)
-    vec_curve_store(terms, i, order, (vec_curve){{-vec_log_factorial(vec_load(rows->y + i))}});
-}
-
-static void add_tabulated_terms(const zi_rows *rows, int order, zi_jet *jet)
+VEC_INLINE void add_tabulated_terms(int order, const zi_rows *rows, zi_jet *jet)
 {
     int32_t y[ZI_BLOCK];
+    const double *counts = rows->y, (*table)[4] = rows->table->terms;
     FOR_LANES(i, rows->count)
     for (int lane = 0; lane < VEC_LANES; lane++)
-        y[i + lane] = (int32_t)rows->y[i + lane];
-    for (int k = 0; k <= order; k++) {
-        double *target = jet->at[zi_pure_slot(ZI_DISPERSION, k)];
-        FOR_LANES(i, rows->count)
-        {
-            vec terms;
-            for (int lane = 0; lane < VEC_LANES; lane++)
-                terms[lane] = rows->table->terms[y[i + lane]][k];
-            vec_store(target + i, vec_load(target + i) + terms);
-        }
+        y[i + lane] = (int32_t)counts[i + lane];
+    FOR_LANES(i, rows->count)
+    {
+        vec_curve terms;
+        vec_gather_rows(table, y + i, terms.d);
+        vec_add_curve(jet, ZI_DISPERSION, i, order, terms);
     }
 }
 
@@ -35,12 +25,12 @@ static void add_count_terms(const zi_kernel *kernel, const zi_rows *rows, int or
     if (!kernel->uses[ZI_DISPERSION])
         order = 0;
     if (rows->table && rows->largest < (double)rows->table->size) {
-        add_tabulated_terms(rows, order, jet);
+        VEC_WITH_ORDER(add_tabulated_terms, order, rows, jet);
         return;
     }
     kernel->family->count_terms(rows, order, &work->terms);
-    for (int k = 0; k <= order; k++)
-        zi_array_add(rows->count, work->terms.at[k], jet->at[zi_pure_slot(ZI_DISPERSION, k)]);
+    FOR_LANES(i, rows->count)
+    vec_add_curve(jet, ZI_DISPERSION, i, order, vec_curve_load(&work->terms, i, order));
 }
 
 static void mend_huge_counts(const zi_kernel *kernel, const zi_rows *rows, double *value)

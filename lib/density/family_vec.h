@@ -1,8 +1,8 @@
 /* Vector pieces that families share, for *.isa.c files. */
 #pragma once
 
-#include "base/vec.h"
 #include "density/family.h"
+#include "density/logistic_vec.h"
 
 #define VEC_HALF_LOG_2PI 0.91893853320467274178
 
@@ -18,11 +18,26 @@ VEC_INLINE void vec_curve_store(zi_curve *curve, int i, int order, vec_curve val
             vec_store(curve->at[k] + i, value.d[k]);
 }
 
-/* log(1 + exp(x)). */
-VEC_INLINE vec_curve vec_softplus(vec x)
+VEC_INLINE vec_curve vec_curve_load(const zi_curve *curve, int i, int order)
 {
-    vec_logistic s = vec_logistic_at(x);
+    vec_curve value = {0};
+    for (int k = 0; k < 4; k++)
+        if (k <= order)
+            value.d[k] = vec_load(curve->at[k] + i);
+    return value;
+}
+
+/* log(1 + exp(x)), from the logistic function of x. */
+VEC_INLINE vec_curve vec_softplus(vec_logistic s)
+{
     return (vec_curve){{-s.log_q, s.p, s.p * s.q, s.p * s.q * (s.q - s.p)}};
+}
+
+/* The same from exp(x), without the value. */
+VEC_INLINE vec_curve vec_softplus_slopes(vec odds)
+{
+    vec q = 1 / (1 + odds);
+    return vec_softplus((vec_logistic){.p = odds * q, .q = q});
 }
 
 VEC_INLINE vec vec_held_dispersion(vec predictor)
@@ -38,7 +53,7 @@ VEC_INLINE vec vec_log_theta(const zi_rows *rows, int i)
 
 VEC_INLINE vec vec_theta(const zi_rows *rows, int i)
 {
-    return rows->table ? vec_splat(rows->table->theta) : vec_exp(vec_log_theta(rows, i));
+    return rows->table ? vec_splat(rows->table->theta) : vec_exp_bounded(vec_log_theta(rows, i));
 }
 
 /* Stores a function of the count predictor alone. */
@@ -66,6 +81,12 @@ VEC_INLINE vec_curve vec_log_bernoulli(vec y, vec m, vec_logistic s)
      : (order) == 1 ? function(1, __VA_ARGS__)                                                     \
      : (order) == 2 ? function(2, __VA_ARGS__)                                                     \
                     : function(3, __VA_ARGS__))
+
+/* What `evaluate` multiplies log f(0) by, where that is a term of log f(y). */
+static inline double zi_constant_factor(const zi_rows *rows)
+{
+    return rows->unnormalised ? 0 : 1;
+}
 
 /* The count terms of a family in which they are just -log y!. */
 #define zi_factorial_terms ZI_ISA(zi_factorial_terms)

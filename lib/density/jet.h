@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    double at[ZI_JET_SLOTS][ZI_STRIDE];
+    double at[ZI_JET_SLOTS][ZI_STRIDE] __attribute__((aligned(64)));
     /* Bit s is clear where slot s is zero by the model's structure; its array is then stale. */
     uint64_t live;
 } zi_jet;

@@ -9,9 +9,6 @@
     for (int a = (from); (a) < ZI_PREDICTORS; (a)++)                                               \
         if ((set) >> (a)&1)
 
-#define FOR_LANES(i, count)                                                                        \
-    for (int i = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
-
 /* Loops over the slots whose bit is set. */
 #define FOR_SLOTS(s, slots)                                                                        \
     for (uint64_t left_##s = (slots), s;                                                           \
@@ -61,12 +58,6 @@ static inline void zi_jet_compose(zi_jet *u, unsigned set, int count, int order,
     vec_store(u->at[ZI_D0] + i, G(0));
 #undef U
 #undef G
-}
-
-static inline void zi_array_add(int count, const double *source, double *target)
-{
-    FOR_LANES(i, count)
-    vec_store(target + i, vec_load(target + i) + vec_load(source + i));
 }
 
 /* target += sign source, on the given slots. */

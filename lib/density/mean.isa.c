@@ -6,9 +6,10 @@
 static void log_side_mean(const zi_kernel *kernel, const zi_rows *rows, bool above, int order,
                           zi_jet *jet, zi_kernel_work *work)
 {
+    zi_rows held = zi_hold_rows(rows, above, work);
     jet->live = zi_jet_slots(zi_family_predictors(kernel), order);
-    zi_log_side_sum(kernel, rows, above, 1, order, jet, work);
-    zi_log_side_sum(kernel, rows, above, 0, order, &work->zero, work);
+    zi_log_side_sum(kernel, &held, above, 1, order, jet, work);
+    zi_log_side_sum(kernel, &held, above, 0, order, &work->zero, work);
     zi_jet_add(jet, -1, &work->zero, jet->live, rows->count);
     if (kernel->uses[ZI_ZERO])
         zi_add_log_side(kernel, rows, above, order, jet, work);
@@ -22,10 +23,9 @@ static void evaluate(const zi_kernel *kernel, const zi_rows *rows, int kind, int
         jet->live = 0;
         zi_add_log_side(kernel, rows, false, order, jet, work);
     } else if (kind == ZI_MEAN_RESPONSE && zi_is_renormalised(kernel->law.zeros)) {
-        zi_rows held = zi_hold_rows(rows, work);
-        log_side_mean(kernel, &held, true, order, jet, work);
+        log_side_mean(kernel, rows, true, order, jet, work);
         if (kernel->law.threshold > 0) {
-            log_side_mean(kernel, &held, false, order, &work->part, work);
+            log_side_mean(kernel, rows, false, order, &work->part, work);
             zi_log_add_jets(zi_family_predictors(kernel) | 1U << ZI_ZERO, rows->count, order, jet,
                             &work->part, work);
         }

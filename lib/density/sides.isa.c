@@ -10,16 +10,29 @@ static const double log_rounding = -34;
 
 /* With q = exp(u) / (1 - exp(u)), the derivatives of log(1 - exp(u)) are -q, -q (1 + q) and
  * -q (1 + q) (1 + 2 q). */
-void zi_log_complement_jet(const zi_kernel *kernel, int count, int order, zi_jet *u,
-                           zi_kernel_work *work)
+void zi_log_complement_curve(int count, int order, const double *u, zi_curve *curve)
 {
     FOR_LANES(i, count)
     {
-        vec_chance c = vec_chance_from_log(vec_at_most(vec_load(u->at[ZI_D0] + i), -1e-100));
-        vec d1 = -c.p / c.q, d2 = d1 * (1 - d1);
-        vec_curve_store(&work->outer, i, order,
-                        (vec_curve){{vec_log_normal(c.q, c.q, false), d1, d2, d2 * (1 - 2 * d1)}});
+        vec_chance c = vec_chance_from_log(vec_at_most(vec_load(u + i), -1e-100));
+        vec_store(curve->at[0] + i, c.q);
+        vec_store(curve->at[1] + i, c.p);
     }
+    FOR_LANES(i, count)
+    {
+        vec rest = vec_load(curve->at[0] + i), d1 = -vec_load(curve->at[1] + i) / rest,
+            d2 = d1 * (1 - d1);
+        vec_curve_store(
+            curve, i, order,
+            (vec_curve){{vec_log_normal(rest, rest, false), d1, d2, d2 * (1 - 2 * d1)}});
+    }
+}
+
+/* Replaces u, a function of the family's predictors, by log(1 - exp(u)). */
+static void log_complement_jet(const zi_kernel *kernel, int count, int order, zi_jet *u,
+                               zi_kernel_work *work)
+{
+    zi_log_complement_curve(count, order, u->at[ZI_D0], &work->outer);
     zi_jet_compose(u, zi_family_predictors(kernel), count, order, &work->outer);
 }
 
@@ -38,8 +51,10 @@ void zi_log_add_jets(unsigned set, int count, int order, zi_jet *sum, zi_jet *te
             vec_store(term->at[s] + i, vec_select(swap, a - b, b - a));
         }
     }
+    zi_logistic share;
+    zi_logistic_of(&share, count, term->at[ZI_D0]);
     FOR_LANES(i, count)
-    vec_curve_store(&work->outer, i, order, vec_softplus(vec_load(term->at[ZI_D0] + i)));
+    vec_curve_store(&work->outer, i, order, vec_softplus(vec_logistic_get(&share, i)));
     zi_jet_compose(term, set, count, order, &work->outer);
     zi_jet_add(sum, 1, term, slots, count);
 }
@@ -48,17 +63,13 @@ void zi_log_add_jets(unsigned set, int count, int order, zi_jet *sum, zi_jet *te
 static void log_term(const zi_kernel *kernel, const zi_rows *rows, int y, int power, int order,
                      zi_jet *term, zi_kernel_work *work)
 {
-    if (y == 0) {
-        kernel->family->evaluate(rows, order, NULL, term);
-        return;
-    }
     zi_rows same = *rows;
     same.y = work->counts;
     same.largest = y;
     FOR_LANES(i, rows->count)
     vec_store(work->counts + i, vec_splat(y));
     zi_log_family(kernel, &same, order, term, NULL, work);
-    double log_factor = power * log(y);
+    double log_factor = power ? log(y) : 0;
     FOR_LANES(i, power ? rows->count : 0)
     vec_store(term->at[ZI_D0] + i, vec_load(term->at[ZI_D0] + i) + log_factor);
 }
@@ -116,7 +127,7 @@ static void keep_upper_side(const zi_kernel *kernel, const zi_rows *rows, int po
     zi_jet *share = &work->series;
     sum_to_threshold(kernel, rows, 1, power, order, share, work);
     zi_jet_add(share, -1, sum, slots, rows->count);
-    zi_log_complement_jet(kernel, rows->count, order, share, work);
+    log_complement_jet(kernel, rows->count, order, share, work);
     zi_jet_add(sum, 1, share, slots, rows->count);
     double log_share[ZI_BLOCK];
     bool cancelled = false;
@@ -140,7 +151,7 @@ void zi_log_side_sum(const zi_kernel *kernel, const zi_rows *rows, bool above, i
         zi_log_family_mean(kernel, rows, order, sum);
     } else {
         kernel->family->evaluate(rows, order, NULL, sum);
-        zi_log_complement_jet(kernel, rows->count, order, sum, work);
+        log_complement_jet(kernel, rows->count, order, sum, work);
     }
     if (kernel->law.threshold > 0)
         keep_upper_side(kernel, rows, power, order, sum, work);

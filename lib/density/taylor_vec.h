@@ -1,4 +1,4 @@
-/* The chain rule in registers, for a family whose derivatives are too many to write out. Every
+/* The chain rule in registers, for derivatives that are too many to write out. Every
  * loop unrolls once the form is a constant. */
 #pragma once
 
@@ -93,28 +93,41 @@ VEC_INLINE void vec_taylor_compose(vec_form form, vec_taylor *f, const vec_taylo
 #undef U2
 }
 
-/* f = base + sign log(1 + exp(u)). */
+/* f = base + sign log(1 + exp(u)), given exp(u), in every slot but the value. */
 VEC_INLINE void vec_taylor_softplus(vec_form form, vec_taylor *f, const vec_taylor *base,
-                                    double sign, const vec_taylor *u)
+                                    double sign, const vec_taylor *u, vec exp_u)
 {
-    vec_taylor_compose(form, f, base, sign, vec_softplus(u->d[ZI_D0]), u);
+    vec_taylor_compose(form, f, base, sign, vec_softplus_slopes(exp_u), u);
 }
+
+/* The predictor behind a variable. */
+#define VEC_PREDICTOR(a)                                                                           \
+    ((a) == VEC_COUNT ? ZI_COUNT : (a) == VEC_DISPERSION ? ZI_DISPERSION : ZI_SHAPE)
+
+/* Runs `action` on each slot of a vec_taylor and the slot of a jet that matches it. */
+#define FOR_JET_SLOTS(form, action)                                                                \
+    action(ZI_D0, ZI_D0);                                                                          \
+    FOR_FIRST(a, form) action(ZI_D1(a), ZI_D1(VEC_PREDICTOR(a)));                                  \
+    FOR_SECOND(a, b, form) action(ZI_D2(a, b), ZI_D2(VEC_PREDICTOR(a), VEC_PREDICTOR(b)));         \
+    FOR_THIRD(a, b, c, form)                                                                       \
+    action(ZI_D3(a, b, c), ZI_D3(VEC_PREDICTOR(a), VEC_PREDICTOR(b), VEC_PREDICTOR(c)))
 
 VEC_INLINE void vec_taylor_store(vec_form form, const vec_taylor *f, zi_jet *jet, int i)
 {
-#define P(a) ((a) == VEC_COUNT ? ZI_COUNT : (a) == VEC_DISPERSION ? ZI_DISPERSION : ZI_SHAPE)
-    vec_store(jet->at[ZI_D0] + i, f->d[ZI_D0]);
-    FOR_FIRST(a, form)
-    {
-        vec_store(jet->at[ZI_D1(P(a))] + i, f->d[ZI_D1(a)]);
-    }
-    FOR_SECOND(a, b, form)
-    {
-        vec_store(jet->at[ZI_D2(P(a), P(b))] + i, f->d[ZI_D2(a, b)]);
-    }
-    FOR_THIRD(a, b, c, form)
-    {
-        vec_store(jet->at[ZI_D3(P(a), P(b), P(c))] + i, f->d[ZI_D3(a, b, c)]);
-    }
-#undef P
+#define STORE(own, slot) vec_store(jet->at[slot] + i, f->d[own])
+    FOR_JET_SLOTS(form, STORE);
+#undef STORE
 }
+
+VEC_INLINE void vec_taylor_load(vec_form form, vec_taylor *f, const zi_jet *jet, int i)
+{
+#define LOAD(own, slot) f->d[own] = vec_load(jet->at[slot] + i)
+    FOR_JET_SLOTS(form, LOAD);
+#undef LOAD
+}
+
+/* Calls a VEC_INLINE function of the order and the number of variables, with both as constants. */
+#define VEC_WITH_FORM(function, order, variables, ...)                                             \
+    ((variables) == 1   ? VEC_WITH_ORDER(function, order, 1, __VA_ARGS__)                          \
+     : (variables) == 2 ? VEC_WITH_ORDER(function, order, 2, __VA_ARGS__)                          \
+                        : VEC_WITH_ORDER(function, order, 3, __VA_ARGS__))

@@ -26,7 +26,7 @@ def log_integral(log_f: Function, start: Number, step: Number) -> Number:
             step /= 2
         points.append(points[-1] + step)
         values.append(log_f(points[-1]))
-        step *= 1.5
+        step = mp.sign(step) * min(1.5 * abs(step), 4)
     top = max(values)
     area = mp.quad(lambda s: mp.exp(log_f(s) - top), points, method="gauss-legendre", maxdegree=4)
     return top + mp.log(abs(area))

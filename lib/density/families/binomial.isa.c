@@ -6,17 +6,30 @@
 #include "density/sample.h"
 #include "density/special.h"
 
+/* A sum over counts may pass the number of trials. */
+VEC_INLINE vec failures_at(const zi_rows *rows, int i)
+{
+    return vec_at_least(vec_load(rows->trials + i) - vec_load(rows->y + i), 0);
+}
+
 static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[ZI_COUNT] + i));
+    zi_rising ways;
+    if (at_y) {
+        FOR_LANES(i, rows->count)
+        vec_store(ways.x + i, failures_at(rows, i) + 1);
+        zi_log_rising(&ways, rows->count, 0, rows->y);
+    }
+    zi_logistic chance;
+    zi_logistic_of(&chance, rows->count, rows->predictor[ZI_COUNT]);
+    FOR_LANES(i, rows->count)
+    {
+        vec_logistic s = vec_logistic_get(&chance, i);
         vec n = vec_load(rows->trials + i);
         if (at_y) {
-            /* A sum over counts may pass the number of trials. */
-            vec y = vec_load(rows->y + i), failures = vec_at_least(n - y, 0);
-            vec_curve f = vec_log_bernoulli(y, failures, s);
-            f.d[0] += vec_log_rising(failures + 1, vec_log(failures + 1), y, 0).d[0];
-            f.d[0] = vec_select(y > n, vec_splat(-INFINITY), f.d[0]);
+            vec y = vec_load(rows->y + i);
+            vec_curve f = vec_log_bernoulli(y, failures_at(rows, i), s);
+            f.d[0] = vec_select(y > n, vec_splat(-INFINITY), f.d[0] + vec_load(ways.e[0] + i));
             vec_count_curve_store(at_y, i, order, f);
         }
         if (at_zero)
@@ -26,8 +39,11 @@ static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_ze
 
 static void log_mean(const zi_rows *rows, double *value, double *slope)
 {
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[ZI_COUNT] + i));
+    zi_logistic chance;
+    zi_logistic_of(&chance, rows->count, rows->predictor[ZI_COUNT]);
+    FOR_LANES(i, rows->count)
+    {
+        vec_logistic s = vec_logistic_get(&chance, i);
         vec_store(value + i, vec_log(vec_load(rows->trials + i)) + s.log_p);
         vec_store(slope + i, s.q);
     }

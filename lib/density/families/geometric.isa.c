@@ -5,8 +5,11 @@
 
 static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[ZI_COUNT] + i));
+    zi_logistic chance;
+    zi_logistic_of(&chance, rows->count, rows->predictor[ZI_COUNT]);
+    FOR_LANES(i, rows->count)
+    {
+        vec_logistic s = vec_logistic_get(&chance, i);
         if (at_y)
             vec_count_curve_store(at_y, i, order,
                                   vec_log_bernoulli(vec_load(rows->y + i), vec_splat(1), s));

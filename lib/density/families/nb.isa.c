@@ -13,11 +13,16 @@ enum {
 
 static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
 {
-    for (int i = 0; i < zi_padded(rows->count); i += VEC_LANES) {
-        vec y = vec_load(rows->y + i), theta = vec_theta(rows, i);
-        vec_curve rising = vec_log_rising(theta, vec_log_theta(rows, i), y, order);
-        rising.d[0] -= vec_log_factorial(y);
-        vec_curve_store(terms, i, order, rising);
+    zi_rising rising;
+    FOR_LANES(i, rows->count)
+    vec_store(rising.x + i, vec_theta(rows, i));
+    zi_log_rising(&rising, rows->count, order, rows->y);
+    zi_factorial_terms(rows, 0, terms);
+    FOR_LANES(i, rows->count)
+    {
+        vec_curve sum = vec_rising_get(&rising, i, 0, order);
+        sum.d[0] += vec_load(terms->at[0] + i);
+        vec_curve_store(terms, i, order, sum);
     }
 }
 
@@ -25,6 +30,8 @@ VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec theta, vec_logis
 {
     vec base = theta * s.log_q, pull = theta * s.p, score = y * s.q - pull;
     vec_store(jet->at[ZI_D0] + i, y * s.log_p + base);
+    if (order < 1)
+        return;
     vec_store(jet->at[ZI_D1(C)] + i, score);
     vec_store(jet->at[ZI_D1(D)] + i, base - score);
     if (order < 2)
@@ -42,16 +49,28 @@ VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec theta, vec_logis
     vec_store(jet->at[ZI_D3(D, D, D)] + i, base + 3 * (pull - bend) + skew);
 }
 
-static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+VEC_INLINE void sweep(int order, const zi_rows *rows, const zi_logistic *chance, zi_jet *at_y,
+                      zi_jet *at_zero)
 {
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec_logistic s = vec_logistic_at(vec_load(rows->predictor[C] + i) - vec_log_theta(rows, i));
+    const double factor = zi_constant_factor(rows);
+    FOR_LANES(i, rows->count)
+    {
+        vec_logistic s = vec_logistic_get(chance, i);
         vec theta = vec_theta(rows, i);
         if (at_y)
-            store(at_y, i, order, vec_load(rows->y + i), theta, s);
+            store(at_y, i, order, vec_load(rows->y + i), factor * theta, s);
         if (at_zero)
             store(at_zero, i, order, (vec){0}, theta, s);
     }
+}
+
+static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+{
+    zi_logistic chance;
+    FOR_LANES(i, rows->count)
+    vec_logistic_put(&chance, i, vec_load(rows->predictor[C] + i) - vec_log_theta(rows, i));
+    zi_logistic_finish(&chance, rows->count);
+    VEC_WITH_ORDER(sweep, order, rows, &chance, at_y, at_zero);
 }
 
 static const char *complete(zi_parameters *parameters)

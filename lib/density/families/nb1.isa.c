@@ -13,20 +13,32 @@ enum {
 /* log k is held within this of 0. Below, log f(y) goes on as a straight line. */
 static const double log_size_limit = 200;
 
+/* The logistic function of log theta, which is q, for the first `count` rows. */
+static void set_chance(zi_logistic *chance, const zi_rows *rows, int count)
+{
+    FOR_LANES(i, count)
+    vec_logistic_put(chance, i, vec_log_theta(rows, i));
+    zi_logistic_finish(chance, count);
+}
+
 static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
 {
-    for (int i = 0; i < zi_padded(rows->count); i += VEC_LANES) {
-        vec y = vec_load(rows->y + i);
-        vec_curve sum = vec_log_bernoulli((vec){0}, y, vec_logistic_at(vec_log_theta(rows, i)));
-        sum.d[0] -= vec_log_factorial(y);
+    zi_logistic chance;
+    set_chance(&chance, rows, rows->count);
+    zi_factorial_terms(rows, 0, terms);
+    FOR_LANES(i, rows->count)
+    {
+        vec_curve sum =
+            vec_log_bernoulli((vec){0}, vec_load(rows->y + i), vec_logistic_get(&chance, i));
+        sum.d[0] += vec_load(terms->at[0] + i);
         vec_curve_store(terms, i, order, sum);
     }
 }
 
 /* The derivatives of theta log q in log theta, over theta. */
-VEC_INLINE vec_curve zero_rate(vec log_theta)
+VEC_INLINE vec_curve zero_rate(vec_logistic chance)
 {
-    vec_curve l = vec_log_bernoulli(vec_splat(1), (vec){0}, vec_logistic_at(log_theta));
+    vec_curve l = vec_log_bernoulli(vec_splat(1), (vec){0}, chance);
     return (vec_curve){{l.d[0], l.d[0] + l.d[1], l.d[0] + 2 * l.d[1] + l.d[2],
                         l.d[0] + 3 * (l.d[1] + l.d[2]) + l.d[3]}};
 }
@@ -55,20 +67,26 @@ VEC_INLINE void store(zi_jet *jet, int i, int order, vec_curve gamma, vec k, vec
 #undef STORE
 }
 
-VEC_INLINE void sweep(int order, const zi_rows *rows, zi_jet *at_y, zi_jet *at_zero)
+VEC_INLINE vec log_size(const zi_rows *rows, int i)
 {
-    vec_curve rate = zero_rate(vec_log_theta(rows, 0));
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec log_theta = vec_log_theta(rows, i),
-            log_k = vec_load(rows->predictor[C] + i) + log_theta;
-        vec held = vec_at_least(log_k, -log_size_limit), k = vec_exp_bounded(held);
-        if (!rows->table)
-            rate = zero_rate(log_theta);
+    return vec_load(rows->predictor[C] + i) + vec_log_theta(rows, i);
+}
+
+VEC_INLINE void sweep(int order, const zi_rows *rows, const zi_rising *rising, zi_jet *at_y,
+                      zi_jet *at_zero)
+{
+    const double factor = zi_constant_factor(rows);
+    zi_logistic chance;
+    set_chance(&chance, rows, rows->table ? 1 : rows->count);
+    FOR_LANES(i, rows->count)
+    {
+        vec k = vec_load(rising->x + i);
+        vec_curve rate = zero_rate(vec_logistic_get(&chance, rows->table ? 0 : i));
         if (at_y) {
-            vec y = vec_load(rows->y + i);
-            vec_curve gamma = vec_log_rising(k, vec_at_most(held, log_size_limit), y, order);
-            gamma.d[0] += vec_select(y > 0, log_k - held, (vec){0});
-            store(at_y, i, order, gamma, k, rate);
+            vec_curve gamma = vec_rising_get(rising, i, 0, order);
+            vec beyond = vec_at_most(log_size(rows, i) + log_size_limit, 0);
+            gamma.d[0] += vec_select(vec_load(rows->y + i) > 0, beyond, (vec){0});
+            store(at_y, i, order, gamma, factor * k, rate);
         }
         if (at_zero)
             store(at_zero, i, order, (vec_curve){0}, k, rate);
@@ -77,7 +95,12 @@ VEC_INLINE void sweep(int order, const zi_rows *rows, zi_jet *at_y, zi_jet *at_z
 
 static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
-    VEC_WITH_ORDER(sweep, order, rows, at_y, at_zero);
+    zi_rising rising;
+    FOR_LANES(i, rows->count)
+    vec_store(rising.x + i, vec_exp_bounded(vec_at_least(log_size(rows, i), -log_size_limit)));
+    if (at_y)
+        zi_log_rising(&rising, rows->count, order, rows->y);
+    VEC_WITH_ORDER(sweep, order, rows, &rising, at_y, at_zero);
 }
 
 static const char *complete(zi_parameters *parameters)

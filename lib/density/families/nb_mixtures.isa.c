@@ -10,109 +10,181 @@
  * Waring's distribution, and Delta(y) = digamma(r + t + y) - digamma(r + t). The predictors are
  * log E[Y], log(t - 1) and log a; `theta` is t and `size` is r. */
 #include "density/gamma_vec.h"
+#include "density/kernel.h"
 #include "density/sample.h"
 #include "density/special.h"
 #include "density/taylor_vec.h"
 
-/* log(r / t) is held within this of 0. Below, log f(y) goes on as a straight line. */
-static const double log_ratio_limit = 200;
+/* The count predictor is held above this. Below, log f(y) goes on as a straight line. */
+static const double least_predictor = -160;
 
-/* What the dispersion and shape decide. Most models have one of each, so it is rarely renewed. */
+/* What the dispersion and shape decide. Values are on the natural scale, and only the derivatives
+ * are those of logarithms, which saves taking any. */
 typedef struct {
-    vec dispersion, shape, t;
-    vec_taylor log_t, log_a, log_rest; /* log_rest = log(1 - w) */
-    vec_taylor shift;                  /* log(r / t) - eta, with the slope of eta added */
+    vec s, t, a, w, rest; /* s = t - 1 and rest = 1 - w */
 } mixing;
 
-VEC_INLINE void set_mixing(vec_form form, mixing *m, bool shanker, vec dispersion, vec shape)
+typedef struct {
+    vec_taylor log_t, log_a, log_rest, z; /* z = log(r / t) */
+} mixing_slopes;
+
+VEC_INLINE mixing mixing_at(int variables, bool shanker, const zi_rows *rows, int i)
+{
+    vec s = vec_theta(rows, i), t = 1 + s, a = shanker ? t : vec_splat(1);
+    if (variables > VEC_SHAPE)
+        a = vec_exp_bounded(vec_held_dispersion(vec_load(rows->predictor[ZI_SHAPE] + i)));
+    vec w = 1 / (1 + a * t);
+    return (mixing){s, t, a, w, a * t * w};
+}
+
+/* Whether the mixing density may differ from that of the vector before. In most models it never
+ * does. */
+VEC_INLINE bool is_new_mixing(int variables, const zi_rows *rows, int i)
+{
+    const double *shape = rows->predictor[ZI_SHAPE];
+    return i == 0 || rows->table == NULL ||
+           (variables > VEC_SHAPE &&
+            vec_any(vec_load(shape + i) != vec_load(shape + i - VEC_LANES)));
+}
+
+/* z = eta - log(t / s) - log(1 + w t / s). */
+VEC_INLINE void set_slopes(vec_form form, mixing_slopes *d, const mixing *m, bool shanker)
 {
     vec_taylor none, log_s, log_odds, minus, log_t_over_s, weight;
-    m->dispersion = dispersion;
-    m->shape = shape;
-    m->t = 1 + vec_exp_bounded(dispersion);
     vec_taylor_line(form, &none, (vec){0}, VEC_COUNT, 0);
-    vec_taylor_line(form, &log_s, dispersion, VEC_DISPERSION, 1);
-    vec_taylor_softplus(form, &m->log_t, &none, 1, &log_s);
-    vec_taylor_line(form, &m->log_a, shape, VEC_SHAPE, 1);
-    vec_taylor_sum(form, &m->log_a, &m->log_a, shanker, &m->log_t);
-    vec_taylor_sum(form, &log_odds, &m->log_a, 1, &m->log_t);
+    vec_taylor_line(form, &log_s, (vec){0}, VEC_DISPERSION, 1);
+    vec_taylor_softplus(form, &d->log_t, &none, 1, &log_s, m->s);
+    vec_taylor_line(form, &d->log_a, (vec){0}, VEC_SHAPE, 1);
+    vec_taylor_sum(form, &d->log_a, &d->log_a, shanker, &d->log_t);
+    vec_taylor_sum(form, &log_odds, &d->log_a, 1, &d->log_t);
     vec_taylor_sum(form, &minus, &none, -1, &log_odds);
-    vec_taylor_softplus(form, &m->log_rest, &none, -1, &minus);
+    vec_taylor_softplus(form, &d->log_rest, &none, -1, &minus, 1 / (m->a * m->t));
     vec_taylor_sum(form, &minus, &none, -1, &log_s);
-    vec_taylor_softplus(form, &log_t_over_s, &none, 1, &minus);
-    vec_taylor_softplus(form, &weight, &log_t_over_s, -1, &log_odds);
-    vec_taylor_line(form, &m->shift, (vec){0}, VEC_COUNT, 1);
-    vec_taylor_sum(form, &m->shift, &m->shift, -1, &log_t_over_s);
-    vec_taylor_softplus(form, &m->shift, &m->shift, -1, &weight);
+    vec_taylor_softplus(form, &log_t_over_s, &none, 1, &minus, 1 / m->s);
+    vec_taylor_softplus(form, &weight, &log_t_over_s, -1, &log_odds, m->a * m->t);
+    vec_taylor_line(form, &d->z, (vec){0}, VEC_COUNT, 1);
+    vec_taylor_sum(form, &d->z, &d->z, -1, &log_t_over_s);
+    vec_taylor_softplus(form, &d->z, &d->z, -1, &weight, m->w * m->t / m->s);
 }
+
+/* The gamma functions of r and of x = r + t, and the logarithms that do not come from them. */
+typedef struct {
+    zi_rising r, x;
+    VEC_BLOCK(ratio); /* r / t */
+    VEC_BLOCK(log_zero);
+    VEC_BLOCK(log_factor);
+} block_values;
 
 /* With z = log(r / t), f(0) = (1 + (1 - w) exp(z)) / (1 + exp(z))^2. */
-VEC_INLINE void log_zero(vec_form form, const mixing *m, const vec_taylor *z, vec_curve softplus,
-                         vec_taylor *f)
+VEC_INLINE void log_zero(vec_form form, const mixing *m, const mixing_slopes *d,
+                         const block_values *values, int i, vec_taylor *f)
 {
     vec_taylor moved;
+    vec ratio = vec_load(values->ratio + i);
     vec_taylor_line(form, f, (vec){0}, VEC_COUNT, 0);
-    vec_taylor_compose(form, f, f, -2, softplus, z);
-    vec_taylor_sum(form, &moved, z, 1, &m->log_rest);
-    vec_taylor_softplus(form, f, f, 1, &moved);
+    vec_taylor_softplus(form, f, f, -2, &d->z, ratio);
+    vec_taylor_sum(form, &moved, &d->z, 1, &d->log_rest);
+    vec_taylor_softplus(form, f, f, 1, &moved, m->rest * ratio);
+    f->d[ZI_D0] = vec_load(values->log_zero + i);
 }
 
-/* log Delta as a function of log x, from the derivatives of the log-gamma difference. */
-VEC_INLINE vec_curve log_delta(vec_scaled gamma, vec log_x)
+/* The derivatives of log Delta in log x, from those of Delta times x. */
+VEC_INLINE vec_curve log_delta_slopes(vec_curve scaled)
 {
-    vec inverse = 1 / gamma.e[1];
-    vec_curve d = vec_curve_in_log(gamma.e[1], gamma.e[2] * inverse, gamma.e[3] * inverse,
-                                   gamma.e[4] * inverse);
-    vec square = d.d[1] * d.d[1];
-    return (vec_curve){{vec_log(d.d[0]) - log_x, d.d[1], d.d[2] - square,
-                        d.d[3] + d.d[1] * (2 * square - 3 * d.d[2])}};
+    vec inverse = 1 / scaled.d[0], d1 = scaled.d[1] * inverse, d2 = scaled.d[2] * inverse;
+    return (vec_curve){
+        {{0}, d1, d2 - d1 * d1, scaled.d[3] * inverse + d1 * (2 * d1 * d1 - 3 * d2)}};
 }
 
-/* With x = r + t, f(y) = (r)_y / (x)_(y + 1) t (1 - w) (1 + Delta(y + 1) / a). */
-VEC_INLINE void log_count(vec_form form, const mixing *m, const vec_taylor *z, vec_curve softplus,
-                          vec y, vec_taylor *f)
+/* f(y) = (r)_y / (x)_(y + 1) t (1 - w) (1 + Delta(y + 1) / a). */
+VEC_INLINE void log_count(vec_form form, const mixing *m, const mixing_slopes *d,
+                          const block_values *values, int i, vec_taylor *f)
 {
     vec_taylor log_r, log_x, odds;
-    vec r = m->t * vec_exp_bounded(z->d[ZI_D0]);
-    vec_taylor_sum(form, &log_r, z, 1, &m->log_t);
-    vec_taylor_compose(form, &log_x, &m->log_t, 1, softplus, z);
-    vec_taylor_sum(form, f, &m->log_t, 1, &m->log_rest);
-    vec_taylor_compose(form, f, f, 1, vec_log_rising(r, log_r.d[ZI_D0], y, form.order), &log_r);
-    vec_scaled gamma = vec_log_rising_scaled(r + m->t, log_x.d[ZI_D0], y + 1, form.order + 1);
-    vec_taylor_compose(form, f, f, -1,
-                       vec_curve_in_log(gamma.e[0], gamma.e[1], gamma.e[2], gamma.e[3]), &log_x);
+    vec_curve delta = vec_rising_get(&values->x, i, 1, form.order);
+    vec_taylor_sum(form, &log_r, &d->z, 1, &d->log_t);
+    vec_taylor_softplus(form, &log_x, &d->log_t, 1, &d->z, vec_load(values->ratio + i));
+    vec_taylor_sum(form, f, &d->log_t, 1, &d->log_rest);
+    f->d[ZI_D0] = vec_load(values->log_factor + i);
+    vec_taylor_compose(form, f, f, 1, vec_rising_get(&values->r, i, 0, form.order), &log_r);
+    vec_taylor_compose(form, f, f, -1, vec_rising_get(&values->x, i, 0, form.order), &log_x);
     vec_taylor_line(form, &odds, (vec){0}, VEC_COUNT, 0);
-    vec_taylor_sum(form, &odds, &odds, -1, &m->log_a);
-    vec_taylor_compose(form, &odds, &odds, 1, log_delta(gamma, log_x.d[ZI_D0]), &log_x);
-    vec_taylor_softplus(form, f, f, 1, &odds);
+    vec_taylor_sum(form, &odds, &odds, -1, &d->log_a);
+    vec_taylor_compose(form, &odds, &odds, 1, log_delta_slopes(delta), &log_x);
+    vec_taylor_softplus(form, f, f, 1, &odds, delta.d[0] / (vec_load(values->x.x + i) * m->a));
+}
+
+static void set_count_values(block_values *values, const zi_rows *rows, int order,
+                             const double *rest, const double *w)
+{
+    VEC_BLOCK(next);
+    FOR_LANES(i, rows->count)
+    vec_store(next + i, vec_load(rows->y + i) + 1);
+    zi_log_rising(&values->r, rows->count, order, rows->y);
+    zi_log_rising(&values->x, rows->count, order + 1, next);
+    FOR_LANES(i, rows->count)
+    {
+        vec t = 1 + vec_theta(rows, i),
+            delta = vec_load(values->x.e[1] + i) / vec_load(values->x.x + i);
+        vec beyond = vec_at_most(vec_load(rows->predictor[ZI_COUNT] + i) - least_predictor, 0);
+        vec_store(values->log_factor + i,
+                  vec_log(t * (vec_load(rest + i) + vec_load(w + i) * t * delta)) +
+                      vec_select(vec_load(rows->y + i) > 0, beyond, (vec){0}));
+    }
+}
+
+static void set_values(block_values *values, int variables, bool shanker, const zi_rows *rows,
+                       int order, bool at_y, bool at_zero)
+{
+    VEC_BLOCK(rest);
+    VEC_BLOCK(w);
+    mixing m = {0};
+    vec r_over_mean = {0};
+    FOR_LANES(i, rows->count)
+    {
+        if (is_new_mixing(variables, rows, i)) {
+            m = mixing_at(variables, shanker, rows, i);
+            r_over_mean = m.s * m.s / (m.s + m.w * m.t);
+        }
+        vec r = r_over_mean * vec_exp_bounded(vec_at_least(vec_load(rows->predictor[ZI_COUNT] + i),
+                                                           least_predictor));
+        vec_store(values->r.x + i, r);
+        vec_store(values->x.x + i, r + m.t);
+        vec_store(values->ratio + i, r / m.t);
+        vec_store(rest + i, m.rest);
+        vec_store(w + i, m.w);
+    }
+    FOR_LANES(i, at_zero ? rows->count : 0)
+    {
+        vec ratio = vec_load(values->ratio + i);
+        vec_store(values->log_zero + i, -vec_log1p(ratio * (1 + vec_load(w + i) + ratio) /
+                                                   (1 + vec_load(rest + i) * ratio)));
+    }
+    if (at_y)
+        set_count_values(values, rows, order, rest, w);
 }
 
 VEC_INLINE void sweep(int order, int variables, bool shanker, const zi_rows *rows, zi_jet *at_y,
                       zi_jet *at_zero)
 {
     const vec_form form = {variables, order};
+    block_values values;
+    set_values(&values, variables, shanker, rows, order, at_y != NULL, at_zero != NULL);
     mixing m;
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
-        vec dispersion = vec_log_theta(rows, i);
-        vec shape = variables > VEC_SHAPE
-                        ? vec_held_dispersion(vec_load(rows->predictor[ZI_SHAPE] + i))
-                        : (vec){0};
-        if (i == 0 || vec_any((dispersion != m.dispersion) | (shape != m.shape)))
-            set_mixing(form, &m, shanker, dispersion, shape);
-        vec_taylor z, f;
-        vec_taylor_line(form, &z, vec_load(rows->predictor[ZI_COUNT] + i), VEC_COUNT, 0);
-        vec_taylor_sum(form, &z, &z, 1, &m.shift);
-        vec beyond = vec_at_most(z.d[ZI_D0] + log_ratio_limit, 0);
-        z.d[ZI_D0] = vec_at_most(vec_at_least(z.d[ZI_D0], -log_ratio_limit), log_ratio_limit);
-        vec_curve softplus = vec_softplus(z.d[ZI_D0]);
+    mixing_slopes slopes;
+    FOR_LANES(i, rows->count)
+    {
+        if (is_new_mixing(variables, rows, i)) {
+            m = mixing_at(variables, shanker, rows, i);
+            set_slopes(form, &slopes, &m, shanker);
+        }
+        vec_taylor f;
         if (at_y) {
-            vec y = vec_load(rows->y + i);
-            log_count(form, &m, &z, softplus, y, &f);
-            f.d[ZI_D0] += vec_select(y > 0, beyond, (vec){0});
+            log_count(form, &m, &slopes, &values, i, &f);
             vec_taylor_store(form, &f, at_y, i);
         }
         if (at_zero) {
-            log_zero(form, &m, &z, softplus, &f);
+            log_zero(form, &m, &slopes, &values, i, &f);
             vec_taylor_store(form, &f, at_zero, i);
         }
     }
@@ -156,15 +228,6 @@ static double log_pmf(double y, const zi_parameters *p)
            log(mixing_factor(p, zi_digamma_gap(r + t, y + 1)));
 }
 
-static zi_tails log_tails(double y, const zi_parameters *p)
-{
-    double r = p->size, t = p->theta;
-    if (y == 0 || r == 0 || isinf(r))
-        return zi_log_tails_from_lower(log_pmf(0, p));
-    return zi_log_tails_from_upper(zi_log_rising_ratio(r, t, y + 1) +
-                                   log1p(p->chance.lower * t * zi_digamma_gap(r + t, y + 1)));
-}
-
 static void ratios(double first, int count, const zi_parameters *p, double *ratio)
 {
     double x = p->size + p->theta, factor = mixing_factor(p, zi_digamma_gap(x, first + 1));
@@ -173,6 +236,24 @@ static void ratios(double first, int count, const zi_parameters *p, double *rati
         ratio[k] = (p->size + (first + k)) * inverse * (1 + step / factor);
         factor += step;
     }
+}
+
+/* The lower tail is the difference of two logarithms. They cancel where the mixing density is
+ * nearly all gamma and the tail is small, and then a short tail is summed instead. */
+static zi_tails log_tails(double y, const zi_parameters *p)
+{
+    double r = p->size, t = p->theta;
+    if (y == 0 || r == 0 || isinf(r))
+        return zi_log_tails_from_lower(log_pmf(0, p));
+    double waring = zi_log_rising_ratio(r, t, y + 1);
+    double log_upper = waring + log1p(p->chance.lower * t * zi_digamma_gap(r + t, y + 1));
+    if (!(log_upper > 1e-2 * waring && y <= ZI_MOST_THRESHOLD))
+        return zi_log_tails_from_upper(log_upper);
+    double ratio[ZI_MOST_THRESHOLD], sum = 0;
+    ratios(0, (int)y, p, ratio);
+    for (int k = (int)y - 1; k >= 0; k--)
+        sum = (1 + sum) * ratio[k];
+    return zi_log_tails_from_lower(log_pmf(0, p) + log1p(sum));
 }
 
 /* With Z = exp(lambda) - 1, the mean is r E[Z] and the variance r E[Z + Z^2] + r^2 Var[Z]. */

@@ -4,11 +4,14 @@
 
 static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
-    for (int i = 0, end = zi_padded(rows->count); i < end; i += VEC_LANES) {
+    const double factor = zi_constant_factor(rows);
+    FOR_LANES(i, rows->count)
+    {
         vec eta = vec_load(rows->predictor[ZI_COUNT] + i), mu = vec_exp_bounded(eta);
         if (at_y) {
-            vec y = vec_load(rows->y + i);
-            vec_count_curve_store(at_y, i, order, (vec_curve){{y * eta - mu, y - mu, -mu, -mu}});
+            vec y = vec_load(rows->y + i), base = -factor * mu;
+            vec_count_curve_store(at_y, i, order,
+                                  (vec_curve){{y * eta + base, y + base, base, base}});
         }
         if (at_zero)
             vec_count_curve_store(at_zero, i, order, (vec_curve){{-mu, -mu, -mu, -mu}});
