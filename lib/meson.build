@@ -21,7 +21,6 @@ library_dependencies = [
   dependency('qhull_r'),
   jansson,
   cc.find_library('cholmod', has_headers: 'suitesparse/cholmod.h'),
-  cc.find_library('csv', has_headers: 'csv.h'),
   dependency('threads'),
   vector_maths,
   maths,
