@@ -41,11 +41,12 @@ typedef struct {
 
 /* The groups that a command takes, as bits. */
 enum {
-    CLI_INPUT = 1,  /* how a file is read */
-    CLI_DESIGN = 2, /* what a design takes beyond its formula */
-    CLI_MODEL = 4,  /* family and zero mechanism */
-    CLI_METHOD = 8, /* the rest of a spec */
-    CLI_RESULT = 16 /* what is done with one fit */
+    CLI_INPUT = 1,   /* how a file is read */
+    CLI_DESIGN = 2,  /* what a design takes beyond its formula */
+    CLI_MODEL = 4,   /* family and zero mechanism */
+    CLI_METHOD = 8,  /* the rest of a spec */
+    CLI_RESULT = 16, /* what is done with one fit */
+    CLI_RUNNING = 32 /* threads and seed, which CLI_METHOD includes */
 };
 
 typedef struct {

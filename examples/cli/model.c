@@ -73,8 +73,6 @@ static void set_method(zic_spec *spec)
                               &error));
     CHECK(zic_spec_set_penalty(spec, cli_number("penalty", 0), &error));
     CHECK(zic_spec_set_nodes(spec, (int32_t)cli_integer("nodes", 0, 1, INT32_MAX), &error));
-    CHECK(zic_spec_set_threads(spec, (int32_t)cli_integer("threads", 0, 0, INT32_MAX), &error));
-    CHECK(zic_spec_set_seed(spec, (uint64_t)cli_integer("seed", 1, 0, INT64_MAX), &error));
     if (cli_has("restarts"))
         CHECK(
             zic_spec_set_restarts(spec, (int32_t)cli_integer("restarts", 0, 0, INT32_MAX), &error));
@@ -92,8 +90,21 @@ static const cli_group method_group = {
         {"restarts", "N", "further starting points for an inflated fit that looks weak"},
         {"nodes", "N",
          "quadrature nodes for each effect (default: until the likelihood is stable)"},
-        {"threads", "N", "the most threads to use (default: one for each processor)"},
-        {"seed", "N", "seed of whatever is random (default: 1)"},
         {NULL}},
     .on_spec = set_method};
 CLI_GROUP(method_group, CLI_METHOD)
+
+static void set_threads_and_seed(zic_spec *spec)
+{
+    CHECK(zic_spec_set_threads(spec, (int32_t)cli_integer("threads", 0, 0, INT32_MAX), &error));
+    CHECK(zic_spec_set_seed(spec, (uint64_t)cli_integer("seed", 1, 0, INT64_MAX), &error));
+}
+
+static const cli_group running_group = {
+    "Running",
+    (const cli_option[]){
+        {"threads", "N", "the most threads to use (default: one for each processor)"},
+        {"seed", "N", "seed of whatever is random (default: 1)"},
+        {NULL}},
+    .on_spec = set_threads_and_seed};
+CLI_GROUP(running_group, CLI_METHOD | CLI_RUNNING)

@@ -9,8 +9,7 @@ enum {
 };
 
 /* Starts a panel whose x axis holds the counts, and returns how many of them it shows. */
-static int64_t start_panel(plot *figure, const char *title, const char *y_label, int64_t count,
-                           double *x)
+static int64_t start_panel(plot *figure, const char *title, const char *y_label, int64_t count)
 {
     int64_t shown = count < MOST_COUNTS ? count : MOST_COUNTS;
     int step = shown <= 14 ? 1 : shown <= 26 ? 2 : shown <= 56 ? 5 : shown <= 110 ? 10 : 25;
@@ -19,7 +18,6 @@ static int64_t start_panel(plot *figure, const char *title, const char *y_label,
     char texts[MOST_COUNTS][16] = {0};
     const char *names[MOST_COUNTS];
     for (int i = 0; i < shown; i++) {
-        x[i] = i;
         names[i] = texts[i];
         if (i == count - 1 || (i % step == 0 && i + step < count))
             snprintf(texts[i], sizeof texts[i], "%d%s", i, i == count - 1 ? "+" : "");
@@ -32,7 +30,9 @@ void plot_frequencies(plot *figure, const char *title, int64_t count, const doub
                       int models, const char *const *names, const double *expected)
 {
     double x[MOST_COUNTS];
-    int64_t shown = start_panel(figure, title, "Frequency", count, x);
+    int64_t shown = start_panel(figure, title, "Frequency", count);
+    for (int64_t i = 0; i < shown; i++)
+        x[i] = (double)i;
     plot_set(figure, "set yrange [0:*]");
     plot_series(figure, "Observed", "boxes fill solid noborder lc rgb '#D0D4D9'", shown,
                 PLOT_COLUMNS(x, observed));
@@ -43,13 +43,12 @@ void plot_frequencies(plot *figure, const char *title, int64_t count, const doub
     }
 }
 
-void plot_rootogram(plot *figure, const char *title, int64_t count, const double *observed,
-                    const double *expected)
+static void hang_bars(plot *figure, int64_t count, const double *observed, const double *expected)
 {
     double x[MOST_COUNTS], top[MOST_COUNTS], middle[MOST_COUNTS];
     double half_width[MOST_COUNTS], half_height[MOST_COUNTS];
-    int64_t shown = start_panel(figure, title, "Square root of frequency", count, x);
-    for (int64_t i = 0; i < shown; i++) {
+    for (int64_t i = 0; i < count; i++) {
+        x[i] = (double)i;
         top[i] = sqrt(expected[i]);
         half_width[i] = 0.4;
         half_height[i] = sqrt(observed[i]) / 2;
@@ -57,8 +56,48 @@ void plot_rootogram(plot *figure, const char *title, int64_t count, const double
     }
     plot_set(figure, "set arrow from graph 0, first 0 to graph 1, first 0 nohead front");
     plot_set(figure, "set yrange [*:*] noextend\nset offsets 0, 0, graph 0.04, graph 0.04");
-    plot_series(figure, "Observed", "boxxyerror fill solid noborder lc rgb '#C3CAD2'", shown,
+    plot_series(figure, "Observed", "boxxyerror fill solid noborder lc rgb '#C3CAD2'", count,
                 PLOT_COLUMNS(x, middle, half_width, half_height));
-    plot_series(figure, "Expected", shown > 60 ? "lines lt 2" : "linespoints lt 2", shown,
+    plot_series(figure, "Expected", count > 60 ? "lines lt 2" : "linespoints lt 2", count,
                 PLOT_COLUMNS(x, top));
+}
+
+void plot_rootogram(plot *figure, const char *title, int64_t count, const double *observed,
+                    const double *expected)
+{
+    hang_bars(figure, start_panel(figure, title, "Square root of frequency", count), observed,
+              expected);
+}
+
+void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const double *least,
+                           const double *observed, const double *expected)
+{
+    int64_t shown = count < MOST_COUNTS ? count : MOST_COUNTS;
+    char texts[MOST_COUNTS][16] = {0};
+    const char *names[MOST_COUNTS];
+    for (int64_t i = 0; i < shown; i++) {
+        names[i] = texts[i];
+        if (i % (shown / 7 + 1) == 0)
+            snprintf(texts[i], sizeof texts[i], "%.6g", least[i]);
+    }
+    plot_panel(figure, title, "Pooled counts, each bar named by its least",
+               "Square root of frequency");
+    plot_set(figure, "set xrange [-0.7:%g]", (double)shown - 0.3);
+    plot_name_ticks(figure, 'x', names, shown);
+    hang_bars(figure, shown, observed, expected);
+}
+
+int64_t plot_count_range(const double *response, int64_t rows)
+{
+    int64_t tally[MOST_COUNTS] = {0}, left = 0, count = 0;
+    for (int64_t i = 0; i < rows; i++)
+        if (response[i] >= 0) {
+            tally[(int)fmin(response[i], MOST_COUNTS - 1)]++;
+            left++;
+        }
+    /* The share is of the positive counts, as the zeros may be nearly all the rows. */
+    int64_t tail = (left - tally[0]) / 100;
+    while (count < MOST_COUNTS - 1 && (left > tail || count < 3))
+        left -= tally[count++];
+    return count + 1;
 }

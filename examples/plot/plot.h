@@ -38,6 +38,13 @@ void plot_frequencies(plot *figure, const char *title, int64_t count, const doub
 void plot_rootogram(plot *figure, const char *title, int64_t count, const double *observed,
                     const double *expected);
 
+/* A rootogram of cells that each hold the counts from their `least` to the next cell's. */
+void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const double *least,
+                           const double *observed, const double *expected);
+
+/* A `count` for those panels that leaves about 1% of the positive responses to the last bar. */
+int64_t plot_count_range(const double *response, int64_t rows);
+
 /* Draws the figure as SVG, or as PNG or PDF if the path ends so, and frees it. Returns NULL, or a
  * message that says why there is no figure. */
 const char *plot_finish(plot *figure, const char *path);

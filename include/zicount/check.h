@@ -69,11 +69,13 @@ enum {
     ZIC_GOODNESS_STATISTIC = 0, /* the sum of (observed - expected)^2 / expected */
     ZIC_GOODNESS_DF = 1,        /* under the model, the statistic over the scale is chi-square */
     ZIC_GOODNESS_SCALE = 2,
-    ZIC_GOODNESS_P = 3 /* NaN, with the df and the scale, for latent terms or a posterior */
+    ZIC_GOODNESS_P = 3 /* NaN, as are the df and the scale, if the cells leave nothing to test */
 };
 
 /* Runs the test, pooling neighbouring counts until each cell expects `least_expected` rows, for
- * which 5 is usual. The p-value allows for the covariates and for the estimation of parameters. */
+ * which 5 is usual. The p-value allows for the covariates and for the estimation of parameters.
+ * With latent terms or a posterior it comes from simulated responses, and errs on the large side.
+ */
 zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,
                             zic_goodness **goodness, zic_error **error);
 

@@ -25,12 +25,18 @@ enum {
     ZIC_QUANTITY_DISPERSION_PREDICTOR = 11
 };
 
-/* How a prediction treats latent effects. Without latent terms all four agree. */
+/* How a prediction treats latent effects. Without latent terms they all agree.
+ *
+ * Fitted effects have seen the response and are shrunk, so the counts that they predict do not have
+ * the data's distribution. Unless a fit is a posterior, ZIC_GROUPS_AUTO therefore means new
+ * groups for simulation, quantile residuals, frequencies and tests. Otherwise it means known ones.
+ */
 enum {
-    ZIC_GROUPS_KNOWN = 0,      /* the fitted effects; a group that was not fitted is new */
-    ZIC_GROUPS_NEW = 1,        /* the average over effects, with the spread of one new group */
-    ZIC_GROUPS_POPULATION = 2, /* the average over effects, with the error of that average */
-    ZIC_GROUPS_TYPICAL = 3     /* every effect at 0 */
+    ZIC_GROUPS_AUTO = 0,
+    ZIC_GROUPS_KNOWN = 1,      /* the fitted effects; a group that was not fitted is new */
+    ZIC_GROUPS_NEW = 2,        /* the average over effects, with the spread of one new group */
+    ZIC_GROUPS_POPULATION = 3, /* the average over effects, with the error of that average */
+    ZIC_GROUPS_TYPICAL = 4     /* every effect at 0 */
 };
 
 /* The numbers that describe one estimate, as indices into an array of ZIC_ESTIMATE_LENGTH. */
@@ -79,7 +85,7 @@ zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design
 /* Releases a prediction. */
 void zic_prediction_free(zic_prediction *prediction);
 
-/* Chooses a ZIC_GROUPS value. The default is ZIC_GROUPS_KNOWN. */
+/* Chooses a ZIC_GROUPS value. The default is ZIC_GROUPS_AUTO. */
 zic_status zic_prediction_set_groups(zic_prediction *prediction, int32_t groups, zic_error **error);
 
 /* Sets the level of intervals. The default is 0.95. */

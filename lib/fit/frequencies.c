@@ -32,7 +32,7 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
     probabilities[last] = rest < 0 ? 0 : rest;
 }
 
-static int64_t find_cell(const zi_cells *cells, double y)
+int64_t zi_cells_find(const zi_cells *cells, double y)
 {
     int64_t low = 0, high = cells->count;
     while (high - low > 1) {
@@ -59,7 +59,7 @@ static void count_block(void *context, zi_predictors *block, int64_t task)
     zi_predictors_weights(block, weight, y);
     for (int i = 0; i < block->count; i++) {
         sums[0] += weight[i] > 0;
-        observed[find_cell(cells, y[i])] += weight[i];
+        observed[zi_cells_find(cells, y[i])] += weight[i];
     }
     int64_t components = zi_component_count(block->sweep);
     for (int64_t c = 0; c < components; c++) {
@@ -109,7 +109,7 @@ zic_status zic_prediction_frequencies(const zic_prediction *prediction, double *
                "`length` is %lld, but must be from 1 to %d", (long long)length, MOST_FREQUENCIES);
     zic_status status;
     zi_sweep sweep;
-    ZI_TRY(zi_sweep_init(&sweep, prediction, ZI_SWEEP_OBSERVED | ZI_SWEEP_COARSE, error));
+    ZI_TRY(zi_sweep_init(&sweep, prediction, ZI_SWEEP_CHECK, error));
     zi_cells cells = {length, ZI_NEW_RAW(&sweep.pool, double, length), observed, expected};
     ZI_TRY(ZI_POOL_STATUS(&sweep.pool, error));
     for (int64_t c = 0; c < length; c++)

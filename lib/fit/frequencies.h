@@ -20,3 +20,6 @@ zic_status zi_cells_tally(zi_cells *cells, zi_sweep *sweep, zic_error **error);
 
 void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distribution,
                             double *probabilities);
+
+/* The cell that holds a count. */
+int64_t zi_cells_find(const zi_cells *cells, double y);

@@ -8,16 +8,19 @@
  * where p_i holds row i's cell probabilities, D is the derivative of E and C the covariance of the
  * estimates; on other rows than the fitted ones the last term is added. The statistic is then a sum
  * of chi-squares weighted by the eigenvalues of V scaled by E, and Satterthwaite's scaled
- * chi-square has its mean and variance. */
+ * chi-square has its mean and variance. With latent terms or a posterior, V is the covariance of
+ * simulated responses, which leaves out what estimation takes away. */
 #include "base/dense.h"
 #include "criteria/tails.h"
 #include "fit/frequencies.h"
+#include "fit/simulator.h"
 
 #include <stdlib.h>
 
 enum {
     MOST_CELLS = ZI_SERIAL_SYRK,
-    SPREAD_CELLS = 40
+    SPREAD_CELLS = 40,
+    REPLICATES = 200
 };
 
 struct zic_goodness {
@@ -146,24 +149,70 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
     zi_syrk('T', count, block->count, -1, graded->value, sizeof *graded / sizeof(double), v, count);
 }
 
-static zic_status set_reference(zic_goodness *self, zi_sweep *sweep, zic_error **error)
+/* Sets the lower triangle of `v`. */
+static zic_status derive_covariance(const zi_cells *cells, zi_sweep *sweep, double *v,
+                                    zic_error **error)
 {
-    const zi_cells *cells = &self->cells;
     int64_t count = cells->count, size = sweep->fit->size, rank = sweep->fit->rank;
     covariance_job job = {cells, count * (count + size)};
     job.sums = zi_sweep_new_sums(sweep, job.width);
     job.graded = ZI_NEW(&sweep->pool, zi_graded, sweep->workers * count);
-    double *loadings = ZI_NEW(&sweep->pool, double, count *rank), *v = job.sums;
+    double *loadings = ZI_NEW(&sweep->pool, double, count *rank);
     ZI_CHECK(zi_sweep_run(sweep, "Testing", covariance_block, &job, error));
     zi_sweep_add_sums(sweep, job.width, job.sums);
     for (int64_t c = 0; c < count; c++) {
-        zi_sweep_loadings(sweep, v + count * count + c * size, loadings + c * rank);
+        zi_sweep_loadings(sweep, job.sums + count * count + c * size, loadings + c * rank);
         for (int64_t b = 0; b <= c; b++) {
             double estimation = zi_dot(rank, loadings + b * rank, loadings + c * rank);
-            v[b * count + c] += sweep->fitted_rows ? -estimation : estimation;
-            v[b * count + c] /= sqrt(cells->expected[b] * cells->expected[c]);
+            v[b * count + c] =
+                job.sums[b * count + c] + (sweep->fitted_rows ? -estimation : estimation);
         }
     }
+    return ZIC_OK;
+}
+
+static void add_simulated(void *context, int64_t task, double y, double weight)
+{
+    const covariance_job *job = context;
+    job->sums[task * job->width + zi_cells_find(job->cells, y)] +=
+        job->cells->weight_scale * weight;
+}
+
+/* Adds to a zeroed lower triangle. */
+static zic_status simulate_covariance(const zi_cells *cells, const zic_prediction *prediction,
+                                      double *v, zic_error **error)
+{
+    zic_status status;
+    zi_simulator simulator;
+    zi_sweep *sweep = &simulator.sweep;
+    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_SWEEP_OBSERVED, error));
+    sweep->rounds = REPLICATES;
+    int64_t count = cells->count;
+    covariance_job job = {cells, count, zi_sweep_new_sums(sweep, count)};
+    for (int64_t r = 0; r < REPLICATES; r++) {
+        ZI_TRY(zi_simulator_run_weighted(&simulator, r, add_simulated, &job, error));
+        zi_sweep_add_sums(sweep, count, job.sums);
+        zi_axpy(count, -1, cells->expected, job.sums);
+        zi_syrk('T', count, 1, 1.0 / REPLICATES, job.sums, 1, v, count);
+        zi_fill(job.sums, 0, sweep->tasks * count);
+    }
+out:
+    zi_sweep_free(sweep);
+    return status;
+}
+
+static zic_status set_reference(zic_goodness *self, zi_sweep *sweep, zic_error **error)
+{
+    const zi_cells *cells = &self->cells;
+    int64_t count = cells->count;
+    double *v = ZI_NEW(&sweep->pool, double, count *count);
+    ZI_CHECK(ZI_POOL_STATUS(&sweep->pool, error));
+    ZI_CHECK(sweep->fit->latent || sweep->mixes
+                 ? simulate_covariance(cells, sweep->prediction, v, error)
+                 : derive_covariance(cells, sweep, v, error));
+    for (int64_t c = 0; c < count; c++)
+        for (int64_t b = 0; b <= c; b++)
+            v[b * count + c] /= sqrt(cells->expected[b] * cells->expected[c]);
     if (!isfinite(zi_largest(count * count, v)))
         return ZIC_OK;
     double eigenvalues[MOST_CELLS], sum = 0, squares = 0;
@@ -200,7 +249,7 @@ static zic_status run_test(zic_goodness *self, zi_sweep *sweep, double least_exp
         statistic += pow(cells->observed[c] - cells->expected[c], 2) / cells->expected[c];
     zi_fill(self->statistics, NAN, ZI_LENGTH(self->statistics));
     self->statistics[ZIC_GOODNESS_STATISTIC] = statistic;
-    return sweep->fit->latent || sweep->mixes ? ZIC_OK : set_reference(self, sweep, error);
+    return set_reference(self, sweep, error);
 }
 
 zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,
@@ -217,7 +266,7 @@ zic_status zic_goodness_new(const zic_prediction *prediction, double least_expec
         return ZI_OUT_OF_MEMORY(error);
     zic_status status;
     zi_sweep sweep;
-    ZI_TRY(zi_sweep_init(&sweep, prediction, ZI_SWEEP_OBSERVED | ZI_SWEEP_COARSE, error));
+    ZI_TRY(zi_sweep_init(&sweep, prediction, ZI_SWEEP_CHECK, error));
     ZI_TRY(run_test(self, &sweep, least_expected, error));
     *goodness = self;
     self = NULL;

@@ -24,6 +24,12 @@ zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
                               zic_prediction *moved, zic_error **error);
 
+/* Whether the fit is a posterior without draws, which predictions take to be normal. */
+static inline bool zi_fit_is_gaussian(const zic_fit *fit)
+{
+    return fit->quantiles && !fit->posterior;
+}
+
 /* The row's weight, or 0 if it has no response. */
 static inline double zi_observed_weight(const zic_design *design, int64_t row)
 {

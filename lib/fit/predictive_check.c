@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A frequency weight takes as many draws as its rows would, which this bounds. */
-static const double most_weight = 1e8;
-
 typedef struct {
     double weight, zeros, mean, squares, maximum;
 } tally;
@@ -24,9 +21,9 @@ static void merge(tally *total, tally part)
     total->maximum = fmax(total->maximum, part.maximum);
 }
 
-static void add_count(tally *total, double y, double weight)
+static void add_count(void *tallies, int64_t task, double y, double weight)
 {
-    merge(total, (tally){weight, y == 0 ? weight : 0, y, 0, y});
+    merge((tally *)tallies + task, (tally){weight, y == 0 ? weight : 0, y, 0, y});
 }
 
 static void observe_block(void *context, zi_predictors *block, int64_t task)
@@ -34,28 +31,11 @@ static void observe_block(void *context, zi_predictors *block, int64_t task)
     double weight[ZI_STRIDE], y[ZI_STRIDE];
     zi_predictors_weights(block, weight, y);
     for (int i = 0; i < block->count; i++)
-        add_count((tally *)context + task, y[i], weight[i]);
+        add_count(context, task, y[i], weight[i]);
 }
 
-static void replicate_block(void *context, zi_predictors *block, zi_random *random, int64_t task)
-{
-    const zi_sweep *sweep = block->sweep;
-    double weight[ZI_STRIDE];
-    zi_rows rows = zi_predictors_rows(block);
-    zi_predictors_weights(block, weight, NULL);
-    for (int i = 0; i < block->count; i++) {
-        zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
-        int64_t copies = sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY
-                             ? (int64_t)ceil(weight[i])
-                             : weight[i] > 0;
-        for (int64_t copy = 0; copy < copies; copy++)
-            add_count((tally *)context + task, zi_distribution_draw(&distribution, random),
-                      weight[i] / (double)copies);
-    }
-}
-
-/* Writes the ZIC_FEATURE values `stride` apart, clears the tallies and returns their weight. */
-static double collect(tally *tallies, int64_t tasks, double *features, int64_t stride)
+/* Writes the ZIC_FEATURE values `stride` apart, and clears the tallies. */
+static void collect(tally *tallies, int64_t tasks, double *features, int64_t stride)
 {
     tally total = {0};
     for (int64_t task = 0; task < tasks; task++) {
@@ -66,7 +46,6 @@ static double collect(tally *tallies, int64_t tasks, double *features, int64_t s
     features[ZIC_FEATURE_MEAN * stride] = total.mean;
     features[ZIC_FEATURE_SD * stride] = sqrt(total.squares / total.weight);
     features[ZIC_FEATURE_MAXIMUM * stride] = total.maximum;
-    return total.weight;
 }
 
 /* The observed value counts as one more replicate, so the p-value is never 0. */
@@ -97,13 +76,9 @@ zic_status zic_prediction_check(const zic_prediction *prediction, int64_t replic
     tally *tallies = ZI_NEW(&sweep->pool, tally, sweep->tasks);
     double *simulated = ZI_NEW_RAW(&sweep->pool, double, ZIC_FEATURE_LENGTH *replicates);
     ZI_TRY(zi_sweep_run(sweep, "Simulating", observe_block, tallies, error));
-    double weight = collect(tallies, sweep->tasks, observed, 1);
-    if (weight > most_weight && sweep->design->weights.data &&
-        sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY)
-        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "the weights sum to %g, too many rows to simulate one by one", weight));
+    collect(tallies, sweep->tasks, observed, 1);
     for (int64_t r = 0; r < replicates; r++) {
-        ZI_TRY(zi_simulator_run(&simulator, r, replicate_block, tallies, error));
+        ZI_TRY(zi_simulator_run_weighted(&simulator, r, add_count, tallies, error));
         collect(tallies, sweep->tasks, simulated + r, replicates);
     }
     for (int64_t feature = 0; feature < ZIC_FEATURE_LENGTH; feature++) {

@@ -60,10 +60,15 @@ typedef struct {
 /* Options of a sweep, as bits. */
 enum {
     ZI_SWEEP_ERRORS = 1,
-    ZI_SWEEP_COARSE = 2,   /* a posterior is thinned, for work that is slow at each draw */
-    ZI_SWEEP_OBSERVED = 4, /* the design must have a valid response and valid weights */
-    ZI_SWEEP_AVERAGE = 8   /* the groups are the population's, unless they are typical */
+    ZI_SWEEP_COARSE = 2,    /* a posterior is thinned, for work that is slow at each draw */
+    ZI_SWEEP_OBSERVED = 4,  /* the design must have a valid response and valid weights */
+    ZI_SWEEP_AVERAGE = 8,   /* the groups are the population's, unless they are typical */
+    ZI_SWEEP_FIXED = 16,    /* no effects and no posterior, as the caller draws its own */
+    ZI_SWEEP_REPLICATE = 32 /* the rows stand for a replicate of the data: see ZIC_GROUPS_AUTO */
 };
+
+/* The options of work on the distribution of the observed counts. */
+#define ZI_SWEEP_CHECK (ZI_SWEEP_OBSERVED | ZI_SWEEP_COARSE | ZI_SWEEP_REPLICATE)
 
 /* Where a column group of the design goes. */
 typedef struct {
@@ -87,10 +92,11 @@ struct zi_sweep {
     int64_t tasks; /* it depends on the rows alone */
     int64_t workers;
     int64_t hyper_count;
-    int64_t draw_count;    /* 0 without draws */
-    bool gaussian;         /* a posterior without draws */
-    bool mixes;            /* some row's distribution is an average, over effects or a posterior */
-    bool fitted_rows;      /* with ZI_SWEEP_OBSERVED: these are the rows of the fit */
+    int64_t draw_count; /* 0 without draws */
+    bool gaussian;      /* a posterior without draws */
+    bool mixes;         /* some row's distribution is an average, over effects or a posterior */
+    bool fitted_rows;   /* with ZI_SWEEP_OBSERVED: these are the rows of the fit */
+    double frequency;   /* with ZI_SWEEP_OBSERVED: the sum of frequency weights, if there are any */
     int64_t round, rounds; /* for progress, where the caller runs the sweep several times */
 
     /* The rest is private. */
@@ -104,6 +110,9 @@ struct zi_sweep {
     zi_row_effects *effects, *effect_errors, **moved;
     zi_predictors *blocks;
 };
+
+/* The ZIC_GROUPS value, never automatic, that a sweep with these options takes. */
+int32_t zi_sweep_groups(const zic_prediction *prediction, unsigned options);
 
 /* Free the sweep even after a failure. */
 zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsigned options,

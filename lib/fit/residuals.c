@@ -136,7 +136,7 @@ zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t ki
     ZI_REQUIRE_POINTER(residuals);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
     ZI_REQUIRE(kind >= 0 && kind < ZI_LENGTH(visits), "`kind` %d is not a ZIC_RESIDUAL", kind);
-    return sweep_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZI_SWEEP_COARSE : 0,
+    return sweep_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZI_SWEEP_CHECK : 0,
                           visits[kind], residuals, error);
 }
 
@@ -232,7 +232,7 @@ zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, d
     zi_pool pool = {0};
     position *positions = ZI_NEW_RAW(&pool, position, prediction->design->rows);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(sweep_observed(prediction, ZI_SWEEP_COARSE, position_block, positions, error));
+    ZI_TRY(sweep_observed(prediction, ZI_SWEEP_CHECK, position_block, positions, error));
     int64_t count = expand(prediction, positions, NULL);
     weighted_residual *expanded = ZI_NEW_RAW(&pool, weighted_residual, count);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));

@@ -4,28 +4,34 @@
 #include "fit/pointwise.h"
 #include "fit/posterior.h"
 
+#include <math.h>
+
+/* A frequency weight takes as many draws as its rows would, which this bounds. */
+static const double most_frequency = 1e8;
+
 zic_status zi_simulator_init(zi_simulator *simulator, const zic_prediction *prediction,
                              unsigned options, zic_error **error)
 {
     const zic_fit *fit = prediction->fit;
     zi_pool *pool = &simulator->sweep.pool;
-    *simulator = (zi_simulator){.fixed = *prediction, .groups = prediction->groups};
-    /* Effects are drawn for all the rows at once, so the sweep itself adds none. */
-    simulator->fixed.groups = ZIC_GROUPS_TYPICAL;
-    ZI_CHECK(zi_sweep_init(&simulator->sweep, &simulator->fixed, options, error));
-    if (fit->posterior) {
+    *simulator = (zi_simulator){.groups = zi_sweep_groups(prediction, ZI_SWEEP_REPLICATE)};
+    ZI_CHECK(zi_sweep_init(&simulator->sweep, prediction, options | ZI_SWEEP_FIXED, error));
+    bool known = simulator->groups == ZIC_GROUPS_KNOWN, gaussian = zi_fit_is_gaussian(fit);
+    if (fit->posterior || gaussian)
         simulator->parameters = ZI_NEW(pool, double, fit->size);
-        simulator->hyper = ZI_NEW(pool, double, fit->posterior->hyper_count);
-        simulator->effects = ZI_NEW(pool, double, fit->posterior->effect_count);
-    }
-    if (fit->latent && prediction->groups != ZIC_GROUPS_TYPICAL) {
-        for (int part = 0; part < ZI_DESIGN_PARTS; part++)
-            simulator->shifts[part] = ZI_NEW_RAW(pool, double, prediction->design->rows);
-        if (fit->posterior == NULL)
-            ZI_CHECK(zi_effect_sampler_new(pool, fit, prediction->design, NULL, NULL,
-                                           prediction->groups != ZIC_GROUPS_KNOWN,
-                                           &simulator->sampler, error));
-    }
+    if (gaussian)
+        ZI_CHECK(zi_gaussian_draws_new(pool, fit, known, &simulator->gaussian, error));
+    if (fit->latent == NULL || simulator->groups == ZIC_GROUPS_TYPICAL)
+        return ZI_POOL_STATUS(pool, error);
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        simulator->shifts[part] = ZI_NEW_RAW(pool, double, prediction->design->rows);
+    if (fit->posterior)
+        simulator->hyper = ZI_NEW(pool, double, fit->latent->terms.hyper_count);
+    if (fit->posterior || (gaussian && known))
+        simulator->effects = ZI_NEW(pool, double, fit->latent->terms.size);
+    else
+        ZI_CHECK(zi_effect_sampler_new(pool, fit, prediction->design, NULL, NULL, !known,
+                                       &simulator->sampler, error));
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -58,23 +64,60 @@ static void replicate_block(void *context, zi_predictors *block, int64_t task)
     self->visit(self->context, block, &random, task);
 }
 
-zic_status zi_simulator_run(zi_simulator *simulator, int64_t replicate, zi_replicate_visit visit,
-                            void *context, zic_error **error)
+static zic_status run(zi_simulator *simulator, int64_t replicate, zi_replicate_visit visit,
+                      void *context, zic_error **error)
 {
     const zic_fit *fit = simulator->sweep.fit;
     zi_random random;
-    zi_random_init(&random, simulator->fixed.spec.seed, (uint64_t)replicate);
+    zi_random_init(&random, simulator->sweep.prediction->spec.seed, (uint64_t)replicate);
     simulator->seed = zi_random_bits(&random);
     simulator->visit = visit;
     simulator->context = context;
     if (fit->posterior)
         zi_posterior_joint_draw(fit, zi_random_index(&random, fit->posterior->joint_count),
                                 simulator->parameters, simulator->hyper, simulator->effects);
+    if (simulator->gaussian)
+        zi_gaussian_draws_next(simulator->gaussian, &random, simulator->parameters,
+                               simulator->effects);
     if (simulator->shifts[0])
         ZI_CHECK(draw_effects(simulator, &random, error));
     ZI_CHECK(zi_sweep_run(&simulator->sweep, "Simulating", replicate_block, simulator, error));
     simulator->sweep.round++;
     return ZIC_OK;
+}
+
+typedef struct {
+    zi_count_sink sink;
+    void *context;
+} weighted_job;
+
+static void draw_weighted_block(void *context, zi_predictors *block, zi_random *random,
+                                int64_t task)
+{
+    const weighted_job *job = context;
+    const zi_sweep *sweep = block->sweep;
+    double weight[ZI_STRIDE];
+    zi_rows rows = zi_predictors_rows(block);
+    zi_predictors_weights(block, weight, NULL);
+    for (int i = 0; i < block->count; i++) {
+        zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
+        int64_t copies = sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY
+                             ? (int64_t)ceil(weight[i])
+                             : weight[i] > 0;
+        for (int64_t copy = 0; copy < copies; copy++)
+            job->sink(job->context, task, zi_distribution_draw(&distribution, random),
+                      weight[i] / (double)copies);
+    }
+}
+
+zic_status zi_simulator_run_weighted(zi_simulator *simulator, int64_t replicate, zi_count_sink sink,
+                                     void *context, zic_error **error)
+{
+    if (simulator->sweep.frequency > most_frequency)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the weights sum to %g, too many rows to simulate one by one",
+                       simulator->sweep.frequency);
+    return run(simulator, replicate, draw_weighted_block, &(weighted_job){sink, context}, error);
 }
 
 static void draw_block(void *context, zi_predictors *block, zi_random *random, int64_t task)
@@ -105,7 +148,7 @@ zic_status zic_prediction_simulate(const zic_prediction *prediction, int64_t fir
     ZI_TRY(zi_simulator_init(&simulator, prediction, 0, error));
     simulator.sweep.rounds = replicates;
     for (int64_t r = 0; rows > 0 && r < replicates; r++)
-        ZI_TRY(zi_simulator_run(&simulator, first + r, draw_block, counts + r * rows, error));
+        ZI_TRY(run(&simulator, first + r, draw_block, counts + r * rows, error));
 out:
     zi_sweep_free(&simulator.sweep);
     return status;

@@ -1,6 +1,7 @@
 /* Replicates of a model's predictors, from which responses are drawn. */
 #pragma once
 
+#include "fit/gaussian_draws.h"
 #include "fit/nodes.h"
 
 /* Takes a block whose predictors are a replicate's, and that block's own random numbers. */
@@ -10,10 +11,10 @@ typedef void (*zi_replicate_visit)(void *context, zi_predictors *block, zi_rando
 typedef struct {
     zi_sweep sweep;
     /* The rest is private. */
-    zic_prediction fixed;
     int32_t groups;
     uint64_t seed;
-    zi_effect_sampler *sampler;
+    zi_gaussian_draws *gaussian;
+    zi_effect_sampler *sampler; /* NULL where each replicate needs its own */
     double *parameters, *hyper, *effects, *shifts[ZI_DESIGN_PARTS];
     zi_replicate_visit visit;
     void *context;
@@ -23,5 +24,9 @@ typedef struct {
 zic_status zi_simulator_init(zi_simulator *simulator, const zic_prediction *prediction,
                              unsigned options, zic_error **error);
 
-zic_status zi_simulator_run(zi_simulator *simulator, int64_t replicate, zi_replicate_visit visit,
-                            void *context, zic_error **error);
+/* Takes one simulated count, from one of the sweep's tasks. */
+typedef void (*zi_count_sink)(void *context, int64_t task, double y, double weight);
+
+/* Draws a replicate of the observed rows, with as many counts for each as its frequency. */
+zic_status zi_simulator_run_weighted(zi_simulator *simulator, int64_t replicate, zi_count_sink sink,
+                                     void *context, zic_error **error);

@@ -125,6 +125,8 @@ static zic_status check_observed(zi_sweep *sweep, zic_error **error)
     zi_model model = {.kernel = *sweep->kernel};
     zic_status status = zi_model_sort_rows(&model, design, sweep->team, error);
     sweep->fitted_rows = model.digest == sweep->fit->digest;
+    bool has_frequencies = design->weights.data && design->weight_kind == ZIC_WEIGHTS_FREQUENCY;
+    sweep->frequency = has_frequencies ? model.totals.weight : 0;
     zi_model_free(&model);
     return status;
 }
@@ -156,6 +158,18 @@ static zic_status allocate_blocks(zi_sweep *sweep, zic_error **error)
     return ZI_POOL_STATUS(pool, error);
 }
 
+int32_t zi_sweep_groups(const zic_prediction *prediction, unsigned options)
+{
+    if (options & ZI_SWEEP_FIXED)
+        return ZIC_GROUPS_TYPICAL;
+    if (options & ZI_SWEEP_AVERAGE && prediction->groups != ZIC_GROUPS_TYPICAL)
+        return ZIC_GROUPS_POPULATION;
+    if (prediction->groups != ZIC_GROUPS_AUTO)
+        return prediction->groups;
+    bool is_posterior = prediction->fit->posterior || zi_fit_is_gaussian(prediction->fit);
+    return options & ZI_SWEEP_REPLICATE && !is_posterior ? ZIC_GROUPS_NEW : ZIC_GROUPS_KNOWN;
+}
+
 zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsigned options,
                          zic_error **error)
 {
@@ -167,18 +181,17 @@ zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsi
                         .ops = ZI_ISA_SELECT(zi_predictor_ops, prediction->kernel.isa),
                         .team = prediction->team ? prediction->team : &sweep->own_team,
                         .options = options,
-                        .groups = prediction->groups,
+                        .groups = zi_sweep_groups(prediction, options),
                         .rounds = 1,
                         .unscanned = *prediction->design};
     if (prediction->team == NULL)
         zi_spec_start_team(&prediction->spec, sweep->team);
-    if (options & ZI_SWEEP_AVERAGE && sweep->groups != ZIC_GROUPS_TYPICAL)
-        sweep->groups = ZIC_GROUPS_POPULATION;
-    sweep->gaussian = fit->quantiles && !fit->posterior && !(options & ZI_SWEEP_AVERAGE);
-    sweep->mixes = sweep->gaussian || fit->posterior;
+    sweep->gaussian = zi_fit_is_gaussian(fit) && !(options & (ZI_SWEEP_AVERAGE | ZI_SWEEP_FIXED));
+    bool by_draws = fit->posterior && !(options & ZI_SWEEP_FIXED);
+    sweep->mixes = sweep->gaussian || by_draws;
     if (sweep->gaussian)
         sweep->options |= ZI_SWEEP_ERRORS;
-    if (fit->posterior) {
+    if (by_draws) {
         sweep->options &= ~(unsigned)ZI_SWEEP_ERRORS;
         ZI_CHECK(copy_draws(sweep, error));
     }

@@ -1,0 +1,192 @@
+"""predict, residuals, margins, check, simulate and generate."""
+import csv
+import io
+import json
+import math
+import statistics
+from pathlib import Path
+
+import pytest
+
+REFERENCES = json.loads((Path(__file__).parents[1] / "references/predict.json").read_text())
+STUDENTS = "examples/data/biochemists.csv"
+STREAMS = "examples/data/salamanders.csv"
+
+
+def columns(run):
+    header, *rows = csv.reader(io.StringIO(run.stdout))
+    return {name: [row[k] for row in rows] for k, name in enumerate(header)}
+
+
+def numbers(run):
+    return {
+        name: [math.nan if cell == "NA" else float(cell) for cell in cells]
+        for name, cells in columns(run).items()
+    }
+
+
+@pytest.fixture
+def saved(zicount, tmp_path):
+    def save(data, formula, *options, stdin=None):
+        zicount("fit", data, formula, *options, "--save", tmp_path / "model.json", stdin=stdin)
+        return tmp_path / "model.json"
+
+    return save
+
+
+@pytest.fixture
+def model(saved):
+    return saved(STUDENTS, "art ~ fem + scale(ment) + offset(log(phd)) | ment")
+
+
+@pytest.mark.parametrize("case", REFERENCES["cases"], ids=lambda case: case["name"])
+def test_agrees_with_r(zicount, saved, case):
+    data = f"examples/data/{case['data']}.csv"
+    model = saved(data, case["formula"], *case["args"])
+    asked = (
+        "count_mean,variance,p_structural,p_structural_given_zero,count_predictor,"
+        "probability=3,cumulative=2,quantile=0.9"
+    )
+    groups = case.get("groups", "known")
+    ours = numbers(
+        zicount("predict", model, data, "--add", asked, "--intervals", "--groups", groups)
+    )
+    ours.update(numbers(zicount("residuals", model, data, "--groups", groups)))
+
+    def close(expected):
+        return pytest.approx(expected, rel=case["tolerance"], abs=case["tolerance"] / 100)
+
+    for name, expected in {**case["predict"], **case.get("residuals", {})}.items():
+        assert [ours[name][row - 1] for row in REFERENCES["rows"]] == close(expected), name
+    if "expected" in case:
+        cells = zicount.json("check", model, data, "--replicates", 2)["goodness"]["cells"]
+        assert [cell["expected"] for cell in cells[:5]] == close(case["expected"])
+        assert [cell["observed"] for cell in cells[:5]] == [275, 246, 178, 84, 67]
+    if "margins" in case:
+        effects = zicount.json("margins", model, data)["margins"]
+        found = {e["variable"]: {"estimate": e["estimate"], "se": e["se"]} for e in effects}
+        assert found == {name: close(effect) for name, effect in case["margins"].items()}
+
+
+def test_a_hurdle_mean_has_its_truncation_factor(zicount, saved):
+    data = "y\n" + "\n".join("0001112234")
+    model = saved("-", "y ~ 1", "--family", "zap", stdin=data)
+    predicted = numbers(zicount("predict", model, "-", stdin=data))
+    assert predicted["mean"] == pytest.approx([1.4] * 10)
+    assert predicted["p_zero"] == pytest.approx([0.3] * 10)
+
+
+def test_new_rows_keep_the_offset_the_levels_and_the_scaling(zicount, model):
+    fitted = numbers(zicount("predict", model, STUDENTS))["mean"][1]
+    rows = "ment,phd,fem\n6,2.04999995231628,Women\n6,4.09999990463256,Women\n"
+    new = numbers(zicount("predict", model, "-", stdin=rows))["mean"]
+    assert new == pytest.approx([fitted, 2 * fitted], rel=1e-12)
+
+
+def test_an_incomplete_row_keeps_its_place(zicount, model):
+    rows = "id,ment,phd,fem\n007,1,2,Men\n008,,2,Men\n=1+1,1,2,NA\n010,1,2,Men\n"
+    for command, column in ("predict", "mean_se"), ("simulate", "sim_1"):
+        result = columns(zicount(command, model, "-", "--keep", "id", stdin=rows))
+        assert result["id"] == ["007", "008", "'=1+1", "010"]
+        assert [cell == "NA" for cell in result[column]] == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    "command, rows, options, words",
+    [
+        ("predict", "ment,phd,fem\n1,2,Other\n", [], "Other"),
+        ("predict", "ment,fem\n1,Men\n", [], "phd"),
+        ("predict", "ment,phd,fem,mean\n1,2,Men,3\n", ["--keep-all"], "`mean`"),
+        ("residuals", "ment,phd,fem\n1,2,Men\n", [], "no response `art`"),
+        ("check", "ment,phd,fem,art\n1,2,Men,0.5\n", [], "0.5"),
+        ("predict", None, ["--add", "median"], "choose from"),
+        ("predict", None, ["--add", "quantile"], "quantile=0.9"),
+        ("predict", None, ["--add", "quantile=90"], "between 0 and 1"),
+        ("predict", None, ["--add", "probability=1.5"], "not a count"),
+        ("predict", None, ["--add", "probability=0:1e9"], "at most"),
+        ("predict", None, ["--level", "95"], "between 0 and 1"),
+        ("predict", None, ["--groups", "all"], "population"),
+        ("margins", None, ["--variable", "mar"], "`mar`"),
+        ("margins", None, ["--quantity", "quantile=0.5"], "cannot be averaged"),
+    ],
+)
+def test_bad_input_is_named(zicount, model, command, rows, options, words):
+    assert words in zicount.error(command, model, "-" if rows else STUDENTS, *options, stdin=rows)
+
+
+def test_probabilities_sum_to_the_cumulative(zicount, model):
+    result = numbers(zicount("predict", model, STUDENTS, "--add", "probability=0:4,cumulative=4"))
+    sums = [sum(row) for row in zip(*(result[f"probability_{k}"] for k in range(5)))]
+    assert sums == pytest.approx(result["cumulative_4"], rel=1e-12)
+
+
+def test_a_contrast_of_two_files_is_the_effect_of_their_difference(zicount, model, tmp_path):
+    text = (Path(__file__).parents[2] / STUDENTS).read_text()
+    (tmp_path / "men.csv").write_text(text.replace("Women", "Men"))
+    women = text.replace("Men", "Women")
+    difference, ratio = zicount.json(
+        "margins", model, "-", "--against", tmp_path / "men.csv", stdin=women
+    )["margins"]
+    effect = zicount.json("margins", model, STUDENTS, "--variable", "fem")["margins"][1]
+    assert effect["contrast"] == "Women - Men"
+    assert [difference[key] for key in ("estimate", "se")] == pytest.approx(
+        [effect["estimate"], effect["se"]]
+    )
+    coefficient = zicount.json("show", model)["parameters"][1]
+    assert ratio["estimate"] == pytest.approx(math.exp(coefficient["estimate"]))
+    assert ratio["p"] == pytest.approx(coefficient["p"])
+
+
+def test_a_frequency_table_is_checked_as_its_rows(zicount):
+    counts = {(0, 0): 40, (0, 1): 15, (0, 2): 22, (0, 4): 9, (1, 0): 21, (1, 1): 9, (1, 3): 30}
+    table = "x,y,n\n" + "".join(f"{x},{y},{n}\n" for (x, y), n in counts.items())
+    rows = "x,y\n" + "".join(f"{x},{y}\n" * n for (x, y), n in counts.items())
+    options = "-", "y ~ x | 1", "--family", "zip", "--check", "--margins"
+    short = zicount.json("fit", *options, "--weights", "n", stdin=table)
+    long = zicount.json("fit", *options, stdin=rows)
+    for key in "statistic", "df", "scale", "p":
+        assert short["goodness"][key] == pytest.approx(long["goodness"][key], rel=1e-5)
+    assert short["margins"][1]["se"] == pytest.approx(long["margins"][1]["se"], rel=1e-6)
+
+
+def test_checks_reject_a_poisson_and_accept_a_negative_binomial(zicount):
+    formula = "art ~ fem + mar + kid5 + phd + ment"
+    poisson, nb = (
+        zicount.json("fit", STUDENTS, formula, "--family", family, "--check")
+        for family in ("poisson", "nb")
+    )
+    assert poisson["goodness"]["p"] < 1e-10 and poisson["predictive_check"]["zeros"]["p"] < 0.01
+    assert nb["goodness"]["p"] > 0.05 and nb["predictive_check"]["zeros"]["p"] > 0.05
+
+
+def test_simulation_depends_on_the_seed_alone(zicount, model):
+    def run(*options):
+        return columns(zicount("simulate", model, STUDENTS, *options))
+
+    three = run("--replicates", 3, "--seed", 7, "--threads", 1)
+    assert run("--replicates", 2, "--seed", 7, "--threads", 3)["sim_2"] == three["sim_2"]
+    assert three["sim_1"] != three["sim_2"] and three["sim_1"] != run("--seed", 8)["sim_1"]
+
+
+def test_generated_counts_have_the_given_moments(zicount):
+    rows = "x,g\n" + "".join(f"{i % 2},{i // 2}\n" for i in range(20000))
+    options = "--family", "zip", "--parameters", "1,0.5,-1,0.4"
+    drawn = numbers(zicount("generate", "-", "~ x + (1 | g) | 1", *options, stdin=rows))["sim_1"]
+    for x in 0, 1:
+        mean = math.exp(1 + 0.5 * x + 0.4**2 / 2) / (1 + math.exp(-1))
+        error = statistics.stdev(drawn[x::2]) / 100
+        assert statistics.mean(drawn[x::2]) == pytest.approx(mean, abs=4 * error)
+    assert "the model has 3" in zicount.error("generate", "-", "~ x | 1", *options, stdin=rows)
+
+
+def test_an_unseen_group_is_averaged_over(zicount, saved):
+    model = saved(STREAMS, "count ~ mined + (1 | site) | 1", "--family", "zip")
+    rows = "site,mined\nVF-1,no\nelsewhere,no\n"
+    known, new, population = (
+        numbers(zicount("predict", model, "-", "--groups", groups, stdin=rows))
+        for groups in ("known", "new", "population")
+    )
+    assert known["mean"][0] != pytest.approx(known["mean"][1], rel=0.01)
+    assert [known["mean"][1]] * 2 == pytest.approx(population["mean"])
+    assert [known["mean_se"][1]] * 2 == pytest.approx(new["mean_se"])
+    assert new["mean_se"][0] > 2 * population["mean_se"][0]
