@@ -10,7 +10,7 @@ static int32_t effect_of(const zi_quadrature *self, int32_t g, int e)
     return self->first[e] + g * self->step[e];
 }
 
-/* The entry of H for a group's effects i >= j, or the extra one, which is 0, if there is none. */
+/* The entry of H for a group's effects i >= j, or -1. */
 static int32_t place_of(const zi_quadrature *self, int32_t g, int i, int j)
 {
     const zi_pattern *pattern = &self->laplace->pattern;
@@ -18,21 +18,37 @@ static int32_t place_of(const zi_quadrature *self, int32_t g, int i, int j)
     for (int32_t e = pattern->start[column]; e < pattern->start[column + 1]; e++)
         if (pattern->row[e] == row)
             return e;
-    return zi_pattern_entries(pattern);
+    return -1;
+}
+
+/* C is the inverse of the lower triangular R with R' R = H. */
+static void find_root(const zi_quadrature *self, int32_t g, matrix c)
+{
+    int d = self->rule.width;
+    matrix r;
+    for (int i = d; i-- > 0;)
+        for (int j = i; j >= 0; j--) {
+            int32_t place = place_of(self, g, i, j);
+            double left = place < 0 ? 0 : self->laplace->hessian[place];
+            for (int k = i + 1; k < d; k++)
+                left -= r[k][i] * r[k][j];
+            r[i][j] = i == j ? sqrt(left) : left / r[i][i];
+        }
+    for (int i = 0; i < d; i++)
+        for (int j = 0; j <= i; j++) {
+            double left = i == j;
+            for (int k = j; k < i; k++)
+                left -= r[i][k] * c[k][j];
+            c[j][i] = 0;
+            c[i][j] = left / r[i][i];
+        }
 }
 
 static void enter_group(const zi_quadrature *self, int32_t g, zi_quadrature_group *group)
 {
     int d = self->rule.width;
     double(*c)[ZI_EFFECTS] = group->root;
-    for (int i = 0; i < d; i++)
-        for (int j = 0; j <= i; j++) {
-            double left = self->laplace->covariance[place_of(self, g, i, j)];
-            for (int k = 0; k < j; k++)
-                left -= c[i][k] * c[j][k];
-            c[j][i] = 0;
-            c[i][j] = i == j ? sqrt(left) : left / c[j][j];
-        }
+    find_root(self, g, c);
     for (int i = 0; i < d; i++) {
         double row[ZI_EFFECTS] = {0}; /* of C' Q */
         group->pull[i] = 0;
@@ -82,7 +98,7 @@ static void leave_group(const zi_quadrature *self, int32_t g, const zi_quadratur
     for (int i = 0; i < d; i++)
         for (int j = 0; j <= i; j++) {
             int32_t place = place_of(self, g, i, j);
-            if (place == zi_pattern_entries(&self->laplace->pattern))
+            if (place < 0)
                 continue;
             double rows = to_effects(group, (const double(*)[ZI_EFFECTS])stein, i, j);
             self->moments.rows[place] = rows;
@@ -139,7 +155,7 @@ zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
     zi_quadrature *self = state->quadrature;
-    ZI_CHECK(zi_laplace_select(laplace, error));
+
     gather_precision(self);
     ZI_CHECK(zi_team_run(laplace->team, zi_model_tasks(laplace->latent->model), centre_task, self,
                          error));
