@@ -43,12 +43,18 @@ void cli_write_number(FILE *file, double x)
     }
 }
 
-void cli_write_cell(FILE *file, const zic_table *table, int64_t column, int64_t row)
+char *cli_cell(const zic_table *table, int64_t column, int64_t row)
 {
     int64_t needed = 0;
     CHECK(zic_table_cell(table, column, row, NULL, 0, &needed, &error));
     char *text = cli_allocate(needed, 1);
     CHECK(zic_table_cell(table, column, row, text, needed, &needed, &error));
+    return text;
+}
+
+void cli_write_cell(FILE *file, const zic_table *table, int64_t column, int64_t row)
+{
+    char *text = cli_cell(table, column, row);
     cli_write_text(file, *text ? text : "NA");
     free(text);
 }

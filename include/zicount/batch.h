@@ -36,11 +36,6 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
 /* Releases the responses. */
 void zic_responses_free(zic_responses *responses);
 
-/* In place of a ZIC_PART: all the parts in which a term occurs, jointly. */
-enum {
-    ZIC_EVERY_PART = -1
-};
-
 /* The fits of many responses. It is immutable, and outlives what it was made from. */
 typedef struct zic_batch zic_batch;
 
@@ -48,8 +43,9 @@ typedef struct zic_batch zic_batch;
  * Beyond 1,000 rows, further starting points are tried only if zic_spec_set_restarts asks.
  *
  * Unless `term` is NULL, the term with that label (for a design on arrays, the column with that
- * name) is tested in `part` by a ZIC_TERMS `method`. A response that cannot be fitted has its own
- * status and NaN results; only if none can be does the call fail, with the first one's error. */
+ * name) is tested by a ZIC_TERMS `method`, in `part` or, for ZIC_PART_ANY, in all that have it
+ * jointly. A response that cannot be fitted has its own status and NaN results; only if none can be
+ * does the call fail, with the first one's error. */
 zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
                          const zic_responses *responses, const char *term, int32_t part,
                          int32_t method, zic_batch **batch, zic_error **error);

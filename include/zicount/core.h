@@ -34,8 +34,9 @@ enum {
     ZIC_ERROR_NUMERIC = 8      /* the result does not exist in floating point */
 };
 
-/* The parts of a model. The first three each have a linear predictor. */
+/* The parts of a model. The count, zero and dispersion parts each have a linear predictor. */
 enum {
+    ZIC_PART_ANY = -1,       /* all of them, where a call allows it */
     ZIC_PART_COUNT = 0,      /* log of the count family's mean */
     ZIC_PART_ZERO = 1,       /* link of the probability of a zero (structural, if inflated) */
     ZIC_PART_DISPERSION = 2, /* log theta */

@@ -36,15 +36,11 @@ enum {
     ZIC_PRIOR_PC = 6
 };
 
-/* Stands for every part in zic_spec_set_prior; for intercepts, the count and zero parts. */
-enum {
-    ZIC_PART_ANY = -1
-};
-
 /* Sets the prior of a ZIC_CLASS of parameters, within one ZIC_PART or ZIC_PART_ANY. A `name` that
  * is not NULL, as zic_fit_parameter_name gives it, narrows that to one parameter. The narrowest
  * prior that covers a parameter applies, and of equals the last. A name that the model lacks fails
- * the fit. A spec holds up to 64 priors. */
+ * the fit. A spec holds up to 64 priors. For intercepts, ZIC_PART_ANY is the count and zero
+ * parts. */
 zic_status zic_spec_set_prior(zic_spec *spec, int32_t parameter_class, int32_t part,
                               const char *name, int32_t distribution, const double *parameters,
                               int64_t length, zic_error **error);

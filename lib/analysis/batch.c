@@ -36,15 +36,15 @@ static zic_status refuse_term(const zi_selection *selection, const char *term, i
 {
     zi_text known = {0};
     for (int64_t t = 0; t < selection->count; t++)
-        if (part == ZIC_EVERY_PART || part == zi_selection_part(selection, t))
+        if (part == ZIC_PART_ANY || part == zi_selection_part(selection, t))
             zi_text_add(&known, "%s`%s`", known.length ? ", " : "; it has ",
                         selection->terms[t].label);
     zic_status status =
         known.failed
             ? ZI_OUT_OF_MEMORY(error)
             : ZI_FAIL(error, ZIC_ERROR_FORMULA, "the %s%s has no term `%s` to test%s",
-                      part == ZIC_EVERY_PART ? "model" : zic_choice_name(ZIC_CHOICE_PART, part),
-                      part == ZIC_EVERY_PART ? "" : " part", term, known.length ? known.data : "");
+                      part == ZIC_PART_ANY ? "model" : zic_choice_name(ZIC_CHOICE_PART, part),
+                      part == ZIC_PART_ANY ? "" : " part", term, known.length ? known.data : "");
     zi_text_free(&known);
     return status;
 }
@@ -58,7 +58,7 @@ static zic_status find_term(batcher *self, const char *term, int32_t part, zic_e
     memset(self->kept, true, (size_t)selection->count);
     for (int64_t t = 0; t < selection->count; t++) {
         if (strcmp(selection->terms[t].label, term) != 0 ||
-            (part != ZIC_EVERY_PART && part != zi_selection_part(selection, t)))
+            (part != ZIC_PART_ANY && part != zi_selection_part(selection, t)))
             continue;
         if (!zi_selection_can_move(selection, self->kept, t))
             return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
@@ -228,8 +228,8 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
     ZI_REQUIRE(responses->rows == design->rows,
                "the responses have %lld rows, but the design has %lld", (long long)responses->rows,
                (long long)design->rows);
-    ZI_REQUIRE(part >= ZIC_EVERY_PART && part < ZI_DESIGN_PARTS,
-               "`part` %d is not count, zero, dispersion or ZIC_EVERY_PART", part);
+    ZI_REQUIRE(part >= ZIC_PART_ANY && part < ZI_DESIGN_PARTS,
+               "`part` %d is not count, zero, dispersion or ZIC_PART_ANY", part);
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
     zic_status status;
