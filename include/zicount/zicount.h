@@ -10,9 +10,11 @@
 #include <zicount/design.h>
 #include <zicount/distribution.h>
 #include <zicount/effects.h>
+#include <zicount/field.h>
 #include <zicount/fit.h>
 #include <zicount/formula.h>
 #include <zicount/geometry.h>
+#include <zicount/inla.h>
 #include <zicount/likelihood.h>
 #include <zicount/posterior.h>
 #include <zicount/predict.h>

@@ -39,7 +39,7 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     ZI_CHECK(zi_factor_new(pool, &laplace->pattern, &terms->constraints, state->assembly.order,
                            &laplace->factor, error));
     ZI_CHECK(zi_precisions_init(&laplace->precisions, pool, terms, error));
-    double **by_effect[] = {&laplace->mode, &state->u,     &state->residual, &state->step,
+    double **by_effect[] = {&laplace->mode, &laplace->skew_shift, &state->u,     &state->residual, &state->step,
                             &state->origin, &state->cg[0], &state->cg[1],    &state->cg[2]};
     for (int64_t k = 0; k < ZI_LENGTH(by_effect); k++)
         *by_effect[k] = ZI_NEW(pool, double, terms->size);
@@ -164,7 +164,7 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     ZI_CHECK(zi_laplace_select(laplace, error));
     state->done = -1;
     ZI_CHECK(zi_laplace_visit_determinant(laplace, error));
-    double *adjoint = state->step;
+    double *adjoint = laplace->skew_shift;
     zi_fill(adjoint, 0, laplace->pattern.size);
     zi_precisions_add_gradient(&laplace->precisions, laplace->mode, adjoint);
     if (state->moments.shift)

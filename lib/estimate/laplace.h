@@ -39,6 +39,8 @@ typedef struct {
     double *covariance; /* H^-1 on the pattern */
     /* The largest factor by which one row's negative W multiplies a variance in H^-1, less 1. */
     double strain;
+    /* After the gradient: the effects' conditional mean less their mode, to first order. */
+    double *skew_shift;
 
     int64_t factorisations, selections, solves;
     struct zi_laplace_state *state;

@@ -66,6 +66,9 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
                               const double *hyper, unsigned options, zi_row_effects **effects,
                               zic_error **error);
 
+/* The same for a map of some of the terms, which is borrowed. */
+zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows, bool errors, zi_row_effects **effects, zic_error **error);
+
 /* `loadings`, if not NULL, gains d mean / dz: fit->rank values for each of the three parts. */
 void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
                        double *loadings);

@@ -79,19 +79,24 @@ out:
     return status;
 }
 
+zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows, bool errors, zi_row_effects **effects, zic_error **error)
+{
+    zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
+    if (errors && fit->latent->hessian && map->link_count > 0)
+        return find_covariance(self, rows, pool, error);
+    return ZIC_OK;
+}
+
 zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
                               const double *hyper, unsigned options, zi_row_effects **effects,
                               zic_error **error)
 {
-    const zi_fitted_latent *latent = fit->latent;
-    zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *self = (zi_row_effects){.fit = fit, .errors = options & ZI_EFFECTS_ERRORS};
-    ZI_CHECK(zi_terms_map(&latent->terms, design, hyper ? hyper : latent->hyper,
-                          options & ZI_EFFECTS_ALL_NEW, pool, &self->map, error));
-    if (self->errors && latent->hessian && self->map.link_count > 0)
-        return find_covariance(self, design->rows, pool, error);
-    return ZIC_OK;
+    zi_map map;
+    ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper,
+                          options & ZI_EFFECTS_ALL_NEW, pool, &map, error));
+    return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS, effects, error);
 }
 
 /* by_part[a * step] += (Z u)_a in one row. */

@@ -3,6 +3,7 @@
 #include "likelihood/prior_law.h"
 #include "likelihood/spec.h"
 
+#include <zicount/inla.h>
 #include <zicount/posterior.h>
 
 enum {
@@ -21,6 +22,14 @@ zic_status zic_spec_set_chains(zic_spec *spec, int32_t chains, zic_error **error
     ZI_REQUIRE_POINTER(spec);
     REQUIRE_RANGE(chains, 1, ZI_MAX_CHAINS);
     spec->bayes.chains = chains;
+    return ZIC_OK;
+}
+
+zic_status zic_spec_set_integration(zic_spec *spec, int32_t integration, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(spec);
+    REQUIRE_RANGE(integration, ZIC_INTEGRATION_AUTO, ZIC_INTEGRATION_CCD);
+    spec->bayes.integration = integration;
     return ZIC_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int32_t chains, warmup, draws, thin, max_depth;
     double acceptance;
+    int32_t integration; /* ZIC_INTEGRATION */
     int32_t rule_count, name_bytes;
     zi_prior_rule rules[ZI_MAX_PRIORS];
     char names[ZI_PRIOR_NAME_BYTES];

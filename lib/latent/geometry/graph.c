@@ -3,13 +3,6 @@
 #include "data/levels.h"
 #include "latent/geometry/saved.h"
 
-#pragma weak zic_table_row_count
-#pragma weak zic_table_column_count
-#pragma weak zi_levels_of_table
-#pragma weak zi_levels_match
-#pragma weak zic_table_new
-#pragma weak zic_table_free
-#pragma weak zic_table_add_text
 
 enum {
     MOST_AREAS = 1 << 26,

@@ -62,3 +62,16 @@ zic_status zi_field_load_part(const json_t *saved, int32_t *part, zic_error **er
 
 /* The factor of a product that is not its AR(1); any other term itself. */
 const zi_term *zi_product_space(const zi_term *term);
+
+/* The AR(1) of a product; NULL for any other term. */
+const zi_term *zi_product_time(const zi_term *term);
+
+enum {
+    ZI_FIELD_KINDS = 8
+};
+
+/* The names in formulas, by ZIC_FIELD value. */
+extern const char *const zi_field_names[ZI_FIELD_KINDS];
+
+/* The ZIC_FIELD value of a term, or of a product's other factor; -1 if it is no field. */
+int32_t zi_field_kind(const zi_term *term);

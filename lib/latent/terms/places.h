@@ -44,3 +44,6 @@ const zi_places *zi_term_places(const zi_term *term);
 
 /* The projected mesh of the same; NULL if it has none. */
 const zi_mesh *zi_term_mesh(const zi_term *term);
+
+/* Whether a point term has a value at a place in the user's coordinates. */
+bool zi_term_covers(const zi_term *term, zi_point place);

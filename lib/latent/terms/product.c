@@ -31,6 +31,11 @@ const zi_term *zi_product_space(const zi_term *term)
     return term->kind == &zi_product_kind ? ((const product *)term->data)->factors : term;
 }
 
+const zi_term *zi_product_time(const zi_term *term)
+{
+    return term->kind == &zi_product_kind ? zi_product_space(term) + TIME : NULL;
+}
+
 /* The statement of one factor alone. */
 static zi_latent_statement factor_statement(const zi_latent_statement *statement, int which)
 {

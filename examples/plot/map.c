@@ -1,0 +1,208 @@
+#include "map.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    CELLS_SIDE = 300
+};
+
+typedef struct {
+    double left, right, bottom, top;
+    double squeeze; /* the length of a unit of x, in units of y */
+} frame;
+
+/* The box around the places, widened by a share of its longer side. */
+static frame frame_of(const map_places *places, double margin)
+{
+    frame box = {INFINITY, -INFINITY, INFINITY, -INFINITY, 1};
+    for (int64_t i = 0; i < places->count; i++) {
+        box.left = fmin(box.left, places->x[i]);
+        box.right = fmax(box.right, places->x[i]);
+        box.bottom = fmin(box.bottom, places->y[i]);
+        box.top = fmax(box.top, places->y[i]);
+    }
+    if (places->lonlat)
+        box.squeeze = fmax(cos((box.bottom + box.top) * M_PI / 360), 0.1);
+    double longer = fmax((box.right - box.left) * box.squeeze, box.top - box.bottom);
+    if (!(longer > 0 && isfinite(longer)))
+        return (frame){-1, 1, -1, 1, 1};
+    double gap = margin * longer;
+    return (frame){box.left - gap / box.squeeze, box.right + gap / box.squeeze, box.bottom - gap, box.top + gap, box.squeeze};
+}
+
+static void start_panel(plot *figure, const char *title, frame box)
+{
+    plot_panel(figure, title, NULL, NULL);
+    plot_set(figure, "set xrange [%.9g:%.9g]\nset yrange [%.9g:%.9g]\nset size ratio %.6g\nunset key", box.left, box.right,
+             box.bottom, box.top, (box.top - box.bottom) / ((box.right - box.left) * box.squeeze));
+    plot_set(figure, "set tics font ',10'");
+}
+
+/* Allocates the raster's arrays as one, and sets the centres of its cells. */
+static bool lay_grid(map_raster *raster, frame box, int64_t side)
+{
+    double width = box.right - box.left, height = box.top - box.bottom;
+    double cell = fmax(width * box.squeeze, height) / (double)side;
+    raster->columns = (int64_t)fmax(round(width * box.squeeze / cell), 2);
+    raster->rows = (int64_t)fmax(round(height / cell), 2);
+    int64_t count = raster->columns * raster->rows;
+    raster->x = calloc((size_t)count, 4 * sizeof(double));
+    if (raster->x == NULL)
+        return false;
+    raster->y = raster->x + count;
+    raster->mean = raster->y + count;
+    raster->sd = raster->mean + count;
+    for (int64_t row = 0, k = 0; row < raster->rows; row++)
+        for (int64_t column = 0; column < raster->columns; column++, k++) {
+            raster->x[k] = box.left + width * ((double)column + 0.5) / (double)raster->columns;
+            raster->y[k] = box.bottom + height * ((double)row + 0.5) / (double)raster->rows;
+        }
+    return true;
+}
+
+static const double raster_margin = 0.06;
+
+zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field, double time,
+                           int64_t side, zic_error **error)
+{
+    int64_t count = zic_fit_field_place_count(fit, field);
+    double *x = calloc((size_t)count + 1, 2 * sizeof(double));
+    *raster = (map_raster){0};
+    if (x == NULL)
+        return ZIC_ERROR_MEMORY;
+    raster->places = (map_places){count, x, x + count, zic_fit_field_coordinates(fit, field) == ZIC_COORDINATES_LONLAT};
+    zic_status status = zic_fit_field_places(fit, field, x, x + count, count, error);
+    if (status != ZIC_OK)
+        return status;
+    if (!lay_grid(raster, frame_of(&raster->places, raster_margin), side))
+        return ZIC_ERROR_MEMORY;
+    return zic_fit_field_at(fit, field, raster->x, raster->y, time, raster->mean, raster->sd, raster->columns * raster->rows, error);
+}
+
+void map_raster_free(map_raster *raster)
+{
+    free((void *)raster->places.x);
+    free(raster->x);
+}
+
+static void add_image(plot *figure, const map_raster *raster, const double *values, int colours)
+{
+    int64_t count = raster->columns * raster->rows;
+    double least = INFINITY, most = 1e-9;
+    for (int64_t k = 0; k < count; k++) {
+        least = fmin(least, values[k]);
+        most = fmax(most, fabs(values[k]));
+    }
+    plot_set(figure, "set cbrange [%.9g:%.9g]", colours == MAP_SIGNED ? -most : fmin(least, 0.99 * most), most);
+    plot_set(figure, colours == MAP_SIGNED ? "set palette defined (0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B')"
+                                           : "set palette defined (0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A')");
+    if (colours == MAP_COUNTS) {
+        plot_set(figure, "set cbtics ('0' 0)\nset for [k = 0:9] cbtics add (gprintf('%%g', 10**k) log(1 + 10**k))");
+        plot_set(figure, "set for [k = -1:9] cbtics add (gprintf('%%g', 3 * 10.**k) log(1 + 3 * 10.**k))");
+    }
+    plot_series(figure, NULL, "image", count, PLOT_COLUMNS(raster->x, raster->y, values));
+}
+
+static void add_places(plot *figure, const map_places *places, const char *style)
+{
+    /* Beyond this many, dots would hide the map. */
+    if (places->count <= 2000)
+        plot_series(figure, NULL, style, places->count, PLOT_COLUMNS(places->x, places->y));
+}
+
+void plot_raster(plot *figure, const char *title, const map_raster *raster, const double *values,
+                 bool is_signed)
+{
+    start_panel(figure, title, frame_of(&raster->places, raster_margin));
+    add_image(figure, raster, values, is_signed ? MAP_SIGNED : MAP_POSITIVE);
+    add_places(figure, &raster->places, "points pt 7 ps 0.25 lc rgb '#333333'");
+}
+
+void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_places *places)
+{
+    enum {
+        STROKES = 5 /* round a triangle, then a break */
+    };
+    int64_t vertices = zic_mesh_vertex_count(mesh), triangles = zic_mesh_triangle_count(mesh);
+    double *x = calloc((size_t)(vertices + STROKES * triangles), 2 * sizeof(double));
+    int32_t *corners = calloc((size_t)triangles, 3 * sizeof *corners);
+    if (x && corners) {
+        double *y = x + vertices, *path_x = y + vertices, *path_y = path_x + STROKES * triangles;
+        zic_mesh_vertices(mesh, x, y, vertices, NULL);
+        zic_mesh_triangles(mesh, corners, 3 * triangles, NULL);
+        for (int64_t k = 0; k < STROKES * triangles; k++) {
+            int32_t vertex = corners[k / STROKES * 3 + k % STROKES % 3];
+            path_x[k] = k % STROKES == STROKES - 1 ? NAN : x[vertex];
+            path_y[k] = y[vertex];
+        }
+        start_panel(figure, title, frame_of(&(map_places){vertices, x, y, places->lonlat}, 0.01));
+        plot_series(figure, NULL, "lines lw 0.5 lc rgb '#8A929B'", STROKES * triangles, PLOT_COLUMNS(path_x, path_y));
+        add_places(figure, places, "points pt 7 ps 0.35 lt 2");
+    }
+    free(corners);
+    free(x);
+}
+
+/* `mean` sums the values at the nearest place so far, `sd` counts them and `nearest` is its
+ * squared distance. */
+static void stamp(map_raster *raster, double *nearest, frame box, double reach, const double place[3])
+{
+    double cell = (box.top - box.bottom) / (double)raster->rows;
+    int64_t span = (int64_t)(reach / cell) + 1, home_row = (int64_t)((place[1] - box.bottom) / cell);
+    int64_t home_column = (int64_t)((place[0] - box.left) / (box.right - box.left) * (double)raster->columns);
+    for (int64_t row = home_row - span; row <= home_row + span; row++)
+        for (int64_t column = home_column - span; column <= home_column + span; column++) {
+            if (row < 0 || row >= raster->rows || column < 0 || column >= raster->columns)
+                continue;
+            int64_t k = row * raster->columns + column;
+            double dx = (raster->x[k] - place[0]) * box.squeeze, dy = raster->y[k] - place[1];
+            double distance = dx * dx + dy * dy;
+            if (distance > reach * reach || (raster->sd[k] > 0 && distance > nearest[k]))
+                continue;
+            bool same = distance == nearest[k];
+            raster->mean[k] = place[2] + (same ? raster->mean[k] : 0);
+            raster->sd[k] = 1 + (same ? raster->sd[k] : 0);
+            nearest[k] = distance;
+        }
+}
+
+/* The distance from a place to the nearest other, at its largest over a sample of the places. */
+static double widest_gap(const map_places *places, frame box)
+{
+    double widest = 0;
+    for (int64_t i = 0; i < places->count; i += places->count / 200 + 1) {
+        double least = INFINITY;
+        for (int64_t j = 0; j < places->count; j++) {
+            double dx = (places->x[j] - places->x[i]) * box.squeeze, dy = places->y[j] - places->y[i];
+            least = dx * dx + dy * dy > 0 ? fmin(least, dx * dx + dy * dy) : least;
+        }
+        widest = isfinite(least) ? fmax(widest, least) : widest;
+    }
+    return sqrt(widest);
+}
+
+void plot_cells(plot *figure, const char *title, const map_places *places, const double *values,
+                int colours)
+{
+    frame box = frame_of(places, raster_margin);
+    map_raster raster = {0};
+    bool laid = lay_grid(&raster, box, CELLS_SIDE);
+    int64_t count = raster.columns * raster.rows;
+    double *nearest = calloc((size_t)count, sizeof *nearest);
+    if (laid && nearest) {
+        double cell = (box.top - box.bottom) / (double)raster.rows;
+        double reach = fmin(fmax(0.7 * widest_gap(places, box), 2 * cell), 16 * cell);
+        for (int64_t i = 0; i < places->count; i++)
+            if (isfinite(places->x[i] + places->y[i] + values[i]))
+                stamp(&raster, nearest, box, reach, (double[]){places->x[i], places->y[i], values[i]});
+        for (int64_t k = 0; k < count; k++) {
+            double mean = raster.sd[k] > 0 ? raster.mean[k] / raster.sd[k] : NAN;
+            raster.mean[k] = colours == MAP_COUNTS ? log1p(mean) : mean;
+        }
+        start_panel(figure, title, box);
+        add_image(figure, &raster, raster.mean, colours);
+    }
+    free(nearest);
+    map_raster_free(&raster);
+}

@@ -1,0 +1,164 @@
+#include "estimate/inla.h"
+
+#include "base/dense.h"
+#include "estimate/marginal.h"
+
+#include <zicount/inla.h>
+
+/* Working coordinates are of order 1, so no direction is laid out much wider than that. */
+static const double least_information = 0.25;
+
+/* The work of a slice, in sparse multiplications, that each size of grid is allowed by default. */
+static const double affordable[] = {INFINITY, 1e8, 1e7, 2e6, 1e6};
+
+static bool affords_grid(const zi_laplace *laplace, int64_t dimensions)
+{
+    double work = zi_factor_cost(laplace->factor) * zi_pattern_entries(&laplace->pattern) +
+                  20 * (double)laplace->latent->model->rows;
+    return dimensions < ZI_LENGTH(affordable) && work < affordable[dimensions];
+}
+
+/* A lone dispersion or shape has a long tail towards the simpler family. So has the intercept of an
+ * inflation, which a grid can follow and a composite design cannot. */
+static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t integration,
+                               bool *outer, zic_error **error)
+{
+    const zi_model *model = laplace->latent->model;
+    const zi_basis_part *parts = model->basis.parts;
+    int64_t count = 0;
+    for (int c = ZI_DISPERSION; c < ZI_PREDICTORS; c++)
+        if (parts[c].width == 1)
+            outer[parts[c].first] = !model->basis.aliased[parts[c].first];
+    for (int64_t j = 0; j < laplace->size; j++)
+        count += outer[j] |= j >= model->basis.size;
+    ZI_REQUIRE(integration != ZIC_INTEGRATION_GRID || count <= ZI_MOST_GRID_DIMENSIONS,
+               "a grid serves up to %d hyperparameters, but the model has %lld; choose the "
+               "composite design", ZI_MOST_GRID_DIMENSIONS, (long long)count);
+    self->on_grid = count == 0 || integration == ZIC_INTEGRATION_GRID ||
+                    (integration == ZIC_INTEGRATION_AUTO && affords_grid(laplace, count));
+    if (self->on_grid && model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
+        parts[ZI_ZERO].has_intercept && affords_grid(laplace, count + 1))
+        count += outer[parts[ZI_ZERO].first] = true;
+    self->outer_count = count;
+    return ZIC_OK;
+}
+
+/* The rough information is good enough among the inner coordinates. The outer ones' columns are
+ * differences of the gradient. */
+static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_prior *prior, const bool *outer, zic_error **error)
+{
+    int64_t n = search->size;
+    zi_penalised posterior = {prior, zi_laplace_objective(laplace)};
+    zi_objective objective = zi_penalised_objective(&posterior);
+    ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
+    ZI_CHECK(zi_marginal_approach(search, &objective, 1e-3, error));
+    double *information = search->at.information;
+    ZI_CHECK(zi_search_evaluate(search, &objective, search->x, ZI_WANT_INFORMATION, &search->at, error));
+    if (!isfinite(search->at.value + zi_largest(n * n, information)))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                       "the posterior density overflows at the starting point; is an offset "
+                       "missing its log()?");
+    for (int64_t j = 0; j < n; j++) {
+        if (!outer[j])
+            continue;
+        double step = 0.1 / sqrt(fmax(information[j * n + j], 1));
+        zi_copy(search->trial_x, search->x, n);
+        search->trial_x[j] += step;
+        ZI_CHECK(zi_search_evaluate(search, &objective, search->trial_x, ZI_WANT_GRADIENT, &search->trial, error));
+        for (int64_t i = 0; i < n && isfinite(search->trial.value); i++) {
+            double change = (search->at.gradient[i] - search->trial.gradient[i]) / step;
+            change = outer[i] && i < j ? (change + information[j * n + i]) / 2 : change;
+            information[j * n + i] = information[i * n + j] = change;
+        }
+    }
+    return ZIC_OK;
+}
+
+/* With S the inverse of the information, and V D V' its outer block, the layout is the outer
+ * columns of S times V D^-1/2. */
+static zic_status lay_out(zi_inla *self, zi_pool *pool, const bool *outer, double *information,
+                          zic_error **error)
+{
+    int64_t n = self->slice.size, d = self->outer_count;
+    double *values = ZI_NEW(pool, double, n), *rows = ZI_NEW(pool, double, d * n);
+    double *columns = ZI_NEW(pool, double, n * d), *block = ZI_NEW(pool, double, d * d);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_hold_coordinates(n, self->slice.laplace->latent->frozen, information, NULL);
+    ZI_CHECK(zi_symmetric_eigen(n, information, values, error));
+    for (int64_t k = 0; k < n; k++)
+        for (int64_t j = 0, taken = 0; j < n; j++) {
+            information[k * n + j] /= sqrt(fmax(values[k], least_information));
+            if (outer[j])
+                rows[k * d + taken++] = information[k * n + j];
+        }
+    zi_gemm('N', 'T', n, d, n, 1, information, n, rows, d, 0, columns, n);
+    zi_syrk('N', d, n, 1, rows, d, block, d);
+    ZI_CHECK(zi_symmetric_eigen(d, block, values, error));
+    for (int64_t k = 0; k < d; k++) {
+        self->log_volume += log(values[k]) / 2;
+        for (int64_t j = 0; j < d; j++)
+            zi_axpy(n, block[k * d + j] / sqrt(values[k]), columns + j * n, self->layout + k * n);
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const zi_prior *prior,
+                        int32_t integration, zic_error **error)
+{
+    int64_t n = laplace->size;
+    zi_search search;
+    zi_search_init(&search, pool, n);
+    *inla = (zi_inla){.start = ZI_NEW(pool, double, n), .last_z = ZI_NEW(pool, double, n), .last_mode = search.x, .reference = NAN};
+    bool *outer = ZI_NEW(pool, bool, n);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(choose_outer(inla, laplace, integration, outer, error));
+    inla->layout = ZI_NEW(pool, double, n * inla->outer_count);
+    ZI_CHECK(zi_slice_init(&inla->slice, pool, laplace, prior, outer, error));
+    ZI_CHECK(find_mode(&search, laplace, prior, outer, error));
+    inla->converged = search.converged;
+    inla->iterations = search.iterations;
+    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error) : ZIC_OK;
+}
+
+zic_status zi_inla_move(zi_inla *inla, const double *z, zic_error **error)
+{
+    int64_t n = inla->slice.size;
+    zi_copy(inla->start, inla->last_mode, n);
+    for (int64_t k = 0; k < inla->outer_count; k++)
+        zi_axpy(n, z[k] - inla->last_z[k], inla->layout + k * n, inla->start);
+    ZI_CHECK(zi_slice_move(&inla->slice, inla->start, error));
+    if (isfinite(inla->slice.log_density)) {
+        zi_copy(inla->last_z, z, inla->outer_count);
+        zi_copy(inla->last_mode, inla->slice.mode, n);
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error)
+{
+    double log_mass = inla->slice.log_density + log_volume;
+    if (!isfinite(log_mass)) {
+        inla->failures++;
+        return ZIC_OK;
+    }
+    if (inla->points++ == 0)
+        inla->reference = log_mass;
+    double weight = exp(log_mass - inla->reference);
+    inla->total += weight;
+    return inla->visit(inla->context, &inla->slice, weight, error);
+}
+
+zic_status zi_inla_integrate(zi_inla *inla, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    zi_team_set_stage(inla->slice.laplace->team, "integrating over the hyperparameters");
+    ZI_TRY((inla->on_grid ? zi_inla_sum_grid : zi_inla_sum_composite)(inla, &pool, error));
+    inla->log_marginal = inla->reference + log(inla->total) + inla->log_volume;
+    if (!isfinite(inla->log_marginal))
+        status = ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                         "the Laplace approximation fails at the posterior mode; choose nuts");
+out:
+    zi_pool_free(&pool);
+    return status;
+}

@@ -1,0 +1,42 @@
+/* The integrated nested Laplace approximation: a weighted sum of slices. */
+#pragma once
+
+#include "estimate/slice.h"
+
+typedef struct {
+    zi_slice slice;
+    bool on_grid, converged;
+    int64_t outer_count, iterations;
+    int64_t points, failures; /* slices that were summed, and that could not be found */
+    double total, log_marginal;
+
+    /* Gets each slice with its weight; the weights sum to `total`. */
+    zic_status (*visit)(void *context, const zi_slice *slice, double weight, zic_error **error);
+    void *context;
+
+    /* The rest is private. Outer coordinates are centre + layout z, and near them the inner mode. */
+    double *layout, *start, log_volume, reference;
+    double *last_z, *last_mode; /* of the last slice that was found */
+} zi_inla;
+
+/* Finds the mode and lays out the integration, by a ZIC_INTEGRATION value. */
+zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const zi_prior *prior,
+                        int32_t integration, zic_error **error);
+
+/* Visits the slices, once `visit` is set. */
+zic_status zi_inla_integrate(zi_inla *inla, zic_error **error);
+
+/* For the rules of integration. */
+
+enum {
+    ZI_MOST_GRID_DIMENSIONS = 6
+};
+
+/* Moves the slice to the standardised point z. */
+zic_status zi_inla_move(zi_inla *inla, const double *z, zic_error **error);
+
+/* Adds the present slice, as standing for a volume of z. */
+zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error);
+
+zic_status zi_inla_sum_grid(zi_inla *inla, zi_pool *pool, zic_error **error);
+zic_status zi_inla_sum_composite(zi_inla *inla, zi_pool *pool, zic_error **error);

@@ -1,0 +1,155 @@
+/* The shape of a slice beyond its normal approximation.
+ *
+ * Along each principal axis the effects follow their conditional mean, which is a straight line, so
+ * the density there costs a pass over the rows and no factorisation. Quadrature on that path gives
+ * the axis its own mean, variance and skewness. The average gradient across the path moves the other
+ * axes, as the determinant does in the simplified Laplace approximation (Rue, Martino and Chopin
+ * 2009). */
+#include "base/dense.h"
+#include "estimate/slice.h"
+
+enum {
+    MOST_NODES = 24 /* on each side */
+};
+
+/* In standard deviations. The trapezoid rule then gives a normal's variance to 2e-4. */
+static const double spacing = 1.25;
+static const double deepest_fall = 7;
+/* What may be left uncorrected, in standard deviations. */
+static const double negligible = 0.02;
+
+struct zi_path {
+    zi_block_work *work;
+    zi_count_table table;
+    const zi_count_table *tabulated;
+    double *x, *u, *x_gradient, *u_gradient;
+    double origin, *origin_slope, *slope; /* in z */
+    double *across, *centre, *sd, *drift;
+};
+
+struct zi_path *zi_path_new(zi_pool *pool, const zi_slice *slice)
+{
+    const zi_model *model = slice->laplace->latent->model;
+    struct zi_path path = {zi_block_work_new(pool, model, 1), zi_model_new_table(pool, model),
+                           .u = ZI_NEW(pool, double, slice->effects),
+                           .u_gradient = ZI_NEW(pool, double, slice->effects)};
+    double **vectors[] = {&path.x, &path.x_gradient, &path.origin_slope, &path.slope, &path.across,
+                          &path.centre, &path.sd, &path.drift};
+    for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
+        *vectors[k] = ZI_NEW(pool, double, slice->size);
+    return zi_pool_copy(pool, &path, 1, sizeof path);
+}
+
+static double add_block(const zi_latent *latent, int64_t b, struct zi_path *path)
+{
+    const zi_model *model = latent->model;
+    zi_block_work *work = path->work;
+    zi_rows rows = zi_latent_rows(latent, b, path->x, path->u, path->tabulated, work);
+    const zi_jet *jet = zi_kernel_evaluate(&model->kernel, &rows, 1, &work->kernel);
+    const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+    double value = 0;
+    model->ops->project(zi_padded(rows.count), 1, jet->at[ZI_D0], weight, &value, 1);
+    for (int c = 0; c < ZI_PREDICTORS; c++)
+        if (zi_jet_get(jet, ZI_D1(c))) {
+            model->ops->weigh(zi_padded(rows.count), 1, jet->at[ZI_D1(c)], weight, work->row);
+            zi_block_add_gradient(model, b, c, work->row, path->x_gradient);
+            zi_latent_add_gradient(latent, b, c, work->row, path->u_gradient);
+        }
+    return value;
+}
+
+/* log p(y, u, x) at distance z along an axis, with its gradient in path->slope. */
+static double visit(const zi_slice *self, int64_t axis, double z)
+{
+    struct zi_path *path = self->path;
+    const zi_laplace *laplace = self->laplace;
+    int64_t n = self->size, effects = self->effects;
+    zi_copy(path->x, self->x, n);
+    zi_axpy(n, z, self->root + axis * n, path->x);
+    zi_copy(path->u, laplace->mode, effects);
+    zi_axpy(effects, z, self->effect_root + axis * effects, path->u);
+    zi_fill(path->x_gradient, 0, n);
+    zi_fill(path->u_gradient, 0, effects);
+    double value = zi_prior_log_density(self->prior, path->x, path->x_gradient, NULL) +
+                   zi_precisions_log_density(&laplace->precisions, path->u, path->u_gradient, NULL);
+    for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
+        value += add_block(laplace->latent, b, path);
+    for (int64_t k = 0; k < self->rank; k++)
+        path->slope[k] = zi_dot(n, self->root + k * n, path->x_gradient) +
+                         zi_dot(effects, self->effect_root + k * effects, path->u_gradient);
+    return value;
+}
+
+/* Integrates along one axis, and returns the size of the correction that it found. The part of
+ * `pull` that the path lacks, which is the determinant's, is taken as constant. */
+static double integrate_axis(zi_slice *self, int64_t axis)
+{
+    struct zi_path *path = self->path;
+    double sums[4] = {1}, tilt = self->pull[axis] - path->origin_slope[axis];
+    zi_fill(path->across, 0, self->rank);
+    for (int side = -1; side <= 1; side += 2)
+        for (int node = 1; node <= MOST_NODES; node++) {
+            double z = side * node * spacing, rise = visit(self, axis, z) - path->origin + tilt * z;
+            if (!(rise > -100 && rise < 100))
+                break;
+            double mass = exp(rise);
+            zi_axpy(self->rank, mass, path->slope, path->across);
+            zi_axpy(self->rank, -mass, path->origin_slope, path->across);
+            for (int power = 0; power < 4; power++, mass *= z)
+                sums[power] += mass;
+            if (rise < -deepest_fall)
+                break;
+        }
+    double mean = sums[1] / sums[0], variance = sums[2] / sums[0] - mean * mean;
+    /* The nodes are too far apart to measure so narrow a peak. */
+    if (variance < 0.25)
+        return INFINITY;
+    double sd = sqrt(variance), pull = self->pull[axis];
+    self->skewness[axis] = (sums[3] / sums[0] - mean * (3 * variance + mean * mean)) / (variance * sd);
+    self->log_density += log(sums[0] * spacing / sqrt(2 * M_PI)) - pull * pull / 2;
+    path->centre[axis] = mean;
+    path->sd[axis] = sd;
+    path->across[axis] = 0;
+    zi_axpy(self->rank, 1 / sums[0], path->across, path->drift);
+    return zi_norm(self->rank, path->across) / sums[0] + fabs(mean - pull) + fabs(sd - 1);
+}
+
+static void apply(zi_slice *self)
+{
+    const struct zi_path *path = self->path;
+    int64_t n = self->size, effects = self->effects;
+    zi_copy(self->mean, self->x, n);
+    zi_copy(self->effect_mean, self->laplace->mode, effects);
+    zi_axpy(effects, 1, self->laplace->skew_shift, self->effect_mean);
+    for (int64_t k = 0; k < self->rank; k++) {
+        double *root = self->root + k * n, *effect_root = self->effect_root + k * effects;
+        double sd = path->sd[k], centre = path->centre[k] + sd * sd * path->drift[k];
+        zi_axpy(n, centre, root, self->mean);
+        zi_axpy(effects, centre, effect_root, self->effect_mean);
+        zi_axpy(n, sd - 1, root, root);
+        zi_axpy(effects, sd - 1, effect_root, effect_root);
+    }
+}
+
+zic_status zi_slice_correct(zi_slice *slice, zic_error **error)
+{
+    struct zi_path *path = slice->path;
+    int64_t rank = slice->rank;
+    slice->log_density += zi_dot(rank, slice->pull, slice->pull) / 2;
+    zi_copy(path->centre, slice->pull, rank);
+    zi_fill(path->sd, 1, rank);
+    zi_fill(path->drift, 0, rank);
+    zi_fill(slice->skewness, 0, rank);
+    if (rank > 0) {
+        path->tabulated = zi_model_tabulate(slice->laplace->latent->model, slice->x, 1, &path->table, path->work);
+        path->origin = visit(slice, 0, 0);
+        zi_copy(path->origin_slope, path->slope, rank);
+    }
+    /* The widest axes are the furthest from normal, but a field can make a normal one wider. */
+    for (int64_t k = 0, quiet = 0; k < rank && quiet < 4; k++) {
+        ZI_CHECK(zi_team_poll(slice->laplace->team, error));
+        quiet = integrate_axis(slice, k) * (double)(rank - k) < negligible ? quiet + 1 : 0;
+    }
+    apply(slice);
+    return ZIC_OK;
+}
