@@ -67,14 +67,15 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
                               zic_error **error);
 
 /* The same for a map of some of the terms, which is borrowed. */
-zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows, bool errors, zi_row_effects **effects, zic_error **error);
+zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
+                                 bool errors, zi_row_effects **effects, zic_error **error);
 
 /* `loadings`, if not NULL, gains d mean / dz: fit->rank values for each of the three parts. */
 void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
                        double *loadings);
 
-/* Adds Z (effects - the fitted means) to rows `first` to `first + count - 1`, which moves the
- * predictors from the posterior's mean to one of its draws. Incomplete rows may get anything. */
+/* Adds Z effects, for one draw of a posterior, to the predictors of `count` rows from `first`.
+ * Incomplete rows may get anything. */
 void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
                              int count, double (*predictor)[ZI_STRIDE]);
 

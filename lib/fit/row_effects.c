@@ -79,7 +79,8 @@ out:
     return status;
 }
 
-zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows, bool errors, zi_row_effects **effects, zic_error **error)
+zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
+                                 bool errors, zi_row_effects **effects, zic_error **error)
 {
     zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -96,7 +97,8 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
     zi_map map;
     ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper,
                           options & ZI_EFFECTS_ALL_NEW, pool, &map, error));
-    return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS, effects, error);
+    return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS,
+                                 effects, error);
 }
 
 /* by_part[a * step] += (Z u)_a in one row. */
@@ -149,13 +151,11 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
 void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
                              int count, double (*predictor)[ZI_STRIDE])
 {
-    const double *mean = self->fit->latent->mean;
     for (const zi_link *link = self->map.links; link < self->map.links + self->map.link_count;
          link++)
         for (int i = 0; i < count; i++) {
             int32_t e = link->index[first + i];
             if (e >= 0)
-                predictor[link->predictor][i] +=
-                    zi_link_value(link, first + i) * ((double)effects[e] - mean[e]);
+                predictor[link->predictor][i] += zi_link_value(link, first + i) * effects[e];
         }
 }
