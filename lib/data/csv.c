@@ -55,10 +55,16 @@ static void store(reader *self, zi_csv_column *column, int64_t row, zi_cell cell
         column->codes[row] = label_code(self, column, cell);
 }
 
+/* Whether a byte is sure to be neither padding nor a quote. */
+static bool is_bare_edge(char c)
+{
+    return (int8_t)c > '"';
+}
+
 /* Moves past a record if it has only empty cells. */
 static bool skip_blank_record(const char **at, char delimiter)
 {
-    if (zi_is_digit(**at))
+    if (is_bare_edge(**at) && **at != delimiter)
         return false;
     const char *next = *at;
     for (zi_cell cell = {0}; !cell.last;)
@@ -83,18 +89,39 @@ static zic_status refuse_width(const reader *self, const char *begin, zic_error 
                    (long long)self->layout.columns, delimiter[1] == '\t' ? "tabs" : delimiter);
 }
 
+static bool is_plain_end(const char *end, char delimiter)
+{
+    return *end == delimiter || *end == '\n' || (*end == '\r' && end[1] == '\n');
+}
+
+/* Stores a label with no quotes or padding, and returns where it stops; or returns NULL. */
+static const char *scan_label(zi_csv_column *column, int64_t row, const char *at, char delimiter)
+{
+    const char *end = at;
+    for (uint64_t stops = 0; stops == 0; end += stops ? __builtin_ctzll(stops) / 8 : 8) {
+        uint64_t word = zi_load_word(end), others = word ^ ZI_EACH_BYTE(delimiter);
+        stops = ((word - ZI_EACH_BYTE('\r' + 1)) | (others - ZI_EACH_BYTE(1))) & ~word &
+                ZI_EACH_BYTE(0x80);
+    }
+    if (end == at || !is_bare_edge(*at) || !is_bare_edge(end[-1]) || !is_plain_end(end, delimiter))
+        return NULL;
+    column->codes[row] = zi_dictionary_add(&column->labels, at, end - at);
+    return end;
+}
+
 static zic_status read_record(reader *self, const char **position, int64_t row, zic_error **error)
 {
     const char *begin = *position, *at = begin, delimiter = self->layout.delimiter;
-    /* A bare number that runs up to its delimiter needs no splitting. */
+    /* A bare cell that runs up to its delimiter needs no splitting. */
     const bool direct =
         delimiter != ' ' && delimiter != self->mark && !self->options->missing.count;
     zi_csv_column *column = self->columns, *final = column + self->layout.columns - 1;
     bool ended = false;
     for (; column <= final && !ended; column++) {
-        const char *end =
-            direct && !column->codes ? zi_number_scan(at, self->mark, &column->numbers[row]) : NULL;
-        if (end && (*end == delimiter || *end == '\n' || (*end == '\r' && end[1] == '\n'))) {
+        const char *end = !direct         ? NULL
+                          : column->codes ? scan_label(column, row, at, delimiter)
+                                          : zi_number_scan(at, self->mark, &column->numbers[row]);
+        if (end && is_plain_end(end, delimiter)) {
             ended = *end != delimiter;
             at = end + 1 + (*end == '\r');
             continue;

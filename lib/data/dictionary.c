@@ -11,23 +11,39 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
-static uint32_t hash_bytes(const char *bytes, int64_t length)
+/* The last eight bytes or, of a shorter string, a word that determines it given its length. */
+static inline uint64_t tail_of(const char *bytes, int64_t length)
 {
-    uint64_t hash = (uint64_t)length, word = 0;
-    for (; length >= 8; bytes += 8, length -= 8) {
-        memcpy(&word, bytes, 8);
-        hash = mix(hash, word);
-    }
-    if (length >= 4) {
+    uint64_t word = 0;
+    if (length >= 8) {
+        memcpy(&word, bytes + length - 8, 8);
+    } else if (length >= 4) {
         uint32_t head, tail;
         memcpy(&head, bytes, 4);
         memcpy(&tail, bytes + length - 4, 4);
         word = (uint64_t)head << 32 | tail;
     } else if (length > 0) {
-        word = (uint64_t)((uint8_t)bytes[0] << 24 | (uint8_t)bytes[length / 2] << 16) & 0xFFFF0000;
-        word |= (uint64_t)(uint8_t)bytes[length - 1] << 8;
+        word = (uint64_t)(uint8_t)bytes[0] << 24 | (uint64_t)(uint8_t)bytes[length / 2] << 16 |
+               (uint64_t)(uint8_t)bytes[length - 1] << 8;
     }
-    return (uint32_t)(mix(mix(hash, word), 0) >> 32);
+    return word;
+}
+
+static inline uint32_t hash_bytes(const char *bytes, int64_t length)
+{
+    uint64_t hash = (uint64_t)length;
+    for (int64_t at = 8; at < length; at += 8)
+        hash = mix(hash, tail_of(bytes, at));
+    return (uint32_t)(mix(mix(hash, tail_of(bytes, length)), 0) >> 32);
+}
+
+/* Labels are short, and a call to memcmp would cost more than the comparison. */
+static inline bool is_same(const char *a, const char *b, int64_t length)
+{
+    uint64_t difference = tail_of(a, length) ^ tail_of(b, length);
+    for (int64_t at = 8; at < length; at += 8)
+        difference |= tail_of(a, at) ^ tail_of(b, at);
+    return difference == 0;
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
@@ -40,7 +56,7 @@ static inline int32_t *probe(const zi_dictionary *dictionary, const void *bytes,
         if (*slot == 0)
             return slot;
         const zi_key *key = &dictionary->keys[*slot - 1];
-        if (key->hash == hash && key->length == length && !memcmp(key->bytes, bytes, key->length))
+        if (key->hash == hash && key->length == length && is_same(key->bytes, bytes, length))
             return slot;
     }
 }

@@ -55,6 +55,22 @@ static inline const char *read_digits(const char *at, uint64_t *digits)
     return at;
 }
 
+/* The same by eight bytes at a time, without a branch on the length of a short run. */
+static inline const char *read_many_digits(const char *at, uint64_t *digits)
+{
+    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    for (int count = 8; count == 8; at += count) {
+        uint64_t word = zi_load_word(at) ^ ZI_EACH_BYTE('0');
+        uint64_t others = (word | (word + ZI_EACH_BYTE(0x80 - 10))) & ZI_EACH_BYTE(0x80);
+        count = others ? __builtin_ctzll(others) / 8 : 8;
+        word = word << 4 * (8 - count) << 4 * (8 - count);
+        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+        *digits = *digits * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
+    }
+    return at;
+}
+
 static inline const char *scan(const char *text, char mark, bool codes, double *value)
 {
     const char *first = text + (*text == '-' || *text == '+');
@@ -63,7 +79,7 @@ static inline const char *scan(const char *text, char mark, bool codes, double *
     int64_t count = at - first, exponent = 0;
     if (*at == mark) {
         const char *fraction = at + 1;
-        at = read_digits(fraction, &digits);
+        at = read_many_digits(fraction, &digits);
         exponent = fraction - at;
         count -= exponent;
     } else if (!codes && (count > EXACT_DIGITS || (count > 1 && *first == '0'))) {
@@ -116,7 +132,7 @@ bool zi_number_parse(const char *string, char mark, double *value)
     }
     if ((!zi_is_digit(*at) && *at != mark) || strlen(at) > LONGEST_NUMBER)
         return false;
-    char plain[LONGEST_NUMBER + 2] = {sign ? '-' : '+'}, *end = plain + 1;
+    char plain[LONGEST_NUMBER + 2 + sizeof(uint64_t)] = {sign ? '-' : '+'}, *end = plain + 1;
     size_t run = strspn(at, digits), gap;
     bool grouped = run >= 1 && run <= 3 && *at != '0';
     end = mempcpy(end, at, run);

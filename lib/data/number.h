@@ -3,14 +3,26 @@
 
 #include "base/pool.h"
 
+#include <endian.h>
+
 static inline bool zi_is_digit(char c)
 {
     return (unsigned char)(c - '0') < 10;
 }
 
+#define ZI_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+
+/* Eight bytes, with the first as the lowest. */
+static inline uint64_t zi_load_word(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
 /* Reads a plain number such as -12.5e3 with the decimal mark `mark`, and returns its end. Returns
  * NULL for all else, which includes codes (see zi_number_is_code). The text must end in a byte
- * that cannot continue a number. */
+ * that cannot continue a number, and seven more must be readable. */
 const char *zi_number_scan(const char *text, char mark, double *value);
 
 /* Reads a whole string with the decimal mark `mark`. It may also group its thousands with the

@@ -12,7 +12,7 @@ typedef struct {
     bool irregular; /* some value is missing or infinite */
     /* A flaw in a column is an error only if the column is used. These are its messages. */
     const char *fault;        /* for any use */
-    const char *stray;        /* for text that was meant as numbers, unless factor() asks for it */
+    const char *stray;        /* for text that has a slip in it, unless factor() asks for it */
     const char *levels_fault; /* for use as levels */
 } zi_column;
 
@@ -53,7 +53,7 @@ typedef enum {
 void zi_column_set_labels(zi_pool *pool, zi_column *column, const zi_dictionary *distinct,
                           const double *values, int32_t *codes, int64_t rows, zi_level_order order);
 
-/* Sets `stray` if a text column is mostly numbers. */
+/* Sets `stray` if a text column is mostly numbers, or has a rare respelling of a label. */
 void zi_column_find_stray(zi_pool *pool, zi_column *column, int64_t rows);
 
 /* The levels of a column, as zi_levels_of_table gives them. */

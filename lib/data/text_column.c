@@ -10,6 +10,12 @@ enum {
     MANY_NUMBERS = 20
 };
 
+/* A slip of the hand is this many times rarer than the spelling that was meant. */
+enum {
+    SLIP_RARITY = 5,
+    LONGEST_FOLDED = 64
+};
+
 typedef struct {
     const char *label;
     double value;
@@ -97,7 +103,7 @@ static label_kind kind_of(const char *label)
                                                                                        : WORD;
 }
 
-void zi_column_find_stray(zi_pool *pool, zi_column *column, int64_t rows)
+static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
 {
     const zi_levels *levels = &column->levels;
     uint8_t *kinds = ZI_NEW_RAW(pool, uint8_t, levels->count);
@@ -121,4 +127,67 @@ void zi_column_find_stray(zi_pool *pool, zi_column *column, int64_t rows)
         "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it missing "
         "(--missing, or zic_csv_options_add_missing), or write factor(%s) for a factor",
         (long long)first + 1, column->name, levels->labels[levels->codes[first]], column->name);
+}
+
+/* Writes a label in lower case, without blanks and a last full stop. Returns its length, or 0 if it
+ * has so few letters that their case may mean something, as in the genotypes AaBb and aabb. */
+static int64_t fold_label(const char *label, char folded[LONGEST_FOLDED])
+{
+    int64_t length = 0;
+    uint32_t letters = 0;
+    for (; *label && length < LONGEST_FOLDED; label++) {
+        int letter = (*label | 0x20) - 'a';
+        bool is_letter = letter >= 0 && letter < 26;
+        letters |= is_letter ? 1U << letter : 0;
+        if (*label != ' ' && (*label != '.' || label[1]))
+            folded[length++] = (char)(is_letter ? 'a' + letter : *label);
+    }
+    return *label || __builtin_popcount(letters) < 3 ? 0 : length;
+}
+
+static void find_slip(zi_pool *pool, zi_column *column, int64_t rows)
+{
+    const zi_levels *levels = &column->levels;
+    zi_pool scratch = {0};
+    zi_dictionary words = {&scratch};
+    int32_t *word = ZI_NEW_RAW(&scratch, int32_t, levels->count);
+    bool repeated = false;
+    for (int32_t k = 0; k < levels->count && !scratch.failed; k++) {
+        char folded[LONGEST_FOLDED];
+        int64_t length = fold_label(levels->labels[k], folded), known = words.count;
+        word[k] = length ? zi_dictionary_add(&words, folded, length) : -1;
+        repeated |= length && word[k] < known;
+    }
+    int64_t *cells = repeated ? ZI_NEW(&scratch, int64_t, levels->count + 1) : NULL;
+    int32_t *usual = repeated ? ZI_NEW(&scratch, int32_t, words.count) : NULL;
+    pool->failed |= scratch.failed;
+    if (!repeated || scratch.failed)
+        goto out;
+    /* Both count levels from 1, with 0 for none. */
+    for (int64_t i = 0; i < rows; i++)
+        cells[levels->codes[i] + 1] += levels->codes[i] >= 0;
+    for (int32_t k = 0; k < levels->count; k++)
+        if (word[k] >= 0 && cells[k + 1] > cells[usual[word[k]]])
+            usual[word[k]] = k + 1;
+    for (int64_t i = 0; i < rows && column->stray == NULL; i++) {
+        int32_t k = levels->codes[i], meant = k < 0 || word[k] < 0 ? 0 : usual[word[k]];
+        if (meant && SLIP_RARITY * cells[k + 1] <= cells[meant])
+            column->stray =
+                zi_pool_format(pool,
+                               "row %lld: `%s` is \"%s\", but \"%s\" in %lld other rows; spell "
+                               "them alike, or write "
+                               "factor(%s) to keep them apart",
+                               (long long)i + 1, column->name, levels->labels[k],
+                               levels->labels[meant - 1], (long long)cells[meant], column->name);
+    }
+out:
+    zi_pool_free(&scratch);
+}
+
+void zi_column_find_stray(zi_pool *pool, zi_column *column, int64_t rows)
+{
+    find_stray_word(pool, column, rows);
+    /* A column of nearly distinct labels has no usual spellings. */
+    if (!pool->failed && column->stray == NULL && column->levels.count <= rows - SLIP_RARITY)
+        find_slip(pool, column, rows);
 }

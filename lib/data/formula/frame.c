@@ -36,9 +36,14 @@ zic_status zi_frame_drop_missing(zi_frame *frame, const zi_column *column)
 {
     const double *numbers = column->numbers;
     const int32_t *codes = column->levels.codes;
+    int64_t missing = 0;
     for (int64_t i = 0, rows = column->irregular ? frame->rows : 0; i < rows; i++)
-        if (numbers ? isnan(numbers[i]) : codes[i] < 0)
+        if (numbers ? isnan(numbers[i]) : codes[i] < 0) {
             ZI_CHECK(zi_frame_drop_row(frame, i));
+            missing++;
+        }
+    if (frame->references && missing > 0 && missing == frame->rows)
+        return ZI_FAIL(frame->error, ZIC_ERROR_DATA, "`%s` is missing in every row", column->name);
     return ZIC_OK;
 }
 

@@ -56,7 +56,7 @@ static inline bool zi_frame_uses_row(const zi_frame *frame, int64_t row)
 zic_status zi_frame_column(const zi_frame *frame, const zi_node *name, zi_role role,
                            const zi_column **column);
 
-/* Marks the rows in which a column is missing. */
+/* Marks the rows in which a column is missing, which may not be all while the recipe learns. */
 zic_status zi_frame_drop_missing(zi_frame *frame, const zi_column *column);
 
 /* Marks one row as incomplete. */
