@@ -60,7 +60,6 @@ static void learn(secants *self, const double *x, const zi_derivatives *at)
     /* What was learnt far away fades, where this step needs less of it. */
     double kept =
         fmin(fabs(zi_dot(n, self->miss, self->s) / zi_dot(n, self->corrected, self->s)), 1);
-    kept = curvature > 1 ? kept : 1;
     zi_axpy(n, -kept, self->corrected, self->miss);
     double along = zi_dot(n, self->miss, self->s) / curvature;
     zi_axpy(n, -along / 2, self->metric, self->miss);

@@ -9,8 +9,15 @@ enum {
     MOST_SQUARE = ZI_MOST_GROUP_EFFECTS * ZI_MOST_GROUP_EFFECTS
 };
 
-/* Added to each scaled variance in a search for a maximum, so that Q exists on the boundary. */
-static const double least_variance = 1e-8;
+/* In a search for a maximum, each scaled variance gains the first, so that Q exists on the
+ * boundary. Among correlated effects it also gains the second as a share of itself: at a
+ * correlation of 1, rounding would otherwise take half the digits of the gradient. */
+static const double least_variance = 1e-8, least_share = 1e-5;
+
+static double share_of(const zi_term *term)
+{
+    return term->coordinates == ZI_FOR_MAXIMUM && term->block > 1 ? least_share : 0;
+}
 
 void zi_grouped_place(int width, int64_t hyper, int *row, int *column)
 {
@@ -79,14 +86,17 @@ static void multiply(int64_t d, char op_a, const double *a, char op_b, const dou
         }
 }
 
-/* Turns L into the root of L L' + least_variance diag(scale)^2. Rotations keep the digits of a
+/* Turns L into the root of L L' plus those gains. Rotations keep the digits of a
  * small pivot, which forming the sum would lose. */
-static void add_least_variance(const zi_grouped *self, double *root)
+static void add_least_variance(const zi_term *term, const double *given, double *root)
 {
+    const zi_grouped *self = term->data;
     int64_t d = self->width;
     for (int64_t k = 0; k < d; k++) {
         double extra[ZI_MOST_GROUP_EFFECTS] = {0};
-        extra[k] = sqrt(least_variance) * self->scale[k];
+        for (int64_t j = 0; j <= k; j++)
+            extra[k] += share_of(term) * given[j * d + k] * given[j * d + k];
+        extra[k] = sqrt(extra[k] + least_variance * self->scale[k] * self->scale[k]);
         for (int64_t j = k; j < d; j++) {
             double r = hypot(root[j * d + j], extra[j]);
             if (r == 0)
@@ -132,7 +142,8 @@ static zic_status new_work(const zi_term *term, zi_pool *pool, void **work, zic_
     return ZIC_OK;
 }
 
-/* dQ = -(Q dL)(Q L)' - (Q L)(Q dL)', and d log det Q = -2 tr(dL' Q L). */
+/* dQ = -(Q dL)(Q L)' - (Q L)(Q dL)', and d log det Q = -2 tr(dL' Q L). The share that a variance
+ * gains adds its own term to both. */
 static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
                             zic_error **error)
 {
@@ -143,7 +154,7 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     double *factor = w->product;
     zi_copy(factor, w->root, d * d);
     if (term->coordinates == ZI_FOR_MAXIMUM)
-        add_least_variance(self, factor);
+        add_least_variance(term, w->root, factor);
     q->log_det = 0;
     zi_fill(w->inverse, 0, d * d);
     for (int64_t j = 0; j < d; j++) {
@@ -163,8 +174,14 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
         const double *slope = w->slopes + h * d * d;
         multiply(d, 'N', w->q, 'N', slope, w->q_slope);
         multiply(d, 'N', w->q_slope, 'T', w->q_root, w->product);
+        int i, j;
+        zi_grouped_place(self->width, h, &i, &j);
+        double gain = share_of(term) * slope[j * d + i] * w->root[j * d + i];
+        for (int64_t k = 0; k < d; k++)
+            zi_axpy(d, gain * w->q[i * d + k], w->q + i * d, w->product + k * d);
         repeat_block(self, w->product, -1, q->slopes + h * entries);
-        q->log_det_slopes[h] = -2 * self->levels * zi_dot(d * d, slope, w->q_root);
+        q->log_det_slopes[h] =
+            -2 * self->levels * (zi_dot(d * d, slope, w->q_root) + gain * w->q[i * d + i]);
     }
     return ZIC_OK;
 }
