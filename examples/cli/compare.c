@@ -63,6 +63,26 @@ static void fit_models(contest *self, const zic_design *design)
     free(names);
 }
 
+/* Quadrature and Laplace differ by more than many pairs of models do. */
+static void use_one_approximation(contest *self)
+{
+    bool laplace = false;
+    for (int m = 0; m < self->count; m++)
+        laplace |= zic_fit_choice(self->fits[m], ZIC_CHOICE_METHOD) == ZIC_METHOD_LAPLACE;
+    for (int m = 0; laplace && m < self->count; m++) {
+        zic_fit *fit = (zic_fit *)self->fits[m];
+        if (zic_fit_choice(fit, ZIC_CHOICE_METHOD) != ZIC_METHOD_QUADRATURE)
+            continue;
+        zic_spec *spec = cli_new_spec(zic_fit_choice(fit, ZIC_CHOICE_FAMILY),
+                                      zic_fit_choice(fit, ZIC_CHOICE_ZEROS));
+        zic_fit_free(fit);
+        CHECK(zic_spec_set_method(spec, ZIC_METHOD_LAPLACE, &error));
+        CHECK(zic_fit_new(spec, self->designs[m], &fit, &error));
+        self->fits[m] = fit;
+        zic_spec_free(spec);
+    }
+}
+
 static json_t *pair_json(const contest *self, int first, int second)
 {
     static const char *const nestings[] = {[ZIC_NESTING_NONE] = "none",
@@ -156,6 +176,7 @@ static int run(const char *const *operands)
     const char *formula = operands[1];
     for (int k = 0; formula; formula = cli_repeated("against", k++))
         fit_models(&self, cli_build_design(table, formula));
+    use_one_approximation(&self);
     CHECK(zic_comparison_new(self.fits, self.designs, self.count, spec, replicates,
                              &self.comparison, &error));
     int status = EXIT_SUCCESS;

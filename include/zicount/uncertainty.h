@@ -29,8 +29,9 @@ zic_status zic_fit_with_sandwich(const zic_fit *fit, const zic_design *design, c
 
 /* Profile-likelihood intervals at `level` for `count` parameters: those in `indices` or, if that
  * is NULL, all. An end that the likelihood never rules out is infinite, so a separated coefficient
- * gets its one finite bound. An end is NaN if the parameter is aliased or the search failed.
- * Costs about six refits for each parameter. */
+ * gets its one finite bound. An end is NaN if the parameter is aliased or the search failed, and
+ * among correlated grouped effects for all but the first standard deviation. Costs about six refits
+ * for each parameter. */
 zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *design,
                                      const zic_spec *spec, double level, const int64_t *indices,
                                      double *lower, double *upper, int64_t count,

@@ -14,8 +14,6 @@ enum {
     MOST_RESTARTED_ROWS = 1000
 };
 
-static const double same_maximum = 1e-6;
-
 typedef struct {
     const zic_spec *spec;
     const zic_design *design;
@@ -110,21 +108,6 @@ static zic_design with_counts(const zic_design *design, const double *y)
     return changed;
 }
 
-static double loglik_of(const zic_fit *fit)
-{
-    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? -INFINITY
-                                                     : fit->statistics[ZIC_STATISTIC_LOGLIK];
-}
-
-/* Frees the lower of two fits, and says whether the rival has replaced the other. */
-static bool keep_higher(zic_fit **fit, zic_fit *rival)
-{
-    bool higher = loglik_of(rival) > loglik_of(*fit) + same_maximum;
-    zic_fit_free(higher ? *fit : rival);
-    *fit = higher ? rival : *fit;
-    return higher;
-}
-
 /* An inflated likelihood has many maxima, most of them cliffs of the zero part that cut off a few
  * zeros. One that only one model happened to find would pass for the term's effect, so each model
  * is also started from the other's maximum. */
@@ -142,10 +125,10 @@ static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_
         return ZIC_OK;
     zic_fit *rival = NULL;
     ZI_CHECK(zi_fit_on_team(self->spec, &small, team, &rival, error));
-    if (!keep_higher(reduced, rival))
+    if (!zi_fit_keep_higher(reduced, rival))
         return ZIC_OK;
     ZI_CHECK(zi_fit_near_limit(*reduced, &once, design, team, &rival, error));
-    keep_higher(full, rival);
+    zi_fit_keep_higher(full, rival);
     return ZIC_OK;
 }
 
@@ -157,7 +140,7 @@ static zic_status test_by_ratio(const batcher *self, const zic_design *design, z
     if (status == ZIC_OK) {
         *df = (*fit)->statistics[ZIC_STATISTIC_DF] - reduced->statistics[ZIC_STATISTIC_DF];
         if (reduced->outcome != ZIC_OUTCOME_NOT_CONVERGED && *df >= 1)
-            *statistic = fmax(2 * (loglik_of(*fit) - loglik_of(reduced)), 0);
+            *statistic = fmax(2 * (zi_fit_height(*fit) - zi_fit_height(reduced)), 0);
     }
     zic_fit_free(reduced);
     return status;

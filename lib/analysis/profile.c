@@ -1,10 +1,11 @@
 /* Profile-likelihood intervals of a fit's parameters. */
-#include "estimate/profile.h"
+#include "analysis/profile.h"
 
 #include "base/dense.h"
 #include "base/jobs.h"
 #include "estimate/maximum.h"
 #include "estimate/penalty.h"
+#include "estimate/profile.h"
 #include "fit/rebuilt.h"
 
 #include <gsl/gsl_cdf.h>
@@ -13,6 +14,7 @@
 
 typedef struct {
     const zic_fit *fit;
+    const zic_design *design;
     const zi_rebuilt *rebuilt;
     const int64_t *indices;
     double z, *ends[2];
@@ -21,8 +23,7 @@ typedef struct {
     double rival_z;   /* 0 without one */
 } profiler;
 
-/* The a for which a user's coefficient is a'x. */
-static void map_row(const zi_basis *basis, int64_t index, double *a)
+void zi_coefficient_row(const zi_basis *basis, int64_t index, double *a)
 {
     for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
         for (int64_t j = 0; j < part->width; j++) {
@@ -45,6 +46,9 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     *end = NAN;
     if (flag == ZIC_FLAG_ALIASED)
         return ZIC_OK;
+    double side = job % 2 ? 1 : -1;
+    if (fit->latent)
+        return zi_latent_profile_end(fit, self->design, index, side, self->z, team, end, error);
     zic_status status;
     zi_pass pass;
     zi_penalty penalty;
@@ -53,10 +57,10 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     zi_penalty_init(&penalty, &pass.pool, &problem, fit->spec.penalty);
     double *a = ZI_NEW(&pass.pool, double, problem.objective.size);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
-    map_row(&rebuilt->model.basis, index, a);
+    zi_coefficient_row(&rebuilt->model.basis, index, a);
     zi_objective objective = zi_penalty_objective(&penalty);
     zi_profile profile = {&objective, rebuilt->x, rebuilt->root, rebuilt->rank, self->z};
-    double side = job % 2 ? 1 : -1, other = NAN;
+    double other = NAN;
     if (self->steepens && zic_fit_parameter_part(fit, index) == ZIC_PART_ZERO &&
         side * fit->estimate[index] > 0)
         *end = side * INFINITY;
@@ -135,14 +139,12 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "with sampling weights a likelihood ratio is not chi-square, so there is no "
                        "profile interval; use the sandwich or a bootstrap");
-    if (fit->latent)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "profile intervals are for models without latent terms; use a bootstrap");
     zic_status status;
     zic_spec call = zi_fit_call_spec(fit, spec);
     zi_team team;
     zi_rebuilt rebuilt;
     profiler self = {.fit = fit,
+                     .design = design,
                      .rebuilt = &rebuilt,
                      .indices = indices,
                      .z = gsl_cdf_ugaussian_Qinv((1 - level) / 2),
@@ -150,8 +152,10 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     zi_spec_start_team(&call, &team);
     zi_team_set_stage(&team, "profiling");
     ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
-    ZI_TRY(find_cliff(&self, &rebuilt.pass, error));
-    ZI_TRY(find_rival(&self, &rebuilt.pass, error));
+    if (fit->latent == NULL) {
+        ZI_TRY(find_cliff(&self, &rebuilt.pass, error));
+        ZI_TRY(find_rival(&self, &rebuilt.pass, error));
+    }
     ZI_TRY(zi_team_run_jobs(&team, 2 * count, design->rows, find_end, &self, error));
 out:
     zi_rebuilt_free(&rebuilt);

@@ -78,6 +78,13 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
     if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
         large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return "a fit did not converge";
+    if (small.fit->statistics[ZIC_STATISTIC_LOGLIK] >
+            large.fit->statistics[ZIC_STATISTIC_LOGLIK] + 0.05 &&
+        !simulated && large.fit->spec.penalty == 0)
+        return "the smaller model reached the higher likelihood, so the larger has a better "
+               "maximum than its fit found";
+    if (small.fit->latent && small.fit->spec.method != large.fit->spec.method)
+        return "one likelihood is by quadrature and the other by the Laplace approximation";
     if (large.fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
         return "with sampling weights a likelihood ratio is not chi-square";
     return simulated && replicates == 0 ? "it needs a bootstrap, and no replicates were allowed"

@@ -5,6 +5,7 @@
 #include "analysis/wald.h"
 #include "base/jobs.h"
 #include "fit/robust.h"
+#include "fit/warm.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -58,8 +59,8 @@ static zic_status try_move(void *context, int64_t move, int worker, zi_team *tea
 {
     const searcher *self = context;
     int64_t term = self->moves[move].term;
-    ZI_CHECK(zi_selection_fit_moved(&self->selection, self->subset, term, self->result->fit, team,
-                                    &self->fits[term], error));
+    ZI_CHECK(zi_selection_fit_moved(&self->selection, self->subset, term, self->result->fit, false,
+                                    team, &self->fits[term], error));
     describe(self, self->fits[term], &self->moves[move]);
     return ZIC_OK;
 }
@@ -149,6 +150,28 @@ static zic_status take_step(searcher *self, zi_trace *present, bool *moved, zic_
     return extend_trace(result, self->moves, count, error);
 }
 
+/* The moves follow one maximum, as the cliffs that further starts find would trap the search. The
+ * chosen model must still be fitted as well as it would be on its own. */
+static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **error)
+{
+    zic_stepwise *result = self->result;
+    if (result->fit->latent)
+        return ZIC_OK;
+    zic_fit *followed = result->fit;
+    double before = zi_fit_height(followed);
+    zic_fit *fresh = NULL;
+    ZI_CHECK(zi_fit_on_team(spec, result->design, &self->team, &fresh, error));
+    result->fit = fresh;
+    zi_fit_keep_higher(&result->fit, followed);
+    double gain = zi_fit_height(result->fit) - before;
+    if (gain > 0.005 && isfinite(gain))
+        zi_fit_add_note(result->fit,
+                        "Further starts raised the log-likelihood by %.2f above the maximum that "
+                        "the search followed.",
+                        gain);
+    return ZIC_OK;
+}
+
 static zic_status search(searcher *self, const zic_spec *spec, zic_error **error)
 {
     zic_stepwise *result = self->result;
@@ -163,6 +186,7 @@ static zic_status search(searcher *self, const zic_spec *spec, zic_error **error
     zic_design_free(result->design);
     result->design = NULL;
     ZI_CHECK(zi_selection_design(&self->selection, self->subset, &result->design, error));
+    ZI_CHECK(confirm(self, spec, error));
     zi_fit_add_note(result->fit, "The terms were chosen on these rows, so the errors and p-values "
                                  "are smaller than they should be.");
     return ZI_POOL_STATUS(&result->fit->pool, error);

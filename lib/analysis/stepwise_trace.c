@@ -64,8 +64,12 @@ zic_status zic_stepwise_summary(const zic_stepwise *stepwise, int32_t verbose, c
         zi_text_add(&text, ", of which %lld did not converge", (long long)failed);
     zi_text_add(&text, "\n%6s  %-6s%-11s%-*s%12s%14s%14s\n", "Step", "", "Part", (int)label_width,
                 "Term", "Parameters", "Log-lik", criterion);
-    for (const zi_trace *entry = stepwise->trace; entry < end; entry++)
+    for (const zi_trace *entry = stepwise->trace; entry < end; entry++) {
+        if (verbose && entry->term >= 0 &&
+            entry[-1].values[ZIC_TRACE_STEP] < entry->values[ZIC_TRACE_STEP])
+            zi_text_add(&text, "\n");
         if (verbose || entry->values[ZIC_TRACE_TAKEN] == 1)
             add_entry(entry, label_width, &text);
+    }
     return zi_text_deliver(&text, buffer, capacity, needed, error);
 }

@@ -39,7 +39,7 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
     const tester *self = context;
     zic_fit *reduced = NULL;
     ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row], self->full.fit,
-                                    team, &reduced, error));
+                                    true, team, &reduced, error));
     zic_status status = test_reduced(self, (zi_fitted){reduced, NULL}, (zi_nesting){.nested = true},
                                      team, &self->table->rows[row], error);
     zic_fit_free(reduced);

@@ -4,6 +4,7 @@
 #include "estimate/profile.h"
 
 #include "base/dense.h"
+#include "estimate/marginal.h"
 #include "estimate/newton.h"
 
 /* The objective on a plane. Along the normal it has no slope and unit curvature, so Newton's steps
@@ -82,7 +83,8 @@ static zic_status signed_root(tracer *self, double t, double *root, zic_error **
     zi_copy(search->x, self->inside_x, n);
     zi_axpy(n, t - self->inside, self->tangent, search->x);
     zi_newton_options options = {.has_information = self->has_information, .rough_gain = 1e-9};
-    ZI_CHECK(zi_newton(search, &objective, options, error));
+    ZI_CHECK(self->profile->rough ? zi_marginal_approach(search, &objective, 1e-7, error)
+                                  : zi_newton(search, &objective, options, error));
     self->has_information = search->converged;
     *root = search->converged ? sqrt(2 * fmax(self->top - search->at.value, 0)) : NAN;
     for (int64_t j = 0; search->converged && j < n; j++)
@@ -94,9 +96,11 @@ static zic_status find_distance(tracer *self, double t, double *distance, zic_er
 {
     int64_t n = self->search.size;
     double z = self->profile->z, furthest = 200 + 4 * zi_largest(n, self->profile->x);
+    double reach = self->profile->reach > 0 ? self->profile->reach : INFINITY;
     *distance = NAN;
     for (int round = 0; round < 80; round++) {
         double root;
+        t = fmin(t, reach);
         ZI_CHECK(signed_root(self, t, &root, error));
         if (isnan(root)) {
             t = (self->inside + t) / 2;
@@ -114,8 +118,8 @@ static zic_status find_distance(tracer *self, double t, double *distance, zic_er
             *distance = bracketed && fabs(next - t) < 0.01 * t ? next : t;
             break;
         }
-        if (self->inside > furthest && isinf(self->outside)) {
-            *distance = INFINITY;
+        if (self->inside >= fmin(furthest, reach) && isinf(self->outside)) {
+            *distance = reach;
             break;
         }
         if (isinf(self->outside))

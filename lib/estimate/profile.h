@@ -9,7 +9,9 @@ typedef struct {
     const double *x;    /* the maximum */
     const double *root; /* of the covariance there: objective->size by `rank` */
     int64_t rank;
-    double z; /* the interval ends where twice the loss is z^2 */
+    double z;     /* the interval ends where twice the loss is z^2 */
+    bool rough;   /* the objective's information is only an approximation */
+    double reach; /* the furthest that a'x can move, where |a| = 1; 0 for no limit */
 } zi_profile;
 
 /* The end on one `side`, 1 or -1: infinite if the loss stays smaller, and NaN if the search fails.

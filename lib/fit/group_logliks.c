@@ -96,9 +96,7 @@ zic_status zi_fit_group_logliks(const zic_fit *fit, const zic_design *design, bo
     const zi_fitted_latent *latent = fit->latent;
     splitter self;
     zi_integrated *engine = &self.engine;
-    ZI_TRY(zi_integrated_init(engine, &fit->spec.law, &latent->terms, design, team, error));
-    if (engine->model.digest != fit->digest || engine->laplace.size != fit->size)
-        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the design is not the one that was fitted"));
+    ZI_TRY(zi_integrated_resume(engine, fit, design, team, error));
     *groups = (zi_group_logliks){.of_row = ZI_NEW_RAW(pool, int64_t, design->rows)};
     int32_t *parent = ZI_NEW_RAW(&engine->pool, int32_t, latent->terms.size);
     self.of_effect = ZI_NEW_RAW(&engine->pool, int64_t, latent->terms.size);
@@ -118,12 +116,6 @@ zic_status zi_fit_group_logliks(const zic_fit *fit, const zic_design *design, bo
     }
     zi_basis_to_working(&engine->model.basis, fit->estimate, self.x);
     zi_copy(self.x + engine->model.basis.size, latent->hyper, latent->terms.hyper_count);
-    zi_copy(engine->laplace.mode, latent->mean, latent->terms.size);
-    engine->laplace.guarded = latent->guarded;
-    if (latent->nodes > 1) {
-        ZI_TRY(zi_quadrature_check(&latent->terms, design, latent->nodes, error));
-        ZI_TRY(zi_laplace_set_nodes(&engine->laplace, latent->nodes, error));
-    }
     ZI_TRY(add_groups(&self, self.x, 1, groups->loglik, error));
     for (int64_t k = 0; scores && k < fit->rank; k++)
         ZI_TRY(find_scores(&self, fit, k, groups->scores + k * groups->count, error));

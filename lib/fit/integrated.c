@@ -1,6 +1,7 @@
 #include "fit/integrated.h"
 
 #include "base/dense.h"
+#include "estimate/quadrature.h"
 #include "latent/grouped.h"
 
 /* A standard deviation below this, per unit of its covariate, is 0. */
@@ -13,6 +14,21 @@ zic_status zi_integrated_init(zi_integrated *self, const zi_law *law, const zi_t
     ZI_CHECK(zi_model_init(&self->model, law, design, ZI_BASIS_STANDARD, team, error));
     ZI_CHECK(zi_latent_init(&self->latent, &self->pool, &self->model, terms, design, error));
     return zi_laplace_init(&self->laplace, &self->latent, team, error);
+}
+
+zic_status zi_integrated_resume(zi_integrated *self, const zic_fit *fit, const zic_design *design,
+                                zi_team *team, zic_error **error)
+{
+    const zi_fitted_latent *latent = fit->latent;
+    ZI_CHECK(zi_integrated_init(self, &fit->spec.law, &latent->terms, design, team, error));
+    ZI_REQUIRE(self->model.digest == fit->digest && self->laplace.size == fit->size,
+               "the design is not the one that was fitted");
+    zi_copy(self->laplace.mode, latent->mean, latent->terms.size);
+    self->laplace.guarded = latent->guarded;
+    if (latent->nodes <= 1)
+        return ZIC_OK;
+    ZI_CHECK(zi_quadrature_check(&latent->terms, design, latent->nodes, error));
+    return zi_laplace_set_nodes(&self->laplace, latent->nodes, error);
 }
 
 void zi_integrated_free(zi_integrated *self)

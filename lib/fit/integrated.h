@@ -16,6 +16,9 @@ typedef struct {
 /* Free it even after a failure. */
 zic_status zi_integrated_init(zi_integrated *self, const zi_law *law, const zi_terms *terms,
                               const zic_design *design, zi_team *team, zic_error **error);
+/* The same with a fit's terms, modes and approximation. `design` is the one that was fitted. */
+zic_status zi_integrated_resume(zi_integrated *self, const zic_fit *fit, const zic_design *design,
+                                zi_team *team, zic_error **error);
 void zi_integrated_free(zi_integrated *self);
 
 /* Fills a fit's parameters, likelihood and effects. */

@@ -53,3 +53,17 @@ bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_basis *bas
     zi_basis_to_working(basis, user, x);
     return isfinite(zi_largest(fit->size, x));
 }
+
+double zi_fit_height(const zic_fit *fit)
+{
+    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? -INFINITY
+                                                     : fit->statistics[ZIC_STATISTIC_LOGLIK];
+}
+
+bool zi_fit_keep_higher(zic_fit **fit, zic_fit *rival)
+{
+    bool higher = zi_fit_height(rival) > zi_fit_height(*fit) + 1e-6;
+    zic_fit_free(higher ? *fit : rival);
+    *fit = higher ? rival : *fit;
+    return higher;
+}

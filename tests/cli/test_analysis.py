@@ -197,6 +197,34 @@ def test_mixed_tests_agree_with_glmmtmb(zicount):
     assert report["aic"] == approx(expected["aic_without_cover"], abs=1e-3)
 
 
+def test_mixed_profiles_agree_with_tmb(zicount):
+    # TMB's last parameter is the logarithm of the standard deviation.
+    lower, upper = (REFERENCES["mixed"][end] for end in ("lower", "upper"))
+    report = zicount.json("fit", *MIXED, "--family", "nb", "--profile")
+    assert_profile(report, *([*ends[:-1], math.exp(ends[-1])] for ends in (lower, upper)))
+
+
+def test_mixed_models_are_compared_by_one_approximation(zicount):
+    formula = "count ~ mined + (1 | site)"
+    options = ("--models", "poisson", "--against", formula + " + (1 | spp)")
+    report = zicount.json("compare", MIXED[0], formula, *options)
+    assert [model["method"] for model in report["models"]] == ["laplace", "laplace"]
+    assert report["pairs"][0]["reference"] == "chi_square_mixture"
+
+
+def test_posteriors_are_compared_by_looic(zicount):
+    options = ("--models", "poisson,nb", "--method", "nuts", "--chains", 2)
+    report = zicount.json("compare", ARTICLES[0], "art ~ ment", *options)
+    maxima = zicount.json("compare", ARTICLES[0], "art ~ ment", *options[:2])
+    (pair,), (poisson, nb) = report["pairs"], report["models"]
+    assert report["criterion"] == "looic" and nb["rank"] == 1
+    for key in "dic", "waic", "looic":
+        assert pair[key] == approx(poisson[key] - nb[key])
+        assert pair[key] == approx(maxima["pairs"][0]["aic"], rel=0.05)
+        # Vuong's statistic is the same ratio, at the maximum.
+        assert pair[key] / pair[key + "_se"] == approx(maxima["pairs"][0]["vuong"], rel=0.1)
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [
