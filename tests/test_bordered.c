@@ -12,8 +12,9 @@ enum {
     ROWS = 900
 };
 
-/* X'X for an intercept, covariates and two crossed factors. A factor that keeps its reference
- * level adds up to the intercept, and the last `unused` levels have no rows. */
+/* X'X for an intercept, covariates and two crossed factors; odd seeds tie some levels in pairs. A
+ * factor that keeps its reference level adds up to the intercept, and the last `unused` levels have
+ * no rows. */
 static double *gram(zi_pool *pool, uint64_t seed, bool keeps_reference, int unused)
 {
     double *a = ZI_NEW(pool, double, (int64_t)SIZE *SIZE);
@@ -27,6 +28,8 @@ static double *gram(zi_pool *pool, uint64_t seed, bool keeps_reference, int unus
         int64_t other = zi_random_index(&random, OTHER_LEVELS + 1);
         if (level < LEVELS - unused)
             x[DENSE + level] = 1;
+        if (level < 20)
+            x[DENSE + LEVELS - 30 + level] += seed % 2 ? x[1] : 0;
         if (other < OTHER_LEVELS)
             x[DENSE + LEVELS + other] = 1;
         for (int64_t j = 0; j < SIZE; j++)
@@ -51,7 +54,7 @@ static void solves_systems(void **state)
         double *a = gram(&pool, seed, false, 0), x[SIZE], b[SIZE];
         zi_bordered factor = loaded(&pool, a);
         assert_true(zi_bordered_factorise(&factor));
-        assert_true(factor.sparse >= LEVELS);
+        assert_true(factor.sparse >= LEVELS - 20);
         for (int j = 0; j < SIZE; j++)
             x[j] = b[j] = sin(j);
         zi_bordered_solve(&factor, x);
@@ -65,30 +68,30 @@ static void solves_systems(void **state)
     }
 }
 
-static void finds_the_rank_and_inverts(void **state)
+static void finds_the_null_space_and_a_generalised_inverse(void **state)
 {
     for (int unused = 0; unused < 4; unused++) {
         zi_pool pool = {0};
         bool keeps_reference = unused % 2;
-        double *a = gram(&pool, 9, keeps_reference, unused), row[SIZE];
+        double *a = gram(&pool, 9 + keeps_reference, keeps_reference, unused), image[SIZE];
+        double *columns = ZI_NEW(&pool, double, (int64_t)SIZE *SIZE);
         zi_bordered factor = loaded(&pool, a);
-        int64_t rank = zi_bordered_factorise_pivoted(&factor, 1e-8);
-        assert_int_equal(rank, SIZE - unused - keeps_reference);
-        zi_bordered_invert(&factor, rank);
-        /* L^-1 A L^-T is the identity. */
-        for (int64_t i = 0; i < rank; i++) {
-            zi_fill(row, 0, SIZE);
-            for (int64_t k = 0; k <= i; k++)
-                zi_axpy(SIZE, factor.l[k * SIZE + i], a + (int64_t)factor.order[k] * SIZE, row);
-            for (int64_t j = 0; j <= i; j++) {
-                double sum = 0;
-                for (int64_t k = 0; k <= j; k++)
-                    sum += factor.l[k * SIZE + j] * row[factor.order[k]];
-                assert_near(sum, i == j, 1e-10);
-            }
+        zi_bordered_factorise_pivoted(&factor, 1e-8);
+        int flat = 0;
+        /* The columns are orthogonal under A, of length 1 unless flat. */
+        for (int64_t k = 0; k < SIZE; k++) {
+            flat += factor.pivots[k] <= 1e-8;
+            zi_bordered_inverse_column(&factor, k, columns + k * SIZE);
+            assert_true(zi_norm(SIZE, columns + k * SIZE) > 0.01);
+            for (int64_t i = 0; i < SIZE; i++)
+                image[i] = zi_dot(SIZE, a + i * SIZE, columns + k * SIZE);
+            for (int64_t j = 0; j <= k; j++)
+                assert_near(zi_dot(SIZE, image, columns + j * SIZE),
+                            j == k && factor.pivots[k] > 1e-8, 1e-9);
         }
+        assert_int_equal(flat, unused + keeps_reference);
         zi_pool_free(&pool);
     }
 }
 
-TEST_MAIN(TEST(solves_systems), TEST(finds_the_rank_and_inverts))
+TEST_MAIN(TEST(solves_systems), TEST(finds_the_null_space_and_a_generalised_inverse))

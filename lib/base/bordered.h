@@ -1,34 +1,39 @@
 /* Cholesky factors of matrices in which most columns may be nearly empty, as those of a factor's
- * levels are. Those are eliminated first and entry by entry, which leaves LAPACK a small border and
- * makes the cost n^2 instead of n^3. A small or full matrix goes to LAPACK whole. */
+ * levels are. Those go first, in small blocks that meet only in the border of other columns, so
+ * that L is a narrow band above a few full rows. A small or full matrix is all border. */
 #pragma once
 
 #include "base/pool.h"
 
 typedef struct {
     int64_t size;
-    double *l;      /* L L' = A[order, order], in the lower triangle */
-    int32_t *order; /* a factorisation may change it */
+    int32_t *order; /* L L' = A[order, order] */
+    double *pivots; /* what the earlier columns leave of each diagonal, in that order */
     /* The rest is private. */
-    int64_t sparse; /* leading columns */
-    int32_t *rows;
+    int64_t sparse;        /* the columns before the border */
+    double *band, *border; /* each column of L from its diagonal, and in the border's rows */
+    int32_t *entries, *block, *members;
     double *work;
 } zi_bordered;
 
-/* `l` holds size by size doubles. The caller checks the pool. */
-void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size, double *l);
+/* `storage` holds size by size doubles, of which it may touch few. The caller checks the pool. */
+void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size, double *storage);
 
 /* Orders the columns of a full symmetric A by its pattern. */
 void zi_bordered_analyse(zi_bordered *factor, const double *a);
 
-/* Copies S A S in that order, for a diagonal S that may be NULL, to be factorised in place. */
-void zi_bordered_load(zi_bordered *factor, const double *a, const double *scale);
+/* Copies S A S, for a diagonal S that may be NULL, to be factorised. False unless it is finite. */
+bool zi_bordered_load(zi_bordered *factor, const double *a, const double *scale);
+
+/* The k-th diagonal entry of what is loaded. */
+double *zi_bordered_diagonal(const zi_bordered *factor, int64_t k);
 
 /* False unless the loaded matrix is positive definite. */
 bool zi_bordered_factorise(zi_bordered *factor);
 
-/* Pivots until what remains of the diagonal is below `tolerance`, and returns the rank. */
-int64_t zi_bordered_factorise_pivoted(zi_bordered *factor, double tolerance);
+/* Factorises a semidefinite matrix, which may reorder the border. A pivot of at most `tolerance` is
+ * flat: its column of L is that of the identity. */
+void zi_bordered_factorise_pivoted(zi_bordered *factor, double tolerance);
 
 /* x becomes A^-1 x. */
 void zi_bordered_solve(const zi_bordered *factor, double *x);
@@ -36,5 +41,6 @@ void zi_bordered_solve(const zi_bordered *factor, double *x);
 /* The root of x' A^-1 x. */
 double zi_bordered_inverse_norm(const zi_bordered *factor, const double *x);
 
-/* Inverts the first `rank` rows and columns of L in place. */
-void zi_bordered_invert(zi_bordered *factor, int64_t rank);
+/* Column k of L^-T, in A's own order. Those of flat pivots span the null space, and the others are
+ * a root of a generalised inverse. */
+void zi_bordered_inverse_column(const zi_bordered *factor, int64_t k, double *column);

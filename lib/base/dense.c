@@ -32,13 +32,13 @@ void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64
         dsyrk_("L", &op, INT(n), INT(k), &alpha, a, INT(lda), &(double){1}, c, INT(ldc));
 }
 
-bool zi_cholesky_within(int64_t n, double *a, int64_t lda)
+bool zi_cholesky(int64_t n, double *a)
 {
-    if (n > 0 && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)lda) != 0)
+    if (n > 0 && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n) != 0)
         return false;
     /* OpenBLAS lets NaN through. */
     for (int64_t j = 0; j < n; j++)
-        if (!isfinite(a[j * lda + j]))
+        if (!isfinite(a[j * n + j]))
             return false;
     return true;
 }
@@ -74,13 +74,12 @@ void zi_triangular_invert(int64_t n, double *l, int64_t ldl)
         dtrti2_("L", "N", INT(n), l, INT(ldl), INT(0));
 }
 
-int64_t zi_cholesky_pivoted_within(int64_t n, double *a, int64_t lda, double tolerance,
-                                   int32_t *order, double *work)
+int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order, double *work)
 {
     if (n == 0)
         return 0;
     int rank = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)lda, order, &rank, tolerance, work);
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, order, &rank, tolerance, work);
     for (int64_t j = 0; j < n; j++)
         order[j]--;
     /* LAPACK does not test the first pivot against the tolerance. */

@@ -22,12 +22,7 @@ void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64
              int64_t ldc);
 
 /* Replaces the lower triangle of A by L, with L L' = A. False unless A is positive definite. */
-bool zi_cholesky_within(int64_t n, double *a, int64_t lda);
-
-static inline bool zi_cholesky(int64_t n, double *a)
-{
-    return zi_cholesky_within(n, a, n);
-}
+bool zi_cholesky(int64_t n, double *a);
 
 /* x becomes op(L)^-1 x, for a lower triangular L. */
 void zi_triangular_solve(char op, int64_t n, const double *l, int64_t ldl, double *x);
@@ -40,14 +35,7 @@ void zi_triangular_invert(int64_t n, double *l, int64_t ldl);
 
 /* L L' = A[order, order], pivoting until what remains of the diagonal is below `tolerance`.
  * Returns the rank. `work` holds 2 n doubles. */
-int64_t zi_cholesky_pivoted_within(int64_t n, double *a, int64_t lda, double tolerance,
-                                   int32_t *order, double *work);
-
-static inline int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order,
-                                          double *work)
-{
-    return zi_cholesky_pivoted_within(n, a, n, tolerance, order, work);
-}
+int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order, double *work);
 
 /* Replaces a symmetric A, read from its lower triangle, by its eigenvectors; values ascend. */
 zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error);
@@ -63,6 +51,20 @@ double zi_dot(int64_t n, const double *x, const double *y);
 
 /* The largest absolute value; NaN if any is. */
 double zi_largest(int64_t n, const double *x);
+
+/* The first index from i on at which x is not 0, or n. Runs of zeros pass a cache line at a time.
+ */
+static inline int64_t zi_next_entry(const double *x, int64_t i, int64_t n)
+{
+    for (uint64_t bits[8]; i + 8 <= n && x[i] == 0; i += 8) {
+        memcpy(bits, x + i, sizeof bits);
+        if ((bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7]) << 1)
+            break;
+    }
+    while (i < n && x[i] == 0)
+        i++;
+    return i;
+}
 
 static inline void zi_axpy(int64_t n, double alpha, const double *x, double *y)
 {

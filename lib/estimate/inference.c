@@ -34,7 +34,8 @@ void zi_inference_map_root(zi_inference *inference, const zi_basis *basis)
         to_user(basis, n, inference->working_root + k * n, inference->root + k * n);
 }
 
-static void factorise(zi_inference *self, const double *information, const bool *frozen)
+/* False unless the information is finite. */
+static bool factorise(zi_inference *self, const double *information, const bool *frozen)
 {
     int64_t n = self->size;
     for (int64_t j = 0; j < n; j++)
@@ -42,48 +43,45 @@ static void factorise(zi_inference *self, const double *information, const bool 
                              ? 0
                              : 1 / sqrt(fmax(information[j * n + j], flat_curvature / flat_share));
     zi_bordered_analyse(&self->factor, information);
-    zi_bordered_load(&self->factor, information, self->scale);
-    self->rank = isfinite(zi_largest(n * n, information))
-                     ? zi_bordered_factorise_pivoted(&self->factor, flat_share)
-                     : 0;
+    if (!zi_bordered_load(&self->factor, information, self->scale))
+        return false;
+    zi_bordered_factorise_pivoted(&self->factor, flat_share);
+    return true;
 }
 
-/* Marks what moves along the flat direction of the k-th pivot. False if the likelihood curves
- * upwards there, so that this is no maximum. */
-static bool mark_direction(zi_inference *self, const zi_basis *basis, const double *information,
-                           int64_t k)
+/* Marks what moves along a flat direction, which it overwrites. */
+static void mark_direction(zi_inference *self, const zi_basis *basis, double *direction)
 {
-    int64_t n = self->size, own = self->factor.order[k];
-    double *direction = self->work;
-    double left = information[own * n + own] * self->scale[own] * self->scale[own];
-    zi_fill(direction, 0, n);
-    direction[own] = self->scale[own];
-    for (int64_t j = 0; j < self->rank; j++) {
-        double l = self->factor.l[j * n + k];
-        left -= l * l;
-        zi_axpy(l != 0 ? n : 0, -l, self->working_root + j * n, direction);
-    }
+    int64_t n = self->size;
     double largest = zi_largest(n, direction);
     for (int64_t j = 0; j < n; j++)
         direction[j] = fabs(direction[j]) > 1e-5 * largest ? direction[j] : 0;
     zi_basis_mark_moved(basis, direction, self->moved);
     for (int64_t j = basis->size; j < n; j++)
         self->moved[j] |= direction[j] != 0;
-    return left > -1e3 * flat_share;
 }
 
-static void invert(zi_inference *self)
+/* Sorts the factor's directions into the covariance's root and flat ones. False if the likelihood
+ * curves upwards along one, so that this is no maximum. */
+static bool read_directions(zi_inference *self, const zi_basis *basis)
 {
     int64_t n = self->size;
-    const int32_t *order = self->factor.order;
-    if (self->rank > 0)
-        zi_bordered_invert(&self->factor, self->rank);
-    zi_fill(self->working_root, 0, n * self->rank);
-    for (int64_t j = 0; j < self->rank; j++)
-        for (int64_t k = j; k < self->rank; k++)
-            if (self->factor.l[j * n + k] != 0)
-                self->working_root[k * n + order[j]] =
-                    self->factor.l[j * n + k] * self->scale[order[j]];
+    bool is_maximum = true;
+    for (int64_t k = 0; k < n; k++) {
+        double *direction = self->working_root + self->rank * n, pivot = self->factor.pivots[k];
+        if (self->scale[self->factor.order[k]] == 0)
+            continue;
+        zi_bordered_inverse_column(&self->factor, k, direction);
+        for (int64_t j = zi_next_entry(direction, 0, n); j < n;
+             j = zi_next_entry(direction, j + 1, n))
+            direction[j] *= self->scale[j];
+        if (pivot > flat_share)
+            self->rank++;
+        else
+            mark_direction(self, basis, direction);
+        is_maximum &= pivot > -1e3 * flat_share;
+    }
+    return is_maximum;
 }
 
 static int64_t count_flags(const zi_inference *self, const zi_basis_part *part, int32_t flag)
@@ -149,13 +147,13 @@ zic_status zi_infer(zi_inference *inference, const zi_problem *problem, const zi
 {
     const zi_basis *basis = problem->basis;
     int64_t n = inference->size;
-    bool is_maximum = search->converged, at_limit = false;
-    factorise(inference, search->at.information, problem->objective.frozen);
-    invert(inference);
+    inference->rank = 0;
     memset(inference->moved, 0, (size_t)n);
-    for (int64_t k = inference->rank; k < n; k++)
-        if (inference->scale[inference->factor.order[k]] > 0)
-            is_maximum &= mark_direction(inference, basis, search->at.information, k);
+    bool finite = factorise(inference, search->at.information, problem->objective.frozen);
+    bool is_maximum = finite && read_directions(inference, basis) && search->converged;
+    bool at_limit = false;
+    if (!finite)
+        memset(inference->moved, true, (size_t)n);
     for (int64_t j = 0; j < n; j++) {
         inference->flags[j] = inference->moved[j] ? ZIC_FLAG_SEPARATED : ZIC_FLAG_NONE;
         at_limit |= inference->moved[j];

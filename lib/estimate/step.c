@@ -15,9 +15,10 @@ void zi_step_init(zi_step *step, zi_pool *pool, int64_t size)
 static bool solve_shifted(zi_step *step, const double *g, const double *h, double shift)
 {
     int64_t n = step->size;
-    zi_bordered_load(&step->factor, h, NULL);
+    if (!zi_bordered_load(&step->factor, h, NULL))
+        return false;
     for (int64_t j = 0; j < n; j++) {
-        double *diagonal = &step->factor.l[j * n + j];
+        double *diagonal = zi_bordered_diagonal(&step->factor, j);
         /* A coordinate at its limit has only noise left, which must not hold back the others. */
         if (*diagonal <= 0 && *diagonal > -lost_curvature)
             *diagonal = fabs(*diagonal) + fabs(g[step->factor.order[j]]) + 1e-100;
@@ -48,7 +49,7 @@ bool zi_step_solve(zi_step *step, const double *g, const double *h, double radiu
     int64_t n = step->size;
     zi_bordered_analyse(&step->factor, h);
     if (!solve_shifted(step, g, h, 0)) {
-        if (!isfinite(zi_largest(n, g) + zi_largest(n * n, h)))
+        if (!isfinite(zi_largest(n, g)) || !zi_bordered_load(&step->factor, h, NULL))
             return false;
         /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
         double shift = fmax(zi_norm(n, g) / radius / 16, 1e-40);

@@ -236,7 +236,15 @@ void zi_model_finish_matrix(const zi_model *model, double *matrix)
                 for (int64_t i = j + 1; i < dense; i++)
                     c[i * basis->size + j] = c[j * basis->size + i];
         }
-    zi_mirror_lower(basis->size, matrix);
+    /* A level's column is nearly empty, and nothing has been written above its diagonal. */
+    int64_t n = basis->size;
+    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
+        for (int64_t j = part->first; j < part->first + part->width; j++) {
+            const double *column = matrix + j * n;
+            bool is_level = j >= part->first + part->dense;
+            for (int64_t i = j + 1; (i = is_level ? zi_next_entry(column, i, n) : i) < n; i++)
+                matrix[i * n + j] = column[i];
+        }
 }
 
 zi_count_table zi_model_new_table(zi_pool *pool, const zi_model *model)

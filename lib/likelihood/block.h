@@ -8,7 +8,8 @@
 /* Scratch for one thread. */
 typedef struct {
     zi_kernel_work kernel;
-    double predictor[ZI_PREDICTORS][ZI_STRIDE], weight[ZI_STRIDE], row[ZI_STRIDE], root[ZI_STRIDE];
+    double predictor[ZI_PREDICTORS][ZI_STRIDE], weight[ZI_STRIDE], negated[ZI_STRIDE],
+        row[ZI_STRIDE], root[ZI_STRIDE];
     double *weighted;
 } zi_block_work;
 

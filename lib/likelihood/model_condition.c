@@ -57,7 +57,7 @@ static double least_pivot(conditioner *self)
     for (int64_t k = 0; least > 0 && k < n; k++) {
         int64_t j = self->factor.order[k];
         double size = fmax(self->gram[j * n + j], j < part->dense ? self->weight : 0);
-        least = fmin(least, pow(self->factor.l[k * n + k], 2) / size);
+        least = fmin(least, self->factor.pivots[k] / size);
     }
     return least;
 }
@@ -68,7 +68,7 @@ static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **er
     const zi_basis_part *part = &self->model->basis.parts[self->predictor];
     int64_t n = part->width;
     int64_t *coordinate = ZI_NEW(pool, int64_t, n);
-    double *l = self->factor.l;
+    double *l = ZI_NEW_RAW(pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(compute_gram(self, 1, error));
     zi_mirror_lower(n, self->gram);

@@ -81,6 +81,8 @@ static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_de
     int padded = zi_padded(rows.count);
     const double *weight = block_weights(pass, b, padded, work);
     model->ops->project(padded, 1, jet->at[ZI_D0], weight, &sums->value, 1);
+    if (pass->order >= 2)
+        model->ops->rescale(padded, weight, 0, -1, work->negated);
     for (int first = 0; first < ZI_PREDICTORS; first++) {
         const double *slope = zi_jet_get(jet, ZI_D1(first));
         if (slope == NULL)
@@ -91,7 +93,7 @@ static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_de
             const double *curvature = zi_jet_get(jet, ZI_D2(first, second));
             if (curvature == NULL)
                 continue;
-            model->ops->weigh(padded, 1, curvature, weight, work->row);
+            model->ops->weigh(padded, 1, curvature, work->negated, work->row);
             zi_block_add_cross(model, b, first, second, work->row, work, sums->information);
         }
     }
@@ -132,11 +134,8 @@ zic_status zi_pass_evaluate(zi_pass *pass, const double *working, int want, zi_d
         zi_axpy(pass->order >= 1 ? n : 0, 1, pass->sums[task].gradient, result->gradient);
         zi_axpy(pass->order >= 2 ? n * n : 0, 1, pass->sums[task].information, result->information);
     }
-    if (pass->order >= 2) {
-        for (int64_t k = 0; k < n * n; k++)
-            result->information[k] = -result->information[k];
+    if (pass->order >= 2)
         zi_model_finish_matrix(pass->model, result->information);
-    }
     return ZIC_OK;
 }
 
@@ -157,10 +156,9 @@ zi_objective zi_pass_objective(zi_pass *pass)
         information += 0.4 * dense + 0.04 * dense * dense;
         border += dense;
     }
-    /* The levels of wide factors are factorised in time that grows as their square. */
+    /* The levels of wide factors cost a few sweeps over the matrix. */
     double rows = (double)pass->model->rows, levels = n - border;
-    information += (0.02 * border * border * border + 5 * levels * levels) / rows;
-    gradient += 0.5 * levels * levels / rows;
+    information += (0.02 * border * border * border + levels * levels) / rows;
     return (zi_objective){basis->size, basis->aliased, 1 + information / fmax(gradient, 3), pass,
                           evaluate};
 }
