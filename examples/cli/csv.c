@@ -28,21 +28,6 @@ void cli_write_text(FILE *file, const char *text)
     fputc('"', file);
 }
 
-void cli_write_number(FILE *file, double x)
-{
-    if (!isfinite(x)) {
-        fputs(isnan(x) ? "NA" : x > 0 ? "Inf" : "-Inf", file);
-    } else if (x == rint(x) && fabs(x) <= 0x1p53) {
-        fprintf(file, "%lld", (long long)x);
-    } else {
-        char digits[32];
-        snprintf(digits, sizeof digits, "%.15g", x);
-        if (strtod(digits, NULL) != x)
-            snprintf(digits, sizeof digits, "%.17g", x);
-        fputs(digits, file);
-    }
-}
-
 char *cli_cell(const zic_table *table, int64_t column, int64_t row)
 {
     int64_t needed = 0;

@@ -97,6 +97,14 @@ json_t *zi_json_numbers(const double *values, int64_t count)
 
 json_t *zi_json_integers(const int64_t *values, int64_t count)
 {
+    if (count > MOST_PLAIN_NUMBERS) {
+        double *numbers = calloc((size_t)count, sizeof *numbers);
+        for (int64_t i = 0; numbers && i < count; i++)
+            numbers[i] = (double)values[i];
+        json_t *packed = numbers ? pack(numbers, count) : NULL;
+        free(numbers);
+        return packed;
+    }
     json_t *array = json_array();
     for (int64_t i = 0; array && i < count; i++)
         zi_json_append(&array, json_integer(values[i]));
@@ -113,7 +121,7 @@ json_t *zi_json_strings(const char *const *strings, int64_t count)
 
 bool zi_json_expect(zi_json_reader *reader, bool sound, const char *key)
 {
-    if (reader->status == ZIC_OK && reader->pool->failed)
+    if (reader->status == ZIC_OK && reader->pool && reader->pool->failed)
         reader->status = ZI_OUT_OF_MEMORY(reader->error);
     if (reader->status == ZIC_OK && !sound)
         reader->status = ZI_FAIL(reader->error, ZIC_ERROR_DATA,
@@ -213,10 +221,28 @@ double *zi_json_read_numbers(zi_json_reader *reader, const json_t *object, const
     return reader->status == ZIC_OK ? values : NULL;
 }
 
+static int64_t *read_packed_integers(zi_json_reader *reader, const json_t *string, const char *key,
+                                     int64_t count, int64_t least, int64_t most)
+{
+    void *memory = read_packed(reader, string, key, count);
+    for (int64_t i = 0; memory && i < count; i++) {
+        double number = ((const double *)memory)[i];
+        int64_t whole = fabs(number) <= 0x1p53 ? (int64_t)number : 0;
+        if ((double)whole != number || whole < least || whole > most) {
+            zi_json_expect(reader, false, key);
+            return NULL;
+        }
+        memcpy((int64_t *)memory + i, &whole, sizeof whole);
+    }
+    return memory;
+}
+
 int64_t *zi_json_read_integers(zi_json_reader *reader, const json_t *object, const char *key,
                                int64_t count, int64_t least, int64_t most)
 {
     const json_t *array = json_object_get(object, key);
+    if (json_is_string(array))
+        return read_packed_integers(reader, array, key, count, least, most);
     int64_t *values = allocate_elements(reader, array, key, count, sizeof *values);
     for (int64_t i = 0; values && i < count; i++)
         values[i] = to_integer(reader, json_array_get(array, (size_t)i), key, least, most);

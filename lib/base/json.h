@@ -11,7 +11,8 @@
 /* A real, or the string "nan", "inf" or "-inf". */
 json_t *zi_json_number(double x);
 
-/* An array; a long one is a string, the base64 of its little-endian doubles. */
+/* An array; a long one is a string, the base64 of its little-endian doubles, so integers
+ * must lie within 2^53. */
 json_t *zi_json_numbers(const double *values, int64_t count);
 json_t *zi_json_integers(const int64_t *values, int64_t count);
 json_t *zi_json_strings(const char *const *strings, int64_t count);
@@ -23,7 +24,7 @@ void zi_json_append(json_t **array, json_t *value);
 /* Reads untrusted JSON into a pool. The first fault stays in `status`, and later calls then return
  * NULL, NaN or `least`, so one check serves a run of reads. */
 typedef struct {
-    zi_pool *pool;
+    zi_pool *pool; /* may be NULL where no string or array is read */
     zic_error **error;
     zic_status status;
 } zi_json_reader;

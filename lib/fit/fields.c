@@ -22,10 +22,12 @@ static const zi_places *find_places(const zic_fit *fit, int64_t field)
     return term ? zi_term_places(term) : NULL;
 }
 
-static zic_status require_field(const zic_fit *fit, int64_t field, bool of_points, zic_error **error)
+static zic_status require_field(const zic_fit *fit, int64_t field, bool of_points,
+                                zic_error **error)
 {
-    ZI_REQUIRE(find_field(fit, field), "`field` is %lld, but the fit has %lld time, area or point terms",
-               (long long)field, (long long)zic_fit_field_count(fit));
+    ZI_REQUIRE(find_field(fit, field),
+               "`field` is %lld, but the fit has %lld time, area or point terms", (long long)field,
+               (long long)zic_fit_field_count(fit));
     ZI_REQUIRE(!of_points || find_places(fit, field), "%s is not a field over points",
                zic_fit_field_label(fit, field));
     return ZIC_OK;
@@ -58,31 +60,43 @@ int32_t zic_fit_field_kind(const zic_fit *fit, int64_t field)
 }
 
 /* The variance of the part's effects over a sample's draws. */
-static void add_draws(const zic_fit *fit, const zi_row_effects *effects, int32_t part, int64_t rows, double *variance)
+static void add_draws(const zic_fit *fit, const zi_row_effects *effects, int32_t part, int64_t rows,
+                      double *variance)
 {
     const zi_posterior *posterior = fit->posterior;
-    for (int64_t first = 0; first < rows; first += ZI_BLOCK)
+    for (int64_t first = 0; first < rows; first += ZI_BLOCK) {
+        int count = (int)zi_min(ZI_BLOCK, rows - first);
+        zi_row_effect centre[ZI_BLOCK];
+        for (int i = 0; i < count; i++)
+            zi_row_effects_at(effects, first + i, &centre[i], NULL);
         for (int64_t k = 0; k < posterior->joint_count; k++) {
-            int count = (int)zi_min(ZI_BLOCK, rows - first);
-            double gap[ZI_DESIGN_PARTS][ZI_STRIDE] = {0};
-            zi_row_effects_add_draw(effects, posterior->effects + k * posterior->effect_count, first, count, gap);
-            for (int i = 0; i < count; i++)
-                variance[first + i] += gap[part][i] * gap[part][i] / (double)posterior->joint_count;
+            double drawn[ZI_DESIGN_PARTS][ZI_STRIDE] = {0};
+            zi_row_effects_add_draw(effects, posterior->effects + k * posterior->effect_count,
+                                    first, count, drawn);
+            for (int i = 0; i < count; i++) {
+                double gap = drawn[part][i] - centre[i].mean[part];
+                variance[first + i] += gap * gap / (double)posterior->joint_count;
+            }
         }
+    }
 }
 
 /* The term's statement has the place `statement` in the design. */
-static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_design *design, int64_t statement,
-                           zi_pool *pool, double *mean, double *sd, zic_error **error)
+static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_design *design,
+                           int64_t statement, zi_pool *pool, double *mean, double *sd,
+                           zic_error **error)
 {
     const zi_terms *all = &fit->latent->terms;
     int64_t t = term - all->terms, rank = fit->rank;
     int32_t part = zi_field_part(term);
-    zi_terms alone = {.count = 1, .terms = term, .statement = &statement,
-                      .first_effect = all->first_effect + t, .first_hyper = all->first_hyper + t};
+    zi_terms alone = {.count = 1,
+                      .terms = term,
+                      .statement = &statement,
+                      .first_effect = all->first_effect + t,
+                      .first_hyper = all->first_hyper + t};
     zi_map map;
     zi_row_effects *effects;
-    double *loadings = ZI_NEW(pool, double, ZI_DESIGN_PARTS * rank);
+    double *loadings = ZI_NEW(pool, double, ZI_DESIGN_PARTS *rank);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_terms_map(&alone, design, fit->latent->hyper, false, pool, &map, error));
     ZI_CHECK(zi_row_effects_of_map(pool, fit, &map, design->rows, sd != NULL, &effects, error));
@@ -97,8 +111,9 @@ static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_de
         zi_row_effects_at(effects, i, &effect, sd ? loadings : NULL);
         mean[i] = missing ? NAN : effect.mean[part];
         if (sd)
-            sd[i] = missing ? NAN : sqrt(sd[i] + effect.error[part][part] + effect.unseen[part][part] +
-                                         zi_dot(rank, loadings + part * rank, loadings + part * rank));
+            sd[i] = missing ? NAN
+                            : sqrt(sd[i] + effect.error[part][part] + effect.unseen[part][part] +
+                                   zi_dot(rank, loadings + part * rank, loadings + part * rank));
     }
     return ZIC_OK;
 }
@@ -114,7 +129,8 @@ zic_status zic_fit_field_values(const zic_fit *fit, int64_t field, const zic_des
     const zi_terms *terms = &fit->latent->terms;
     const zi_term *term = find_field(fit, field);
     zi_pool pool = {0};
-    zic_status status = evaluate(fit, term, design, terms->statement[term - terms->terms], &pool, mean, sd, error);
+    zic_status status =
+        evaluate(fit, term, design, terms->statement[term - terms->terms], &pool, mean, sd, error);
     zi_pool_free(&pool);
     return status;
 }
@@ -137,14 +153,17 @@ zic_status zic_fit_field_at(const zic_fit *fit, int64_t field, const double *x, 
         time = fitted->at[fitted->count - 1];
     uint8_t *outside = ZI_NEW(&pool, uint8_t, length);
     zi_latent_statement statement = {
-        term->label, clock ? 2 : 1, 1,
+        term->label,
+        clock ? 2 : 1,
+        1,
         {{zi_product_space(term)->kind->name, .x = {x, 1}, .y = {y, 1}},
          {zi_ar1_kind.name, {"time", 1, NULL, &time, ZI_NEW(&pool, int32_t, length)}}},
         &(zi_latent_effect){zi_field_part(term)}};
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     for (int64_t i = 0; i < length; i++)
         outside[i] = !zi_term_covers(term, (zi_point){x[i], y[i]});
-    zic_design places = {.rows = length, .latent_count = 1, .latent = &statement, .incomplete = outside};
+    zic_design places = {
+        .rows = length, .latent_count = 1, .latent = &statement, .incomplete = outside};
     ZI_TRY(evaluate(fit, term, &places, 0, &pool, mean, sd, error));
 out:
     zi_pool_free(&pool);
@@ -199,7 +218,8 @@ zic_status zic_fit_field_mesh(const zic_fit *fit, int64_t field, zic_mesh **mesh
         return ZI_OUT_OF_MEMORY(error);
     }
     for (int64_t v = 0; v < fitted->vertex_count; v++)
-        copy->mesh.vertices[v] = zi_unproject(&find_places(fit, field)->projection, fitted->vertices[v]);
+        copy->mesh.vertices[v] =
+            zi_unproject(&find_places(fit, field)->projection, fitted->vertices[v]);
     *mesh = copy;
     return ZIC_OK;
 }

@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import math
+import random
 import statistics
 from pathlib import Path
 
@@ -190,3 +191,19 @@ def test_an_unseen_group_is_averaged_over(zicount, saved):
     assert [known["mean"][1]] * 2 == pytest.approx(population["mean"])
     assert [known["mean_se"][1]] * 2 == pytest.approx(new["mean_se"])
     assert new["mean_se"][0] > 2 * population["mean_se"][0]
+
+
+def test_numbers_read_back_exactly(zicount, saved):
+    """With a coefficient-free count part, the predictor is the offset itself."""
+    model = saved("-", "y ~ 0 + offset(x)", "--family", "nb", stdin="y,x\n0,1\n9,1\n2,1\n")
+    draw = random.Random(1)
+    values = [draw.uniform(-1, 1) * 10.0 ** draw.randint(-14, 18) for _ in range(20000)]
+    values += [
+        math.nextafter(2.0**k, to) for k in range(-45, 60) for to in (0, 2.0**k, math.inf)
+    ]
+    values += [math.nextafter(10.0**k, to) for k in range(-14, 18) for to in (0, math.inf)]
+    short = ["0.1", "-2.5", "0.001", "123456.789", "0.3", "7"]
+    rows = "x\n" + "\n".join([*map(repr, values), *short])
+    written = columns(zicount("predict", model, "-", "--add", "count_predictor", stdin=rows))
+    assert [float(cell) for cell in written["count_predictor"][: len(values)]] == values
+    assert written["count_predictor"][len(values) :] == short

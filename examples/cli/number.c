@@ -1,0 +1,103 @@
+/* Numbers as text. printf takes ten times as long, which would be most of a prediction's time. */
+#include "csv.h"
+
+#include <math.h>
+#include <string.h>
+
+__extension__ typedef unsigned __int128 wide;
+
+enum {
+    DIGITS = 17,
+    MOST_SCALE = 27, /* 5^27 is the last power below 2^63 */
+    TEXT_SIZE = 40
+};
+
+/* Writes digits backwards from `end`, and returns where they start. */
+static char *prepend_digits(char *end, uint64_t number)
+{
+    for (; number >= 100; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + number % 10);
+    if (number >= 10)
+        *--end = (char)('0' + number / 10);
+    return end;
+}
+
+static uint64_t power_of_five(int exponent)
+{
+    uint64_t power = 1;
+    for (uint64_t base = 5; exponent > 0; exponent /= 2, base *= base)
+        power *= exponent % 2 ? base : 1;
+    return power;
+}
+
+/* Finds 17 or 18 digits, the last ones 0 where they can be, with digits / 10^scale nearer to x than
+ * to any other double. For x = m 2^e, x 10^scale = m 5^scale 2^(e + scale) is exact in 128 bits,
+ * and so is the gap between doubles. False if x is too large or small for that. */
+static bool find_digits(double x, uint64_t *digits, int *scale)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &x, sizeof bits);
+    uint64_t fraction = bits & ((1ULL << 52) - 1);
+    int exponent = (int)(bits >> 52) - 1023;
+    *scale = DIGITS - 1 - ((int)(exponent * 0.30102999566398120 + 1000) - 1000);
+    int shift = 52 - exponent - *scale;
+    if (*scale < 1 || *scale > MOST_SCALE || shift < 1)
+        return false;
+    uint64_t gap = power_of_five(*scale);
+    wide exact = (wide)(fraction | 1ULL << 52) * gap;
+    *digits = (uint64_t)((exact + ((wide)1 << (shift - 1))) >> shift);
+    /* The gap below a power of two is half as wide. */
+    uint64_t reach = fraction == 0 ? gap / 4 : gap / 2;
+    const uint64_t shorter[] = {(*digits + 500) / 1000 * 1000, (*digits + 50) / 100 * 100,
+                                (*digits + 5) / 10 * 10};
+    for (int k = 0; k < 3; k++) {
+        wide moved = (wide)shorter[k] << shift;
+        if ((moved > exact ? moved - exact : exact - moved) <= reach) {
+            *digits = shorter[k];
+            break;
+        }
+    }
+    return true;
+}
+
+/* Writes a positive number that is not whole backwards from `end`; NULL if it is out of range. */
+static char *prepend_fraction(char *end, double x)
+{
+    uint64_t digits = 0;
+    int scale = 0;
+    if (!find_digits(x, &digits, &scale))
+        return NULL;
+    for (; digits % 10 == 0; digits /= 10)
+        scale--;
+    char *start = prepend_digits(end, digits), *point = end - scale;
+    while (start >= point)
+        *--start = '0';
+    memmove(start - 1, start, (size_t)(point - start));
+    point[-1] = '.';
+    return start - 1;
+}
+
+void cli_write_number(FILE *file, double x)
+{
+    char text[TEXT_SIZE], *end = text + TEXT_SIZE;
+    double size = fabs(x);
+    if (!isfinite(x)) {
+        fputs(isnan(x) ? "NA" : x > 0 ? "Inf" : "-Inf", file);
+        return;
+    }
+    bool whole = size <= 0x1p53 && size == (double)(int64_t)size;
+    char *start = whole ? prepend_digits(end, (uint64_t)size) : prepend_fraction(end, size);
+    if (start == NULL) {
+        snprintf(text, sizeof text, "%.15g", x);
+        fprintf(file, strtod(text, NULL) == x ? "%.15g" : "%.17g", x);
+        return;
+    }
+    if (x < 0)
+        *--start = '-';
+    while (start < end)
+        putc_unlocked(*start++, file);
+}
