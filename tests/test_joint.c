@@ -8,6 +8,7 @@
 static const char *const formulas[] = {
     "y ~ x + I(2 * x) | x",
     "y ~ x + (1 | g) + (1 | t) | (1 | g)",
+    "y ~ x + (1 | clan) + (1 | g) + (1 | g:t) | (1 | g) + (1 | clan)",
     "y ~ x + (1 + x |p| g) | (1 |p| g)",
     "y ~ x | 1 | (1 | g)",
     "y ~ x + ar1(t) | rw1(t)",

@@ -10,6 +10,7 @@ zic_status zi_joint_work_init(zi_joint_work *work, zi_pool *pool, const zi_joint
                             .u = ZI_NEW(pool, double, joint->effect_count),
                             .block = zi_block_work_new(pool, joint->model, 1),
                             .table = zi_model_new_table(pool, joint->model),
+                            .folded = ZI_NEW(pool, double, joint->effect_count),
                             .u_gradient = ZI_NEW(pool, double, joint->effect_count)};
     if (joint->latent) {
         zi_transport_work_init(&work->transport, pool, &joint->transport);
@@ -18,34 +19,32 @@ zic_status zi_joint_work_init(zi_joint_work *work, zi_pool *pool, const zi_joint
     return ZI_POOL_STATUS(pool, error);
 }
 
-zi_rows zi_joint_rows(const zi_joint *joint, int64_t block, const double *x, const double *u,
-                      const zi_count_table *table, zi_block_work *work)
-{
-    return joint->latent ? zi_latent_rows(joint->latent, block, x, u, table, work)
-                         : zi_block_rows(joint->model, block, x, table, work);
-}
-
 static double add_likelihood(zi_joint_work *self, double *gradient)
 {
     const zi_model *model = self->joint->model;
-    const zi_latent *latent = self->joint->latent;
+    const zi_latent *latent = self->joint->latent ? &self->joint->folding.latent : NULL;
     zi_block_work *work = self->block;
     const zi_count_table *table = zi_model_tabulate(model, self->x, 1, &self->table, work);
     double value = 0;
     for (int64_t b = 0; b < model->block_count; b++) {
-        zi_rows rows = zi_joint_rows(self->joint, b, self->x, self->u, table, work);
+        zi_rows rows = latent ? zi_latent_rows(latent, b, self->x, self->folded, table, work)
+                              : zi_block_rows(model, b, self->x, table, work);
         const zi_jet *jet = zi_kernel_evaluate(&model->kernel, &rows, 1, &work->kernel);
         const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
         int padded = zi_padded(rows.count);
+        bool weighted = self->joint->weighted || padded > rows.count;
         model->ops->project(padded, 1, jet->at[ZI_D0], weight, &value, 1);
         for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
             const double *slope = zi_jet_get(jet, ZI_D1(predictor));
             if (slope == NULL)
                 continue;
-            model->ops->weigh(padded, 1, slope, weight, work->row);
-            zi_block_add_gradient(model, b, predictor, work->row, gradient);
+            if (weighted) {
+                model->ops->weigh(padded, 1, slope, weight, work->row);
+                slope = work->row;
+            }
+            zi_block_add_gradient(model, b, predictor, slope, gradient);
             if (latent && latent->enters[predictor])
-                zi_latent_add_gradient(latent, b, predictor, work->row, self->u_gradient);
+                zi_latent_add_gradient(latent, b, predictor, slope, self->u_gradient);
         }
     }
     return value;
@@ -84,8 +83,11 @@ static double evaluate(void *context, const double *point, double *gradient)
     zi_fill(gradient, 0, size);
     zi_fill(self->u_gradient, 0, joint->effect_count);
     value += zi_prior_log_density(joint->prior, self->x, gradient, NULL);
+    if (joint->latent)
+        zi_fold(&joint->folding, self->u, self->folded);
     value += add_likelihood(self, gradient);
     if (joint->latent) {
+        zi_unfold_gradient(&joint->folding, self->u_gradient);
         value += zi_precisions_log_density(&self->precisions, self->u, self->u_gradient,
                                            gradient + basis->size);
         zi_transport_pull(&self->transport, &self->precisions, self->u_gradient, gradient,

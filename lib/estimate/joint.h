@@ -5,6 +5,7 @@
 #include "estimate/metric.h"
 #include "estimate/prior.h"
 #include "estimate/transport.h"
+#include "latent/folding.h"
 
 /* Immutable, so threads may share it. */
 typedef struct {
@@ -12,7 +13,9 @@ typedef struct {
     const zi_latent *latent; /* NULL without latent terms, and then there is no transport */
     const zi_prior *prior;
     zi_transport transport;
+    zi_folding folding;
     int64_t effect_count;
+    bool weighted; /* some row has a weight other than 1 */
     /* The normal approximation to the prior's coordinates: their mode, and a square root of their
      * covariance. */
     double *mode, *root;
@@ -39,7 +42,7 @@ typedef struct {
     zi_count_table table;
     zi_precisions precisions;
     zi_transport_work transport;
-    double *u_gradient;
+    double *folded, *u_gradient;
 } zi_joint_work;
 
 zic_status zi_joint_work_init(zi_joint_work *work, zi_pool *pool, const zi_joint *joint,
@@ -49,7 +52,3 @@ zi_density zi_joint_density(zi_joint_work *work);
 
 /* Sets `x` and `u` from a point of the density. */
 void zi_joint_locate(zi_joint_work *work, const double *point);
-
-/* A block's rows, with the effects `u` added if there are any. */
-zi_rows zi_joint_rows(const zi_joint *joint, int64_t block, const double *x, const double *u,
-                      const zi_count_table *table, zi_block_work *work);

@@ -55,6 +55,7 @@ static zic_status climb_latent(zi_joint *self, zi_pool *pool, zi_search *search,
 {
     zic_status status;
     zi_laplace laplace;
+    ZI_CHECK(zi_folding_init(&self->folding, pool, self->latent, error));
     ZI_CHECK(zi_marginal_start(self->latent, team, search->x, error));
     ZI_TRY(zi_laplace_init(&laplace, self->latent, team, error));
     /* The transport needs Q + H to be positive for every Q. */
@@ -71,6 +72,15 @@ out:
     return status;
 }
 
+static bool has_weights(const zi_model *model)
+{
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++)
+            if (zi_model_column(model, b, ZI_STORED_WEIGHT)[i] != 1)
+                return true;
+    return false;
+}
+
 zic_status zi_joint_init(zi_joint *joint, zi_pool *pool, const zi_model *model,
                          const zi_latent *latent, const zi_prior *prior, int64_t most_updates,
                          zi_team *team, zic_error **error)
@@ -83,6 +93,7 @@ zic_status zi_joint_init(zi_joint *joint, zi_pool *pool, const zi_model *model,
                         .latent = latent,
                         .prior = prior,
                         .effect_count = latent ? latent->terms->size : 0,
+                        .weighted = has_weights(model),
                         .mode = ZI_NEW(pool, double, n),
                         .root = ZI_NEW(pool, double, n *n)};
     zi_search_init(&search, &scratch, n);

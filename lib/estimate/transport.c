@@ -65,16 +65,17 @@ static void add_precisions(const zi_transport *self, const zi_precisions *precis
     }
 }
 
-/* Only a frozen P needs the team, and can fail. */
-static zic_status whiten(const zi_transport *self, const zi_precisions *precisions,
-                         zi_whitener *whitener, double *work, zi_team *team, zic_error **error)
+static void assemble(const zi_transport *self, const zi_precisions *precisions, double *matrix)
 {
-    zi_copy(whitener->factor, self->curvature, self->ldl.entries);
-    add_precisions(self, precisions, 1, whitener->factor);
-    ZI_CHECK(zi_ldl_factorise(&self->ldl, whitener->factor, team, error));
+    zi_copy(matrix, self->curvature, self->ldl.entries);
+    add_precisions(self, precisions, 1, matrix);
+}
+
+/* Fills in what follows from the factor. */
+static void complete(const zi_transport *self, zi_whitener *whitener, double *work)
+{
     whitener->log_det = self->vector_ops->invert(self->ldl.padded, whitener);
     find_normals(self, whitener, work);
-    return ZIC_OK;
 }
 
 static zi_whitener new_whitener(const zi_transport *self, zi_pool *pool)
@@ -153,7 +154,10 @@ zic_status zi_transport_init(zi_transport *transport, zi_pool *pool, zi_laplace 
     zi_whitener whitener = new_whitener(self, pool);
     self->frozen = zi_pool_copy(pool, &whitener, 1, sizeof whitener);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    return whiten(self, &laplace->precisions, self->frozen, work, laplace->team, error);
+    assemble(self, &laplace->precisions, whitener.factor);
+    ZI_CHECK(zi_ldl_factorise_once(&self->ldl, whitener.factor, laplace->team, error));
+    complete(self, self->frozen, work);
+    return ZIC_OK;
 }
 
 void zi_transport_work_init(zi_transport_work *work, zi_pool *pool, const zi_transport *transport)
@@ -197,8 +201,6 @@ double zi_transport_push(zi_transport_work *work, const zi_precisions *precision
 {
     const zi_transport *self = work->transport;
     const zi_ldl *ldl = &self->ldl;
-    if (!self->frozen)
-        whiten(self, precisions, &work->whitener, work->solved, NULL, NULL);
     for (int64_t k = 0; k < self->coupled; k++)
         work->shift[k] = x[k] - self->origin[k];
     zi_copy(work->z, z, ldl->size);
@@ -206,7 +208,13 @@ double zi_transport_push(zi_transport_work *work, const zi_precisions *precision
     for (int64_t first = 0; first < ldl->padded; first += ZI_BLOCK)
         self->ops->combine(block_rows(self, first), self->coupled, coupling_at(self, first, 0),
                            work->shift, work->y + first);
-    zi_ldl_forward(ldl, work->whitener.factor, work->y);
+    if (self->frozen) {
+        zi_ldl_forward(ldl, work->whitener.factor, work->y);
+    } else {
+        assemble(self, precisions, work->whitener.factor);
+        zi_ldl_factorise(ldl, work->whitener.factor, work->y);
+        complete(self, &work->whitener, work->solved);
+    }
     self->vector_ops->mix(ldl->padded, &work->whitener, work->y, work->z, work->u);
     double log_density = self->terms->constraints.count > 0 ? condition(work) : 0;
     zi_ldl_backward(ldl, work->whitener.factor, work->u);
@@ -251,10 +259,9 @@ static void pull_factor(zi_transport_work *work, const zi_precisions *precisions
                         double *hyper_gradient)
 {
     const zi_transport *self = work->transport;
-    zi_ldl_subtract_outer(&self->ldl, work->u, work->pulled, work->bar);
-    zi_ldl_subtract_outer(&self->ldl, work->solved, work->y, work->bar);
     add(self, -0.5, work->whitener.inverse_d, work->bar);
-    zi_ldl_reverse(&self->ldl, work->whitener.factor, work->whitener.inverse_d, work->bar);
+    zi_ldl_reverse(&self->ldl, work->whitener.factor, work->whitener.inverse_d,
+                   (zi_ldl_solves){work->u, work->y, work->pulled, work->solved}, work->bar);
     for (int64_t t = 0; t < self->terms->count; t++) {
         const zi_term *term = &self->terms->terms[t];
         const int32_t *entries = self->entries[t];
@@ -285,10 +292,11 @@ void zi_transport_pull(zi_transport_work *work, const zi_precisions *precisions,
     self->vector_ops->unmix(ldl->padded, &work->whitener, work->y, work->z, work->pulled,
                             work->bar_z, work->bar, work->solved);
     zi_copy(z_gradient, work->bar_z, ldl->size);
-    zi_ldl_backward(ldl, work->whitener.factor, work->solved);
+    if (self->frozen)
+        zi_ldl_backward(ldl, work->whitener.factor, work->solved);
+    else
+        pull_factor(work, precisions, x_gradient + self->first_hyper);
     for (int64_t first = 0; first < ldl->padded; first += ZI_BLOCK)
         self->ops->project(block_rows(self, first), self->coupled, coupling_at(self, first, 0),
                            work->solved + first, x_gradient, 1);
-    if (!self->frozen)
-        pull_factor(work, precisions, x_gradient + self->first_hyper);
 }

@@ -54,7 +54,9 @@ static void evaluate(const scorer *self, int64_t b, const double *x, const doubl
                      const zi_count_table *table, zi_block_work *work, double *loglik)
 {
     const zi_model *model = self->joint->model;
-    zi_rows rows = zi_joint_rows(self->joint, b, x, u, table, work);
+    const zi_latent *latent = self->joint->latent;
+    zi_rows rows = latent ? zi_latent_rows(latent, b, x, u, table, work)
+                          : zi_block_rows(model, b, x, table, work);
     const double *value = zi_kernel_evaluate(&model->kernel, &rows, 0, &work->kernel)->at[ZI_D0];
     if (self->sampling_weights)
         model->ops->weigh(zi_padded(rows.count), 1, value,

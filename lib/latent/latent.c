@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+enum {
+    STREAMS = 8
+};
+
 static zi_link link_by_slot(const zi_link *link, const zi_model *model, zi_pool *pool)
 {
     int64_t slots = model->block_count * ZI_BLOCK;
@@ -75,12 +79,19 @@ void zi_latent_add_gradient(const zi_latent *latent, int64_t block, int predicto
         if (link->predictor != predictor)
             continue;
         const int32_t *index = link->index + block * ZI_BLOCK;
-        if (link->value)
+        if (link->value) {
             for (int i = 0; i < rows; i++)
                 gradient[index[i]] += link->value[block * ZI_BLOCK + i] * v[i];
-        else
-            for (int i = 0; i < rows; i++)
-                gradient[index[i]] += v[i];
+            continue;
+        }
+        /* Neighbouring rows share an effect, so each sum would wait for the one before. */
+        int length = rows / STREAMS;
+        for (int i = 0; i < length; i++)
+#pragma GCC unroll 8
+            for (int k = 0; k < STREAMS; k++)
+                gradient[index[k * length + i]] += v[k * length + i];
+        for (int i = STREAMS * length; i < rows; i++)
+            gradient[index[i]] += v[i];
     }
 }
 

@@ -25,8 +25,12 @@ zic_status zi_ldl_init(zi_ldl *ldl, zi_pool *pool, const zi_pattern *pattern, co
 /* Fills where each entry of `pattern`, whose indices start at `first`, lies in a matrix. */
 void zi_ldl_locate(const zi_ldl *ldl, const zi_pattern *pattern, int64_t first, int32_t *entries);
 
-/* Replaces A by D and L. A is positive definite if all of D is positive. */
-zic_status zi_ldl_factorise(const zi_ldl *ldl, double *a, zi_team *team, zic_error **error);
+/* Replaces A by D and L, and x by L^-1 x. A is positive definite if all of D is positive. It needs
+ * the targets. */
+void zi_ldl_factorise(const zi_ldl *ldl, double *a, double *x);
+
+/* Replaces A by D and L, more slowly but without the targets. */
+zic_status zi_ldl_factorise_once(const zi_ldl *ldl, double *a, zi_team *team, zic_error **error);
 
 /* x becomes L^-1 x, or L'^-1 x. */
 void zi_ldl_forward(const zi_ldl *ldl, const double *factor, double *x);
@@ -36,5 +40,14 @@ void zi_ldl_backward(const zi_ldl *ldl, const double *factor, double *x);
  * gains from a solve: `right` is a forward solution, and `left` a backward one. */
 void zi_ldl_subtract_outer(const zi_ldl *ldl, const double *left, const double *right, double *bar);
 
-/* Turns a function's derivatives in D and L into those in A's entries. It needs the targets. */
-void zi_ldl_reverse(const zi_ldl *ldl, const double *factor, const double *inverse_d, double *bar);
+/* A backward solve that gave u, after a forward one that gave y. */
+typedef struct {
+    const double *u, *y;
+    const double *pulled; /* L^-1 of the derivative in u */
+    double *bar_y;        /* the derivative in y, which becomes that in the right-hand side */
+} zi_ldl_solves;
+
+/* Turns a function's derivatives in D and L, with what the solves add to those, into its
+ * derivatives in A's entries. It needs the targets. */
+void zi_ldl_reverse(const zi_ldl *ldl, const double *factor, const double *inverse_d,
+                    zi_ldl_solves solves, double *bar);

@@ -77,6 +77,11 @@ int32_t zi_pattern_find(const zi_pattern *pattern, int32_t i, int32_t j)
 void zi_sparse_multiply(const zi_pattern *pattern, const double *a, double alpha, const double *x,
                         double *y)
 {
+    if (zi_pattern_entries(pattern) == pattern->size) {
+        for (int32_t j = 0; j < pattern->size; j++)
+            y[j] += alpha * (a[j] * x[j]);
+        return;
+    }
     for (int32_t j = 0; j < pattern->size; j++) {
         double sum = a[pattern->start[j]] * x[j], scaled = alpha * x[j];
         for (int32_t e = pattern->start[j] + 1; e < pattern->start[j + 1]; e++) {
@@ -90,6 +95,11 @@ void zi_sparse_multiply(const zi_pattern *pattern, const double *a, double alpha
 double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *x, const double *y)
 {
     double total = 0;
+    if (zi_pattern_entries(pattern) == pattern->size) {
+        for (int32_t j = 0; j < pattern->size; j++)
+            total += a[j] * x[j] * y[j];
+        return total;
+    }
     for (int32_t j = 0; j < pattern->size; j++) {
         double sum = a[pattern->start[j]] * x[j] * y[j];
         for (int32_t e = pattern->start[j] + 1; e < pattern->start[j + 1]; e++)

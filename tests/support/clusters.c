@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    COLUMNS = 8
+    COLUMNS = 9
 };
 
 clusters clusters_new(int64_t rows, uint64_t seed)
@@ -17,7 +17,7 @@ clusters clusters_new(int64_t rows, uint64_t seed)
                      all + rows,     all + 2 * rows,
                      all + 3 * rows, all + 4 * rows,
                      all + 5 * rows, all + 6 * rows,
-                     all + 7 * rows};
+                     all + 7 * rows, all + 8 * rows};
     zi_random random;
     zi_random_init(&random, seed, 0);
     for (int g = 0; g < CLUSTER_GROUPS; g++)
@@ -25,6 +25,7 @@ clusters clusters_new(int64_t rows, uint64_t seed)
     for (int64_t i = 0; i < rows; i++) {
         int64_t g = i % CLUSTER_GROUPS, t = i / CLUSTER_GROUPS % CLUSTER_TIMES;
         data.g[i] = (double)g;
+        data.clan[i] = floor(data.g[i] / 3);
         data.t[i] = (double)t;
         data.east[i] = cos(data.g[i] / 2);
         data.north[i] = sin(data.g[i] / 2) * (1 + data.g[i] / 10);
@@ -57,7 +58,8 @@ static void set_ring(zic_design *design)
 
 zic_design *clusters_design(const clusters *data, const char *formula, int32_t weight_kind)
 {
-    static const char *const names[COLUMNS] = {"y", "x", "g", "t", "east", "north", "trials", "w"};
+    static const char *const names[COLUMNS] = {"y",    "x",     "g",      "clan", "t",
+                                               "east", "north", "trials", "w"};
     zic_table *table = NULL;
     zic_formula *stated = NULL;
     zic_design *design = NULL;

@@ -4,14 +4,14 @@
 #include "support.h"
 
 enum {
-    CLUSTER_GROUPS = 12, /* `g`, whose levels are also areas on a ring */
+    CLUSTER_GROUPS = 12, /* `g`, whose levels are areas on a ring, and lie three in a `clan` */
     CLUSTER_TIMES = 5    /* `t` */
 };
 
 /* Row i is in the group i % CLUSTER_GROUPS, at the time i / CLUSTER_GROUPS % CLUSTER_TIMES. */
 typedef struct {
     int64_t rows;
-    double *y, *x, *g, *t, *east, *north, *trials, *w;
+    double *y, *x, *g, *clan, *t, *east, *north, *trials, *w;
 } clusters;
 
 /* Inflated NB counts with a slope on x and an effect of g, and weights `w` of 1. */
