@@ -1,7 +1,7 @@
 /* The time, area and point terms against their definitions, by dense algebra. */
 #include "base/dense.h"
-#include "latent/latent.h"
 #include "latent/factor.h"
+#include "latent/latent.h"
 #include "latent/terms/places.h"
 #include "support/support.h"
 
@@ -38,7 +38,8 @@ static zic_design *new_design(int64_t rows)
 
 static void create_term(fixture *f)
 {
-    assert_ok(zi_term_create(&f->term, &f->pool, f->design->latent, f->design, ZI_FOR_POSTERIOR, &error));
+    assert_ok(
+        zi_term_create(&f->term, &f->pool, f->design->latent, f->design, ZI_FOR_POSTERIOR, &error));
 }
 
 static fixture declare(int32_t kind, const double *product_times)
@@ -47,9 +48,11 @@ static fixture declare(int32_t kind, const double *product_times)
     if (kind <= ZIC_FIELD_RW2)
         assert_ok(zic_design_add_time_field(f.design, ZIC_PART_COUNT, kind, times, &error));
     else if (kind <= ZIC_FIELD_BYM2)
-        assert_ok(zic_design_add_area_field(f.design, ZIC_PART_COUNT, kind, areas, product_times, &error));
+        assert_ok(zic_design_add_area_field(f.design, ZIC_PART_COUNT, kind, areas, product_times,
+                                            &error));
     else
-        assert_ok(zic_design_add_point_field(f.design, ZIC_PART_COUNT, kind, east, north, product_times, &error));
+        assert_ok(zic_design_add_point_field(f.design, ZIC_PART_COUNT, kind, east, north,
+                                             product_times, &error));
     assert_ok(zic_design_set_mesh_lengths(f.design, 1.5, 0, 0, &error));
     return f;
 }
@@ -72,7 +75,8 @@ static zi_factor *factor_of(fixture *f, const zi_precision *q)
 {
     zi_factor *factor;
     bool definite;
-    assert_ok(zi_factor_new(&f->pool, &f->term.pattern, &f->term.constraints, f->term.order, &factor, &error));
+    assert_ok(zi_factor_new(&f->pool, &f->term.pattern, &f->term.constraints, f->term.order,
+                            &factor, &error));
     assert_ok(zi_factor_update(factor, q->values, &definite, &error));
     assert_true(definite);
     return factor;
@@ -84,8 +88,10 @@ static double *covariance_of(fixture *f, const zic_design *design, const double 
     int64_t n = f->term.pattern.size, rows = design->rows;
     zi_map map;
     zi_precision q = precision_at(f, hyper);
-    assert_ok(f->term.kind->map(&f->term, design->latent, design, hyper, false, &f->pool, &map, &error));
-    double *z = ZI_NEW(&f->pool, double, n * rows), *covariance = ZI_NEW(&f->pool, double, rows * rows);
+    assert_ok(
+        f->term.kind->map(&f->term, design->latent, design, hyper, false, &f->pool, &map, &error));
+    double *z = ZI_NEW(&f->pool, double, n *rows),
+           *covariance = ZI_NEW(&f->pool, double, rows *rows);
     for (int64_t i = 0; i < rows; i++)
         for (int64_t k = 0; k < map.link_count; k++)
             z[i * n + map.links[k].index[i]] += zi_link_value(&map.links[k], i);
@@ -115,7 +121,8 @@ static void check_determinant_and_slopes(fixture *f)
         hyper[k] += step;
         assert_near(q.log_det_slopes[k], (above.log_det - below.log_det) / (2 * step), 1e-4);
         for (int64_t e = 0; e < entries; e++)
-            assert_near(q.slopes[k * entries + e], (above.values[e] - below.values[e]) / (2 * step), 1e-6 * (1 + fabs(q.values[e])));
+            assert_near(q.slopes[k * entries + e], (above.values[e] - below.values[e]) / (2 * step),
+                        1e-6 * (1 + fabs(q.values[e])));
     }
     json_t *saved = zi_term_save(&f->term);
     assert_ok(zi_term_load(&f->term, &f->pool, saved, &error));
@@ -155,7 +162,8 @@ static void ar1_counts_gaps_and_forecasts(void **state)
         const double *c = covariance_of(&f, design, hyper);
         for (int i = 0; i < design->rows; i++)
             for (int j = 0; j < design->rows; j++)
-                assert_near(c[i * design->rows + j], 2.25 * pow(phi, fabs(later[i] - later[j])), 1e-10);
+                assert_near(c[i * design->rows + j], 2.25 * pow(phi, fabs(later[i] - later[j])),
+                            1e-10);
         zic_design_free(design);
         release(&f);
     }
@@ -208,14 +216,17 @@ static void car_times_ar1_is_separable(void **state)
     create_term(&f);
     static const double later[ROWS] = {1, 2, 3, 5, 6, 9, 11, 2, 3, 5, 6, 9};
     zic_design *design = new_design(ROWS);
-    assert_ok(zic_design_add_area_field(design, ZIC_PART_COUNT, ZIC_FIELD_CAR, areas, later, &error));
-    const double *c = covariance_of(&f, design, (double[]){log(2), log(rho / (1 - rho)), atanh(phi)});
+    assert_ok(
+        zic_design_add_area_field(design, ZIC_PART_COUNT, ZIC_FIELD_CAR, areas, later, &error));
+    const double *c =
+        covariance_of(&f, design, (double[]){log(2), log(rho / (1 - rho)), atanh(phi)});
     for (int i = 0; i < ROWS; i++) {
         double column[AREAS] = {0};
         column[areas[i]] = 1;
         zi_cholesky_solve(AREAS, q, column);
         for (int j = 0; j < ROWS; j++)
-            assert_near(c[i * ROWS + j], 4 * column[areas[j]] * pow(phi, fabs(later[i] - later[j])), 1e-10);
+            assert_near(c[i * ROWS + j], 4 * column[areas[j]] * pow(phi, fabs(later[i] - later[j])),
+                        1e-10);
     }
     zic_design_free(design);
     release(&f);
@@ -254,7 +265,8 @@ static void dense_fields_are_exact_and_knots_keep_the_variance(void **state)
         for (int j = 0; j < ROWS; j++)
             assert_near(c[i * ROWS + j], 2.25 * exp(-distance_between(i, j)), 1e-6);
     zic_design *design = new_design(2);
-    assert_ok(zic_design_add_point_field(design, ZIC_PART_COUNT, ZIC_FIELD_EXPONENTIAL, (double[]){0, 0.3}, (double[]){0, 0.4}, NULL, &error));
+    assert_ok(zic_design_add_point_field(design, ZIC_PART_COUNT, ZIC_FIELD_EXPONENTIAL,
+                                         (double[]){0, 0.3}, (double[]){0, 0.4}, NULL, &error));
     c = covariance_of(&f, design, hyper);
     assert_near(c[1], 2.25 * exp(-0.5), 1e-6);
     assert_near(c[3], 2.25, 1e-6);
@@ -298,7 +310,9 @@ static void spde_approaches_the_exact_matern(void **state)
 static void longitude_and_latitude_give_kilometres(void **state)
 {
     fixture f = {.design = new_design(2)};
-    assert_ok(zic_design_add_point_field(f.design, ZIC_PART_COUNT, ZIC_FIELD_EXPONENTIAL, (double[]){-87.6298, -90.1994}, (double[]){41.8781, 38.627}, NULL, &error));
+    assert_ok(zic_design_add_point_field(f.design, ZIC_PART_COUNT, ZIC_FIELD_EXPONENTIAL,
+                                         (double[]){-87.6298, -90.1994},
+                                         (double[]){41.8781, 38.627}, NULL, &error));
     assert_ok(zic_design_set_coordinates(f.design, ZIC_COORDINATES_LONLAT, &error));
     create_term(&f);
     assert_near(-500 * log(covariance_of(&f, f.design, (double[]){0, log(1000)})[1]), 422.1, 0.3);
@@ -320,17 +334,22 @@ static void built_meshes_keep_their_lengths(void **state)
     zic_mesh_free(built);
     assert_ok(zic_mesh_build(3, (double[]){0, 1, 2}, (double[]){5, 5, 5}, 0, 0, 0, &built, &error));
     zic_mesh_free(built);
-    assert_fails(zic_mesh_build(2, (double[]){1, 1}, (double[]){1, 1}, 0, 0, 0, &built, &error), ZIC_ERROR_DATA, "two distinct places");
-    assert_fails(zic_mesh_build(ROWS, east, north, 1e-6, 0, 0, &built, &error), ZIC_ERROR_ARGUMENT, "choose a longer one");
+    assert_fails(zic_mesh_build(2, (double[]){1, 1}, (double[]){1, 1}, 0, 0, 0, &built, &error),
+                 ZIC_ERROR_DATA, "two distinct places");
+    assert_fails(zic_mesh_build(ROWS, east, north, 1e-6, 0, 0, &built, &error), ZIC_ERROR_ARGUMENT,
+                 "choose a longer one");
 }
 
 static void an_area_outside_the_graph_is_named(void **state)
 {
     fixture f = {.design = new_design(2)};
     zi_map map;
-    assert_ok(zic_design_add_area_field(f.design, ZIC_PART_ZERO, ZIC_FIELD_CAR, (int32_t[]){0, 77}, NULL, &error));
+    assert_ok(zic_design_add_area_field(f.design, ZIC_PART_ZERO, ZIC_FIELD_CAR, (int32_t[]){0, 77},
+                                        NULL, &error));
     create_term(&f);
-    assert_fails(f.term.kind->map(&f.term, f.design->latent, f.design, NULL, false, &f.pool, &map, &error), ZIC_ERROR_DATA, "area \"77\"");
+    assert_fails(
+        f.term.kind->map(&f.term, f.design->latent, f.design, NULL, false, &f.pool, &map, &error),
+        ZIC_ERROR_DATA, "area \"77\"");
     release(&f);
 }
 

@@ -17,7 +17,8 @@ static int64_t choose_field(const zic_fit *fit, bool of_points)
     while (first < count && of_points && zic_fit_field_place_count(fit, first) == 0)
         first++;
     if (first == count)
-        cli_fail(of_points ? "the model has no matern or exponential term; map areas with `zicount field --plot`"
+        cli_fail(of_points ? "the model has no matern or exponential term; map areas with `zicount "
+                             "field --plot`"
                            : "the model has no time, area or point term");
     return cli_integer("field", first + 1, 1, count) - 1;
 }
@@ -45,13 +46,16 @@ static int field(const char *const *operands)
     cli_applied model = cli_apply_model(operands);
     int64_t chosen = choose_field(model.fit, false), rows = zic_table_row_count(model.table);
     cli_columns columns = {model.table};
-    double *mean = cli_add_column(&columns, "field", ""), *sd = cli_add_column(&columns, "field", "_sd");
+    double *mean = cli_add_column(&columns, "field", ""),
+           *sd = cli_add_column(&columns, "field", "_sd");
     double *count = cli_add_column(&columns, "mean", "");
     CHECK(zic_fit_field_values(model.fit, chosen, model.design, mean, sd, rows, &error));
-    CHECK(zic_prediction_values(model.prediction, ZIC_QUANTITY_MEAN, 0, count, NULL, NULL, NULL, rows, &error));
+    CHECK(zic_prediction_values(model.prediction, ZIC_QUANTITY_MEAN, 0, count, NULL, NULL, NULL,
+                                rows, &error));
     if (cli_has("plot")) {
         map_places places = {rows, coordinate(model.table, "x"), coordinate(model.table, "y"),
-                             cli_has("lonlat") || zic_fit_field_coordinates(model.fit, chosen) == ZIC_COORDINATES_LONLAT};
+                             cli_has("lonlat") || zic_fit_field_coordinates(model.fit, chosen) ==
+                                                      ZIC_COORDINATES_LONLAT};
         plot *figure = plot_new(1, 3, PANEL_WIDTH, PANEL_HEIGHT);
         plot_cells(figure, "Mean of the field", &places, mean, MAP_SIGNED);
         plot_cells(figure, "Standard deviation of the field", &places, sd, MAP_POSITIVE);
@@ -62,20 +66,26 @@ static int field(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-#define FIELD_OPTION {"field", "N", "which time, area or point term, in the summary's order (default: the first)"}
+#define FIELD_OPTION                                                                               \
+    {                                                                                              \
+        "field", "N",                                                                              \
+            "which time, area or point term, in the summary's order (default: the first)"          \
+    }
 
 static const cli_command field_command = {
     "field",
     "MODEL.json DATA.csv",
     "Give a field and the predicted count in each row, as CSV or a map",
     CLI_INPUT | CLI_RUNNING,
-    (const cli_option[]){FIELD_OPTION,
-                         {"plot", "FILE.svg", "map the three columns, averaged over the rows at each place; also .png or .pdf"},
-                         {"x", "COLUMN", "where the map puts each row, from left to right"},
-                         {"y", "COLUMN", "and from bottom to top"},
-                         {"lonlat", NULL, "those are longitude and latitude"},
-                         CLI_KEEP_OPTIONS,
-                         {NULL}},
+    (const cli_option[]){
+        FIELD_OPTION,
+        {"plot", "FILE.svg",
+         "map the three columns, averaged over the rows at each place; also .png or .pdf"},
+        {"x", "COLUMN", "where the map puts each row, from left to right"},
+        {"y", "COLUMN", "and from bottom to top"},
+        {"lonlat", NULL, "those are longitude and latitude"},
+        CLI_KEEP_OPTIONS,
+        {NULL}},
     field};
 CLI_COMMAND(field_command)
 
@@ -97,7 +107,8 @@ static int map(const char *const *operands)
     zic_fit *fit = cli_load_fit(operands[0]);
     int64_t chosen = choose_field(fit, true);
     map_raster raster;
-    CHECK(map_raster_init(&raster, fit, chosen, cli_number("time", NAN), cli_integer("cells", 100, 2, 2000), &error));
+    CHECK(map_raster_init(&raster, fit, chosen, cli_number("time", NAN),
+                          cli_integer("cells", 100, 2, 2000), &error));
     if (cli_has("plot"))
         draw_raster(fit, chosen, &raster);
     puts("x,y,field,field_sd");
@@ -121,7 +132,8 @@ static const cli_command map_command = {
     (const cli_option[]){FIELD_OPTION,
                          {"time", "T", "the time of a product with ar1 (default: the last fitted)"},
                          {"cells", "N", "cells along the grid's longer side (default: 100)"},
-                         {"plot", "FILE.svg", "draw the mesh, the mean and the standard deviation; also .png or .pdf"},
+                         {"plot", "FILE.svg",
+                          "draw the mesh, the mean and the standard deviation; also .png or .pdf"},
                          {NULL}},
     map};
 CLI_COMMAND(map_command)

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static const double *numbers_of(const zic_table *table, const char *path, int64_t column, int64_t needed)
+static const double *numbers_of(const zic_table *table, const char *path, int64_t column,
+                                int64_t needed)
 {
     const double *values = NULL;
     if (zic_table_column_count(table) < needed)
@@ -39,15 +40,19 @@ static void set_mesh(zic_design *design)
     for (int64_t k = 0; k < 3; k++) {
         const double *column = numbers_of(triangles, cli_text("triangles"), k, 3);
         for (int64_t t = 0; t < count; t++) {
-            if (!(column[t] >= 1 && column[t] <= (double)vertex_count && column[t] == floor(column[t])))
-                cli_fail("row %lld of %s has the corner %g, but the vertices are numbered from 1 to %lld",
-                         (long long)t + 1, cli_text("triangles"), column[t], (long long)vertex_count);
+            if (!(column[t] >= 1 && column[t] <= (double)vertex_count &&
+                  column[t] == floor(column[t])))
+                cli_fail("row %lld of %s has the corner %g, but the vertices are numbered from 1 "
+                         "to %lld",
+                         (long long)t + 1, cli_text("triangles"), column[t],
+                         (long long)vertex_count);
             corners[3 * t + k] = (int32_t)column[t] - 1;
         }
     }
     zic_mesh *mesh = NULL;
     CHECK(zic_mesh_new(vertex_count, numbers_of(vertices, cli_text("vertices"), 0, 2),
-                       numbers_of(vertices, cli_text("vertices"), 1, 2), count, corners, &mesh, &error));
+                       numbers_of(vertices, cli_text("vertices"), 1, 2), count, corners, &mesh,
+                       &error));
     CHECK(zic_design_set_mesh(design, mesh, &error));
     zic_mesh_free(mesh);
     free(corners);
@@ -83,8 +88,9 @@ static void set_geometry(const zic_table *table, zic_design *design)
     if (given)
         set_mesh(design);
     if (built)
-        CHECK(zic_design_set_mesh_lengths(design, cli_number("largest-edge", 0), cli_number("cutoff", 0),
-                                          cli_number("extension", 0), &error));
+        CHECK(zic_design_set_mesh_lengths(design, cli_number("largest-edge", 0),
+                                          cli_number("cutoff", 0), cli_number("extension", 0),
+                                          &error));
     if (cli_has("exact"))
         CHECK(zic_design_set_points(design, ZIC_POINTS_EXACT, &error));
     if (cli_has("knots"))
@@ -98,9 +104,12 @@ static const cli_group geometry_group = {
     (const cli_option[]){
         {"graph", "EDGES.csv", "pairs of neighbouring areas, for car, icar and bym2"},
         {"lonlat", NULL, "coordinates are longitude and latitude, and lengths are kilometres"},
-        {"largest-edge", "LENGTH", "of matern's mesh among the data (default: 1/15 to 1/40 of their diameter)"},
-        {"cutoff", "LENGTH", "places closer than this share a vertex (default: 0.4 of the largest edge)"},
-        {"extension", "LENGTH", "how far the mesh reaches beyond the data (default: 0.3 of their diameter)"},
+        {"largest-edge", "LENGTH",
+         "of matern's mesh among the data (default: 1/15 to 1/40 of their diameter)"},
+        {"cutoff", "LENGTH",
+         "places closer than this share a vertex (default: 0.4 of the largest edge)"},
+        {"extension", "LENGTH",
+         "how far the mesh reaches beyond the data (default: 0.3 of their diameter)"},
         {"vertices", "FILE.csv", "x and y of the vertices of your own mesh"},
         {"triangles", "FILE.csv", "its triangles, as three vertex numbers from 1"},
         {"exact", NULL, "give matern the dense covariance that exponential has, and no mesh"},
@@ -113,21 +122,30 @@ CLI_GROUP(geometry_group, CLI_DESIGN)
 static void set_integration(zic_spec *spec)
 {
     static const char *const words[] = {"auto", "grid", "ccd", NULL};
-    if (cli_has("integration") && cli_choice("method", ZIC_CHOICE_METHOD, ZIC_METHOD_AUTO) != ZIC_METHOD_INLA)
+    if (cli_has("integration") &&
+        cli_choice("method", ZIC_CHOICE_METHOD, ZIC_METHOD_AUTO) != ZIC_METHOD_INLA)
         cli_fail("--integration needs --method inla");
-    CHECK(zic_spec_set_integration(spec, cli_word("integration", words, ZIC_INTEGRATION_AUTO), &error));
+    CHECK(zic_spec_set_integration(spec, cli_word("integration", words, ZIC_INTEGRATION_AUTO),
+                                   &error));
 }
 
 static void report_integration(const cli_result *result)
 {
     if (result->json == NULL || zic_fit_choice(result->fit, ZIC_CHOICE_METHOD) != ZIC_METHOD_INLA)
         return;
-    json_object_set_new(result->json, "log_marginal_likelihood", cli_json_number(zic_fit_statistic(result->fit, ZIC_STATISTIC_LOG_MARGINAL)));
-    json_object_set_new(result->json, "integration_points", json_integer((json_int_t)zic_fit_statistic(result->fit, ZIC_STATISTIC_INTEGRATION_POINTS)));
+    json_object_set_new(
+        result->json, "log_marginal_likelihood",
+        cli_json_number(zic_fit_statistic(result->fit, ZIC_STATISTIC_LOG_MARGINAL)));
+    json_object_set_new(
+        result->json, "integration_points",
+        json_integer((json_int_t)zic_fit_statistic(result->fit, ZIC_STATISTIC_INTEGRATION_POINTS)));
 }
 
 static const cli_group inla_group = {
     "INLA",
-    (const cli_option[]){{"integration", "RULE", "over the hyperparameters: grid, ccd or auto (default: the grid where it is cheap)"}, {NULL}},
+    (const cli_option[]){
+        {"integration", "RULE",
+         "over the hyperparameters: grid, ccd or auto (default: the grid where it is cheap)"},
+        {NULL}},
     .on_spec = set_integration, .on_result = report_integration};
 CLI_GROUP(inla_group, CLI_METHOD)

@@ -28,14 +28,17 @@ static frame frame_of(const map_places *places, double margin)
     if (!(longer > 0 && isfinite(longer)))
         return (frame){-1, 1, -1, 1, 1};
     double gap = margin * longer;
-    return (frame){box.left - gap / box.squeeze, box.right + gap / box.squeeze, box.bottom - gap, box.top + gap, box.squeeze};
+    return (frame){box.left - gap / box.squeeze, box.right + gap / box.squeeze, box.bottom - gap,
+                   box.top + gap, box.squeeze};
 }
 
 static void start_panel(plot *figure, const char *title, frame box)
 {
     plot_panel(figure, title, NULL, NULL);
-    plot_set(figure, "set xrange [%.9g:%.9g]\nset yrange [%.9g:%.9g]\nset size ratio %.6g\nunset key", box.left, box.right,
-             box.bottom, box.top, (box.top - box.bottom) / ((box.right - box.left) * box.squeeze));
+    plot_set(figure,
+             "set xrange [%.9g:%.9g]\nset yrange [%.9g:%.9g]\nset size ratio %.6g\nunset key",
+             box.left, box.right, box.bottom, box.top,
+             (box.top - box.bottom) / ((box.right - box.left) * box.squeeze));
     plot_set(figure, "set tics font ',10'");
 }
 
@@ -71,13 +74,15 @@ zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field
     *raster = (map_raster){0};
     if (x == NULL)
         return ZIC_ERROR_MEMORY;
-    raster->places = (map_places){count, x, x + count, zic_fit_field_coordinates(fit, field) == ZIC_COORDINATES_LONLAT};
+    raster->places = (map_places){count, x, x + count,
+                                  zic_fit_field_coordinates(fit, field) == ZIC_COORDINATES_LONLAT};
     zic_status status = zic_fit_field_places(fit, field, x, x + count, count, error);
     if (status != ZIC_OK)
         return status;
     if (!lay_grid(raster, frame_of(&raster->places, raster_margin), side))
         return ZIC_ERROR_MEMORY;
-    return zic_fit_field_at(fit, field, raster->x, raster->y, time, raster->mean, raster->sd, raster->columns * raster->rows, error);
+    return zic_fit_field_at(fit, field, raster->x, raster->y, time, raster->mean, raster->sd,
+                            raster->columns * raster->rows, error);
 }
 
 void map_raster_free(map_raster *raster)
@@ -94,12 +99,17 @@ static void add_image(plot *figure, const map_raster *raster, const double *valu
         least = fmin(least, values[k]);
         most = fmax(most, fabs(values[k]));
     }
-    plot_set(figure, "set cbrange [%.9g:%.9g]", colours == MAP_SIGNED ? -most : fmin(least, 0.99 * most), most);
-    plot_set(figure, colours == MAP_SIGNED ? "set palette defined (0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B')"
-                                           : "set palette defined (0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A')");
+    plot_set(figure, "set cbrange [%.9g:%.9g]",
+             colours == MAP_SIGNED ? -most : fmin(least, 0.99 * most), most);
+    plot_set(figure,
+             colours == MAP_SIGNED
+                 ? "set palette defined (0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B')"
+                 : "set palette defined (0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A')");
     if (colours == MAP_COUNTS) {
-        plot_set(figure, "set cbtics ('0' 0)\nset for [k = 0:9] cbtics add (gprintf('%%g', 10**k) log(1 + 10**k))");
-        plot_set(figure, "set for [k = -1:9] cbtics add (gprintf('%%g', 3 * 10.**k) log(1 + 3 * 10.**k))");
+        plot_set(figure, "set cbtics ('0' 0)\nset for [k = 0:9] cbtics add (gprintf('%%g', 10**k) "
+                         "log(1 + 10**k))");
+        plot_set(figure,
+                 "set for [k = -1:9] cbtics add (gprintf('%%g', 3 * 10.**k) log(1 + 3 * 10.**k))");
     }
     plot_series(figure, NULL, "image", count, PLOT_COLUMNS(raster->x, raster->y, values));
 }
@@ -137,7 +147,8 @@ void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_
             path_y[k] = y[vertex];
         }
         start_panel(figure, title, frame_of(&(map_places){vertices, x, y, places->lonlat}, 0.01));
-        plot_series(figure, NULL, "lines lw 0.5 lc rgb '#8A929B'", STROKES * triangles, PLOT_COLUMNS(path_x, path_y));
+        plot_series(figure, NULL, "lines lw 0.5 lc rgb '#8A929B'", STROKES * triangles,
+                    PLOT_COLUMNS(path_x, path_y));
         add_places(figure, places, "points pt 7 ps 0.35 lt 2");
     }
     free(corners);
@@ -146,11 +157,14 @@ void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_
 
 /* `mean` sums the values at the nearest place so far, `sd` counts them and `nearest` is its
  * squared distance. */
-static void stamp(map_raster *raster, double *nearest, frame box, double reach, const double place[3])
+static void stamp(map_raster *raster, double *nearest, frame box, double reach,
+                  const double place[3])
 {
     double cell = (box.top - box.bottom) / (double)raster->rows;
-    int64_t span = (int64_t)(reach / cell) + 1, home_row = (int64_t)((place[1] - box.bottom) / cell);
-    int64_t home_column = (int64_t)((place[0] - box.left) / (box.right - box.left) * (double)raster->columns);
+    int64_t span = (int64_t)(reach / cell) + 1,
+            home_row = (int64_t)((place[1] - box.bottom) / cell);
+    int64_t home_column =
+        (int64_t)((place[0] - box.left) / (box.right - box.left) * (double)raster->columns);
     for (int64_t row = home_row - span; row <= home_row + span; row++)
         for (int64_t column = home_column - span; column <= home_column + span; column++) {
             if (row < 0 || row >= raster->rows || column < 0 || column >= raster->columns)
@@ -174,7 +188,8 @@ static double widest_gap(const map_places *places, frame box)
     for (int64_t i = 0; i < places->count; i += places->count / 200 + 1) {
         double least = INFINITY;
         for (int64_t j = 0; j < places->count; j++) {
-            double dx = (places->x[j] - places->x[i]) * box.squeeze, dy = places->y[j] - places->y[i];
+            double dx = (places->x[j] - places->x[i]) * box.squeeze,
+                   dy = places->y[j] - places->y[i];
             least = dx * dx + dy * dy > 0 ? fmin(least, dx * dx + dy * dy) : least;
         }
         widest = isfinite(least) ? fmax(widest, least) : widest;
@@ -195,7 +210,8 @@ void plot_cells(plot *figure, const char *title, const map_places *places, const
         double reach = fmin(fmax(0.7 * widest_gap(places, box), 2 * cell), 16 * cell);
         for (int64_t i = 0; i < places->count; i++)
             if (isfinite(places->x[i] + places->y[i] + values[i]))
-                stamp(&raster, nearest, box, reach, (double[]){places->x[i], places->y[i], values[i]});
+                stamp(&raster, nearest, box, reach,
+                      (double[]){places->x[i], places->y[i], values[i]});
         for (int64_t k = 0; k < count; k++) {
             double mean = raster.sd[k] > 0 ? raster.mean[k] / raster.sd[k] : NAN;
             raster.mean[k] = colours == MAP_COUNTS ? log1p(mean) : mean;

@@ -33,7 +33,8 @@ static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t
         count += outer[j] |= j >= model->basis.size;
     ZI_REQUIRE(integration != ZIC_INTEGRATION_GRID || count <= ZI_MOST_GRID_DIMENSIONS,
                "a grid serves up to %d hyperparameters, but the model has %lld; choose the "
-               "composite design", ZI_MOST_GRID_DIMENSIONS, (long long)count);
+               "composite design",
+               ZI_MOST_GRID_DIMENSIONS, (long long)count);
     self->on_grid = count == 0 || integration == ZIC_INTEGRATION_GRID ||
                     (integration == ZIC_INTEGRATION_AUTO && affords_grid(laplace, count));
     if (self->on_grid && model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
@@ -45,7 +46,8 @@ static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t
 
 /* The rough information is good enough among the inner coordinates. The outer ones' columns are
  * differences of the gradient. */
-static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_prior *prior, const bool *outer, zic_error **error)
+static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_prior *prior,
+                            const bool *outer, zic_error **error)
 {
     int64_t n = search->size;
     zi_penalised posterior = {prior, zi_laplace_objective(laplace)};
@@ -53,7 +55,8 @@ static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_pri
     ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
     ZI_CHECK(zi_marginal_approach(search, &objective, 1e-3, error));
     double *information = search->at.information;
-    ZI_CHECK(zi_search_evaluate(search, &objective, search->x, ZI_WANT_INFORMATION, &search->at, error));
+    ZI_CHECK(
+        zi_search_evaluate(search, &objective, search->x, ZI_WANT_INFORMATION, &search->at, error));
     if (!isfinite(search->at.value + zi_largest(n * n, information)))
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                        "the posterior density overflows at the starting point; is an offset "
@@ -64,7 +67,8 @@ static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_pri
         double step = 0.1 / sqrt(fmax(information[j * n + j], 1));
         zi_copy(search->trial_x, search->x, n);
         search->trial_x[j] += step;
-        ZI_CHECK(zi_search_evaluate(search, &objective, search->trial_x, ZI_WANT_GRADIENT, &search->trial, error));
+        ZI_CHECK(zi_search_evaluate(search, &objective, search->trial_x, ZI_WANT_GRADIENT,
+                                    &search->trial, error));
         for (int64_t i = 0; i < n && isfinite(search->trial.value); i++) {
             double change = (search->at.gradient[i] - search->trial.gradient[i]) / step;
             change = outer[i] && i < j ? (change + information[j * n + i]) / 2 : change;
@@ -80,8 +84,8 @@ static zic_status lay_out(zi_inla *self, zi_pool *pool, const bool *outer, doubl
                           zic_error **error)
 {
     int64_t n = self->slice.size, d = self->outer_count;
-    double *values = ZI_NEW(pool, double, n), *rows = ZI_NEW(pool, double, d * n);
-    double *columns = ZI_NEW(pool, double, n * d), *block = ZI_NEW(pool, double, d * d);
+    double *values = ZI_NEW(pool, double, n), *rows = ZI_NEW(pool, double, d *n);
+    double *columns = ZI_NEW(pool, double, n *d), *block = ZI_NEW(pool, double, d *d);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_hold_coordinates(n, self->slice.laplace->latent->frozen, information, NULL);
     ZI_CHECK(zi_symmetric_eigen(n, information, values, error));
@@ -108,7 +112,10 @@ zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const
     int64_t n = laplace->size;
     zi_search search;
     zi_search_init(&search, pool, n);
-    *inla = (zi_inla){.start = ZI_NEW(pool, double, n), .last_z = ZI_NEW(pool, double, n), .last_mode = search.x, .reference = NAN};
+    *inla = (zi_inla){.start = ZI_NEW(pool, double, n),
+                      .last_z = ZI_NEW(pool, double, n),
+                      .last_mode = search.x,
+                      .reference = NAN};
     bool *outer = ZI_NEW(pool, bool, n);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(choose_outer(inla, laplace, integration, outer, error));
@@ -117,7 +124,8 @@ zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const
     ZI_CHECK(find_mode(&search, laplace, prior, outer, error));
     inla->converged = search.converged;
     inla->iterations = search.iterations;
-    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error) : ZIC_OK;
+    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error)
+                                 : ZIC_OK;
 }
 
 zic_status zi_inla_move(zi_inla *inla, const double *z, zic_error **error)

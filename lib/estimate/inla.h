@@ -14,7 +14,8 @@ typedef struct {
     zic_status (*visit)(void *context, const zi_slice *slice, double weight, zic_error **error);
     void *context;
 
-    /* The rest is private. Outer coordinates are centre + layout z, and near them the inner mode. */
+    /* The rest is private. Outer coordinates are centre + layout z, and near them the inner mode.
+     */
     double *layout, *start, log_volume, reference;
     double *last_z, *last_mode; /* of the last slice that was found */
 } zi_inla;

@@ -36,7 +36,9 @@ static zic_status probe_axes(composite *self, double *shift, zic_error **error)
             fall[side] = fmin(top - inla->slice.log_density, 20);
             self->stretch[k][side] = probe / sqrt(2 * fmax(fall[side], 0.2));
         }
-        shift[k] = fmin(fall[0], fall[1]) > 0.3 ? 0 : probe * (fall[0] - fall[1]) / (2 * fmax(fall[0] + fall[1], 0.5));
+        shift[k] = fmin(fall[0], fall[1]) > 0.3
+                       ? 0
+                       : probe * (fall[0] - fall[1]) / (2 * fmax(fall[0] + fall[1], 0.5));
     }
     return ZIC_OK;
 }
@@ -80,23 +82,33 @@ static zic_status add_point(composite *self, double share, zic_error **error)
 zic_status zi_inla_sum_composite(zi_inla *inla, zi_pool *pool, zic_error **error)
 {
     int64_t d = inla->outer_count;
-    composite self = {inla, d, ZI_NEW(pool, double, d), ZI_NEW(pool, double, d), ZI_NEW(pool, double, d), zi_pool_alloc(pool, d, sizeof(double[2]))};
+    composite self = {inla,
+                      d,
+                      ZI_NEW(pool, double, d),
+                      ZI_NEW(pool, double, d),
+                      ZI_NEW(pool, double, d),
+                      zi_pool_alloc(pool, d, sizeof(double[2]))};
     double *shift = ZI_NEW(pool, double, d);
     int *columns = ZI_NEW(pool, int, d);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int round = 0; round < MOST_CENTRINGS && (round == 0 || zi_largest(d, shift) > 0); round++) {
+    for (int round = 0; round < MOST_CENTRINGS && (round == 0 || zi_largest(d, shift) > 0);
+         round++) {
         zi_axpy(d, 1, shift, self.centre);
         ZI_CHECK(probe_axes(&self, shift, error));
     }
     int64_t corners = choose_columns(d, columns), outside = corners + 2 * d;
     /* In few dimensions a wider sphere gets the fourth moments right too. */
-    double radius = fmax(reach * sqrt((double)d), sqrt((double)d + 2)), sphere = (double)d / (radius * radius);
+    double radius = fmax(reach * sqrt((double)d), sqrt((double)d + 2)),
+           sphere = (double)d / (radius * radius);
     ZI_CHECK(add_point(&self, 1 - sphere, error));
     for (int64_t point = 0; point < outside; point++) {
         int64_t corner = point ^ point >> 1, end = point - corners;
         for (int64_t k = 0; k < d; k++)
-            self.design[k] = end < 0 ? (__builtin_parityll((uint64_t)(corner & columns[k])) ? -radius : radius) / sqrt((double)d)
-                             : k == end % d ? (end < d ? radius : -radius) : 0;
+            self.design[k] =
+                end < 0 ? (__builtin_parityll((uint64_t)(corner & columns[k])) ? -radius : radius) /
+                              sqrt((double)d)
+                : k == end % d ? (end < d ? radius : -radius)
+                               : 0;
         ZI_CHECK(add_point(&self, sphere / (double)outside, error));
         zi_team_set_fraction(inla->slice.laplace->team, (double)(point + 1) / (double)outside);
     }

@@ -1,7 +1,7 @@
 /* The trapezoid rule on a lattice, which grows from the mode for as long as the density is high.
  *
- * Its error depends on the shortest vector of the dual lattice. From three dimensions on, the points
- * whose coordinates have an even sum keep that almost as long, and are half as many. */
+ * Its error depends on the shortest vector of the dual lattice. From three dimensions on, the
+ * points whose coordinates have an even sum keep that almost as long, and are half as many. */
 #include "base/dense.h"
 #include "estimate/inla.h"
 
@@ -48,7 +48,8 @@ static void offer_neighbours(lattice *self, const zi_inla *inla)
     const zi_slice *slice = &inla->slice;
     self->highest = fmax(self->highest, slice->log_density);
     for (int i = 0; i < self->dimensions; i++)
-        self->slope[i] = self->spacing * zi_dot(slice->size, inla->layout + i * slice->size, slice->at.gradient);
+        self->slope[i] =
+            self->spacing * zi_dot(slice->size, inla->layout + i * slice->size, slice->at.gradient);
     for (int i = 0; i < self->dimensions; i++)
         for (int step = -1; step <= 1; step += 2) {
             if (self->dimensions < 3)

@@ -39,8 +39,9 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     ZI_CHECK(zi_factor_new(pool, &laplace->pattern, &terms->constraints, state->assembly.order,
                            &laplace->factor, error));
     ZI_CHECK(zi_precisions_init(&laplace->precisions, pool, terms, error));
-    double **by_effect[] = {&laplace->mode, &laplace->skew_shift, &state->u,     &state->residual, &state->step,
-                            &state->origin, &state->cg[0], &state->cg[1],    &state->cg[2]};
+    double **by_effect[] = {&laplace->mode,   &laplace->skew_shift, &state->u,
+                            &state->residual, &state->step,         &state->origin,
+                            &state->cg[0],    &state->cg[1],        &state->cg[2]};
     for (int64_t k = 0; k < ZI_LENGTH(by_effect); k++)
         *by_effect[k] = ZI_NEW(pool, double, terms->size);
     int64_t entries = zi_pattern_entries(&laplace->pattern) + 1;

@@ -57,8 +57,10 @@ static double normal_score(double probability, double least)
     return gsl_cdf_ugaussian_Pinv(fmin(fmax(probability, least), 1 - least));
 }
 
-/* The mixture's normal scores, which are nearly linear in t, at nodes that thin out in the tails. */
-static void tabulate(int64_t count, const zi_skewed *components, const zi_skewed *all, double *t, double *score)
+/* The mixture's normal scores, which are nearly linear in t, at nodes that thin out in the tails.
+ */
+static void tabulate(int64_t count, const zi_skewed *components, const zi_skewed *all, double *t,
+                     double *score)
 {
     for (int k = 0; k < NODES; k++) {
         t[k] = all->mean + sqrt(all->variance) * sinh(7.0 * k / (NODES - 1) - 3.5);
@@ -73,7 +75,8 @@ static void tabulate(int64_t count, const zi_skewed *components, const zi_skewed
         score[k] = normal_score(score[k], 1e-12);
 }
 
-void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t length, double *quantiles)
+void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t length,
+                         double *quantiles)
 {
     zi_skewed all = zi_skewed_pool(count, components);
     double within = 0, t[NODES], score[NODES];
@@ -87,7 +90,10 @@ void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t len
         double z = normal_score((double)i / (double)(length - 1), end_probability);
         while (overlap && k < NODES - 1 && score[k] < z)
             k++;
-        quantiles[i] = !overlap ? value_at(&all, shape, z)
-                       : t[k - 1] + (t[k] - t[k - 1]) * fmin(fmax((z - score[k - 1]) / (score[k] - score[k - 1]), 0), 1);
+        quantiles[i] =
+            !overlap
+                ? value_at(&all, shape, z)
+                : t[k - 1] + (t[k] - t[k - 1]) *
+                                 fmin(fmax((z - score[k - 1]) / (score[k] - score[k - 1]), 0), 1);
     }
 }

@@ -11,5 +11,7 @@ typedef struct {
 zi_skewed zi_skewed_pool(int64_t count, const zi_skewed *components);
 
 /* Quantiles at `length` equal steps of probability from 0 to 1, where the ends stand for 1e-5 and
- * its complement. Components that are too narrow to overlap are replaced by their pooled moments. */
-void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t length, double *quantiles);
+ * its complement. Components that are too narrow to overlap are replaced by their pooled moments.
+ */
+void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t length,
+                         double *quantiles);

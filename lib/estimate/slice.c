@@ -22,15 +22,15 @@ zic_status zi_slice_init(zi_slice *slice, zi_pool *pool, zi_laplace *laplace, co
         if (!outer[j] && !laplace->latent->frozen[j])
             inner[rank++] = j;
     *slice = (zi_slice){laplace, prior, n, effects, rank, inner};
-    double **vectors[] = {&slice->x, &slice->mode, &slice->at.gradient, &slice->mean,
-                          &slice->skewness, &slice->curvature, &slice->pull, &slice->trial};
+    double **vectors[] = {&slice->x,        &slice->mode,      &slice->at.gradient, &slice->mean,
+                          &slice->skewness, &slice->curvature, &slice->pull,        &slice->trial};
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(pool, double, n);
-    slice->at.information = ZI_NEW(pool, double, n * n);
-    slice->root = ZI_NEW(pool, double, n * rank);
-    slice->axes = ZI_NEW(pool, double, rank * rank);
+    slice->at.information = ZI_NEW(pool, double, n *n);
+    slice->root = ZI_NEW(pool, double, n *rank);
+    slice->axes = ZI_NEW(pool, double, rank *rank);
     slice->effect_mean = ZI_NEW(pool, double, effects);
-    slice->effect_root = ZI_NEW(pool, double, effects * rank);
+    slice->effect_root = ZI_NEW(pool, double, effects *rank);
     slice->path = zi_path_new(pool, slice);
     return ZI_POOL_STATUS(pool, error);
 }

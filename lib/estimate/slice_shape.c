@@ -2,9 +2,9 @@
  *
  * Along each principal axis the effects follow their conditional mean, which is a straight line, so
  * the density there costs a pass over the rows and no factorisation. Quadrature on that path gives
- * the axis its own mean, variance and skewness. The average gradient across the path moves the other
- * axes, as the determinant does in the simplified Laplace approximation (Rue, Martino and Chopin
- * 2009). */
+ * the axis its own mean, variance and skewness. The average gradient across the path moves the
+ * other axes, as the determinant does in the simplified Laplace approximation (Rue, Martino and
+ * Chopin 2009). */
 #include "base/dense.h"
 #include "estimate/slice.h"
 
@@ -33,8 +33,8 @@ struct zi_path *zi_path_new(zi_pool *pool, const zi_slice *slice)
     struct zi_path path = {zi_block_work_new(pool, model, 1), zi_model_new_table(pool, model),
                            .u = ZI_NEW(pool, double, slice->effects),
                            .u_gradient = ZI_NEW(pool, double, slice->effects)};
-    double **vectors[] = {&path.x, &path.x_gradient, &path.origin_slope, &path.slope, &path.across,
-                          &path.centre, &path.sd, &path.drift};
+    double **vectors[] = {&path.x,      &path.x_gradient, &path.origin_slope, &path.slope,
+                          &path.across, &path.centre,     &path.sd,           &path.drift};
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(pool, double, slice->size);
     return zi_pool_copy(pool, &path, 1, sizeof path);
@@ -105,7 +105,8 @@ static double integrate_axis(zi_slice *self, int64_t axis)
     if (variance < 0.25)
         return INFINITY;
     double sd = sqrt(variance), pull = self->pull[axis];
-    self->skewness[axis] = (sums[3] / sums[0] - mean * (3 * variance + mean * mean)) / (variance * sd);
+    self->skewness[axis] =
+        (sums[3] / sums[0] - mean * (3 * variance + mean * mean)) / (variance * sd);
     self->log_density += log(sums[0] * spacing / sqrt(2 * M_PI)) - pull * pull / 2;
     path->centre[axis] = mean;
     path->sd[axis] = sd;
@@ -141,7 +142,8 @@ zic_status zi_slice_correct(zi_slice *slice, zic_error **error)
     zi_fill(path->drift, 0, rank);
     zi_fill(slice->skewness, 0, rank);
     if (rank > 0) {
-        path->tabulated = zi_model_tabulate(slice->laplace->latent->model, slice->x, 1, &path->table, path->work);
+        path->tabulated =
+            zi_model_tabulate(slice->laplace->latent->model, slice->x, 1, &path->table, path->work);
         path->origin = visit(slice, 0, 0);
         zi_copy(path->origin_slope, path->slope, rank);
     }

@@ -55,9 +55,11 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
     inla.visit = add_slice;
     inla.context = &self;
     ZI_CHECK(zi_inla_integrate(&inla, error));
-    ZI_CHECK(zi_fit_lay_out(fit, design, &model->basis, laplace->latent->terms->hyper_count, error));
+    ZI_CHECK(
+        zi_fit_lay_out(fit, design, &model->basis, laplace->latent->terms->hyper_count, error));
     zi_fit_set_rows(fit, model);
-    for (const zi_basis_part *part = model->basis.parts; part < model->basis.parts + ZI_PREDICTORS; part++)
+    for (const zi_basis_part *part = model->basis.parts; part < model->basis.parts + ZI_PREDICTORS;
+         part++)
         for (int64_t j = 0; j < part->width; j++)
             if (model->basis.aliased[part->first + j])
                 fit->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;

@@ -23,7 +23,7 @@ enum {
 typedef struct {
     int count, used[P];
     double mode[P][ZI_STRIDE], offset[P][ZI_STRIDE], step[P][ZI_STRIDE];
-    double root[P][P][ZI_STRIDE];                                           /* [a][b] for b <= a */
+    double root[P][P][ZI_STRIDE];                                        /* [a][b] for b <= a */
     double value[ZI_STRIDE], slope[P][ZI_STRIDE], bend[P][P][ZI_STRIDE]; /* the parabola */
     double mass[ZI_STRIDE], moments[MOMENTS][ZI_STRIDE];
 } marginals;
@@ -46,7 +46,9 @@ zi_row_sums *zi_row_sums_new(zi_pool *pool, const zi_slice *slice, bool sampling
     const zi_model *model = slice->laplace->latent->model;
     int64_t slots = model->block_count * ZI_BLOCK;
     int64_t workers = zi_min(slice->laplace->team->size, zi_model_tasks(model));
-    zi_row_sums sums = {model, sampling_weights, .reference = ZI_NEW(pool, double, slots),
+    zi_row_sums sums = {model,
+                        sampling_weights,
+                        .reference = ZI_NEW(pool, double, slots),
                         .work = zi_block_work_new(pool, model, workers),
                         .scratch = ZI_NEW(pool, marginals, workers),
                         .table = zi_model_new_table(pool, model)};
@@ -56,7 +58,8 @@ zi_row_sums *zi_row_sums_new(zi_pool *pool, const zi_slice *slice, bool sampling
 }
 
 /* target = X x + Z u, for one predictor. */
-static void multiply(const zi_latent *latent, int64_t b, int predictor, const double *x, const double *u, double *target)
+static void multiply(const zi_latent *latent, int64_t b, int predictor, const double *x,
+                     const double *u, double *target)
 {
     zi_fill(target, 0, zi_padded(latent->model->blocks[b].count));
     zi_block_add_product(latent->model, b, predictor, x, target);
@@ -87,7 +90,9 @@ static void factorise(marginals *m, int rows)
                 double rest = m->root[a][c][i];
                 for (int k = 0; k < c; k++)
                     rest -= m->root[a][k][i] * m->root[c][k][i];
-                m->root[a][c][i] = a == c ? sqrt(fmax(rest, 0)) : m->root[c][c][i] > 1e-8 ? rest / m->root[c][c][i] : 0;
+                m->root[a][c][i] = a == c                    ? sqrt(fmax(rest, 0))
+                                   : m->root[c][c][i] > 1e-8 ? rest / m->root[c][c][i]
+                                                             : 0;
             }
 }
 
@@ -101,7 +106,8 @@ static void copy_slot(const zi_jet *jet, int slot, int rows, double *target)
 
 /* The slice's means hold every row's skewness. `offset` is their distance from the mode without the
  * row's own share, variance^2 l''' / 2, which its true likelihood puts back. */
-static void find_marginals(const zi_row_sums *self, int64_t b, const zi_rows *rows, zi_block_work *work, marginals *m)
+static void find_marginals(const zi_row_sums *self, int64_t b, const zi_rows *rows,
+                           zi_block_work *work, marginals *m)
 {
     const zi_slice *slice = self->slice;
     const zi_laplace *laplace = slice->laplace;
@@ -127,7 +133,8 @@ static void find_marginals(const zi_row_sums *self, int64_t b, const zi_rows *ro
         for (int i = 0; i < padded; i++) {
             bool left_out = laplace->guarded && laplace->latent->enters[c] && m->bend[a][a][i] > 0;
             double variance = m->root[a][a][i];
-            m->offset[a][i] -= m->step[a][i] + (left_out ? 0 : weight[i] * variance * variance * work->row[i] / 2);
+            m->offset[a][i] -=
+                m->step[a][i] + (left_out ? 0 : weight[i] * variance * variance * work->row[i] / 2);
             m->bend[a][a][i] = left_out ? 0 : m->bend[a][a][i] / 2;
         }
     }
@@ -157,7 +164,8 @@ static rule rule_for(int predictor, double sd)
     return wide;
 }
 
-static void add_node(const zi_row_sums *self, int64_t b, const zi_rows *rows, const double *z, double log_weight, zi_block_work *work, marginals *m)
+static void add_node(const zi_row_sums *self, int64_t b, const zi_rows *rows, const double *z,
+                     double log_weight, zi_block_work *work, marginals *m)
 {
     const double *weight = zi_model_column(self->model, b, ZI_STORED_WEIGHT);
     const double *reference = self->reference + b * ZI_BLOCK;
@@ -195,7 +203,8 @@ static void add_node(const zi_row_sums *self, int64_t b, const zi_rows *rows, co
 static void add_block(zi_row_sums *self, int64_t b, zi_block_work *work, marginals *m)
 {
     const zi_laplace *laplace = self->slice->laplace;
-    zi_rows rows = zi_latent_rows(laplace->latent, b, self->slice->x, laplace->mode, self->tabulated, work);
+    zi_rows rows =
+        zi_latent_rows(laplace->latent, b, self->slice->x, laplace->mode, self->tabulated, work);
     find_marginals(self, b, &rows, work, m);
     if (!self->started)
         zi_copy(self->reference + b * ZI_BLOCK, m->value, rows.count);
@@ -217,18 +226,20 @@ static void add_block(zi_row_sums *self, int64_t b, zi_block_work *work, margina
     }
     for (int k = 0; k < MOMENTS; k++)
         for (int i = 0; i < rows.count; i++)
-            self->moments[k][b * ZI_BLOCK + i] += m->mass[i] > 0 ? self->weight * m->moments[k][i] / m->mass[i] : 0;
+            self->moments[k][b * ZI_BLOCK + i] +=
+                m->mass[i] > 0 ? self->weight * m->moments[k][i] / m->mass[i] : 0;
 }
 
 static void add_task(void *context, int64_t task, int worker)
 {
     zi_row_sums *self = context;
     int64_t own = self->slice->laplace->team->size <= zi_model_tasks(self->model) ? worker : task;
-    ZI_FOR_TASK_BLOCKS (b, self->model, task)
-        add_block(self, b, &self->work[own], &self->scratch[own]);
+    ZI_FOR_TASK_BLOCKS(b, self->model, task)
+    add_block(self, b, &self->work[own], &self->scratch[own]);
 }
 
-zic_status zi_row_sums_add(zi_row_sums *sums, const zi_slice *slice, double weight, zic_error **error)
+zic_status zi_row_sums_add(zi_row_sums *sums, const zi_slice *slice, double weight,
+                           zic_error **error)
 {
     sums->slice = slice;
     sums->weight = weight;
@@ -250,16 +261,22 @@ static void finish_block(const zi_row_sums *self, int64_t b, double total, zi_po
     const double *l = zi_kernel_evaluate(&model->kernel, &rows, 0, &self->work->kernel)->at[ZI_D0];
     for (int i = 0; i < rows.count; i++) {
         double scale = self->sampling_weights ? weight[i] : 1;
-        double reference = scale * self->reference[first + i], gap = self->moments[MEAN][first + i] / total;
-        zi_row_posterior row = {.mean = reference + gap,
-                                .variance = fmax(self->moments[SQUARE][first + i] / total - gap * gap, 0),
-                                .log_mean = reference + log(self->moments[EXPONENTIAL][first + i] / total),
-                                .plug_in = scale * l[i], .loo = NAN, .pareto_k = NAN};
-        zi_pointwise_set(pointwise, model->source[first + i], self->sampling_weights ? 1 : weight[i], &row);
+        double reference = scale * self->reference[first + i],
+               gap = self->moments[MEAN][first + i] / total;
+        zi_row_posterior row = {
+            .mean = reference + gap,
+            .variance = fmax(self->moments[SQUARE][first + i] / total - gap * gap, 0),
+            .log_mean = reference + log(self->moments[EXPONENTIAL][first + i] / total),
+            .plug_in = scale * l[i],
+            .loo = NAN,
+            .pareto_k = NAN};
+        zi_pointwise_set(pointwise, model->source[first + i],
+                         self->sampling_weights ? 1 : weight[i], &row);
     }
 }
 
-zic_status zi_fit_take_row_sums(zic_fit *fit, const zi_row_sums *sums, double total, int64_t design_rows, zic_error **error)
+zic_status zi_fit_take_row_sums(zic_fit *fit, const zi_row_sums *sums, double total,
+                                int64_t design_rows, zic_error **error)
 {
     zi_pointwise *pointwise = zi_pointwise_new(&fit->pool, design_rows);
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));

@@ -1,7 +1,7 @@
 /* A fit's estimates from slices.
  *
- * Parameters are summed on the scale t on which they are unbounded: the user's coefficients, and the
- * log, logit or atanh of each hyperparameter. Their correlations are those on that scale. */
+ * Parameters are summed on the scale t on which they are unbounded: the user's coefficients, and
+ * the log, logit or atanh of each hyperparameter. Their correlations are those on that scale. */
 #include "base/dense.h"
 #include "estimate/skewed.h"
 #include "fit/fitted_latent.h"
@@ -31,12 +31,19 @@ struct zi_mixture {
 zi_mixture *zi_mixture_new(zi_pool *pool, const zi_slice *slice)
 {
     int64_t n = slice->size, length = slice->effects + n;
-    zi_mixture mixture = {pool, n, length,
-                          .t_origin = ZI_NEW(pool, double, n), .t_sum = ZI_NEW(pool, double, n),
-                          .t_squares = ZI_NEW(pool, double, n * n), .v_origin = ZI_NEW(pool, double, length),
-                          .v_sum = ZI_NEW(pool, double, length), .v_squares = ZI_NEW(pool, double, length),
-                          .cross = ZI_NEW(pool, double, length * n), .t = ZI_NEW(pool, double, n),
-                          .t_root = ZI_NEW(pool, double, n * slice->rank), .v = ZI_NEW(pool, double, length)};
+    zi_mixture mixture = {pool,
+                          n,
+                          length,
+                          .t_origin = ZI_NEW(pool, double, n),
+                          .t_sum = ZI_NEW(pool, double, n),
+                          .t_squares = ZI_NEW(pool, double, n *n),
+                          .v_origin = ZI_NEW(pool, double, length),
+                          .v_sum = ZI_NEW(pool, double, length),
+                          .v_squares = ZI_NEW(pool, double, length),
+                          .cross = ZI_NEW(pool, double, length *n),
+                          .t = ZI_NEW(pool, double, n),
+                          .t_root = ZI_NEW(pool, double, n * slice->rank),
+                          .v = ZI_NEW(pool, double, length)};
     return zi_pool_copy(pool, &mixture, 1, sizeof mixture);
 }
 
@@ -55,7 +62,8 @@ static void map_parameters(zi_mixture *self, const zi_slice *slice)
         zi_basis_to_user(basis, slice->root + k * self->size, self->t_root + k * self->size);
 }
 
-static zic_status keep_component(zi_mixture *self, const zi_slice *slice, double weight, zic_error **error)
+static zic_status keep_component(zi_mixture *self, const zi_slice *slice, double weight,
+                                 zic_error **error)
 {
     component kept = {self->newest, ZI_NEW(self->pool, zi_skewed, self->size)};
     self->newest = zi_pool_copy(self->pool, &kept, 1, sizeof kept);
@@ -71,7 +79,8 @@ static zic_status keep_component(zi_mixture *self, const zi_slice *slice, double
     return ZIC_OK;
 }
 
-zic_status zi_mixture_add(zi_mixture *mixture, const zi_slice *slice, double weight, zic_error **error)
+zic_status zi_mixture_add(zi_mixture *mixture, const zi_slice *slice, double weight,
+                          zic_error **error)
 {
     int64_t n = mixture->size, length = mixture->length, effects = slice->effects;
     double *t = mixture->t, *v = mixture->v;
@@ -90,13 +99,16 @@ zic_status zi_mixture_add(zi_mixture *mixture, const zi_slice *slice, double wei
     zi_syrk('N', n, 1, weight, t, n, mixture->t_squares, n);
     zi_syrk('N', n, slice->rank, weight, mixture->t_root, n, mixture->t_squares, n);
     zi_gemm('N', 'T', length, n, 1, weight, v, length, t, n, 1, mixture->cross, length);
-    zi_gemm('N', 'T', effects, n, slice->rank, weight, slice->effect_root, effects, mixture->t_root, n, 1, mixture->cross, length);
+    zi_gemm('N', 'T', effects, n, slice->rank, weight, slice->effect_root, effects, mixture->t_root,
+            n, 1, mixture->cross, length);
     const zi_laplace *laplace = slice->laplace;
     for (int64_t i = 0; i < effects; i++)
-        mixture->v_squares[i] += weight * (v[i] * v[i] + laplace->covariance[laplace->pattern.start[i]]);
+        mixture->v_squares[i] +=
+            weight * (v[i] * v[i] + laplace->covariance[laplace->pattern.start[i]]);
     for (int64_t k = 0; k < slice->rank; k++)
         for (int64_t i = 0; i < effects; i++)
-            mixture->v_squares[i] += weight * slice->effect_root[k * effects + i] * slice->effect_root[k * effects + i];
+            mixture->v_squares[i] +=
+                weight * slice->effect_root[k * effects + i] * slice->effect_root[k * effects + i];
     return ZIC_OK;
 }
 
@@ -111,15 +123,18 @@ static void centre(zi_mixture *self, double total)
     for (int64_t j = n; j-- > 0;) {
         self->t_sum[j] /= total;
         for (int64_t i = j; i < n; i++)
-            self->t_squares[j * n + i] = self->t_squares[j * n + i] / total - self->t_sum[i] * self->t_sum[j];
+            self->t_squares[j * n + i] =
+                self->t_squares[j * n + i] / total - self->t_sum[i] * self->t_sum[j];
         for (int64_t i = 0; i < length; i++)
-            self->cross[j * length + i] = self->cross[j * length + i] / total - self->v_sum[i] * self->t_sum[j];
+            self->cross[j * length + i] =
+                self->cross[j * length + i] / total - self->v_sum[i] * self->t_sum[j];
     }
     zi_axpy(length, 1, self->v_origin, self->v_sum);
 }
 
 /* Sets one parameter's estimate and quantiles, and returns its standard deviation. */
-static double take_marginal(zic_fit *fit, const zi_mixture *self, const zi_terms *terms, int64_t j, zi_skewed *components)
+static double take_marginal(zic_fit *fit, const zi_mixture *self, const zi_terms *terms, int64_t j,
+                            zi_skewed *components)
 {
     int64_t count = 0, hyper = j - fit->first[ZI_PREDICTORS];
     for (const component *c = self->newest; c; c = c->earlier)
@@ -133,7 +148,8 @@ static double take_marginal(zic_fit *fit, const zi_mixture *self, const zi_terms
         components[k].mean = zi_hyper_natural(terms->hypers[hyper].role, components[k].mean);
     zi_skewed all = zi_skewed_pool(count, components);
     fit->estimate[j] = all.mean;
-    fit->values[ZIC_VALUES_MEDIAN][j] = fit->flags[j] == ZIC_FLAG_NONE ? quantiles[QUANTILES / 2] : NAN;
+    fit->values[ZIC_VALUES_MEDIAN][j] =
+        fit->flags[j] == ZIC_FLAG_NONE ? quantiles[QUANTILES / 2] : NAN;
     return sqrt(all.variance);
 }
 
@@ -142,7 +158,7 @@ static zic_status take_roots(zic_fit *fit, zi_mixture *self, const double *sd, z
 {
     int64_t n = self->size, length = self->length;
     double *l = self->t_squares, *scale = self->t, *work = ZI_NEW(self->pool, double, 2 * n);
-    double *loadings = ZI_NEW(self->pool, double, length * n);
+    double *loadings = ZI_NEW(self->pool, double, length *n);
     int32_t *order = ZI_NEW(self->pool, int32_t, n);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
     for (int64_t j = 0; j < n; j++)
@@ -164,7 +180,8 @@ static zic_status take_roots(zic_fit *fit, zi_mixture *self, const double *sd, z
 }
 
 /* The fit keeps H at the posterior mean, or failing that at the last slice's mode. */
-static zic_status take_latent(zic_fit *fit, const zi_mixture *self, zi_inla *inla, zic_error **error)
+static zic_status take_latent(zic_fit *fit, const zi_mixture *self, zi_inla *inla,
+                              zic_error **error)
 {
     zi_laplace *laplace = inla->slice.laplace;
     const zi_terms *terms = laplace->latent->terms;
@@ -194,9 +211,9 @@ zic_status zi_fit_take_mixture(zic_fit *fit, zi_mixture *mixture, zi_inla *inla,
     zi_skewed *components = ZI_NEW(mixture->pool, zi_skewed, inla->points);
     double *sd = ZI_NEW(mixture->pool, double, n);
     fit->quantile_count = QUANTILES;
-    fit->quantiles = ZI_NEW(&fit->pool, double, n * QUANTILES);
+    fit->quantiles = ZI_NEW(&fit->pool, double, n *QUANTILES);
     fit->values[ZIC_VALUES_MEDIAN] = ZI_NEW(&fit->pool, double, n);
-    fit->root = ZI_NEW(&fit->pool, double, n * n);
+    fit->root = ZI_NEW(&fit->pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(mixture->pool, error));
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
     centre(mixture, inla->total);

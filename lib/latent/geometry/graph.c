@@ -3,7 +3,6 @@
 #include "data/levels.h"
 #include "latent/geometry/saved.h"
 
-
 enum {
     MOST_AREAS = 1 << 26,
     MOST_EDGES = 1 << 29

@@ -3,7 +3,6 @@
 #include "data/levels.h"
 #include "latent/geometry/geometry.h"
 
-
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                            const zic_design *design, zi_area_builder build, zic_error **error)
 {

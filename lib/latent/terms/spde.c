@@ -243,7 +243,8 @@ bool zi_term_covers(const zi_term *term, zi_point place)
     zi_point p = zi_project(&zi_term_places(term)->projection, place);
     const spde *self = zi_term_mesh(term) ? zi_product_space(term)->data : NULL;
     double weights[3];
-    return zi_point_is_usable(p) && (self == NULL || zi_mesh_locate(&self->mesh, &self->index, p, weights) >= 0);
+    return zi_point_is_usable(p) &&
+           (self == NULL || zi_mesh_locate(&self->mesh, &self->index, p, weights) >= 0);
 }
 
 const zi_term_kind zi_spde_kind = {.name = "matern",

@@ -32,7 +32,9 @@ static zic_status add(zic_design *design, int32_t part, zi_latent_factor factor,
     zi_latent_effect effect = {part, "(Intercept)"};
     zi_latent_statement statement = {
         zi_pool_format(&design->pool, "%s(%s)%s", factor.kind, variables, times ? ":ar1(t)" : ""),
-        times ? 2 : 1, 1, {factor, {zi_field_names[ZIC_FIELD_AR1]}},
+        times ? 2 : 1,
+        1,
+        {factor, {zi_field_names[ZIC_FIELD_AR1]}},
         zi_pool_copy(&design->pool, &effect, 1, sizeof effect)};
     ZI_CHECK(ZI_POOL_STATUS(&design->pool, error));
     if (times)
