@@ -114,11 +114,12 @@ static void check_determinant_and_slopes(fixture *f)
     assert_near(q.log_det, zi_factor_log_det(factor_of(f, &q)), 1e-3);
     int64_t entries = zi_pattern_entries(&f->term.pattern);
     for (int64_t k = 0; k < f->term.hyper_count; k++) {
+        double centre = hyper[k];
         hyper[k] += step;
         zi_precision above = precision_at(f, hyper);
         hyper[k] -= 2 * step;
         zi_precision below = precision_at(f, hyper);
-        hyper[k] += step;
+        hyper[k] = centre;
         assert_near(q.log_det_slopes[k], (above.log_det - below.log_det) / (2 * step), 1e-4);
         for (int64_t e = 0; e < entries; e++)
             assert_near(q.slopes[k * entries + e], (above.values[e] - below.values[e]) / (2 * step),

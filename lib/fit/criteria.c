@@ -53,6 +53,9 @@ void zi_fit_set_criteria(zic_fit *fit, const zi_pointwise *pointwise, double thr
     statistics[ZIC_STATISTIC_DEVIANCE] = totals[ZI_DIC].sum - effective[ZI_DIC].sum;
     statistics[ZIC_STATISTIC_WAIC_SE] = totals[ZI_WAIC].se;
     statistics[ZIC_STATISTIC_LOOIC_SE] = totals[ZI_LOOIC].se;
+    zi_fit_set_loglik(fit, effective[ZI_DIC].sum - totals[ZI_DIC].sum / 2);
+    /* These three belong to a maximum. */
+    zi_fill(statistics + ZIC_STATISTIC_AIC, NAN, ZIC_STATISTIC_BIC - ZIC_STATISTIC_AIC + 1);
     add_section(fit, totals, effective);
     check_tails(fit, threshold);
 }

@@ -1,11 +1,10 @@
 /* Fits a posterior by the integrated nested Laplace approximation. */
 #include "fit/inla.h"
 
+#include "fit/bayesian.h"
 #include "fit/methods.h"
 
-#include <math.h>
 #include <zicount/inla.h>
-#include <zicount/posterior.h>
 
 typedef struct {
     zi_mixture *mixture;
@@ -55,14 +54,6 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
     inla.visit = add_slice;
     inla.context = &self;
     ZI_CHECK(zi_inla_integrate(&inla, error));
-    ZI_CHECK(
-        zi_fit_lay_out(fit, design, &model->basis, laplace->latent->terms->hyper_count, error));
-    zi_fit_set_rows(fit, model);
-    for (const zi_basis_part *part = model->basis.parts; part < model->basis.parts + ZI_PREDICTORS;
-         part++)
-        for (int64_t j = 0; j < part->width; j++)
-            if (model->basis.aliased[part->first + j])
-                fit->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
     ZI_CHECK(zi_fit_take_mixture(fit, self.mixture, &inla, error));
     zi_fit_explain(fit, 0, &model->totals);
     describe(fit, &inla);
@@ -71,28 +62,15 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
 
 zic_status zi_fit_inla(zic_fit *fit, const zic_design *design, zi_team *team, zic_error **error)
 {
-    if (fit->spec.penalty > 0)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "a posterior takes no penalty; set a prior on the coefficients instead");
     zic_status status;
-    zi_pool pool = {0};
-    zi_model model;
-    zi_terms terms;
-    zi_latent latent;
-    zi_prior prior;
+    zi_bayesian self;
     zi_laplace laplace = {0};
-    ZI_TRY(zi_model_init(&model, &fit->spec.law, design, ZI_BASIS_STANDARD, team, error));
-    ZI_TRY(zi_terms_create(&terms, &fit->pool, &fit->spec.law, design, ZI_FOR_POSTERIOR, error));
-    ZI_TRY(zi_latent_init(&latent, &pool, &model, &terms, design, error));
-    ZI_TRY(zi_prior_init(&prior, &pool, &fit->spec.bayes, &model, design, &terms, error));
-    ZI_TRY(zi_laplace_init(&laplace, &latent, team, error));
-    ZI_TRY(integrate(fit, design, &laplace, &prior, &pool, error));
-    zi_text text = {0};
-    zi_prior_describe(&prior, &text);
-    zi_fit_add_paragraph(fit, &fit->sections, &text);
+    ZI_TRY(zi_bayesian_init(&self, fit, design, team, error));
+    ZI_TRY(zi_laplace_init(&laplace, &self.latent, team, error));
+    ZI_TRY(integrate(fit, design, &laplace, &self.prior, &self.pool, error));
+    zi_fit_describe_prior(fit, &self.prior);
 out:
     zi_laplace_free(&laplace);
-    zi_pool_free(&pool);
-    zi_model_free(&model);
+    zi_bayesian_free(&self);
     return status;
 }

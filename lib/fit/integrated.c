@@ -2,6 +2,7 @@
 
 #include "base/dense.h"
 #include "estimate/quadrature.h"
+#include "fit/field_limits.h"
 #include "latent/grouped.h"
 
 /* A standard deviation below this, per unit of its covariate, is 0. */
@@ -103,7 +104,7 @@ static zic_status report_hypers(zic_fit *fit, zi_pool *pool, zic_error **error)
         if (singular)
             flag_singular(fit, term, hyper, first);
         for (int64_t j = first; !singular && j < first + term->hyper_count; j++)
-            if (fit->flags[j] != ZIC_FLAG_NONE)
+            if (fit->flags[j] != ZIC_FLAG_NONE && !zi_fit_explain_field_limit(fit, term, first, j))
                 zi_fit_add_note(fit,
                                 "The likelihood is flat in `%s`: it is at a limit, or the rows "
                                 "cannot tell it from another parameter.",

@@ -165,11 +165,6 @@ zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_
     zi_team_set_stage(team, "computing WAIC and LOO");
     ZI_TRY(zi_team_run(team, joint->model->block_count, score_block, &self, error));
     zi_fit_set_criteria(fit, self.pointwise, zi_psis_threshold(sample->full_count));
-    double *statistics = fit->statistics;
-    zi_fit_set_loglik(fit,
-                      (statistics[ZIC_STATISTIC_P_DIC] - statistics[ZIC_STATISTIC_DEVIANCE]) / 2);
-    /* These three belong to a maximum. */
-    zi_fill(statistics + ZIC_STATISTIC_AIC, NAN, ZIC_STATISTIC_BIC - ZIC_STATISTIC_AIC + 1);
 out:
     zi_pool_free(&pool);
     return status;

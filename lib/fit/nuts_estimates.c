@@ -24,10 +24,6 @@ static void map_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *samp
         for (int64_t j = 0; j < fit->size; j++)
             fit->posterior->parameters[j * sample->total + draw] = user[j];
     }
-    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
-        for (int64_t j = 0; j < part->width; j++)
-            if (basis->aliased[part->first + j])
-                fit->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
 }
 
 static zic_status keep_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,

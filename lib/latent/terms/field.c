@@ -161,7 +161,7 @@ json_t *zi_field_save(const zi_term *term, json_t *saved)
 
 zic_status zi_field_load_part(const json_t *saved, int32_t *part, zic_error **error)
 {
-    zi_json_reader reader = {.error = error};
+    zi_json_reader reader = {&(zi_pool){0}, error};
     *part = (int32_t)zi_json_read_integer(&reader, saved, "part", 0, ZI_DESIGN_PARTS - 1);
     return reader.status;
 }

@@ -4,8 +4,12 @@
 
 #include <math.h>
 
-/* Large enough to survive rounding in a factorisation, and far below R's other eigenvalues. */
-static const double JITTER = 1e-11;
+/* As large as it can be, to survive rounding, while far below R's other eigenvalues. Those are
+ * least on a path, where differences of order k take them down to n^-2k. */
+static double jitter_for(int32_t size, int order)
+{
+    return fmax(fmin(1e-2 * pow(size, -2 * order), 1e-8), 1e-12);
+}
 
 zic_status zi_intrinsic_init(zi_intrinsic *intrinsic, zi_pool *pool, const char *label,
                              const zi_pattern *pattern, double *structure,
@@ -20,8 +24,9 @@ zic_status zi_intrinsic_init(zi_intrinsic *intrinsic, zi_pool *pool, const char 
     double *members = ZI_NEW(&scratch, double, groups), *scale = ZI_NEW(pool, double, groups);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     ZI_TRY(ZI_POOL_STATUS(pool, error));
+    double jitter = jitter_for(pattern->size, group ? 1 : constraints->count);
     for (int32_t j = 0; j < pattern->size; j++)
-        structure[pattern->start[j]] *= 1 + JITTER;
+        structure[pattern->start[j]] *= 1 + jitter;
     ZI_TRY(zi_factor_new(&scratch, pattern, constraints, NULL, &factor, error));
     ZI_TRY(zi_factor_update(factor, structure, &definite, error));
     if (definite) {

@@ -1,0 +1,9 @@
+/* What it means when a field's hyperparameter is flagged. */
+#pragma once
+
+#include "fit/fit.h"
+#include "latent/term.h"
+
+/* Adds the note for the flagged parameter j of a term whose parameters start at `first`, and
+ * returns false if it is no limit that is known here. */
+bool zi_fit_explain_field_limit(zic_fit *fit, const zi_term *term, int64_t first, int64_t j);
