@@ -1,0 +1,180 @@
+/* Fails every allocation of every scenario, and cancels at every stage. This program replaces the
+ * C library's allocator and clock, so it sees the allocations of our dependencies too. */
+#include "support/scenarios.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    ROWS = 60
+};
+
+#ifdef __SANITIZE_ADDRESS__
+#define ALLOCATOR(name) "__interceptor_" name
+#else
+#define ALLOCATOR(name) "__libc_" name
+#endif
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
+
+void *real_malloc(size_t size) __asm__(ALLOCATOR("malloc"));
+void *real_calloc(size_t count, size_t size) __asm__(ALLOCATOR("calloc"));
+void *real_realloc(void *memory, size_t size) __asm__(ALLOCATOR("realloc"));
+void real_free(void *memory) __asm__(ALLOCATOR("free"));
+
+/* Allocations from `first` to `last` fail. */
+static struct {
+    bool armed;
+    int64_t seen, first, last, live;
+} heap;
+
+/* OpenBLAS does not check its own small allocations. */
+static uintptr_t blas_start, blas_end;
+
+static int find_blas(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    for (int k = 0; strstr(object->dlpi_name, "libopenblas") && k < object->dlpi_phnum; k++)
+        if (object->dlpi_phdr[k].p_type == PT_LOAD && object->dlpi_phdr[k].p_flags & PF_X) {
+            blas_start = object->dlpi_addr + object->dlpi_phdr[k].p_vaddr;
+            blas_end = blas_start + object->dlpi_phdr[k].p_memsz;
+        }
+    return 0;
+}
+
+UNCHECKED static bool refuses(const void *caller)
+{
+    if (!heap.armed || ((uintptr_t)caller >= blas_start && (uintptr_t)caller < blas_end))
+        return false;
+    heap.seen++;
+    bool refused = heap.seen >= heap.first && heap.seen <= heap.last;
+    if (refused)
+        errno = ENOMEM;
+    return refused;
+}
+
+UNCHECKED static void *counted(void *memory)
+{
+    heap.live += heap.armed && memory;
+    return memory;
+}
+
+UNCHECKED void *malloc(size_t size)
+{
+    return refuses(__builtin_return_address(0)) ? NULL : counted(real_malloc(size));
+}
+
+UNCHECKED void *calloc(size_t nmemb, size_t size)
+{
+    return refuses(__builtin_return_address(0)) ? NULL : counted(real_calloc(nmemb, size));
+}
+
+UNCHECKED void *realloc(void *ptr, size_t size)
+{
+    if (refuses(__builtin_return_address(0)))
+        return NULL;
+    return ptr ? real_realloc(ptr, size) : counted(real_realloc(NULL, size));
+}
+
+UNCHECKED void free(void *ptr)
+{
+    heap.live -= heap.armed && ptr;
+    real_free(ptr);
+}
+
+/* While it races, a second passes between readings, so that every poll reports progress. */
+static bool clock_races;
+
+UNCHECKED int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    static time_t seconds;
+    if (!clock_races)
+        return (int)syscall(SYS_clock_gettime, clock_id, tp);
+    *tp = (struct timespec){.tv_sec = ++seconds};
+    return 0;
+}
+
+static int faults;
+
+/* A run ends as a sound one does, or else with `status` and an error to match, and frees all. */
+static zic_status run_under_stress(const scenario *chosen, const scene *given, trial run,
+                                   uint64_t digest, zic_status expected, int64_t when)
+{
+    zic_error *error = NULL;
+    char message[200] = "";
+    heap.seen = heap.live = 0;
+    heap.armed = true;
+    zic_status status = scenario_run(chosen, given, &run, &error);
+    zic_status recorded = zic_error_status(error);
+    strncat(message, error ? zic_error_message(error) : "", sizeof message - 1);
+    zic_error_free(error);
+    heap.armed = false;
+    const char *fault = status == ZIC_OK && run.digest != digest ? "another result"
+                        : status != ZIC_OK && status != expected ? "another status"
+                        : status != recorded                     ? "no error to match"
+                        : heap.live > 0                          ? "a leak"
+                                                                 : NULL;
+    if (fault && faults++ < 20)
+        print_error("%s, at %lld: %s (%s)\n", chosen->name, (long long)when, fault, message);
+    return status;
+}
+
+static void every_allocation_may_fail(void **state)
+{
+    dl_iterate_phdr(find_blas, NULL);
+    faults = 0;
+    FOR_EACH_SCENARIO(chosen)
+    {
+        scene given = scene_new(chosen, ROWS);
+        uint64_t digest = scenario_digest(chosen, &given, 1);
+        trial run = {.threads = 1};
+        heap.first = heap.last = 0;
+        run_under_stress(chosen, &given, run, digest, ZIC_OK, 0);
+        int64_t count = heap.seen, refusals = 0;
+        /* One failure alone shows what is swallowed; with all after it, what reporting needs. */
+        for (heap.first = 1; heap.first <= count; heap.first++)
+            for (int lasting = 0; lasting < 2; lasting++) {
+                heap.last = lasting ? INT64_MAX : heap.first;
+                refusals += run_under_stress(chosen, &given, run, digest, ZIC_ERROR_MEMORY,
+                                             heap.first) != ZIC_OK;
+            }
+        assert_true(refusals > count);
+        scene_free(&given);
+    }
+    assert_int_equal(faults, 0);
+}
+
+static int32_t count_down(void *payload, const char *stage, double fraction)
+{
+    int64_t *left = payload;
+    faults += stage == NULL || fraction < 0 || fraction > 1;
+    return --*left <= 0;
+}
+
+static void every_stage_may_be_cancelled(void **state)
+{
+    faults = 0;
+    heap.first = heap.last = 0;
+    FOR_EACH_SCENARIO(chosen)
+    {
+        scene given = scene_new(chosen, ROWS);
+        uint64_t digest = scenario_digest(chosen, &given, 1);
+        clock_races = true;
+        for (int64_t when = 1, left = 0; left <= 0; when += 1 + when / 16) {
+            left = when;
+            zic_status status = run_under_stress(chosen, &given, (trial){1, count_down, &left},
+                                                 digest, ZIC_ERROR_CANCELLED, when);
+            if (left < 0 || (left == 0) != (status == ZIC_ERROR_CANCELLED))
+                fail_msg("%s goes on after it is cancelled at %lld", chosen->name, (long long)when);
+        }
+        clock_races = false;
+        scene_free(&given);
+    }
+    assert_int_equal(faults, 0);
+}
+
+TEST_MAIN(TEST(every_allocation_may_fail), TEST(every_stage_may_be_cancelled))
