@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# run.sh [SECONDS]: fuzzes the CSV and formula parsers under ASan and UBSan, for 15 s each by default.
+# The corpus, and any input that fails, stay in build-fuzz.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source examples/packages.sh
+need_packages clang libclang-rt-dev libjansson-dev
+
+root=$PWD
+flags=(-std=gnu11 -D_GNU_SOURCE '-DZICOUNT_VERSION=""' -g -O1 -fno-sanitize-recover=all
+    -I"$root/include" -I"$root/lib")
+mkdir -p build-fuzz
+cd build-fuzz
+rm -f ./*.o
+clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$root"/lib/data/*.c \
+    "$root"/lib/data/formula/*.c "$root"/lib/base/{error,json,pool,text}.c
+
+for target in csv formula; do
+    clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
+        -ljansson -lm -o "$target"
+    mkdir -p "$target-corpus"
+    seed=0
+    while IFS= read -r line; do
+        printf '%b' "$line" >"$target-corpus/seed-$((seed += 1))"
+    done <"$root/tests/fuzz/$target.seeds"
+    "./$target" -seed=1 -max_total_time="${1:-15}" -max_len=512 -timeout=20 -verbosity=0 \
+        -print_funcs=0 -print_final_stats=1 "$target-corpus"
+done
