@@ -246,6 +246,49 @@ static void arrays_go_element_by_element(void **state)
     zic_distribution_free(d);
 }
 
+/* Long calls remember results and tabulate the CDF, which must change nothing. */
+static void long_arrays_match_single_elements(void **state)
+{
+    enum {
+        COUNT = 3000
+    };
+    static double y[COUNT], p[COUNT], result[3][COUNT];
+    const double means[] = {0.01, 4, 900, 1e7};
+    for (int k = 0; k < 2 * ZI_LENGTH(means); k++) {
+        int32_t tail = k % 2;
+        zic_distribution *d =
+            create(ZIC_FAMILY_NB, k < 4 ? ZIC_ZEROS_HURDLE : ZIC_ZEROS_INFLATED, means[k / 2]);
+        set(d, ZIC_PARAMETER_THETA, 3);
+        set(d, ZIC_PARAMETER_PI, 0.3);
+        assert_ok(zic_distribution_draw(d, 1, y, COUNT, &error));
+        y[7] += 0.5;
+        y[8] = -1;
+        assert_ok(zic_distribution_log_pmf(d, y, result[0], COUNT, &error));
+        assert_ok(zic_distribution_cdf(d, tail, y, result[1], COUNT, &error));
+        for (int i = 0; i < COUNT; i++)
+            p[i] = i % 3 ? i / (COUNT - 1.) : result[1][i];
+        assert_ok(zic_distribution_quantile(d, tail, p, result[2], COUNT, &error));
+        for (int i = 0; i < COUNT; i++) {
+            assert_near(result[0][i], log_pmf(d, y[i]), 0);
+            assert_near(result[1][i], cdf(d, tail, y[i]), 0);
+            assert_near(result[2][i], quantile(d, tail, p[i]), 0);
+        }
+        zic_distribution_free(d);
+    }
+}
+
+/* Below a hurdle at 2, Poisson probabilities are proportional to 1, mu and mu^2 / 2. */
+static void a_side_with_almost_no_mass_keeps_its_accuracy(void **state)
+{
+    const double mu = 1e12, total = 1 + mu + mu * mu / 2;
+    zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE, mu);
+    assert_ok(zic_distribution_set_threshold(d, 2, &error));
+    set(d, ZIC_PARAMETER_PI, 0.25);
+    assert_relative(log_pmf(d, 1), log(0.25 * mu / total), 1e-13);
+    assert_relative(cdf(d, ZIC_TAIL_LOWER, 1), 0.25 * (1 + mu) / total, 1e-13);
+    zic_distribution_free(d);
+}
+
 static void bad_input_is_named(void **state)
 {
     double x = 1.5;
@@ -277,4 +320,5 @@ TEST_MAIN(TEST(log_pmfs_match_mpmath), TEST(tails_match_mpmath), TEST(quantiles_
           TEST(the_ends_of_the_support), TEST(a_mean_of_zero_is_a_point_mass),
           TEST(infinite_theta_gives_the_limit), TEST(heavy_tails_have_infinite_moments),
           TEST(a_truncated_variance_does_not_cancel), TEST(draws_pass_32_bits_and_follow_the_seed),
-          TEST(arrays_go_element_by_element), TEST(bad_input_is_named))
+          TEST(arrays_go_element_by_element), TEST(long_arrays_match_single_elements),
+          TEST(a_side_with_almost_no_mass_keeps_its_accuracy), TEST(bad_input_is_named))

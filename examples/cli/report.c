@@ -1,6 +1,8 @@
 /* Reports a fit, for people or as JSON. */
 #include "cli.h"
 
+#include <math.h>
+
 static json_t *name_json(int32_t choice, int32_t value)
 {
     return json_string(zic_choice_name(choice, value));
@@ -42,6 +44,23 @@ static json_t *parameters_json(const zic_fit *fit)
     return parameters;
 }
 
+/* JSON has no infinity, so the estimate of an infinite limit is null. */
+static json_t *natural_json(const zic_fit *fit)
+{
+    json_t *natural = json_object();
+    for (int32_t k = 0; zic_parameter_name(k); k++) {
+        double estimate, se, lower, upper;
+        CHECK(zic_fit_natural(fit, k, 0.95, &estimate, &se, &lower, &upper, &error));
+        if (!isnan(estimate))
+            json_object_set_new(natural, zic_parameter_name(k),
+                                json_pack("{s:o, s:o, s:o, s:o, s:b}", "estimate",
+                                          cli_json_number(estimate), "se", cli_json_number(se),
+                                          "lower", cli_json_number(lower), "upper",
+                                          cli_json_number(upper), "limit", isnan(se)));
+    }
+    return natural;
+}
+
 const char *cli_statistic_name(int32_t statistic)
 {
     static const char *const statistics[] = {[ZIC_STATISTIC_LOGLIK] = "loglik",
@@ -72,6 +91,10 @@ json_t *cli_fit_json(const zic_fit *fit)
         json_object_set_new(report, cli_statistic_name(k),
                             cli_json_number(zic_fit_statistic(fit, k)));
     json_object_set_new(report, "parameters", parameters_json(fit));
+    json_object_set_new(
+        report, "dispersion",
+        json_pack("s?", zic_family_dispersion(zic_fit_choice(fit, ZIC_CHOICE_FAMILY))));
+    json_object_set_new(report, "natural", natural_json(fit));
     json_t *notes = json_array();
     for (int64_t i = 0; i < zic_fit_note_count(fit); i++)
         json_array_append_new(notes, json_string(zic_fit_note(fit, i)));

@@ -3,6 +3,7 @@
 #define ZICOUNT_FIT_H
 
 #include <zicount/design.h>
+#include <zicount/distribution.h>
 #include <zicount/spec.h>
 
 #ifdef __cplusplus
@@ -52,7 +53,7 @@ enum {
 /* Scales of an interval. */
 enum {
     ZIC_SCALE_LINK = 0, /* that of the estimates */
-    ZIC_SCALE_RATIO = 1 /* exponentiated: rate ratios, odds ratios under the logit, and theta */
+    ZIC_SCALE_RATIO = 1 /* exponentiated: rate ratios, and odds ratios under the logit */
 };
 
 /* The result of estimation. It is immutable, and outlives its design and spec. */
@@ -99,6 +100,14 @@ zic_status zic_fit_covariance(const zic_fit *fit, double *covariance, int64_t le
  * equal-tailed ones for a posterior. Any of the three arrays may be NULL. */
 zic_status zic_fit_intervals(const zic_fit *fit, double level, int32_t scale, double *estimate,
                              double *lower, double *upper, int64_t length, zic_error **error);
+
+/* A ZIC_PARAMETER on its natural scale, such as NB-Shanker's r or the probability pi, where the
+ * model gives every row the same value of it. The error is by the delta method, and the interval at
+ * `level` is symmetric on the predictor's scale or, for r, the log scale. At a boundary the
+ * estimate is the limit, which may be infinite, and the rest is NaN. All four are NaN if the model
+ * lacks the parameter, if it varies by row, or for a posterior. Any of the outputs may be NULL. */
+zic_status zic_fit_natural(const zic_fit *fit, int32_t parameter, double level, double *estimate,
+                           double *se, double *lower, double *upper, zic_error **error);
 
 /* The number of notes: plain sentences on boundaries, dropped columns and failures. */
 int64_t zic_fit_note_count(const zic_fit *fit);

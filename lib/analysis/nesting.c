@@ -52,16 +52,17 @@ static bool nests_family(zi_fitted small, zi_fitted large, zi_nesting *nesting)
     int32_t inner = small.fit->spec.law.family, outer = large.fit->spec.law.family;
     const zi_family *family = zi_family_find(outer, ZI_ISA_BASELINE);
     const char *title = zi_family_find(inner, ZI_ISA_BASELINE)->title;
-    if (family->upper_limit && strcmp(family->upper_limit, title) == 0) {
+    if (family->dispersion_limits.upper && strcmp(family->dispersion_limits.upper, title) == 0) {
         nesting->boundaries++;
         nesting->unidentified |= !is_single(large, ZI_DISPERSION) || uses_part(large.fit, ZI_SHAPE);
         return true;
     }
     if (inner == ZIC_FAMILY_GEOMETRIC && outer == ZIC_FAMILY_NB)
         return large.design->parts[ZI_DISPERSION].offset.data == NULL;
-    if (outer == ZIC_FAMILY_NB_SUSHILA && inner == ZIC_FAMILY_NB_SHANKER)
+    if (outer == ZIC_FAMILY_NB_SUSHILA &&
+        (inner == ZIC_FAMILY_NB_SHANKER || inner == ZIC_FAMILY_NB_LINDLEY))
         return is_constant(small, ZI_DISPERSION);
-    return inner == outer || (outer == ZIC_FAMILY_NB_SUSHILA && inner == ZIC_FAMILY_NB_LINDLEY);
+    return inner == outer;
 }
 
 static bool nests_zeros(zi_fitted small, zi_fitted large, zi_nesting *nesting)

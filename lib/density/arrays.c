@@ -2,6 +2,7 @@
 #include "base/pool.h"
 #include "density/distribution.h"
 #include "density/natural.h"
+#include "density/steps.h"
 
 #include <math.h>
 
@@ -103,7 +104,10 @@ zic_status zic_distribution_set_threshold(zic_distribution *distribution, int64_
 /* Walks the elements of a call, and builds a distribution anew only if a parameter varies. */
 typedef struct {
     const zic_distribution *source;
-    bool varies;
+    int varying_count;
+    int32_t varying[ZI_NATURAL_PARAMETERS];
+    double value[ZI_NATURAL_PARAMETERS];
+    bool always_missing;
     zi_distribution current;
 } cursor;
 
@@ -121,7 +125,10 @@ static zic_status open_cursor(cursor *self, const zic_distribution *distribution
                    "the parameter `%s` has not been set", zic_parameter_name(k));
         ZI_REQUIRE(own <= 1 || own == length, "`length` is %lld, but `%s` has %lld values",
                    (long long)length, zic_parameter_name(k), (long long)own);
-        self->varies |= own > 1;
+        self->value[k] = own == 1 ? distribution->arrays[k].values[0] : NAN;
+        self->always_missing |= own == 1 && isnan(self->value[k]);
+        if (own > 1)
+            self->varying[self->varying_count++] = k;
     }
     return ZIC_OK;
 }
@@ -129,18 +136,20 @@ static zic_status open_cursor(cursor *self, const zic_distribution *distribution
 static zic_status build_element(cursor *self, int64_t i, zic_error **error)
 {
     const zi_kernel *kernel = &self->source->kernel;
-    double value[ZI_NATURAL_PARAMETERS];
-    bool missing = false;
-    for (int k = 0; k < ZI_NATURAL_PARAMETERS; k++) {
-        const parameter_array *array = &self->source->arrays[k];
-        value[k] = array->length == 0 ? NAN : array->values[array->length == 1 ? 0 : i];
-        missing |= array->length > 0 && isnan(value[k]);
+    zi_parameters *parameters = &self->current.parameters;
+    bool missing = self->always_missing;
+    for (int j = 0; j < self->varying_count; j++) {
+        int32_t k = self->varying[j];
+        self->value[k] = self->source->arrays[k].values[i];
+        missing |= isnan(self->value[k]);
     }
-    zi_parameters parameters = missing ? zi_no_parameters() : zi_parameters_from_natural(value);
-    const char *fault = missing ? NULL : kernel->family->complete(&parameters);
+    zi_parameters_from_natural(parameters, self->value);
+    if (missing)
+        *parameters = zi_no_parameters();
+    const char *fault = missing ? NULL : kernel->family->complete(parameters);
     ZI_REQUIRE(fault == NULL, "element %lld: %s", (long long)i + 1, fault);
-    double pi = value[ZIC_PARAMETER_PI];
-    self->current = zi_distribution_of(kernel, &parameters, (zi_tails){pi, 1 - pi});
+    double pi = self->value[ZIC_PARAMETER_PI];
+    zi_distribution_settle(&self->current, kernel, (zi_tails){pi, 1 - pi});
     ZI_REQUIRE(missing || !isnan(self->current.parameters.mean),
                "element %lld: the family has no mass on one side of %lld, so it cannot be "
                "renormalised there",
@@ -150,7 +159,47 @@ static zic_status build_element(cursor *self, int64_t i, zic_error **error)
 
 static inline zic_status move_to(cursor *self, int64_t i, zic_error **error)
 {
-    return i == 0 || self->varies ? build_element(self, i, error) : ZIC_OK;
+    return i == 0 || self->varying_count > 0 ? build_element(self, i, error) : ZIC_OK;
+}
+
+typedef double (*count_function)(const zi_distribution *d, double y);
+
+static double lower_tail(const zi_distribution *d, double y)
+{
+    return zi_distribution_tails(d, y).lower;
+}
+
+static double upper_tail(const zi_distribution *d, double y)
+{
+    return zi_distribution_tails(d, y).upper;
+}
+
+/* Counts repeat, so while no parameter varies, results are remembered by the count's low bits. */
+static zic_status map_counts(const zic_distribution *distribution, count_function function,
+                             const double *y, double *result, int64_t length, zic_error **error)
+{
+    enum {
+        REMEMBERED = 2048
+    };
+    cursor at;
+    ZI_CHECK(open_cursor(&at, distribution, length, error));
+    double known[REMEMBERED], results[REMEMBERED];
+    bool remembers = at.varying_count == 0 && length >= 32;
+    zi_fill(known, NAN, remembers ? REMEMBERED : 0);
+    for (int64_t i = 0; i < length; i++) {
+        ZI_CHECK(move_to(&at, i, error));
+        if (!(remembers && y[i] >= 0 && y[i] < 0x1p62)) {
+            result[i] = function(&at.current, y[i]);
+            continue;
+        }
+        int64_t place = (int64_t)y[i] % REMEMBERED;
+        if (known[place] != y[i]) {
+            known[place] = y[i];
+            results[place] = function(&at.current, y[i]);
+        }
+        result[i] = results[place];
+    }
+    return ZIC_OK;
 }
 
 #define REQUIRE_TAIL(tail)                                                                         \
@@ -163,13 +212,7 @@ zic_status zic_distribution_log_pmf(const zic_distribution *distribution, const 
     ZI_REQUIRE_POINTER(distribution);
     ZI_REQUIRE_POINTER(y);
     ZI_REQUIRE_POINTER(log_pmf);
-    cursor at;
-    ZI_CHECK(open_cursor(&at, distribution, length, error));
-    for (int64_t i = 0; i < length; i++) {
-        ZI_CHECK(move_to(&at, i, error));
-        log_pmf[i] = zi_distribution_log_pmf(&at.current, y[i]);
-    }
-    return ZIC_OK;
+    return map_counts(distribution, zi_distribution_log_pmf, y, log_pmf, length, error);
 }
 
 zic_status zic_distribution_cdf(const zic_distribution *distribution, int32_t tail, const double *y,
@@ -179,14 +222,8 @@ zic_status zic_distribution_cdf(const zic_distribution *distribution, int32_t ta
     ZI_REQUIRE_POINTER(y);
     ZI_REQUIRE_POINTER(probability);
     REQUIRE_TAIL(tail);
-    cursor at;
-    ZI_CHECK(open_cursor(&at, distribution, length, error));
-    for (int64_t i = 0; i < length; i++) {
-        ZI_CHECK(move_to(&at, i, error));
-        zi_tails tails = zi_distribution_tails(&at.current, y[i]);
-        probability[i] = tail == ZIC_TAIL_UPPER ? tails.upper : tails.lower;
-    }
-    return ZIC_OK;
+    return map_counts(distribution, tail == ZIC_TAIL_UPPER ? upper_tail : lower_tail, y,
+                      probability, length, error);
 }
 
 zic_status zic_distribution_quantile(const zic_distribution *distribution, int32_t tail,
@@ -199,12 +236,15 @@ zic_status zic_distribution_quantile(const zic_distribution *distribution, int32
     REQUIRE_TAIL(tail);
     cursor at;
     ZI_CHECK(open_cursor(&at, distribution, length, error));
+    zi_steps steps;
     for (int64_t i = 0; i < length; i++) {
         ZI_REQUIRE(!(probability[i] < 0 || probability[i] > 1),
                    "element %lld: `probability` is %.15g, but must be from 0 to 1",
                    (long long)i + 1, probability[i]);
         ZI_CHECK(move_to(&at, i, error));
-        y[i] = zi_distribution_quantile(&at.current, probability[i], tail == ZIC_TAIL_UPPER);
+        if (i == 0)
+            zi_steps_init(&steps, &at.current, at.varying_count == 0 ? length : 0);
+        y[i] = zi_steps_quantile(&steps, &at.current, probability[i], tail == ZIC_TAIL_UPPER);
     }
     return ZIC_OK;
 }

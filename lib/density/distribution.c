@@ -10,30 +10,33 @@ zi_distribution zi_distribution_at(const zi_kernel *kernel, const double predict
     zi_copy(held, predictor, ZI_PREDICTORS);
     if (zi_is_renormalised(kernel->law.zeros) && held[ZI_COUNT] < ZI_LEAST_RENORMALISED_PREDICTOR)
         held[ZI_COUNT] = ZI_LEAST_RENORMALISED_PREDICTOR;
-    zi_parameters parameters = zi_family_parameters(kernel->family, held, trials);
-    return zi_distribution_of(kernel, &parameters,
-                              kernel->uses[ZI_ZERO]
-                                  ? zi_link_probability(kernel->law.link, predictor[ZI_ZERO])
-                                  : (zi_tails){0, 1});
+    zi_distribution d;
+    d.parameters = zi_family_parameters(kernel->family, held, trials);
+    zi_distribution_settle(&d, kernel,
+                           kernel->uses[ZI_ZERO]
+                               ? zi_link_probability(kernel->law.link, predictor[ZI_ZERO])
+                               : (zi_tails){0, 1});
+    return d;
 }
 
-zi_distribution zi_distribution_of(const zi_kernel *kernel, const zi_parameters *parameters,
-                                   zi_tails pi)
+void zi_distribution_settle(zi_distribution *d, const zi_kernel *kernel, zi_tails pi)
 {
-    zi_distribution d = {kernel->family, *parameters, kernel->law.zeros,
-                         (double)kernel->law.threshold,
-                         kernel->uses[ZI_ZERO] ? pi : (zi_tails){0, 1}};
-    bool exists = !isnan(parameters->mean) && !isnan(d.pi.lower) &&
+    const zi_parameters *parameters = &d->parameters;
+    d->family = kernel->family;
+    d->zeros = kernel->law.zeros;
+    d->threshold = (double)kernel->law.threshold;
+    d->pi = kernel->uses[ZI_ZERO] ? pi : (zi_tails){0, 1};
+    d->log_sides = (zi_tails){0, 0};
+    bool exists = !isnan(parameters->mean) && !isnan(d->pi.lower) &&
                   !(kernel->uses[ZI_DISPERSION] && isnan(parameters->theta)) &&
                   !(kernel->uses[ZI_SHAPE] && isnan(parameters->shape));
-    if (exists && zi_is_renormalised(d.zeros)) {
-        d.log_sides = d.family->scalar->log_tails(d.threshold, parameters);
+    if (exists && zi_is_renormalised(d->zeros)) {
+        d->log_sides = d->family->scalar->log_tails(d->threshold, parameters);
         exists =
-            d.log_sides.upper > -INFINITY && (d.threshold == 0 || d.log_sides.lower > -INFINITY);
+            d->log_sides.upper > -INFINITY && (d->threshold == 0 || d->log_sides.lower > -INFINITY);
     }
     if (!exists)
-        d.parameters = zi_no_parameters();
-    return d;
+        d->parameters = zi_no_parameters();
 }
 
 /* The family's log mass above one count and up to another, from whichever tails are smaller. */
@@ -120,6 +123,29 @@ double zi_distribution_log_pmf(const zi_distribution *d, double y)
     return positive < 0.5 ? log1p(-positive) : log(d->pi.lower + d->pi.upper * exp(log_f));
 }
 
+/* A short sum is much the quickest way to both tails, unless the upper one is small. */
+static zi_tails family_tails(const zi_distribution *d, double y)
+{
+    enum {
+        LONGEST_SUM = 40
+    };
+    const zi_scalar_family *family = d->family->scalar;
+    double log_first = y <= LONGEST_SUM ? family->log_pmf(0, &d->parameters) : -INFINITY;
+    if (log_first > -50) {
+        double ratio[LONGEST_SUM], f = exp(log_first), sum = f;
+        family->ratios(0, (int)y, &d->parameters, ratio);
+        for (int k = 0; k < (int)y; k++) {
+            f *= ratio[k];
+            sum += f;
+        }
+        if (sum < 0.98)
+            return (zi_tails){sum, 1 - sum};
+    }
+    zi_tails logs = family->log_tails(y, &d->parameters);
+    double small = exp(fmin(logs.lower, logs.upper));
+    return logs.lower < logs.upper ? (zi_tails){small, 1 - small} : (zi_tails){1 - small, small};
+}
+
 zi_tails zi_distribution_tails(const zi_distribution *d, double y)
 {
     if (isnan(y) || isnan(d->parameters.mean))
@@ -133,8 +159,7 @@ zi_tails zi_distribution_tails(const zi_distribution *d, double y)
         if (y <= d->threshold)
             return (zi_tails){d->pi.lower * within.lower, d->pi.upper + d->pi.lower * within.upper};
     } else {
-        zi_tails logs = d->family->scalar->log_tails(y, &d->parameters);
-        within = (zi_tails){exp(logs.lower), exp(logs.upper)};
+        within = family_tails(d, y);
     }
     return (zi_tails){d->pi.lower + d->pi.upper * within.lower, d->pi.upper * within.upper};
 }

@@ -20,9 +20,8 @@ typedef struct {
 zi_distribution zi_distribution_at(const zi_kernel *kernel, const double predictor[ZI_PREDICTORS],
                                    double trials);
 
-/* The same from the natural scale. */
-zi_distribution zi_distribution_of(const zi_kernel *kernel, const zi_parameters *parameters,
-                                   zi_tails pi);
+/* Fills in the rest of a distribution whose `parameters` are complete. */
+void zi_distribution_settle(zi_distribution *d, const zi_kernel *kernel, zi_tails pi);
 
 /* log P(Y = y) to full relative accuracy; minus infinity off the support. */
 double zi_distribution_log_pmf(const zi_distribution *d, double y);

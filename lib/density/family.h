@@ -65,14 +65,21 @@ typedef struct {
     double (*draw)(const zi_parameters *parameters, zi_random *random);
 } zi_scalar_family;
 
+/* The simpler distributions as a predictor goes to minus and plus infinity; NULL for none. */
+typedef struct {
+    const char *lower, *upper;
+} zi_limit_names;
+
 typedef struct {
     const char *name;     /* on the command line */
     const char *title;    /* in a summary */
     int extra_predictors; /* 0, 1 with a dispersion, 2 with a shape too */
     bool needs_trials;
-    const char *dispersion; /* what the dispersion part models, in a summary */
-    /* The simpler distributions as the dispersion predictor goes to plus and minus infinity. */
-    const char *upper_limit, *lower_limit;
+    const char *dispersion, *shape; /* what those predictors are, in a summary */
+    zi_limit_names dispersion_limits, shape_limits;
+    const char *lower_limit_remark; /* sentences on what the dispersion's lower limit means */
+    /* What the truncated family becomes as its mean goes to 0, unless that is a point mass. */
+    const char *truncated_limit;
     /* The ZIC_PARAMETER that may be given in place of the mean; 0, the mean, if there is none. */
     int32_t alternative;
 

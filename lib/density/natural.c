@@ -9,6 +9,12 @@ const char *zic_parameter_name(int32_t parameter)
     return parameter >= 0 && parameter < ZI_NATURAL_PARAMETERS ? names[parameter] : NULL;
 }
 
+const char *zic_family_dispersion(int32_t family)
+{
+    const zi_family *found = zi_family_find(family, ZI_ISA_BASELINE);
+    return found ? found->dispersion : NULL;
+}
+
 bool zi_kernel_has_parameter(const zi_kernel *kernel, int32_t parameter)
 {
     const bool needed[ZI_NATURAL_PARAMETERS] = {
@@ -21,15 +27,16 @@ bool zi_kernel_has_parameter(const zi_kernel *kernel, int32_t parameter)
     return needed[parameter] || parameter == kernel->family->alternative;
 }
 
-zi_parameters zi_parameters_from_natural(const double value[ZI_NATURAL_PARAMETERS])
+void zi_parameters_from_natural(zi_parameters *parameters,
+                                const double value[ZI_NATURAL_PARAMETERS])
 {
     double p = value[ZIC_PARAMETER_PROBABILITY];
-    return (zi_parameters){.mean = value[ZIC_PARAMETER_MEAN],
-                           .theta = value[ZIC_PARAMETER_THETA],
-                           .shape = value[ZIC_PARAMETER_SHAPE],
-                           .trials = value[ZIC_PARAMETER_TRIALS],
-                           .size = value[ZIC_PARAMETER_R],
-                           .chance = {p, 1 - p}};
+    *parameters = (zi_parameters){.mean = value[ZIC_PARAMETER_MEAN],
+                                  .theta = value[ZIC_PARAMETER_THETA],
+                                  .shape = value[ZIC_PARAMETER_SHAPE],
+                                  .trials = value[ZIC_PARAMETER_TRIALS],
+                                  .size = value[ZIC_PARAMETER_R],
+                                  .chance = {p, 1 - p}};
 }
 
 void zi_kernel_natural(const zi_kernel *kernel, const double predictor[ZI_PREDICTORS],

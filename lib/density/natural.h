@@ -10,7 +10,8 @@ enum {
 bool zi_kernel_has_parameter(const zi_kernel *kernel, int32_t parameter);
 
 /* The family must still complete them. */
-zi_parameters zi_parameters_from_natural(const double value[ZI_NATURAL_PARAMETERS]);
+void zi_parameters_from_natural(zi_parameters *parameters,
+                                const double value[ZI_NATURAL_PARAMETERS]);
 
 /* Fills `value` at the given predictors, with NaN for what the law does not have. */
 void zi_kernel_natural(const zi_kernel *kernel, const double predictor[ZI_PREDICTORS],

@@ -40,10 +40,13 @@ double zi_deviance_term(double x, double m, double gap)
         double ratio = x / m;
         return x * (isnormal(ratio) ? log(ratio) : log(x) - log(m)) - gap;
     }
-    double series = 0;
-    for (int k = 25; k >= 3; k -= 2)
-        series = (series + 1.0 / k) * v * v;
-    return gap * v + 2 * (x * v) * series;
+    double v2 = v * v, v4 = v2 * v2, even = 0, odd = 0;
+#pragma GCC unroll 6
+    for (int k = 23; k >= 3; k -= 4) {
+        even = even * v4 + 1.0 / k;
+        odd = odd * v4 + 1.0 / (k + 2);
+    }
+    return gap * v + 2 * (x * v) * (even * v2 + odd * v4);
 }
 
 /* Loader's saddle-point form, in which every term has the same sign. */
@@ -52,6 +55,17 @@ double zi_poisson_log_pmf(double y, double mu)
     if (y == 0 || isinf(mu))
         return -mu;
     return -zi_stirling_error(y) - zi_deviance_term(y, mu, y - mu) - (log_2pi + log(y)) / 2;
+}
+
+/* f(y) / f(0) = the product of (theta + k) p / (k + 1) over k < y, with p = mu / (mu + theta). */
+static double nb_rise(int y, double mu, double theta)
+{
+    double p = mu / (mu + theta), above = 1, below = 1;
+    for (int k = 0; k < y; k++) {
+        above *= (theta + k) * p;
+        below *= k + 1;
+    }
+    return above / below;
 }
 
 /* The same form for f(y) = theta / n Binomial(y; n, mu / (mu + theta)), with n = y + theta. */
@@ -63,6 +77,10 @@ double zi_nb_log_pmf(double y, double mu, double theta)
         double ratio = mu / theta;
         return ratio < 1e-20 ? -mu : -theta * (isinf(ratio) ? log(mu) - log(theta) : log1p(ratio));
     }
+    /* A short product cancels too little to matter, and needs no gamma function. */
+    double rise = y <= 12 ? nb_rise((int)y, mu, theta) : 0;
+    if (rise > 1e-280 && isfinite(rise))
+        return log(rise) + zi_nb_log_pmf(0, mu, theta);
     double n = y + theta, spread = n / (theta + mu), gap = (y - mu) * (theta / (theta + mu));
     return zi_stirling_error(n) - zi_stirling_error(theta) - zi_stirling_error(y) -
            zi_deviance_term(y, mu * spread, gap) - zi_deviance_term(theta, theta * spread, -gap) -

@@ -61,7 +61,9 @@ static const char *add_part_title(const zic_fit *fit, int32_t part, zi_text *tex
                         law->zeros == ZIC_ZEROS_INFLATED ? "structural " : "");
         return law->link == ZIC_LINK_LOGIT ? "Odds ratio" : NULL;
     case ZIC_PART_DISPERSION:
-        zi_text_add(text, "\nDispersion part: log theta (larger means less overdispersion)\n");
+        zi_text_add(text, "\nDispersion part: %s\n", family->dispersion);
+        if (family->shape)
+            zi_text_add(text, "and %s: %s\n", fit->names[fit->first[ZI_SHAPE]], family->shape);
         return "exp(Est.)";
     default:
         zi_text_add(text, "\nLatent terms\n");
@@ -138,6 +140,30 @@ static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, zi_te
     }
 }
 
+static void add_natural_parameters(const zic_fit *fit, zi_text *text)
+{
+    enum {
+        NAME_WIDTH = sizeof "probability" - 1
+    };
+    bool first = true;
+    for (int32_t k = 0; zic_parameter_name(k); k++) {
+        double x[4];
+        if (zic_fit_natural(fit, k, 0.95, &x[0], &x[1], &x[2], &x[3], NULL) != ZIC_OK ||
+            isnan(x[0]))
+            continue;
+        if (first)
+            zi_text_add(
+                text,
+                "\nParameters that all rows share, on their natural scale\n  %*s %9s %9s %9s %9s\n",
+                NAME_WIDTH, "", "Estimate", "SE", "2.5%", "97.5%");
+        first = false;
+        zi_text_add(text, "  %-*s", NAME_WIDTH, zic_parameter_name(k));
+        for (int j = 0; j < (isnan(x[1]) ? 1 : 4); j++)
+            add_number(text, 9, x[j]);
+        zi_text_add(text, isnan(x[1]) ? " (limit)\n" : "\n");
+    }
+}
+
 static void add_criteria(const zic_fit *fit, zi_text *text)
 {
     static const char *const names[] = {
@@ -167,6 +193,7 @@ zic_status zic_fit_summary(const zic_fit *fit, char *buffer, int64_t capacity, i
     for (int64_t j = 0; j < fit->size; j++)
         if (zic_fit_parameter_part(fit, j) != zic_fit_parameter_part(fit, j - 1))
             add_part(fit, zic_fit_parameter_part(fit, j), name_width, &text);
+    add_natural_parameters(fit, &text);
     add_criteria(fit, &text);
     for (const zi_paragraph *section = fit->sections; section; section = section->next)
         zi_text_add(&text, "\n%s", section->text);

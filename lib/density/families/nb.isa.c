@@ -84,8 +84,9 @@ const zi_family ZI_ISA(zi_family_nb) = {
     .title = "negative binomial",
     .extra_predictors = 1,
     .dispersion = "log theta (larger means less overdispersion)",
-    .upper_limit = "Poisson",
-    .lower_limit = "log-series",
+    .dispersion_limits = {"log-series", "Poisson"},
+    .lower_limit_remark =
+        "The count intercept falls with log theta and has no meaning of its own; the slopes stand.",
     .count_terms = count_terms,
     .evaluate = evaluate,
     .scalar = &zi_scalar_nb,

@@ -8,7 +8,8 @@
  *
  * with W(y) = Gamma(r + y) Gamma(r + t) / (Gamma(r) Gamma(r + t + y)), which is the tail of
  * Waring's distribution, and Delta(y) = digamma(r + t + y) - digamma(r + t). The predictors are
- * log E[Y], log(t - 1) and log a; `theta` is t and `size` is r. */
+ * log E[Y], log(t - 1) and log(a t), which unlike log a stays finite as t grows. `theta` is t and
+ * `size` is r. */
 #include "density/gamma_vec.h"
 #include "density/kernel.h"
 #include "density/sample.h"
@@ -32,7 +33,7 @@ VEC_INLINE mixing mixing_at(int variables, bool shanker, const zi_rows *rows, in
 {
     vec s = vec_theta(rows, i), t = 1 + s, a = shanker ? t : vec_splat(1);
     if (variables > VEC_SHAPE)
-        a = vec_exp_bounded(vec_held_dispersion(vec_load(rows->predictor[ZI_SHAPE] + i)));
+        a = vec_exp_bounded(vec_held_dispersion(vec_load(rows->predictor[ZI_SHAPE] + i))) / t;
     vec w = 1 / (1 + a * t);
     return (mixing){s, t, a, w, a * t * w};
 }
@@ -55,7 +56,8 @@ VEC_INLINE void set_slopes(vec_form form, mixing_slopes *d, const mixing *m, boo
     vec_taylor_line(form, &log_s, (vec){0}, VEC_DISPERSION, 1);
     vec_taylor_softplus(form, &d->log_t, &none, 1, &log_s, m->s);
     vec_taylor_line(form, &d->log_a, (vec){0}, VEC_SHAPE, 1);
-    vec_taylor_sum(form, &d->log_a, &d->log_a, shanker, &d->log_t);
+    vec_taylor_sum(form, &d->log_a, &d->log_a, form.variables > VEC_SHAPE ? -1 : shanker,
+                   &d->log_t);
     vec_taylor_sum(form, &log_odds, &d->log_a, 1, &d->log_t);
     vec_taylor_sum(form, &minus, &none, -1, &log_odds);
     vec_taylor_softplus(form, &d->log_rest, &none, -1, &minus, 1 / (m->a * m->t));
@@ -289,11 +291,16 @@ static void derive(zi_parameters *p, double a, double s)
 /* No double tells a larger t from the limit. */
 static const double largest_t = 1e60;
 
+static const char heavy_tail[] =
+    "The counts have so long a tail that theta is 1 or less and no mean exists. The count "
+    "intercept is therefore infinite, and the rate ratios are ratios of r.";
+
 #define MIXTURE(id, a, ...)                                                                        \
     static void id##_from_predictors(zi_parameters *p)                                             \
     {                                                                                              \
         double s = p->theta;                                                                       \
         p->theta += 1;                                                                             \
+        p->shape /= p->theta;                                                                      \
         derive(p, a, s);                                                                           \
     }                                                                                              \
     static const char *id##_complete(zi_parameters *p)                                             \
@@ -307,7 +314,8 @@ static const double largest_t = 1e60;
     const zi_family ZI_ISA(zi_family_nb_##id) = {                                                  \
         .name = "nb-" #id,                                                                         \
         .dispersion = "log(theta - 1) (larger means a lighter tail)",                              \
-        .lower_limit = "infinite-mean (theta = 1)",                                                \
+        .lower_limit_remark = heavy_tail,                                                          \
+        .truncated_limit = "mixed log-series",                                                     \
         .alternative = ZIC_PARAMETER_R,                                                            \
         .evaluate = evaluate_##id,                                                                 \
         .scalar = &scalar,                                                                         \
@@ -323,7 +331,10 @@ static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
 }
 
 MIXTURE(shanker, p->theta, .title = "NB-Shanker", .extra_predictors = 1,
-        .upper_limit = "geometric");
-MIXTURE(lindley, 1, .title = "NB-Lindley", .extra_predictors = 1, .upper_limit = "geometric");
+        .dispersion_limits = {"infinite-mean NB-Shanker", "geometric"});
+MIXTURE(lindley, 1, .title = "NB-Lindley", .extra_predictors = 1,
+        .dispersion_limits = {"infinite-mean NB-Lindley", "geometric"});
 MIXTURE(sushila, p->shape, .title = "NB-Sushila", .extra_predictors = 2,
-        .upper_limit = "Poisson-Sushila");
+        .shape = "log(shape theta), the log odds of the mixing density's exponential part",
+        .dispersion_limits = {"infinite-mean NB-Sushila", "Poisson-Sushila"},
+        .shape_limits = {"NB-gamma", "Waring"});

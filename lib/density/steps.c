@@ -1,0 +1,39 @@
+#include "density/steps.h"
+
+#include <math.h>
+
+void zi_steps_init(zi_steps *steps, const zi_distribution *d, int64_t uses)
+{
+    const double tail = 1e-3;
+    steps->count = 0;
+    if (uses < 256)
+        return;
+    steps->first = zi_distribution_quantile(d, tail, false) - 1;
+    double width = zi_distribution_quantile(d, tail, true) - steps->first + 1;
+    if (!(width >= 2 && steps->first < 0x1p52))
+        return;
+    steps->count = (int)fmin(fmin(width, ZI_MOST_STEPS), (double)uses / 8);
+    for (int k = 0; k < steps->count; k++)
+        steps->lower[k] = zi_distribution_tails(d, steps->first + k).lower;
+    for (int k = 0, step = 1; k < ZI_MOST_STEPS; k++) {
+        while (step < steps->count - 1 && steps->lower[step] * ZI_MOST_STEPS < k)
+            step++;
+        steps->guide[k] = (uint16_t)step;
+    }
+}
+
+double zi_steps_quantile(const zi_steps *steps, const zi_distribution *d, double p, bool upper)
+{
+    /* Nearer to a step than this, rounding decides. */
+    const double margin = 1e-9;
+    double lower = upper ? 1 - p : p;
+    if (steps->count > 0 && lower > steps->lower[0] &&
+        lower < steps->lower[steps->count - 1] - margin) {
+        int step = steps->guide[(int)(lower * ZI_MOST_STEPS)];
+        while (steps->lower[step] < lower)
+            step++;
+        if (lower < steps->lower[step] - margin && lower > steps->lower[step - 1] + margin)
+            return steps->first + step;
+    }
+    return zi_distribution_quantile(d, p, upper);
+}
