@@ -107,14 +107,14 @@ static void a_decimal_comma_changes_nothing(void **state)
 {
     char folder[] = P_tmpdir "/zicount-XXXXXX", path[64];
     assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/german", folder);
+    snprintf(path, sizeof path, "%s/comma", folder);
     run_program((char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", path, NULL});
     setenv("LOCPATH", folder, 1);
     FOR_EACH_SCENARIO(chosen)
     {
         scene given = scene_new(chosen, ROWS);
         uint64_t usual = scenario_digest(chosen, &given, 1);
-        assert_non_null(setlocale(LC_ALL, "german"));
+        assert_non_null(setlocale(LC_ALL, "comma"));
         uint64_t german = scenario_digest(chosen, &given, 1);
         assert_string_equal(localeconv()->decimal_point, ",");
         setlocale(LC_ALL, "C");

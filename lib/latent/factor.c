@@ -78,7 +78,9 @@ static zic_status analyse(zi_factor *self, const int32_t *order, zic_error **err
     common->grow2 = 0;
     cholmod_sparse a = view(pattern->size, pattern->start, pattern->row, NULL, -1);
     self->l = cholmod_analyze_p(&a, (int *)order, NULL, 0, common);
-    if (self->l == NULL || common->status < CHOLMOD_OK)
+    /* CHOLMOD passes over an ordering that ran out of memory, which would change the rounding. */
+    bool all_tried = common->method[0].lnz >= 0 && common->method[common->nmethods - 1].lnz >= 0;
+    if (self->l == NULL || common->status < CHOLMOD_OK || !all_tried)
         return fail(self, error);
     self->order = self->l->Perm;
     /* Supernodal flops run in BLAS, while a solve waits on memory. */

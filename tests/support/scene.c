@@ -103,6 +103,10 @@ static zic_status read_and_fit(const scene_model *model, const zic_spec *spec, s
     ZI_CHECK(zic_design_from_formula(self->table, model->formula, &self->design, error));
     if (strstr(model->formula, "(area)"))
         ZI_CHECK(set_grid(self->design, self->areas, error));
+    if (strstr(model->formula, "matern")) {
+        double edge = 1 + sqrt((double)self->areas) / 30;
+        ZI_CHECK(zic_design_set_mesh_lengths(self->design, edge, 0, 1, error));
+    }
     return zic_fit_new(spec, self->design, &self->fit, error);
 }
 
