@@ -128,6 +128,31 @@ static void tests_of_terms_have_their_size(void **state)
     check_rate("terms of a ZINB, Wald", rejected[1], 3 * trials, 0.05, false);
 }
 
+static void a_variance_of_zero_is_rejected_at_its_size(void **state)
+{
+    int trials = 600, rejected = 0;
+    int32_t groups[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        groups[i] = i / 4;
+    for (int seed = 0; seed < trials; seed++) {
+        sample data = sample_new(ROWS, INFINITY, 0, (uint64_t)seed);
+        zic_design *design = sample_design(&data, 3, 1, 1);
+        int64_t term;
+        assert_ok(zic_design_add_grouping(design, "id", groups, 1, ROWS / 4, &term, &error));
+        assert_ok(zic_design_add_group_effect(design, term, ZIC_PART_COUNT, NULL, NULL, 1, &error));
+        zic_fit *fit = fit_of(ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, design);
+        zic_tests *tests = NULL;
+        assert_ok(zic_fit_test_terms(fit, design, NULL, ZIC_TERMS_AUTO, &tests, &error));
+        assert_int_equal(zic_tests_reference(tests, 2), ZIC_REFERENCE_MIXTURE);
+        rejected += zic_tests_value(tests, 2, ZIC_TEST_P) <= 0.05;
+        zic_tests_free(tests);
+        zic_fit_free(fit);
+        zic_design_free(design);
+        sample_free(&data);
+    }
+    check_rate("variance of 100 groups, mixture", rejected, trials, 0.05, true);
+}
+
 static int count_covered(const double *truth, const double *lower, const double *upper, int size)
 {
     int covered = 0;
@@ -234,5 +259,6 @@ static void sampling_weights_cover(void **state)
 }
 
 TEST_MAIN(TEST(distribution_tests_have_their_size), TEST(pairs_have_their_size),
-          TEST(tests_of_terms_have_their_size), TEST(intervals_cover),
-          TEST(clustered_errors_cover_where_the_models_do_not), TEST(sampling_weights_cover))
+          TEST(tests_of_terms_have_their_size), TEST(a_variance_of_zero_is_rejected_at_its_size),
+          TEST(intervals_cover), TEST(clustered_errors_cover_where_the_models_do_not),
+          TEST(sampling_weights_cover))

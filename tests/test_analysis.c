@@ -70,6 +70,8 @@ static void each_pair_gets_a_valid_reference(void **state)
     sample data = sample_new(ROWS, 1.5, 0.2, 1);
     zic_design *design = sample_design(&data, 3, 4, 1);
     zic_comparison *comparison = compare_six(design, ZIC_LINK_LOGIT, 1, 19);
+    assert_int_equal(zic_comparison_count(comparison), MODELS);
+    assert_int_equal(zic_comparison_note_count(comparison), 0);
     assert_int_equal(zic_comparison_reference(comparison, POISSON, NB), ZIC_REFERENCE_MIXTURE);
     assert_int_equal(zic_comparison_reference(comparison, ZAP, ZANB), ZIC_REFERENCE_MIXTURE);
     assert_int_equal(zic_comparison_reference(comparison, NB, ZINB), ZIC_REFERENCE_BOOTSTRAP);

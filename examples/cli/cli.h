@@ -85,8 +85,9 @@ const cli_group *cli_active_group(int index);
 __attribute__((noreturn, format(printf, 1, 2))) void cli_fail(const char *format, ...);
 void *cli_allocate(int64_t count, size_t size); /* zeroed */
 double cli_seconds(void);
-json_t *cli_json_number(double x); /* null unless finite */
-void cli_print_json(json_t *json); /* and frees it */
+int cli_text_width(const char *text); /* in characters */
+json_t *cli_json_number(double x);    /* null unless finite */
+void cli_print_json(json_t *json);    /* and frees it */
 /* Draws progress on a terminal's standard error. */
 int32_t cli_progress(void *payload, const char *stage, double fraction);
 void cli_clear_progress(void);

@@ -132,7 +132,7 @@ static json_t *contest_json(const contest *self)
         for (int second = m + 1; second < self->count; second++)
             json_array_append_new(pairs, pair_json(self, m, second));
     }
-    for (int64_t k = 0; zic_comparison_note(comparison, k); k++)
+    for (int64_t k = 0; k < zic_comparison_note_count(comparison); k++)
         json_array_append_new(notes, json_string(zic_comparison_note(comparison, k)));
     return json_pack("{s:s, s:o, s:o, s:o}", "criterion",
                      cli_statistic_name(zic_comparison_criterion(comparison)), "models", models,

@@ -24,27 +24,19 @@ static json_t *effects_json(const effect *effects, int64_t count)
     return array;
 }
 
-static int characters(const char *text)
-{
-    int count = 0;
-    for (; *text; text++)
-        count += (*text & 0xC0) != 0x80;
-    return count;
-}
-
 static void print_effects(const effect *effects, int64_t count)
 {
     int first = 0, second = 0;
     for (const effect *line = effects; line < effects + count; line++) {
-        first = first > characters(line->variable) ? first : characters(line->variable);
-        second = second > characters(line->contrast) ? second : characters(line->contrast);
+        first = first > cli_text_width(line->variable) ? first : cli_text_width(line->variable);
+        second = second > cli_text_width(line->contrast) ? second : cli_text_width(line->contrast);
     }
     double level = cli_number("level", 0.95);
     printf("%*s %11s %11s %10.4g%% %10.4g%% %11s\n", first + second + 4, "", "Estimate",
            "Std. error", 50 * (1 - level), 50 * (1 + level), "p");
     for (const effect *line = effects; line < effects + count; line++) {
-        printf("  %s%*s  %s%*s", line->variable, first - characters(line->variable), "",
-               line->contrast, second - characters(line->contrast), "");
+        printf("  %s%*s  %s%*s", line->variable, first - cli_text_width(line->variable), "",
+               line->contrast, second - cli_text_width(line->contrast), "");
         for (int k = 0; k < ZIC_ESTIMATE_LENGTH; k++)
             if (isnan(line->numbers[k]))
                 printf(" %11s", "-");

@@ -36,6 +36,14 @@ double cli_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+int cli_text_width(const char *text)
+{
+    int count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xC0) != 0x80;
+    return count;
+}
+
 json_t *cli_json_number(double x)
 {
     return !isfinite(x)                       ? json_null()

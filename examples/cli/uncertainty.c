@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 
 static zic_bootstrap *bootstrap;
 
@@ -79,18 +78,22 @@ static void print_intervals(const zic_fit *fit, const char *title, const double 
     double *estimate = cli_allocate(count, sizeof *estimate);
     CHECK(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, estimate, count, &error));
     cli_clear_progress();
-    printf("\n%g%% %s intervals\n  %-11s%11s%11s%11s%11s%11s%11s\n", 100 * chosen_level(), title,
-           "", "Estimate", "Lower", "Upper", "exp", "Lower", "Upper");
+    int width = 0;
+    for (int64_t j = 0; j < count; j++)
+        if (cli_text_width(zic_fit_parameter_name(fit, j)) > width)
+            width = cli_text_width(zic_fit_parameter_name(fit, j));
+    printf("\n%g%% %s intervals\n%*s%11s%11s%11s%11s%11s%11s\n", 100 * chosen_level(), title,
+           width + 14, "", "Estimate", "Lower", "Upper", "exp(Est.)", "Lower", "Upper");
     for (int64_t j = 0; j < count; j++) {
         int32_t part = zic_fit_parameter_part(fit, j);
         bool diverged = part != ZIC_PART_LATENT && zic_fit_parameter_flag(fit, j) != ZIC_FLAG_NONE;
         double numbers[] = {diverged ? NAN : estimate[j], lower[j], upper[j]};
-        printf("  %-11s", zic_choice_name(ZIC_CHOICE_PART, part));
-        for (int k = 0; k < 3; k++)
-            print_number(numbers[k]);
-        for (int k = 0; k < 3; k++)
-            print_number(part == ZIC_PART_LATENT ? NAN : exp(numbers[k]));
-        printf("  %s\n", zic_fit_parameter_name(fit, j));
+        const char *name = zic_fit_parameter_name(fit, j);
+        printf("  %-12s%s%*s", zic_choice_name(ZIC_CHOICE_PART, part), name,
+               width - cli_text_width(name), "");
+        for (int k = 0; k < (part == ZIC_PART_LATENT ? 3 : 6); k++)
+            print_number(k < 3 ? numbers[k] : exp(numbers[k - 3]));
+        putchar('\n');
     }
     free(estimate);
 }

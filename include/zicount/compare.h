@@ -63,6 +63,9 @@ zic_status zic_comparison_new(const zic_fit *const *fits, const zic_design *cons
 /* Releases a comparison. */
 void zic_comparison_free(zic_comparison *comparison);
 
+/* The number of models. */
+int64_t zic_comparison_count(const zic_comparison *comparison);
+
 /* The ZIC_STATISTIC that ranks the models: AIC, or for posteriors LOOIC. */
 int32_t zic_comparison_criterion(const zic_comparison *comparison);
 
@@ -85,7 +88,10 @@ int32_t zic_comparison_reference(const zic_comparison *comparison, int64_t first
 double zic_comparison_value(const zic_comparison *comparison, int64_t first, int64_t second,
                             int32_t value);
 
-/* One note on how to read the comparison; NULL past the last. */
+/* The number of notes on how to read the comparison. */
+int64_t zic_comparison_note_count(const zic_comparison *comparison);
+
+/* One note. */
 const char *zic_comparison_note(const zic_comparison *comparison, int64_t index);
 
 /* Writes the ranking and the pairs for people to read, by the rule of zic_fit_summary. */

@@ -42,7 +42,8 @@ typedef struct zic_stepwise zic_stepwise;
  *
  * Every model is fitted to the rows that are complete in the whole design. An interaction is only
  * ever in a model with its margins. Intercepts, offsets and latent terms always stay, as do the
- * `keep_count` terms in `keep`: "ment" keeps that term in every part, and "zero_ment" in one. */
+ * `keep_count` terms in `keep`: "ment" keeps that term in every part, and "zero_ment" in one. With
+ * none, `keep` may be NULL. */
 zic_status zic_stepwise_new(const zic_spec *spec, const zic_design *design, int32_t direction,
                             int32_t criterion, const char *const *keep, int64_t keep_count,
                             zic_stepwise **stepwise, zic_error **error);

@@ -70,15 +70,20 @@ enum {
     /* Cameron and Trivedi's (1990) two regression tests, of variance mu + a mu and mu + a mu^2
      * against mu. They need no distribution, but no zero mechanism either. */
     ZIC_CHECK_VARIANCE = 2,
-    /* The score test of zero inflation, which for the Poisson is van den Broek's (1995). For an
-     * inflated fit it is made on the plain counterpart. */
+    /* The score test of an inflation that is the same in every row, which for the Poisson is van
+     * den Broek's (1995). For an inflated fit it is made on the plain counterpart. */
     ZIC_CHECK_INFLATION = 4,
     /* The t-test of 1 / theta = 0 in a negative binomial fit. */
-    ZIC_CHECK_DISPERSION = 8
+    ZIC_CHECK_DISPERSION = 8,
+    /* The likelihood ratio of the Poisson against the negative binomial. */
+    ZIC_CHECK_OVERDISPERSION_RATIO = 16,
+    /* That of no inflation against the inflation of the design's zero part, with its covariates. */
+    ZIC_CHECK_INFLATION_RATIO = 32
 };
 
 /* Makes the ZIC_CHECK tests in `checks`, and fails with the reason if one does not apply to the
- * fit. With `checks` 0 it makes all that do apply. */
+ * fit. With `checks` 0 it makes all that do apply, except ratios against a larger model than the
+ * fit, where a score test can stand in. */
 zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *design,
                                      const zic_spec *spec, int32_t checks, zic_tests **tests,
                                      zic_error **error);

@@ -68,7 +68,7 @@ static zic_status test_if_nested(comparer *self, zi_fitted first, zi_fitted seco
     pair->values[ZIC_PAIR_REPLICATES] = test.replicates;
     if (test.obstacle)
         add_note(self->result,
-                 zi_pool_format(&self->result->pool, "Some nested pairs have no p-value, as %s.",
+                 zi_pool_format(&self->result->pool, "A nested pair has no p-value, as %s.",
                                 test.obstacle));
     return ZIC_OK;
 }
@@ -196,7 +196,8 @@ static zic_status check_models(const zic_fit *const *fits, const zic_design *con
             designs[m]->rows != designs[0]->rows)
             return ZI_FAIL(error, ZIC_ERROR_DATA,
                            "models 1 and %lld were fitted to different rows, counts or weights "
-                           "(%.15g and %.15g observations), so they cannot be compared",
+                           "(%.15g and %.15g observations), so they cannot be compared; leave out "
+                           "of both any row that is incomplete in one",
                            m + 1, fits[0]->statistics[ZIC_STATISTIC_NOBS],
                            fits[m]->statistics[ZIC_STATISTIC_NOBS]);
         if (zi_fit_is_posterior(fits[m]) != zi_fit_is_posterior(fits[0]))

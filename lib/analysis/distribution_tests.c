@@ -1,5 +1,6 @@
 /* Tests of overdispersion and of zero inflation. */
 #include "analysis/expanded.h"
+#include "analysis/ratio.h"
 #include "analysis/score.h"
 #include "analysis/simulated_p.h"
 #include "analysis/tests.h"
@@ -9,8 +10,9 @@
 #include <zicount/compare.h>
 
 enum {
-    ALL_CHECKS =
-        ZIC_CHECK_OVERDISPERSION | ZIC_CHECK_VARIANCE | ZIC_CHECK_INFLATION | ZIC_CHECK_DISPERSION
+    RATIO_CHECKS = ZIC_CHECK_OVERDISPERSION_RATIO | ZIC_CHECK_INFLATION_RATIO,
+    ALL_CHECKS = 2 * ZIC_CHECK_INFLATION_RATIO - 1,
+    MOST_TESTS = 7
 };
 
 typedef struct {
@@ -34,12 +36,12 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
         return is_negative_binomial(law) && fit->first[ZI_SHAPE] - fit->first[ZI_DISPERSION] == 1
                    ? NULL
                    : "the t-test of the dispersion needs a negative binomial fit with one theta";
-    if (fit->latent)
+    if (fit->latent && !(check & RATIO_CHECKS))
         return "score and regression tests need independent rows; with latent terms, compare the "
                "two models by likelihood ratio";
     if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        return "score and regression tests do not hold under sampling weights";
-    if (check == ZIC_CHECK_INFLATION)
+        return "score, regression and likelihood-ratio tests do not hold under sampling weights";
+    if (check == ZIC_CHECK_INFLATION || check == ZIC_CHECK_INFLATION_RATIO)
         return law->zeros == ZIC_ZEROS_NONE || law->zeros == ZIC_ZEROS_INFLATED
                    ? NULL
                    : "a hurdle or truncated model has no zeros to test for inflation";
@@ -164,7 +166,7 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
         add_regressions(self, &rebuilt);
     if (checks & ZIC_CHECK_INFLATION)
         ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_INFLATION}, &rebuilt,
-                         "zero inflation, score", error));
+                         "constant zero inflation, score", error));
 out:
     zi_rebuilt_free(&rebuilt);
     zic_fit_free(null);
@@ -183,15 +185,55 @@ static void add_dispersion(const checker *self)
     zi_test_set(test, vanishes ? 0 : 1 / se, NAN, ZIC_REFERENCE_NORMAL_UPPER);
 }
 
+/* The ratio of the fit and its counterpart under another law, of which one nests the other. */
+static zic_status add_ratio(const checker *self, int32_t family, int32_t zeros, const char *name,
+                            zic_error **error)
+{
+    zic_status status;
+    zic_fit *other = NULL;
+    zic_spec spec = self->fit->spec;
+    bool is_larger =
+        family != spec.law.family ? family != ZIC_FAMILY_POISSON : zeros != ZIC_ZEROS_NONE;
+    spec.law.family = family;
+    spec.law.zeros = zeros;
+    ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &other, error));
+    zi_fitted small = {is_larger ? self->fit : other, self->design};
+    zi_fitted large = {is_larger ? other : self->fit, self->design};
+    zi_nesting nesting;
+    ZI_TRY(zi_find_nesting(small, large, self->team, &nesting, error));
+    if (nesting.nested)
+        ZI_TRY(zi_test_set_ratio(zi_tests_add(self->table, name, -1), small, large, nesting,
+                                 self->seed, self->team, error));
+out:
+    zic_fit_free(other);
+    return status;
+}
+
+static bool is_usual(const zic_fit *fit, int32_t check)
+{
+    const zi_law *law = &fit->spec.law;
+    return fit->latent ||
+           (check == ZIC_CHECK_INFLATION_RATIO
+                ? law->zeros == ZIC_ZEROS_INFLATED
+                : check != ZIC_CHECK_OVERDISPERSION_RATIO || is_negative_binomial(law));
+}
+
 static zic_status run_checks(const checker *self, int32_t checks, zic_error **error)
 {
     const zi_law *law = &self->fit->spec.law;
     ZI_CHECK(zi_fit_check_design(self->fit, self->design, self->team, error));
     ZI_CHECK(check_under(self, ZIC_FAMILY_POISSON, law->zeros,
                          checks & (ZIC_CHECK_OVERDISPERSION | ZIC_CHECK_VARIANCE), error));
-    ZI_CHECK(check_under(self, law->family, ZIC_ZEROS_NONE, checks & ZIC_CHECK_INFLATION, error));
+    if (checks & ZIC_CHECK_OVERDISPERSION_RATIO)
+        ZI_CHECK(add_ratio(self, is_negative_binomial(law) ? ZIC_FAMILY_POISSON : ZIC_FAMILY_NB,
+                           law->zeros, "overdispersion, likelihood ratio", error));
     if (checks & ZIC_CHECK_DISPERSION)
         add_dispersion(self);
+    ZI_CHECK(check_under(self, law->family, ZIC_ZEROS_NONE, checks & ZIC_CHECK_INFLATION, error));
+    if (checks & ZIC_CHECK_INFLATION_RATIO)
+        ZI_CHECK(add_ratio(self, law->family,
+                           law->zeros == ZIC_ZEROS_NONE ? ZIC_ZEROS_INFLATED : ZIC_ZEROS_NONE,
+                           "zero inflation, likelihood ratio", error));
     return ZIC_OK;
 }
 
@@ -210,7 +252,9 @@ zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *desig
         const char *reason = obstacle(fit, check);
         if (reason && (checks & check))
             return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "%s", reason);
-        chosen |= reason == NULL && (checks == 0 || (checks & check)) ? check : 0;
+        chosen |= reason == NULL && (checks == 0 ? is_usual(fit, check) : (checks & check) != 0)
+                      ? check
+                      : 0;
     }
     if (chosen == 0)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "no test of the distribution applies: %s",
@@ -219,7 +263,7 @@ zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *desig
     zi_team team;
     zi_spec_start_team(&call, &team);
     checker self = {fit, design, call.seed, &team, NULL};
-    zic_status status = zi_tests_new("Tests of the distribution", 5, &self.table, error);
+    zic_status status = zi_tests_new("Tests of the distribution", MOST_TESTS, &self.table, error);
     if (status == ZIC_OK)
         status = run_checks(&self, chosen, error);
     zi_team_destroy(&team);

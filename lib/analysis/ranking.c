@@ -94,6 +94,11 @@ static const zi_pair *find_pair(const zic_comparison *comparison, int64_t first,
                : NULL;
 }
 
+int64_t zic_comparison_count(const zic_comparison *comparison)
+{
+    return comparison ? comparison->count : -1;
+}
+
 int32_t zic_comparison_criterion(const zic_comparison *comparison)
 {
     return comparison ? comparison->criterion : -1;
@@ -131,6 +136,11 @@ double zic_comparison_value(const zic_comparison *comparison, int64_t first, int
 {
     const zi_pair *pair = find_pair(comparison, first, second);
     return pair && value >= 0 && value < ZI_PAIR_VALUES ? pair->values[value] : NAN;
+}
+
+int64_t zic_comparison_note_count(const zic_comparison *comparison)
+{
+    return comparison ? comparison->note_count : -1;
 }
 
 const char *zic_comparison_note(const zic_comparison *comparison, int64_t index)

@@ -6,6 +6,7 @@
 #include "fit/warm.h"
 
 #include <math.h>
+#include <zicount/compare.h>
 
 /* A ratio below this is the rounding of two searches that ended at the same limit. */
 static const double negligible = 1e-6;
@@ -121,4 +122,16 @@ zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, u
     test->replicates = 0;
     return test->statistic > 0 ? bootstrap(small, large, seed, replicates, team, test, error)
                                : ZIC_OK;
+}
+
+zic_status zi_test_set_ratio(zi_test *test, zi_fitted small, zi_fitted large, zi_nesting nesting,
+                             uint64_t seed, zi_team *team, zic_error **error)
+{
+    zi_ratio_test ratio;
+    ZI_CHECK(zi_test_ratio(small, large, nesting, seed, ZIC_USUAL_REPLICATES, team, &ratio, error));
+    test->reference = ratio.reference;
+    test->values[ZIC_TEST_STATISTIC] = ratio.statistic;
+    test->values[ZIC_TEST_DF] = ratio.df;
+    test->values[ZIC_TEST_P] = ratio.p;
+    return ZIC_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/nesting.h"
+#include "analysis/tests.h"
 
 typedef struct {
     double statistic, df, p, replicates;
@@ -12,3 +13,7 @@ typedef struct {
 /* `replicates` limits the bootstrap, where one is needed. */
 zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
                          int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error);
+
+/* The same into a row of a table, with the usual number of replicates. */
+zic_status zi_test_set_ratio(zi_test *test, zi_fitted small, zi_fitted large, zi_nesting nesting,
+                             uint64_t seed, zi_team *team, zic_error **error);

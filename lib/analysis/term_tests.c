@@ -6,8 +6,6 @@
 #include "fit/rebuilt.h"
 #include "fit/robust.h"
 
-#include <zicount/compare.h>
-
 typedef struct {
     zi_fitted full;
     uint64_t seed;
@@ -22,15 +20,8 @@ typedef struct {
 static zic_status test_reduced(const tester *self, zi_fitted reduced, zi_nesting nesting,
                                zi_team *team, zi_test *test, zic_error **error)
 {
-    zi_ratio_test ratio;
-    ZI_CHECK(zi_test_ratio(reduced, self->full, nesting, self->seed, ZIC_USUAL_REPLICATES, team,
-                           &ratio, error));
-    test->reference = ratio.reference;
-    test->values[ZIC_TEST_STATISTIC] = ratio.statistic;
-    test->values[ZIC_TEST_DF] = ratio.df;
-    test->values[ZIC_TEST_P] = ratio.p;
     test->values[ZIC_TEST_AIC] = reduced.fit->statistics[ZIC_STATISTIC_AIC];
-    return ZIC_OK;
+    return zi_test_set_ratio(test, reduced, self->full, nesting, self->seed, team, error);
 }
 
 static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *team,

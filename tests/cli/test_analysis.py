@@ -1,12 +1,17 @@
 """compare, step, tests and intervals against R. tests/references/analysis.R wrote the values."""
+import csv
 import json
 import math
+import statistics
+import subprocess
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-REFERENCES = json.loads((Path(__file__).parents[1] / "references/analysis.json").read_text())
+ROOT = Path(__file__).resolve().parents[2]
+REFERENCES = json.loads((ROOT / "tests/references/analysis.json").read_text())
 ARTICLES = ("examples/data/biochemists.csv", "art ~ fem + mar + kid5 + phd + ment")
 VISITS = (
     "examples/data/nmes.csv",
@@ -86,9 +91,18 @@ def test_tests_of_the_distribution(zicount, case):
     assert inflation["statistic"] == approx(case["inflation"], rel=1e-5)
     for found, expected in (linear, case["linear"]), (quadratic, case["quadratic"]):
         assert {key: found[key] for key in expected} == approx(expected, rel=1e-4)
-    dispersion = run("nb")[-1]
+    *_, ratio, dispersion, _ = run("nb")
+    assert ratio["statistic"] == approx(case["ratio"], rel=1e-6)
     assert dispersion["estimate"] == approx(case["alpha"], rel=1e-5)
     assert dispersion["statistic"] == approx(case["t"], rel=1e-3)
+
+
+def test_inflation_by_covariates_is_not_hidden_by_the_score_test(zicount):
+    tests = by_name(zicount.json("fit", *ARTICLES, "--test-distribution")["distribution_tests"])
+    expected = pair_of(REFERENCES["comparisons"][0], "NB", "ZINB")["lr"]
+    ratio = tests["zero inflation, likelihood ratio"]
+    assert ratio["statistic"] == approx(expected, abs=1e-3)
+    assert ratio["p"] < 0.1 < tests["constant zero inflation, score"]["p"]
 
 
 def test_terms_agree_with_lrtest(zicount):
@@ -176,7 +190,7 @@ def test_step_over_both_parts_agrees_with_pscl(zicount, criterion):
 
 
 def test_step_keeps_terms_and_rows(zicount):
-    header, *rows = (Path(__file__).parents[2] / ARTICLES[0]).read_text().splitlines()
+    header, *rows = (ROOT / ARTICLES[0]).read_text().splitlines()
     data = "\n".join([header, "3,Men,Single,0,,7", *rows])
     report = zicount.json("step", "-", ARTICLES[1], "--keep", "zero_kid5", stdin=data)
     count, zero = chosen_terms(report)
@@ -190,9 +204,13 @@ def test_mixed_tests_agree_with_glmmtmb(zicount):
     assert tests[0]["statistic"] == approx(expected["mined"], abs=1e-3)
     assert tests[-1]["statistic"] == approx(expected["site"], abs=1e-3)
     assert tests[-1]["p"] == approx(chi_square_1_tail(expected["site"]) / 2, rel=1e-2)
-    report = zicount.json("compare", *MIXED, "--models", "poisson,nb,zap")
+    report = zicount.json("compare", *MIXED, "--models", "poisson,nb,zap,zanb")
     assert pair_of(report, "Poisson", "NB")["lr"] == approx(expected["poisson"], abs=1e-3)
     assert pair_of(report, "NB", "ZAP")["reference"] == "normal"
+    (test,) = zicount.json("fit", *MIXED, "--family", "zap", "--test-distribution")[
+        "distribution_tests"
+    ]
+    assert test["statistic"] == approx(pair_of(report, "ZAP", "ZANB")["lr"])
     report = zicount.json("step", *MIXED, "--family", "nb")
     assert report["aic"] == approx(expected["aic_without_cover"], abs=1e-3)
 
@@ -202,6 +220,56 @@ def test_mixed_profiles_agree_with_tmb(zicount):
     lower, upper = (REFERENCES["mixed"][end] for end in ("lower", "upper"))
     report = zicount.json("fit", *MIXED, "--family", "nb", "--profile")
     assert_profile(report, *([*ends[:-1], math.exp(ends[-1])] for ends in (lower, upper)))
+
+
+def site_logliks(intercept, sd, log_theta=None):
+    """Each site's likelihood under count ~ (1 | site), by the trapezoid rule."""
+
+    def log_density(y, mu):
+        if log_theta is None:
+            return y * math.log(mu) - mu - math.lgamma(y + 1)
+        theta = math.exp(log_theta)
+        ways = math.lgamma(y + theta) - math.lgamma(theta) - math.lgamma(y + 1)
+        return ways + y * math.log(mu / (mu + theta)) - theta * math.log1p(mu / theta)
+
+    def integrand(counts, z):
+        mu = math.exp(intercept + sd * z)
+        return math.exp(sum(n * log_density(y, mu) for y, n in counts.items()) - z * z / 2)
+
+    sites = defaultdict(Counter)
+    for row in csv.DictReader((ROOT / MIXED[0]).read_text().splitlines()):
+        sites[row["site"]][int(row["count"])] += 1
+    return [
+        math.log(sum(integrand(counts, k / 25) for k in range(-150, 151)) / 25 / math.tau**0.5)
+        for counts in sites.values()
+    ]
+
+
+def test_vuong_runs_over_groups(zicount):
+    options = ("--models", "poisson,nb", "--nodes", 25)
+    report = zicount.json("compare", MIXED[0], "count ~ (1 | site)", *options)
+    poisson, nb = ([p["estimate"] for p in model["parameters"]] for model in report["models"])
+    gains = [b - a for a, b in zip(site_logliks(*poisson), site_logliks(nb[0], nb[2], nb[1]))]
+    expected = sum(gains) / statistics.stdev(gains) / len(gains) ** 0.5
+    assert report["pairs"][0]["vuong"] == approx(expected, rel=1e-4)
+
+
+def test_a_mixed_sandwich_runs_over_groups(zicount):
+    options = ("--family", "poisson", "--nodes", 25, "--robust")
+    parameters = zicount.json("fit", MIXED[0], "count ~ (1 | site)", *options)["parameters"]
+    intercept, sd = (p["estimate"] for p in parameters)
+    h, steps = 1e-3, (-1, 0, 1)
+    at = {(i, j): site_logliks(intercept + i * h, sd + j * h) for i in steps for j in steps}
+    total = {key: sum(values) / h**2 for key, values in at.items()}
+    a = total[1, 0] - 2 * total[0, 0] + total[-1, 0]
+    b = (total[1, 1] - total[1, -1] - total[-1, 1] + total[-1, -1]) / 4
+    c = total[0, 1] - 2 * total[0, 0] + total[0, -1]
+    influences = [
+        (c * (up - down) - b * (right - left)) / (2 * h) / (a * c - b * b)
+        for up, down, right, left in zip(at[1, 0], at[-1, 0], at[0, 1], at[0, -1])
+    ]
+    variance = statistics.variance(influences) * len(influences)
+    assert parameters[0]["se"] == approx(variance**0.5, rel=1e-3)
 
 
 def test_mixed_models_are_compared_by_one_approximation(zicount):
@@ -223,6 +291,18 @@ def test_posteriors_are_compared_by_looic(zicount):
         assert pair[key] == approx(maxima["pairs"][0]["aic"], rel=0.05)
         # Vuong's statistic is the same ratio, at the maximum.
         assert pair[key] / pair[key + "_se"] == approx(maxima["pairs"][0]["vuong"], rel=0.1)
+
+
+def test_the_study_of_exposed_infants_finds_the_models_that_made_it(zicount):
+    program = zicount.path.with_name("exposed_infants")
+    if not program.exists():
+        pytest.skip("the examples are not installed")
+    text = subprocess.run([program, "15"], capture_output=True, text=True, check=True).stdout
+    cells = [line.split() for line in text.splitlines()]
+    winners = {(row[0], row[1]): row[-1] for row in cells if len(row) == 9 and "%" in row[1]}
+    assert len(winners) == 20 and "Chosen formula" in text
+    assert (winners["1", "0%"], winners["100", "0%"]) == ("NB", "Poisson")
+    assert winners["1", "60%"] in ("ZINB", "ZANB") and winners["100", "60%"] in ("ZIP", "ZAP")
 
 
 @pytest.mark.parametrize(

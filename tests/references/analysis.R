@@ -70,6 +70,7 @@ distribution_tests <- function(name, formula, data) {
     lagrange = sum((y - mu)^2 - y) / sqrt(2 * sum(mu^2)),
     inflation = sum((y == 0) * exp(mu) - 1) / sqrt(sum(expm1(mu)) - sum(y)),
     linear = regression(1), quadratic = regression(2), alpha = 1 / nb$theta,
+    ratio = 2 * as.numeric(logLik(nb) - logLik(fit)),
     t = 1 / sqrt(tail(unname(diag(vcov(joint, full = TRUE))), 1))
   )
 }
