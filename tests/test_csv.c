@@ -92,6 +92,7 @@ static void malformed_files_name_the_line(void **state)
 {
     static const char *const cases[][2] = {
         {"", "empty"},
+        {"f,y\na,2\nb,3\nTotal,5\n", "row 3 is a total"},
         {"y,x\n1,2\n3,4\n5\n6,7\n", "line 4 has 1 cell"},
         {"y,x\n1,2\n3,4\n5,6,7\n8,9\n", "line 4 has 3 cells"},
         {"y,x\n1,2\n3,\"a\n5,6\n", "line 3 opens a quote"},
@@ -111,6 +112,8 @@ static void doubtful_columns_fail_only_when_used(void **state)
         {"y;x\n1;1.234\n2;5.678\n",
          "row 1: `x` is \"1.234\", which leaves the decimal mark in doubt"},
         {"y,x\n1,\"1,234\"\n2,7\n", "decimal mark in doubt"},
+        {"y,x\n1,3\n2,(4.5)\n3,(1)\n", "row 2: `x` is \"(4.5)\""},
+        {"y,x\n1,3\n2,4.5-\n3,1-\n", "row 2: `x` is \"4.5-\""},
         {"y,x\n1,$12\n2,$7\n", "row 1: `x` is \"$12\""},
         {"y,x\n1,3\n2,<5\n3,8\n", "row 2: `x` is \"<5\""}};
     for (int k = 0; k < ZI_LENGTH(cases); k++) {
@@ -120,6 +123,20 @@ static void doubtful_columns_fail_only_when_used(void **state)
         assert_fails(zic_table_numbers(table, 1, &values, &error), ZIC_ERROR_DATA, cases[k][1]);
         zic_table_free(table);
     }
+}
+
+static void many_measures_are_no_factor_but_a_few_are(void **state)
+{
+    zi_text text = {0};
+    zi_text_add(&text, "y,weight,dose,age\n");
+    for (int i = 0; i < 30; i++)
+        zi_text_add(&text, "1,%d kg,%d mg,%s\n", 60 + i, 5 + i % 2, i % 2 ? "18-64" : "65+");
+    zic_design *design = design_from_text(text.data, "y ~ dose + age"), *other = NULL;
+    assert_column_names(design, ZIC_PART_COUNT, "(Intercept) dose6 mg age65+");
+    assert_fails(zic_design_from_formula(design->table, "y ~ weight", &other, &error),
+                 ZIC_ERROR_DATA, "row 1: `weight` is \"60 kg\"");
+    zic_design_free(design);
+    zi_text_free(&text);
 }
 
 static void options_settle_what_bytes_cannot(void **state)
@@ -178,5 +195,6 @@ static void tables_from_arrays_order_their_levels(void **state)
 
 TEST_MAIN(TEST(ordinary_forms_give_the_clean_table), TEST(cells_keep_their_meaning),
           TEST(numbers_are_those_of_strtod), TEST(malformed_files_name_the_line),
-          TEST(doubtful_columns_fail_only_when_used), TEST(options_settle_what_bytes_cannot),
+          TEST(doubtful_columns_fail_only_when_used),
+          TEST(many_measures_are_no_factor_but_a_few_are), TEST(options_settle_what_bytes_cannot),
           TEST(a_line_over_the_limit_is_refused), TEST(tables_from_arrays_order_their_levels))

@@ -95,3 +95,6 @@ typedef struct {
 zic_status zi_csv_add_columns(zic_table *table, zi_pool *scratch, zi_csv_column *columns,
                               const zi_csv_layout *layout, const zic_csv_options *options,
                               zic_error **error);
+
+/* Fails if the last row is labelled as a total, and is one. */
+zic_status zi_csv_refuse_total(const zic_table *table, zic_error **error);

@@ -87,7 +87,8 @@ out:
 
 typedef enum {
     WORD,
-    AMOUNT, /* such as $12 or 5% */
+    MEASURE, /* such as 5 mg or <5; a few of them are classes */
+    AMOUNT,  /* such as $12, 5%, or an accountant's (12) and 12- */
     NUMBER,
     LABEL_KINDS
 } label_kind;
@@ -97,10 +98,16 @@ static label_kind kind_of(const char *label)
     double value;
     if (zi_number_parse(label, '.', &value) || zi_number_parse(label, ',', &value))
         return NUMBER;
-    static const char units[] = "$%\u20AC\u00A3\u00A5";
+    static const char digits[] = "0123456789";
     size_t length = strspn(label, "0123456789.,+-() $%\u20AC\u00A3\u00A5\u00A0");
-    return label[length] == 0 && strpbrk(label, units) && strpbrk(label, "0123456789") ? AMOUNT
-                                                                                       : WORD;
+    const char *number = label + strspn(label, "(<>=~+- ");
+    const char *rest = number + strspn(number, "0123456789.,");
+    bool single = zi_is_digit(*number) && strpbrk(rest, digits) == NULL;
+    if (label[length] == 0 && strpbrk(label, digits) && strpbrk(label, "$%\u20AC\u00A3\u00A5"))
+        return AMOUNT;
+    if (single && strcmp(rest, *label == '(' ? ")" : "-") == 0)
+        return AMOUNT;
+    return single ? MEASURE : WORD;
 }
 
 static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
@@ -119,8 +126,8 @@ static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
         if (code >= 0 && (cells[kinds[code]]++, kinds[code] != NUMBER))
             first = i;
     }
-    if (cells[NUMBER] + cells[AMOUNT] < cells[WORD] &&
-        distinct[NUMBER] < zi_max(MANY_NUMBERS, distinct[WORD]))
+    if (cells[NUMBER] + cells[AMOUNT] < cells[WORD] + cells[MEASURE] &&
+        levels->count - distinct[WORD] < zi_max(MANY_NUMBERS, distinct[WORD]))
         return;
     column->stray = zi_pool_format(
         pool,
