@@ -27,11 +27,8 @@ void zi_coefficient_row(const zi_basis *basis, int64_t index, double *a)
 {
     for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
         for (int64_t j = 0; j < part->width; j++) {
-            if (part->first + part->column[j] != index)
-                continue;
-            a[part->first + j] = part->scale[j];
-            for (int64_t k = j; k < part->dense; k++)
-                a[part->first + k] = part->transform[k * part->dense + j];
+            if (part->first + part->column[j] == index)
+                zi_basis_add_form(part, j, 1, a + part->first);
         }
 }
 

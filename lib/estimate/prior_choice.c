@@ -149,11 +149,10 @@ static zic_status add_factor(chooser *self, zi_prior_factor factor, const zi_pri
 /* form += multiple times the user's coefficient behind the part's coordinate j. */
 static void add_to_form(chooser *self, const zi_basis_part *part, int64_t j, double multiple)
 {
-    if (j >= part->dense)
-        self->form[j] += multiple * part->scale[j];
-    for (int64_t k = j; k < part->dense; k++)
-        if (!self->model->basis.aliased[part->first + k])
-            self->form[k] += multiple * part->transform[k * part->dense + j];
+    zi_basis_add_form(part, j, multiple, self->form);
+    for (int64_t k = j; k < part->width; k++)
+        if (self->model->basis.aliased[part->first + k])
+            self->form[k] = 0;
 }
 
 /* `start` is the user's coefficient in a model that has the counts' level and no slopes. */

@@ -2,6 +2,21 @@
 
 #include <math.h>
 
+static const zi_basis_tie *first_tie(const zi_basis_part *part, int64_t j)
+{
+    return part->ties ? part->ties[j] : NULL;
+}
+
+void zi_basis_add_form(const zi_basis_part *part, int64_t j, double multiple, double *form)
+{
+    if (j >= part->dense)
+        form[j] += multiple * part->scale[j];
+    for (int64_t k = j; k < part->dense; k++)
+        form[k] += multiple * part->transform[k * part->dense + j];
+    for (const zi_basis_tie *tie = first_tie(part, j); tie; tie = tie->next)
+        form[tie->coordinate] += multiple * tie->weight;
+}
+
 /* Row j of the part's map times `working`; `size` receives the sum of the terms' magnitudes. */
 static double map_row(const zi_basis_part *part, int64_t j, const double *working, double *size)
 {
@@ -11,6 +26,10 @@ static double map_row(const zi_basis_part *part, int64_t j, const double *workin
         double term = part->transform[k * part->dense + j] * working[k];
         sum += term;
         *size += fabs(term);
+    }
+    for (const zi_basis_tie *tie = first_tie(part, j); tie; tie = tie->next) {
+        sum += tie->weight * working[tie->coordinate];
+        *size += fabs(tie->weight * working[tie->coordinate]);
     }
     return sum;
 }

@@ -7,13 +7,21 @@
 #include "base/pool.h"
 #include "density/jet.h"
 
+/* A further term of a user's coefficient: `weight` times a later working coordinate of its part. */
+typedef struct zi_basis_tie {
+    const struct zi_basis_tie *next;
+    int64_t coordinate;
+    double weight;
+} zi_basis_tie;
+
 /* A part's working coordinates are its dense columns, then the levels of its wide factors. */
 typedef struct {
     int64_t first, width, dense;
-    bool has_intercept; /* working coordinate 0 multiplies a column of ones */
-    int64_t *column;    /* the design's column behind each coordinate */
-    double *transform;  /* dense by dense, upper triangular: user = transform working */
-    double *scale;      /* user = scale working, for the coordinates from `dense` on */
+    bool has_intercept;        /* working coordinate 0 multiplies a column of ones */
+    int64_t *column;           /* the design's column behind each coordinate */
+    double *transform;         /* dense by dense, upper triangular: user = transform working */
+    double *scale;             /* user = scale working, for the coordinates from `dense` on */
+    const zi_basis_tie **ties; /* by coordinate, from centring slopes by level; NULL if none */
 } zi_basis_part;
 
 typedef struct {
@@ -26,6 +34,10 @@ typedef struct {
 /* Both take `size` values; the arrays must differ. An aliased column's coefficient is 0. */
 void zi_basis_to_user(const zi_basis *basis, const double *working, double *user);
 void zi_basis_to_working(const zi_basis *basis, const double *user, double *working);
+
+/* Adds to `form`, a vector over the part's working coordinates, `multiple` times the linear form
+ * that gives the user's coefficient behind coordinate j. */
+void zi_basis_add_form(const zi_basis_part *part, int64_t j, double multiple, double *form);
 
 /* Marks the user's coefficients that change along a working direction. */
 void zi_basis_mark_moved(const zi_basis *basis, const double *direction, bool *moved);

@@ -1,7 +1,7 @@
 #include "likelihood/model.h"
 
-static zic_status build(zi_model *model, const zi_law *law, const zic_design *design, int basis,
-                        bool share, bool *again, zi_team *team, zic_error **error)
+static zic_status build(zi_model *model, const zi_law *law, const zic_design *design,
+                        unsigned storing, unsigned *obstacles, zi_team *team, zic_error **error)
 {
     *model = (zi_model){.one_of_many = design->one_of_many};
     ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
@@ -17,19 +17,25 @@ static zic_status build(zi_model *model, const zi_law *law, const zic_design *de
         (dispersion->width == 1 && !dispersion->offset.data && !dispersion->groups[0].codes &&
          !dispersion->groups[0].values.data);
     ZI_CHECK(zi_model_sort_rows(model, design, team, error));
-    ZI_CHECK(zi_model_store_columns(model, design, basis == ZI_BASIS_STANDARD, share, team, error));
-    return basis == ZI_BASIS_STANDARD ? zi_model_condition(model, again, team, error) : ZIC_OK;
+    ZI_CHECK(zi_model_store_columns(model, design, storing, team, error));
+    return storing & ZI_STORE_STANDARDISED ? zi_model_condition(model, obstacles, team, error)
+                                           : ZIC_OK;
 }
 
 zic_status zi_model_init(zi_model *model, const zi_law *law, const zic_design *design, int basis,
                          zi_team *team, zic_error **error)
 {
-    bool again = false;
-    ZI_CHECK(build(model, law, design, basis, true, &again, team, error));
-    if (!again)
-        return ZIC_OK;
-    zi_model_free(model);
-    return build(model, law, design, basis, false, &again, team, error);
+    unsigned storing = ZI_STORE_SHARED;
+    if (basis == ZI_BASIS_STANDARD)
+        storing |= ZI_STORE_STANDARDISED | ZI_STORE_CENTRED_SLOPES;
+    for (;;) {
+        unsigned obstacles = 0;
+        ZI_CHECK(build(model, law, design, storing, &obstacles, team, error));
+        if (obstacles == 0)
+            return ZIC_OK;
+        zi_model_free(model);
+        storing &= ~obstacles;
+    }
 }
 
 void zi_model_free(zi_model *model)

@@ -111,9 +111,20 @@ static inline const zi_design_part *zi_predictor_part(const zic_design *design, 
 /* The steps of zi_model_init. */
 zic_status zi_model_sort_rows(zi_model *model, const zic_design *design, zi_team *team,
                               zic_error **error);
-zic_status zi_model_store_columns(zi_model *model, const zic_design *design, bool standardise,
-                                  bool share, zi_team *team, zic_error **error);
-/* Finds aliased columns and orthogonalises nearly collinear ones. Sets `*needs_own_columns`, and
- * stops, if that would change columns that another part shares. */
-zic_status zi_model_condition(zi_model *model, bool *needs_own_columns, zi_team *team,
+/* How columns are stored, as bits. */
+enum {
+    ZI_STORE_STANDARDISED = 1,
+    ZI_STORE_SHARED = 2,        /* parts with equal columns keep one copy */
+    ZI_STORE_CENTRED_SLOPES = 4 /* a wide factor's slopes are centred, where it has levels too */
+};
+zic_status zi_model_store_columns(zi_model *model, const zic_design *design, unsigned storing,
+                                  zi_team *team, zic_error **error);
+/* Ties the slopes of `slopes` to the intercepts of the same levels, as centring their values at
+ * `shift` requires. False if the part lacks those, or the pool fails. */
+bool zi_model_tie_slopes(zi_model *model, int predictor, const zi_indexed *slopes, double shift);
+/* Whether an aliased coefficient is tied to one that is not, and so would not stay at 0. */
+bool zi_model_ties_aliased(const zi_model *model, int predictor);
+/* Finds aliased columns and orthogonalises nearly collinear ones. If a ZI_STORE choice stands in
+ * the way, it stops and sets that bit of `*obstacles`. */
+zic_status zi_model_condition(zi_model *model, unsigned *obstacles, zi_team *team,
                               zic_error **error);

@@ -252,8 +252,9 @@ static void choose_scale(loader *self, int64_t j, bool centre)
     column->scale = size == 0 ? 1 : 1 / (sd == 0 ? mean : size);
 }
 
-static void choose_basis(loader *self, int predictor, bool standardise)
+static void choose_basis(loader *self, int predictor, unsigned storing)
 {
+    bool standardise = storing & ZI_STORE_STANDARDISED;
     const zi_model_part *stored = &self->model->parts[predictor];
     zi_basis_part *part = &self->model->basis.parts[predictor];
     const stored_column *columns = self->columns + stored->columns;
@@ -268,8 +269,13 @@ static void choose_basis(loader *self, int predictor, bool standardise)
     }
     for (const zi_indexed *indexed = stored->indexed;
          indexed < stored->indexed + stored->indexed_count; indexed++) {
-        if (standardise && indexed->values >= 0)
-            choose_scale(self, indexed->values, false);
+        if (standardise && indexed->values >= 0) {
+            const stored_column *values = &self->columns[indexed->values];
+            choose_scale(self, indexed->values, storing & ZI_STORE_CENTRED_SLOPES);
+            if (values->shift != 0 && !zi_model_tie_slopes(self->model, predictor, indexed,
+                                                           values->shift * values->scale))
+                choose_scale(self, indexed->values, false);
+        }
         zi_fill(part->scale + indexed->first,
                 indexed->values < 0 ? 1 : self->columns[indexed->values].scale, indexed->width);
     }
@@ -306,8 +312,8 @@ static void normalise_sampling_weights(loader *self)
                      {t->offset[0] * scale, t->offset[1] * scale, t->offset[2] * scale}};
 }
 
-zic_status zi_model_store_columns(zi_model *model, const zic_design *design, bool standardise,
-                                  bool share, zi_team *team, zic_error **error)
+zic_status zi_model_store_columns(zi_model *model, const zic_design *design, unsigned storing,
+                                  zi_team *team, zic_error **error)
 {
     zic_status status;
     loader self = {.model = model, .design = design};
@@ -321,7 +327,7 @@ zic_status zi_model_store_columns(zi_model *model, const zic_design *design, boo
     model->trials =
         model->kernel.family->needs_trials ? add_vector(&self, design->trials, "trials") : -1;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
-        ZI_TRY(plan_part(&self, predictor, share, error));
+        ZI_TRY(plan_part(&self, predictor, storing & ZI_STORE_SHARED, error));
 
     model->basis.aliased = ZI_NEW(&model->pool, bool, model->basis.size);
     model->basis.constant = ZI_NEW(&model->pool, double, model->basis.size);
@@ -335,7 +341,8 @@ zic_status zi_model_store_columns(zi_model *model, const zic_design *design, boo
     ZI_TRY(sum_tasks(&self, error));
 
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
-        choose_basis(&self, predictor, standardise);
+        choose_basis(&self, predictor, storing);
+    ZI_TRY(ZI_POOL_STATUS(&model->pool, error));
     if (design->weight_kind == ZIC_WEIGHTS_SAMPLING)
         normalise_sampling_weights(&self);
     model->nobs = model->totals.weight;

@@ -191,7 +191,7 @@ static bool shares_columns(const zi_model *model, int predictor)
     return false;
 }
 
-static zic_status condition_part(conditioner *self, zi_pool *pool, bool *needs_own_columns,
+static zic_status condition_part(conditioner *self, zi_pool *pool, unsigned *obstacles,
                                  zic_error **error)
 {
     zi_model *model = self->model;
@@ -216,9 +216,10 @@ static zic_status condition_part(conditioner *self, zi_pool *pool, bool *needs_o
         if (stride == 1)
             break;
     }
-    *needs_own_columns = shares_columns(model, self->predictor);
-    if (*needs_own_columns)
+    if (shares_columns(model, self->predictor)) {
+        *obstacles |= ZI_STORE_SHARED;
         return ZIC_OK;
+    }
     if (part->width > part->dense && least < 1e3 * aliased_pivot)
         ZI_CHECK(alias_by_gram(self, pool, error));
     return orthogonalise(self, error);
@@ -250,16 +251,14 @@ static zic_status find_constant(conditioner *self, zic_error **error)
     return ZIC_OK;
 }
 
-zic_status zi_model_condition(zi_model *model, bool *needs_own_columns, zi_team *team,
+zic_status zi_model_condition(zi_model *model, unsigned *obstacles, zi_team *team,
                               zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     conditioner self = {.model = model, .work = zi_block_work_new(&pool, model, 1), .team = team};
-    *needs_own_columns = false;
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    for (self.predictor = 0; self.predictor < ZI_PREDICTORS && !*needs_own_columns;
-         self.predictor++) {
+    for (self.predictor = 0; self.predictor < ZI_PREDICTORS && !*obstacles; self.predictor++) {
         const zi_basis_part *part = &model->basis.parts[self.predictor];
         /* Shared columns that got this far were clear in the count part. */
         bool settled = self.predictor != ZI_COUNT && part->width == part->dense &&
@@ -275,7 +274,9 @@ zic_status zi_model_condition(zi_model *model, bool *needs_own_columns, zi_team 
                          ZI_NEW_RAW(&pool, double, part->width * part->width));
         ZI_TRY(ZI_POOL_STATUS(&pool, error));
         if (!settled)
-            ZI_TRY(condition_part(&self, &pool, needs_own_columns, error));
+            ZI_TRY(condition_part(&self, &pool, obstacles, error));
+        if (zi_model_ties_aliased(model, self.predictor))
+            *obstacles |= ZI_STORE_CENTRED_SLOPES;
         ZI_TRY(find_constant(&self, error));
     }
 out:

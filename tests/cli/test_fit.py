@@ -51,6 +51,27 @@ def test_a_wide_factor_gives_each_levels_mean(zicount):
             assert parameter["se"] == pytest.approx(math.sqrt(1 / total + 1 / 12), rel=1e-4)
 
 
+@pytest.mark.parametrize("terms", ["t * g", "g + t:g"])
+def test_slopes_of_a_wide_factor_do_not_depend_on_the_origin(zicount, terms):
+    """A level's two time points are fitted exactly, so its line is known."""
+    origin, generator = 1.7e9, random.Random(6)
+    means = [(generator.randrange(1, 9), generator.randrange(1, 9)) for _ in range(40)]
+    rows = "".join(
+        f"{y},{origin + 100 * k},g{level:02}\n"
+        for level, pair in enumerate(means)
+        for k, y in enumerate(pair)
+    )
+    report = zicount.json("fit", "-", f"y ~ {terms}", "--family", "poisson", stdin="y,t,g\n" + rows)
+    assert report["status"] == "converged"
+    found = {p["name"]: p["estimate"] for p in report["parameters"]}
+    for level, (first, second) in enumerate(means):
+        name = f"gg{level:02}"
+        slope = found.get("t", 0) + found.get(f"t:{name}", 0) + found.get(f"{name}:t", 0)
+        intercept = found["(Intercept)"] + found.get(name, 0)
+        assert slope == pytest.approx(math.log(second / first) / 100, abs=1e-9)
+        assert intercept + slope * origin == pytest.approx(math.log(first), abs=1e-5)
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [
