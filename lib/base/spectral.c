@@ -61,10 +61,14 @@ void zi_spectral_map(zi_spectral *spectral, int size, zi_scalar_function f, doub
     change_basis(n, spectral->vectors, true, a);
 }
 
-void zi_spectral_pull_back(const zi_spectral *spectral, double *derivative)
+double zi_spectral_pull_back(const zi_spectral *spectral, double *derivative)
 {
     int n = spectral->size;
     change_basis(n, spectral->vectors, false, derivative);
+    double in_scale = 0;
+    for (int k = 0; k < n; k++)
+        in_scale += derivative[k * n + k] *
+                    (spectral->mapped[k] - spectral->values[k] * spectral->slopes[k]);
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++) {
             double gap = spectral->values[i] - spectral->values[j];
@@ -73,4 +77,5 @@ void zi_spectral_pull_back(const zi_spectral *spectral, double *derivative)
                                          : (spectral->slopes[i] + spectral->slopes[j]) / 2;
         }
     change_basis(n, spectral->vectors, true, derivative);
+    return in_scale;
 }

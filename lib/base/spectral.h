@@ -17,5 +17,6 @@ typedef struct {
 /* Replaces A by f(A). */
 void zi_spectral_map(zi_spectral *spectral, int size, zi_scalar_function f, double *a);
 
-/* Replaces a derivative in f(A) by the derivative in A (Daleckii and Krein). */
-void zi_spectral_pull_back(const zi_spectral *spectral, double *derivative);
+/* Replaces a derivative in f(A) by the derivative in A (Daleckii and Krein). Returns the
+ * derivative in s, at 1, through s f(A / s). */
+double zi_spectral_pull_back(const zi_spectral *spectral, double *derivative);

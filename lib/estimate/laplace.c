@@ -134,23 +134,17 @@ static void add_coefficient_gradient(const zi_laplace *laplace, const double *ad
 }
 
 /* (d log det Q - u' dQ u - tr(H^-1 dQ)) / 2 - a' dQ u, as one sum over the entries of dQ. */
-static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, const double *adjoint,
-                               double *gradient)
+static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, double *gradient)
 {
-    const zi_terms *terms = laplace->latent->terms;
-    const zi_term *term = &terms->terms[t];
+    const zi_term *term = &laplace->latent->terms->terms[t];
     const zi_precision *q = &laplace->precisions.q[t];
-    const int32_t *places = laplace->state->assembly.term_places[t];
-    const double *u = laplace->mode + terms->first_effect[t], *a = adjoint + terms->first_effect[t];
     int64_t entries = zi_pattern_entries(&term->pattern);
     for (int64_t h = 0; h < term->hyper_count; h++)
         gradient[h] = q->log_det_slopes[h] / 2;
     for (int32_t j = 0; j < term->pattern.size; j++)
         for (int32_t e = term->pattern.start[j]; e < term->pattern.start[j + 1]; e++) {
-            int32_t i = term->pattern.row[e];
-            double moment = (laplace->state->moments.prior[places[e]] + u[i] * u[j] + a[i] * u[j] +
-                             u[i] * a[j]) *
-                            (i == j ? 0.5 : 1);
+            double moment =
+                zi_laplace_moment(laplace, t, j, e) * (term->pattern.row[e] == j ? 0.5 : 1);
             for (int64_t h = 0; h < term->hyper_count; h++)
                 gradient[h] -= moment * q->slopes[h * entries + e];
         }
@@ -178,7 +172,7 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     zi_fill(state->gradient, 0, laplace->size);
     add_coefficient_gradient(laplace, adjoint, state->gradient);
     for (int64_t t = 0; t < latent->terms->count; t++)
-        add_hyper_gradient(laplace, t, adjoint,
+        add_hyper_gradient(laplace, t,
                            state->gradient + latent->model->basis.size +
                                latent->terms->first_hyper[t]);
     state->done = ZI_WANT_GRADIENT;

@@ -57,6 +57,24 @@ static void find_cross(const zi_laplace *laplace)
     }
 }
 
+/* When guarded, a factor of its own costs less than conjugate gradients for every column. */
+static zic_status solve_many(zi_laplace *laplace, double *columns, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    bool definite = false;
+    if (laplace->guarded && state->curvature_factor == NULL)
+        ZI_CHECK(zi_factor_new(&laplace->pool, &laplace->pattern,
+                               &laplace->latent->terms->constraints, state->assembly.order,
+                               &state->curvature_factor, error));
+    if (laplace->guarded)
+        ZI_CHECK(zi_factor_update(state->curvature_factor, state->curvature, &definite, error));
+    if (definite)
+        zi_factor_solve(state->curvature_factor, laplace->size, columns);
+    else
+        zi_laplace_solve(laplace, laplace->size, columns);
+    return ZIC_OK;
+}
+
 zic_status zi_laplace_sensitivity(zi_laplace *laplace, const double **sensitivity,
                                   zic_error **error)
 {
@@ -73,7 +91,7 @@ zic_status zi_laplace_sensitivity(zi_laplace *laplace, const double **sensitivit
     find_cross(laplace);
     for (int64_t k = 0; k < doubles; k++)
         state->sensitivity[k] = -state->cross[k];
-    zi_laplace_solve(laplace, laplace->size, state->sensitivity);
+    ZI_CHECK(solve_many(laplace, state->sensitivity, error));
     state->has_sensitivity = state->can_predict = true;
     return ZIC_OK;
 }
@@ -125,6 +143,58 @@ static zic_status add_prior(zi_laplace *laplace, int64_t t, double *information,
     return ZIC_OK;
 }
 
+/* Sets `slope` to -2 df/dS for a grouped term's covariance S. That is Q sum(S - M) Q over the
+ * levels, where M are the moments that the gradient weighs dQ by. */
+static void find_covariance_slope(const zi_laplace *laplace, int64_t t, double *slope)
+{
+    const zi_terms *terms = laplace->latent->terms;
+    const zi_term *term = &terms->terms[t];
+    int64_t d = term->block, levels = term->pattern.size / d;
+    double q[ZI_MOST_GROUP_EFFECTS * ZI_MOST_GROUP_EFFECTS], product[ZI_LENGTH(q)];
+    zi_fill(slope, 0, d * d);
+    for (int32_t j = 0; j < term->pattern.size; j++)
+        for (int32_t e = term->pattern.start[j], own = j % term->block;
+             e < term->pattern.start[j + 1]; e++)
+            slope[own * d + own + term->pattern.row[e] - j] += zi_laplace_moment(laplace, t, j, e);
+    const double *value = laplace->precisions.q[t].values;
+    for (int64_t j = 0; j < d; j++)
+        for (int64_t i = j; i < d; i++)
+            q[j * d + i] = q[i * d + j] = *value++;
+    zi_mirror_lower(d, slope);
+    zi_gemm('N', 'N', d, d, d, 1, q, d, slope, d, 0, product, d);
+    zi_copy(slope, q, d * d);
+    zi_gemm('N', 'N', d, d, d, -1, product, d, q, d, (double)levels, slope, d);
+}
+
+/* Where S = L L' is singular the average information vanishes, and the positive part of that slope
+ * supplies the curvature in each column of L. */
+static zic_status add_root_curvature(const zi_laplace *laplace, int64_t t, double *information,
+                                     zic_error **error)
+{
+    const zi_term *term = &laplace->latent->terms->terms[t];
+    const double *scale = ((const zi_grouped *)term->data)->scale;
+    int64_t d = term->block,
+            first = laplace->latent->model->basis.size + laplace->latent->terms->first_hyper[t];
+    double slope[ZI_MOST_GROUP_EFFECTS * ZI_MOST_GROUP_EFFECTS], values[ZI_MOST_GROUP_EFFECTS];
+    find_covariance_slope(laplace, t, slope);
+    for (int64_t j = 0; j < d; j++)
+        for (int64_t i = 0; i < d; i++)
+            slope[j * d + i] *= scale[i] * scale[j];
+    if (!isfinite(zi_largest(d * d, slope)))
+        return ZIC_OK;
+    ZI_CHECK(zi_symmetric_eigen(d, slope, values, error));
+    for (int64_t a = 0; a < term->hyper_count; a++)
+        for (int64_t b = 0; b < term->hyper_count; b++) {
+            int row[2], column[2];
+            zi_grouped_place(term->block, a, &row[0], &column[0]);
+            zi_grouped_place(term->block, b, &row[1], &column[1]);
+            for (int64_t k = 0; k < d && column[0] == column[1]; k++)
+                information[(first + a) * laplace->size + first + b] +=
+                    fmax(values[k], 0) * slope[k * d + row[0]] * slope[k * d + row[1]];
+        }
+    return ZIC_OK;
+}
+
 zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_error **error)
 {
     const struct zi_laplace_state *state = laplace->state;
@@ -143,13 +213,8 @@ zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_
         for (int64_t i = zi_max(j, p); i < size; i++)
             information[j * size + i] /= 2;
     zi_mirror_lower(size, information);
-    /* Where a variance is the square of x, the average information vanishes with x, and the slope
-     * in the variance supplies the curvature. */
     for (int64_t t = 0; t < terms->count; t++)
-        for (int64_t k = 0; zi_term_is_root(&terms->terms[t]) && k < terms->terms[t].block; k++) {
-            int64_t j = p + terms->first_hyper[t] + k;
-            information[j * size + j] +=
-                state->x[j] != 0 ? fmax(-state->gradient[j] / state->x[j], 0) : 0;
-        }
+        if (zi_term_is_root(&terms->terms[t]))
+            ZI_CHECK(add_root_curvature(laplace, t, information, error));
     return ZIC_OK;
 }

@@ -1,12 +1,7 @@
 /* The Laplace engine's passes over the rows. Kernels run in parallel into each block's own arrays;
  * sums over effects then run in order, so that they do not depend on the threads. */
 #include "base/dense.h"
-#include "base/spectral.h"
 #include "estimate/laplace_state.h"
-
-enum {
-    SQUARE = ZI_DESIGN_PARTS * ZI_DESIGN_PARTS
-};
 
 static const zi_jet *evaluate_block(const zi_laplace *laplace, int64_t b, int order,
                                     zi_block_work *work)
@@ -80,71 +75,6 @@ void zi_laplace_assemble(zi_laplace *laplace)
         }
 }
 
-/* max(x, 0) with two continuous derivatives, so that the gradient can be differenced. */
-static double positive_part(double x, double *slope)
-{
-    static const double blur = 0.02;
-    double share = x > 0 ? x * x / (x * x + blur * blur) : 0;
-    *slope = share * (3 - 2 * share);
-    return x * share;
-}
-
-/* The positive part of one row's W over the predictors that effects enter, without its weight. */
-static void guard_row(const struct zi_laplace_state *state, int64_t b, int row, double weight,
-                      zi_spectral *spectral, double *w)
-{
-    int n = state->entering_count;
-    for (int j = 0; j < n; j++)
-        for (int i = 0; i < n; i++) {
-            const double *stored =
-                zi_laplace_w(&state->blocks[b], state->entering[i], state->entering[j]);
-            w[j * n + i] = stored ? stored[row] / weight : 0;
-        }
-    zi_spectral_map(spectral, n, positive_part, w);
-}
-
-void zi_laplace_assemble_guarded(const zi_laplace *laplace, double *h)
-{
-    const struct zi_laplace_state *state = laplace->state;
-    const zi_model *model = laplace->latent->model;
-    int n = state->entering_count;
-    zi_assembly_set_prior(&state->assembly, &laplace->precisions, h);
-    for (int64_t b = 0; b < model->block_count; b++) {
-        const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
-        double guarded[SQUARE][ZI_STRIDE] = {0}, w[SQUARE] = {0};
-        for (int row = 0; row < model->blocks[b].count; row++) {
-            zi_spectral spectral;
-            guard_row(state, b, row, weight[row], &spectral, w);
-            for (int k = 0; k < n * n; k++)
-                guarded[k][row] = w[k] * weight[row];
-        }
-        for (int j = 0; j < n; j++)
-            for (int i = 0; i <= j; i++)
-                if (state->blocks[b].w[state->entering[i]][state->entering[j]])
-                    zi_assembly_add_rows(&state->assembly, b, state->entering[i],
-                                         state->entering[j], guarded[j * n + i], h);
-    }
-}
-
-/* Turns the rows' covariances, the derivatives of log det H in the guarded W, into those in W. */
-static void pull_back_guard(const zi_laplace *laplace, int64_t b, double (*covariance)[ZI_STRIDE])
-{
-    const zi_model *model = laplace->latent->model;
-    int n = laplace->state->entering_count;
-    for (int row = 0; row < model->blocks[b].count; row++) {
-        zi_spectral spectral;
-        double w[SQUARE];
-        guard_row(laplace->state, b, row, zi_model_column(model, b, ZI_STORED_WEIGHT)[row],
-                  &spectral, w);
-        for (int j = 0; j < n; j++)
-            for (int i = 0; i <= j; i++)
-                w[j * n + i] = w[i * n + j] = covariance[j * n + i][row];
-        zi_spectral_pull_back(&spectral, w);
-        for (int k = 0; k < n * n; k++)
-            covariance[k][row] = w[k];
-    }
-}
-
 /* With S a row's covariance, -log det H / 2 changes by sum(S_ab l_abc) / 2 in predictor c. */
 static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_block_work *work)
 {
@@ -153,7 +83,7 @@ static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_bloc
     zi_laplace_block *block = &state->blocks[b];
     const zi_jet *jet = evaluate_block(laplace, b, 3, work);
     int n = state->entering_count, rows = zi_padded(model->blocks[b].count);
-    double covariance[SQUARE][ZI_STRIDE];
+    double covariance[ZI_PART_PAIRS][ZI_STRIDE];
     for (int j = 0; j < n; j++)
         for (int i = 0; i <= j; i++)
             if (block->w[state->entering[i]][state->entering[j]])
@@ -163,7 +93,7 @@ static void add_determinant_slopes(const zi_laplace *laplace, int64_t b, zi_bloc
             else
                 zi_fill(covariance[j * n + i], 0, rows);
     if (laplace->guarded)
-        pull_back_guard(laplace, b, covariance);
+        zi_laplace_pull_back_guard(laplace, b, jet, covariance);
 
     for (int j = 0; j < n; j++)
         for (int i = 0; i <= j; i++) {
@@ -216,8 +146,7 @@ static void determinant_task(void *context, int64_t task, int worker)
     ZI_FOR_TASK_BLOCKS(b, model, task)
     {
         add_determinant_slopes(laplace, b, work);
-        if (!laplace->guarded && model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
-            model->blocks[b].row_class == ZI_ROWS_BELOW)
+        if (!laplace->guarded && zi_has_inflated_zeros(model, b))
             laplace->state->blocks[b].strain = find_strain(laplace, b, work);
     }
 }

@@ -4,6 +4,10 @@
 #include "estimate/laplace.h"
 #include "latent/assembly.h"
 
+enum {
+    ZI_PART_PAIRS = ZI_DESIGN_PARTS * ZI_DESIGN_PARTS
+};
+
 /* A block's derivatives, times its rows' weights. Arrays are NULL where they are 0. */
 typedef struct {
     double value, strain;
@@ -39,6 +43,7 @@ struct zi_laplace_state {
     double *u, joint, *residual, *curvature;
     double *step, *origin, *cg[3];
     double *cross, *sensitivity; /* size columns each; allocated on demand */
+    zi_factor *curvature_factor; /* for the sensitivity when guarded; made on demand */
     zi_factor **prior_factors;   /* for terms that cannot solve; made on demand */
 };
 
@@ -50,6 +55,11 @@ void zi_laplace_assemble(zi_laplace *laplace);
 
 /* After a visit: H with only the positive part of each row's W. */
 void zi_laplace_assemble_guarded(const zi_laplace *laplace, double *h);
+
+/* Turns a block's row covariances, the derivatives of log det H in the guarded W, into those in W,
+ * and adds to its slopes what the guard owes to the scores. */
+void zi_laplace_pull_back_guard(const zi_laplace *laplace, int64_t b, const zi_jet *jet,
+                                double (*covariance)[ZI_STRIDE]);
 
 /* Adds d(-log det H / 2) / d predictor to the blocks' slopes, and sets `strain`. */
 zic_status zi_laplace_visit_determinant(zi_laplace *laplace, zic_error **error);
@@ -74,6 +84,23 @@ static inline zi_block_work *zi_laplace_work(const zi_laplace *laplace, int64_t 
     return &laplace->state
                 ->work[laplace->team->size <= zi_model_tasks(laplace->latent->model) ? worker
                                                                                      : task];
+}
+
+/* After the gradient: -2 df/dQ, but for log det Q, at entry e of a term, which lies in column j. */
+static inline double zi_laplace_moment(const zi_laplace *laplace, int64_t t, int32_t j, int32_t e)
+{
+    const zi_terms *terms = laplace->latent->terms;
+    const double *u = laplace->mode + terms->first_effect[t],
+                 *a = laplace->skew_shift + terms->first_effect[t];
+    int32_t i = terms->terms[t].pattern.row[e];
+    return laplace->state->moments.prior[laplace->state->assembly.term_places[t][e]] + u[i] * u[j] +
+           a[i] * u[j] + u[i] * a[j];
+}
+
+static inline bool zi_has_inflated_zeros(const zi_model *model, int64_t block)
+{
+    return model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
+           model->blocks[block].row_class == ZI_ROWS_BELOW;
 }
 
 static inline double *zi_laplace_w(const zi_laplace_block *block, int a, int b)

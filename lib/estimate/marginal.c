@@ -124,50 +124,106 @@ out:
 typedef struct {
     const zi_objective *inner;
     int64_t count, *chosen; /* the coordinates where the rough information is not exact */
-    double *vectors, *values, *changes, *product, *x;
+    /* At `centre`: the rough information's eigenvectors and values, and in that basis what it
+     * lacks. */
+    double *centre, *vectors, *values, *lack;
+    bool has_centre;
+    double *x, *work[2];
     zi_derivatives moved;
 } differences;
 
-/* Fills column k of `changes` with the information times eigenvector k. */
+static const double weak_curvature = 1e-4;
+
+/* Fills column k of the first work array with the information times eigenvector k. */
 static zic_status difference(differences *self, const double *x, const double *gradient, int64_t k,
                              zic_error **error)
 {
     int64_t m = self->count;
     double step = fmin(2e-4 / sqrt(fabs(self->values[k])), 1e-4);
-    step = fabs(self->values[k]) < 1e-4 ? 1e-2 : step;
+    step = fabs(self->values[k]) < weak_curvature ? 1e-2 : step;
     zi_copy(self->x, x, self->inner->size);
     for (int64_t j = 0; j < m; j++)
         self->x[self->chosen[j]] += step * self->vectors[k * m + j];
     ZI_CHECK(self->inner->evaluate(self->inner->context, self->x, ZI_WANT_GRADIENT, &self->moved,
                                    error));
     for (int64_t j = 0; j < m; j++)
-        self->changes[k * m + j] =
+        self->work[0][k * m + j] =
             isfinite(self->moved.value)
                 ? (gradient[self->chosen[j]] - self->moved.gradient[self->chosen[j]]) / step
                 : NAN;
     return ZIC_OK;
 }
 
+static zic_status find_lack(differences *self, const double *x, const zi_derivatives *at,
+                            zic_error **error)
+{
+    int64_t n = self->inner->size, m = self->count;
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < m; i++)
+            self->vectors[j * m + i] = at->information[self->chosen[j] * n + self->chosen[i]];
+    ZI_CHECK(zi_symmetric_eigen(m, self->vectors, self->values, error));
+    for (int64_t k = 0; k < m; k++)
+        ZI_CHECK(difference(self, x, at->gradient, k, error));
+    zi_gemm('T', 'N', m, m, m, 0.5, self->vectors, m, self->work[0], m, 0, self->work[1], m);
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < m; i++)
+            self->lack[j * m + i] = self->work[1][j * m + i] + self->work[1][i * m + j] -
+                                    (i == j ? self->values[j] : 0);
+    zi_copy(self->centre, x, n);
+    self->has_centre = isfinite(zi_largest(m * m, self->lack));
+    return ZIC_OK;
+}
+
+/* Within a thousandth of a standard error, which on the way to a limit can be a long step. */
+static bool is_near_centre(const differences *self, const double *x)
+{
+    int64_t m = self->count;
+    double distance = 0;
+    for (int64_t k = 0; self->has_centre && k < m; k++) {
+        double along = 0;
+        for (int64_t j = 0; j < m; j++)
+            along +=
+                self->vectors[k * m + j] * (x[self->chosen[j]] - self->centre[self->chosen[j]]);
+        distance += along * along * (fabs(self->values[k]) + fabs(self->lack[k * m + k]));
+    }
+    return self->has_centre && distance < 1e-6;
+}
+
+/* Along a direction whose rough information has shrunk, as near a limit, so does the lack. */
+static void add_lack(const differences *self, double *information)
+{
+    int64_t n = self->inner->size, m = self->count;
+    double *scaled = self->work[0], *product = self->work[1];
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < m; i++)
+            scaled[j * m + i] = information[self->chosen[j] * n + self->chosen[i]];
+    zi_gemm('N', 'N', m, m, m, 1, scaled, m, self->vectors, m, 0, product, m);
+    for (int64_t k = 0; k < m; k++) {
+        double ratio = fabs(zi_dot(m, self->vectors + k * m, product + k * m) / self->values[k]);
+        double kept = fabs(self->values[k]) < weak_curvature ? fmin(ratio, 1) : 1;
+        for (int64_t j = 0; j < m; j++)
+            scaled[k * m + j] = kept * self->vectors[k * m + j];
+    }
+    zi_gemm('N', 'N', m, m, m, 1, scaled, m, self->lack, m, 0, product, m);
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t k = 0; k < m; k++)
+            for (int64_t i = 0; i < m; i++)
+                information[self->chosen[j] * n + self->chosen[i]] +=
+                    product[k * m + i] * scaled[k * m + j];
+}
+
 static zic_status evaluate_with_differences(void *context, const double *x, int want,
                                             zi_derivatives *result, zic_error **error)
 {
     differences *self = context;
-    int64_t n = self->inner->size, m = self->count;
+    int64_t n = self->inner->size;
     ZI_CHECK(self->inner->evaluate(self->inner->context, x, want, result, error));
     if (want < ZI_WANT_INFORMATION || !isfinite(result->value) ||
         !isfinite(zi_largest(n * n, result->information)))
         return ZIC_OK;
-    for (int64_t j = 0; j < m; j++)
-        for (int64_t i = 0; i < m; i++)
-            self->vectors[j * m + i] = result->information[self->chosen[j] * n + self->chosen[i]];
-    ZI_CHECK(zi_symmetric_eigen(m, self->vectors, self->values, error));
-    for (int64_t k = 0; k < m; k++)
-        ZI_CHECK(difference(self, x, result->gradient, k, error));
-    zi_gemm('N', 'T', m, m, m, 0.5, self->changes, m, self->vectors, m, 0, self->product, m);
-    for (int64_t j = 0; j < m; j++)
-        for (int64_t i = 0; i < m; i++)
-            result->information[self->chosen[j] * n + self->chosen[i]] =
-                self->product[j * m + i] + self->product[i * m + j];
+    if (!is_near_centre(self, x))
+        ZI_CHECK(find_lack(self, x, result, error));
+    add_lack(self, result->information);
     return ZIC_OK;
 }
 
@@ -199,8 +255,10 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
                         .x = ZI_NEW(&pool, double, n),
                         .moved.gradient = ZI_NEW(&pool, double, n)};
     self.vectors = ZI_NEW(&pool, double, (n * n));
-    self.changes = ZI_NEW(&pool, double, (n * n));
-    self.product = ZI_NEW(&pool, double, (n * n));
+    self.lack = ZI_NEW(&pool, double, (n * n));
+    self.work[0] = ZI_NEW(&pool, double, (n * n));
+    self.work[1] = ZI_NEW(&pool, double, (n * n));
+    self.centre = ZI_NEW(&pool, double, n);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     choose_coordinates(&self, latent);
     /* The more rows, the less the information changes over one standard error. */
@@ -211,7 +269,12 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     zi_objective exact = {n, objective->frozen, 1 + (double)self.count, &self,
                           evaluate_with_differences};
     ZI_TRY(zi_newton(search, &exact,
-                     (zi_newton_options){.step_tolerance = 1e-3, .most_iterations = 100}, error));
+                     (zi_newton_options){.step_tolerance = 1e-3, .most_iterations = 60}, error));
+    /* Near a singular covariance, rounding in the value can hide the last of the gain. */
+    if (!search->converged && search->at.value > -INFINITY)
+        search->converged =
+            zi_step_solve(&search->step, search->at.gradient, search->at.information, 1) &&
+            search->step.gain < 1e-7;
 out:
     zi_pool_free(&pool);
     return status;

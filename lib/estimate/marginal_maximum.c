@@ -7,13 +7,17 @@
 /* Beyond this strain one zero's want of concavity rules the determinant. */
 static const double most_strain = 2;
 
+/* Beyond this standard deviation a group's likelihood is a step, which no nodes can follow. */
+static const double most_sd = 20;
+
 static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
 
 enum {
     MOST_USUAL_POINTS = 10000
 };
 
-/* Gives up, with no error, once the search is drawn towards a singular H. */
+/* Gives up, with no error, once the search is drawn towards a singular H or an infinite variance.
+ */
 static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
                            zic_error **error)
 {
@@ -23,7 +27,10 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
         return ZIC_OK;
     self->best = result->value;
     self->strained = self->laplace->strain > most_strain;
-    return self->strained ? ZIC_ERROR_CANCELLED : ZIC_OK;
+    int64_t hypers = self->laplace->latent->terms->hyper_count;
+    self->diverged =
+        self->laplace->nodes > 1 && zi_largest(hypers, x + self->laplace->size - hypers) > most_sd;
+    return self->strained || self->diverged ? ZIC_ERROR_CANCELLED : ZIC_OK;
 }
 
 /* Climbs until a step promises less than `gain`, or with 0 to the top. */
@@ -31,14 +38,16 @@ static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool 
                              double gain, zic_error **error)
 {
     self->best = -INFINITY;
-    self->strained = false;
+    self->strained = self->diverged = false;
     self->laplace->guarded = guarded;
     zic_status status =
         gain > 0
             ? zi_marginal_approach(search, &self->problem.objective, gain, error)
             : zi_marginal_climb(search, &self->problem.objective, self->laplace->latent, error);
-    search->converged &= !self->strained;
-    return self->strained ? ZIC_OK : status;
+    if (!self->strained && !self->diverged)
+        return status;
+    search->converged = false;
+    return ZIC_OK;
 }
 
 /* The plain approximation is kept wherever it has a sound maximum, even past a strained stretch. */
@@ -46,12 +55,13 @@ static zic_status climb(zi_marginal_maximum *self, zi_search *search, double gai
                         zic_error **error)
 {
     ZI_CHECK(climb_once(self, search, false, gain, error));
-    if (search->converged || (gain > 0 && !self->strained && search->at.value > -INFINITY))
+    bool failed = self->strained || search->at.value == -INFINITY;
+    if (!failed && (search->converged || gain > 0 || self->laplace->nodes > 1))
         return ZIC_OK;
     ZI_CHECK(climb_once(self, search, true, fmax(gain, 0.1), error));
     zi_copy(self->kept, search->x, search->size);
     ZI_CHECK(climb_once(self, search, false, gain, error));
-    if (search->converged)
+    if (search->converged || self->diverged)
         return ZIC_OK;
     zi_copy(search->x, self->kept, search->size);
     return climb_once(self, search, true, gain, error);
@@ -70,13 +80,21 @@ static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shar
     return ZIC_OK;
 }
 
+/* An error that grows as the root of the groups is a constant share of a standard error. */
+static double node_tolerance(const zi_laplace *laplace)
+{
+    return 5e-3 *
+           fmax(sqrt((double)laplace->pattern.size / (double)laplace->latent->link_count / 1000),
+                1);
+}
+
 /* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
  * groups' changes also count one by one, as they may cancel by chance. */
 static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
 {
     zi_laplace *laplace = self->laplace;
     int64_t n = laplace->pattern.size, width = laplace->latent->link_count;
-    double tolerance = 5e-3 * fmax(sqrt((double)n / (double)width / 1000), 1);
+    double tolerance = node_tolerance(laplace);
     int before = laplace->nodes, nodes = before;
     ZI_CHECK(find_shares(self, nodes, self->shares[0], error));
     for (int64_t k = 0; k < ZI_LENGTH(node_counts); k++) {
@@ -113,7 +131,17 @@ static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_err
         ZI_CHECK(climb(self, &self->search, 1e-2, error));
         ZI_CHECK(raise_nodes(self, &raised, error));
     }
-    return climb(self, &self->search, 0, error);
+    do {
+        int64_t n = self->search.size;
+        zi_copy(self->chosen_at, self->search.x, n);
+        ZI_CHECK(climb(self, &self->search, 0, error));
+        zi_axpy(n, -1, self->search.x, self->chosen_at);
+        /* A long way past where the nodes were chosen, they may no longer do. */
+        raised = false;
+        if (nodes == 0 && !self->diverged && zi_largest(n, self->chosen_at) > 0.25)
+            ZI_CHECK(raise_nodes(self, &raised, error));
+    } while (raised);
+    return ZIC_OK;
 }
 
 zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
@@ -136,6 +164,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     zi_penalty_init(&maximum->penalty, pool, &maximum->problem, spec->penalty);
     maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
     maximum->kept = ZI_NEW(pool, double, n);
+    maximum->chosen_at = ZI_NEW(pool, double, n);
     for (int k = 0; k < 2 && nodes == 0; k++)
         maximum->shares[k] = ZI_NEW(pool, double, laplace->pattern.size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -145,6 +174,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,
             "the likelihood overflows at the starting point; is an offset missing its log()?");
+    search->converged &= maximum->node_error < 50 * node_tolerance(laplace);
     maximum->loglik = search->at.value + zi_penalty_value(&maximum->penalty, search->x);
     return zi_infer(&maximum->inference, &maximum->problem, search, error);
 }

@@ -13,11 +13,12 @@ typedef struct {
     zi_inference inference;
     double loglik;     /* without the penalty */
     double node_error; /* what more nodes would still change, where the most did not suffice */
-    /* The rest is private. */
+    bool diverged;     /* a variance outgrew what quadrature can follow */
+                       /* The rest is private. */
     zi_search rival;
     zi_penalty penalty;
     zi_problem problem;
-    double best, *kept, *shares[2];
+    double best, *kept, *chosen_at, *shares[2];
     bool strained;
 } zi_marginal_maximum;
 

@@ -68,7 +68,11 @@ static void describe_integration(zic_fit *fit, const zi_marginal_maximum *maximu
         zi_text_add(&text, "Quadrature nodes for each effect: %d\n", fit->latent->nodes);
     }
     zi_fit_add_paragraph(fit, &fit->sections, &text);
-    if (maximum->node_error > 0)
+    if (maximum->diverged)
+        zi_fit_add_note(fit, "A standard deviation grows without bound, as when each group has "
+                             "either only zeros or no excess of them. Drop that effect, or fit a "
+                             "posterior, whose prior keeps it finite.");
+    else if (maximum->node_error > 0)
         zi_fit_add_note(
             fit,
             "The last rise in the number of nodes still changed the log-likelihood by about %.2g.",
