@@ -32,6 +32,13 @@ static frame frame_of(const map_places *places, double margin)
                    box.top + gap, box.squeeze};
 }
 
+/* A round step that leaves at most five ticks, as a map may be narrow. */
+static double tick_step(double width)
+{
+    double unit = pow(10, floor(log10(width / 5))), needed = width / 5 / unit;
+    return unit * (needed <= 2 ? 2 : needed <= 5 ? 5 : 10);
+}
+
 static void start_panel(plot *figure, const char *title, frame box)
 {
     plot_panel(figure, title, NULL, NULL);
@@ -39,7 +46,7 @@ static void start_panel(plot *figure, const char *title, frame box)
              "set xrange [%.9g:%.9g]\nset yrange [%.9g:%.9g]\nset size ratio %.6g\nunset key",
              box.left, box.right, box.bottom, box.top,
              (box.top - box.bottom) / ((box.right - box.left) * box.squeeze));
-    plot_set(figure, "set tics font ',10'");
+    plot_set(figure, "set tics font ',10'\nset xtics %.9g", tick_step(box.right - box.left));
 }
 
 /* Allocates the raster's arrays as one, and sets the centres of its cells. */

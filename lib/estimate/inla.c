@@ -5,6 +5,10 @@
 
 #include <zicount/inla.h>
 
+enum {
+    MOST_CENTRINGS = 6
+};
+
 /* Working coordinates are of order 1, so no direction is laid out much wider than that. */
 static const double least_information = 0.25;
 
@@ -156,11 +160,51 @@ zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error)
     return inla->visit(inla->context, &inla->slice, weight, error);
 }
 
+/* Sets the stretches. If the top of some axis is far from 0, `shift` leads there. */
+static zic_status probe_axes(zi_inla *self, double *z, double *shift, zic_error **error)
+{
+    static const double probe = 1.5;
+    ZI_CHECK(zi_inla_move(self, z, error));
+    double top = self->slice.log_density;
+    for (int64_t k = 0; k < self->outer_count && isfinite(top); k++) {
+        double fall[2];
+        for (int side = 0; side < 2; side++) {
+            z[k] = side ? probe : -probe;
+            ZI_CHECK(zi_inla_move(self, z, error));
+            fall[side] = isfinite(self->slice.log_density) ? top - self->slice.log_density : 20;
+            self->stretch[k][side] = probe / sqrt(2 * fmin(fmax(fall[side], 0.2), 20));
+        }
+        z[k] = 0;
+        bool near = fmin(fall[0], fall[1]) > (self->on_grid ? -1 : 0.3);
+        shift[k] = near ? 0 : probe * (fall[0] - fall[1]) / (2 * fmax(fall[0] + fall[1], 1));
+    }
+    return ZIC_OK;
+}
+
+/* z = 0 is at first the mode of the plain approximation, jointly with the inner coordinates. Many
+ * coefficients or many rows can put the top of the slices' density far from there. */
+static zic_status find_centre(zi_inla *self, zi_pool *pool, zic_error **error)
+{
+    int64_t d = self->outer_count;
+    double *z = ZI_NEW(pool, double, d), *shift = ZI_NEW(pool, double, d);
+    self->stretch = zi_pool_alloc(pool, d, sizeof *self->stretch);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int round = 0; round < MOST_CENTRINGS && d > 0; round++) {
+        zi_axpy(d, -1, shift, self->last_z);
+        ZI_CHECK(probe_axes(self, z, shift, error));
+        if (zi_largest(d, shift) == 0)
+            break;
+    }
+    self->converged = self->converged && zi_largest(d, shift) < 1.5;
+    return ZIC_OK;
+}
+
 zic_status zi_inla_integrate(zi_inla *inla, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     zi_team_set_stage(inla->slice.laplace->team, "integrating over the hyperparameters");
+    ZI_TRY(find_centre(inla, &pool, error));
     ZI_TRY((inla->on_grid ? zi_inla_sum_grid : zi_inla_sum_composite)(inla, &pool, error));
     inla->log_marginal = inla->reference + log(inla->total) + inla->log_volume;
     if (!isfinite(inla->log_marginal))

@@ -17,6 +17,7 @@ typedef struct {
     /* The rest is private. Outer coordinates are centre + layout z, and near them the inner mode.
      */
     double *layout, *start, log_volume, reference;
+    double (*stretch)[2];       /* the scale of each axis of z, below and above 0 */
     double *last_z, *last_mode; /* of the last slice that was found */
 } zi_inla;
 

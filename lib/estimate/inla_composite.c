@@ -5,43 +5,14 @@
 #include "estimate/inla.h"
 
 enum {
-    MOST_CORNERS = 256, /* enough for 17 dimensions; more go without */
-    MOST_CENTRINGS = 4
+    MOST_CORNERS = 256 /* enough for 17 dimensions; more go without */
 };
-
-/* The sphere's radius, in units of sqrt(dimensions). */
-static const double reach = 1.1;
-static const double probe = 1.5;
 
 typedef struct {
     zi_inla *inla;
     int64_t dimensions;
-    double *centre, *z, *design;
-    double (*stretch)[2]; /* below and above the centre */
+    double *z, *design;
 } composite;
-
-/* Sets the stretches. If the top of some axis is far from the centre, which is at first the joint
- * mode and not the marginal one, `shift` leads there. */
-static zic_status probe_axes(composite *self, double *shift, zic_error **error)
-{
-    zi_inla *inla = self->inla;
-    ZI_CHECK(zi_inla_move(inla, self->centre, error));
-    double top = inla->slice.log_density;
-    for (int64_t k = 0; k < self->dimensions; k++) {
-        double fall[2];
-        for (int side = 0; side < 2; side++) {
-            zi_copy(self->z, self->centre, self->dimensions);
-            self->z[k] += side ? probe : -probe;
-            ZI_CHECK(zi_inla_move(inla, self->z, error));
-            fall[side] = fmin(top - inla->slice.log_density, 20);
-            self->stretch[k][side] = probe / sqrt(2 * fmax(fall[side], 0.2));
-        }
-        shift[k] = fmin(fall[0], fall[1]) > 0.3
-                       ? 0
-                       : probe * (fall[0] - fall[1]) / (2 * fmax(fall[0] + fall[1], 0.5));
-    }
-    return ZIC_OK;
-}
 
 /* Columns of a Walsh matrix of which no four multiply to a constant, so that moments up to the
  * fourth are those of the whole cube (Sanchez and Sanchez 2005). Returns the rows, or 0. */
@@ -70,9 +41,9 @@ static zic_status add_point(composite *self, double share, zic_error **error)
 {
     double log_volume = log(share);
     for (int64_t k = 0; k < self->dimensions; k++) {
-        double t = self->design[k], *stretch = self->stretch[k];
+        double t = self->design[k], *stretch = self->inla->stretch[k];
         double scale = t == 0 ? (stretch[0] + stretch[1]) / 2 : stretch[t > 0];
-        self->z[k] = self->centre[k] + scale * t;
+        self->z[k] = scale * t;
         log_volume += log(scale) + (t * t + log(2 * M_PI)) / 2;
     }
     ZI_CHECK(zi_inla_move(self->inla, self->z, error));
@@ -82,24 +53,12 @@ static zic_status add_point(composite *self, double share, zic_error **error)
 zic_status zi_inla_sum_composite(zi_inla *inla, zi_pool *pool, zic_error **error)
 {
     int64_t d = inla->outer_count;
-    composite self = {inla,
-                      d,
-                      ZI_NEW(pool, double, d),
-                      ZI_NEW(pool, double, d),
-                      ZI_NEW(pool, double, d),
-                      zi_pool_alloc(pool, d, sizeof(double[2]))};
-    double *shift = ZI_NEW(pool, double, d);
+    composite self = {inla, d, ZI_NEW(pool, double, d), ZI_NEW(pool, double, d)};
     int *columns = ZI_NEW(pool, int, d);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int round = 0; round < MOST_CENTRINGS && (round == 0 || zi_largest(d, shift) > 0);
-         round++) {
-        zi_axpy(d, 1, shift, self.centre);
-        ZI_CHECK(probe_axes(&self, shift, error));
-    }
     int64_t corners = choose_columns(d, columns), outside = corners + 2 * d;
-    /* In few dimensions a wider sphere gets the fourth moments right too. */
-    double radius = fmax(reach * sqrt((double)d), sqrt((double)d + 2)),
-           sphere = (double)d / (radius * radius);
+    /* This radius gives a normal's second moments, and the fourth of its length. */
+    double radius = sqrt((double)d + 2), sphere = (double)d / (radius * radius);
     ZI_CHECK(add_point(&self, 1 - sphere, error));
     for (int64_t point = 0; point < outside; point++) {
         int64_t corner = point ^ point >> 1, end = point - corners;

@@ -77,7 +77,9 @@ static bool conjugate_gradients(zi_laplace *laplace, cg_options options, double 
 void zi_laplace_solve(zi_laplace *laplace, int64_t columns, double *x)
 {
     for (int64_t c = 0; laplace->guarded && c < columns; c++)
-        conjugate_gradients(laplace, (cg_options){1e-20, 0, false, MOST_EXACT_ROUNDS},
+        conjugate_gradients(laplace,
+                            (cg_options){laplace->tolerance * laplace->tolerance / 100, 0, false,
+                                         MOST_EXACT_ROUNDS},
                             x + c * laplace->pattern.size);
     if (!laplace->guarded) {
         zi_factor_solve(laplace->factor, columns, x);

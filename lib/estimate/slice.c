@@ -1,6 +1,7 @@
 #include "estimate/slice.h"
 
 #include "base/dense.h"
+#include "estimate/tilted.h"
 
 enum {
     MOST_STEPS = 50,
@@ -8,7 +9,7 @@ enum {
 };
 
 /* What a last Newton step may still gain. It is then taken without an evaluation. */
-static const double near_gain = 0.05;
+static const double near_gain = 0.3;
 /* Working coordinates are of order 1. The correction finds the width of a flatter direction. */
 static const double least_curvature = 0.01;
 
@@ -31,6 +32,7 @@ zic_status zi_slice_init(zi_slice *slice, zi_pool *pool, zi_laplace *laplace, co
     slice->axes = ZI_NEW(pool, double, rank *rank);
     slice->effect_mean = ZI_NEW(pool, double, effects);
     slice->effect_root = ZI_NEW(pool, double, effects *rank);
+    slice->tilted = zi_tilted_new(pool, laplace);
     slice->path = zi_path_new(pool, slice);
     return ZI_POOL_STATUS(pool, error);
 }

@@ -21,6 +21,10 @@ typedef struct {
     double *mean, *root, *skewness;
     double *effect_mean, *effect_root;
 
+    /* For passes over the rows. */
+    const zi_count_table *tabulated;
+    struct zi_tilted *tilted;
+
     /* The rest is private. */
     double *axes, *curvature, *pull, *trial;
     struct zi_path *path;

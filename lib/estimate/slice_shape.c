@@ -6,7 +6,7 @@
  * other axes, as the determinant does in the simplified Laplace approximation (Rue, Martino and
  * Chopin 2009). */
 #include "base/dense.h"
-#include "estimate/slice.h"
+#include "estimate/tilted.h"
 
 enum {
     MOST_NODES = 24 /* on each side */
@@ -21,7 +21,7 @@ static const double negligible = 0.02;
 struct zi_path {
     zi_block_work *work;
     zi_count_table table;
-    const zi_count_table *tabulated;
+    double *gains, (*slopes)[ZI_PREDICTORS][ZI_STRIDE]; /* of the tilted rows, by block */
     double *x, *u, *x_gradient, *u_gradient;
     double origin, *origin_slope, *slope; /* in z */
     double *across, *centre, *sd, *drift;
@@ -30,7 +30,12 @@ struct zi_path {
 struct zi_path *zi_path_new(zi_pool *pool, const zi_slice *slice)
 {
     const zi_model *model = slice->laplace->latent->model;
-    struct zi_path path = {zi_block_work_new(pool, model, 1), zi_model_new_table(pool, model),
+    struct zi_path path = {zi_block_work_new(pool, model, 1),
+                           zi_model_new_table(pool, model),
+                           .gains = ZI_NEW(pool, double, model->block_count),
+                           .slopes =
+                               zi_pool_alloc_raw(pool, slice->effects > 0 ? model->block_count : 0,
+                                                 sizeof *path.slopes),
                            .u = ZI_NEW(pool, double, slice->effects),
                            .u_gradient = ZI_NEW(pool, double, slice->effects)};
     double **vectors[] = {&path.x,      &path.x_gradient, &path.origin_slope, &path.slope,
@@ -40,11 +45,13 @@ struct zi_path *zi_path_new(zi_pool *pool, const zi_slice *slice)
     return zi_pool_copy(pool, &path, 1, sizeof path);
 }
 
-static double add_block(const zi_latent *latent, int64_t b, struct zi_path *path)
+static double add_block(const zi_slice *self, int64_t b)
 {
+    struct zi_path *path = self->path;
+    const zi_latent *latent = self->laplace->latent;
     const zi_model *model = latent->model;
     zi_block_work *work = path->work;
-    zi_rows rows = zi_latent_rows(latent, b, path->x, path->u, path->tabulated, work);
+    zi_rows rows = zi_latent_rows(latent, b, path->x, path->u, self->tabulated, work);
     const zi_jet *jet = zi_kernel_evaluate(&model->kernel, &rows, 1, &work->kernel);
     const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
     double value = 0;
@@ -56,6 +63,15 @@ static double add_block(const zi_latent *latent, int64_t b, struct zi_path *path
             zi_latent_add_gradient(latent, b, c, work->row, path->u_gradient);
         }
     return value;
+}
+
+/* The gradient in z, from those in x and u. */
+static void project_gradients(const zi_slice *self, double *slope)
+{
+    for (int64_t k = 0; k < self->rank; k++)
+        slope[k] =
+            zi_dot(self->size, self->root + k * self->size, self->path->x_gradient) +
+            zi_dot(self->effects, self->effect_root + k * self->effects, self->path->u_gradient);
 }
 
 /* log p(y, u, x) at distance z along an axis, with its gradient in path->slope. */
@@ -73,10 +89,8 @@ static double visit(const zi_slice *self, int64_t axis, double z)
     double value = zi_prior_log_density(self->prior, path->x, path->x_gradient, NULL) +
                    zi_precisions_log_density(&laplace->precisions, path->u, path->u_gradient, NULL);
     for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
-        value += add_block(laplace->latent, b, path);
-    for (int64_t k = 0; k < self->rank; k++)
-        path->slope[k] = zi_dot(n, self->root + k * n, path->x_gradient) +
-                         zi_dot(effects, self->effect_root + k * effects, path->u_gradient);
+        value += add_block(self, b);
+    project_gradients(self, path->slope);
     return value;
 }
 
@@ -85,34 +99,35 @@ static double visit(const zi_slice *self, int64_t axis, double z)
 static double integrate_axis(zi_slice *self, int64_t axis)
 {
     struct zi_path *path = self->path;
-    double sums[4] = {1}, tilt = self->pull[axis] - path->origin_slope[axis];
+    double pull = self->pull[axis], tilt = pull - path->origin_slope[axis], sums[4] = {0};
     zi_fill(path->across, 0, self->rank);
     for (int side = -1; side <= 1; side += 2)
-        for (int node = 1; node <= MOST_NODES; node++) {
-            double z = side * node * spacing, rise = visit(self, axis, z) - path->origin + tilt * z;
+        for (int node = side < 0; node <= MOST_NODES; node++) {
+            double gap = side * node * spacing, z = pull + gap;
+            double rise = visit(self, axis, z) - path->origin + tilt * z - pull * pull / 2;
             if (!(rise > -100 && rise < 100))
                 break;
             double mass = exp(rise);
             zi_axpy(self->rank, mass, path->slope, path->across);
             zi_axpy(self->rank, -mass, path->origin_slope, path->across);
-            for (int power = 0; power < 4; power++, mass *= z)
+            for (int power = 0; power < 4; power++, mass *= gap)
                 sums[power] += mass;
             if (rise < -deepest_fall)
                 break;
         }
     double mean = sums[1] / sums[0], variance = sums[2] / sums[0] - mean * mean;
     /* The nodes are too far apart to measure so narrow a peak. */
-    if (variance < 0.25)
+    if (!(variance > 0.25))
         return INFINITY;
-    double sd = sqrt(variance), pull = self->pull[axis];
+    double sd = sqrt(variance);
     self->skewness[axis] =
         (sums[3] / sums[0] - mean * (3 * variance + mean * mean)) / (variance * sd);
-    self->log_density += log(sums[0] * spacing / sqrt(2 * M_PI)) - pull * pull / 2;
-    path->centre[axis] = mean;
+    self->log_density += log(sums[0] * spacing / sqrt(2 * M_PI));
+    path->centre[axis] += mean;
     path->sd[axis] = sd;
     path->across[axis] = 0;
     zi_axpy(self->rank, 1 / sums[0], path->across, path->drift);
-    return zi_norm(self->rank, path->across) / sums[0] + fabs(mean - pull) + fabs(sd - 1);
+    return zi_norm(self->rank, path->across) / sums[0] + fabs(mean) + fabs(sd - 1);
 }
 
 static void apply(zi_slice *self)
@@ -132,21 +147,49 @@ static void apply(zi_slice *self)
     }
 }
 
+static void tilt_task(void *context, int64_t task, int worker)
+{
+    const zi_slice *self = context;
+    ZI_FOR_TASK_BLOCKS(b, self->laplace->latent->model, task)
+    self->path->gains[b] =
+        zi_tilted_correction(zi_tilted_of(self, task, worker), self, b, self->path->slopes[b]);
+}
+
+/* Corrects the Laplace approximation and its gradient, after a visit to the origin. */
+static zic_status tilt_rows(zi_slice *self, zic_error **error)
+{
+    struct zi_path *path = self->path;
+    const zi_latent *latent = self->laplace->latent;
+    ZI_CHECK(
+        zi_team_run(self->laplace->team, zi_model_tasks(latent->model), tilt_task, self, error));
+    for (int64_t b = 0; b < latent->model->block_count; b++) {
+        self->log_density += path->gains[b];
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            if (latent->model->kernel.uses[c]) {
+                zi_block_add_gradient(latent->model, b, c, path->slopes[b][c], path->x_gradient);
+                zi_latent_add_gradient(latent, b, c, path->slopes[b][c], path->u_gradient);
+            }
+    }
+    project_gradients(self, self->pull);
+    return ZIC_OK;
+}
+
 zic_status zi_slice_correct(zi_slice *slice, zic_error **error)
 {
     struct zi_path *path = slice->path;
     int64_t rank = slice->rank;
+    slice->tabulated =
+        zi_model_tabulate(slice->laplace->latent->model, slice->x, 3, &path->table, path->work);
+    if (rank > 0)
+        path->origin = visit(slice, 0, 0);
+    zi_copy(path->origin_slope, path->slope, rank);
+    if (slice->effects > 0)
+        ZI_CHECK(tilt_rows(slice, error));
     slice->log_density += zi_dot(rank, slice->pull, slice->pull) / 2;
     zi_copy(path->centre, slice->pull, rank);
     zi_fill(path->sd, 1, rank);
     zi_fill(path->drift, 0, rank);
     zi_fill(slice->skewness, 0, rank);
-    if (rank > 0) {
-        path->tabulated =
-            zi_model_tabulate(slice->laplace->latent->model, slice->x, 1, &path->table, path->work);
-        path->origin = visit(slice, 0, 0);
-        zi_copy(path->origin_slope, path->slope, rank);
-    }
     /* The widest axes are the furthest from normal, but a field can make a normal one wider. */
     for (int64_t k = 0, quiet = 0; k < rank && quiet < 4; k++) {
         ZI_CHECK(zi_team_poll(slice->laplace->team, error));

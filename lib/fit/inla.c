@@ -46,7 +46,8 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
     const zi_model *model = laplace->latent->model;
     zi_inla inla;
     laplace->guarded = model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
-    laplace->tolerance = 1e-5;
+    /* The determinant's error is the mode's times the number of effects, at the very most. */
+    laplace->tolerance = 0.3 / (laplace->pattern.size + 1000.0);
     ZI_CHECK(zi_inla_init(&inla, pool, laplace, prior, fit->spec.bayes.integration, error));
     sums self = {zi_mixture_new(pool, &inla.slice),
                  zi_row_sums_new(pool, &inla.slice, design->weight_kind == ZIC_WEIGHTS_SAMPLING)};

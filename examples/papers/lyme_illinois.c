@@ -1,0 +1,138 @@
+/* The case study of Arab (2015), "Spatial and Spatio-Temporal Models for Modeling Epidemiological
+ * Data with Excess Zeros": confirmed cases of Lyme disease in the 102 counties of Illinois, 2007 to
+ * 2011, under six models with a Matern field on a mesh, by INLA.
+ *
+ * Usage: lyme_illinois COUNTIES.csv [MAPS.svg]. The file, which is not bundled, needs the columns
+ * cases, lon, lat, elev_max4km_ft and pop_per_sqmi. */
+#include "../check.h"
+#include "../plot/map.h"
+
+#include <math.h>
+
+enum {
+    MODELS = 6,
+    CHOSEN = 2,
+    COEFFICIENTS = 6,
+    PARAMETERS = COEFFICIENTS + 2
+};
+
+#define COVARIATES "elev_max4km_ft + pop_per_sqmi"
+#define COUNT_PART "cases ~ " COVARIATES " + matern(lon, lat)"
+
+/* With the paper's Table 1. */
+static const struct {
+    const char *name, *formula;
+    int32_t family, zeros;
+    double dic, effective;
+} models[MODELS] = {
+    {"Poisson hurdle", COUNT_PART " | 1", ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE, 404, 42.94},
+    {"Zero-inflated Poisson", COUNT_PART " | 1", ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED, 360,
+     48.54},
+    {"Poisson hurdle, zeros modelled", COUNT_PART " | " COVARIATES, ZIC_FAMILY_POISSON,
+     ZIC_ZEROS_HURDLE, 380, 44.84},
+    {"NB hurdle", COUNT_PART " | 1", ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, 459, 11.85},
+    {"Zero-inflated NB", COUNT_PART " | 1", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, 420, 11.53},
+    {"NB hurdle, zeros modelled", COUNT_PART " | " COVARIATES, ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, 435,
+     13.84},
+};
+
+/* The paper's Table 2: means and standard deviations. */
+static const double published[COEFFICIENTS][2] = {{-3.2931, 1.6830}, {0.0051, 0.0019},
+                                                  {-0.0007, 0.0056}, {7.4643, 1.8093},
+                                                  {-0.0097, 0.0022}, {-0.0025, 0.0086}};
+
+static const char differences[] =
+    "The counts are the paper's, but its covariates, mesh and priors are not available.\n"
+    "- Elevation here is the highest 4 km cell of a county, which is below its true high point.\n"
+    "  That changes the intercepts and the size of the slopes, but not their signs.\n"
+    "- The paper's standard deviations for population density do not fit densities that reach\n"
+    "  5,495 a square mile. With the census's densities the covariate matters in both parts, "
+    "which\n"
+    "  is one reason why the models here have a lower DIC.\n"
+    "- The priors are this library's defaults, which penalise complexity.\n"
+    "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
+    "range and absorbs each county's excess. The marginal likelihood does not.\n";
+
+static zic_fit *fit_model(const zic_table *table, const char *formula, int32_t family,
+                          int32_t zeros)
+{
+    zic_design *design;
+    zic_spec *spec;
+    zic_fit *fit;
+    CHECK(zic_design_from_formula(table, formula, &design, &error));
+    CHECK(zic_design_set_coordinates(design, ZIC_COORDINATES_LONLAT, &error));
+    CHECK(zic_spec_new(family, zeros, &spec, &error));
+    CHECK(zic_spec_set_method(spec, ZIC_METHOD_INLA, &error));
+    CHECK(zic_fit_new(spec, design, &fit, &error));
+    zic_spec_free(spec);
+    zic_design_free(design);
+    return fit;
+}
+
+static void print_criteria(zic_fit *const fits[MODELS])
+{
+    printf("%-32s%7s%8s%13s%8s%8s%14s\n", "Model", "DIC", "paper", "Effective p", "paper", "WAIC",
+           "Log marginal");
+    for (int m = 0; m < MODELS; m++)
+        printf("%-32s%7.0f%8.0f%13.2f%8.2f%8.0f%14.1f\n", models[m].name,
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_DIC), models[m].dic,
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_P_DIC), models[m].effective,
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_WAIC),
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_LOG_MARGINAL));
+}
+
+static void print_coefficients(const zic_fit *fit)
+{
+    double mean[PARAMETERS], sd[PARAMETERS], lower[PARAMETERS], upper[PARAMETERS];
+    CHECK(zic_fit_values(fit, ZIC_VALUES_SE, sd, PARAMETERS, &error));
+    CHECK(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, mean, lower, upper, PARAMETERS, &error));
+    printf("\n%-41s%9s%9s%10s%10s%12s%9s\n", models[CHOSEN].name, "Mean", "SD", "2.5%", "97.5%",
+           "paper: mean", "SD");
+    for (int j = 0; j < PARAMETERS; j++) {
+        printf("%-7s%-34s%9.4f%9.4f%10.4f%10.4f",
+               zic_choice_name(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j)),
+               zic_fit_parameter_name(fit, j), mean[j], sd[j], lower[j], upper[j]);
+        if (j < COEFFICIENTS)
+            printf("%12.4f%9.4f", published[j][0], published[j][1]);
+        printf("\n");
+    }
+}
+
+/* The paper's Figures 2 and 3. */
+static const char *draw_maps(const zic_fit *fit, const char *path)
+{
+    zic_mesh *mesh;
+    map_raster raster;
+    CHECK(zic_fit_field_mesh(fit, 0, &mesh, &error));
+    CHECK(map_raster_init(&raster, fit, 0, NAN, 150, &error));
+    plot *figure = plot_new(1, 3, 400, 480);
+    plot_mesh(figure, "Mesh and county seats", mesh, &raster.places);
+    plot_raster(figure, "Posterior mean of the field", &raster, raster.mean, true);
+    plot_raster(figure, "Posterior standard deviation", &raster, raster.sd, false);
+    map_raster_free(&raster);
+    zic_mesh_free(mesh);
+    return plot_finish(figure, path);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2 || argc > 3) {
+        fputs("Usage: lyme_illinois COUNTIES.csv [MAPS.svg]\n", stderr);
+        return EXIT_FAILURE;
+    }
+    zic_table *table;
+    zic_fit *fits[MODELS];
+    CHECK(zic_table_read_csv(argv[1], NULL, &table, &error));
+    for (int m = 0; m < MODELS; m++)
+        fits[m] = fit_model(table, models[m].formula, models[m].family, models[m].zeros);
+    print_criteria(fits);
+    print_coefficients(fits[CHOSEN]);
+    printf("\n%s", differences);
+    const char *fault = argc > 2 ? draw_maps(fits[CHOSEN], argv[2]) : NULL;
+    if (fault)
+        fprintf(stderr, "cannot draw %s: %s\n", argv[2], fault);
+    for (int m = 0; m < MODELS; m++)
+        zic_fit_free(fits[m]);
+    zic_table_free(table);
+    return fault ? EXIT_FAILURE : EXIT_SUCCESS;
+}
