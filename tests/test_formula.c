@@ -263,8 +263,8 @@ static void a_damaged_recipe_is_an_error(void **state)
 {
     static const char *const damaged[] = {
         "[]", "{\"formula\": \"y ~ (\"}",
-        "{\"formula\": \"y ~ f\", \"weight_kind\": 0, \"groupings\": [], \"constants\": [], "
-        "\"factors\": [{\"name\": \"f\", \"count\": 3, \"labels\": [\"a\"]}]}"};
+        ("{\"formula\": \"y ~ f\", \"weight_kind\": 0, \"groupings\": [], \"constants\": [], "
+         "\"factors\": [{\"name\": \"f\", \"count\": 3, \"labels\": [\"a\"]}]}")};
     for (int k = 0; k < ZI_LENGTH(damaged); k++) {
         zi_pool pool = {0};
         zi_recipe *recipe = NULL;

@@ -38,7 +38,7 @@ static zic_status add_variable(finder *self, const zi_variable *variable, int pa
     const zi_levels *fitted =
         zi_registry_get(&self->frame.recipe->memory[ZI_ROLE_FIXED], variable->label);
     int32_t number = source && fitted ? zi_dictionary_find_string(&self->names, source->text) : -1;
-    if (number >= 0) {
+    if (number >= 0 && self->list) {
         self->list[number].values = NULL;
         self->list[number].level_count = fitted->count;
         self->list[number].labels = fitted->labels;

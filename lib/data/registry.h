@@ -13,7 +13,7 @@ typedef struct {
 static inline const void *zi_registry_get(const zi_registry *registry, const char *name)
 {
     int32_t key = zi_dictionary_find_string(&registry->names, name);
-    return key < 0 ? NULL : registry->items[key];
+    return key < 0 || registry->items == NULL ? NULL : registry->items[key];
 }
 
 /* Copies the name, but not the item. */

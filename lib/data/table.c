@@ -103,7 +103,7 @@ static zic_status encode(const char *name, const char *const *strings, int64_t c
     for (int64_t i = 0; i < count && !labels->pool->failed; i++) {
         int32_t known = labels->count;
         codes[i] = strings[i] ? zi_dictionary_add_string(labels, strings[i]) : -1;
-        ZI_REQUIRE(codes[i] != known || zi_is_utf8(strings[i]),
+        ZI_REQUIRE(!strings[i] || codes[i] != known || zi_is_utf8(strings[i]),
                    "string %lld of column `%s` is not UTF-8", (long long)i + 1, name);
     }
     return ZI_POOL_STATUS(labels->pool, error);

@@ -24,5 +24,5 @@ for target in csv formula; do
         printf '%b' "$line" >"$target-corpus/seed-$((seed += 1))"
     done <"$root/tests/fuzz/$target.seeds"
     "./$target" -seed=1 -max_total_time="${1:-15}" -max_len=512 -timeout=20 -verbosity=0 \
-        -print_funcs=0 -print_final_stats=1 "$target-corpus"
+        -print_funcs=0 -print_final_stats=1 "$target-corpus" 2>&1 | grep -av " # Uses: "
 done

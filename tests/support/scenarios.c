@@ -56,6 +56,34 @@ out:
     return status;
 }
 
+USE(read_untidy_file)
+{
+    static const char file[] =
+        "Title\n\ny;x;zip;ok;f;note\n0;1,5;01001;T;\"a \"\"b\"\"\";1\n2;NA;02002;F;c;n.d.\n"
+        "1;1.234,5;01001;T;c;3\n4;-2;02002;F;d;4\n3;7;02002;T;d;5\n";
+    zic_status status;
+    zic_csv_options *options = NULL;
+    zic_table *table = NULL;
+    zic_design *design = NULL;
+    ZI_TRY(zic_csv_options_new(&options, error));
+    ZI_TRY(zic_csv_options_add_text_column(options, "f", error));
+    ZI_TRY(zic_csv_options_add_missing(options, "-9", error));
+    ZI_TRY(zic_table_parse_csv(file, sizeof file - 1, options, &table, error));
+    ZI_TRY(zic_design_from_formula(
+        table,
+        "cbind(y, 9) ~ (. - note)^2 + poly(x, 2):f + (0 + f |p| zip/f) | ifelse(f %in% c('c'), "
+        "x - mean(x), 1) + I(x > 0) + relevel(factor(zip), 2002) + (1 |p| zip/f) + offset(x) + "
+        "offset(ok)",
+        &design, error));
+    for (int64_t j = 0; j < zic_design_column_count(design, ZIC_PART_COUNT); j++)
+        DIGEST_NUMBERS(5, zic_design_column(design, ZIC_PART_COUNT, j, numbers[0], 5, error));
+out:
+    zic_csv_options_free(options);
+    zic_design_free(design);
+    zic_table_free(table);
+    return status;
+}
+
 USE(use_distribution)
 {
     zic_status status;
@@ -298,6 +326,7 @@ static const scenario scenarios[] = {
     {"nuts", &sampled},
     {"nuts-grouped", MODEL("y ~ x + (1 | area) | 1", ZAP, ZIC_METHOD_NUTS)},
     {"tables", &fixed, build_tables},
+    {"untidy-file", &fixed, read_untidy_file},
     {"distribution", &fixed, use_distribution},
     {"likelihood", &fixed, evaluate_likelihood},
     {"predict", &fixed, predict},

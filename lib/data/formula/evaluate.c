@@ -249,7 +249,7 @@ static zic_status evaluate_call(zi_frame *frame, const zi_node *call, zi_role ro
     ZI_CHECK(zi_frame_arguments(frame, call, (const char *[]){"x", f->second, NULL},
                                 f->of_one ? 1 : 2, arguments));
     ZI_CHECK(zi_frame_evaluate(frame, arguments[0], role, &x));
-    if (arguments[1] || f->of_one == NULL) {
+    if (arguments[1] && f->of_two) {
         ZI_CHECK(zi_frame_evaluate(frame, arguments[1], role, &y));
         return combine(frame, f->of_two, x, y, numbers);
     }
@@ -261,7 +261,7 @@ static zic_status evaluate_call(zi_frame *frame, const zi_node *call, zi_role ro
     int64_t length;
     double *target = result_of(frame, &x, &x, &length, numbers);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < length; i++)
+    for (int64_t i = 0; f->of_one && i < length; i++)
         target[i] = f->of_one(x.vector.data[i]);
     return ZIC_OK;
 }

@@ -3,15 +3,19 @@
 
 #include <math.h>
 
+static const zi_column *find_replaced(const zi_frame *frame, const char *name)
+{
+    if (frame->replaced && strcmp(frame->replaced->name, name) == 0)
+        return frame->replaced;
+    return frame->parent ? find_replaced(frame->parent, name) : NULL;
+}
+
 zic_status zi_frame_column(const zi_frame *frame, const zi_node *name, zi_role role,
                            const zi_column **column)
 {
-    for (const zi_frame *from = frame; from && role == ZI_ROLE_FIXED; from = from->parent)
-        if (from->replaced && strcmp(from->replaced->name, name->text) == 0) {
-            *column = from->replaced;
-            return ZIC_OK;
-        }
-    *column = zi_table_lookup(frame->table, name->text);
+    *column = role == ZI_ROLE_FIXED ? find_replaced(frame, name->text) : NULL;
+    if (*column == NULL)
+        *column = zi_table_lookup(frame->table, name->text);
     if (*column && (*column)->fault)
         return ZI_FAIL(frame->error, ZIC_ERROR_DATA, "%s", (*column)->fault);
     /* A column named pi that was fitted must not turn into the constant in new data. */
