@@ -1,5 +1,6 @@
 /* Posteriors through the public interface. */
 #include "support/clusters.h"
+#include "support/sample.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -193,6 +194,22 @@ static void a_poor_run_says_what_to_change(void **state)
     clusters_free(&data);
 }
 
+static void a_default_run_lengthens_until_it_mixes(void **state)
+{
+    clusters data = clusters_new(60, 5);
+    zic_spec *spec = spec_of(ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED);
+    assert_ok(zic_spec_set_method(spec, ZIC_METHOD_NUTS, &error));
+    /* Trajectories this short mix too slowly for 1000 iterations. */
+    assert_ok(zic_spec_set_max_depth(spec, 1, &error));
+    assert_ok(zic_spec_set_acceptance(spec, 0.97, &error));
+    zic_fit *fit = sampled_fit(spec, clusters_design(&data, "y ~ x", ZIC_WEIGHTS_FREQUENCY));
+    assert_int_equal(zic_fit_draw_count(fit), 1000);
+    assert_true(zic_fit_statistic(fit, ZIC_STATISTIC_ITERATIONS) > 3000);
+    assert_false(has_note(fit, "R-hat") || has_note(fit, "effective sample size"));
+    zic_fit_free(fit);
+    clusters_free(&data);
+}
+
 static int32_t cancel_sampling(void *payload, const char *stage, double fraction)
 {
     return strcmp(stage, "sampling") == 0;
@@ -230,4 +247,5 @@ static void an_aliased_column_is_flagged(void **state)
 TEST_MAIN(TEST(weighted_posteriors_match_quadrature), TEST(waic_follows_from_the_draws),
           TEST(default_priors_ignore_units_and_origin), TEST(the_narrowest_prior_applies),
           TEST(draws_depend_on_the_seed_and_not_the_threads), TEST(a_poor_run_says_what_to_change),
-          TEST(faults_and_cancelling_leave_no_fit), TEST(an_aliased_column_is_flagged))
+          TEST(a_default_run_lengthens_until_it_mixes), TEST(faults_and_cancelling_leave_no_fit),
+          TEST(an_aliased_column_is_flagged))

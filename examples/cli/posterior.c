@@ -80,7 +80,7 @@ static const cli_group posterior_group = {
         {"chains", "N", "chains of the sampler (default: 4)"},
         {"warmup", "N", "iterations of adaptation in each chain (default: 400)"},
         {"draws", "N", "draws that each chain keeps (default: 1000)"},
-        {"thin", "N", "keep one iteration in N (default: 1)"},
+        {"thin", "N", "keep one iteration in N (default: 1, raised if a cheap run mixes poorly)"},
         {"acceptance", "P",
          "mean acceptance to adapt the step size to (default: 0.8, raised after a divergence)"},
         {"max-depth", "N", "limit a trajectory to 2^N steps (default: 10)"},

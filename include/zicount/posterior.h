@@ -18,7 +18,9 @@ zic_status zic_spec_set_warmup(zic_spec *spec, int32_t iterations, zic_error **e
 /* Sets the draws that each chain keeps. The default is 1000. */
 zic_status zic_spec_set_draws(zic_spec *spec, int32_t draws, zic_error **error);
 
-/* Keeps one iteration in `thin`, so that a chain runs `thin` times its draws. The default is 1. */
+/* Keeps one iteration in `thin`, so that a chain runs `thin` times its draws. The default is 1.
+ * If neither this nor the draws are set, a cheap run that fails on R-hat or effective sample size
+ * is repeated with 3, and then with 9. */
 zic_status zic_spec_set_thin(zic_spec *spec, int32_t thin, zic_error **error);
 
 /* Sets the mean acceptance that the step size is adapted to, between 0 and 1. By default it is 0.8,
@@ -40,7 +42,7 @@ enum {
     ZIC_STATISTIC_DIVERGENCES = 18,   /* after warm-up, as is the next */
     ZIC_STATISTIC_MAX_DEPTH_HITS = 19,
     ZIC_STATISTIC_EBFMI = 20,    /* the least over the chains */
-    ZIC_STATISTIC_GRADIENTS = 21 /* evaluations by the sampler, warm-up included */
+    ZIC_STATISTIC_GRADIENTS = 21 /* evaluations in the final run, warm-up included */
 };
 
 /* Further vectors for zic_fit_values. */

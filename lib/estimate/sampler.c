@@ -5,11 +5,15 @@
 enum {
     MOST_FULL_DRAWS = 16000,
     LEAST_FULL_DRAWS = 200,
-    MOST_EFFECT_VALUES = 1 << 26
+    MOST_EFFECT_VALUES = 1 << 26,
+    LENGTHENING = 3
 };
 
 /* The mean acceptances to try, until a run has no divergence. */
 static const double acceptances[] = {0.8, 0.95, 0.99};
+
+/* In rows times gradients: about ten seconds of one core. */
+static const double most_lengthened_work = 1e9;
 
 typedef struct {
     zi_sample *sample;
@@ -131,12 +135,10 @@ static void lay_out(zi_sample *sample, zi_pool *pool, const zi_joint *joint)
     sample->effects = ZI_NEW_RAW(pool, float, sample->full_count * joint->effect_count);
 }
 
-zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
-                               const zi_bayes_options *options, uint64_t seed, zi_team *team,
-                               zic_error **error)
+/* Runs the chains at the given acceptance, or at the least from the last run's on that serves. */
+static zic_status fill_sample(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
+                              zi_team *team, zic_error **error)
 {
-    *sample = (zi_sample){.options = *options};
-    lay_out(sample, pool, joint);
     const zi_bayes_options *set = &sample->options;
     runner self = {.sample = sample,
                    .joint = joint,
@@ -147,21 +149,52 @@ zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_joint 
         (zi_chain_plan){.warmup = set->warmup,
                         .draws = set->draws,
                         .thin = set->thin,
-                        .seed = seed,
+                        .seed = sample->seed,
                         .centre = joint->mode,
                         .root = joint->root,
                         .finished = &self.finished,
                         .abandoned = &self.abandoned,
                         .iterations = set->chains * (set->warmup + (int64_t)set->draws * set->thin),
                         .record = record};
-    zi_team_set_stage(team, "sampling");
-    if (options->acceptance > 0)
-        return run_chains(&self, options->acceptance, error);
+    if (sample->given->acceptance > 0)
+        return run_chains(&self, set->acceptance, error);
     /* Whether a run diverges does not depend on which chain gets there first. */
-    for (int64_t k = 0; k == 0 || self.abandoned; k++) {
+    for (int64_t k = 0; k < ZI_LENGTH(acceptances); k++) {
+        if (acceptances[k] < set->acceptance)
+            continue;
         self.may_abandon = k + 1 < ZI_LENGTH(acceptances);
         ZI_CHECK(run_chains(&self, acceptances[k], error));
+        if (!self.abandoned)
+            break;
         zi_team_set_stage(team, "sampling again with smaller steps");
     }
     return ZIC_OK;
+}
+
+zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
+                               const zi_bayes_options *options, uint64_t seed, zi_team *team,
+                               zic_error **error)
+{
+    *sample = (zi_sample){.given = options, .options = *options, .seed = seed};
+    lay_out(sample, pool, joint);
+    zi_team_set_stage(team, "sampling");
+    return fill_sample(sample, pool, joint, team, error);
+}
+
+bool zi_sample_may_lengthen(const zi_sample *sample, const zi_joint *joint)
+{
+    const zi_ldl *ldl = &joint->transport.ldl;
+    int64_t cost = joint->model->rows + ldl->entries / 2 + (ldl->targets ? ldl->updates / 10 : 0);
+    return sample->given->draws == 0 && sample->given->thin == 0 &&
+           sample->options.thin < LENGTHENING * LENGTHENING &&
+           (double)sample->evaluations * (double)cost < most_lengthened_work;
+}
+
+zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
+                              zi_team *team, zic_error **error)
+{
+    sample->options.thin *= LENGTHENING;
+    sample->options.warmup = given_or(sample->given->warmup, 2 * sample->options.warmup);
+    zi_team_set_stage(team, "sampling again with longer chains");
+    return fill_sample(sample, pool, joint, team, error);
 }

@@ -11,6 +11,8 @@ enum {
 
 /* Draw d of chain c has the number c * draws + d, below `total`. */
 typedef struct {
+    const zi_bayes_options *given;
+    uint64_t seed;
     zi_bayes_options options; /* as run, with the defaults filled in */
     int64_t total, evaluations;
     double *x;       /* the prior's coordinates, for each draw */
@@ -24,3 +26,10 @@ typedef struct {
 zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
                                const zi_bayes_options *options, uint64_t seed, zi_team *team,
                                zic_error **error);
+
+/* Whether the chains' length was left open, and a longer run would be cheap. */
+bool zi_sample_may_lengthen(const zi_sample *sample, const zi_joint *joint);
+
+/* Replaces the draws by as many from longer, thinned chains. */
+zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_joint *joint,
+                              zi_team *team, zic_error **error);

@@ -8,7 +8,10 @@
  *
  * so z is near the standard normal whatever x is. That is the non-centred form where data are weak
  * and the centred one where they are strong, for any term. The change of variables is exact, so a
- * poor quadratic costs only speed. */
+ * poor quadratic costs only speed.
+ *
+ * Where a factorisation at each step would cost too much, the mean of u, L and log D are instead
+ * linear in x. Any such L and D serve, and a large model's hyperparameters do not move far. */
 #pragma once
 
 #include "estimate/laplace.h"
@@ -29,25 +32,37 @@ typedef struct {
     zi_ldl ldl;
     double *curvature; /* H, as a matrix of the ldl */
     int32_t **entries; /* of each term's Q in such a matrix */
-    /* r = linear + coupling (x - origin), over the first `coupled` coordinates of x. The coupling
-     * lies in blocks of ZI_BLOCK rows. */
+    /* r = linear + coupling (x - origin), over the first `coupled` coordinates of x; or, if the
+     * factor is linearised, the mean of u is. The coupling lies in blocks of ZI_BLOCK rows. */
     int64_t first_hyper, coupled;
     double *origin, *linear, *coupling;
-    /* Where a factorisation at each step would cost too much, P stays as it is at the mode, and r
-     * follows the hyperparameters instead. Otherwise NULL. */
-    zi_whitener *frozen;
+    /* A linearised factor: log D and L at the origin, then their slope in each hyperparameter, each
+     * `stride` long. Otherwise NULL. */
+    double *expansion;
+    int stride;
 } zi_transport;
 
-/* `laplace` was last evaluated at `x`. P is frozen if its factorisation takes more than
+/* `laplace` was last evaluated at `x`. The factor is linearised if it takes more than
  * `most_updates` multiplications. */
 zic_status zi_transport_init(zi_transport *transport, zi_pool *pool, zi_laplace *laplace,
                              const double *x, int64_t most_updates, zic_error **error);
+
+/* matrix += sign Q. */
+void zi_transport_add_precisions(const zi_transport *transport, const zi_precisions *precisions,
+                                 double sign, double *matrix);
+
+static inline double *zi_transport_coupling(const zi_transport *transport, int64_t row,
+                                            int64_t column)
+{
+    return transport->coupling + (row / ZI_BLOCK * transport->coupled + column) * ZI_STRIDE +
+           row % ZI_BLOCK;
+}
 
 /* One thread's. */
 typedef struct {
     const zi_transport *transport;
     zi_whitener whitener;
-    double *shift, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar;
+    double *shift, *mean, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar;
 } zi_transport_work;
 
 /* The caller checks the pool. */
@@ -65,6 +80,8 @@ void zi_transport_pull(zi_transport_work *work, const zi_precisions *precisions,
 
 /* The part that is compiled for each instruction set. Each works on the padded vectors. */
 typedef struct zi_transport_ops {
+    /* x becomes exp(x). */
+    void (*exponentiate)(int padded, double *x);
     /* Fills the inverses of D, and returns log det D. */
     double (*invert)(int padded, zi_whitener *whitener);
     /* w = D^-1 y + D^-1/2 z. */

@@ -2,6 +2,12 @@
 
 #include "base/vec.h"
 
+static void exponentiate(int padded, double *x)
+{
+    for (int i = 0; i < padded; i += VEC_LANES)
+        vec_store(x + i, vec_exp(vec_load(x + i)));
+}
+
 static double invert(int padded, zi_whitener *whitener)
 {
     vec sum = {0};
@@ -35,4 +41,4 @@ static void unmix(int padded, const zi_whitener *whitener, const double *y, cons
     }
 }
 
-const zi_transport_ops ZI_ISA(zi_transport_ops) = {invert, mix, unmix};
+const zi_transport_ops ZI_ISA(zi_transport_ops) = {exponentiate, invert, mix, unmix};

@@ -16,7 +16,12 @@ zic_status zi_fit_nuts(zic_fit *fit, const zic_design *design, zi_team *team, zi
                          ZI_MOST_STEP_UPDATES, team, error));
     ZI_TRY(zi_sample_posterior(&sample, &self.pool, &joint, &fit->spec.bayes, fit->spec.seed, team,
                                error));
-    ZI_TRY(zi_fit_take_sample(fit, &joint, &sample, team, error));
+    ZI_TRY(zi_fit_assess_sample(fit, &joint, &sample, team, error));
+    while (!zi_fit_has_mixed(fit) && zi_sample_may_lengthen(&sample, &joint)) {
+        ZI_TRY(zi_sample_lengthen(&sample, &self.pool, &joint, team, error));
+        ZI_TRY(zi_fit_assess_sample(fit, &joint, &sample, team, error));
+    }
+    ZI_TRY(zi_fit_take_sample(fit, &joint, &sample, error));
     zi_fit_explain(fit, 0, &self.model.totals);
     zi_fit_judge_sample(fit, &sample);
     ZI_TRY(zi_fit_score_sample(fit, design, &joint, &sample, team, error));

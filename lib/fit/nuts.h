@@ -4,10 +4,16 @@
 #include "estimate/sampler.h"
 #include "fit/posterior.h"
 
-/* Sets fit->posterior, the estimates with their covariance, quantiles and diagnostics, and the
- * latent part. */
+/* Sets the parameters' draws, with their means, quantiles and diagnostics. It may be repeated. */
+zic_status zi_fit_assess_sample(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
+                                zi_team *team, zic_error **error);
+
+/* Whether those diagnostics pass. */
+bool zi_fit_has_mixed(const zic_fit *fit);
+
+/* Then completes fit->posterior, and sets the covariance and the latent part. */
 zic_status zi_fit_take_sample(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
-                              zi_team *team, zic_error **error);
+                              zic_error **error);
 
 /* Sets the outcome, the sampler's statistics and its section, with a note on each failed check. */
 void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample);

@@ -72,8 +72,22 @@ static void check_transitions(zic_fit *fit, const zi_sample *sample)
                         statistics[ZIC_STATISTIC_EBFMI], least_energy_fraction);
 }
 
-static void check_mixing(zic_fit *fit, const zi_bayes_options *options, extreme rhat, extreme ess)
+static extreme find_least_size(const zic_fit *fit)
 {
+    extreme bulk = find_worst(fit, ZIC_VALUES_ESS_BULK, -1);
+    extreme tail = find_worst(fit, ZIC_VALUES_ESS_TAIL, -1);
+    return tail.value < bulk.value ? tail : bulk;
+}
+
+bool zi_fit_has_mixed(const zic_fit *fit)
+{
+    return find_worst(fit, ZIC_VALUES_RHAT, 1).value <= most_rhat &&
+           find_least_size(fit).value >= least_ess_per_chain * (double)fit->posterior->chains;
+}
+
+static void check_mixing(zic_fit *fit, const zi_bayes_options *options)
+{
+    extreme rhat = find_worst(fit, ZIC_VALUES_RHAT, 1), ess = find_least_size(fit);
     double needed = least_ess_per_chain * options->chains;
     if (!(rhat.value <= most_rhat))
         zi_fit_add_note(fit,
@@ -84,9 +98,11 @@ static void check_mixing(zic_fit *fit, const zi_bayes_options *options, extreme 
     if (ess.value < needed)
         zi_fit_add_note(fit,
                         "The effective sample size is %.0f for `%s` (%s), below the %.0f that "
-                        "reliable means and intervals need. Raise the draws to about %.0f a chain.",
+                        "reliable means and intervals need. Raise the draws (times any thinning) "
+                        "to about %.0f a chain.",
                         ess.value, ess.name, ess.part, needed,
-                        100 * ceil(1.5 * options->draws * needed / ess.value / 100));
+                        100 *
+                            ceil(1.5 * options->draws * options->thin * needed / ess.value / 100));
 }
 
 void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample)
@@ -98,7 +114,7 @@ void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample)
     int64_t notes = zic_fit_note_count(fit);
     count_transitions(fit, sample);
     check_transitions(fit, sample);
-    check_mixing(fit, options, rhat, tail.value < bulk.value ? tail : bulk);
+    check_mixing(fit, options);
     if (zic_fit_note_count(fit) > notes)
         fit->outcome = ZIC_OUTCOME_NOT_CONVERGED;
 

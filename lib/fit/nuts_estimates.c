@@ -26,33 +26,42 @@ static void map_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *samp
     }
 }
 
+static zic_status lay_out(zic_fit *fit, const zi_sample *sample, zic_error **error)
+{
+    zi_posterior posterior = {.chains = sample->options.chains,
+                              .draws = sample->options.draws,
+                              .total = sample->total,
+                              .parameters =
+                                  ZI_NEW_RAW(&fit->pool, double, (fit->size * sample->total))};
+    fit->posterior = zi_pool_copy(&fit->pool, &posterior, 1, sizeof posterior);
+    fit->quantile_count = QUANTILES;
+    fit->quantiles = ZI_NEW(&fit->pool, double, (fit->size * QUANTILES));
+    for (int kind = ZIC_VALUES_RHAT; kind <= ZIC_VALUES_MEDIAN; kind++)
+        fit->values[kind] = ZI_NEW(&fit->pool, double, fit->size);
+    return ZI_POOL_STATUS(&fit->pool, error);
+}
+
 static zic_status keep_draws(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
                              zic_error **error)
 {
     zi_pool *pool = &fit->pool;
-    int64_t effects = joint->effect_count, first = joint->model->basis.size;
-    int64_t hypers = fit->size - first;
-    int64_t count = zi_min(zi_min(sample->full_count, MOST_JOINT_DRAWS),
-                           zi_max(LEAST_JOINT_DRAWS, MOST_JOINT_VALUES / (effects + 1)));
-    zi_posterior kept = {.chains = sample->options.chains,
-                         .draws = sample->options.draws,
-                         .total = sample->total,
-                         .parameters = ZI_NEW_RAW(pool, double, fit->size * sample->total),
-                         .sampler = zi_pool_copy(pool, sample->sampler,
-                                                 ZI_SAMPLER_VALUES * sample->total, sizeof(double)),
-                         .joint_count = count,
-                         .hyper_count = hypers,
-                         .effect_count = effects,
-                         .joint = ZI_NEW_RAW(pool, int64_t, count),
-                         .hypers = ZI_NEW_RAW(pool, double, count *hypers),
-                         .effects = ZI_NEW_RAW(pool, float, count *effects)};
-    fit->posterior = zi_pool_copy(pool, &kept, 1, sizeof kept);
+    zi_posterior *kept = fit->posterior;
+    int64_t effects = kept->effect_count = joint->effect_count, first = joint->model->basis.size;
+    int64_t hypers = kept->hyper_count = fit->size - first;
+    int64_t count = kept->joint_count =
+        zi_min(zi_min(sample->full_count, MOST_JOINT_DRAWS),
+               zi_max(LEAST_JOINT_DRAWS, MOST_JOINT_VALUES / (effects + 1)));
+    kept->sampler =
+        zi_pool_copy(pool, sample->sampler, ZI_SAMPLER_VALUES * sample->total, sizeof(double));
+    kept->joint = ZI_NEW_RAW(pool, int64_t, count);
+    kept->hypers = ZI_NEW_RAW(pool, double, (count * hypers));
+    kept->effects = ZI_NEW_RAW(pool, float, (count * effects));
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t k = 0; k < count; k++) {
         int64_t full = k * sample->full_count / count;
-        kept.joint[k] = full * sample->stride;
-        zi_copy(kept.hypers + k * hypers, sample->x + kept.joint[k] * fit->size + first, hypers);
-        memcpy(kept.effects + k * effects, sample->effects + full * effects,
+        kept->joint[k] = full * sample->stride;
+        zi_copy(kept->hypers + k * hypers, sample->x + kept->joint[k] * fit->size + first, hypers);
+        memcpy(kept->effects + k * effects, sample->effects + full * effects,
                (size_t)effects * sizeof(float));
     }
     return ZIC_OK;
@@ -81,20 +90,24 @@ static void assess(void *context, int64_t j, int worker)
             scratch->sorted, 1, (size_t)total, (double)k / (QUANTILES - 1));
 }
 
-static zic_status assess_all(zic_fit *fit, zi_pool *pool, zi_team *team, zic_error **error)
+zic_status zi_fit_assess_sample(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
+                                zi_team *team, zic_error **error)
 {
-    fit->quantile_count = QUANTILES;
-    fit->quantiles = ZI_NEW(&fit->pool, double, fit->size *QUANTILES);
-    for (int kind = ZIC_VALUES_RHAT; kind <= ZIC_VALUES_MEDIAN; kind++)
-        fit->values[kind] = ZI_NEW(&fit->pool, double, fit->size);
-    assessor self = {fit, ZI_NEW(pool, zi_convergence, team->size)};
+    if (fit->posterior == NULL)
+        ZI_CHECK(lay_out(fit, sample, error));
+    map_draws(fit, joint, sample, fit->estimate);
+    zic_status status;
+    zi_pool pool = {0};
+    assessor self = {fit, ZI_NEW(&pool, zi_convergence, team->size)};
     for (int worker = 0; self.scratch && worker < team->size; worker++)
-        zi_convergence_init(&self.scratch[worker], pool, fit->posterior->chains,
+        zi_convergence_init(&self.scratch[worker], &pool, fit->posterior->chains,
                             fit->posterior->draws);
-    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
     zi_team_set_stage(team, "diagnosing the chains");
-    return zi_team_run(team, fit->size, assess, &self, error);
+    ZI_TRY(zi_team_run(team, fit->size, assess, &self, error));
+out:
+    zi_pool_free(&pool);
+    return status;
 }
 
 /* The correlations are factorised, so that units do not matter, and with pivots, as aliased
@@ -143,13 +156,11 @@ static zic_status take_latent(zic_fit *fit, const zi_joint *joint, const zi_samp
 }
 
 zic_status zi_fit_take_sample(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
-                              zi_team *team, zic_error **error)
+                              zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     ZI_TRY(keep_draws(fit, joint, sample, error));
-    map_draws(fit, joint, sample, fit->estimate);
-    ZI_TRY(assess_all(fit, &pool, team, error));
     ZI_TRY(take_covariance(fit, &pool, error));
     if (joint->latent)
         ZI_TRY(take_latent(fit, joint, sample, error));
