@@ -210,6 +210,53 @@ static void the_population_averages_over_correlated_effects(void **state)
     zic_spec_free(spec);
 }
 
+static double population_value(const zic_spec *spec, const zic_design *design,
+                               const double *parameters, int32_t quantity)
+{
+    double values[ROWS];
+    zic_prediction *prediction = NULL;
+    assert_ok(zic_prediction_from_parameters(spec, design, parameters, 6, &prediction, &error));
+    assert_ok(
+        zic_prediction_values(prediction, quantity, 2, values, NULL, NULL, NULL, ROWS, &error));
+    zic_prediction_free(prediction);
+    return values[0];
+}
+
+static void a_population_error_counts_the_hyperparameters(void **state)
+{
+    grid_case chosen = {
+        {ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE}, grid_term("both parts"), ZIC_METHOD_QUADRATURE};
+    zic_fit *fit = NULL;
+    assert_ok(grid_fit(&chosen, NULL, &fit, &error));
+    assert_int_equal(zic_fit_outcome(fit), ZIC_OUTCOME_CONVERGED);
+    zic_spec *spec = spec_of(ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE);
+    zic_design *design = grid_new_rows(fit);
+    zic_prediction *prediction = applied(fit, design, ZIC_GROUPS_POPULATION);
+    double parameters[6], gradient[6], covariance[36], se[ROWS];
+    assert_ok(zic_fit_covariance(fit, covariance, 36, &error));
+    for (int32_t quantity = 0; quantity <= ZIC_QUANTITY_ZERO_PREDICTOR; quantity++) {
+        if (quantity == ZIC_QUANTITY_QUANTILE)
+            continue;
+        double variance = 0;
+        for (int j = 0; j < 6; j++) {
+            assert_ok(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, parameters, 6, &error));
+            parameters[j] += 1e-3;
+            gradient[j] = population_value(spec, design, parameters, quantity) / 2e-3;
+            parameters[j] -= 2e-3;
+            gradient[j] -= population_value(spec, design, parameters, quantity) / 2e-3;
+        }
+        for (int k = 0; k < 36; k++)
+            variance += gradient[k / 6] * covariance[k] * gradient[k % 6];
+        assert_ok(
+            zic_prediction_values(prediction, quantity, 2, NULL, se, NULL, NULL, ROWS, &error));
+        assert_near(se[0], sqrt(variance), 1e-3 * se[0] + 1e-9);
+    }
+    zic_prediction_free(prediction);
+    zic_design_free(design);
+    zic_spec_free(spec);
+    zic_fit_free(fit);
+}
+
 /* E[Y] = exp(a + b x + sd^2 / 2) at each draw. */
 static void a_posterior_averages_over_its_draws(void **state)
 {
@@ -333,5 +380,6 @@ static void a_design_must_suit_the_fit(void **state)
 
 TEST_MAIN(TEST(every_law_agrees_with_its_pmf), TEST(a_wide_factor_predicts_its_averages),
           TEST(the_population_averages_over_correlated_effects),
+          TEST(a_population_error_counts_the_hyperparameters),
           TEST(a_posterior_averages_over_its_draws),
           TEST(threads_change_nothing_and_work_can_be_cancelled), TEST(a_design_must_suit_the_fit))

@@ -5,7 +5,7 @@
 
 /* Longer arrays are packed, as Jansson takes about a microsecond and 40 bytes for each number. */
 enum {
-    MOST_PLAIN_NUMBERS = 4096
+    MOST_PLAIN_NUMBERS = 1024
 };
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

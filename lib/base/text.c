@@ -29,6 +29,16 @@ static bool reserve(zi_text *text, int64_t extra)
     return true;
 }
 
+void zi_text_add_bytes(zi_text *text, const char *bytes, int64_t size)
+{
+    text->failed = text->failed || !reserve(text, size);
+    if (text->failed)
+        return;
+    memcpy(text->data + text->length, bytes, (size_t)size);
+    text->length += size;
+    text->data[text->length] = '\0';
+}
+
 void zi_text_add_list(zi_text *text, const char *format, va_list arguments)
 {
     if (text->failed)

@@ -17,6 +17,8 @@ __attribute__((format(printf, 2, 3))) void zi_text_add(zi_text *text, const char
 __attribute__((format(printf, 2, 0))) void zi_text_add_list(zi_text *text, const char *format,
                                                             va_list arguments);
 
+void zi_text_add_bytes(zi_text *text, const char *bytes, int64_t size);
+
 /* Adds a UTF-8 string, then spaces up to `width` characters. */
 void zi_text_add_padded(zi_text *text, const char *string, int64_t width);
 

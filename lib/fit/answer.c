@@ -112,7 +112,8 @@ static void add_curvature(zi_predictors *block, const zi_triangle *factor, zi_qu
     zi_graded *sample = &block->graded[ZI_AT_SAMPLE];
     add_linear_spread(block->count, factor, result, -1, variance);
     zi_nodes nodes;
-    for (zi_nodes_start(&nodes, block, factor, 2 * zi_question_largest(block, question));
+    for (zi_nodes_start(&nodes, block, factor, 2 * zi_question_largest(block, question),
+                        ZI_NODES_ANY);
          zi_nodes_next(&nodes);) {
         zi_quantity_evaluate(block, &nodes.rows, NULL, question, false, sample);
         for (int i = 0; i < block->count; i++) {

@@ -32,6 +32,11 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
     probabilities[last] = rest < 0 ? 0 : rest;
 }
 
+bool zi_cells_start_walk(const zi_cells *cells, zi_predictors *block, const zi_rows *rows)
+{
+    return cells->least[cells->count - 1] <= ZI_WALK_FARTHEST && zi_predictors_walk(block, rows);
+}
+
 int64_t zi_cells_find(const zi_cells *cells, double y)
 {
     int64_t low = 0, high = cells->count;
@@ -49,12 +54,35 @@ typedef struct {
     double *sums;
 } counter;
 
+/* `expected` is followed by as much scratch. */
+static void add_expected(const zi_cells *cells, zi_predictors *block, const zi_rows *rows,
+                         const double *weight, double share, double *expected)
+{
+    int64_t last = cells->count - 1;
+    bool walked = zi_cells_start_walk(cells, block, rows);
+    double run[ZI_STRIDE], rest = walked ? zi_dot(block->count, weight, block->walk.usable) : 0;
+    for (int64_t c = 0; walked && c < last; c++) {
+        block->sweep->walk->sum_until(&block->walk, (int)cells->least[c + 1], run);
+        double sum = zi_dot(block->count, weight, run);
+        expected[c] += share * sum;
+        rest -= sum;
+    }
+    expected[last] += share * fmax(rest, 0);
+    for (int i = 0; i < block->count; i++)
+        if (weight[i] > 0 && !(walked && block->walk.usable[i] > 0)) {
+            zi_distribution distribution =
+                zi_rows_distribution(block->sweep->kernel, rows, i, 0, 0);
+            zi_cells_probabilities(cells, &distribution, expected + cells->count);
+            zi_axpy(cells->count, weight[i] * share, expected + cells->count, expected);
+        }
+}
+
 static void count_block(void *context, zi_predictors *block, int64_t task)
 {
     const counter *self = context;
     const zi_cells *cells = self->cells;
     double *sums = self->sums + task * self->width, *observed = sums + 1;
-    double *expected = observed + cells->count, *probabilities = expected + cells->count;
+    double *expected = observed + cells->count;
     double weight[ZI_STRIDE], y[ZI_STRIDE];
     zi_predictors_weights(block, weight, y);
     for (int i = 0; i < block->count; i++) {
@@ -66,17 +94,10 @@ static void count_block(void *context, zi_predictors *block, int64_t task)
         zi_nodes nodes;
         /* A sum over rows is smoother than one row's pmf, so it needs no finer steps than this. */
         double largest = fmin(cells->least[cells->count - 1], 30);
-        for (zi_nodes_start(&nodes, block, zi_component_select(block, c), largest);
+        for (zi_nodes_start(&nodes, block, zi_component_select(block, c), largest, ZI_NODES_LINEAR);
              zi_nodes_next(&nodes);)
-            for (int i = 0; i < block->count; i++) {
-                if (weight[i] == 0)
-                    continue;
-                zi_distribution distribution =
-                    zi_rows_distribution(block->sweep->kernel, &nodes.rows, i, 0, 0);
-                zi_cells_probabilities(cells, &distribution, probabilities);
-                zi_axpy(cells->count, weight[i] * nodes.weight / (double)components, probabilities,
-                        expected);
-            }
+            add_expected(cells, block, &nodes.rows, weight, nodes.weight / (double)components,
+                         expected);
     }
 }
 

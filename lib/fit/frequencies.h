@@ -23,3 +23,6 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
 
 /* The cell that holds a count. */
 int64_t zi_cells_find(const zi_cells *cells, double y);
+
+/* Starts block->walk, unless the law or the cells are beyond it. */
+bool zi_cells_start_walk(const zi_cells *cells, zi_predictors *block, const zi_rows *rows);

@@ -23,6 +23,8 @@ enum {
     REPLICATES = 200
 };
 
+static const double slope_step = 1e-7;
+
 struct zic_goodness {
     zi_pool pool;
     zi_cells cells;
@@ -104,24 +106,47 @@ typedef struct {
     zi_graded *graded; /* for each worker, one for each cell */
 } covariance_job;
 
-/* Each cell's probability in row i and its slopes. */
-static void grade_row(const zi_cells *cells, const zi_predictors *block, int i, zi_graded *graded)
+/* Each row's probability of each cell, into one array of each zi_graded, of which this is the
+ * first. */
+static void fill_cells(const zi_cells *cells, zi_predictors *block, const zi_rows *rows,
+                       double *first)
 {
-    const zi_kernel *kernel = block->sweep->kernel;
+    const int64_t stride = sizeof(zi_graded) / sizeof(double), last = cells->count - 1;
+    bool walked = zi_cells_start_walk(cells, block, rows);
+    if (walked)
+        zi_copy(first + last * stride, block->walk.usable, block->padded);
+    for (int64_t c = 0; walked && c < last; c++) {
+        block->sweep->walk->sum_until(&block->walk, (int)cells->least[c + 1], first + c * stride);
+        block->sweep->ops->add_scaled(block->padded, -1, first + c * stride, first + last * stride);
+    }
+    for (int i = 0; i < block->count; i++) {
+        if (walked && block->walk.usable[i] > 0)
+            continue;
+        double probabilities[MOST_CELLS];
+        zi_distribution distribution = zi_rows_distribution(block->sweep->kernel, rows, i, 0, 0);
+        zi_cells_probabilities(cells, &distribution, probabilities);
+        for (int64_t c = 0; c <= last; c++)
+            first[c * stride + i] = probabilities[c];
+    }
+}
+
+/* The cells' probabilities and their slopes. Forward differences are exact enough for V. */
+static void grade_cells(const zi_cells *cells, zi_predictors *block, zi_graded *graded)
+{
     zi_rows rows = zi_predictors_rows(block);
-    double sides[2][MOST_CELLS];
-    zi_distribution distribution = zi_rows_distribution(kernel, &rows, i, 0, 0);
-    zi_cells_probabilities(cells, &distribution, sides[0]);
-    for (int64_t c = 0; c < cells->count; c++)
-        graded[c].value[i] = sides[0][c];
+    fill_cells(cells, block, &rows, graded->value);
     for (int k = 0; k < ZI_PREDICTORS; k++) {
-        for (int side = 0; kernel->uses[k] && side < 2; side++) {
-            double step = side ? ZI_PREDICTOR_STEP : -ZI_PREDICTOR_STEP;
-            distribution = zi_rows_distribution(kernel, &rows, i, k, step);
-            zi_cells_probabilities(cells, &distribution, sides[side]);
-        }
-        for (int64_t c = 0; kernel->uses[k] && c < cells->count; c++)
-            graded[c].slope[k][i] = (sides[1][c] - sides[0][c]) / (2 * ZI_PREDICTOR_STEP);
+        if (!block->sweep->kernel->uses[k])
+            continue;
+        double moved[ZI_STRIDE];
+        for (int i = 0; i < block->padded; i++)
+            moved[i] = block->predictor[k][i] + slope_step;
+        rows.predictor[k] = moved;
+        fill_cells(cells, block, &rows, graded->slope[k]);
+        rows.predictor[k] = block->predictor[k];
+        for (zi_graded *cell = graded; cell < graded + cells->count; cell++)
+            for (int i = 0; i < ZI_BLOCK; i++)
+                cell->slope[k][i] = (cell->slope[k][i] - cell->value[i]) * (1 / slope_step);
     }
 }
 
@@ -134,17 +159,17 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
     zi_graded *graded = job->graded + block->worker * count;
     bool sampling = sweep->design->weight_kind == ZIC_WEIGHTS_SAMPLING;
     zi_predictors_weights(block, weight, NULL);
+    double root[ZI_STRIDE] = {0};
     for (int i = 0; i < block->count; i++) {
         weight[i] *= job->cells->weight_scale;
-        grade_row(job->cells, block, i, graded);
+        root[i] = sampling ? weight[i] : sqrt(weight[i]);
     }
+    grade_cells(job->cells, block, graded);
     for (int64_t c = 0; c < count; c++) {
         zi_predictors_project(block, &graded[c], weight, d + c * sweep->fit->size);
-        for (int i = 0; i < block->count; i++) {
-            double root = sampling ? weight[i] : sqrt(weight[i]);
-            graded[c].value[i] = root > 0 ? root * graded[c].value[i] : 0;
-            v[c * count + c] += root * graded[c].value[i];
-        }
+        for (int i = 0; i < ZI_BLOCK; i++)
+            graded[c].value[i] *= root[i];
+        v[c * count + c] += zi_dot(block->count, root, graded[c].value);
     }
     zi_syrk('T', count, block->count, -1, graded->value, sizeof *graded / sizeof(double), v, count);
 }

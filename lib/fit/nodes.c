@@ -11,6 +11,9 @@ typedef struct {
 
 static const rule fine = {0.9, 6.5}, coarse = {1.4, 4.2};
 
+/* The probabilities nearest to 0 and 1 that have a finite predictor. */
+static const double least_pi = 1e-150, most_pi = 1 - 0x1p-53;
+
 /* Limits on the nodes to one side, by dimension, which bound the work for enormous variances. */
 static const int most_reach[ZI_DESIGN_PARTS] = {1000, 60, 30};
 
@@ -33,11 +36,17 @@ zi_distribution zi_rows_distribution(const zi_kernel *kernel, const zi_rows *row
     return zi_distribution_at(kernel, predictors, rows->trials ? rows->trials[row] : 0);
 }
 
+bool zi_predictors_walk(zi_predictors *block, const zi_rows *rows)
+{
+    return block->sweep->walk->start(&block->walk, block->sweep->kernel, rows, &block->kernel);
+}
+
 static double largest_entry(const zi_nodes *nodes, int part, int dimension)
 {
     double largest = 0;
+    const double *entries = nodes->factor->at[ZI_PAIR(part, dimension)];
     for (int i = 0; i < nodes->block->count; i++)
-        largest = fmax(largest, fabs(nodes->factor->at[ZI_PAIR(part, dimension)][i]));
+        largest = fabs(entries[i]) > largest ? fabs(entries[i]) : largest;
     return fmin(largest, 1e6);
 }
 
@@ -61,25 +70,26 @@ static bool advance(zi_nodes *nodes)
     return false;
 }
 
-static void attach(zi_nodes *nodes, const zi_predictors *block, const zi_triangle *factor)
+static void attach(zi_nodes *nodes, zi_predictors *block, const zi_triangle *factor)
 {
     nodes->rows = zi_predictors_rows(block);
     nodes->block = block;
     nodes->factor = factor;
+    nodes->collapsed = nodes->zero_settled = false;
     for (int a = 0; factor && a < ZI_DESIGN_PARTS; a++)
         nodes->rows.predictor[a] = nodes->shifted[a];
 }
 
-void zi_nodes_start(zi_nodes *nodes, const zi_predictors *block, const zi_triangle *factor,
-                    double largest)
+void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *factor,
+                    double largest, int integrand)
 {
     const zi_sweep *sweep = block->sweep;
-    bool is_coarse = sweep->draw_count > 0 || (sweep->gaussian && sweep->options & ZI_SWEEP_COARSE);
+    bool is_coarse = sweep->draw_count > 0 || sweep->options & ZI_SWEEP_REPLICATE ||
+                     (sweep->gaussian && sweep->options & ZI_SWEEP_COARSE);
     rule chosen = is_coarse ? coarse : fine;
     attach(nodes, block, factor);
     /* A second moment, exp(2 sd z), has its mass around z = 2 sd. */
     nodes->radius = chosen.radius + (factor ? fmin(2 * largest_entry(nodes, 0, 0), 16) : 0);
-    nodes->count = 1;
     for (int d = 0; d < ZI_DESIGN_PARTS; d++) {
         /* The pmf at y has a width of at least 1 / sqrt(1 + y) in the count predictor. */
         double sharpness = 0;
@@ -87,23 +97,79 @@ void zi_nodes_start(zi_nodes *nodes, const zi_predictors *block, const zi_triang
             sharpness += pow(largest_entry(nodes, a, d), 2) * (a == ZI_COUNT ? 3 + largest : 1);
         nodes->step[d] = fmax(chosen.step / sqrt(1 + sharpness), nodes->radius / most_reach[d]);
         nodes->reach[d] = sharpness > 0 ? (int)(nodes->radius / nodes->step[d]) : 0;
-        nodes->count *= 2 * nodes->reach[d] + 1;
     }
+    nodes->collapsed = integrand != ZI_NODES_ANY && nodes->reach[ZI_ZERO] > 0 &&
+                       largest_entry(nodes, ZI_DISPERSION, ZI_ZERO) == 0;
+    nodes->slopes = integrand == ZI_NODES_LINEAR_WITH_SLOPES;
+    nodes->zero_reach =
+        (int)fmin(nodes->reach[ZI_ZERO], (chosen.radius + 1) / nodes->step[ZI_ZERO]);
+    nodes->reach[ZI_ZERO] *= !nodes->collapsed;
+    nodes->count = 1;
+    for (int d = 0; d < ZI_DESIGN_PARTS; d++)
+        nodes->count *= 2 * nodes->reach[d] + 1;
     nodes->total = 0;
     for (nodes->next = 0; advance(nodes);)
         nodes->total += nodes->weight;
     nodes->next = 0;
 }
 
+/* Replaces the zero predictor by the one whose pi is the average over the zero part's own z. */
+static void collapse_zero(zi_nodes *nodes)
+{
+    zi_predictors *block = nodes->block;
+    const zi_sweep *sweep = block->sweep;
+    int32_t link = sweep->kernel->law.link;
+    const zi_links *links = ZI_ISA_SELECT(zi_links, sweep->kernel->isa);
+    zi_curve *log_pi = &block->kernel.log_pi;
+    double *zero = nodes->shifted[ZI_ZERO], moved[ZI_STRIDE], pi[ZI_STRIDE], total = 0;
+    double *const sums[] = {pi, nodes->zero_gain, nodes->zero_z};
+    for (int k = 0; k < ZI_LENGTH(sums); k++)
+        zi_fill(sums[k], 0, block->padded);
+    for (int j = -nodes->zero_reach; j <= nodes->zero_reach; j++) {
+        double z = j * nodes->step[ZI_ZERO], weight = exp(-z * z / 2);
+        zi_copy(moved, zero, block->padded);
+        sweep->ops->add_scaled(block->padded, z, nodes->factor->at[ZI_PAIR(ZI_ZERO, ZI_ZERO)],
+                               moved);
+        links->evaluate[link](block->count, moved, nodes->slopes, log_pi, NULL);
+        sweep->ops->exponentiate(block->padded, log_pi->at[0], log_pi->at + 1, nodes->slopes);
+        sweep->ops->add_scaled(block->padded, weight, log_pi->at[0], pi);
+        for (int k = 1; nodes->slopes && k < ZI_LENGTH(sums); k++)
+            sweep->ops->add_scaled(block->padded, k == 1 ? weight : weight * z, log_pi->at[1],
+                                   sums[k]);
+        total += weight;
+    }
+    for (int i = 0; i < block->padded; i++) {
+        pi[i] = pi[i] / total < least_pi  ? least_pi
+                : pi[i] / total > most_pi ? most_pi
+                                          : pi[i] / total;
+        zero[i] = zi_link_predictor(link, pi[i]);
+    }
+    if (!nodes->slopes)
+        return;
+    links->evaluate[link](block->count, zero, 1, log_pi, NULL);
+    for (int i = 0; i < block->padded; i++) {
+        double slope = nodes->zero_gain[i];
+        nodes->zero_z[i] = slope > 0 ? nodes->zero_z[i] / slope : 0;
+        nodes->zero_gain[i] = slope > 0 ? slope / (total * pi[i] * log_pi->at[1][i]) : 0;
+    }
+}
+
 static void shift(zi_nodes *nodes)
 {
     const zi_predictors *block = nodes->block;
     for (int a = 0; nodes->factor && a < ZI_DESIGN_PARTS; a++) {
+        if (a == ZI_ZERO && nodes->zero_settled)
+            continue;
         zi_copy(nodes->shifted[a], block->predictor[a], block->padded);
         for (int d = 0; d <= a; d++)
             if (nodes->z[d] != 0)
                 block->sweep->ops->add_scaled(block->padded, nodes->z[d],
                                               nodes->factor->at[ZI_PAIR(a, d)], nodes->shifted[a]);
+    }
+    if (nodes->collapsed && !nodes->zero_settled) {
+        collapse_zero(nodes);
+        /* Without a correlation between the parts, one average serves every node. */
+        nodes->zero_settled = largest_entry(nodes, ZI_ZERO, ZI_COUNT) == 0;
     }
 }
 
@@ -118,7 +184,7 @@ bool zi_nodes_next(zi_nodes *nodes)
     return true;
 }
 
-void zi_nodes_draw(zi_nodes *nodes, const zi_predictors *block, const zi_triangle *factor,
+void zi_nodes_draw(zi_nodes *nodes, zi_predictors *block, const zi_triangle *factor,
                    zi_random *random)
 {
     attach(nodes, block, factor);

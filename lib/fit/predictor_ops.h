@@ -35,8 +35,8 @@ typedef struct {
      * It leaves out rows of weight 0, which may hold NaN. */
     void (*project)(int rows, const zi_dense_terms *dense, const double *const *x,
                     const double (*slope)[ZI_STRIDE], const double *weight, double *gradient);
-    /* Replaces a logarithm and its slopes, which may be NULL, by those of its exponential. */
-    void (*exponentiate)(int rows, double *value, double (*slope)[ZI_STRIDE]);
+    /* Replaces a logarithm and its `slopes` slopes by those of its exponential. */
+    void (*exponentiate)(int rows, double *value, double (*slope)[ZI_STRIDE], int slopes);
     /* target += alpha x */
     void (*add_scaled)(int rows, double alpha, const double *x, double *target);
     void (*square_root)(int rows, double *x);

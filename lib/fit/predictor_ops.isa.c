@@ -55,12 +55,12 @@ static void project(int rows, const zi_dense_terms *dense, const double *const *
     }
 }
 
-static void exponentiate(int rows, double *value, double (*slope)[ZI_STRIDE])
+static void exponentiate(int rows, double *value, double (*slope)[ZI_STRIDE], int slopes)
 {
     for (int i = 0; i < rows; i += VEC_LANES) {
         vec power = vec_exp(vec_load(value + i));
         vec_store(value + i, power);
-        for (int k = 0; slope && k < ZI_PREDICTORS; k++)
+        for (int k = 0; k < slopes; k++)
             vec_store(slope[k] + i, vec_select(power == 0, power, power * vec_load(slope[k] + i)));
     }
 }

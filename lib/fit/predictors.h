@@ -5,6 +5,7 @@
 #include "fit/fitted_latent.h"
 #include "fit/prediction.h"
 #include "fit/predictor_ops.h"
+#include "fit/walk.h"
 
 /* For each row, a symmetric or lower triangular matrix over the design's parts. */
 #define ZI_PAIR(row, column) ((row) * ((row) + 1) / 2 + (column))
@@ -48,6 +49,7 @@ typedef struct {
     zi_triangle unseen, factor, *factor_slopes;
 
     zi_kernel_work kernel;
+    zi_walk walk;
     zi_graded graded[ZI_AT_COUNT];
     zi_triangle triangle;
     double *samples; /* ZI_STRIDE for each draw, then one more value for each */
@@ -86,6 +88,7 @@ struct zi_sweep {
     const zic_design *design;
     const zi_kernel *kernel;
     const zi_predictor_ops *ops;
+    const zi_walk_ops *walk;
     zi_team *team;
     unsigned options;
     int32_t groups;

@@ -28,6 +28,7 @@ static void search(zi_predictors *block, double probability, int number, double 
     bracket ranges[ZI_BLOCK];
     double trials[ZI_STRIDE];
     zi_answer answer;
+    zi_fill(trials, NAN, block->padded);
     for (int i = 0; i < block->count; i++) {
         ranges[i] = (bracket){-1, INFINITY, 0.5};
         trials[i] = block->incomplete[i] ? NAN : fmin(counts[i], largest_count);
@@ -56,10 +57,16 @@ void zi_answer_quantile(zi_predictors *block, double probability, int want, zi_a
     double *value = answer->at[ZIC_ESTIMATE_VALUE];
     double *lower = answer->at[ZIC_ESTIMATE_LOWER], *upper = answer->at[ZIC_ESTIMATE_UPPER];
     zi_rows rows = zi_predictors_rows(block);
-    for (int i = 0; i < block->count; i++) {
-        zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
-        value[i] = zi_distribution_quantile(&distribution, probability, false);
-    }
+    double p[ZI_STRIDE];
+    zi_fill(p, probability, block->padded);
+    bool walked = zi_predictors_walk(block, &rows);
+    if (walked)
+        sweep->walk->invert(&block->walk, p, value);
+    for (int i = 0; i < block->count; i++)
+        if (!walked || isnan(value[i])) {
+            zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
+            value[i] = zi_distribution_quantile(&distribution, probability, false);
+        }
     if (sweep->mixes)
         search(block, probability, ZIC_ESTIMATE_VALUE, value);
     if (want == ZI_ANSWER_VALUE)

@@ -129,11 +129,16 @@ static void by_differences(zi_predictors *block, const zi_rows *rows, zi_questio
                            bool slopes, zi_graded *result)
 {
     const zi_kernel *kernel = block->sweep->kernel;
-    set_constant(block->padded, 0, slopes, result);
+    bool walked =
+        question.quantity == ZIC_QUANTITY_CUMULATIVE && !slopes && zi_predictors_walk(block, rows);
+    if (walked)
+        block->sweep->walk->cumulate(&block->walk, question.at, result->value);
+    else
+        set_constant(block->padded, 0, slopes, result);
     for (int i = 0; i < block->count; i++) {
         int32_t quantity = question.quantity;
         double at = question.at[i];
-        if (isnan(at))
+        if (isnan(at) || (walked && !isnan(result->value[i])))
             continue;
         result->value[i] = scalar_value(zi_rows_distribution(kernel, rows, i, 0, 0), quantity, at);
         /* The upper tail keeps the digits that a probability near 1 has lost. */
@@ -191,7 +196,8 @@ static void at_point(zi_predictors *block, const zi_rows *rows, zi_question ques
         by_differences(block, rows, question, slopes, result);
         return;
     }
-    block->sweep->ops->exponentiate(block->padded, result->value, slopes ? result->slope : NULL);
+    block->sweep->ops->exponentiate(block->padded, result->value, result->slope,
+                                    slopes ? ZI_PREDICTORS : 0);
 }
 
 static void average(zi_predictors *block, const zi_rows *rows, const zi_triangle *factor,
@@ -208,9 +214,17 @@ static void average(zi_predictors *block, const zi_rows *rows, const zi_triangle
     set_constant(block->padded, 0, slopes, result);
     memset(&result->factor_slope, 0, sizeof result->factor_slope);
     zi_nodes nodes;
-    for (zi_nodes_start(&nodes, block, factor, zi_question_largest(block, question));
+    int integrand = question.quantity == ZIC_QUANTITY_ZERO_PREDICTOR ? ZI_NODES_ANY
+                    : slopes                                         ? ZI_NODES_LINEAR_WITH_SLOPES
+                                                                     : ZI_NODES_LINEAR;
+    for (zi_nodes_start(&nodes, block, factor, zi_question_largest(block, question), integrand);
          zi_nodes_next(&nodes);) {
         at_point(block, &nodes.rows, question, slopes, node);
+        for (int i = 0; slopes && nodes.collapsed && i < block->count; i++) {
+            node->slope[ZI_ZERO][i] *= nodes.zero_gain[i];
+            result->factor_slope.at[ZI_PAIR(ZI_ZERO, ZI_ZERO)][i] +=
+                nodes.weight * nodes.zero_z[i] * node->slope[ZI_ZERO][i];
+        }
         for (int slot = 0; slot < slot_count(slopes); slot++)
             ops->add_scaled(block->padded, nodes.weight, slot_of(node, slot),
                             slot_of(result, slot));

@@ -41,16 +41,25 @@ static void predictive(zi_predictors *block, int32_t quantity, const double *at,
 
 static void find_positions(zi_predictors *block, position *positions)
 {
-    double y[ZI_STRIDE], below[ZI_STRIDE], at[ZI_STRIDE], above[ZI_STRIDE];
+    double y[ZI_STRIDE], before[ZI_STRIDE], below[ZI_STRIDE], at[ZI_STRIDE], above[ZI_STRIDE];
     read_response(block, y);
+    for (int i = 0; i < block->padded; i++)
+        before[i] = y[i] > 0 ? y[i] - 1 : NAN;
     predictive(block, ZIC_QUANTITY_PROBABILITY, y, at);
-    predictive(block, ZI_QUANTITY_SURVIVAL, y, above);
-    /* Subtraction gives the lower tail, except where it would lose digits. */
-    for (int i = 0; i < block->count; i++)
-        y[i] = y[i] > 0 && at[i] + above[i] > 0.999 ? y[i] - 1 : y[i] > 0 ? NAN : -1;
-    predictive(block, ZIC_QUANTITY_CUMULATIVE, y, below);
-    for (int i = 0; i < block->count; i++)
-        positions[i] = (position){isnan(y[i]) ? 1 - at[i] - above[i] : below[i], at[i], above[i]};
+    predictive(block, ZIC_QUANTITY_CUMULATIVE, before, below);
+    /* Subtraction gives the upper tail, except where it would lose digits. */
+    double least = block->sweep->mixes ? 1e-3 : 1e-6;
+    bool any_far = false;
+    for (int i = 0; i < block->count; i++) {
+        below[i] = y[i] > 0 ? below[i] : 0;
+        positions[i] = (position){below[i], at[i], 1 - below[i] - at[i]};
+        y[i] = positions[i].above < least ? y[i] : NAN;
+        any_far |= !isnan(y[i]);
+    }
+    if (any_far)
+        predictive(block, ZI_QUANTITY_SURVIVAL, y, above);
+    for (int i = 0; any_far && i < block->count; i++)
+        positions[i].above = isnan(y[i]) ? positions[i].above : above[i];
 }
 
 /* The normal quantile of a uniform point within the count's probability, from the nearer tail. */

@@ -14,6 +14,13 @@
 /* Seventeen significant digits, Jansson's default, restore any double. */
 static const size_t dump_flags = JSON_INDENT(1);
 
+static int append_text(const char *bytes, size_t size, void *context)
+{
+    zi_text *text = context;
+    zi_text_add_bytes(text, bytes, (int64_t)size);
+    return text->failed ? -1 : 0;
+}
+
 zic_status zic_fit_to_json(const zic_fit *fit, char *buffer, int64_t capacity, int64_t *needed,
                            zic_error **error)
 {
@@ -21,11 +28,8 @@ zic_status zic_fit_to_json(const zic_fit *fit, char *buffer, int64_t capacity, i
     json_t *document = NULL;
     ZI_CHECK(zi_fit_to_document(fit, &document, error));
     /* Not json_dumps, whose memory is the host's if that has replaced Jansson's allocator. */
-    size_t length = json_dumpb(document, NULL, 0, dump_flags);
-    zi_text text = {length > 0 ? calloc(length + 1, 1) : NULL, (int64_t)length,
-                    (int64_t)length + 1};
-    text.failed =
-        text.data == NULL || json_dumpb(document, text.data, length, dump_flags) != length;
+    zi_text text = {0};
+    text.failed = json_dump_callback(document, append_text, &text, dump_flags) != 0;
     json_decref(document);
     return zi_text_deliver(&text, buffer, capacity, needed, error);
 }

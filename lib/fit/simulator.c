@@ -86,6 +86,26 @@ static zic_status run(zi_simulator *simulator, int64_t replicate, zi_replicate_v
     return ZIC_OK;
 }
 
+/* One count for each row, by inversion where the walk serves. */
+static void draw_counts(zi_predictors *block, zi_random *random, double *counts)
+{
+    double p[ZI_STRIDE];
+    zi_rows rows = zi_predictors_rows(block);
+    if (zi_predictors_walk(block, &rows)) {
+        for (int i = 0; i < block->padded; i++)
+            p[i] = zi_random_uniform(random);
+        block->sweep->walk->invert(&block->walk, p, counts);
+    }
+    for (int i = 0; i < block->count; i++) {
+        bool inverted = block->walk.usable[i] > 0;
+        if (inverted && !isnan(counts[i]))
+            continue;
+        zi_distribution distribution = zi_rows_distribution(block->sweep->kernel, &rows, i, 0, 0);
+        counts[i] = inverted ? zi_distribution_quantile(&distribution, p[i], false)
+                             : zi_distribution_draw(&distribution, random);
+    }
+}
+
 typedef struct {
     zi_count_sink sink;
     void *context;
@@ -96,14 +116,18 @@ static void draw_weighted_block(void *context, zi_predictors *block, zi_random *
 {
     const weighted_job *job = context;
     const zi_sweep *sweep = block->sweep;
-    double weight[ZI_STRIDE];
+    double weight[ZI_STRIDE], counts[ZI_STRIDE];
     zi_rows rows = zi_predictors_rows(block);
     zi_predictors_weights(block, weight, NULL);
+    draw_counts(block, random, counts);
     for (int i = 0; i < block->count; i++) {
+        if (sweep->design->weight_kind != ZIC_WEIGHTS_FREQUENCY || weight[i] <= 1) {
+            if (weight[i] > 0)
+                job->sink(job->context, task, counts[i], weight[i]);
+            continue;
+        }
         zi_distribution distribution = zi_rows_distribution(sweep->kernel, &rows, i, 0, 0);
-        int64_t copies = sweep->design->weight_kind == ZIC_WEIGHTS_FREQUENCY
-                             ? (int64_t)ceil(weight[i])
-                             : weight[i] > 0;
+        int64_t copies = (int64_t)ceil(weight[i]);
         for (int64_t copy = 0; copy < copies; copy++)
             job->sink(job->context, task, zi_distribution_draw(&distribution, random),
                       weight[i] / (double)copies);
@@ -122,12 +146,8 @@ zic_status zi_simulator_run_weighted(zi_simulator *simulator, int64_t replicate,
 
 static void draw_block(void *context, zi_predictors *block, zi_random *random, int64_t task)
 {
-    double counts[ZI_BLOCK];
-    zi_rows rows = zi_predictors_rows(block);
-    for (int i = 0; i < block->count; i++) {
-        zi_distribution distribution = zi_rows_distribution(block->sweep->kernel, &rows, i, 0, 0);
-        counts[i] = block->incomplete[i] ? NAN : zi_distribution_draw(&distribution, random);
-    }
+    double counts[ZI_STRIDE];
+    draw_counts(block, random, counts);
     zi_predictors_deliver(block, counts, context);
 }
 

@@ -179,6 +179,7 @@ zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsi
                         .design = prediction->design,
                         .kernel = &prediction->kernel,
                         .ops = ZI_ISA_SELECT(zi_predictor_ops, prediction->kernel.isa),
+                        .walk = ZI_ISA_SELECT(zi_walk_ops, prediction->kernel.isa),
                         .team = prediction->team ? prediction->team : &sweep->own_team,
                         .options = options,
                         .groups = zi_sweep_groups(prediction, options),
