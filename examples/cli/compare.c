@@ -128,6 +128,9 @@ static json_t *contest_json(const contest *self)
                                   (json_int_t)zic_comparison_rank(comparison, m), "weight",
                                   cli_json_number(zic_comparison_weight(comparison, m)));
         json_object_update_new(model, cli_fit_json(self->fits[m]));
+        json_object_set_new(
+            model, "deviance",
+            cli_json_number(zic_fit_statistic(self->fits[m], ZIC_STATISTIC_DEVIANCE)));
         json_array_append_new(models, model);
         for (int second = m + 1; second < self->count; second++)
             json_array_append_new(pairs, pair_json(self, m, second));
