@@ -22,8 +22,8 @@ static bool affords_grid(const zi_laplace *laplace, int64_t dimensions)
     return dimensions < ZI_LENGTH(affordable) && work < affordable[dimensions];
 }
 
-/* A lone dispersion or shape has a long tail towards the simpler family. So has the intercept of an
- * inflation, which a grid can follow and a composite design cannot. */
+/* A lone dispersion or shape has a long tail towards the simpler family. So have the coefficients
+ * of an inflation, of which the intercept stands for all unless a grid can afford the rest. */
 static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t integration,
                                bool *outer, zic_error **error)
 {
@@ -41,9 +41,14 @@ static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t
                ZI_MOST_GRID_DIMENSIONS, (long long)count);
     self->on_grid = count == 0 || integration == ZIC_INTEGRATION_GRID ||
                     (integration == ZIC_INTEGRATION_AUTO && affords_grid(laplace, count));
-    if (self->on_grid && model->kernel.law.zeros == ZIC_ZEROS_INFLATED &&
-        parts[ZI_ZERO].has_intercept && affords_grid(laplace, count + 1))
-        count += outer[parts[ZI_ZERO].first] = true;
+    const zi_basis_part *zero = &parts[ZI_ZERO];
+    int64_t taken = zero->has_intercept && (!self->on_grid || affords_grid(laplace, count + 1));
+    if (self->on_grid && affords_grid(laplace, count + zero->width))
+        taken = zero->width;
+    for (int64_t j = zero->first;
+         model->kernel.law.zeros == ZIC_ZEROS_INFLATED && j < zero->first + taken; j++)
+        count += outer[j] = !model->basis.aliased[j];
+    self->follows_zeros = self->on_grid && taken == zero->width;
     self->outer_count = count;
     return ZIC_OK;
 }

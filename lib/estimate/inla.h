@@ -6,6 +6,7 @@
 typedef struct {
     zi_slice slice;
     bool on_grid, converged;
+    bool follows_zeros; /* the grid covers every coefficient of an inflation */
     int64_t outer_count, iterations;
     int64_t points, failures; /* slices that were summed, and that could not be found */
     double total, log_marginal;

@@ -9,11 +9,12 @@
 #include "estimate/tilted.h"
 
 enum {
-    MOST_NODES = 24 /* on each side */
+    MOST_NODES = 24, /* on each side */
+    MOST_REFINEMENTS = 5
 };
 
 /* In standard deviations. The trapezoid rule then gives a normal's variance to 2e-4. */
-static const double spacing = 1.25;
+static const double usual_spacing = 1.25;
 static const double deepest_fall = 7;
 /* What may be left uncorrected, in standard deviations. */
 static const double negligible = 0.02;
@@ -94,12 +95,13 @@ static double visit(const zi_slice *self, int64_t axis, double z)
     return value;
 }
 
-/* Integrates along one axis, and returns the size of the correction that it found. The part of
- * `pull` that the path lacks, which is the determinant's, is taken as constant. */
-static double integrate_axis(zi_slice *self, int64_t axis)
+/* The moments of the distance from `pull` along one axis, as sums, with that of the change in the
+ * gradient in path->across. The part of `pull` that the path lacks is taken as constant. */
+static void sum_nodes(const zi_slice *self, int64_t axis, double spacing, double sums[4])
 {
     struct zi_path *path = self->path;
-    double pull = self->pull[axis], tilt = pull - path->origin_slope[axis], sums[4] = {0};
+    double pull = self->pull[axis], tilt = pull - path->origin_slope[axis];
+    zi_fill(sums, 0, 4);
     zi_fill(path->across, 0, self->rank);
     for (int side = -1; side <= 1; side += 2)
         for (int node = side < 0; node <= MOST_NODES; node++) {
@@ -107,7 +109,7 @@ static double integrate_axis(zi_slice *self, int64_t axis)
             double rise = visit(self, axis, z) - path->origin + tilt * z - pull * pull / 2;
             if (!(rise > -100 && rise < 100))
                 break;
-            double mass = exp(rise);
+            double mass = spacing * exp(rise);
             zi_axpy(self->rank, mass, path->slope, path->across);
             zi_axpy(self->rank, -mass, path->origin_slope, path->across);
             for (int power = 0; power < 4; power++, mass *= gap)
@@ -115,14 +117,24 @@ static double integrate_axis(zi_slice *self, int64_t axis)
             if (rise < -deepest_fall)
                 break;
         }
-    double mean = sums[1] / sums[0], variance = sums[2] / sums[0] - mean * mean;
-    /* The nodes are too far apart to measure so narrow a peak. */
-    if (!(variance > 0.25))
+}
+
+/* Returns the size of the correction that it found. */
+static double integrate_axis(zi_slice *self, int64_t axis)
+{
+    struct zi_path *path = self->path;
+    double sums[4], mean = 0, sd = 0;
+    for (int round = 0; round < MOST_REFINEMENTS && !(sd > ldexp(0.6 * usual_spacing, 1 - round));
+         round++) {
+        sum_nodes(self, axis, ldexp(usual_spacing, -round), sums);
+        mean = sums[1] / sums[0];
+        sd = sqrt(sums[2] / sums[0] - mean * mean);
+    }
+    if (!(sd > 0))
         return INFINITY;
-    double sd = sqrt(variance);
     self->skewness[axis] =
-        (sums[3] / sums[0] - mean * (3 * variance + mean * mean)) / (variance * sd);
-    self->log_density += log(sums[0] * spacing / sqrt(2 * M_PI));
+        (sums[3] / sums[0] - mean * (3 * sd * sd + mean * mean)) / (sd * sd * sd);
+    self->log_density += log(sums[0] / sqrt(2 * M_PI));
     path->centre[axis] += mean;
     path->sd[axis] = sd;
     path->across[axis] = 0;

@@ -4,6 +4,7 @@
 #include "fit/bayesian.h"
 #include "fit/methods.h"
 
+#include <math.h>
 #include <zicount/inla.h>
 
 typedef struct {
@@ -40,6 +41,19 @@ static void describe(zic_fit *fit, const zi_inla *inla)
     }
 }
 
+/* Where the rows say little of an inflation, its posterior is a plateau beside a peak. */
+static void check_inflation(zic_fit *fit, const zi_inla *inla)
+{
+    double variance = 0;
+    for (int64_t k = 0; k < inla->outer_count; k++)
+        variance += pow(inla->layout[k * fit->size + fit->first[ZI_ZERO]], 2);
+    if (fit->spec.law.zeros == ZIC_ZEROS_INFLATED && !inla->follows_zeros && variance > 0.15)
+        zi_fit_add_note(
+            fit,
+            "The rows say little about the inflation, so its posterior is far from normal and its "
+            "standard deviations may be too small. The method nuts has no such limit.");
+}
+
 static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *laplace,
                             const zi_prior *prior, zi_pool *pool, zic_error **error)
 {
@@ -58,6 +72,7 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
     ZI_CHECK(zi_fit_take_mixture(fit, self.mixture, &inla, error));
     zi_fit_explain(fit, 0, &model->totals);
     describe(fit, &inla);
+    check_inflation(fit, &inla);
     return zi_fit_take_row_sums(fit, self.rows, inla.total, design->rows, error);
 }
 
