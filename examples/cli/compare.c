@@ -44,7 +44,8 @@ static const char *listed_models(const char *formula)
 static void fit_models(contest *self, const zic_design *design)
 {
     const char *list = listed_models(zic_design_formula(design));
-    char *names = strcpy(cli_allocate((int64_t)strlen(list) + 1, 1), list), *rest = NULL;
+    size_t length = strlen(list);
+    char *names = memcpy(cli_allocate((int64_t)length + 1, 1), list, length), *rest = NULL;
     int before = self->count;
     for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
         if (self->count == MOST_MODELS)

@@ -12,21 +12,13 @@
  * of these have an effect, with the rate ratios that it reports for the zero-inflated Poisson.
  *
  * Usage: exposed_infants [REPLICATES [WINNERS.svg]]. The default is 1,000 replicates a cell. */
+#include "../check.h"
 #include "../plot/plot.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zicount/zicount.h>
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        zic_error *error = NULL;                                                                   \
-        if ((call) != ZIC_OK) {                                                                    \
-            fprintf(stderr, "%s\n", zic_error_message(error));                                     \
-            exit(EXIT_FAILURE);                                                                    \
-        }                                                                                          \
-    } while (0)
 
 enum {
     MODELS = 6,

@@ -37,14 +37,13 @@ static void record(zic_bootstrap *self, int64_t replicate, int32_t outcome, cons
         /* A flagged coefficient has run off, or else the sample says nothing of it. The limit of a
          * hyperparameter is a value. */
         double change = estimate[j] - fit->estimate[j];
-        if (outcome == ZIC_OUTCOME_NOT_CONVERGED)
+        bool has_value = flags[j] == ZIC_FLAG_NONE || j >= fit->first[ZI_PREDICTORS];
+        bool diverged = !has_value && flags[j] != ZIC_FLAG_ALIASED &&
+                        fabs(change) > 2 * zi_fit_standard_error(fit, j);
+        if (outcome == ZIC_OUTCOME_NOT_CONVERGED || !(has_value || diverged))
             row[j] = NAN;
-        else if (flags[j] == ZIC_FLAG_NONE || j >= fit->first[ZI_PREDICTORS])
-            row[j] = estimate[j];
-        else if (flags[j] != ZIC_FLAG_ALIASED && fabs(change) > 2 * zi_fit_standard_error(fit, j))
-            row[j] = copysign(INFINITY, change);
         else
-            row[j] = NAN;
+            row[j] = has_value ? estimate[j] : copysign(INFINITY, change);
     }
 }
 

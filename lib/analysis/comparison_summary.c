@@ -9,33 +9,33 @@
 
 typedef struct {
     int32_t value;
-    const char *heading;
     int decimals;
+    const char *heading;
 } quantity;
 
-static const quantity likelihood_columns[] = {{ZIC_STATISTIC_DF, "Parameters", 0},
-                                              {ZIC_STATISTIC_LOGLIK, "Log-lik", 2},
-                                              {ZIC_STATISTIC_BIC, "BIC", 2},
-                                              {ZIC_STATISTIC_AIC, "AIC", 2},
+static const quantity likelihood_columns[] = {{ZIC_STATISTIC_DF, 0, "Parameters"},
+                                              {ZIC_STATISTIC_LOGLIK, 2, "Log-lik"},
+                                              {ZIC_STATISTIC_BIC, 2, "BIC"},
+                                              {ZIC_STATISTIC_AIC, 2, "AIC"},
                                               {0}};
-static const quantity posterior_columns[] = {{ZIC_STATISTIC_DEVIANCE, "Deviance", 2},
-                                             {ZIC_STATISTIC_DIC, "DIC", 2},
-                                             {ZIC_STATISTIC_WAIC, "WAIC", 2},
-                                             {ZIC_STATISTIC_LOOIC, "LOOIC", 2},
+static const quantity posterior_columns[] = {{ZIC_STATISTIC_DEVIANCE, 2, "Deviance"},
+                                             {ZIC_STATISTIC_DIC, 2, "DIC"},
+                                             {ZIC_STATISTIC_WAIC, 2, "WAIC"},
+                                             {ZIC_STATISTIC_LOOIC, 2, "LOOIC"},
                                              {0}};
-static const quantity likelihood_lines[] = {{ZIC_PAIR_LR, "likelihood ratio", 2},
-                                            {ZIC_PAIR_AIC, "AIC difference", 2},
-                                            {ZIC_PAIR_VUONG, "Vuong", 2},
-                                            {ZIC_PAIR_VUONG_AIC, "  AIC-corrected", 2},
-                                            {ZIC_PAIR_VUONG_BIC, "  BIC-corrected", 2},
-                                            {ZIC_PAIR_P, "p", 4},
+static const quantity likelihood_lines[] = {{ZIC_PAIR_LR, 2, "likelihood ratio"},
+                                            {ZIC_PAIR_AIC, 2, "AIC difference"},
+                                            {ZIC_PAIR_VUONG, 2, "Vuong"},
+                                            {ZIC_PAIR_VUONG_AIC, 2, "  AIC-corrected"},
+                                            {ZIC_PAIR_VUONG_BIC, 2, "  BIC-corrected"},
+                                            {ZIC_PAIR_P, 4, "p"},
                                             {0}};
-static const quantity posterior_lines[] = {{ZIC_PAIR_DIC, "DIC difference", 2},
-                                           {ZIC_PAIR_DIC_SE, "  its error", 2},
-                                           {ZIC_PAIR_WAIC, "WAIC difference", 2},
-                                           {ZIC_PAIR_WAIC_SE, "  its error", 2},
-                                           {ZIC_PAIR_LOOIC, "LOOIC difference", 2},
-                                           {ZIC_PAIR_LOOIC_SE, "  its error", 2},
+static const quantity posterior_lines[] = {{ZIC_PAIR_DIC, 2, "DIC difference"},
+                                           {ZIC_PAIR_DIC_SE, 2, "  its error"},
+                                           {ZIC_PAIR_WAIC, 2, "WAIC difference"},
+                                           {ZIC_PAIR_WAIC_SE, 2, "  its error"},
+                                           {ZIC_PAIR_LOOIC, 2, "LOOIC difference"},
+                                           {ZIC_PAIR_LOOIC_SE, 2, "  its error"},
                                            {0}};
 
 /* The letter after a p-value, and what it means. */
