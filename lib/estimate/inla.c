@@ -48,7 +48,7 @@ static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t
     for (int64_t j = zero->first;
          model->kernel.law.zeros == ZIC_ZEROS_INFLATED && j < zero->first + taken; j++)
         count += outer[j] = !model->basis.aliased[j];
-    self->follows_zeros = self->on_grid && taken == zero->width;
+    self->follows_zeros = zero->width == 0 || (self->on_grid && taken == zero->width);
     self->outer_count = count;
     return ZIC_OK;
 }

@@ -15,9 +15,12 @@ typedef struct {
     zic_status (*visit)(void *context, const zi_slice *slice, double weight, zic_error **error);
     void *context;
 
-    /* The rest is private. Outer coordinates are centre + layout z, and near them the inner mode.
+    /* x moves by layout z, where z is standard normal at the mode and spans the outer coordinates.
      */
-    double *layout, *start, log_volume, reference;
+    double *layout;
+
+    /* The rest is private. */
+    double *start, log_volume, reference;
     double (*stretch)[2];       /* the scale of each axis of z, below and above 0 */
     double *last_z, *last_mode; /* of the last slice that was found */
 } zi_inla;

@@ -1,6 +1,7 @@
 #include "fit/field_limits.h"
 
-#include "latent/terms/field.h"
+#include "fit/fitted_latent.h"
+#include "latent/terms/places.h"
 
 #include <math.h>
 
@@ -46,4 +47,23 @@ bool zi_fit_explain_field_limit(zic_fit *fit, const zi_term *term, int64_t first
         return false;
     }
     return true;
+}
+
+void zi_fit_check_meshes(zic_fit *fit)
+{
+    for (int64_t t = 0; fit->latent && t < fit->latent->terms.count; t++) {
+        const zi_terms *terms = &fit->latent->terms;
+        if (zi_term_mesh(&terms->terms[t]) == NULL)
+            continue;
+        double edge = zi_term_mesh_edge(&terms->terms[t]),
+               range = exp(fit->latent->hyper[terms->first_hyper[t] + 1]);
+        int64_t j = fit->first[ZI_PREDICTORS] + terms->first_hyper[t];
+        if (range < 1.5 * edge && fit->flags[j] == ZIC_FLAG_NONE)
+            zi_fit_add_note(
+                fit,
+                "The range of %s is short for its mesh, whose edges are about %.3g. That "
+                "distorts the field, and above all its standard deviation. Choose a "
+                "largest edge of %.2g or less, or the exact covariance.",
+                terms->terms[t].label, edge, fmax(range / 2, edge / 4));
+    }
 }

@@ -1,6 +1,8 @@
 /* Chooses a method and runs it. */
 #include "fit/methods.h"
 
+#include "fit/field_limits.h"
+
 #pragma weak zi_fit_quadrature
 #pragma weak zi_fit_laplace
 #pragma weak zi_fit_inla
@@ -42,6 +44,7 @@ zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_tea
     ZI_TRY(zi_fit_create(spec, design, &self, error));
     self->spec.method = method;
     ZI_TRY(methods[method](self, design, team, error));
+    zi_fit_check_meshes(self);
     ZI_TRY(ZI_POOL_STATUS(&self->pool, error));
     *fit = self;
     self = NULL;

@@ -47,3 +47,6 @@ const zi_mesh *zi_term_mesh(const zi_term *term);
 
 /* Whether a point term has a value at a place in the user's coordinates. */
 bool zi_term_covers(const zi_term *term, zi_point place);
+
+/* The mean edge of the triangles that hold the places of a term with a mesh. */
+double zi_term_mesh_edge(const zi_term *term);

@@ -238,6 +238,20 @@ const zi_mesh *zi_term_mesh(const zi_term *term)
     return term->kind == &zi_spde_kind ? &((const spde *)term->data)->mesh : NULL;
 }
 
+double zi_term_mesh_edge(const zi_term *term)
+{
+    const spde *self = zi_product_space(term)->data;
+    double sum = 0, weights[3];
+    for (int64_t i = 0; i < self->places.count; i++) {
+        zi_point c[3];
+        zi_mesh_triangle(
+            &self->mesh,
+            zi_max(zi_mesh_locate(&self->mesh, &self->index, self->places.at[i], weights), 0), c);
+        sum += zi_distance(c[0], c[1]) + zi_distance(c[1], c[2]) + zi_distance(c[2], c[0]);
+    }
+    return sum / (3 * (double)self->places.count);
+}
+
 bool zi_term_covers(const zi_term *term, zi_point place)
 {
     zi_point p = zi_project(&zi_term_places(term)->projection, place);
