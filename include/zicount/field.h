@@ -33,7 +33,7 @@ zic_status zic_design_add_time_field(zic_design *design, int32_t part, int32_t k
 zic_status zic_design_add_area_field(zic_design *design, int32_t part, int32_t kind,
                                      const int32_t *areas, const double *times, zic_error **error);
 
-/* The same over points, with each row's coordinates. */
+/* The same over points, with each row's coordinates. `times` may be NULL. */
 zic_status zic_design_add_point_field(zic_design *design, int32_t part, int32_t kind,
                                       const double *x, const double *y, const double *times,
                                       zic_error **error);
@@ -59,7 +59,7 @@ zic_status zic_fit_field_values(const zic_fit *fit, int64_t field, const zic_des
                                 double *mean, double *sd, int64_t length, zic_error **error);
 
 /* The same for a point field at `length` places, with NaN where one lies outside the mesh. `time`
- * is that of a product with AR(1), or NaN for its last fitted time. */
+ * is that of a product with AR(1), or NaN for its last fitted time. `sd` may be NULL. */
 zic_status zic_fit_field_at(const zic_fit *fit, int64_t field, const double *x, const double *y,
                             double time, double *mean, double *sd, int64_t length,
                             zic_error **error);

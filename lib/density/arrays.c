@@ -74,7 +74,8 @@ zic_status zic_distribution_set(zic_distribution *distribution, int32_t paramete
     ZI_REQUIRE(name != NULL, "`parameter` %d is not a ZIC_PARAMETER", parameter);
     ZI_REQUIRE(zi_kernel_has_parameter(kernel, parameter),
                "this %s distribution has no parameter `%s`", kernel->family->title, name);
-    ZI_REQUIRE(length >= 1, "`length` is %lld, but must be at least 1", (long long)length);
+    ZI_REQUIRE(length >= 1 && zi_is_addressable(length, 1),
+               "`length` (%lld) is below 1, or overflows", (long long)length);
     for (int64_t i = 0; i < length; i++)
         ZI_REQUIRE(missed_range(parameter, values[i]) == NULL,
                    "element %lld: `%s` is %.15g, but must be %s", (long long)i + 1, name, values[i],
@@ -116,7 +117,8 @@ static zic_status open_cursor(cursor *self, const zic_distribution *distribution
 {
     const zi_kernel *kernel = &distribution->kernel;
     *self = (cursor){.source = distribution};
-    ZI_REQUIRE(length >= 0, "`length` is %lld, but must not be negative", (long long)length);
+    ZI_REQUIRE(length >= 0 && zi_is_addressable(length, 1),
+               "`length` (%lld) is negative, or overflows", (long long)length);
     for (int32_t k = 0; k < ZI_NATURAL_PARAMETERS; k++) {
         int64_t own = distribution->arrays[k].length;
         bool replaced = (k == ZIC_PARAMETER_MEAN || k == kernel->family->alternative) &&

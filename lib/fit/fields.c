@@ -173,7 +173,7 @@ out:
 int64_t zic_fit_field_place_count(const zic_fit *fit, int64_t field)
 {
     const zi_places *places = find_places(fit, field);
-    return places ? places->count : 0;
+    return places ? places->count : zic_fit_field_label(fit, field) ? 0 : -1;
 }
 
 int32_t zic_fit_field_coordinates(const zic_fit *fit, int64_t field)

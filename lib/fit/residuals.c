@@ -236,7 +236,8 @@ zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, d
     ZI_REQUIRE_POINTER(prediction);
     ZI_REQUIRE_POINTER(normal);
     ZI_REQUIRE_POINTER(residuals);
-    ZI_REQUIRE(length >= 2, "`length` is %lld, but must be at least 2", (long long)length);
+    ZI_REQUIRE(length >= 2 && zi_is_addressable(length, 1),
+               "`length` (%lld) is below 2, or overflows", (long long)length);
     zic_status status;
     zi_pool pool = {0};
     position *positions = ZI_NEW_RAW(&pool, position, prediction->design->rows);

@@ -11,6 +11,7 @@ SCALARS = {"int32_t": c_int32, "int64_t": c_int64, "uint64_t": c_uint64, "double
 SCALARS["zic_status"] = c_int32
 ROWS = 48
 ROOM = 1 << 16
+LENT = []  # handles may borrow their arguments
 
 library = ctypes.CDLL("libzicount.so.1")
 
@@ -69,6 +70,7 @@ def succeed(name, defaults, **chosen):
         wanted = re.search(r"`(\w+)` is -?\d+, but must be (\d+)(?! or|\d)", message or "")
         if not wanted or wanted[1] in exact:
             assert not message, f"{name} needs other arguments in test_arguments.py: {message}"
+            LENT.append(arguments)
             return arguments, exact
         arguments[wanted[1]] = int(wanted[2])
         exact.append(wanted[1])

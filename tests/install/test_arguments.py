@@ -69,12 +69,12 @@ def handle(kind):
 
 
 @cache
-def posterior():
+def posterior(formula="y ~ x + arm | 1"):
     spec = make("zic_spec_new")
     call("zic_spec_set_method", spec=spec, method=NUTS)
     call("zic_spec_set_warmup", spec=spec, iterations=50)
     call("zic_spec_set_draws", spec=spec, draws=50)
-    return make("zic_fit_new", spec=spec)
+    return make("zic_fit_new", spec=spec, design=formula_design(formula))
 
 
 def formula_design(formula):
@@ -84,6 +84,12 @@ def formula_design(formula):
 @cache
 def mixed():
     return make("zic_fit_new", design=formula_design("y ~ x + (1 | u) | 1"))
+
+
+def field():
+    design = formula_design("y ~ x + matern(u, v) | 1")
+    call("zic_design_set_mesh_lengths", design=design, largest_edge=3.0, extension=1.0)
+    return {"fit": make("zic_fit_new", design=design), "design": design, "time": math.nan}
 
 
 def on_arrays():
@@ -121,7 +127,6 @@ def scattered(prime):
 
 # By the function's name, or failing that by how it begins.
 SPECIAL = {
-    "zic_batch_new": lambda: {"terms": strings("x")},
     "zic_bootstrap_new": lambda: {"clusters": None, "length": 0, "replicates": 20},
     "zic_choice_parse": lambda: {"name": text("nb")},
     "zic_comparison_new": lambda: {
@@ -130,13 +135,15 @@ SPECIAL = {
         "count": 2,
     },
     "zic_comparison_": lambda: {"second": 1},
+    "zic_design_add_area_field": lambda: on_arrays() | {"kind": 3},
     "zic_design_add_group_effect": grouped,
+    "zic_design_add_point_field": lambda: on_arrays() | {"kind": 6},
     "zic_design_add_": on_arrays,
+    "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
     "zic_design_set_matrix": on_arrays,
     "zic_design_set_offset": on_arrays,
-    "zic_design_set_weights": on_arrays,
     "zic_design_set_trials": on_arrays,
-    "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
+    "zic_design_set_weights": on_arrays,
     "zic_design_set_": lambda: {"design": formula_design("y ~ matern(u, v)"), "count": 4},
     "zic_fit_criterion_difference": lambda: {
         "first": posterior(),
@@ -144,30 +151,46 @@ SPECIAL = {
         "statistic": 7,
     },
     "zic_fit_draws": lambda: {"fit": posterior()},
+    "zic_fit_effect_": lambda: {"fit": mixed()},
+    "zic_fit_effects": lambda: {"fit": mixed()},
+    "zic_fit_field_": field,
     "zic_fit_from_json": as_json,
+    "zic_fit_kept_": lambda: {"fit": posterior("y ~ x + (1 | u) | 1")},
     "zic_fit_load": saved,
     "zic_fit_pointwise_criterion": lambda: {"fit": posterior()},
     "zic_fit_sampler_values": lambda: {"fit": posterior()},
     "zic_fit_save": lambda: {"path": text("fit.json")},
+    "zic_fit_test_contrasts": lambda: {"rows": 1},
     "zic_fit_with_sandwich": lambda: {"clusters": None, "length": 0},
     "zic_formula_new": lambda: {"text": text("y ~ x")},
     "zic_graph_from_indices": lambda: {"areas": 7},
     "zic_mesh_build": lambda: {"points": 9, "largest_edge": 20.0, "extension": 1.0},
     "zic_mesh_new": lambda: {"vertices": 3, "corners": array(c_int32, [0, 1, 2])}
     | {"x": array(c_double, [0, 1, 0]), "y": array(c_double, [0, 0, 1])},
+    "zic_peers_new": lambda: {"count": 1},
     "zic_prediction_check": lambda: {"replicates": 20},
     "zic_prediction_frequencies": lambda: {"length": 5},
+    "zic_prediction_from_parameters": lambda: {"length": 4},
+    "zic_prediction_residual_quantiles": lambda: {"length": 5},
+    "zic_responses_from_dense": lambda: {"matrix": array(c_double, [i % 4 for i in range(ROWS)])},
     "zic_responses_from_sparse": lambda: {"starts": array(c_int64, [0, 1])},
     "zic_spec_new": lambda: {"zeros": 1},
-    "zic_spec_parse_prior": lambda: {"statement": text("normal(0, 1)")},
+    "zic_spec_parse_prior": lambda: {"statement": text("coef ~ normal(0, 1)")},
+    "zic_spec_set_chains": lambda: {"chains": 1},
+    "zic_spec_set_draws": lambda: {"draws": 50},
+    "zic_spec_set_max_depth": lambda: {"depth": 5},
+    "zic_spec_set_thin": lambda: {"thin": 1},
+    "zic_spec_set_warmup": lambda: {"iterations": 50},
     "zic_stepwise_new": lambda: {"criterion": 3},
     "zic_table_add_": new_column,
     "zic_table_parse_csv": lambda: {"bytes": text(CSV), "size": len(CSV)},
+    "zic_table_read_csv": written,
     "zic_table_read_csv_descriptor": lambda: written()
     and {"descriptor": os.open("table.csv", os.O_RDONLY)},
-    "zic_table_read_csv": written,
 }
-INDICES = {"index", "column", "row", "response", "model", "first", "second", "term", "threshold"}
+INDICES = set("index column row model first second term threshold field kept".split())
+# These may be NULL by a rule that another function's comment gives.
+OPTIONAL = {"payload", "buffer", "needed", "options"}
 BY_NAME = {
     "rows": lambda: ROWS,
     "capacity": lambda: 1 << 16,
@@ -229,10 +252,10 @@ def spoilt(function, arguments, exact):
             yield key, -(2**31), key != "verbose"
             yield key, 2**31 - 1, False
         elif kind == "double":
-            yield from [(key, bad, key != "at") for bad in (math.nan, -math.inf)]
+            yield from [(key, bad, key not in {"at", "time"}) for bad in (math.nan, -math.inf)]
             yield key, math.inf, False
         elif kind != "uint64_t" and value is not None:
-            yield key, None, "NULL" not in function.comments and key != "payload"
+            yield key, None, "NULL" not in function.comments and key not in OPTIONAL
 
 
 def is_refusal(function, result, message):
