@@ -37,9 +37,22 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
     return status;
 }
 
+/* (1 | a/b) and (1 + t || id) are each two terms under one label. */
+static const char *name_latent(const zic_design *design, int64_t index, zi_pool *pool)
+{
+    const zi_latent_statement *term = &design->latent[index];
+    for (int64_t k = 0; k < design->latent_count; k++)
+        if (k != index && strcmp(design->latent[k].label, term->label) == 0)
+            return zi_pool_format(pool, "%s, %s: %s %s", term->label, term->factors[0].levels.name,
+                                  zic_choice_name(ZIC_CHOICE_PART, term->effects[0].part),
+                                  term->effects[0].name);
+    return term->label;
+}
+
 static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
 {
     const zic_design *full = self->full.design;
+    const char *name = name_latent(full, dropped, &self->pool);
     zi_latent_statement *rest = ZI_NEW(&self->pool, zi_latent_statement, full->latent_count);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     zic_design design = {.rows = full->rows,
@@ -62,8 +75,7 @@ static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
     zi_fitted small = {reduced, &design};
     ZI_TRY(zi_find_nesting(small, self->full, &self->team, &nesting, error));
     ZI_TRY(test_reduced(self, small, nesting, &self->team,
-                        zi_tests_add(self->table, full->latent[dropped].label, ZIC_PART_LATENT),
-                        error));
+                        zi_tests_add(self->table, name, ZIC_PART_LATENT), error));
 out:
     zic_fit_free(reduced);
     return status;

@@ -215,6 +215,12 @@ def test_mixed_tests_agree_with_glmmtmb(zicount):
     assert report["aic"] == approx(expected["aic_without_cover"], abs=1e-3)
 
 
+def test_the_halves_of_a_nested_term_are_named_apart(zicount):
+    options = ("count ~ 1 + (1 | site/spp)", "--family", "poisson", "--test-terms")
+    outer, inner = zicount.json("fit", MIXED[0], *options)["term_tests"]
+    assert "site:spp" in inner["name"] and "site:spp" not in outer["name"]
+
+
 def test_mixed_profiles_agree_with_tmb(zicount):
     # TMB's last parameter is the logarithm of the standard deviation.
     lower, upper = (REFERENCES["mixed"][end] for end in ("lower", "upper"))
