@@ -21,7 +21,8 @@ for target in csv formula; do
     mkdir -p "$target-corpus"
     seed=0
     while IFS= read -r line; do
-        printf '%b' "$line" >"$target-corpus/seed-$((seed += 1))"
+        seed=$((seed + 1))
+        printf '%b' "$line" >"$target-corpus/seed-$seed"
     done <"$root/tests/fuzz/$target.seeds"
     "./$target" -seed=1 -max_total_time="${1:-15}" -max_len=512 -timeout=20 -verbosity=0 \
         -print_funcs=0 -print_final_stats=1 "$target-corpus" 2>&1 | grep -av " # Uses: "
