@@ -16,7 +16,31 @@ enum {
     MOST_USUAL_POINTS = 10000
 };
 
-/* Gives up, with no error, once the search is drawn towards a singular H or an infinite variance.
+/* A field's Q turns singular as a correlation nears 1, and rounding then hides the way. One that is
+ * still rising past `share` of the way to its limit is held. Returns whether any is new. */
+static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const double *gradient,
+                           double share)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    bool any = false;
+    for (int64_t h = 0, j = self->laplace->size - terms->hyper_count; h < terms->hyper_count;
+         h++, j++) {
+        const zi_hyper *hyper = &terms->hypers[h];
+        double reach = hyper->role == ZI_HYPER_PROPORTION        ? x[j] / 10.5
+                       : hyper->role == ZI_HYPER_AUTOCORRELATION ? fabs(x[j]) / 5.25
+                                                                 : 0;
+        if (reach < share || self->held[j] || gradient[j] * x[j] < -1e-3)
+            continue;
+        if (!any)
+            zi_copy(self->limit, x, self->laplace->size);
+        self->limit[j] /= fmax(reach, 1);
+        any = self->held[j] = true;
+    }
+    return any;
+}
+
+/* Gives up, with no error, once the search is drawn towards a singular H or Q, or an infinite
+ * variance.
  */
 static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
                            zic_error **error)
@@ -30,20 +54,27 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     int64_t hypers = self->laplace->latent->terms->hyper_count;
     self->diverged =
         self->laplace->nodes > 1 && zi_largest(hypers, x + self->laplace->size - hypers) > most_sd;
-    return self->strained || self->diverged ? ZIC_ERROR_CANCELLED : ZIC_OK;
+    self->limited = !self->strained && hold_at_limits(self, x, result->gradient, 1);
+    return self->strained || self->diverged || self->limited ? ZIC_ERROR_CANCELLED : ZIC_OK;
 }
 
 /* Climbs until a step promises less than `gain`, or with 0 to the top. */
 static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool guarded,
                              double gain, zic_error **error)
 {
-    self->best = -INFINITY;
-    self->strained = self->diverged = false;
     self->laplace->guarded = guarded;
-    zic_status status =
-        gain > 0
-            ? zi_marginal_approach(search, &self->problem.objective, gain, error)
-            : zi_marginal_climb(search, &self->problem.objective, self->laplace->latent, error);
+    zic_status status;
+    do {
+        self->best = -INFINITY;
+        self->strained = self->diverged = self->limited = false;
+        status = gain > 0 ? zi_marginal_approach(search, &self->problem.objective, gain, error)
+                          : zi_marginal_climb(search, &self->problem.objective,
+                                              self->laplace->latent, error);
+        if (status == ZIC_OK && gain == 0 && !search->converged && search->at.value > -INFINITY)
+            self->limited = hold_at_limits(self, search->x, search->at.gradient, 0.7);
+        if (self->limited)
+            zi_copy(search->x, self->limit, search->size);
+    } while (self->limited);
     if (!self->strained && !self->diverged)
         return status;
     search->converged = false;
@@ -158,6 +189,9 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
                                           &model->totals,
                                           {n, laplace->latent->frozen, 1.5, maximum, evaluate},
                                           model->rows}};
+    maximum->problem.objective.frozen = maximum->held =
+        zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
+    maximum->limit = ZI_NEW(pool, double, n);
     zi_search_init(search, pool, n);
     zi_search_init(&maximum->rival, pool, n);
     zi_inference_init(&maximum->inference, pool, n);
@@ -176,5 +210,13 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
             "the likelihood overflows at the starting point; is an offset missing its log()?");
     search->converged &= maximum->node_error < 50 * node_tolerance(laplace);
     maximum->loglik = search->at.value + zi_penalty_value(&maximum->penalty, search->x);
-    return zi_infer(&maximum->inference, &maximum->problem, search, error);
+    zi_inference *inference = &maximum->inference;
+    ZI_CHECK(zi_infer(inference, &maximum->problem, search, error));
+    for (int64_t j = model->basis.size; j < n; j++)
+        if (maximum->held[j]) {
+            inference->flags[j] = ZIC_FLAG_BOUNDARY;
+            inference->outcome = inference->outcome == ZIC_OUTCOME_CONVERGED ? ZIC_OUTCOME_BOUNDARY
+                                                                             : inference->outcome;
+        }
+    return ZIC_OK;
 }

@@ -18,8 +18,8 @@ typedef struct {
     zi_search rival;
     zi_penalty penalty;
     zi_problem problem;
-    double best, *kept, *chosen_at, *shares[2];
-    bool strained;
+    double best, *kept, *limit, *chosen_at, *shares[2];
+    bool strained, limited, *held;
 } zi_marginal_maximum;
 
 /* `nodes` is 1 for the Laplace approximation, and 0 to add nodes until the likelihood is stable.
