@@ -130,11 +130,17 @@ check_mpi() {
     run_pytest /usr/bin/python3 test_mpi.py
 }
 
+# The program caps its own address space, and fails unless it recovers the simulated coefficients.
+check_stream() {
+    ninja -C "$root/build-install" bench/bench_stream >/dev/null
+    OPENBLAS_NUM_THREADS=1 "$root/build-install/bench/bench_stream" 100000000 500
+}
+
 (($# > 0)) || set -- headers symbols shared static blas cmake abi arguments ffi arrow mpi \
-    subproject dist
+    stream subproject dist
 install_copy
 for name in "$@"; do
-    echo "== $name"
+    echo "== $name, after $SECONDS s"
     mkdir "$work/$name"
     (
         cd "$work/$name"

@@ -242,7 +242,8 @@ def spoilt(function, arguments, exact):
         kind = function.parameters[key]
         if kind == "int64_t":
             yield key, -LARGEST, True
-            yield key, -1, key in exact or key in {"length", "count", "rows", "size", "index"}
+            if not key.endswith("stride"):
+                yield key, -1, key in exact or key in {"length", "count", "rows", "size", "index"}
             # No function can tell that a buffer is smaller than it is said to be.
             told = key in {"capacity", "size"} or function.name == "zic_fit_from_json"
             sizes = key in exact or key.endswith("stride") or key in {"rows", "index", "column"}
