@@ -54,12 +54,24 @@ static void set_threshold(zic_spec *spec)
     CHECK(zic_spec_set_threshold(spec, cli_integer("threshold", 0, 0, INT32_MAX), &error));
 }
 
+static char family_help[512];
+
+/* The library knows its families, so a new one needs no line here. */
+__attribute__((constructor)) static void write_family_help(void)
+{
+    const char *name = "";
+    for (int32_t family = 0; name; family++) {
+        size_t used = strlen(family_help);
+        name = zic_choice_name(ZIC_CHOICE_FAMILY, family);
+        snprintf(family_help + used, sizeof family_help - used, name ? "%s, " : "%s",
+                 name ? name : "or zip, zinb, zap or zanb, which set --zeros too (default: zinb)");
+    }
+}
+
 static const cli_group model_group = {
     "Model",
     (const cli_option[]){
-        {"family", "NAME",
-         "poisson, nb, nb1, geometric, binomial, nb-shanker, nb-lindley, nb-sushila or "
-         "poisson-shanker; or zip, zinb, zap or zanb, which set --zeros too (default: zinb)"},
+        {"family", "NAME", family_help},
         {"zeros", "NAME", "none, inflated, hurdle or truncated (default with a family: none)"},
         {"threshold", "K", "move the hurdle, so that the zero part models P(y <= K)"},
         {NULL}},

@@ -47,20 +47,24 @@ static bool is_constant(zi_fitted model, int part)
            (is_single(model, part) && model.design->parts[part].offset.data == NULL);
 }
 
+static bool is_titled(const char *title, const char *wanted)
+{
+    return wanted && strcmp(title, wanted) == 0;
+}
+
 static bool nests_family(zi_fitted small, zi_fitted large, zi_nesting *nesting)
 {
     int32_t inner = small.fit->spec.law.family, outer = large.fit->spec.law.family;
     const zi_family *family = zi_family_find(outer, ZI_ISA_BASELINE);
     const char *title = zi_family_find(inner, ZI_ISA_BASELINE)->title;
-    if (family->dispersion_limits.upper && strcmp(family->dispersion_limits.upper, title) == 0) {
+    if (is_titled(title, family->dispersion_limits.upper)) {
         nesting->boundaries++;
         nesting->unidentified |= !is_single(large, ZI_DISPERSION) || uses_part(large.fit, ZI_SHAPE);
         return true;
     }
-    if (inner == ZIC_FAMILY_GEOMETRIC && outer == ZIC_FAMILY_NB)
+    if (is_titled(title, family->at_zero_dispersion))
         return large.design->parts[ZI_DISPERSION].offset.data == NULL;
-    if (outer == ZIC_FAMILY_NB_SUSHILA &&
-        (inner == ZIC_FAMILY_NB_SHANKER || inner == ZIC_FAMILY_NB_LINDLEY))
+    if (is_titled(title, family->at_some_shape[0]) || is_titled(title, family->at_some_shape[1]))
         return is_constant(small, ZI_DISPERSION);
     return inner == outer;
 }

@@ -80,6 +80,9 @@ typedef struct {
     const char *lower_limit_remark; /* sentences on what the dispersion's lower limit means */
     /* What the truncated family becomes as its mean goes to 0, unless that is a point mass. */
     const char *truncated_limit;
+    /* Titles of the families that it contains, for likelihood-ratio tests: the one at a dispersion
+     * predictor of 0, and those that a shape matches while the dispersion is constant. */
+    const char *at_zero_dispersion, *at_some_shape[2];
     /* The ZIC_PARAMETER that may be given in place of the mean; 0, the mean, if there is none. */
     int32_t alternative;
 

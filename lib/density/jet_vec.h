@@ -14,20 +14,32 @@
     for (uint64_t left_##s = (slots), s;                                                           \
          left_##s && ((s) = (uint64_t)__builtin_ctzll(left_##s), 1); left_##s &= left_##s - 1)
 
-/* The slots, up to `order`, of a function of the predictors in `set`. */
-static inline uint64_t zi_jet_slots(unsigned set, int order)
+VEC_INLINE uint64_t zi_slots_without(int predictor)
 {
     uint64_t slots = 1;
+    unsigned set = ~(1U << predictor);
     FOR_PREDICTORS(a, 0, set)
     {
-        slots |= (uint64_t)(order >= 1) << ZI_D1(a);
-        FOR_PREDICTORS(b, a, order >= 2 ? set : 0)
+        slots |= (uint64_t)1 << ZI_D1(a);
+        FOR_PREDICTORS(b, 0, set & -(1U << a))
         {
             slots |= (uint64_t)1 << ZI_D2(a, b);
-            FOR_PREDICTORS(c, b, order >= 3 ? set : 0)
+            FOR_PREDICTORS(c, 0, set & -(1U << b))
             slots |= (uint64_t)1 << ZI_D3(a, b, c);
         }
     }
+    return slots;
+}
+
+/* The slots, up to `order`, of a function of the predictors in `set`. The loops unroll into masks.
+ */
+VEC_INLINE uint64_t zi_jet_slots(unsigned set, int order)
+{
+    static const int end[] = {ZI_D1(0), ZI_D2(0, 0), ZI_D3(0, 0, 0), ZI_JET_SLOTS};
+    uint64_t slots = ((uint64_t)1 << end[order]) - 1;
+#pragma GCC unroll 4
+    for (int a = 0; a < ZI_PREDICTORS; a++)
+        slots &= set >> a & 1 ? slots : zi_slots_without(a);
     return slots;
 }
 

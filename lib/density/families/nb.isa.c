@@ -87,6 +87,7 @@ const zi_family ZI_ISA(zi_family_nb) = {
     .dispersion_limits = {"log-series", "Poisson"},
     .lower_limit_remark =
         "The count intercept falls with log theta and has no meaning of its own; the slopes stand.",
+    .at_zero_dispersion = "geometric",
     .count_terms = count_terms,
     .evaluate = evaluate,
     .scalar = &zi_scalar_nb,

@@ -337,4 +337,4 @@ MIXTURE(lindley, 1, .title = "NB-Lindley", .extra_predictors = 1,
 MIXTURE(sushila, p->shape, .title = "NB-Sushila", .extra_predictors = 2,
         .shape = "log(shape theta), the log odds of the mixing density's exponential part",
         .dispersion_limits = {"infinite-mean NB-Sushila", "Poisson-Sushila"},
-        .shape_limits = {"NB-gamma", "Waring"});
+        .shape_limits = {"NB-gamma", "Waring"}, .at_some_shape = {"NB-Shanker", "NB-Lindley"});
