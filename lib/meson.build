@@ -59,7 +59,7 @@ zicount_dep = declare_dependency(
 meson.override_dependency('zicount', zicount_dep)
 
 zicount_internal_dep = declare_dependency(
-  link_whole: libzicount.get_static_lib(),
+  link_with: libzicount.get_static_lib(),
   include_directories: internal_headers,
   dependencies: library_dependencies,
 )

@@ -56,7 +56,7 @@ static void use_fit(const cli_result *result)
     zic_prediction_free(prediction);
 }
 
-static const cli_group after_fit_group = {
+const cli_group after_fit_group = {
     "After the fit",
     (const cli_option[]){{"save", "MODEL.json",
                           "save the model, for predict, simulate, residuals, margins and check"},
@@ -65,4 +65,3 @@ static const cli_group after_fit_group = {
                          {"check", NULL, "add the goodness of fit and a predictive check"},
                          {NULL}},
     .on_spec = check_paths, .on_result = use_fit};
-CLI_GROUP(after_fit_group, CLI_RESULT)

@@ -128,7 +128,7 @@ static int run(const char *const *operands)
     return doubtful > 0 ? EXIT_NOT_CONVERGED : EXIT_SUCCESS;
 }
 
-static const cli_command batch_command = {
+const cli_command batch_command = {
     "batch",
     "COUNTS SAMPLES.csv FORMULA",
     "Fit a formula such as '~ group' to each response of a CSV or .mtx matrix",
@@ -144,4 +144,3 @@ static const cli_command batch_command = {
         {"names", "FILE", "the responses' names, one on each line"},
         {NULL}},
     run};
-CLI_COMMAND(batch_command)

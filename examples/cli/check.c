@@ -127,7 +127,7 @@ static int check(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-static const cli_command check_command = {
+const cli_command check_command = {
     "check",
     "MODEL.json DATA.csv",
     "Test a saved model's fit to the counts",
@@ -140,4 +140,3 @@ static const cli_command check_command = {
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     check};
-CLI_COMMAND(check_command)

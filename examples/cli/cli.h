@@ -56,18 +56,13 @@ typedef struct {
     int (*run)(const char *const *operands);
 } cli_command;
 
-void cli_register_command(const cli_command *command);
-void cli_register_group(const cli_group *group, unsigned kind);
-#define CLI_COMMAND(command)                                                                       \
-    __attribute__((constructor)) static void register_##command(void)                              \
-    {                                                                                              \
-        cli_register_command(&(command));                                                          \
-    }
-#define CLI_GROUP(group, kind)                                                                     \
-    __attribute__((constructor)) static void register_##group(void)                                \
-    {                                                                                              \
-        cli_register_group(&(group), (kind));                                                      \
-    }
+/* Each is defined in its own file, and listed in main.c. */
+extern const cli_command fit_command, compare_command, step_command, batch_command, show_command,
+    predict_command, margins_command, residuals_command, check_command, simulate_command,
+    generate_command, field_command, map_command;
+extern const cli_group model_group, design_group, method_group, geometry_group, inla_group,
+    posterior_group, uncertainty_group, tests_group, after_fit_group, effects_group, draws_group,
+    input_group, running_group;
 
 /* options.c: the parsed command line. A bad value ends the program with a message. */
 bool cli_has(const char *option);

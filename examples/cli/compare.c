@@ -205,7 +205,7 @@ static int run(const char *const *operands)
     return status;
 }
 
-static const cli_command compare_command = {
+const cli_command compare_command = {
     "compare",
     "DATA.csv FORMULA",
     "Rank several models, and test each pair",
@@ -220,4 +220,3 @@ static const cli_command compare_command = {
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     run};
-CLI_COMMAND(compare_command)

@@ -243,7 +243,7 @@ static void write_files(const cli_result *result)
         draw_traces(result->fit, cli_text("trace"));
 }
 
-static const cli_group draws_group = {
+const cli_group draws_group = {
     "Draws",
     (const cli_option[]){
         {"draws-csv", "FILE.csv", "write all the draws, as R's posterior package reads them"},
@@ -253,4 +253,3 @@ static const cli_group draws_group = {
         {"trace", "FILE.svg", "plot the chains of up to 24 parameters"},
         {NULL}},
     .on_spec = check_method, .on_result = write_files};
-CLI_GROUP(draws_group, CLI_RESULT)

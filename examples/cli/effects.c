@@ -43,11 +43,10 @@ static void report(const cli_result *result)
     write_effects(result);
 }
 
-static const cli_group effects_group = {
+const cli_group effects_group = {
     "Latent effects",
     (const cli_option[]){
         {"effects", "FILE.csv",
          "write each latent effect, such as a group's conditional mode, with its error"},
         {NULL}},
     .on_result = report};
-CLI_GROUP(effects_group, CLI_RESULT)

@@ -72,7 +72,7 @@ static int field(const char *const *operands)
             "which time, area or point term, in the summary's order (default: the first)"          \
     }
 
-static const cli_command field_command = {
+const cli_command field_command = {
     "field",
     "MODEL.json DATA.csv",
     "Give a field and the predicted count in each row, as CSV or a map",
@@ -87,7 +87,6 @@ static const cli_command field_command = {
         CLI_KEEP_OPTIONS,
         {NULL}},
     field};
-CLI_COMMAND(field_command)
 
 static void draw_raster(const zic_fit *fit, int64_t chosen, const map_raster *raster)
 {
@@ -124,7 +123,7 @@ static int map(const char *const *operands)
     return status;
 }
 
-static const cli_command map_command = {
+const cli_command map_command = {
     "map",
     "MODEL.json",
     "Give a point field on a grid, as CSV or a map",
@@ -136,4 +135,3 @@ static const cli_command map_command = {
                           "draw the mesh, the mean and the standard deviation; also .png or .pdf"},
                          {NULL}},
     map};
-CLI_COMMAND(map_command)

@@ -21,11 +21,10 @@ static int run(const char *const *operands)
     return status;
 }
 
-static const cli_command fit_command = {
+const cli_command fit_command = {
     "fit",
     "DATA.csv FORMULA",
     "Fit one model and report it",
     CLI_INPUT | CLI_DESIGN | CLI_MODEL | CLI_METHOD | CLI_RESULT,
     (const cli_option[]){{"json", NULL, "print the report as JSON"}, {NULL}},
     run};
-CLI_COMMAND(fit_command)

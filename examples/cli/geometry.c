@@ -99,7 +99,7 @@ static void set_geometry(const zic_table *table, zic_design *design)
         CHECK(zic_design_set_smoothness(design, cli_number("smoothness", 1), &error));
 }
 
-static const cli_group geometry_group = {
+const cli_group geometry_group = {
     "Areas and points",
     (const cli_option[]){
         {"graph", "EDGES.csv", "pairs of neighbouring areas, for car, icar and bym2"},
@@ -117,7 +117,6 @@ static const cli_group geometry_group = {
         {"smoothness", "NU", "of matern with --exact or --knots: 0.5, 1 (default), 1.5 or 2.5"},
         {NULL}},
     .on_design = set_geometry};
-CLI_GROUP(geometry_group, CLI_DESIGN)
 
 static void set_integration(zic_spec *spec)
 {
@@ -141,11 +140,10 @@ static void report_integration(const cli_result *result)
         json_integer((json_int_t)zic_fit_statistic(result->fit, ZIC_STATISTIC_INTEGRATION_POINTS)));
 }
 
-static const cli_group inla_group = {
+const cli_group inla_group = {
     "INLA",
     (const cli_option[]){
         {"integration", "RULE",
          "over the hyperparameters: grid, ccd or auto (default: the grid where it is cheap)"},
         {NULL}},
     .on_spec = set_integration, .on_result = report_integration};
-CLI_GROUP(inla_group, CLI_METHOD)

@@ -39,7 +39,7 @@ zic_table *cli_read_table(const char *path)
     return table;
 }
 
-static const cli_group input_group = {
+const cli_group input_group = {
     "Reading the data",
     (const cli_option[]){
         {"encoding", "NAME",
@@ -50,7 +50,6 @@ static const cli_group input_group = {
         {"missing", "TEXT", "one more spelling of a missing value; may be repeated"},
         {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
         {NULL}}};
-CLI_GROUP(input_group, CLI_INPUT)
 
 static void set_reference(zic_formula *formula, const char *assignment)
 {
@@ -86,7 +85,7 @@ zic_design *cli_build_design(const zic_table *table, const char *formula)
     return design;
 }
 
-static const cli_group design_group = {
+const cli_group design_group = {
     "Columns",
     (const cli_option[]){
         {"weights", "COLUMN", "frequency weights: how many times each row occurred"},
@@ -94,4 +93,3 @@ static const cli_group design_group = {
         {"trials", "COLUMN", "the number of trials of each row, for the binomial family"},
         {"reference", "COLUMN=LEVEL", "the reference level of a factor; may be repeated"},
         {NULL}}};
-CLI_GROUP(design_group, CLI_DESIGN)

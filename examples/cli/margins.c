@@ -119,7 +119,7 @@ static int margins(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-static const cli_command margins_command = {
+const cli_command margins_command = {
     "margins",
     "MODEL.json DATA.csv",
     "Give average marginal effects and contrasts",
@@ -134,4 +134,3 @@ static const cli_command margins_command = {
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     margins};
-CLI_COMMAND(margins_command)

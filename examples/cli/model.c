@@ -68,7 +68,7 @@ __attribute__((constructor)) static void write_family_help(void)
     }
 }
 
-static const cli_group model_group = {
+const cli_group model_group = {
     "Model",
     (const cli_option[]){
         {"family", "NAME", family_help},
@@ -76,7 +76,6 @@ static const cli_group model_group = {
         {"threshold", "K", "move the hurdle, so that the zero part models P(y <= K)"},
         {NULL}},
     .on_spec = set_threshold};
-CLI_GROUP(model_group, CLI_MODEL)
 
 static void set_method(zic_spec *spec)
 {
@@ -90,7 +89,7 @@ static void set_method(zic_spec *spec)
             zic_spec_set_restarts(spec, (int32_t)cli_integer("restarts", 0, 0, INT32_MAX), &error));
 }
 
-static const cli_group method_group = {
+const cli_group method_group = {
     "Estimation",
     (const cli_option[]){
         {"link", "NAME",
@@ -104,7 +103,6 @@ static const cli_group method_group = {
          "quadrature nodes for each effect (default: until the likelihood is stable)"},
         {NULL}},
     .on_spec = set_method};
-CLI_GROUP(method_group, CLI_METHOD)
 
 static void set_threads_and_seed(zic_spec *spec)
 {
@@ -112,11 +110,10 @@ static void set_threads_and_seed(zic_spec *spec)
     CHECK(zic_spec_set_seed(spec, (uint64_t)cli_integer("seed", 1, 0, INT64_MAX), &error));
 }
 
-static const cli_group running_group = {
+const cli_group running_group = {
     "Running",
     (const cli_option[]){
         {"threads", "N", "the most threads to use (default: one for each processor)"},
         {"seed", "N", "seed of whatever is random (default: 1)"},
         {NULL}},
     .on_spec = set_threads_and_seed};
-CLI_GROUP(running_group, CLI_METHOD | CLI_RUNNING)

@@ -71,7 +71,7 @@ static void report(const cli_result *result)
     add_values(result, ZIC_VALUES_MEDIAN, "median");
 }
 
-static const cli_group posterior_group = {
+const cli_group posterior_group = {
     "Posteriors",
     (const cli_option[]){
         {"prior", "PRIOR",
@@ -86,4 +86,3 @@ static const cli_group posterior_group = {
         {"max-depth", "N", "limit a trajectory to 2^N steps (default: 10)"},
         {NULL}},
     .on_spec = set_options, .on_result = report};
-CLI_GROUP(posterior_group, CLI_METHOD)

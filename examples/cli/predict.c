@@ -35,7 +35,7 @@ static int predict(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-static const cli_command predict_command = {
+const cli_command predict_command = {
     "predict",
     "MODEL.json DATA.csv",
     "Predict each row, as CSV",
@@ -49,7 +49,6 @@ static const cli_command predict_command = {
         CLI_KEEP_OPTIONS,
         {NULL}},
     predict};
-CLI_COMMAND(predict_command)
 
 static int residuals(const char *const *operands)
 {
@@ -72,7 +71,7 @@ static int residuals(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-static const cli_command residuals_command = {
+const cli_command residuals_command = {
     "residuals",
     "MODEL.json DATA.csv",
     "Give each row's residuals and log-likelihood, as CSV",
@@ -83,4 +82,3 @@ static const cli_command residuals_command = {
                          CLI_KEEP_OPTIONS,
                          {NULL}},
     residuals};
-CLI_COMMAND(residuals_command)

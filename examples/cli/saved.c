@@ -56,7 +56,7 @@ static int show(const char *const *operands)
     return status;
 }
 
-static const cli_command show_command = {
+const cli_command show_command = {
     "show",
     "MODEL.json",
     "Report a saved model",
@@ -65,4 +65,3 @@ static const cli_command show_command = {
                          {"plot", "FILE.svg", "plot the coefficients; also .png or .pdf"},
                          {NULL}},
     show};
-CLI_COMMAND(show_command)

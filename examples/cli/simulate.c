@@ -36,7 +36,7 @@ static int simulate(const char *const *operands)
     return cli_finish_applied(&model);
 }
 
-static const cli_command simulate_command = {
+const cli_command simulate_command = {
     "simulate",
     "MODEL.json DATA.csv",
     "Draw responses from a saved model, as CSV",
@@ -49,7 +49,6 @@ static const cli_command simulate_command = {
         CLI_KEEP_OPTIONS,
         {NULL}},
     simulate};
-CLI_COMMAND(simulate_command)
 
 static double *read_parameters(int64_t *count)
 {
@@ -87,7 +86,7 @@ static int generate(const char *const *operands)
     return EXIT_SUCCESS;
 }
 
-static const cli_command generate_command = {
+const cli_command generate_command = {
     "generate",
     "DATA.csv FORMULA",
     "Draw responses from given parameters, as CSV",
@@ -102,4 +101,3 @@ static const cli_command generate_command = {
         CLI_KEEP_OPTIONS,
         {NULL}},
     generate};
-CLI_COMMAND(generate_command)

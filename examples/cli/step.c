@@ -74,7 +74,7 @@ static int run(const char *const *operands)
     return status;
 }
 
-static const cli_command step_command = {
+const cli_command step_command = {
     "step",
     "DATA.csv FORMULA",
     "Select a formula's terms stepwise, and report the chosen model",
@@ -89,4 +89,3 @@ static const cli_command step_command = {
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     run};
-CLI_COMMAND(step_command)

@@ -52,7 +52,7 @@ static void test(const cli_result *result)
     }
 }
 
-static const cli_group tests_group = {
+const cli_group tests_group = {
     "Tests",
     (const cli_option[]){
         {"test-distribution", NULL, "test for overdispersion and for zero inflation"},
@@ -63,4 +63,3 @@ static const cli_group tests_group = {
          "a Wald test of linear equations, such as 'a = b, zero_a = 0'; may be repeated"},
         {NULL}},
     .on_result = test};
-CLI_GROUP(tests_group, CLI_RESULT)

@@ -129,7 +129,7 @@ static void add_intervals(const cli_result *result)
     free(lower);
 }
 
-static const cli_group uncertainty_group = {
+const cli_group uncertainty_group = {
     "Uncertainty",
     (const cli_option[]){
         {"robust", NULL, "sandwich standard errors"},
@@ -141,4 +141,3 @@ static const cli_group uncertainty_group = {
         {"level", "P", "the level of these intervals (default: 0.95)"},
         {NULL}},
     .on_spec = check_options, .revise = replace_errors, .on_result = add_intervals};
-CLI_GROUP(uncertainty_group, CLI_RESULT)

@@ -280,4 +280,3 @@ zic_status zic_stepwise_fit(const zic_stepwise *stepwise, zic_fit **fit, zic_err
     ZI_REQUIRE_POINTER(stepwise);
     return zi_fit_derive(stepwise->fit, fit, error);
 }
-#pragma weak zi_term_is_marginal

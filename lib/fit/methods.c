@@ -3,12 +3,6 @@
 
 #include "fit/field_limits.h"
 
-#pragma weak zi_fit_quadrature
-#pragma weak zi_fit_laplace
-#pragma weak zi_fit_inla
-#pragma weak zi_fit_nuts
-#pragma weak zi_quadrature_suits
-
 static const zi_method methods[] = {
     [ZIC_METHOD_NEWTON] = zi_fit_fixed,
     [ZIC_METHOD_EM] = zi_fit_fixed,
@@ -25,8 +19,7 @@ static int32_t resolve(int32_t method, const zic_design *design)
     if (design->latent_count == 0 && (integrates || method == ZIC_METHOD_AUTO))
         return ZIC_METHOD_NEWTON;
     if (method == ZIC_METHOD_AUTO)
-        return zi_quadrature_suits && zi_quadrature_suits(design) ? ZIC_METHOD_QUADRATURE
-                                                                  : ZIC_METHOD_LAPLACE;
+        return zi_quadrature_suits(design) ? ZIC_METHOD_QUADRATURE : ZIC_METHOD_LAPLACE;
     return method;
 }
 
@@ -36,7 +29,7 @@ zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_tea
     zic_status status;
     zic_fit *self = NULL;
     int32_t method = resolve(spec->method, design);
-    if (methods[method] == NULL || (design->latent_count > 0 && methods[method] == zi_fit_fixed))
+    if (design->latent_count > 0 && methods[method] == zi_fit_fixed)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "the method %s fits fixed effects only; for latent terms choose quadrature, "
                        "laplace, inla or nuts",
