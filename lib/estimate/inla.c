@@ -61,6 +61,7 @@ static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_pri
     int64_t n = search->size;
     zi_penalised posterior = {prior, zi_laplace_objective(laplace)};
     zi_objective objective = zi_penalised_objective(&posterior);
+    laplace->guarded = laplace->latent->model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
     ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
     ZI_CHECK(zi_marginal_approach(search, &objective, 1e-3, error));
     double *information = search->at.information;
@@ -131,6 +132,7 @@ zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const
     inla->layout = ZI_NEW(pool, double, n * inla->outer_count);
     ZI_CHECK(zi_slice_init(&inla->slice, pool, laplace, prior, outer, error));
     ZI_CHECK(find_mode(&search, laplace, prior, outer, error));
+    ZI_CHECK(zi_slice_choose_guard(&inla->slice, search.x, error));
     inla->converged = search.converged;
     inla->iterations = search.iterations;
     return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error)

@@ -13,6 +13,9 @@ static const double near_gain = 0.3;
 /* Working coordinates are of order 1. The correction finds the width of a flatter direction. */
 static const double least_curvature = 0.01;
 
+/* Beyond this, as in zi_laplace, a row's want of concavity rules the determinant. */
+static const double most_strain = 0.6;
+
 zic_status zi_slice_init(zi_slice *slice, zi_pool *pool, zi_laplace *laplace, const zi_prior *prior,
                          const bool *outer, zic_error **error)
 {
@@ -89,6 +92,8 @@ static zic_status climb(zi_slice *self, bool *found, zic_error **error)
         if (!isfinite(self->at.value + zi_largest(self->size, self->at.gradient) +
                       zi_largest(self->size * self->size, self->at.information)))
             return ZIC_OK;
+        if (self->laplace->strain > most_strain)
+            return ZIC_OK;
         ZI_CHECK(find_axes(self, error));
         double gain = zi_dot(self->rank, self->pull, self->pull) / 2;
         if (gain < near_gain || stuck) {
@@ -105,14 +110,27 @@ static zic_status climb(zi_slice *self, bool *found, zic_error **error)
     return ZIC_OK;
 }
 
+zic_status zi_slice_choose_guard(zi_slice *slice, const double *x, zic_error **error)
+{
+    if (!slice->laplace->guarded)
+        return ZIC_OK;
+    slice->laplace->guarded = false;
+    ZI_CHECK(evaluate(slice, x, ZI_WANT_GRADIENT, error));
+    slice->always_guarded = !isfinite(slice->at.value) || slice->laplace->strain > most_strain / 2;
+    return ZIC_OK;
+}
+
 zic_status zi_slice_move(zi_slice *slice, const double *start, zic_error **error)
 {
     int64_t n = slice->size, effects = slice->effects;
-    bool found;
+    bool found = false;
     const double *sensitivity;
     slice->log_density = -INFINITY;
-    zi_copy(slice->x, start, n);
-    ZI_CHECK(climb(slice, &found, error));
+    for (int guarded = slice->always_guarded; guarded <= 1 && !found; guarded++) {
+        slice->laplace->guarded = guarded;
+        zi_copy(slice->x, start, n);
+        ZI_CHECK(climb(slice, &found, error));
+    }
     if (!found)
         return ZIC_OK;
     ZI_CHECK(zi_laplace_sensitivity(slice->laplace, &sensitivity, error));

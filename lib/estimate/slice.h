@@ -26,6 +26,7 @@ typedef struct {
     struct zi_tilted *tilted;
 
     /* The rest is private. */
+    bool always_guarded;
     double *axes, *curvature, *pull, *trial;
     struct zi_path *path;
 } zi_slice;
@@ -33,6 +34,10 @@ typedef struct {
 /* Coordinates that are neither `outer` nor aliased are inner. */
 zic_status zi_slice_init(zi_slice *slice, zi_pool *pool, zi_laplace *laplace, const zi_prior *prior,
                          const bool *outer, zic_error **error);
+
+/* After a search with the guard: keeps it for every slice if the plain approximation is strained at
+ * the mode `x`. Otherwise only strained slices are guarded. */
+zic_status zi_slice_choose_guard(zi_slice *slice, const double *x, zic_error **error);
 
 /* Takes the outer coordinates of `start`, and searches from its inner ones. */
 zic_status zi_slice_move(zi_slice *slice, const double *start, zic_error **error);

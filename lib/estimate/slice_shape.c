@@ -147,8 +147,13 @@ static void apply(zi_slice *self)
     const struct zi_path *path = self->path;
     int64_t n = self->size, effects = self->effects;
     zi_copy(self->mean, self->x, n);
-    zi_copy(self->effect_mean, self->laplace->mode, effects);
-    zi_axpy(effects, 1, self->laplace->skew_shift, self->effect_mean);
+    const zi_laplace *laplace = self->laplace;
+    for (int64_t i = 0; i < effects; i++) {
+        /* The first-order shift has no bound, but a mean is seldom further than this from its mode.
+         */
+        double most = 0.8 * sqrt(fabs(laplace->covariance[laplace->pattern.start[i]]));
+        self->effect_mean[i] = laplace->mode[i] + fmax(fmin(laplace->skew_shift[i], most), -most);
+    }
     for (int64_t k = 0; k < self->rank; k++) {
         double *root = self->root + k * n, *effect_root = self->effect_root + k * effects;
         double sd = path->sd[k], centre = path->centre[k] + sd * sd * path->drift[k];

@@ -255,6 +255,31 @@ void zi_tilted_moments(zi_tilted *tilted, const zi_slice *slice, int64_t block,
     }
 }
 
+/* Completes one row's gain and slopes. Rows that push on the same effects also add their
+ * skewnesses, by push . offset / 3 times their squared correlation, for which the others' share of
+ * the push stands. Where the others push a row far the series diverges, and fades back to
+ * Laplace's. */
+static double finish_row(const tile *self, int i, double (*slopes)[ZI_STRIDE])
+{
+    const zi_tilted *m = self->m;
+    double gain = log(m->mass[i]), distance = 0;
+    for (int a = 0; a < m->count; a++) {
+        double variance = m->root[a][a][i] * m->root[a][a][i], offset = m->offset[a][i],
+               push = m->push[a][i];
+        if (variance == 0 || offset == 0)
+            continue;
+        double shared = fabs(offset) / (fabs(offset) + fabs(push) * variance);
+        gain += push * offset * (shared / 3 - 0.5);
+        distance += offset * offset / variance;
+    }
+    double trust = m->mass[i] > 0 ? exp(-10 * distance * distance) : 0;
+    for (int a = 0; a < m->count; a++) {
+        double *slope = &slopes[m->used[a]][i], plain = m->push[a][i];
+        *slope = plain + (trust > 0 ? trust * (*slope * self->weight[i] / m->mass[i] - plain) : 0);
+    }
+    return trust > 0 ? trust * gain : 0;
+}
+
 /* With R the likelihood less its parabola, the exact integral is Laplace's times E exp(sum R). Once
  * the pushes have moved the normal, the rows are taken as independent, which gives
  *
@@ -280,14 +305,7 @@ double zi_tilted_correction(zi_tilted *tilted, const zi_slice *slice, int64_t bl
                     mass[i] > 0 ? mass[i] * (rest[i] - tilted->slope[a][i]) : 0;
         }
     }
-    for (int i = 0; i < self.rows.count; i++) {
-        if (!(tilted->mass[i] > 0))
-            continue;
-        sum += log(tilted->mass[i]);
-        for (int a = 0; a < tilted->count; a++) {
-            sum -= tilted->push[a][i] * tilted->offset[a][i] / 2;
-            slopes[tilted->used[a]][i] *= self.weight[i] / tilted->mass[i];
-        }
-    }
+    for (int i = 0; i < self.rows.count; i++)
+        sum += finish_row(&self, i, slopes);
     return sum;
 }

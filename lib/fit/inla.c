@@ -10,12 +10,22 @@
 typedef struct {
     zi_mixture *mixture;
     zi_row_sums *rows;
+    double least_weight, waiting, scored;
 } sums;
 
+/* The criteria cost most, so of a grid's many light slices they take a systematic sample. */
 static zic_status add_slice(void *context, const zi_slice *slice, double weight, zic_error **error)
 {
-    const sums *self = context;
+    sums *self = context;
     ZI_CHECK(zi_mixture_add(self->mixture, slice, weight, error));
+    if (weight < self->least_weight) {
+        self->waiting += weight;
+        if (self->waiting < self->least_weight)
+            return ZIC_OK;
+        weight = self->least_weight;
+        self->waiting -= weight;
+    }
+    self->scored += weight;
     return zi_row_sums_add(self->rows, slice, weight, error);
 }
 
@@ -59,12 +69,12 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
 {
     const zi_model *model = laplace->latent->model;
     zi_inla inla;
-    laplace->guarded = model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
     /* The determinant's error is the mode's times the number of effects, at the very most. */
     laplace->tolerance = 0.3 / (laplace->pattern.size + 1000.0);
     ZI_CHECK(zi_inla_init(&inla, pool, laplace, prior, fit->spec.bayes.integration, error));
     sums self = {zi_mixture_new(pool, &inla.slice),
-                 zi_row_sums_new(pool, &inla.slice, design->weight_kind == ZIC_WEIGHTS_SAMPLING)};
+                 zi_row_sums_new(pool, &inla.slice, design->weight_kind == ZIC_WEIGHTS_SAMPLING),
+                 inla.on_grid ? 0.05 : 0};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     inla.visit = add_slice;
     inla.context = &self;
@@ -73,7 +83,7 @@ static zic_status integrate(zic_fit *fit, const zic_design *design, zi_laplace *
     zi_fit_explain(fit, 0, &model->totals);
     describe(fit, &inla);
     check_inflation(fit, &inla);
-    return zi_fit_take_row_sums(fit, self.rows, inla.total, design->rows, error);
+    return zi_fit_take_row_sums(fit, self.rows, self.scored, design->rows, error);
 }
 
 zic_status zi_fit_inla(zic_fit *fit, const zic_design *design, zi_team *team, zic_error **error)
