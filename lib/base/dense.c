@@ -86,15 +86,29 @@ int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *ord
     return rank > 0 && a[0] * a[0] <= tolerance ? 0 : rank;
 }
 
+enum {
+    MOST_ROTATED = 64
+};
+
+/* dsyev wakes OpenBLAS's threads at any size, and they then spin for longer than a small problem
+ * takes. The banded code only rotates. With one more row, a lower triangle is in band storage. */
+static int find_eigenvectors(int n, double *a, double *values, double *work, int size)
+{
+    if (n > MOST_ROTATED)
+        return LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', n, a, n, values, work, size);
+    double *band = work + 3 * (int64_t)n;
+    zi_copy(band, a, (int64_t)n * n);
+    return LAPACKE_dsbev_work(LAPACK_COL_MAJOR, 'V', 'L', n, n - 1, band, n + 1, values, a, n,
+                              work);
+}
+
 zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error)
 {
     zi_pool pool = {0};
-    int64_t size = 66 * n;
+    int64_t size = (MOST_ROTATED + 4) * n;
     double *work = ZI_NEW_RAW(&pool, double, size);
     zic_status status = ZI_POOL_STATUS(&pool, error);
-    if (status == ZIC_OK && n > 0 &&
-        LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', (int)n, a, (int)n, values, work,
-                           (int)size) != 0)
+    if (status == ZIC_OK && n > 0 && find_eigenvectors((int)n, a, values, work, (int)size) != 0)
         status = ZI_FAIL(error, ZIC_ERROR_NUMERIC, "a matrix has no finite eigenvalues");
     zi_pool_free(&pool);
     return status;

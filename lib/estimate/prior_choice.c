@@ -155,6 +155,21 @@ static void add_to_form(chooser *self, const zi_basis_part *part, int64_t j, dou
             self->form[k] = 0;
 }
 
+/* log mean exp(offset) - mean offset. Unequal exposures make the pooled rate, sum y / sum exposure,
+ * this much lower on the log scale than the mean count over the typical exposure. */
+static double exposure_spread(const zi_model *model)
+{
+    int64_t column = model->parts[ZI_COUNT].offset;
+    if (column < 0 || model->kernel.family->needs_trials)
+        return 0;
+    double sum = 0, mean = model->totals.offset[ZI_COUNT] / model->totals.weight;
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++)
+            sum += zi_model_column(model, b, ZI_STORED_WEIGHT)[i] *
+                   exp(fmin(zi_model_column(model, b, column)[i] - mean, 600));
+    return log(sum / model->totals.weight);
+}
+
 /* `start` is the user's coefficient in a model that has the counts' level and no slopes. */
 static zi_prior_law default_coefficient(const chooser *self, int predictor, bool is_intercept,
                                         const column_summary *column, double start)
@@ -167,7 +182,9 @@ static zi_prior_law default_coefficient(const chooser *self, int predictor, bool
                                typical_change / typical_distance(column, has_intercept)}};
     switch (predictor) {
     case ZI_COUNT:
-        return (zi_prior_law){ZIC_PRIOR_NORMAL, {start * column->mean, typical_change}};
+        return (zi_prior_law){
+            ZIC_PRIOR_NORMAL,
+            {start * column->mean - exposure_spread(self->model), typical_change}};
     case ZI_ZERO:
         return (zi_prior_law){ZIC_PRIOR_NORMAL,
                               {0 - totals->offset[ZI_ZERO] / totals->weight, zero_intercept_sd}};

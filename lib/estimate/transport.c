@@ -4,7 +4,7 @@
  * that this discards, a = N' D^-1/2 z, is given a standard normal density of its own. */
 #include "estimate/transport.h"
 
-#include <math.h>
+#include "base/dense.h"
 
 static double dot(const zi_transport *self, const double *x, const double *y)
 {
@@ -62,6 +62,7 @@ void zi_transport_work_init(zi_transport_work *work, zi_pool *pool, const zi_tra
         .whitener = {ZI_NEW(pool, double, transport->stride), ZI_NEW(pool, double, n),
                      ZI_NEW(pool, double, n),
                      ZI_NEW(pool, double, (transport->terms->constraints.count * n))},
+        .gathered = ZI_NEW(pool, double, transport->expansion ? 0 : transport->stride),
         .mean = ZI_NEW(pool, double, n),
         .shift = ZI_NEW(pool, double, transport->coupled),
         .z = ZI_NEW(pool, double, n),
@@ -176,12 +177,10 @@ static void pull_factor(zi_transport_work *work, const zi_precisions *precisions
         const zi_term *term = &self->terms->terms[t];
         const int32_t *entries = self->entries[t];
         int64_t count = zi_pattern_entries(&term->pattern);
+        for (int64_t e = 0; e < count; e++)
+            work->gathered[e] = work->bar[entries[e]];
         for (int64_t k = 0; k < term->hyper_count; k++) {
-            const double *slopes = precisions->q[t].slopes + k * count;
-            double sum = 0;
-            for (int64_t e = 0; e < count; e++)
-                sum += slopes[e] * work->bar[entries[e]];
-            *hyper_gradient++ += sum;
+            *hyper_gradient++ += zi_dot(count, precisions->q[t].slopes + k * count, work->gathered);
         }
     }
 }

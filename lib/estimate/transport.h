@@ -62,7 +62,7 @@ static inline double *zi_transport_coupling(const zi_transport *transport, int64
 typedef struct {
     const zi_transport *transport;
     zi_whitener whitener;
-    double *shift, *mean, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar;
+    double *shift, *mean, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar, *gathered;
 } zi_transport_work;
 
 /* The caller checks the pool. */

@@ -43,6 +43,16 @@ out:
     return status;
 }
 
+/* `rows` is a multiple of ZI_MAX_LANES. Pairs halve the additions and the stores. */
+static void add_gathered(int rows, const int32_t *index, const double *u, double *target)
+{
+    typedef double pair __attribute__((vector_size(16), aligned(8)));
+    for (int i = 0; i < rows; i += ZI_MAX_LANES)
+#pragma GCC unroll 4
+        for (int k = i; k < i + ZI_MAX_LANES; k += 2)
+            *(pair *)(target + k) += (pair){u[index[k]], u[index[k + 1]]};
+}
+
 void zi_latent_add_product(const zi_latent *latent, int64_t block, int predictor, const double *u,
                            double *target)
 {
@@ -55,8 +65,7 @@ void zi_latent_add_product(const zi_latent *latent, int64_t block, int predictor
             for (int i = 0; i < rows; i++)
                 target[i] += link->value[block * ZI_BLOCK + i] * u[index[i]];
         else
-            for (int i = 0; i < rows; i++)
-                target[i] += u[index[i]];
+            add_gathered(rows, index, u, target);
     }
 }
 
@@ -85,11 +94,11 @@ void zi_latent_add_gradient(const zi_latent *latent, int64_t block, int predicto
             continue;
         }
         /* Neighbouring rows share an effect, so each sum would wait for the one before. */
-        int length = rows / STREAMS;
-        for (int i = 0; i < length; i++)
+        int length = rows == ZI_BLOCK ? ZI_BLOCK / STREAMS : 0;
+        for (int64_t i = 0; i < length; i++)
 #pragma GCC unroll 8
-            for (int k = 0; k < STREAMS; k++)
-                gradient[index[k * length + i]] += v[k * length + i];
+            for (int64_t k = 0; k < ZI_BLOCK; k += ZI_BLOCK / STREAMS)
+                gradient[index[k + i]] += v[k + i];
         for (int i = STREAMS * length; i < rows; i++)
             gradient[index[i]] += v[i];
     }

@@ -96,9 +96,12 @@ double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *
 {
     double total = 0;
     if (zi_pattern_entries(pattern) == pattern->size) {
-        for (int32_t j = 0; j < pattern->size; j++)
+        double odd = 0;
+        for (int32_t j = pattern->size % 2; j < pattern->size; j += 2) {
             total += a[j] * x[j] * y[j];
-        return total;
+            odd += a[j + 1] * x[j + 1] * y[j + 1];
+        }
+        return total + odd + (pattern->size % 2 ? a[0] * x[0] * y[0] : 0);
     }
     for (int32_t j = 0; j < pattern->size; j++) {
         double sum = a[pattern->start[j]] * x[j] * y[j];
