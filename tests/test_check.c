@@ -65,6 +65,13 @@ static void check_tails(const scene *self)
                         probabilities[] = {0.01, 0.3, 0.5, 0.9, 0.99999};
     const zi_law *law = &self->kernel.law;
     double values[ROWS];
+    assert_ok(zic_prediction_values(self->prediction, ZIC_QUANTITY_VARIANCE, 0, values, NULL, NULL,
+                                    NULL, ROWS, &error));
+    for (int row = 0; row < ROWS; row++) {
+        double expected = zi_distribution_moments(&self->rows[row]).variance;
+        assert_law_near(law, "a variance", values[row], expected,
+                        isinf(expected) ? 0 : 1e-9 * expected);
+    }
     for (int k = 0; k < 5; k++) {
         assert_ok(zic_prediction_values(self->prediction, ZIC_QUANTITY_CUMULATIVE, counts[k],
                                         values, NULL, NULL, NULL, ROWS, &error));

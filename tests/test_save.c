@@ -34,11 +34,16 @@ static zic_fit *fitted(const char *term, int32_t method)
 static const struct {
     const char *term;
     int32_t method;
-} kinds[] = {{"none", ZIC_METHOD_NEWTON},    {"both parts", ZIC_METHOD_QUADRATURE},
-             {"crossed", ZIC_METHOD_NUTS},   {"bym2", ZIC_METHOD_INLA},
-             {"rw2", ZIC_METHOD_LAPLACE},    {"matern", ZIC_METHOD_LAPLACE},
-             {"knots", ZIC_METHOD_LAPLACE},  {"exponential", ZIC_METHOD_LAPLACE},
-             {"car:ar1", ZIC_METHOD_LAPLACE}};
+    const char *file;
+} kinds[] = {{"none", ZIC_METHOD_NEWTON, "fixed"},
+             {"both parts", ZIC_METHOD_QUADRATURE, "correlated-quadrature"},
+             {"crossed", ZIC_METHOD_NUTS, "crossed-nuts"},
+             {"bym2", ZIC_METHOD_INLA, "bym2-inla"},
+             {"rw2", ZIC_METHOD_LAPLACE, "rw2"},
+             {"matern", ZIC_METHOD_LAPLACE, "matern"},
+             {"knots", ZIC_METHOD_LAPLACE, "knots"},
+             {"exponential", ZIC_METHOD_LAPLACE, "exponential"},
+             {"car:ar1", ZIC_METHOD_LAPLACE, "car-ar1"}};
 
 static void a_loaded_fit_reports_and_saves_the_same(void **state)
 {
@@ -57,6 +62,60 @@ static void a_loaded_fit_reports_and_saves_the_same(void **state)
         zic_fit_free(loaded);
         zic_fit_free(fit);
     }
+}
+
+enum {
+    PREDICTED = 2 * GRID_NEW_ROWS
+};
+
+static void predict(const zic_fit *fit, double *values)
+{
+    zic_design *design = grid_new_rows(fit);
+    assert_ok(zic_fit_predict(fit, design, ZIC_QUANTITY_COUNT_PREDICTOR, values,
+                              values + GRID_NEW_ROWS, GRID_NEW_ROWS, &error));
+    zic_design_free(design);
+}
+
+/* For the release that brings a new format: the fits, and what they predicted before saving. */
+static void write_samples(const char *folder)
+{
+    char path[4096];
+    json_t *predictions = json_object();
+    for (int k = 0; k < ZI_LENGTH(kinds); k++) {
+        double values[PREDICTED];
+        zic_fit *fit = fitted(kinds[k].term, kinds[k].method);
+        snprintf(path, sizeof path, "%s/%s.json", folder, kinds[k].file);
+        assert_ok(zic_fit_save(fit, path, &error));
+        predict(fit, values);
+        zi_json_set(&predictions, kinds[k].file, zi_json_numbers(values, PREDICTED));
+        zic_fit_free(fit);
+    }
+    snprintf(path, sizeof path, "%s/predictions.json", folder);
+    assert_int_equal(json_dump_file(predictions, path, JSON_INDENT(1)), 0);
+    json_decref(predictions);
+}
+
+#define FORMAT_1 SOURCE_PATH("tests/data/saved/format-1")
+
+static void files_in_format_1_still_predict_the_same(void **state)
+{
+    if (getenv("ZICOUNT_WRITE_SAMPLES"))
+        write_samples(getenv("ZICOUNT_WRITE_SAMPLES"));
+    json_t *predictions = json_load_file(FORMAT_1 "/predictions.json", 0, NULL);
+    for (int k = 0; k < ZI_LENGTH(kinds); k++) {
+        char path[4096];
+        double values[PREDICTED];
+        zic_fit *fit = NULL;
+        snprintf(path, sizeof path, "%s/%s.json", FORMAT_1, kinds[k].file);
+        assert_ok(zic_fit_load(path, &fit, &error));
+        predict(fit, values);
+        const json_t *expected = json_object_get(predictions, kinds[k].file);
+        for (size_t i = 0; i < PREDICTED; i++)
+            if (i % GRID_NEW_ROWS < GRID_NEW_ROWS - 1)
+                assert_near(values[i], json_number_value(json_array_get(expected, i)), 1e-6);
+        zic_fit_free(fit);
+    }
+    json_decref(predictions);
 }
 
 static void a_cut_or_changed_file_is_refused(void **state)
@@ -232,5 +291,6 @@ static void a_failed_save_leaves_the_earlier_file(void **state)
     zic_fit_free(second);
 }
 
-TEST_MAIN(TEST(a_loaded_fit_reports_and_saves_the_same), TEST(a_cut_or_changed_file_is_refused),
+TEST_MAIN(TEST(a_loaded_fit_reports_and_saves_the_same),
+          TEST(files_in_format_1_still_predict_the_same), TEST(a_cut_or_changed_file_is_refused),
           TEST(any_damage_is_an_error_or_harmless), TEST(a_failed_save_leaves_the_earlier_file))

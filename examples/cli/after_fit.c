@@ -49,7 +49,7 @@ static void use_fit(const cli_result *result)
     }
     if (cli_has("check")) {
         fputs(result->json ? "" : "\n", stdout);
-        cli_report_checks(prediction, result->json);
+        cli_report_checks(result->design, prediction, result->json);
     }
     if (cli_has("plot"))
         cli_plot_fit(result->fit, result->design, prediction, cli_text("plot"));

@@ -98,9 +98,10 @@ static void print_features(const features *check)
                check->lower[k], check->upper[k], check->p[k]);
 }
 
-void cli_report_checks(const zic_prediction *prediction, json_t *json)
+void cli_report_checks(const zic_design *design, const zic_prediction *prediction, json_t *json)
 {
-    features check = {cli_integer("replicates", 399, 2, INT32_MAX)};
+    int64_t usual = zic_design_row_count(design) > 100000 ? 99 : 399;
+    features check = {cli_integer("replicates", usual, 2, INT32_MAX)};
     goodness test = test_goodness(prediction);
     CHECK(zic_prediction_check(prediction, check.replicates, check.observed, check.lower,
                                check.upper, check.p, ZIC_FEATURE_LENGTH, &error));
@@ -119,7 +120,7 @@ static int check(const char *const *operands)
 {
     cli_applied model = cli_apply_model(operands);
     json_t *json = cli_has("json") ? json_object() : NULL;
-    cli_report_checks(model.prediction, json);
+    cli_report_checks(model.design, model.prediction, json);
     if (json)
         cli_print_json(json);
     if (cli_has("plot"))
@@ -134,7 +135,8 @@ const cli_command check_command = {
     CLI_INPUT | CLI_RUNNING,
     (const cli_option[]){
         {"least-expected", "N", "pool counts until each cell expects N rows (default: 5)"},
-        {"replicates", "N", "simulated responses in the predictive check (default: 399)"},
+        {"replicates", "N",
+         "simulated responses in the predictive check (default: 399, or 99 above 100,000 rows)"},
         {"groups", "WHICH", CLI_GROUPS_HELP " (default: new, or known for a posterior)"},
         {"plot", "FILE.svg", CLI_PLOT_HELP},
         {"json", NULL, "print the report as JSON"},

@@ -2,7 +2,6 @@
 #include "csv.h"
 #include "saved.h"
 
-#include <math.h>
 #include <string.h>
 
 static void *grow(void *array, int64_t count, size_t size)
@@ -58,7 +57,7 @@ void cli_print_columns(cli_columns *columns)
                                               : columns->names[k - kept_count]);
         putchar(k + 1 < kept_count + columns->count ? ',' : '\n');
     }
-    for (int64_t row = 0; row < zic_table_row_count(table) && !ferror(stdout); row++) {
+    for (int64_t row = 0; row < zic_table_row_count(table) && !ferror_unlocked(stdout); row++) {
         for (int64_t k = 0; k < kept_count; k++) {
             cli_write_cell(stdout, table, kept[k], row);
             putchar_unlocked(',');

@@ -9,7 +9,7 @@ enum {
     MOST_SINGLE_COUNTS = 100,
     MOST_RESIDUALS = 400,
     MOST_COEFFICIENTS = 24,
-    NAME_SIZE = 30
+    NAME_SIZE = 22
 };
 
 static const char rootogram_title[] = "Hanging rootogram: bars end at 0 where the model fits";
@@ -95,7 +95,7 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     CHECK(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, values, values + size, values + 2 * size,
                             size, &error));
     double y[MOST_COEFFICIENTS], at[3][MOST_COEFFICIENTS], least = 0, most = 0;
-    char labels[MOST_COEFFICIENTS][2 * NAME_SIZE], title[96];
+    char labels[MOST_COEFFICIENTS][NAME_SIZE + 20], title[96];
     const char *names[MOST_COEFFICIENTS];
     for (int64_t j = 0; j < size && count < MOST_COEFFICIENTS; j++) {
         if (!is_drawn(fit, j, part))
@@ -110,12 +110,11 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
         y[count] = (double)count;
         count++;
     }
-    snprintf(title, sizeof title,
-             count < all ? "%s part: the first %d of %lld coefficients" : "%s part",
+    snprintf(title, sizeof title, count < all ? "%s part: first %d of %lld" : "%s part",
              part == ZIC_PART_COUNT ? "Count" : "Zero", MOST_COEFFICIENTS, (long long)all);
     plot_panel(figure, title,
-               part == ZIC_PART_COUNT ? "Coefficient and 95% interval (above 0: larger counts)"
-                                      : "Coefficient and 95% interval (above 0: more zeros)",
+               part == ZIC_PART_COUNT ? "95% intervals; right is larger counts"
+                                      : "95% intervals; right is more zeros",
                NULL);
     double margin = most > least && isfinite(most - least) ? 0.05 * (most - least) : 1;
     plot_name_ticks(figure, 'y', names, count);
@@ -124,7 +123,8 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     plot_set(figure, "set errorbars small");
     plot_series(figure, NULL, "lines lt 8 lw 1", 2,
                 PLOT_COLUMNS((double[]){0, 0}, (double[]){-0.6, (double)count - 0.4}));
-    plot_series(figure, NULL, "xerrorbars lt 1", count, PLOT_COLUMNS(at[0], y, at[1], at[2]));
+    if (most > least)
+        plot_series(figure, NULL, "xerrorbars lt 1", count, PLOT_COLUMNS(at[0], y, at[1], at[2]));
     free(values);
 }
 

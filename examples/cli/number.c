@@ -12,26 +12,32 @@ enum {
     TEXT_SIZE = 40
 };
 
+static char pairs[100][2];
+static uint64_t powers_of_five[MOST_SCALE + 1];
+
+static void fill_tables(void)
+{
+    for (int pair = 0; pair < 100; pair++) {
+        pairs[pair][0] = (char)('0' + pair / 10);
+        pairs[pair][1] = (char)('0' + pair % 10);
+    }
+    for (int k = 0; k <= MOST_SCALE; k++)
+        powers_of_five[k] = k > 0 ? 5 * powers_of_five[k - 1] : 1;
+}
+
 /* Writes digits backwards from `end`, and returns where they start. */
 static char *prepend_digits(char *end, uint64_t number)
 {
-    for (; number >= 100; number /= 100) {
-        unsigned pair = (unsigned)(number % 100);
-        *--end = (char)('0' + pair % 10);
-        *--end = (char)('0' + pair / 10);
+    for (; number >= 10000; number /= 10000) {
+        unsigned four = (unsigned)(number % 10000);
+        end -= 4;
+        memcpy(end, pairs[four / 100], 2);
+        memcpy(end + 2, pairs[four % 100], 2);
     }
-    *--end = (char)('0' + number % 10);
-    if (number >= 10)
-        *--end = (char)('0' + number / 10);
+    do
+        *--end = (char)('0' + number % 10);
+    while ((number /= 10) > 0);
     return end;
-}
-
-static uint64_t power_of_five(int exponent)
-{
-    uint64_t power = 1;
-    for (uint64_t base = 5; exponent > 0; exponent /= 2, base *= base)
-        power *= exponent % 2 ? base : 1;
-    return power;
 }
 
 /* Finds 17 or 18 digits, the last ones 0 where they can be, with digits / 10^scale nearer to x than
@@ -47,7 +53,7 @@ static bool find_digits(double x, uint64_t *digits, int *scale)
     int shift = 52 - exponent - *scale;
     if (*scale < 1 || *scale > MOST_SCALE || shift < 1)
         return false;
-    uint64_t gap = power_of_five(*scale);
+    uint64_t gap = powers_of_five[*scale];
     wide exact = (wide)(fraction | 1ULL << 52) * gap;
     *digits = (uint64_t)((exact + ((wide)1 << (shift - 1))) >> shift);
     /* The gap below a power of two is half as wide. */
@@ -76,7 +82,8 @@ static char *prepend_fraction(char *end, double x)
     char *start = prepend_digits(end, digits), *point = end - scale;
     while (start >= point)
         *--start = '0';
-    memmove(start - 1, start, (size_t)(point - start));
+    for (char *digit = start; digit < point; digit++)
+        digit[-1] = *digit;
     point[-1] = '.';
     return start - 1;
 }
@@ -89,6 +96,8 @@ void cli_write_number(FILE *file, double x)
         fputs(isnan(x) ? "NA" : x > 0 ? "Inf" : "-Inf", file);
         return;
     }
+    if (powers_of_five[0] == 0)
+        fill_tables();
     bool whole = size <= 0x1p53 && size == (double)(int64_t)size;
     char *start = whole ? prepend_digits(end, (uint64_t)size) : prepend_fraction(end, size);
     if (start == NULL) {
@@ -98,6 +107,5 @@ void cli_write_number(FILE *file, double x)
     }
     if (x < 0)
         *--start = '-';
-    while (start < end)
-        putc_unlocked(*start++, file);
+    fwrite_unlocked(start, 1, (size_t)(end - start), file);
 }

@@ -60,7 +60,7 @@ void cli_print_columns(cli_columns *columns);
     }
 
 /* Prints the goodness of fit and a predictive check, or adds them to `json` if it is not NULL. */
-void cli_report_checks(const zic_prediction *prediction, json_t *json);
+void cli_report_checks(const zic_design *design, const zic_prediction *prediction, json_t *json);
 
 /* The same for average marginal effects. `variable` is NULL for all. */
 void cli_report_margins(const zic_prediction *prediction, const char *variable,

@@ -74,8 +74,8 @@ enum {
 
 /* Runs the test, pooling neighbouring counts until each cell expects `least_expected` rows, for
  * which 5 is usual. The p-value allows for the covariates and for the estimation of parameters.
- * With latent terms or a posterior it comes from simulated responses, and errs on the large side.
- */
+ * With latent terms or a posterior it comes from simulated responses and errs on the large side,
+ * and the statistic discounts the patterns of difference that latent effects alone would cause. */
 zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,
                             zic_goodness **goodness, zic_error **error);
 

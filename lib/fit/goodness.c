@@ -226,15 +226,32 @@ out:
     return status;
 }
 
+/* A draw of new groups moves many rows together, so a few directions of O - E vary far more than
+ * the rest, and would hide any misfit in those. Each is scaled down, in the statistic and in its
+ * reference, to the largest variance that independent rows show in so many replicates. */
+static double level_directions(const zi_cells *cells, const double *vectors, double *variances)
+{
+    double most = pow(1 + sqrt((double)cells->count / REPLICATES), 2), statistic = 0;
+    for (int64_t d = 0; d < cells->count; d++) {
+        double component = 0, weight = variances[d] > most ? most / variances[d] : 1;
+        for (int64_t c = 0; c < cells->count; c++)
+            component += vectors[d * cells->count + c] * (cells->observed[c] - cells->expected[c]) /
+                         sqrt(cells->expected[c]);
+        statistic += weight * component * component;
+        variances[d] *= weight;
+    }
+    return statistic;
+}
+
 static zic_status set_reference(zic_goodness *self, zi_sweep *sweep, zic_error **error)
 {
     const zi_cells *cells = &self->cells;
     int64_t count = cells->count;
     double *v = ZI_NEW(&sweep->pool, double, count *count);
     ZI_CHECK(ZI_POOL_STATUS(&sweep->pool, error));
-    ZI_CHECK(sweep->fit->latent || sweep->mixes
-                 ? simulate_covariance(cells, sweep->prediction, v, error)
-                 : derive_covariance(cells, sweep, v, error));
+    bool simulated = sweep->fit->latent || sweep->mixes;
+    ZI_CHECK(simulated ? simulate_covariance(cells, sweep->prediction, v, error)
+                       : derive_covariance(cells, sweep, v, error));
     for (int64_t c = 0; c < count; c++)
         for (int64_t b = 0; b <= c; b++)
             v[b * count + c] /= sqrt(cells->expected[b] * cells->expected[c]);
@@ -242,6 +259,8 @@ static zic_status set_reference(zic_goodness *self, zi_sweep *sweep, zic_error *
         return ZIC_OK;
     double eigenvalues[MOST_CELLS], sum = 0, squares = 0;
     ZI_CHECK(zi_symmetric_eigen(count, v, eigenvalues, error));
+    if (simulated && sweep->fit->latent)
+        self->statistics[ZIC_GOODNESS_STATISTIC] = level_directions(cells, v, eigenvalues);
     for (int64_t c = 0; c < count; c++) {
         double eigenvalue = fmax(eigenvalues[c], 0);
         sum += eigenvalue;

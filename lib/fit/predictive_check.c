@@ -4,26 +4,33 @@
 
 #include <math.h>
 
+/* Sums are of distances from the first count, which keeps the variance from cancelling. */
 typedef struct {
-    double weight, zeros, mean, squares, maximum;
+    double weight, zeros, origin, sum, squares, maximum;
+    double padding[10]; /* keeps the tasks' tallies in separate cache lines */
 } tally;
-
-/* Chan's update of the mean and the centred sum of squares. */
-static void merge(tally *total, tally part)
-{
-    if (part.weight == 0)
-        return;
-    double gap = part.mean - total->mean, share = part.weight / (total->weight + part.weight);
-    total->squares += part.squares + gap * gap * total->weight * share;
-    total->mean += gap * share;
-    total->weight += part.weight;
-    total->zeros += part.zeros;
-    total->maximum = fmax(total->maximum, part.maximum);
-}
 
 static void add_count(void *tallies, int64_t task, double y, double weight)
 {
-    merge((tally *)tallies + task, (tally){weight, y == 0 ? weight : 0, y, 0, y});
+    tally *self = (tally *)tallies + task;
+    self->origin = self->weight > 0 ? self->origin : y;
+    double distance = y - self->origin;
+    self->weight += weight;
+    self->zeros += weight * (y == 0);
+    self->sum += weight * distance;
+    self->squares += weight * distance * distance;
+    self->maximum = y > self->maximum ? y : self->maximum;
+}
+
+static void merge(tally *total, const tally *part)
+{
+    total->origin = total->weight > 0 ? total->origin : part->origin;
+    double gap = part->origin - total->origin;
+    total->weight += part->weight;
+    total->zeros += part->zeros;
+    total->sum += part->sum + part->weight * gap;
+    total->squares += part->squares + gap * (2 * part->sum + part->weight * gap);
+    total->maximum = fmax(total->maximum, part->maximum);
 }
 
 static void observe_block(void *context, zi_predictors *block, int64_t task)
@@ -31,7 +38,8 @@ static void observe_block(void *context, zi_predictors *block, int64_t task)
     double weight[ZI_STRIDE], y[ZI_STRIDE];
     zi_predictors_weights(block, weight, y);
     for (int i = 0; i < block->count; i++)
-        add_count(context, task, y[i], weight[i]);
+        if (weight[i] > 0)
+            add_count(context, task, y[i], weight[i]);
 }
 
 /* Writes the ZIC_FEATURE values `stride` apart, and clears the tallies. */
@@ -39,12 +47,13 @@ static void collect(tally *tallies, int64_t tasks, double *features, int64_t str
 {
     tally total = {0};
     for (int64_t task = 0; task < tasks; task++) {
-        merge(&total, tallies[task]);
+        merge(&total, &tallies[task]);
         tallies[task] = (tally){0};
     }
+    double shift = total.sum / total.weight;
     features[ZIC_FEATURE_ZEROS * stride] = total.zeros / total.weight;
-    features[ZIC_FEATURE_MEAN * stride] = total.mean;
-    features[ZIC_FEATURE_SD * stride] = sqrt(total.squares / total.weight);
+    features[ZIC_FEATURE_MEAN * stride] = total.origin + shift;
+    features[ZIC_FEATURE_SD * stride] = sqrt(fmax(total.squares / total.weight - shift * shift, 0));
     features[ZIC_FEATURE_MAXIMUM * stride] = total.maximum;
 }
 

@@ -124,15 +124,32 @@ static double scalar_value(zi_distribution distribution, int32_t quantity, doubl
     return quantity == ZI_QUANTITY_SURVIVAL ? tails.upper : tails.lower;
 }
 
+/* E[(Y - at)^2], from E[Y (Y - 1)] = E[Y] (alpha + beta) / (1 - beta); NaN where that cancels. */
+static void walked_distance(zi_predictors *block, const zi_rows *rows, const double *at,
+                            zi_graded *result)
+{
+    const zi_walk *walk = &block->walk;
+    log_mean(block, rows, ZI_MEAN_RESPONSE, false, result);
+    block->sweep->ops->exponentiate(block->padded, result->value, NULL, 0);
+    for (int i = 0; i < block->count; i++) {
+        double mean = result->value[i], gap = mean - at[i];
+        double spread = 1 - mean + (walk->alpha[i] + walk->beta[i]) / (1 - walk->beta[i]);
+        bool exact = walk->usable[i] > 0 && walk->beta[i] < 0.999 && spread > 0.01;
+        result->value[i] = exact ? mean * spread + gap * gap : NAN;
+    }
+}
+
 /* For quantities that families give one row at a time, without derivatives. */
 static void by_differences(zi_predictors *block, const zi_rows *rows, zi_question question,
                            bool slopes, zi_graded *result)
 {
     const zi_kernel *kernel = block->sweep->kernel;
     bool walked =
-        question.quantity == ZIC_QUANTITY_CUMULATIVE && !slopes && zi_predictors_walk(block, rows);
-    if (walked)
+        !slopes && question.quantity != ZI_QUANTITY_SURVIVAL && zi_predictors_walk(block, rows);
+    if (walked && question.quantity == ZIC_QUANTITY_CUMULATIVE)
         block->sweep->walk->cumulate(&block->walk, question.at, result->value);
+    else if (walked)
+        walked_distance(block, rows, question.at, result);
     else
         set_constant(block->padded, 0, slopes, result);
     for (int i = 0; i < block->count; i++) {

@@ -87,9 +87,13 @@ zic_status zic_fit_load(const char *path, zic_fit **fit, zic_error **error)
     json_error_t fault;
     errno = 0;
     json_t *document = json_load_callback(read_some, file, JSON_REJECT_DUPLICATES, &fault);
+    zic_error *cause = NULL;
     zic_status status = document == NULL && ferror(file)
                             ? fail_on_file("read", path, error)
-                            : read_parsed(document, &fault, fit, error);
+                            : read_parsed(document, &fault, fit, &cause);
+    if (cause)
+        zi_error_set(error, status, "%s: %s", path, zic_error_message(cause));
+    zic_error_free(cause);
     fclose(file);
     return status;
 }

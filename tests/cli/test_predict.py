@@ -160,6 +160,15 @@ def test_checks_reject_a_poisson_and_accept_a_negative_binomial(zicount):
     assert nb["goodness"]["p"] > 0.05 and nb["predictive_check"]["zeros"]["p"] > 0.05
 
 
+def test_a_predictive_check_describes_the_observed_counts(zicount):
+    counts = [i * i % 17 for i in range(10000)]
+    rows = "y\n" + "\n".join(map(str, counts))
+    check = zicount.json("fit", "-", "y ~ 1", "--check", stdin=rows)["predictive_check"]
+    observed = [check[name]["observed"] for name in ("zeros", "mean", "sd", "maximum")]
+    expected = [counts.count(0) / 10000, statistics.mean(counts), statistics.pstdev(counts), 16]
+    assert observed == pytest.approx(expected, rel=1e-12)
+
+
 def test_simulation_depends_on_the_seed_alone(zicount, model):
     def run(*options):
         return columns(zicount("simulate", model, STUDENTS, *options))
