@@ -15,7 +15,7 @@ enum {
 
 /* In standard deviations. The trapezoid rule then gives a normal's variance to 2e-4. */
 static const double usual_spacing = 1.25;
-static const double deepest_fall = 7;
+static const double deepest_fall = 7, reach = 4;
 /* What may be left uncorrected, in standard deviations. */
 static const double negligible = 0.02;
 
@@ -44,6 +44,11 @@ struct zi_path *zi_path_new(zi_pool *pool, const zi_slice *slice)
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(pool, double, slice->size);
     return zi_pool_copy(pool, &path, 1, sizeof path);
+}
+
+static double limited(double x, double most)
+{
+    return fmax(fmin(x, most), -most);
 }
 
 static double add_block(const zi_slice *self, int64_t b)
@@ -96,7 +101,8 @@ static double visit(const zi_slice *self, int64_t axis, double z)
 }
 
 /* The moments of the distance from `pull` along one axis, as sums, with that of the change in the
- * gradient in path->across. The part of `pull` that the path lacks is taken as constant. */
+ * gradient in path->across. The part of `pull` that the path lacks is taken as constant, within
+ * `reach`. */
 static void sum_nodes(const zi_slice *self, int64_t axis, double spacing, double sums[4])
 {
     struct zi_path *path = self->path;
@@ -106,7 +112,8 @@ static void sum_nodes(const zi_slice *self, int64_t axis, double spacing, double
     for (int side = -1; side <= 1; side += 2)
         for (int node = side < 0; node <= MOST_NODES; node++) {
             double gap = side * node * spacing, z = pull + gap;
-            double rise = visit(self, axis, z) - path->origin + tilt * z - pull * pull / 2;
+            double rise = visit(self, axis, z) - path->origin +
+                          tilt * (pull + limited(gap, reach)) - pull * pull / 2;
             if (!(rise > -100 && rise < 100))
                 break;
             double mass = spacing * exp(rise);
@@ -146,17 +153,20 @@ static void apply(zi_slice *self)
 {
     const struct zi_path *path = self->path;
     int64_t n = self->size, effects = self->effects;
+    /* Each other axis may move this one by a good part of its width, and no more. */
+    double most_drift = 0.7 * sqrt((double)self->rank);
     zi_copy(self->mean, self->x, n);
     const zi_laplace *laplace = self->laplace;
     for (int64_t i = 0; i < effects; i++) {
         /* The first-order shift has no bound, but a mean is seldom further than this from its mode.
          */
         double most = 0.8 * sqrt(fabs(laplace->covariance[laplace->pattern.start[i]]));
-        self->effect_mean[i] = laplace->mode[i] + fmax(fmin(laplace->skew_shift[i], most), -most);
+        self->effect_mean[i] = laplace->mode[i] + limited(laplace->skew_shift[i], most);
     }
     for (int64_t k = 0; k < self->rank; k++) {
         double *root = self->root + k * n, *effect_root = self->effect_root + k * effects;
-        double sd = path->sd[k], centre = path->centre[k] + sd * sd * path->drift[k];
+        double sd = path->sd[k],
+               centre = path->centre[k] + sd * limited(sd * path->drift[k], most_drift);
         zi_axpy(n, centre, root, self->mean);
         zi_axpy(effects, centre, effect_root, self->effect_mean);
         zi_axpy(n, sd - 1, root, root);
