@@ -35,7 +35,7 @@ typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(
 #define VEC_INLINE static inline __attribute__((always_inline))
 
 #define FOR_LANES(i, count)                                                                        \
-    for (int i = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
+    for (int(i) = 0, end_##i = zi_padded(count); (i) < end_##i; (i) += VEC_LANES)
 
 /* An array for one block's intermediate results. */
 #define VEC_BLOCK(name) double name[ZI_BLOCK] __attribute__((aligned(64)))

@@ -16,13 +16,22 @@ static zi_beta_point reflect(const zi_beta_point *p)
 static double continued_fraction(const zi_beta_point *p)
 {
     double a = p->a, b = p->b, x = p->x, c = p->lambda + 1, before = 1 / (a + 1);
-    double first = a * before * c, above = 1 / first, below = above, term = above, sum = term;
+    double first = a * before * c, above = 1 / first, term = above, sum = term;
+    double older = 1,
+           old = first; /* the last two convergents' denominators, up to a common factor */
     for (int m = 1; m <= MOST_TERMS; m++) {
         double after = 1 / (a + (2 * m + 1)), pull = m * ((b - m) * x) * before;
         double numerator = (a + (m - 1)) * before * ((a + b + (m - 1)) * x) * pull;
         double denominator = m + pull + (a + m) * after * (c + m * (1 + p->y));
-        /* Steed's form adds the differences of the convergents, so rounding does not build up. */
-        below = 1 / (denominator + numerator * above);
+        /* Steed's form adds the differences of the convergents, so rounding does not build up. Its
+         * ratio comes from a recurrence without division, so that no step waits for one. */
+        double newest = denominator * old + numerator * older, below = old / newest;
+        older = old;
+        old = newest;
+        if (fabs(old) > 1e50) {
+            older = below;
+            old = 1;
+        }
         term *= -numerator * above * below;
         sum += term;
         if (fabs(term) < 2e-17 * sum)

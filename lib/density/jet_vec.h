@@ -6,7 +6,7 @@
 
 /* Loops over the predictors, from `from` on, whose bit is set. */
 #define FOR_PREDICTORS(a, from, set)                                                               \
-    for (int a = (from); (a) < ZI_PREDICTORS; (a)++)                                               \
+    for (int(a) = (from); (a) < ZI_PREDICTORS; (a)++)                                              \
         if ((set) >> (a)&1)
 
 /* Loops over the slots whose bit is set. */

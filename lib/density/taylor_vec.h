@@ -21,9 +21,9 @@ typedef struct {
 } vec_taylor;
 
 #define FOR_VARIABLE(a, from, form, k)                                                             \
-    _Pragma("GCC unroll 3") for (int a = 0; (a) < 3; (a)++) if ((a) >= (from) &&                   \
-                                                                (a) < (form).variables &&          \
-                                                                (form).order >= (k))
+    _Pragma("GCC unroll 3") for (int(a) = 0; (a) < 3; (a)++) if ((a) >= (from) &&                  \
+                                                                 (a) < (form).variables &&         \
+                                                                 (form).order >= (k))
 #define FOR_FIRST(a, form) FOR_VARIABLE(a, 0, form, 1)
 #define FOR_SECOND(a, b, form) FOR_VARIABLE(a, 0, form, 2) FOR_VARIABLE(b, a, form, 2)
 #define FOR_THIRD(a, b, c, form) FOR_SECOND(a, b, form) FOR_VARIABLE(c, b, form, 3)
@@ -50,7 +50,7 @@ VEC_INLINE void vec_taylor_line(vec_form form, vec_taylor *f, vec value, int var
 VEC_INLINE void vec_taylor_sum(vec_form form, vec_taylor *f, const vec_taylor *g, double sign,
                                const vec_taylor *h)
 {
-#define SUM(slot) f->d[slot] = g->d[slot] + sign * h->d[slot]
+#define SUM(slot) (f->d[slot] = g->d[slot] + sign * h->d[slot])
     SUM(ZI_D0);
     FOR_FIRST(a, form)
     {
