@@ -47,12 +47,3 @@ zic_status scenario_run(const scenario *chosen, const scene *given, trial *run, 
 
 /* The digest of a run that must succeed. */
 uint64_t scenario_digest(const scenario *chosen, const scene *given, int32_t threads);
-
-/* For the uses. */
-enum {
-    MOST_SCENE_ROWS = 1 << 16,
-    MOST_SCENE_TEXT = 1 << 14
-};
-void digest_bytes(trial *run, const void *bytes, size_t size);
-void digest_numbers(trial *run, const double *numbers, int64_t count);
-zic_status digest_fit(trial *run, const zic_fit *fit, zic_error **error);

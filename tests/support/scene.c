@@ -1,11 +1,12 @@
 /* Sets up and runs scenarios. */
-#include "scenarios.h"
+#include "uses.h"
 
-#include "base/pool.h"
 #include "density/sample.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+_Thread_local double scene_numbers[2][MOST_SCENE_ROWS];
 
 void digest_bytes(trial *run, const void *bytes, size_t size)
 {
@@ -20,11 +21,11 @@ void digest_numbers(trial *run, const double *numbers, int64_t count)
 
 zic_status digest_fit(trial *run, const zic_fit *fit, zic_error **error)
 {
-    char summary[1 << 14];
-    double values[64];
+    char summary[MOST_SCENE_TEXT];
+    double *values = scene_numbers[0];
     int64_t count = zic_fit_parameter_count(fit), needed = 0;
     for (int32_t kind = ZIC_VALUES_ESTIMATE; kind <= ZIC_VALUES_SE; kind++) {
-        ZI_CHECK(zic_fit_values(fit, kind, values, zi_min(count, ZI_LENGTH(values)), error));
+        ZI_CHECK(zic_fit_values(fit, kind, values, count, error));
         digest_numbers(run, values, count);
     }
     ZI_CHECK(zic_fit_summary(fit, summary, sizeof summary, &needed, error));
