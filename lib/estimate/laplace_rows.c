@@ -133,8 +133,12 @@ static double find_strain(const zi_laplace *laplace, int64_t b, zi_block_work *w
             model->ops->weigh(rows, 1, w, work->row, work->row);
             model->ops->combine(rows, 1, work->row, &(double){i == j ? -1 : -2}, strain);
         }
-    for (int row = 0; row < model->blocks[b].count; row++)
-        most = strain[row] > most ? strain[row] : most;
+    const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+    for (int row = 0; row < model->blocks[b].count; row++) {
+        /* A weight above 1 stands for several rows. */
+        double own = weight[row] > 1 ? strain[row] / weight[row] : strain[row];
+        most = own > most ? own : most;
+    }
     return most;
 }
 

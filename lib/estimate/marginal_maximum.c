@@ -3,6 +3,7 @@
 #include "base/dense.h"
 #include "estimate/quadrature.h"
 #include "estimate/restart.h"
+#include "latent/grouped.h"
 
 /* Beyond this strain one zero's want of concavity rules the determinant. */
 static const double most_strain = 2;
@@ -13,7 +14,8 @@ static const double most_sd = 20;
 static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
 
 enum {
-    MOST_USUAL_POINTS = 10000
+    MOST_USUAL_POINTS = 10000,
+    MOST_RESTARTED_ROWS = 10000
 };
 
 /* A field's Q turns singular as a correlation nears 1, and rounding then hides the way. One that is
@@ -111,12 +113,10 @@ static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shar
     return ZIC_OK;
 }
 
-/* An error that grows as the root of the groups is a constant share of a standard error. */
 static double node_tolerance(const zi_laplace *laplace)
 {
-    return 5e-3 *
-           fmax(sqrt((double)laplace->pattern.size / (double)laplace->latent->link_count / 1000),
-                1);
+    double groups = (double)laplace->pattern.size / (double)laplace->latent->link_count;
+    return 1e-6 * fmax(groups, 1000);
 }
 
 /* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
@@ -175,6 +175,95 @@ static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_err
     return ZIC_OK;
 }
 
+/* The best of the maxima without latent terms, near which this model may have one too. */
+static zic_status start_without_terms(zi_marginal_maximum *self, const zic_spec *spec, double *x,
+                                      zic_error **error)
+{
+    zic_status status;
+    const zi_model *model = self->laplace->latent->model;
+    zi_pass pass;
+    zi_maximum fixed;
+    ZI_TRY(zi_pass_init(&pass, model, self->laplace->team, error));
+    zi_maximum_init(&fixed, &pass.pool, model->basis.size);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    ZI_TRY(zi_maximise(&fixed, &problem, spec, ZI_START_COLD, error));
+    zi_copy(x, fixed.search.x, model->basis.size);
+out:
+    zi_pass_free(&pass);
+    return status;
+}
+
+/* Climbs from self->rival.x, to the end only if that promises a higher maximum of the same
+ * approximation, and keeps the better. */
+static zic_status try_rival(zi_marginal_maximum *self, int nodes, zic_error **error)
+{
+    zi_laplace *laplace = self->laplace;
+    bool guarded = laplace->guarded, diverged = self->diverged;
+    int nodes_before = laplace->nodes;
+    double node_error = self->node_error;
+    ZI_CHECK(climb_once(self, &self->rival, guarded, 1e-3, error));
+    if (self->rival.converged && self->rival.at.value > self->search.at.value + 1e-3) {
+        zi_copy(self->kept, self->rival.x, laplace->size);
+        zi_search_copy(&self->rival, &self->search);
+        zi_copy(self->search.x, self->kept, laplace->size);
+        ZI_CHECK(climb_with_nodes(self, nodes, error));
+        if (self->search.converged && self->node_error <= node_error &&
+            (nodes != 1 || laplace->guarded == guarded) &&
+            self->search.at.value > self->rival.at.value)
+            return ZIC_OK;
+        zi_search_copy(&self->search, &self->rival);
+    }
+    laplace->guarded = guarded;
+    self->diverged = diverged;
+    self->node_error = node_error;
+    return zi_laplace_set_nodes(laplace, nodes_before, error);
+}
+
+static bool deserves_restarts(const zi_marginal_maximum *self, const zic_spec *spec)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    bool cheap = spec->restarts > 0 || self->problem.totals->weight <= MOST_RESTARTED_ROWS;
+    for (int64_t t = 0; t < terms->count; t++)
+        cheap &= zi_term_is_root(&terms->terms[t]);
+    return cheap && spec->restarts != 0 && zi_looks_weak(&self->inference, &self->problem);
+}
+
+/* Tries the fit without latent terms, and a start at which nearly all zeros are structural. */
+static zic_status restart(zi_marginal_maximum *self, const zic_spec *spec, int nodes,
+                          zic_error **error)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    const zi_totals *totals = self->problem.totals;
+    double *x = self->rival.x;
+    for (int k = 0; k < (spec->restarts == 1 ? 1 : 2); k++) {
+        if (k == 0)
+            ZI_CHECK(start_without_terms(self, spec, x, error));
+        else
+            zi_problem_start_from(&self->problem, 30, 0.95 * totals->zeros / totals->weight, x);
+        for (int64_t h = 0; h < terms->hyper_count; h++)
+            x[self->problem.basis->size + h] = terms->hypers[h].start * (k == 0 ? 0.3 : 1);
+        ZI_CHECK(try_rival(self, nodes, error));
+    }
+    return ZIC_OK;
+}
+
+static zic_status infer(zi_marginal_maximum *self, zic_error **error)
+{
+    zi_search *search = &self->search;
+    zi_inference *inference = &self->inference;
+    search->converged &= self->node_error < 250 * node_tolerance(self->laplace);
+    self->loglik = search->at.value + zi_penalty_value(&self->penalty, search->x);
+    ZI_CHECK(zi_infer(inference, &self->problem, search, error));
+    for (int64_t j = self->problem.basis->size; j < search->size; j++)
+        if (self->held[j]) {
+            inference->flags[j] = ZIC_FLAG_BOUNDARY;
+            if (inference->outcome == ZIC_OUTCOME_CONVERGED)
+                inference->outcome = ZIC_OUTCOME_BOUNDARY;
+        }
+    return ZIC_OK;
+}
+
 zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
                                 const zic_spec *spec, int nodes, zic_error **error)
 {
@@ -208,15 +297,9 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,
             "the likelihood overflows at the starting point; is an offset missing its log()?");
-    search->converged &= maximum->node_error < 50 * node_tolerance(laplace);
-    maximum->loglik = search->at.value + zi_penalty_value(&maximum->penalty, search->x);
-    zi_inference *inference = &maximum->inference;
-    ZI_CHECK(zi_infer(inference, &maximum->problem, search, error));
-    for (int64_t j = model->basis.size; j < n; j++)
-        if (maximum->held[j]) {
-            inference->flags[j] = ZIC_FLAG_BOUNDARY;
-            inference->outcome = inference->outcome == ZIC_OUTCOME_CONVERGED ? ZIC_OUTCOME_BOUNDARY
-                                                                             : inference->outcome;
-        }
-    return ZIC_OK;
+    ZI_CHECK(infer(maximum, error));
+    if (!deserves_restarts(maximum, spec))
+        return ZIC_OK;
+    ZI_CHECK(restart(maximum, spec, nodes, error));
+    return infer(maximum, error);
 }

@@ -135,8 +135,20 @@ static void centre_task(void *context, int64_t task, int worker)
         zi_rows rows = zi_latent_rows(laplace->latent, b, laplace->state->x, laplace->mode, NULL,
                                       zi_laplace_work(laplace, task, worker));
         for (int c = 0; c < ZI_PREDICTORS; c++)
-            if (rows.predictor[c])
-                zi_copy(self->centre[c] + b * ZI_BLOCK, rows.predictor[c], rows.count);
+            for (int i = 0; i < rows.count && rows.predictor[c]; i++)
+                self->rows[self->row_of_slot[b * ZI_BLOCK + i]].centre[c] = rows.predictor[c][i];
+    }
+}
+
+static void slope_task(void *context, int64_t task, int worker)
+{
+    const zi_quadrature *self = context;
+    const zi_model *model = self->laplace->latent->model;
+    ZI_FOR_TASK_BLOCKS(b, model, task)
+    for (int c = 0; c < ZI_PREDICTORS; c++) {
+        double *slope = self->laplace->state->blocks[b].slope[c];
+        for (int i = 0; i < model->blocks[b].count && slope; i++)
+            slope[i] = self->rows[self->row_of_slot[b * ZI_BLOCK + i]].slope[c];
     }
 }
 
@@ -160,6 +172,8 @@ zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error)
     ZI_CHECK(zi_team_run(laplace->team, zi_model_tasks(laplace->latent->model), centre_task, self,
                          error));
     ZI_CHECK(zi_team_run(laplace->team, zi_quadrature_tasks(self), integrate_task, self, error));
+    ZI_CHECK(zi_team_run(laplace->team, zi_model_tasks(laplace->latent->model), slope_task, self,
+                         error));
     long double rows = 0;
     for (int32_t g = 0; g < self->groups; g++)
         rows += self->log_sum[g];

@@ -19,11 +19,6 @@ typedef struct {
     bool above;
 } run;
 
-VEC_INLINE double stored_at(const zi_model *model, int64_t slot, int64_t column)
-{
-    return zi_model_column(model, slot / ZI_BLOCK, column)[slot % ZI_BLOCK];
-}
-
 /* The slopes of predictor c in t. */
 VEC_INLINE void find_loadings(const context *in, int d, const zi_quadrature_group *group,
                               int64_t slot, int c, double *loadings)
@@ -48,18 +43,20 @@ VEC_INLINE double lay_out(const context *in, int d, run rows, const bool *inform
     zi_quadrature_work *work = in->work;
     double largest = 0;
     for (int64_t r = rows.first, entry = rows.entry; r < rows.end; r++, entry += rule.count) {
-        int64_t slot = self->slots[r];
-        const zi_quadrature_group *group =
-            &work->groups[self->group_of_slot[slot] - in->batch->first];
-        double y = stored_at(in->model, slot, ZI_STORED_Y);
+        const zi_quadrature_row *row = &self->rows[r];
+        int64_t slot = row->slot;
+        const zi_quadrature_group *group = &work->groups[row->group];
+        double y = row->y;
         largest = y > largest ? y : largest;
         spread(&rule, y, work->y + entry);
         if (in->model->trials >= 0)
-            spread(&rule, stored_at(in->model, slot, in->model->trials), work->trials + entry);
+            spread(&rule,
+                   zi_model_column(in->model, slot / ZI_BLOCK, in->model->trials)[slot % ZI_BLOCK],
+                   work->trials + entry);
         for (int c = 0; c < ZI_PREDICTORS; c++) {
             if (!informed[c])
                 continue;
-            double loadings[ZI_EFFECTS], centre = self->centre[c][slot],
+            double loadings[ZI_EFFECTS], centre = row->centre[c],
                                          *target = work->predictor[c] + entry;
             find_loadings(in, d, group, slot, c, loadings);
             FOR_NODES(k, &rule)
@@ -114,10 +111,8 @@ static void add_values(const context *in, run rows)
     const zi_rule rule = self->rule;
     const double *value = in->work->value + rows.entry;
     for (int64_t r = rows.first; r < rows.end; r++, value += rule.count) {
-        int64_t slot = self->slots[r];
-        double weight = stored_at(in->model, slot, ZI_STORED_WEIGHT);
-        double *sum = in->work->chance +
-                      (int64_t)(self->group_of_slot[slot] - in->batch->first) * rule.stride;
+        double weight = self->rows[r].weight,
+               *sum = in->work->chance + self->rows[r].group * rule.stride;
         FOR_NODES(k, &rule) vec_store(sum + k, vec_load(sum + k) + weight * vec_load(value + k));
     }
 }
@@ -182,18 +177,18 @@ VEC_INLINE double finish_group(const zi_rule *rule, int d, zi_quadrature_group *
     return top + log(sum);
 }
 
-VEC_INLINE void average_slopes(const context *in, int d, run rows)
+VEC_INLINE void average_slopes(const context *in, int d, run rows, const bool *informed)
 {
     const zi_quadrature *self = in->self;
     const zi_rule rule = self->rule;
     for (int64_t r = rows.first, entry = rows.entry; r < rows.end; r++, entry += rule.count) {
-        int64_t slot = self->slots[r], own = self->group_of_slot[slot] - in->batch->first;
+        int64_t slot = self->rows[r].slot, own = self->rows[r].group;
         zi_quadrature_group *group = &in->work->groups[own];
-        const zi_laplace_block *block = &self->laplace->state->blocks[slot / ZI_BLOCK];
+
         const double *chance = in->work->chance + own * rule.stride;
-        double weight = stored_at(in->model, slot, ZI_STORED_WEIGHT), loadings[ZI_EFFECTS];
+        double weight = self->rows[r].weight, loadings[ZI_EFFECTS];
         for (int c = 0; c < ZI_PREDICTORS; c++) {
-            if (block->slope[c] == NULL)
+            if (!informed[c])
                 continue;
             const double *slope = in->work->slope[c] + entry;
             vec sum = {0}, moved[ZI_EFFECTS] = {0};
@@ -205,7 +200,7 @@ VEC_INLINE void average_slopes(const context *in, int d, run rows)
                 for (int j = 0; j < d; j++)
                     moved[j] += term * vec_load(rule.t[j] + k);
             }
-            block->slope[c][slot % ZI_BLOCK] = weight * vec_sum(sum);
+            self->rows[r].slope[c] = weight * vec_sum(sum);
             if (!self->laplace->latent->enters[c])
                 continue;
             find_loadings(in, d, group, slot, c, loadings);
@@ -236,7 +231,7 @@ VEC_INLINE void sweep(const context *in, int d, bool second)
             if (!second || !whole)
                 evaluate(in, rows, informed, lay_out(in, d, rows, informed));
             if (second)
-                average_slopes(in, d, rows);
+                average_slopes(in, d, rows, informed);
             else
                 add_values(in, rows);
         }

@@ -49,46 +49,69 @@ static zic_status make_rule(zi_rule *rule, int nodes, zi_pool *pool, zic_error *
     return ZIC_OK;
 }
 
-#define FOR_SLOTS_OF(model, b, slot)                                                               \
-    for (int64_t b = 0; (b) < (model)->block_count; (b)++)                                         \
-        for (int64_t slot = (b)*ZI_BLOCK; (slot) < (b)*ZI_BLOCK + (model)->blocks[b].count;        \
-             (slot)++)
+static int32_t group_of(const zi_quadrature *self, int64_t slot)
+{
+    return self->laplace->latent->links[0].index[slot] / self->step[0];
+}
+
+/* A counting sort, in which a batch's rows[class + 1] runs from the class's start to its end. */
+static void sort_rows(zi_quadrature *self, const int64_t *batch_of_group)
+{
+    const zi_model *model = self->laplace->latent->model;
+    zi_quadrature_batch *batches = self->batches;
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++)
+            batches[batch_of_group[group_of(self, b * ZI_BLOCK + i)]]
+                .rows[model->blocks[b].row_class + 1]++;
+    for (int64_t k = 0, next = 0; k < self->batch_count; k++)
+        for (int c = 0; c <= ZI_ROW_CLASSES; c++) {
+            next += batches[k].rows[c];
+            batches[k].rows[c] = next - batches[k].rows[c];
+        }
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++) {
+            int64_t slot = b * ZI_BLOCK + i, group = group_of(self, slot);
+            zi_quadrature_batch *batch = &batches[batch_of_group[group]];
+            self->row_of_slot[slot] = batch->rows[model->blocks[b].row_class + 1]++;
+            self->rows[self->row_of_slot[slot]] = (zi_quadrature_row){
+                slot, group - batch->first, zi_model_column(model, b, ZI_STORED_Y)[i],
+                .weight = zi_model_column(model, b, ZI_STORED_WEIGHT)[i]};
+        }
+}
 
 /* Returns the most groups in a batch. */
 static int32_t make_batches(zi_quadrature *self, zi_pool *scratch)
 {
     const zi_model *model = self->laplace->latent->model;
-    int64_t *rows = ZI_NEW(scratch, int64_t, self->groups), *batch_of = rows;
-    zi_quadrature_batch *batches = ZI_NEW(scratch, zi_quadrature_batch, self->groups);
+    int64_t *rows = ZI_NEW(scratch, int64_t, self->groups),
+            *batch_of = ZI_NEW(scratch, int64_t, self->groups);
     if (scratch->failed)
         return 0;
-    FOR_SLOTS_OF(model, b, slot) rows[self->group_of_slot[slot]]++;
-    int64_t count = 0, filled = 0, room = BATCH_ENTRIES / self->rule.count, next = 0;
-    int32_t most = 0;
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++)
+            rows[group_of(self, b * ZI_BLOCK + i)]++;
+    int64_t count = 0, filled = 0, room = BATCH_ENTRIES / self->rule.count;
     for (int32_t g = 0; g < self->groups; g++) {
         filled += zi_max(rows[g], 1);
         if (g == 0 || filled > room) {
-            batches[count++].first = g;
+            count++;
             filled = zi_max(rows[g], 1);
         }
-        batches[count - 1].end = g + 1;
-        most = (int32_t)zi_max(most, g + 1 - batches[count - 1].first);
         batch_of[g] = count - 1;
     }
-    /* A counting sort, in which rows[class + 1] runs from the class's start to its end. */
-    FOR_SLOTS_OF(model, b, slot)
-    batches[batch_of[self->group_of_slot[slot]]].rows[model->blocks[b].row_class + 1]++;
-    for (int64_t k = 0; k < count; k++)
-        for (int c = 0; c <= ZI_ROW_CLASSES; c++) {
-            next += batches[k].rows[c];
-            batches[k].rows[c] = next - batches[k].rows[c];
-        }
-    FOR_SLOTS_OF(model, b, slot)
-    self->slots[batches[batch_of[self->group_of_slot[slot]]]
-                    .rows[model->blocks[b].row_class + 1]++] = slot;
-    self->batches = zi_pool_copy(&self->rule_pool, batches, count, sizeof *batches);
+    self->batches = ZI_NEW(&self->rule_pool, zi_quadrature_batch, count);
     self->batch_count = count;
     self->task_batches = zi_max(TASK_ENTRIES * count / (model->rows * self->rule.count), 1);
+    if (self->batches == NULL)
+        return 0;
+    int32_t most = 0;
+    for (int32_t g = 0; g < self->groups; g++) {
+        zi_quadrature_batch *batch = &self->batches[batch_of[g]];
+        batch->first = batch->end == 0 ? g : batch->first;
+        batch->end = g + 1;
+        most = (int32_t)zi_max(most, batch->end - batch->first);
+    }
+    sort_rows(self, batch_of);
     return most;
 }
 
@@ -138,12 +161,8 @@ static zi_quadrature *new_quadrature(zi_laplace *laplace)
             self->first[self->rule.width] = (int32_t)terms->first_effect[t] + k;
             self->step[self->rule.width++] = terms->terms[t].block;
         }
-    self->group_of_slot = ZI_NEW_RAW(pool, int32_t, slots);
-    for (int64_t slot = 0; slot < slots && !pool->failed; slot++)
-        self->group_of_slot[slot] = latent->links[0].index[slot] / self->step[0];
-    for (int c = 0; c < ZI_PREDICTORS; c++)
-        self->centre[c] = latent->model->kernel.uses[c] ? ZI_NEW_RAW(pool, double, slots) : NULL;
-    self->slots = ZI_NEW_RAW(pool, int64_t, latent->model->rows);
+    self->row_of_slot = ZI_NEW_RAW(pool, int64_t, slots);
+    self->rows = ZI_NEW_RAW(pool, zi_quadrature_row, latent->model->rows);
     self->log_sum = ZI_NEW(pool, double, self->groups);
     self->moments =
         (zi_laplace_moments){ZI_NEW(pool, double, entries), ZI_NEW(pool, double, entries),

@@ -31,6 +31,16 @@ typedef struct {
     zi_kernel_work kernel;
 } zi_quadrature_work;
 
+/* A row, in the order of the batches: the model's order would miss the cache at every row. */
+typedef struct {
+    int64_t slot, group; /* the group within its batch */
+    double y, weight;
+    union {
+        double centre[ZI_PREDICTORS]; /* the predictors at the mode, on the way in */
+        double slope[ZI_PREDICTORS];  /* the expected slopes, on the way out */
+    };
+} zi_quadrature_row;
+
 /* A batch is a run of groups, with its rows from rows[0] to rows[ZI_ROW_CLASSES] by class. */
 typedef struct {
     int32_t first, end;
@@ -42,13 +52,13 @@ typedef struct zi_quadrature {
     const zi_laplace *laplace;
     zi_rule rule;
     int32_t groups;
-    int32_t *group_of_slot;
-    double *centre[ZI_PREDICTORS]; /* the predictors at the mode, by slot */
+
     double q[ZI_EFFECTS][ZI_EFFECTS];
     /* Effect e of group g is first[e] + g step[e], and has link e. */
     int32_t first[ZI_EFFECTS], step[ZI_EFFECTS];
 
-    int64_t batch_count, piece_rows, task_batches, *slots;
+    int64_t batch_count, piece_rows, task_batches, *row_of_slot;
+    zi_quadrature_row *rows;
     zi_quadrature_batch *batches;
     zi_quadrature_work *work;
 
@@ -62,7 +72,7 @@ static inline int64_t zi_quadrature_tasks(const zi_quadrature *self)
 }
 
 /* The part that is compiled for each instruction set. From the groups' root, pull and prior, it
- * finds the rest, their log_sum, and the expected slopes of the engine's blocks. */
+ * finds the rest, their log_sum, and the rows' slopes. */
 typedef struct {
     void (*integrate)(const zi_quadrature *self, const zi_quadrature_batch *batch,
                       zi_quadrature_work *work);

@@ -36,9 +36,8 @@ static bool is_flagged(const zi_inference *inference, const zi_basis_part *part)
 }
 
 /* Several maxima go with a zero part that the data hardly determine. */
-static bool looks_weak(const zi_maximum *maximum, const zi_problem *problem)
+bool zi_looks_weak(const zi_inference *inference, const zi_problem *problem)
 {
-    const zi_inference *inference = &maximum->inference;
     const zi_basis_part *zero = &problem->basis->parts[ZI_ZERO];
     if (problem->kernel->law.zeros != ZIC_ZEROS_INFLATED || problem->totals->zeros == 0 ||
         problem->totals->y == 0)
@@ -91,7 +90,7 @@ static int64_t usual_count(const zi_problem *problem, int64_t slopes)
 
 zic_status zi_restart(zi_maximum *maximum, const zi_problem *problem, int most, zic_error **error)
 {
-    if (most == 0 || !looks_weak(maximum, problem))
+    if (most == 0 || !zi_looks_weak(&maximum->inference, problem))
         return ZIC_OK;
     const zi_basis_part *zero = &problem->basis->parts[ZI_ZERO];
     int64_t slopes = zero->dense - zero->has_intercept;
