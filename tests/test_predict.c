@@ -169,6 +169,47 @@ static void a_wide_factor_predicts_its_averages(void **state)
     zic_table_free(table);
 }
 
+static void wide_factors_in_both_parts_keep_their_covariance(void **state)
+{
+    enum {
+        LEVELS = 20,
+        SIZE = 2 * LEVELS + 2,
+        ALL = 2000
+    };
+    static double level[ALL], mean[ALL], se[ALL], b[SIZE], covariance[SIZE * SIZE];
+    sample data = sample_new(ALL, INFINITY, 0.4, 2);
+    for (int row = 0; row < ALL; row++)
+        level[row] = row % LEVELS;
+    zic_table *table = NULL;
+    zic_design *design = NULL;
+    zic_fit *fit = NULL;
+    zic_spec *spec = spec_of(ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED);
+    const double *x = data.x + ALL;
+    assert_ok(zic_table_new(ALL, &table, &error));
+    assert_ok(zic_table_add_numeric(table, "level", level, ALL, &error));
+    assert_ok(zic_table_add_numeric(table, "x", x, ALL, &error));
+    assert_ok(zic_table_add_numeric(table, "y", data.y, ALL, &error));
+    assert_ok(zic_design_from_formula(table, "y ~ x + factor(level)", &design, &error));
+    assert_ok(zic_fit_new(spec, design, &fit, &error));
+    assert_ok(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, b, SIZE, &error));
+    assert_ok(zic_fit_covariance(fit, covariance, (int64_t)SIZE * SIZE, &error));
+    assert_ok(zic_fit_predict(fit, design, ZIC_QUANTITY_MEAN, mean, se, ALL, &error));
+    for (int row = 1; row < LEVELS; row++) {
+        const int zero = LEVELS + 1, at[] = {0, 1, 1 + row, zero, zero + 1, zero + 1 + row};
+        double pi = 1 / (1 + exp(-b[at[3]] - b[at[4]] * x[row] - b[at[5]])), variance = 0;
+        const double gradient[] = {1, x[row], 1, -pi, -pi * x[row], -pi};
+        for (int k = 0; k < 36; k++)
+            variance +=
+                gradient[k / 6] * covariance[at[k / 6] * SIZE + at[k % 6]] * gradient[k % 6];
+        assert_relative(se[row], mean[row] * sqrt(variance), 1e-10);
+    }
+    zic_fit_free(fit);
+    zic_spec_free(spec);
+    zic_design_free(design);
+    zic_table_free(table);
+    sample_free(&data);
+}
+
 /* A hurdle Poisson with correlated intercepts in both parts, against a plain double sum. */
 static void the_population_averages_over_correlated_effects(void **state)
 {
@@ -378,7 +419,9 @@ static void a_design_must_suit_the_fit(void **state)
     sample_free(&data);
 }
 
-TEST_MAIN(TEST(every_law_agrees_with_its_pmf), TEST(a_wide_factor_predicts_its_averages),
+TEST_MAIN(TEST(every_law_agrees_with_its_pmf),
+          TEST(wide_factors_in_both_parts_keep_their_covariance),
+          TEST(a_wide_factor_predicts_its_averages),
           TEST(the_population_averages_over_correlated_effects),
           TEST(a_population_error_counts_the_hyperparameters),
           TEST(a_posterior_averages_over_its_draws),

@@ -3,6 +3,7 @@
 
 #include "criteria/information.h"
 #include "data/recipe.h"
+#include "fit/estimable.h"
 
 #include <math.h>
 
@@ -56,6 +57,7 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_basis
                             zic_choice_name(ZIC_CHOICE_PART, predictor));
     }
     fit->first[ZI_PREDICTORS] = basis->size;
+    zi_fit_find_null_direction(fit, design, basis);
     return ZI_POOL_STATUS(&fit->pool, error);
 }
 

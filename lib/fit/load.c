@@ -141,6 +141,8 @@ static double *read_matrix(zi_json_reader *reader, const json_t *document, const
 static void read_uncertainty(zi_json_reader *reader, const json_t *document, zic_fit *fit)
 {
     fit->root = read_matrix(reader, document, "covariance_root", "rank", 0, fit->size, &fit->rank);
+    if (json_object_get(document, "null_direction"))
+        fit->null_direction = zi_json_read_numbers(reader, document, "null_direction", fit->size);
     if (json_object_get(document, "quantiles"))
         fit->quantiles =
             read_matrix(reader, document, "quantiles", "count", 1, fit->size, &fit->quantile_count);

@@ -37,24 +37,42 @@ static void record(margin_finder *self, const char *contrast, zi_average *effect
     margin *next = &self->result->margins[self->result->count++];
     next->variable = zi_pool_string(&self->result->pool, self->covariate->name);
     next->contrast = contrast;
-    if (effect)
+    if (effect && effect->terms)
         zi_average_report(self->prediction, effect, ZI_RANGE_REAL, true, next->values);
     else
         zi_fill(next->values, NAN, ZIC_ESTIMATE_LENGTH);
 }
 
-/* The average with the covariate at a level or, if that is NULL, at `values`. */
+/* The average with the covariate at a level or, if that is NULL, at `values`. It has no terms if
+ * the formula is not defined there, or the fit has no estimate, in some row. */
 static zic_status average_with(margin_finder *self, const char *level, const double *values,
                                const double *scale, zi_average *average, zic_error **error)
 {
     const zic_design *design = self->prediction->design;
+    const char *name = self->covariate->name;
     zic_design *changed = NULL;
-    ZI_CHECK(level ? zi_design_with_level(design, self->covariate->name, level, &changed, error)
-                   : zi_design_with_values(design, self->covariate->name, values, &changed, error));
-    zic_status status = zi_average_over(self->prediction, changed, self->quantity, self->at, scale,
-                                        &self->pool, average, error);
+    zic_error *cause = NULL;
+    zic_status status = level ? zi_design_with_level(design, name, level, &changed, &cause)
+                              : zi_design_with_values(design, name, values, &changed, &cause);
+    if (status == ZIC_OK)
+        status = zi_average_over(self->prediction, changed, self->quantity, self->at, scale,
+                                 &self->pool, average, &cause);
+    if (status != ZIC_OK || average->rows != self->rows)
+        *average = (zi_average){.value = NAN};
+    status = status == ZIC_ERROR_DATA ? ZIC_OK : status;
+    if (status != ZIC_OK)
+        zi_error_set(error, status, "%s", zic_error_message(cause));
+    zic_error_free(cause);
     zic_design_free(changed);
     return status;
+}
+
+static void subtract(zi_average *effect, const zi_average *baseline)
+{
+    if (effect->terms && baseline->terms)
+        zi_average_subtract(effect, baseline);
+    else
+        *effect = (zi_average){.value = NAN};
 }
 
 static zic_status add_levels(margin_finder *self, zic_error **error)
@@ -64,32 +82,22 @@ static zic_status add_levels(margin_finder *self, zic_error **error)
     ZI_CHECK(average_with(self, labels[0], NULL, NULL, &reference, error));
     for (int64_t level = 1; level < self->covariate->level_count; level++) {
         ZI_CHECK(average_with(self, labels[level], NULL, NULL, &effect, error));
-        zi_average_subtract(&effect, &reference);
+        subtract(&effect, &reference);
         record(self, zi_pool_format(&self->result->pool, "%s - %s", labels[level], labels[0]),
                &effect);
     }
     return ZIC_OK;
 }
 
-/* The scaled average at self->above, less that at self->below. Its value is NaN if the formula is
- * not defined there. */
+/* The scaled average at self->above, less that at self->below. */
 static zic_status difference(margin_finder *self, const double *scale, zi_average *effect,
                              zic_error **error)
 {
-    zic_error *cause = NULL;
     zi_average below;
-    zic_status status = average_with(self, NULL, self->above, scale, effect, &cause);
-    if (status == ZIC_OK)
-        status = average_with(self, NULL, self->below, scale, &below, &cause);
-    if (status == ZIC_OK && effect->rows == self->rows && below.rows == self->rows)
-        zi_average_subtract(effect, &below);
-    else
-        *effect = (zi_average){.value = NAN};
-    status = status == ZIC_ERROR_DATA ? ZIC_OK : status;
-    if (status != ZIC_OK)
-        zi_error_set(error, status, "%s", zic_error_message(cause));
-    zic_error_free(cause);
-    return status;
+    ZI_CHECK(average_with(self, NULL, self->above, scale, effect, error));
+    ZI_CHECK(average_with(self, NULL, self->below, scale, &below, error));
+    subtract(effect, &below);
+    return ZIC_OK;
 }
 
 static zic_status slope_at_step(margin_finder *self, double step, double spread, bool by_size,
@@ -145,7 +153,7 @@ static zic_status add_numeric(margin_finder *self, double level, zic_error **err
     zi_fill(self->above, 1, design->rows);
     zi_fill(self->below, 0, design->rows);
     ZI_CHECK(difference(self, NULL, &effect, error));
-    record(self, "1 - 0", effect.terms ? &effect : NULL);
+    record(self, "1 - 0", &effect);
     return ZIC_OK;
 }
 

@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     int64_t count, first[ZI_PREDICTORS + 1]; /* terms are in order of their predictors */
     zi_dense_term *terms;
-    int64_t width;       /* R's rank, rounded up to whole groups */
-    double *root;        /* `width` for each parameter */
+    int64_t stride; /* R's rank, rounded up to whole groups */
+    int64_t width;  /* the first columns, in whole groups, beyond which the terms have only zeros */
+    double *root;   /* `stride` for each parameter */
     int64_t *first_used; /* by group: the terms before this one have only zeros in it */
 } zi_dense_terms;
 

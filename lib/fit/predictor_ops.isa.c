@@ -26,7 +26,7 @@ static void variance(int rows, const zi_dense_terms *dense, const double *const 
                 sums[r] = start ? vec_load(start + (first + r) * ZI_STRIDE + i) : (vec){0};
             for (int64_t j = dense->first_used[first / ZI_ROOT_GROUP]; j < dense->count; j++) {
                 const zi_dense_term *term = &dense->terms[j];
-                const double *root = dense->root + term->parameter * dense->width + first;
+                const double *root = dense->root + term->parameter * dense->stride + first;
                 vec gradient = vec_load(slope[term->predictor] + i) * vec_load(x[j] + i);
 #pragma GCC unroll 8
                 for (int r = 0; r < ZI_ROOT_GROUP; r++)

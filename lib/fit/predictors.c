@@ -1,6 +1,7 @@
 /* One block's columns and fixed effects. */
 #include "fit/predictors.h"
 #include "base/dense.h"
+#include "fit/estimable.h"
 
 /* The block's part of a vector: the caller's own memory where vector loads can read it. */
 static const double *read_vector(const zi_predictors *block, zi_vector vector, double *storage)
@@ -69,6 +70,14 @@ static void clear_incomplete(zi_predictors *block)
             block->predictor[k][i] = 0;
 }
 
+static void add_product(const zi_predictors *block, const double *parameters,
+                        double (*target)[ZI_STRIDE])
+{
+    const zi_sweep *sweep = block->sweep;
+    sweep->ops->combine(block->padded, &sweep->dense, block->columns, parameters, target);
+    FOR_INDEXED(block, target[placed->predictor][i] += x * parameters[parameter];)
+}
+
 void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
 {
     const zi_sweep *sweep = block->sweep;
@@ -80,9 +89,20 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
         else if (read_vector(block, offset, predictor) != predictor)
             zi_copy(predictor, offset.data + block->first, block->count);
     }
-    sweep->ops->combine(block->padded, &sweep->dense, block->columns, parameters, block->predictor);
-    FOR_INDEXED(block, block->predictor[placed->predictor][i] += x * parameters[parameter];)
+    add_product(block, parameters, block->predictor);
     clear_incomplete(block);
+}
+
+static void mark_inestimable(zi_predictors *block)
+{
+    double product[ZI_PREDICTORS][ZI_STRIDE] = {0};
+    add_product(block, block->sweep->fit->null_direction, product);
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        for (int i = 0; i < block->count; i++)
+            if (fabs(product[k][i]) > ZI_ESTIMABLE_TOLERANCE) {
+                block->incomplete[i] = 1;
+                block->any_incomplete = true;
+            }
 }
 
 void zi_predictors_load(zi_predictors *block, int64_t first)
@@ -98,6 +118,8 @@ void zi_predictors_load(zi_predictors *block, int64_t first)
     for (int64_t g = 0; g < sweep->group_count; g++)
         if (sweep->placed[g].term >= 0)
             read_group(block, &sweep->placed[g]);
+    if (sweep->fit->null_direction)
+        mark_inestimable(block);
     zi_predictors_set_fixed(block, sweep->fit->estimate);
     for (int i = 0; sweep->kernel->family->needs_trials && i < block->padded; i++)
         block->trials[i] =
@@ -109,6 +131,30 @@ void zi_predictors_load(zi_predictors *block, int64_t first)
     }
 }
 
+/* The variance from the root's columns beyond dense->width, which only wide factors' levels have.
+ */
+static void add_level_variance(const zi_predictors *block, const zi_graded *graded,
+                               double *variance)
+{
+    const zi_sweep *sweep = block->sweep;
+    const zi_dense_terms *dense = &sweep->dense;
+    const double *rest = dense->root + dense->width;
+    FOR_INDEXED(block, {
+        double slope = graded->slope[placed->predictor][i] * x;
+        variance[i] += slope * slope * sweep->rest_squares[parameter];
+        for (const zi_placed_group *other = sweep->placed; other < placed; other++)
+            if (other->term < 0 && level_of(block, other->group, i) >= 0)
+                variance[i] +=
+                    2 * slope * graded->slope[other->predictor][i] *
+                    zi_vector_at(other->group->values, block->first + i, 1) *
+                    zi_dot(dense->stride - dense->width, rest + parameter * dense->stride,
+                           rest + (other->parameter + level_of(block, other->group, i)) *
+                                      dense->stride);
+    })
+    for (int i = 0; i < block->count; i++)
+        variance[i] = variance[i] < 0 ? 0 : variance[i];
+}
+
 void zi_predictors_variance(zi_predictors *block, const zi_graded *graded, double *variance)
 {
     const zi_sweep *sweep = block->sweep;
@@ -116,15 +162,19 @@ void zi_predictors_variance(zi_predictors *block, const zi_graded *graded, doubl
     double own[ZI_STRIDE];
     if (block->start)
         zi_fill(block->start, 0, dense->width * ZI_STRIDE);
-    FOR_INDEXED(block, for (int64_t r = 0; r < dense->width; r++) block->start[r * ZI_STRIDE + i] +=
-                       graded->slope[placed->predictor][i] * x *
-                       dense->root[parameter * dense->width + r];)
+    FOR_INDEXED(block, {
+        double slope = graded->slope[placed->predictor][i] * x;
+        for (int64_t r = 0; r < dense->width; r++)
+            block->start[r * ZI_STRIDE + i] += slope * dense->root[parameter * dense->stride + r];
+    })
     if (sweep->effects)
         zi_predictors_add_effect_errors(block, graded, own);
     sweep->ops->variance(block->padded, dense, block->columns, graded->slope, block->start,
                          variance);
     if (sweep->effects)
         zi_axpy(block->count, 1, own, variance);
+    if (sweep->rest_squares)
+        add_level_variance(block, graded, variance);
 }
 
 void zi_predictors_project(const zi_predictors *block, const zi_graded *graded,

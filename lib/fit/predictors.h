@@ -110,6 +110,7 @@ struct zi_sweep {
     bool indexed;
     zi_dense_terms dense;
     double *ones, *draws;
+    double *rest_squares; /* of each row of the root beyond dense.width; NULL if there is no rest */
     zi_row_effects *effects, *effect_errors, **moved;
     zi_predictors *blocks;
 };

@@ -137,6 +137,8 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
     zi_json_set(&json, "vectors", values_json(fit));
     zi_json_set(&json, "notes", paragraphs_json(fit->notes));
     zi_json_set(&json, "sections", paragraphs_json(fit->sections));
+    if (fit->null_direction)
+        zi_json_set(&json, "null_direction", zi_json_numbers(fit->null_direction, fit->size));
     if (fit->quantiles)
         zi_json_set(&json, "quantiles",
                     matrix_json("count", fit->quantile_count, fit->quantiles, fit->size));

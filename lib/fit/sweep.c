@@ -55,45 +55,56 @@ static zic_status place_groups(zi_sweep *sweep, zic_error **error)
     return ZIC_OK;
 }
 
-/* Rotates the root's columns until it is lower triangular, which halves the work for each row.
- * Forming the covariance instead would square the condition of collinear columns. */
-static void make_triangular(int64_t size, int64_t rank, int64_t width, double *root)
+/* Reflects the root's columns until the dense terms' rows are lower triangular, which halves the
+ * work for each row. Forming the covariance instead would square the condition of collinear
+ * columns. */
+static void make_triangular(const zi_dense_terms *dense, int64_t size, double *normal)
 {
-    for (int64_t j = 0; j < rank && j < size; j++)
-        for (int64_t r = j + 1; r < rank; r++) {
-            double *row = root + j * width;
-            if (row[r] == 0)
-                continue;
-            double length = hypot(row[j], row[r]), c = row[j] / length, s = row[r] / length;
-            for (double *later = row + width; later < root + size * width; later += width) {
-                double kept = later[j];
-                later[j] = c * kept + s * later[r];
-                later[r] = c * later[r] - s * kept;
-            }
-            row[j] = length;
-            row[r] = 0;
-        }
+    for (int64_t j = 0; j < zi_min(dense->count, dense->stride); j++) {
+        int64_t length = dense->stride - j;
+        double *pivot = dense->root + dense->terms[j].parameter * dense->stride + j;
+        double norm = copysign(zi_norm(length, pivot), pivot[0]);
+        if (norm == 0)
+            continue;
+        for (int64_t r = 0; r < length; r++)
+            normal[r] = pivot[r] / norm + (r == 0);
+        for (double *row = dense->root + j; row < dense->root + size * dense->stride;
+             row += dense->stride)
+            zi_axpy(length, -zi_dot(length, normal, row) / normal[0], normal, row);
+        zi_fill(pivot + 1, 0, length - 1);
+    }
+}
+
+static int64_t whole_groups(int64_t columns)
+{
+    return ((columns - 1) / ZI_ROOT_GROUP + 1) * ZI_ROOT_GROUP;
 }
 
 static zic_status lay_out_root(zi_sweep *sweep, zic_error **error)
 {
     const zic_fit *fit = sweep->fit;
     zi_dense_terms *dense = &sweep->dense;
-    int64_t size = fit->first[ZI_PREDICTORS], groups = (fit->rank - 1) / ZI_ROOT_GROUP + 1;
-    dense->width = groups * ZI_ROOT_GROUP;
-    dense->root = ZI_NEW(&sweep->pool, double, size * dense->width);
-    dense->first_used = ZI_NEW(&sweep->pool, int64_t, groups);
+    int64_t size = fit->first[ZI_PREDICTORS];
+    dense->width = dense->stride = whole_groups(fit->rank);
+    dense->root = ZI_NEW(&sweep->pool, double, size * dense->stride);
+    dense->first_used = ZI_NEW(&sweep->pool, int64_t, dense->stride / ZI_ROOT_GROUP);
+    double *work = ZI_NEW(&sweep->pool, double, zi_max(size, dense->stride));
     ZI_CHECK(ZI_POOL_STATUS(&sweep->pool, error));
     for (int64_t j = 0; j < size; j++)
         for (int64_t r = 0; r < fit->rank; r++)
-            dense->root[j * dense->width + r] = fit->root[r * fit->size + j];
+            dense->root[j * dense->stride + r] = fit->root[r * fit->size + j];
     /* The loadings of latent effects refer to the root as it is. */
-    if (sweep->effects || size > MOST_ROTATED)
+    if (sweep->effects || dense->count > MOST_ROTATED)
         return ZIC_OK;
-    make_triangular(size, fit->rank, dense->width, dense->root);
-    for (int64_t g = 0, j = 0; g < groups; dense->first_used[g++] = j)
-        while (j < dense->count && dense->terms[j].parameter < g * ZI_ROOT_GROUP)
-            j++;
+    make_triangular(dense, size, work);
+    dense->width = zi_min(whole_groups(dense->count), dense->stride);
+    for (int64_t first = 0; first < dense->width; first += ZI_ROOT_GROUP)
+        dense->first_used[first / ZI_ROOT_GROUP] = first;
+    for (int64_t j = 0; j < size; j++) {
+        const double *rest = dense->root + j * dense->stride + dense->width;
+        work[j] = zi_dot(dense->stride - dense->width, rest, rest);
+    }
+    sweep->rest_squares = dense->width < dense->stride ? work : NULL;
     return ZIC_OK;
 }
 
@@ -201,7 +212,7 @@ zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsi
     ZI_CHECK(place_groups(sweep, error));
     if (fit->latent && sweep->groups != ZIC_GROUPS_TYPICAL)
         ZI_CHECK(zi_sweep_bind_effects(sweep, error));
-    if (sweep->options & ZI_SWEEP_ERRORS)
+    if (sweep->options & ZI_SWEEP_ERRORS && !(options & ZI_SWEEP_AVERAGE))
         ZI_CHECK(lay_out_root(sweep, error));
     return allocate_blocks(sweep, error);
 }
@@ -262,11 +273,14 @@ void zi_sweep_add_sums(const zi_sweep *sweep, int64_t width, double *sums)
 void zi_sweep_loadings(const zi_sweep *sweep, const double *gradient, double *loadings)
 {
     const zic_fit *fit = sweep->fit;
-    for (int64_t r = 0; r < fit->rank; r++) {
-        loadings[r] = zi_dot(fit->first[ZI_PREDICTORS], fit->root + r * fit->size, gradient);
-        if (sweep->hyper_count > 0)
-            loadings[r] +=
-                zi_dot(sweep->hyper_count, fit->latent->hyper_root + r * sweep->hyper_count,
-                       gradient + fit->size);
-    }
+    for (int64_t r = 0; r < fit->rank; r++)
+        loadings[r] =
+            sweep->hyper_count > 0
+                ? zi_dot(sweep->hyper_count, fit->latent->hyper_root + r * sweep->hyper_count,
+                         gradient + fit->size)
+                : 0;
+    /* An average at one level of a wide factor has few slopes that are not 0. */
+    for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
+        for (int64_t r = 0; gradient[j] != 0 && r < fit->rank; r++)
+            loadings[r] += gradient[j] * fit->root[r * fit->size + j];
 }

@@ -216,3 +216,25 @@ def test_numbers_read_back_exactly(zicount, saved):
     written = columns(zicount("predict", model, "-", "--add", "count_predictor", stdin=rows))
     assert [float(cell) for cell in written["count_predictor"][: len(values)]] == values
     assert written["count_predictor"][len(values) :] == short
+
+
+def test_what_the_data_cannot_estimate_is_left_empty(zicount, saved):
+    cells = [("a", "u"), ("a", "v"), ("b", "u"), ("c", "u"), ("c", "v")]
+    rows = "f,g,year,age,y\n" + "".join(
+        f"{f},{g},{2000 + k},{k + 30},{(k + c) % 4}\n"
+        for c, (f, g) in enumerate(cells)
+        for k in range(9)
+    )
+    model = saved("-", "y ~ f * g + year + age", "--family", "poisson", stdin=rows)
+    new = "f,g,year,age\nb,u,2020,50\nb,v,2020,50\nb,u,2020,51\n"
+    means = columns(zicount("predict", model, "-", stdin=new))["mean"]
+    assert [mean == "NA" for mean in means] == [False, True, True]
+    effects = zicount.json("margins", model, "-", stdin=rows)["margins"]
+    assert [e["contrast"] for e in effects if e["estimate"] is not None] == ["average", "c - a"]
+
+
+def test_a_level_of_zeros_alone_is_predicted_under_a_hurdle(zicount, saved):
+    rows = "g,y\n" + "a,0\na,1\na,3\nb,0\n" * 5
+    model = saved("-", "y ~ g", "--family", "zap", stdin=rows)
+    means = numbers(zicount("predict", model, "-", stdin=rows))["mean"]
+    assert means[2:4] == pytest.approx([4 / 3, 0], abs=1e-6)
