@@ -41,6 +41,9 @@ static const double published[COEFFICIENTS][2] = {{-3.2931, 1.6830}, {0.0051, 0.
                                                   {-0.0007, 0.0056}, {7.4643, 1.8093},
                                                   {-0.0097, 0.0022}, {-0.0025, 0.0086}};
 
+/* In km. The chosen model's range is too short for the default mesh to give its deviation. */
+static const double fine_edge = 18;
+
 static const char differences[] =
     "The counts are the paper's, but its covariates, mesh and priors are not available.\n"
     "- Elevation here is the highest 4 km cell of a county, which is below its true high point.\n"
@@ -50,18 +53,19 @@ static const char differences[] =
     "which\n"
     "  is one reason why the models here have a lower DIC.\n"
     "- The priors are this library's defaults, which penalise complexity.\n"
+    "- The first table uses the default mesh, and the second and the maps a finer one.\n"
     "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
     "range and absorbs each county's excess. The marginal likelihood does not.\n";
 
-static zic_fit *fit_model(const zic_table *table, const char *formula, int32_t family,
-                          int32_t zeros)
+static zic_fit *fit_model(const zic_table *table, int model, double largest_edge)
 {
     zic_design *design;
     zic_spec *spec;
     zic_fit *fit;
-    CHECK(zic_design_from_formula(table, formula, &design, &error));
+    CHECK(zic_design_from_formula(table, models[model].formula, &design, &error));
     CHECK(zic_design_set_coordinates(design, ZIC_COORDINATES_LONLAT, &error));
-    CHECK(zic_spec_new(family, zeros, &spec, &error));
+    CHECK(zic_design_set_mesh_lengths(design, largest_edge, 0, 0, &error));
+    CHECK(zic_spec_new(models[model].family, models[model].zeros, &spec, &error));
     CHECK(zic_spec_set_method(spec, ZIC_METHOD_INLA, &error));
     CHECK(zic_fit_new(spec, design, &fit, &error));
     zic_spec_free(spec);
@@ -124,15 +128,17 @@ int main(int argc, char **argv)
     zic_fit *fits[MODELS];
     CHECK(zic_table_read_csv(argv[1], NULL, &table, &error));
     for (int m = 0; m < MODELS; m++)
-        fits[m] = fit_model(table, models[m].formula, models[m].family, models[m].zeros);
+        fits[m] = fit_model(table, m, 0);
     print_criteria(fits);
-    print_coefficients(fits[CHOSEN]);
+    zic_fit *refined = fit_model(table, CHOSEN, fine_edge);
+    print_coefficients(refined);
     printf("\n%s", differences);
-    const char *fault = argc > 2 ? draw_maps(fits[CHOSEN], argv[2]) : NULL;
+    const char *fault = argc > 2 ? draw_maps(refined, argv[2]) : NULL;
     if (fault)
         fprintf(stderr, "cannot draw %s: %s\n", argv[2], fault);
     for (int m = 0; m < MODELS; m++)
         zic_fit_free(fits[m]);
+    zic_fit_free(refined);
     zic_table_free(table);
     return fault ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -13,7 +13,7 @@ extern "C" {
 enum {
     ZIC_INTEGRATION_AUTO = 0, /* the grid where it is cheap, and otherwise the composite design */
     ZIC_INTEGRATION_GRID = 1, /* a lattice that follows the posterior; up to 6 hyperparameters */
-    ZIC_INTEGRATION_CCD = 2   /* a central composite design, with each half axis scaled */
+    ZIC_INTEGRATION_CCD = 2   /* a central composite design: a centre, and points on a sphere */
 };
 
 /* Chooses a ZIC_INTEGRATION value. */

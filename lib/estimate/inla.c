@@ -167,23 +167,24 @@ zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error)
     return inla->visit(inla->context, &inla->slice, weight, error);
 }
 
-/* Sets the stretches. If the top of some axis is far from 0, `shift` leads there. */
+/* Sets the scales, and `shift` to the top, of a parabola through three slices on each axis. */
 static zic_status probe_axes(zi_inla *self, double *z, double *shift, zic_error **error)
 {
-    static const double probe = 1.5;
+    static const double probe = 1.7;
     ZI_CHECK(zi_inla_move(self, z, error));
     double top = self->slice.log_density;
+    zi_fill(shift, 0, self->outer_count);
     for (int64_t k = 0; k < self->outer_count && isfinite(top); k++) {
         double fall[2];
         for (int side = 0; side < 2; side++) {
             z[k] = side ? probe : -probe;
             ZI_CHECK(zi_inla_move(self, z, error));
-            fall[side] = isfinite(self->slice.log_density) ? top - self->slice.log_density : 20;
-            self->stretch[k][side] = probe / sqrt(2 * fmin(fmax(fall[side], 0.2), 20));
+            fall[side] = isfinite(self->slice.log_density) ? top - self->slice.log_density : 10;
         }
         z[k] = 0;
-        bool near = fmin(fall[0], fall[1]) > (self->on_grid ? -1 : 0.3);
-        shift[k] = near ? 0 : probe * (fall[0] - fall[1]) / (2 * fmax(fall[0] + fall[1], 1));
+        double bend = fmax(fall[0] + fall[1], 1);
+        self->scales[k] = probe / sqrt(fmin(bend, 40));
+        shift[k] = probe * (fall[0] - fall[1]) / (2 * bend);
     }
     return ZIC_OK;
 }
@@ -194,15 +195,15 @@ static zic_status find_centre(zi_inla *self, zi_pool *pool, zic_error **error)
 {
     int64_t d = self->outer_count;
     double *z = ZI_NEW(pool, double, d), *shift = ZI_NEW(pool, double, d);
-    self->stretch = zi_pool_alloc(pool, d, sizeof *self->stretch);
+    self->scales = ZI_NEW(pool, double, d);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int round = 0; round < MOST_CENTRINGS && d > 0; round++) {
-        zi_axpy(d, -1, shift, self->last_z);
+    bool near = d == 0;
+    for (int round = 0; round < MOST_CENTRINGS && !near; round++) {
         ZI_CHECK(probe_axes(self, z, shift, error));
-        if (zi_largest(d, shift) == 0)
-            break;
+        zi_axpy(d, -1, shift, self->last_z);
+        near = zi_largest(d, shift) < 1;
     }
-    self->converged = self->converged && zi_largest(d, shift) < 1.5;
+    self->converged = self->converged && near;
     return ZIC_OK;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
     /* The rest is private. */
     double *start, log_volume, reference;
-    double (*stretch)[2];       /* the scale of each axis of z, below and above 0 */
+    double *scales;             /* the width of the slices' density along each axis of z */
     double *last_z, *last_mode; /* of the last slice that was found */
 } zi_inla;
 

@@ -1,6 +1,6 @@
 /* The central composite design of Rue, Martino and Chopin (2009): the centre, and on a sphere about
- * it the ends of the axes and a fraction of the corners of a cube. Each half axis is stretched to
- * match the fall of the density along it. */
+ * it the ends of the axes and a fraction of the corners of a cube. Each axis is scaled to match the
+ * fall of the density along it. */
 #include "base/dense.h"
 #include "estimate/inla.h"
 
@@ -41,8 +41,7 @@ static zic_status add_point(composite *self, double share, zic_error **error)
 {
     double log_volume = log(share);
     for (int64_t k = 0; k < self->dimensions; k++) {
-        double t = self->design[k], *stretch = self->inla->stretch[k];
-        double scale = t == 0 ? (stretch[0] + stretch[1]) / 2 : stretch[t > 0];
+        double t = self->design[k], scale = self->inla->scales[k];
         self->z[k] = scale * t;
         log_volume += log(scale) + (t * t + log(2 * M_PI)) / 2;
     }
