@@ -1,5 +1,5 @@
 # Times one peer on one mixed model, with standard errors. Prints CPU seconds and log-likelihood.
-# Usage: mixed_peers.R survey|sites|correlated|trial DATA.csv
+# Usage: mixed_peers.R survey|sites|correlated DATA.csv
 arguments <- commandArgs(trailingOnly = TRUE)
 data <- read.csv(arguments[2], stringsAsFactors = TRUE)
 
@@ -20,8 +20,7 @@ fit_once <- switch(arguments[1],
     )
   },
   sites = function() by_tmb(count ~ spp + mined + (1 | site), ~ spp + mined),
-  correlated = function() by_quadrature(count ~ spp + mined, ~mined, ~ 1 | site),
-  trial = function() by_quadrature(y ~ base + arm * time, ~ base + arm, ~ 1 | id)
+  correlated = function() by_quadrature(count ~ spp + mined, ~mined, ~ 1 | site)
 )
 
 peer <- if (arguments[1] %in% c("survey", "sites")) "glmmTMB" else "GLMMadaptive"

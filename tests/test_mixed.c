@@ -194,6 +194,33 @@ static void units_of_a_slope_do_not_matter(void **state)
     zic_table_free(table);
 }
 
+static void the_origin_of_a_slope_does_not_matter(void **state)
+{
+    zic_table *table = panel_new((panel_law){60, 10, 0.6, 0, 0, 3, 5});
+    const char *formulas[] = {"y ~ 1 + (1 + x | id) | x", "y ~ 1 + (1 + I(x + 2000) | id) | x"};
+    double b[2][7], u[2][120], se[2][120], loglik[2], mean[2][600];
+    for (int k = 0; k < 2; k++) {
+        zic_design *design = panel_design(table, formulas[k]);
+        zic_fit *fit = fit_of(spec_of(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED), design);
+        assert_int_not_equal(zic_fit_outcome(fit), ZIC_OUTCOME_NOT_CONVERGED);
+        loglik[k] = zic_fit_statistic(fit, ZIC_STATISTIC_LOGLIK);
+        assert_ok(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, b[k], 7, &error));
+        assert_ok(zic_fit_effects(fit, u[k], se[k], 120, &error));
+        assert_ok(zic_fit_predict(fit, design, ZIC_QUANTITY_MEAN, mean[k], NULL, 600, &error));
+        zic_fit_free(fit);
+        zic_design_free(design);
+    }
+    assert_near(loglik[1], loglik[0], 1e-6);
+    double shift = 2000 * b[0][5];
+    assert_relative(b[1][4],
+                    sqrt(b[0][4] * b[0][4] - 2 * b[0][6] * b[0][4] * shift + shift * shift), 1e-5);
+    assert_near(u[1][0], u[0][0] - 2000 * u[0][1], 1e-3);
+    assert_near(u[1][1], u[0][1], 1e-6);
+    assert_near(se[1][0], 2000 * se[0][1], se[0][0]);
+    assert_relative(mean[1][599], mean[0][599], 1e-6);
+    zic_table_free(table);
+}
+
 static void frequency_weights_are_repeated_rows(void **state)
 {
     zic_table *table = panel_new(usual), *repeated = NULL;
@@ -302,5 +329,6 @@ TEST_MAIN(TEST(arrays_give_the_fit_of_the_formula), TEST(the_default_method_foll
           TEST(a_zero_variance_gives_the_model_without_it),
           TEST(a_perfect_correlation_is_a_boundary),
           TEST(unstable_zeros_leave_the_fit_well_defined), TEST(units_of_a_slope_do_not_matter),
-          TEST(frequency_weights_are_repeated_rows), TEST(threads_change_no_bit),
-          TEST(groups_share_out_the_likelihood), TEST(modes_solve_their_equation))
+          TEST(the_origin_of_a_slope_does_not_matter), TEST(frequency_weights_are_repeated_rows),
+          TEST(threads_change_no_bit), TEST(groups_share_out_the_likelihood),
+          TEST(modes_solve_their_equation))

@@ -300,6 +300,12 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     ZI_CHECK(infer(maximum, error));
     if (!deserves_restarts(maximum, spec))
         return ZIC_OK;
+    const int32_t *zero_flag = &maximum->inference.flags[model->basis.parts[ZI_ZERO].first];
+    bool was_finite =
+        search->converged && model->basis.parts[ZI_ZERO].width > 0 && *zero_flag == ZIC_FLAG_NONE;
     ZI_CHECK(restart(maximum, spec, nodes, error));
-    return infer(maximum, error);
+    ZI_CHECK(infer(maximum, error));
+    if (was_finite && *zero_flag != ZIC_FLAG_NONE)
+        maximum->inference.limits |= ZI_LIMIT_ABOVE_LOCAL;
+    return ZIC_OK;
 }

@@ -129,6 +129,29 @@ static zic_status report_hypers(zic_fit *fit, zi_pool *pool, zic_error **error)
     return ZIC_OK;
 }
 
+/* The errors of one level's effects, from `first` on, as the user's covariates have them. */
+static void mix_errors(const zi_laplace *laplace, const zi_grouped *grouped, int32_t first,
+                       zic_fit *fit)
+{
+    zi_fitted_latent *latent = fit->latent;
+    int64_t d = grouped->width, n = latent->terms.size;
+    for (int32_t i = 0; i < d; i++) {
+        double variance = 0;
+        for (int32_t j = i; j < d; j++)
+            for (int32_t l = i; l < d; l++)
+                variance +=
+                    grouped->mix[j * d + i] * grouped->mix[l * d + i] *
+                    laplace->covariance[zi_pattern_find(&laplace->pattern, first + j, first + l)];
+        for (int64_t k = 0; k < fit->rank; k++) {
+            double moved = 0;
+            for (int32_t j = i; j < d; j++)
+                moved += grouped->mix[j * d + i] * latent->root[k * n + first + j];
+            variance += moved * moved;
+        }
+        latent->sd[first + i] = sqrt(variance);
+    }
+}
+
 /* The conditional modes. Their variance is H^-1, and what the parameters' errors move them by. */
 static zic_status report_effects(zi_laplace *laplace, const double *working_root, zic_fit *fit,
                                  zic_error **error)
@@ -149,6 +172,13 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
     for (int64_t e = 0; e < n; e++)
         latent->sd[e] =
             sqrt(latent->sd[e] + fmax(laplace->covariance[laplace->pattern.start[e]], 0));
+    const zi_terms *terms = &latent->terms;
+    for (int64_t t = 0; t < terms->count; t++) {
+        const zi_grouped *grouped = zi_term_is_root(&terms->terms[t]) ? terms->terms[t].data : NULL;
+        for (int64_t e = terms->first_effect[t];
+             grouped && grouped->mix && e < terms->first_effect[t + 1]; e += grouped->width)
+            mix_errors(laplace, grouped, (int32_t)e, fit);
+    }
     latent->guarded = laplace->guarded;
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }

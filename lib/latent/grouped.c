@@ -201,6 +201,8 @@ static void natural(const zi_term *term, const double *hyper, double *values)
     int d = term->block;
     double root[MOST_SQUARE], covariance[MOST_SQUARE];
     zi_grouped_root(term, hyper, root, NULL);
+    for (int64_t j = 0; j < d; j++)
+        zi_grouped_to_user(term->data, root + j * d);
     multiply(d, 'N', root, 'T', root, covariance);
     for (int64_t h = 0; h < term->hyper_count; h++) {
         int i, j;
@@ -221,10 +223,13 @@ static void map_effect(const zi_grouped *self, const zi_latent_statement *statem
     const zi_latent_effect *effect = &statement->effects[k];
     const int32_t *codes = statement->factors[0].levels.codes;
     int32_t d = self->width, known = all_new ? 0 : self->levels;
+    bool varies = effect->values.data != NULL;
+    for (int j = 0; j < k && self->mix; j++)
+        varies |= self->mix[k * d + j] != 0;
     for (int j = all_new ? 0 : -1; j <= (map->unseen_size > 0 ? k : -1); j++) {
         bool unseen = j >= 0;
         int32_t *index = ZI_NEW_RAW(pool, int32_t, rows);
-        double *value = unseen || effect->values.data ? ZI_NEW_RAW(pool, double, rows) : NULL;
+        double *value = unseen || varies ? ZI_NEW_RAW(pool, double, rows) : NULL;
         if (pool->failed)
             return;
         for (int64_t i = 0; i < rows; i++) {
@@ -233,7 +238,8 @@ static void map_effect(const zi_grouped *self, const zi_latent_statement *statem
             else
                 index[i] = codes[i] >= 0 && codes[i] < known ? codes[i] * d + k : -1;
             if (value)
-                value[i] = zi_vector_at(effect->values, i, 1) * (unseen ? root[j * d + k] : 1);
+                value[i] = zi_grouped_covariate(self, statement->effects, k, i) *
+                           (unseen ? root[j * d + k] : 1);
         }
         *(unseen ? &map->unseen[map->unseen_count++] : &map->links[map->link_count++]) =
             (zi_link){effect->part, index, value};
@@ -313,25 +319,6 @@ static zic_status finish(zi_term *term, zi_pool *pool, const zi_grouped *self, z
     return ZI_POOL_STATUS(pool, error);
 }
 
-static zic_status find_scale(const zi_latent_statement *statement, const zi_latent_effect *effect,
-                             const zic_design *design, double *scale, zic_error **error)
-{
-    double squares = 0, total = 0;
-    for (int64_t i = 0; effect->values.data && i < design->rows; i++) {
-        double x = zi_vector_at(effect->values, i, 1), weight = zi_vector_at(design->weights, i, 1);
-        if ((design->incomplete && design->incomplete[i]) || isnan(x) || !(weight > 0))
-            continue;
-        if (!isfinite(x * x))
-            return ZI_FAIL(error, ZIC_ERROR_DATA,
-                           "row %lld: `%s` in `%s` is %g, which is too large", (long long)i + 1,
-                           effect->name, statement->label, x);
-        squares += weight * x * x;
-        total += weight;
-    }
-    *scale = squares > 0 && isfinite(squares) ? sqrt(total / squares) : 1;
-    return ZIC_OK;
-}
-
 static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
@@ -359,9 +346,9 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     for (int k = 0; k < d && !pool->failed; k++) {
         self->names[k] = zi_pool_string(pool, statement->effects[k].name);
         self->parts[k] = statement->effects[k].part;
-        ZI_CHECK(find_scale(statement, &statement->effects[k], design, &self->scale[k], error));
     }
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_grouped_standardise(self, term->coordinates, pool, statement, design, error));
     return finish(term, pool, self, error);
 }
 
@@ -376,6 +363,8 @@ static json_t *save(const zi_term *term)
     zi_json_set(&saved, "names", zi_json_strings(self->names, self->width));
     zi_json_set(&saved, "parts", zi_json_integers(self->parts, self->width));
     zi_json_set(&saved, "scale", zi_json_numbers(self->scale, self->width));
+    if (self->mix)
+        zi_json_set(&saved, "mix", zi_json_numbers(self->mix, (int64_t)self->width * self->width));
     return saved;
 }
 
@@ -392,6 +381,8 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
     self->parts =
         zi_json_read_integers(&reader, saved, "parts", self->width, 0, ZI_DESIGN_PARTS - 1);
     self->scale = zi_json_read_numbers(&reader, saved, "scale", self->width);
+    if (json_object_get(saved, "mix"))
+        self->mix = zi_json_read_numbers(&reader, saved, "mix", (int64_t)self->width * self->width);
     ZI_CHECK(reader.status);
     return finish(term, pool, self, error);
 }

@@ -4,7 +4,11 @@
  * For a posterior the hyperparameters are the log standard deviations, then the atanh of canonical
  * partial correlations, column by column. For a maximum they are the entries of L in that order,
  * each row over its covariate's size and of either sign. A variance of 0 or a correlation of 1 is
- * then an ordinary stationary point, which Newton's method reaches at its usual rate. */
+ * then an ordinary stationary point, which Newton's method reaches at its usual rate.
+ *
+ * For a maximum, the covariates of one part are also made orthogonal, so that nothing depends on
+ * the origin of a slope. The term's effects and L belong to those; the user's effects are M times
+ * them. */
 #pragma once
 
 #include "latent/term.h"
@@ -21,6 +25,7 @@ typedef struct {
     const char **names;
     int64_t *parts;
     double *scale;
+    double *mix; /* M, unit upper triangular and column-major; NULL for the identity */
 } zi_grouped;
 
 extern const zi_term_kind zi_grouped_kind;
@@ -37,3 +42,15 @@ void zi_grouped_place(int width, int64_t hyper, int *row, int *column);
 /* L, width by width and column-major. `slopes`, if not NULL, gets its derivative in each
  * hyperparameter in turn. */
 void zi_grouped_root(const zi_term *term, const double *hyper, double *root, double *slopes);
+
+/* Turns one level's effects into the user's. */
+void zi_grouped_to_user(const zi_grouped *self, double *effects);
+
+/* Effect k's covariate in a row, after mixing. */
+double zi_grouped_covariate(const zi_grouped *self, const zi_latent_effect *effects, int k,
+                            int64_t row);
+
+/* Sets `scale`, and for a maximum `mix`. */
+zic_status zi_grouped_standardise(zi_grouped *self, int coordinates, zi_pool *pool,
+                                  const zi_latent_statement *statement, const zic_design *design,
+                                  zic_error **error);

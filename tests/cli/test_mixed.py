@@ -1,6 +1,8 @@
 """Mixed models on the command line, against glmmTMB's results in tests/references/mixed.json."""
 import csv
 import json
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,16 @@ def test_terms_of_a_missing_part_are_reported_as_unused(zicount):
     report = zicount.json("fit", SALAMANDERS, "count ~ mined | (1 | site)", "--family", "nb")
     assert report["df"] == 3
     assert any("not used" in note for note in report["notes"])
+
+
+def test_the_simulated_trial_picks_and_recovers_its_model(zicount):
+    program = zicount.path.with_name("trial_counts")
+    if not program.exists():
+        pytest.skip("the examples are not installed")
+    text = subprocess.run([program], capture_output=True, text=True, check=True).stdout
+    tables = {part.split()[1]: part for part in text.split("\nTable 2")[1:]}
+    aic = {name: float(re.search(r"AIC ([\d.]+); converged", t)[1]) for name, t in tables.items()}
+    assert len(aic) == 6 and min(aic, key=aic.get) == "ZINB"
+    slopes = re.findall(r"(-?\d\.\d\d)[*+]* +(\d\.\d\d) +(-?\d\.\d\d)", tables["ZINB"])
+    assert len(slopes) == 10
+    assert all(abs(float(found) - float(true)) < 3.5 * float(se) for found, se, true in slopes)

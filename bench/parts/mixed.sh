@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Mixed models beside glmmTMB and GLMMadaptive, where installed; then growth with the rows.
+set -euo pipefail
+export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+ninja -C build bench/bench_survey examples/zicount >&2
+
+count='y ~ x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8 + x9 + x10' zero='x1 + x2 + x3 + x4'
+levels='(1 | state) + (1 | community)'
+survey="$count + $levels | $zero + $levels"
+
+# Prints the least seconds of RUNS fits, the log-likelihood, the nodes and the peak megabytes.
+ours() {
+    for ((run = 0; run < $1; run++)); do
+        /usr/bin/time -f '"kilobytes": %M' build/examples/zicount fit "$2" "$3" --family zinb \
+            --method "$4" --threads 1 --json 2>&1
+    done | tr -d ',' | awk '
+        $1 == "\"fit\":" && (least == "" || $2 < least) { least = $2 + 0 }
+        $1 == "\"loglik\":" { loglik = $2 }
+        $1 == "\"nodes\":" { nodes = $2 }
+        $1 == "\"kilobytes\":" { peak = $2 / 1024 }
+        END { print least, loglik, nodes ? nodes : "-", peak }'
+}
+
+row() {
+    local peer
+    peer=$(Rscript bench/mixed_peers.R "$1" "$2" 2>/dev/null) || true
+    echo "$1 $4 $(ours 9 "$2" "$3" "$4") ${peer:-- -}" | awk '{
+        printf "| %s | %s | %.1f | %s | %s | %.4f | %s |\n", $1, $2, 1000 * $3,
+            $7 == "-" ? "-" : sprintf("%.0f", 1000 * $7), $7 == "-" ? "-" : sprintf("%.0fx", $7 / $3),
+            $4, $8 == "-" ? "-" : sprintf("%.4f", $8)
+    }'
+}
+
+salamanders=examples/data/salamanders.csv
+build/bench/bench_survey >"$folder/survey.csv"
+echo '| Model | Method | zicount, ms | Peer, ms | Ratio | Log-likelihood | Peer log-likelihood |'
+echo '|---|---|--:|--:|--:|--:|--:|'
+row survey "$folder/survey.csv" "$survey" laplace
+row sites "$salamanders" 'count ~ spp + mined + (1 | site) | spp + mined' laplace
+row correlated "$salamanders" 'count ~ spp + mined + (1 |p| site) | mined + (1 |p| site)' quadrature
+
+printf '\n| Rows | Groups | Method | Nodes | Seconds | Peak, MB |\n|--:|--:|---|--:|--:|--:|\n'
+for rows in 10000 100000 1000000; do
+    build/bench/bench_survey "$rows" $((rows / 10)) >"$folder/survey.csv"
+    for method in laplace quadrature; do
+        [[ $method == laplace ]] && formula=$survey || formula="$count + (1 | community) | $zero"
+        ours 1 "$folder/survey.csv" "$formula" "$method" | awk -v rows="$rows" -v method="$method" '{
+            printf "| %d | %d | %s | %s | %.2f | %.0f |\n", rows, rows / 10, method, $3, $1, $4
+        }'
+    done
+done
