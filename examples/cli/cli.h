@@ -112,6 +112,8 @@ zic_table *cli_read_table(const char *path);
 zic_design *cli_build_design(const zic_table *table, const char *formula);
 
 /* model.c */
+/* Fills in the help of --family from the library's own list. */
+void cli_write_family_help(void);
 /* Reads a family's name or a shorthand such as zinb. Only a shorthand sets `zeros`. */
 void cli_parse_family(const char *name, int32_t *family, int32_t *zeros);
 /* A spec with every group's on_spec applied. */

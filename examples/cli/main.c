@@ -76,6 +76,7 @@ static int run(const cli_command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    cli_write_family_help();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;

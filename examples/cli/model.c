@@ -57,7 +57,7 @@ static void set_threshold(zic_spec *spec)
 static char family_help[512];
 
 /* The library knows its families, so a new one needs no line here. */
-__attribute__((constructor)) static void write_family_help(void)
+void cli_write_family_help(void)
 {
     const char *name = "";
     for (int32_t family = 0; name; family++) {

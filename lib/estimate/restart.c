@@ -11,6 +11,7 @@ enum {
     MOST_CLIFFS = 24,
     MOST_AXES = 6,
     SMALL_SAMPLE = 250,
+    MEDIUM_SAMPLE = 1000,
     LARGE_SAMPLE = 10000
 };
 
@@ -85,7 +86,7 @@ static int64_t usual_count(const zi_problem *problem, int64_t slopes)
 {
     double n = problem->totals->weight, share = pow(fmin(SMALL_SAMPLE / n, 1), 2);
     double cliffs = share * (double)zi_min(CLIFFS_PER_SLOPE * slopes, MOST_CLIFFS);
-    return n > LARGE_SAMPLE ? 0 : EXTREMES + (int64_t)cliffs;
+    return n > (slopes > 0 ? LARGE_SAMPLE : MEDIUM_SAMPLE) ? 0 : EXTREMES + (int64_t)cliffs;
 }
 
 zic_status zi_restart(zi_maximum *maximum, const zi_problem *problem, int most, zic_error **error)
