@@ -116,7 +116,7 @@ static zic_status add_score(const checker *self, score_test test, const zi_rebui
     zi_test_set(row, score.z, NAN, ZIC_REFERENCE_NORMAL_UPPER);
     if (isnan(score.z) || fabs(score.skewness) < most_skewness)
         return ZIC_OK;
-    double *p = &row->values[ZIC_TEST_P], drawn;
+    double *p = &row->values[ZIC_TEST_P];
     if (score.z > sqrt(ZIC_USUAL_REPLICATES)) {
         row->reference = ZIC_REFERENCE_BEYOND_BOOTSTRAP;
         *p = 1.0 / (ZIC_USUAL_REPLICATES + 1);
@@ -133,8 +133,10 @@ static zic_status add_score(const checker *self, score_test test, const zi_rebui
     zi_null_simulation simulation = {test.null,    &rows, self->seed, ZIC_USUAL_REPLICATES,
                                      score_sample, &test};
     zic_status status = zi_design_expand(self->design, &pool, &rows, error);
+    zi_simulated_p found = {NAN};
     if (status == ZIC_OK)
-        status = zi_simulate_p(&simulation, self->team, p, &drawn, error);
+        status = zi_simulate_p(&simulation, self->team, &found, error);
+    *p = found.p;
     zi_pool_free(&pool);
     return status;
 }

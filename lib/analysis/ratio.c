@@ -3,6 +3,8 @@
 #include "analysis/expanded.h"
 #include "analysis/simulated_p.h"
 #include "analysis/tests.h"
+#include "estimate/newton.h"
+#include "estimate/problem.h"
 #include "fit/warm.h"
 
 #include <math.h>
@@ -11,38 +13,77 @@
 /* A ratio below this is the rounding of two searches that ended at the same limit. */
 static const double negligible = 1e-6;
 
+/* A search behind a simulated ratio stops once a step promises less than this. */
+static const double rough_gain = 0.01;
+
 typedef struct {
-    const zic_fit *small;
-    zic_spec large_spec;
+    const zic_fit *small, *large;
     zic_design small_rows, large_rows;
 } simulator;
 
-static double ratio_of(const zic_fit *small, const zic_fit *large)
+static double ratio_of(double small, double large)
 {
-    double ratio =
-        2 * (large->statistics[ZIC_STATISTIC_LOGLIK] - small->statistics[ZIC_STATISTIC_LOGLIK]);
-    return ratio < negligible ? 0 : ratio;
+    return 2 * (large - small) < negligible ? 0 : 2 * (large - small);
 }
 
-/* The ratio that one search of each model reaches. Further starts would cost most of the time, and
- * the test is valid without them so long as the data are treated as the samples are. */
+/* One rough climb of fixed effects, from the fit's estimates if `near`. */
+static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample, zi_team *team,
+                        double *loglik, zic_error **error)
+{
+    zic_status status;
+    zi_model model;
+    zi_pass pass = {0};
+    zi_search search;
+    ZI_TRY(zi_model_init(&model, &fit->spec.law, sample, ZI_BASIS_STANDARD, team, error));
+    ZI_TRY(zi_pass_init(&pass, &model, team, error));
+    zi_search_init(&search, &pass.pool, model.basis.size);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    if (near)
+        zi_basis_to_working(&model.basis, fit->estimate, search.x);
+    else
+        zi_problem_start(&problem, search.x);
+    ZI_TRY(zi_newton(&search, &problem.objective, (zi_newton_options){.rough_gain = rough_gain},
+                     error));
+    *loglik = search.converged ? search.at.value : NAN;
+out:
+    zi_pass_free(&pass);
+    zi_model_free(&model);
+    return status;
+}
+
+/* The log-likelihood that one search reaches. Further starts and the last digits would cost most
+ * of the time, and the test is valid without them so long as the data are treated as the samples
+ * are. */
+static zic_status search_loglik(const zic_fit *fit, bool is_null, const zic_design *sample,
+                                zi_team *team, double *loglik, zic_error **error)
+{
+    *loglik = NAN;
+    if (fit->latent == NULL && fit->spec.penalty == 0)
+        ZI_CHECK(climb(fit, is_null && fit->outcome == ZIC_OUTCOME_CONVERGED, sample, team, loglik,
+                       error));
+    if (!isnan(*loglik))
+        return ZIC_OK;
+    zic_spec spec = fit->spec;
+    spec.restarts = 0;
+    zic_fit *refit = NULL;
+    ZI_CHECK(zi_fit_on_team(&spec, sample, team, &refit, error));
+    *loglik = refit->statistics[ZIC_STATISTIC_LOGLIK];
+    zic_fit_free(refit);
+    return ZIC_OK;
+}
+
 static zic_status search_ratio(const void *context, const zic_design *sample, zi_team *team,
                                double *ratio, zic_error **error)
 {
     const simulator *self = context;
-    zic_status status;
-    zic_fit *small = NULL, *large = NULL;
-    zic_spec small_spec = self->small->spec;
-    small_spec.restarts = 0;
+    double small, large;
     zic_design large_sample = self->large_rows;
     large_sample.response = sample->response;
-    ZI_TRY(zi_fit_near(self->small, &small_spec, sample, team, &small, error));
-    ZI_TRY(zi_fit_on_team(&self->large_spec, &large_sample, team, &large, error));
+    ZI_CHECK(search_loglik(self->small, true, sample, team, &small, error));
+    ZI_CHECK(search_loglik(self->large, false, &large_sample, team, &large, error));
     *ratio = ratio_of(small, large);
-out:
-    zic_fit_free(small);
-    zic_fit_free(large);
-    return status;
+    return ZIC_OK;
 }
 
 static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int64_t replicates,
@@ -50,13 +91,19 @@ static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int
 {
     zic_status status;
     zi_pool pool = {0};
-    simulator self = {.small = small.fit, .large_spec = large.fit->spec};
-    self.large_spec.restarts = 0;
-    zi_null_simulation simulation = {small.fit,  &self.small_rows, seed,
-                                     replicates, search_ratio,     &self};
+    simulator self = {small.fit, large.fit};
+    /* A ratio's tail falls as exp(-ratio / 2), and any one of the rows may carry it there. */
+    double margin =
+        2 * log((small.fit->statistics[ZIC_STATISTIC_NOBS] + 20) * ((double)replicates + 1));
+    zi_null_simulation simulation = {
+        small.fit, &self.small_rows, seed, replicates, search_ratio, &self, margin};
+    zi_simulated_p found;
     ZI_TRY(zi_design_expand(small.design, &pool, &self.small_rows, error));
     ZI_TRY(zi_design_expand(large.design, &pool, &self.large_rows, error));
-    ZI_TRY(zi_simulate_p(&simulation, team, &test->p, &test->replicates, error));
+    ZI_TRY(zi_simulate_p(&simulation, team, &found, error));
+    test->p = found.p;
+    test->replicates = (double)found.drawn;
+    test->reference = found.beyond ? ZIC_REFERENCE_BEYOND_BOOTSTRAP : ZIC_REFERENCE_BOOTSTRAP;
 out:
     zi_pool_free(&pool);
     return status;
@@ -96,7 +143,8 @@ zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, u
                          int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
 {
     bool simulated = nesting.unidentified || nesting.boundaries > 1;
-    *test = (zi_ratio_test){.statistic = ratio_of(small.fit, large.fit),
+    *test = (zi_ratio_test){.statistic = ratio_of(small.fit->statistics[ZIC_STATISTIC_LOGLIK],
+                                                  large.fit->statistics[ZIC_STATISTIC_LOGLIK]),
                             .df = large.fit->statistics[ZIC_STATISTIC_DF] -
                                   small.fit->statistics[ZIC_STATISTIC_DF],
                             .p = NAN,

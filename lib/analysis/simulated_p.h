@@ -12,8 +12,16 @@ typedef struct {
     zic_status (*statistic)(const void *context, const zic_design *sample, zi_team *team,
                             double *value, zic_error **error);
     const void *context;
+    /* If positive: a statistic that exceeds twice the largest so far by this much is beyond reach.
+     */
+    double margin;
 } zi_null_simulation;
 
-/* `drawn` receives the number of samples behind `p`. */
-zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, double *p,
-                         double *drawn, zic_error **error);
+typedef struct {
+    double p;
+    int64_t drawn;
+    bool beyond; /* the simulation stopped early, and `p` is the least that it could have given */
+} zi_simulated_p;
+
+zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, zi_simulated_p *found,
+                         zic_error **error);
