@@ -1,6 +1,7 @@
 #include "fit/robust.h"
 
 #include "base/dense.h"
+#include "base/product.h"
 #include "fit/fitted_latent.h"
 
 #include <stdlib.h>
@@ -68,40 +69,44 @@ zic_status zi_fit_derive_model_based(const zic_fit *fit, zic_fit **copy, zic_err
     return derive(fit, fit->model_based ? fit->model_based : fit, copy, error);
 }
 
-static double *times(zi_pool *pool, const double *root, int64_t rows, int64_t rank,
-                     const double *factor)
+/* Replaces a semidefinite matrix, read from its lower triangle, by an F with F F' equal to it. */
+static void take_root(int64_t n, double *a, zi_pool *pool)
 {
-    double *product = ZI_NEW(pool, double, (rows * rank));
-    for (int64_t k = 0; product && k < rank; k++)
-        for (int64_t j = 0; j < rank; j++)
-            zi_axpy(rows, factor[k * rank + j], root + j * rows, product + k * rows);
-    return product;
+    zi_pool scratch = {0};
+    int32_t *order = ZI_NEW_RAW(&scratch, int32_t, n);
+    double *work = ZI_NEW_RAW(&scratch, double, (2 * n)), largest = 0;
+    for (int64_t k = 0; k < n; k++)
+        largest = fmax(largest, a[k * n + k]);
+    int64_t rank = scratch.failed ? 0 : zi_cholesky_pivoted(n, a, 1e-14 * largest, order, work);
+    for (int64_t k = 0; k < rank; k++) {
+        for (int64_t j = 0; j < n; j++)
+            work[order[j]] = j < k ? 0 : a[k * n + j];
+        zi_copy(a + k * n, work, n);
+    }
+    zi_fill(a + rank * n, 0, (n - rank) * n);
+    pool->failed |= scratch.failed;
+    zi_pool_free(&scratch);
 }
 
 zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error)
 {
     zi_pool *pool = &fit->pool;
     int64_t rank = fit->rank;
-    double *values = ZI_NEW(pool, double, rank);
     zic_fit *before = ZI_NEW(pool, zic_fit, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (!isfinite(zi_largest(rank * rank, middle)))
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the robust covariance overflows");
     copy_fields(before, fit, pool);
     fit->model_based = before;
-    if (rank > 0)
-        ZI_CHECK(zi_symmetric_eigen(rank, middle, values, error));
-    for (int64_t k = 0; k < rank; k++)
-        for (int64_t j = 0; j < rank; j++)
-            middle[k * rank + j] *= values[k] > 1e-14 * values[rank - 1] ? sqrt(values[k]) : 0;
-    fit->root = times(pool, fit->root, fit->size, rank, middle);
+    take_root(rank, middle, pool);
+    fit->root = zi_product(pool, 'N', fit->size, rank, rank, fit->root, middle);
     fit->statistics[ZIC_STATISTIC_ROBUST] = 1;
     zi_fitted_latent *latent =
         fit->latent ? zi_pool_copy(pool, fit->latent, 1, sizeof *latent) : NULL;
     if (latent) {
-        latent->root = times(pool, latent->root, latent->terms.size, rank, middle);
-        latent->hyper_root =
-            times(pool, latent->hyper_root, latent->terms.hyper_count, rank, middle);
+        latent->root = zi_product(pool, 'N', latent->terms.size, rank, rank, latent->root, middle);
+        latent->hyper_root = zi_product(pool, 'N', latent->terms.hyper_count, rank, rank,
+                                        latent->hyper_root, middle);
         fit->latent = latent;
     }
     return ZI_POOL_STATUS(pool, error);

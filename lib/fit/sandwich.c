@@ -3,6 +3,7 @@
 #include "fit/sandwich.h"
 
 #include "base/dense.h"
+#include "base/product.h"
 #include "fit/fitted_latent.h"
 #include "fit/rebuilt.h"
 #include "fit/robust.h"
@@ -91,26 +92,23 @@ static zic_status fixed_meat(const zi_model *model, const double *x, bool sampli
 
 static zic_status fixed_middle(const zic_fit *fit, const zi_model *model,
                                const zi_clusters *clusters, zi_team *team, zi_pool *pool,
-                               double *middle, zic_error **error)
+                               double **middle, zic_error **error)
 {
     int64_t n = fit->size;
-    double *x, *root, *meat = ZI_NEW(pool, double, (n * n)), *column = ZI_NEW(pool, double, n);
+    double *x, *root, *meat = ZI_NEW(pool, double, (n * n));
     zi_fit_to_working(fit, &model->basis, pool, &x, &root);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(fixed_meat(model, x, fit->weight_kind == ZIC_WEIGHTS_SAMPLING, clusters, team, pool,
                         meat, error));
-    for (int64_t k = 0; k < fit->rank; k++) {
-        for (int64_t j = 0; j < n; j++)
-            column[j] = zi_dot(n, meat + j * n, root + k * n);
-        for (int64_t j = k; j < fit->rank; j++)
-            middle[k * fit->rank + j] = zi_dot(n, root + j * n, column);
-    }
-    return ZIC_OK;
+    const double *half = zi_product(pool, 'N', n, fit->rank, n, meat, root);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *middle = zi_product(pool, 'T', fit->rank, fit->rank, n, root, half);
+    return ZI_POOL_STATUS(pool, error);
 }
 
 /* Sums the groups' scores by cluster. Without clusters, each group becomes one. */
 static zic_status latent_middle(const zic_fit *fit, const zic_design *design, zi_clusters *clusters,
-                                zi_team *team, zi_pool *pool, double *middle, zic_error **error)
+                                zi_team *team, zi_pool *pool, double **middle, zic_error **error)
 {
     zi_group_logliks groups;
     ZI_CHECK(zi_fit_group_logliks(fit, design, true, team, pool, &groups, error));
@@ -121,6 +119,7 @@ static zic_status latent_middle(const zic_fit *fit, const zic_design *design, zi
     if (clusters->of_row == NULL)
         clusters->count = groups.count;
     double *sums = ZI_NEW(pool, double, (clusters->count * fit->rank));
+    *middle = ZI_NEW(pool, double, (fit->rank * fit->rank));
     int64_t *cluster_of_group = ZI_NEW(pool, int64_t, groups.count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t g = 0; g < groups.count; g++)
@@ -139,7 +138,7 @@ static zic_status latent_middle(const zic_fit *fit, const zic_design *design, zi
     for (int64_t g = 0; g < groups.count; g++)
         for (int64_t k = 0; cluster_of_group[g] >= 0 && k < fit->rank; k++)
             sums[cluster_of_group[g] * fit->rank + k] += groups.scores[k * groups.count + g];
-    add_outer_products(fit->rank, clusters->count, sums, middle);
+    add_outer_products(fit->rank, clusters->count, sums, *middle);
     return ZIC_OK;
 }
 
@@ -148,10 +147,9 @@ static zic_status set_sandwich(zic_fit *fit, const zi_model *model, const zic_de
 {
     zic_status status;
     zi_pool pool = {0};
-    double *middle = ZI_NEW(&pool, double, (fit->rank * fit->rank));
-    ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(fit->latent ? latent_middle(fit, design, &clusters, team, &pool, middle, error)
-                       : fixed_middle(fit, model, &clusters, team, &pool, middle, error));
+    double *middle = NULL;
+    ZI_TRY(fit->latent ? latent_middle(fit, design, &clusters, team, &pool, &middle, error)
+                       : fixed_middle(fit, model, &clusters, team, &pool, &middle, error));
     for (int64_t k = 0; clusters.count > 0 && k < fit->rank * fit->rank; k++)
         middle[k] *= (double)clusters.count / (double)(clusters.count - 1);
     ZI_TRY(zi_fit_set_middle(fit, middle, error));
