@@ -212,7 +212,7 @@ static zic_status parse(const char *padded, int64_t size, const zic_csv_options 
     ZI_TRY(zi_csv_add_columns(self.table, &self.scratch, self.columns, &self.layout, self.options,
                               error));
     ZI_TRY(require_text_columns(&self, error));
-    ZI_TRY(zi_csv_refuse_total(self.table, error));
+    ZI_TRY(zi_csv_refuse_total(self.table, self.columns, error));
     *table = self.table;
     self.table = NULL;
 out:

@@ -97,4 +97,5 @@ zic_status zi_csv_add_columns(zic_table *table, zi_pool *scratch, zi_csv_column 
                               zic_error **error);
 
 /* Fails if the last row is labelled as a total, and is one. */
-zic_status zi_csv_refuse_total(const zic_table *table, zic_error **error);
+zic_status zi_csv_refuse_total(const zic_table *table, const zi_csv_column *sources,
+                               zic_error **error);

@@ -71,6 +71,16 @@ zic_status zi_csv_read_all(zi_pool *pool, int descriptor, const char *name, char
 static zic_status refuse_bytes(const char *begin, const char *at, const char *encoding,
                                zic_error **error)
 {
+    static const char *const formats[][2] = {
+        {"\x1F\x8B", "compressed by gzip; unpack it"},
+        {"PK\x03\x04", "a spreadsheet or a zip archive; save its table as CSV"},
+        {"\xD0\xCF\x11\xE0", "a spreadsheet; save it as CSV"},
+        {"<stata_dta>", "a Stata data set; export it as CSV"},
+        {"$FL2", "an SPSS data set; export it as CSV"},
+        {"PAR1", "a Parquet table; export it as CSV"}};
+    for (int k = 0; k < ZI_LENGTH(formats); k++)
+        if (strncmp(begin, formats[k][0], strlen(formats[k][0])) == 0)
+            return ZI_FAIL(error, ZIC_ERROR_DATA, "the file is not text, but %s", formats[k][1]);
     return ZI_FAIL(error, ZIC_ERROR_DATA,
                    "line %lld is not %s text; name the file's encoding, such as windows-1252 or "
                    "UTF-16 (--encoding, or zic_csv_options_set_encoding)",

@@ -190,7 +190,7 @@ const char *zi_table_explain_absence(const zic_table *table, const char *name, z
     const char *nearest =
         zi_nearest_word(name, table->names.keys, table->names.count, sizeof(zi_key));
     if (zi_dictionary_find_string(&table->names, name) >= 0) {
-        reason = zi_pool_format(pool, "several columns are named `%s`", name);
+        reason = zi_pool_format(pool, "several columns are named `%s`; rename all but one", name);
     } else if (nearest) {
         reason = zi_pool_format(pool, "there is no column `%s`; did you mean `%s`?", name, nearest);
     } else {

@@ -1,4 +1,5 @@
 /* Columns made from a dictionary of labels. */
+#include "data/formula/syntax.h"
 #include "data/number.h"
 #include "data/table.h"
 
@@ -110,6 +111,13 @@ static label_kind kind_of(const char *label)
     return single ? MEASURE : WORD;
 }
 
+/* A column's name as a formula has it. */
+static const char *written_name(zi_pool *pool, const zi_column *column)
+{
+    const char *name = zi_node_label(pool, &(zi_node){ZI_NODE_NAME, .text = column->name});
+    return name ? name : "";
+}
+
 static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
 {
     const zi_levels *levels = &column->levels;
@@ -133,7 +141,8 @@ static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
         pool,
         "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it missing "
         "(--missing, or zic_csv_options_add_missing), or write factor(%s) for a factor",
-        (long long)first + 1, column->name, levels->labels[levels->codes[first]], column->name);
+        (long long)first + 1, column->name, levels->labels[levels->codes[first]],
+        written_name(pool, column));
 }
 
 /* Writes a label in lower case, without blanks and a last full stop. Returns its length, or 0 if it
@@ -179,13 +188,13 @@ static void find_slip(zi_pool *pool, zi_column *column, int64_t rows)
     for (int64_t i = 0; i < rows && column->stray == NULL; i++) {
         int32_t k = levels->codes[i], meant = k < 0 || word[k] < 0 ? 0 : usual[word[k]];
         if (meant && SLIP_RARITY * cells[k + 1] <= cells[meant])
-            column->stray =
-                zi_pool_format(pool,
-                               "row %lld: `%s` is \"%s\", but \"%s\" in %lld other rows; spell "
-                               "them alike, or write "
-                               "factor(%s) to keep them apart",
-                               (long long)i + 1, column->name, levels->labels[k],
-                               levels->labels[meant - 1], (long long)cells[meant], column->name);
+            column->stray = zi_pool_format(
+                pool,
+                "row %lld: `%s` is \"%s\", but \"%s\" in %lld other rows; spell "
+                "them alike, or write "
+                "factor(%s) to keep them apart",
+                (long long)i + 1, column->name, levels->labels[k], levels->labels[meant - 1],
+                (long long)cells[meant], written_name(pool, column));
     }
 out:
     zi_pool_free(&scratch);
