@@ -56,7 +56,8 @@ enum {
 };
 
 /* Builds the design of new rows with the formula, levels and transformations of a fit. The table
- * needs no response. A level of a fixed factor that was not fitted is an error. */
+ * needs no response, and the columns of grouped terms' groups only where a prediction uses them. A
+ * level of a fixed factor that was not fitted is an error. */
 zic_status zic_design_from_fit(const zic_table *table, const zic_fit *fit, zic_design **design,
                                zic_error **error);
 

@@ -37,15 +37,14 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
     return status;
 }
 
-/* (1 | a/b) and (1 + t || id) are each two terms under one label. */
+/* Two parts may have terms of one label. */
 static const char *name_latent(const zic_design *design, int64_t index, zi_pool *pool)
 {
     const zi_latent_statement *term = &design->latent[index];
     for (int64_t k = 0; k < design->latent_count; k++)
         if (k != index && strcmp(design->latent[k].label, term->label) == 0)
-            return zi_pool_format(pool, "%s, %s: %s %s", term->label, term->factors[0].levels.name,
-                                  zic_choice_name(ZIC_CHOICE_PART, term->effects[0].part),
-                                  term->effects[0].name);
+            return zi_pool_format(pool, "%s, %s part", term->label,
+                                  zic_choice_name(ZIC_CHOICE_PART, term->effects[0].part));
     return term->label;
 }
 

@@ -69,6 +69,7 @@ void zi_design_inherit(zic_design *design, const zic_design *parent)
     design->weight_kind = parent->weight_kind;
     design->trials = parent->trials;
     design->geometry = parent->geometry;
+    design->without_groups = parent->without_groups;
 }
 
 zic_status zic_design_set_matrix(zic_design *design, int32_t part, const double *matrix,

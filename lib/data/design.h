@@ -89,6 +89,8 @@ struct zic_design {
     zi_design_part parts[ZI_DESIGN_PARTS];
     int64_t latent_count;
     const zi_latent_statement *latent;
+    /* Says which column of groups new rows lack, whose codes are then arbitrary. May be NULL. */
+    const char *without_groups;
     /* Non-zero for rows known to be incomplete, whose values are then arbitrary. May be NULL. */
     const uint8_t *incomplete;
     /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */

@@ -60,9 +60,13 @@ static void describe_integration(zic_fit *fit, const zi_marginal_maximum *maximu
 {
     const zi_terms *terms = &fit->latent->terms;
     zi_text text = {0};
-    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++)
-        if (term->block > 0)
+    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++) {
+        const zi_term *first = terms->terms;
+        while (strcmp(first->label, term->label) != 0)
+            first++;
+        if (term->block > 0 && first == term)
             zi_text_add(&text, "%s: %d groups\n", term->label, term->pattern.size / term->block);
+    }
     if (fit->spec.method == ZIC_METHOD_QUADRATURE) {
         fit->latent->nodes = maximum->laplace->nodes;
         zi_text_add(&text, "Quadrature nodes for each effect: %d\n", fit->latent->nodes);

@@ -181,6 +181,21 @@ int32_t zi_sweep_groups(const zic_prediction *prediction, unsigned options)
     return options & ZI_SWEEP_REPLICATE && !is_posterior ? ZIC_GROUPS_NEW : ZIC_GROUPS_KNOWN;
 }
 
+/* A replicate of the data needs to know which rows share a group, even if that is a new one. */
+static zic_status check_groups(const zic_prediction *prediction, unsigned options,
+                               zic_error **error)
+{
+    int32_t groups = zi_sweep_groups(prediction, options & ~(unsigned)ZI_SWEEP_FIXED);
+    bool replicate = options & (ZI_SWEEP_REPLICATE | ZI_SWEEP_FIXED);
+    if (prediction->design->without_groups == NULL || prediction->fit->latent == NULL ||
+        groups == ZIC_GROUPS_TYPICAL || (groups != ZIC_GROUPS_KNOWN && !replicate))
+        return ZIC_OK;
+    return ZI_FAIL(error, ZIC_ERROR_DATA,
+                   "%s (without it, choose %s with --groups or zic_prediction_set_groups)",
+                   prediction->design->without_groups,
+                   replicate ? "typical" : "population, new or typical");
+}
+
 zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsigned options,
                          zic_error **error)
 {
@@ -198,6 +213,7 @@ zic_status zi_sweep_init(zi_sweep *sweep, const zic_prediction *prediction, unsi
                         .unscanned = *prediction->design};
     if (prediction->team == NULL)
         zi_spec_start_team(&prediction->spec, sweep->team);
+    ZI_CHECK(check_groups(prediction, options, error));
     sweep->gaussian = zi_fit_is_gaussian(fit) && !(options & (ZI_SWEEP_AVERAGE | ZI_SWEEP_FIXED));
     bool by_draws = fit->posterior && !(options & ZI_SWEEP_FIXED);
     sweep->mixes = sweep->gaussian || by_draws;

@@ -7,6 +7,8 @@ static zic_status build(zi_model *model, const zi_law *law, const zic_design *de
     ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
     model->ops = ZI_ISA_SELECT(zi_column_ops, model->kernel.isa);
     ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");
+    if (design->without_groups)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "%s", design->without_groups);
     if (model->kernel.family->needs_trials && design->trials.data == NULL)
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "the %s family needs the number of trials of each row",

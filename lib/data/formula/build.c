@@ -74,7 +74,7 @@ static zic_status scan_variable(zi_frame *frame, const zi_variable *variable, bo
     while (last->next)
         last = last->next;
     ZI_CHECK(scan_node(frame, first, in_use, scanned));
-    return scan_node(frame, last, in_use, scanned);
+    return zi_frame_find_absent(frame, last) ? ZIC_OK : scan_node(frame, last, in_use, scanned);
 }
 
 static zic_status scan_parts(zi_frame *frame, const char *response)

@@ -26,6 +26,19 @@ zic_status zi_frame_column(const zi_frame *frame, const zi_node *name, zi_role r
                          zi_table_explain_absence(frame->table, name->text, frame->pool));
 }
 
+const char *zi_frame_find_absent(const zi_frame *frame, const zi_node *node)
+{
+    if (frame->references)
+        return NULL;
+    const char *absent = NULL;
+    for (const zi_node *child = node->first; child && absent == NULL; child = child->next)
+        absent = zi_frame_find_absent(frame, child);
+    return node->kind == ZI_NODE_NAME && strcmp(node->text, "pi") != 0 &&
+                   zi_table_lookup(frame->table, node->text) == NULL
+               ? node->text
+               : absent;
+}
+
 zic_status zi_frame_drop_row(zi_frame *frame, int64_t row)
 {
     if (frame->incomplete == NULL)

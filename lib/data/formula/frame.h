@@ -59,6 +59,9 @@ zic_status zi_frame_column(const zi_frame *frame, const zi_node *name, zi_role r
 /* Marks the rows in which a column is missing, which may not be all while the recipe learns. */
 zic_status zi_frame_drop_missing(zi_frame *frame, const zi_column *column);
 
+/* A column of a node that new rows lack. NULL if there is none, and while the recipe learns. */
+const char *zi_frame_find_absent(const zi_frame *frame, const zi_node *node);
+
 /* Marks one row as incomplete. */
 zic_status zi_frame_drop_row(zi_frame *frame, int64_t row);
 

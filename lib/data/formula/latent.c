@@ -12,6 +12,7 @@ typedef struct {
     const char **ties; /* the p of each statement's |p|, or NULL */
     int64_t count;
     zi_registry tied_groups; /* by p */
+    const char *without_groups;
 } collector;
 
 static zic_status add_statement(collector *self, const zi_latent_statement *statement,
@@ -109,6 +110,36 @@ static zic_status find_tie(collector *self, const zi_node *bars, const char **ti
     return zi_registry_put(&self->tied_groups, *tie, groups, frame->error);
 }
 
+/* A term that stands for several gives each the label that would state it alone. */
+static const char *label_alone(zi_pool *pool, const zi_node *bars, const char *effect,
+                               const char *tie, const char *groups)
+{
+    const char *effects = effect == NULL ? zi_node_label(pool, bars->first)
+                          : strcmp(effect, "(Intercept)") == 0
+                              ? "1"
+                              : zi_pool_join(pool, "0 + ", effect, "");
+    return pool->failed ? NULL
+           : tie        ? zi_pool_format(pool, "(%s |%s| %s)", effects, tie, groups)
+                        : zi_pool_format(pool, "(%s | %s)", effects, groups);
+}
+
+/* New rows without the columns of their groups all get the first, which must then go unused. */
+static zic_status find_groups(collector *self, const zi_expansion *groups, const zi_product *term,
+                              zi_levels *levels)
+{
+    zi_frame *frame = self->frame;
+    const zi_levels *fitted = zi_registry_get(&frame->recipe->memory[ZI_ROLE_LATENT], term->label);
+    const char *absent = NULL;
+    for (int k = 0; fitted && absent == NULL && k < term->order; k++)
+        absent = zi_frame_find_absent(frame, groups->variables[term->variables[k]].node);
+    if (absent == NULL)
+        return zi_frame_grouping(frame, groups, term, levels);
+    *levels = *fitted;
+    levels->codes = ZI_NEW(frame->pool, int32_t, frame->rows);
+    self->without_groups = zi_table_explain_absence(frame->table, absent, frame->pool);
+    return ZI_FRAME_STATUS(frame);
+}
+
 static zic_status add_grouped(collector *self, const zi_variable *variable)
 {
     zi_frame *frame = self->frame;
@@ -124,11 +155,15 @@ static zic_status add_grouped(collector *self, const zi_variable *variable)
         return ZI_FRAME_FAIL(frame, last, "the column of groups should come here");
     int step = last->joiner == ZI_OP_BARS ? 1 : whole.effect_count;
     for (const zi_product *term = groups.terms; term < groups.terms + groups.term_count; term++) {
-        ZI_CHECK(zi_frame_grouping(frame, &groups, term, &whole.factors[0].levels));
+        ZI_CHECK(find_groups(self, &groups, term, &whole.factors[0].levels));
         for (int k = 0; k < whole.effect_count; k += step) {
             zi_latent_statement statement = whole;
             statement.effects += k;
             statement.effect_count = step;
+            if (groups.term_count > 1 || step < whole.effect_count)
+                statement.label = label_alone(
+                    frame->pool, bars, step < whole.effect_count ? statement.effects->name : NULL,
+                    tie, term->label);
             ZI_CHECK(add_tied(self, &statement, tie));
         }
     }
@@ -203,5 +238,6 @@ zic_status zi_frame_latent(zi_frame *frame, zic_design *design)
     }
     design->latent = self.statements;
     design->latent_count = self.count;
+    design->without_groups = self.without_groups;
     return ZIC_OK;
 }
