@@ -96,7 +96,7 @@ static int run(const char *const *operands)
     if (operands[2][strspn(operands[2], " ")] != '~')
         cli_fail("the responses come from %s, so the formula must begin with ~", operands[0]);
     int32_t part = tested_part();
-    zic_spec *spec = cli_chosen_spec();
+    zic_spec *spec = cli_chosen_spec(operands[2]);
     zic_table *samples = cli_read_table(operands[1]);
     cli_counts counts = cli_read_counts(operands[0], samples);
     if (cli_has("total"))

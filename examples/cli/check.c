@@ -124,7 +124,7 @@ static int check(const char *const *operands)
     if (json)
         cli_print_json(json);
     if (cli_has("plot"))
-        cli_plot_fit(model.fit, model.design, model.prediction, cli_text("plot"));
+        cli_plot_fit(model.fit, model.prediction, cli_text("plot"));
     return cli_finish_applied(&model);
 }
 
@@ -138,7 +138,7 @@ const cli_command check_command = {
         {"replicates", "N",
          "simulated responses in the predictive check (default: 399, or 99 above 100,000 rows)"},
         {"groups", "WHICH", CLI_GROUPS_HELP " (default: new, or known for a posterior)"},
-        {"plot", "FILE.svg", CLI_PLOT_HELP},
+        {"plot", "FILE.svg", CLI_PLOT_HELP, CLI_FIGURE},
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     check};

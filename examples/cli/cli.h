@@ -16,6 +16,11 @@ typedef struct {
     const char *name;  /* without the dashes; NULL ends a list */
     const char *value; /* its placeholder in the help; NULL for a switch */
     const char *help;
+    enum {
+        CLI_NO_FILE,
+        CLI_FILE,
+        CLI_FIGURE
+    } writes; /* what its value names */
 } cli_option;
 
 /* A fitted model with what it was fitted to, and the report that --json prints. */
@@ -70,6 +75,7 @@ const char *cli_text(const char *option);                /* the last value given
 const char *cli_repeated(const char *option, int index); /* NULL past the last */
 int64_t cli_integer(const char *option, int64_t absent, int64_t least, int64_t most);
 double cli_number(const char *option, double absent);
+double cli_level(void); /* of intervals */
 int32_t cli_choice(const char *option, int32_t choice, int32_t absent);
 /* The index of the value in `words`, which ends with NULL. */
 int32_t cli_word(const char *option, const char *const *words, int32_t absent);
@@ -108,6 +114,7 @@ void cli_clear_progress(void);
     } while (0)
 
 /* input.c: a table from a path or "-", and a design with every group's on_design applied. */
+bool cli_is_standard_input(const char *path); /* which may be so once */
 zic_table *cli_read_table(const char *path);
 zic_design *cli_build_design(const zic_table *table, const char *formula);
 
@@ -119,7 +126,8 @@ void cli_parse_family(const char *name, int32_t *family, int32_t *zeros);
 /* A spec with every group's on_spec applied. */
 zic_spec *cli_new_spec(int32_t family, int32_t zeros);
 /* The same for --family and --zeros. */
-zic_spec *cli_chosen_spec(void);
+zic_spec *cli_chosen_spec(const char *formula);
+bool cli_has_trials(const char *formula); /* by --trials or cbind() */
 
 /* report.c */
 const char *cli_statistic_name(int32_t statistic); /* its key in the JSON report */

@@ -24,7 +24,7 @@ static zic_spec *named_spec(const char *name)
         [ZIC_ZEROS_INFLATED] = "zi-", [ZIC_ZEROS_HURDLE] = "za-", [ZIC_ZEROS_TRUNCATED] = "zt-"};
     int32_t family, zeros = ZIC_ZEROS_NONE;
     for (int32_t k = ZIC_ZEROS_INFLATED; k <= ZIC_ZEROS_TRUNCATED; k++)
-        if (strncmp(name, prefixes[k], 3) == 0) {
+        if (strncasecmp(name, prefixes[k], 3) == 0) {
             CHECK(zic_choice_parse(ZIC_CHOICE_FAMILY, name + 3, &family, &error));
             return cli_new_spec(family, k);
         }
@@ -36,9 +36,8 @@ static const char *listed_models(const char *formula)
 {
     if (cli_has("models"))
         return cli_text("models");
-    return cli_has("trials") || strncmp(formula, "cbind", 5) == 0
-               ? "binomial,zi-binomial,za-binomial"
-               : "poisson,nb,zip,zinb,zap,zanb";
+    return cli_has_trials(formula) ? "binomial,zi-binomial,za-binomial"
+                                   : "poisson,nb,zip,zinb,zap,zanb";
 }
 
 static void fit_models(contest *self, const zic_design *design)
@@ -157,10 +156,7 @@ static void draw(const contest *self, const zic_spec *spec, const char *path)
     double observed[MOST_PLOTTED_COUNTS], expected[MOST_MODELS * MOST_PLOTTED_COUNTS];
     int64_t cells = MOST_PLOTTED_COUNTS;
     find_frequencies(self, 0, spec, cells, observed, expected);
-    /* The last cell takes the top hundredth of the rows. */
-    double spare = zic_fit_statistic(self->fits[0], ZIC_STATISTIC_NOBS) / 100;
-    for (double tail = observed[cells - 1]; cells > 6 && tail + observed[cells - 2] <= spare;)
-        tail += observed[--cells - 1];
+    cells = plot_count_range(observed, cells);
     for (int m = 0; m < self->count; m++)
         find_frequencies(self, m, spec, cells, observed, expected + m * cells);
     plot *figure = plot_new(1, 1, 900, 560);
@@ -168,7 +164,7 @@ static void draw(const contest *self, const zic_spec *spec, const char *path)
                      self->names, expected);
     const char *failure = plot_finish(figure, path);
     if (failure)
-        cli_fail("%s", failure);
+        cli_fail("cannot draw %s: %s", path, failure);
 }
 
 static int run(const char *const *operands)
@@ -216,7 +212,8 @@ const cli_command compare_command = {
          "poisson,nb,zip,zinb,zap,zanb)"},
         {"against", "FORMULA", "fit each model with this formula too; may be repeated"},
         {"replicates", "N", "the most samples behind a bootstrap p-value (default: 199)"},
-        {"plot", "FILE.svg", "draw the observed frequencies, and those each model expects"},
+        {"plot", "FILE.svg", "draw the observed frequencies, and those each model expects",
+         CLI_FIGURE},
         {"json", NULL, "print the report as JSON"},
         {NULL}},
     run};

@@ -64,7 +64,7 @@ static bool samples_are_rows(bool rows_fit, bool columns_fit, const char *path, 
 
 static FILE *open_text(const char *path)
 {
-    FILE *file = fopen(path, "r");
+    FILE *file = fopen(cli_is_standard_input(path) ? "/dev/stdin" : path, "r");
     if (file == NULL)
         cli_fail("cannot open %s: %s", path, strerror(errno));
     return file;

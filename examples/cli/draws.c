@@ -246,10 +246,13 @@ static void write_files(const cli_result *result)
 const cli_group draws_group = {
     "Draws",
     (const cli_option[]){
-        {"draws-csv", "FILE.csv", "write all the draws, as R's posterior package reads them"},
+        {"draws-csv", "FILE.csv", "write all the draws, as R's posterior package reads them",
+         CLI_FILE},
         {"chains-csv", "PREFIX", "write PREFIX-1.csv and so on, as ArviZ reads CmdStan's chains"},
-        {"effect-draws", "FILE.csv", "write the latent effects of up to 1000 of the draws"},
-        {"pointwise", "FILE.csv", "write each row's DIC, WAIC and LOOIC terms and its Pareto k"},
-        {"trace", "FILE.svg", "plot the chains of up to 24 parameters"},
+        {"effect-draws", "FILE.csv", "write the latent effects of up to 1000 of the draws",
+         CLI_FILE},
+        {"pointwise", "FILE.csv", "write each row's DIC, WAIC and LOOIC terms and its Pareto k",
+         CLI_FILE},
+        {"trace", "FILE.svg", "plot the chains of up to 24 parameters", CLI_FIGURE},
         {NULL}},
     .on_spec = check_method, .on_result = write_files};

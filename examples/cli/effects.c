@@ -47,6 +47,6 @@ const cli_group effects_group = {
     "Latent effects",
     (const cli_option[]){
         {"effects", "FILE.csv",
-         "write each latent effect, such as a group's conditional mode, with its error"},
+         "write each latent effect, such as a group's conditional mode, with its error", CLI_FILE},
         {NULL}},
     .on_result = report};

@@ -80,7 +80,8 @@ const cli_command field_command = {
     (const cli_option[]){
         FIELD_OPTION,
         {"plot", "FILE.svg",
-         "map the three columns, averaged over the rows at each place; also .png or .pdf"},
+         "map the three columns, averaged over the rows at each place; also .png or .pdf",
+         CLI_FIGURE},
         {"x", "COLUMN", "where the map puts each row, from left to right"},
         {"y", "COLUMN", "and from bottom to top"},
         {"lonlat", NULL, "those are longitude and latitude"},
@@ -132,6 +133,7 @@ const cli_command map_command = {
                          {"time", "T", "the time of a product with ar1 (default: the last fitted)"},
                          {"cells", "N", "cells along the grid's longer side (default: 100)"},
                          {"plot", "FILE.svg",
-                          "draw the mesh, the mean and the standard deviation; also .png or .pdf"},
+                          "draw the mesh, the mean and the standard deviation; also .png or .pdf",
+                          CLI_FIGURE},
                          {NULL}},
     map};

@@ -3,7 +3,7 @@
 
 static int run(const char *const *operands)
 {
-    zic_spec *spec = cli_chosen_spec();
+    zic_spec *spec = cli_chosen_spec(operands[1]);
     double started = cli_seconds();
     zic_table *table = cli_read_table(operands[0]);
     double read = cli_seconds();

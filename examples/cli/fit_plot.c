@@ -27,19 +27,20 @@ static void draw_pooled_rootogram(plot *figure, const zic_prediction *prediction
     zic_goodness_free(test);
 }
 
-static void draw_rootogram(plot *figure, const zic_design *design, const zic_prediction *prediction)
+static void draw_rootogram(plot *figure, const zic_prediction *prediction)
 {
-    int64_t rows = zic_design_row_count(design);
-    double *response = cli_allocate(rows, sizeof *response);
-    CHECK(zic_design_response(design, response, rows, &error));
-    int64_t count = plot_count_range(response, rows);
-    free(response);
+    double observed[MOST_SINGLE_COUNTS + 1], expected[MOST_SINGLE_COUNTS + 1];
+    CHECK(
+        zic_prediction_frequencies(prediction, observed, expected, MOST_SINGLE_COUNTS + 1, &error));
+    int64_t count = plot_count_range(observed, MOST_SINGLE_COUNTS + 1);
     if (count > MOST_SINGLE_COUNTS) {
         draw_pooled_rootogram(figure, prediction);
         return;
     }
-    double observed[MOST_SINGLE_COUNTS], expected[MOST_SINGLE_COUNTS];
-    CHECK(zic_prediction_frequencies(prediction, observed, expected, count, &error));
+    for (int64_t k = count; k <= MOST_SINGLE_COUNTS; k++) {
+        observed[count - 1] += observed[k];
+        expected[count - 1] += expected[k];
+    }
     plot_rootogram(figure, rootogram_title, count, observed, expected);
 }
 
@@ -128,8 +129,7 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     free(values);
 }
 
-void cli_plot_fit(const zic_fit *fit, const zic_design *design, const zic_prediction *prediction,
-                  const char *path)
+void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path)
 {
     int panels = (prediction ? 2 : 0) + (drawn_count(fit, ZIC_PART_COUNT) > 0) +
                  (drawn_count(fit, ZIC_PART_ZERO) > 0);
@@ -137,7 +137,7 @@ void cli_plot_fit(const zic_fit *fit, const zic_design *design, const zic_predic
         cli_fail("the model has no coefficient to plot");
     plot *figure = plot_new(panels == 4 ? 2 : 1, panels == 4 ? 2 : panels, 540, 420);
     if (prediction) {
-        draw_rootogram(figure, design, prediction);
+        draw_rootogram(figure, prediction);
         draw_residuals(figure, prediction);
     }
     for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)

@@ -17,6 +17,17 @@ static int32_t character(const char *option)
     return text ? (unsigned char)*text : 0;
 }
 
+bool cli_is_standard_input(const char *path)
+{
+    static bool taken;
+    if (strcmp(path, "-") != 0)
+        return false;
+    if (taken)
+        cli_fail("two files cannot both come from standard input");
+    taken = true;
+    return true;
+}
+
 zic_table *cli_read_table(const char *path)
 {
     zic_csv_options *options = NULL;
@@ -31,7 +42,7 @@ zic_table *cli_read_table(const char *path)
     for (int k = 0; cli_repeated("text", k); k++)
         CHECK(zic_csv_options_add_text_column(options, cli_repeated("text", k), &error));
     zic_table *table = NULL;
-    if (strcmp(path, "-") == 0)
+    if (cli_is_standard_input(path))
         CHECK(zic_table_read_csv_descriptor(STDIN_FILENO, options, &table, &error));
     else
         CHECK(zic_table_read_csv(path, options, &table, &error));
@@ -51,14 +62,21 @@ const cli_group input_group = {
         {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
         {NULL}}};
 
-static void set_reference(zic_formula *formula, const char *assignment)
+/* The column's name and the level may hold equals signs too. */
+static void set_reference(const zic_table *table, zic_formula *formula, const char *assignment)
 {
     const char *equals = strchr(assignment, '=');
     if (equals == NULL)
         cli_fail("--reference takes COLUMN=LEVEL, not \"%s\"", assignment);
-    char *column = cli_allocate(equals - assignment + 1, 1);
-    memcpy(column, assignment, (size_t)(equals - assignment));
-    CHECK(zic_formula_set_reference(formula, column, equals + 1, &error));
+    size_t length = (size_t)(equals - assignment);
+    for (int64_t j = 0; j < zic_table_column_count(table); j++) {
+        const char *name = zic_table_column_name(table, j);
+        size_t own = strlen(name);
+        if (own > length && strncmp(assignment, name, own) == 0 && assignment[own] == '=')
+            length = own;
+    }
+    char *column = memcpy(cli_allocate((int64_t)length + 1, 1), assignment, length);
+    CHECK(zic_formula_set_reference(formula, column, assignment + length + 1, &error));
     free(column);
 }
 
@@ -75,7 +93,7 @@ zic_design *cli_build_design(const zic_table *table, const char *formula)
         CHECK(zic_formula_set_weights(stated, ZIC_WEIGHTS_FREQUENCY, cli_text("weights"), &error));
     CHECK(zic_formula_set_trials(stated, cli_text("trials"), &error));
     for (int k = 0; cli_repeated("reference", k); k++)
-        set_reference(stated, cli_repeated("reference", k));
+        set_reference(table, stated, cli_repeated("reference", k));
     zic_design *design = NULL;
     CHECK(zic_design_from_table(table, stated, &design, &error));
     zic_formula_free(stated);

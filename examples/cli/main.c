@@ -69,8 +69,7 @@ static int run(const cli_command *command, int argc, char **argv)
         if (groups[i].kind & command->groups)
             active[count++] = groups[i].group;
     int status = command->run(cli_parse(command, active, argc, argv));
-    if (fflush(stdout) != 0 || ferror(stdout))
-        cli_fail("cannot write the output");
+    cli_finish_outputs();
     return status;
 }
 
@@ -81,7 +80,12 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
+    if (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
+        strcmp(argv[1], "-h") == 0) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }

@@ -31,7 +31,7 @@ static void print_effects(const effect *effects, int64_t count)
         first = first > cli_text_width(line->variable) ? first : cli_text_width(line->variable);
         second = second > cli_text_width(line->contrast) ? second : cli_text_width(line->contrast);
     }
-    double level = cli_number("level", 0.95);
+    double level = cli_level();
     printf("%*s %11s %11s %10.4g%% %10.4g%% %11s\n", first + second + 4, "", "Estimate",
            "Std. error", 50 * (1 - level), 50 * (1 + level), "p");
     for (const effect *line = effects; line < effects + count; line++) {

@@ -16,7 +16,7 @@ static const struct {
 void cli_parse_family(const char *name, int32_t *family, int32_t *zeros)
 {
     for (size_t i = 0; i < sizeof shorthands / sizeof *shorthands; i++)
-        if (strcmp(name, shorthands[i].name) == 0) {
+        if (strcasecmp(name, shorthands[i].name) == 0) {
             *family = shorthands[i].family;
             *zeros = shorthands[i].zeros;
             return;
@@ -37,11 +37,22 @@ zic_spec *cli_new_spec(int32_t family, int32_t zeros)
     return spec;
 }
 
-zic_spec *cli_chosen_spec(void)
+bool cli_has_trials(const char *formula)
 {
-    int32_t family = ZIC_FAMILY_NB, implied = -1;
+    formula += strspn(formula, " \t\n");
+    return cli_has("trials") ||
+           (strncmp(formula, "cbind", 5) == 0 && formula[5 + strspn(formula + 5, " ")] == '(');
+}
+
+zic_spec *cli_chosen_spec(const char *formula)
+{
+    int32_t family = cli_has_trials(formula) ? ZIC_FAMILY_BINOMIAL : ZIC_FAMILY_NB, implied = -1;
     if (cli_has("family"))
         cli_parse_family(cli_text("family"), &family, &implied);
+    if (cli_has_trials(formula) && family != ZIC_FAMILY_BINOMIAL)
+        cli_fail("--family %s takes no trials; choose binomial, or give an exposure n as "
+                 "offset(log(n))",
+                 cli_text("family"));
     int32_t usual = cli_has("family") ? ZIC_ZEROS_NONE : ZIC_ZEROS_INFLATED;
     int32_t zeros = cli_choice("zeros", ZIC_CHOICE_ZEROS, implied >= 0 ? implied : usual);
     if (implied >= 0 && zeros != implied)
@@ -64,7 +75,9 @@ void cli_write_family_help(void)
         size_t used = strlen(family_help);
         name = zic_choice_name(ZIC_CHOICE_FAMILY, family);
         snprintf(family_help + used, sizeof family_help - used, name ? "%s, " : "%s",
-                 name ? name : "or zip, zinb, zap or zanb, which set --zeros too (default: zinb)");
+                 name ? name
+                      : "or zip, zinb, zap or zanb, which set --zeros too (default: zinb, or with "
+                        "trials the inflated binomial)");
     }
 }
 

@@ -13,9 +13,8 @@ enum {
 static const cli_group *const *active_groups;
 static struct option known[MOST_OPTIONS + 1];
 static int known_count, given_count;
-static struct {
-    const char *name, *value;
-} * given;
+static const cli_option *described[MOST_OPTIONS];
+static cli_given *given;
 
 const cli_group *cli_active_group(int index)
 {
@@ -24,10 +23,12 @@ const cli_group *cli_active_group(int index)
 
 static void add_options(const cli_option *options)
 {
-    for (; options && options->name && known_count < MOST_OPTIONS; options++, known_count++)
+    for (; options && options->name && known_count < MOST_OPTIONS; options++, known_count++) {
+        described[known_count] = options;
         known[known_count] =
             (struct option){options->name, options->value ? required_argument : no_argument, NULL,
                             256 + known_count};
+    }
 }
 
 static void print_options(const char *title, const cli_option *options)
@@ -89,25 +90,28 @@ const char *const *cli_parse(const cli_command *command, const cli_group *const 
         }
         if (found == ':')
             cli_fail("%s needs a value", argv[optind - 1]);
-        if (found == '?' && optopt > 0 && optopt < 256)
+        if (found == '?' && optopt >= 256)
+            cli_fail("--%s takes no value", known[optopt - 256].name);
+        if (found == '?' && optopt > 0)
             cli_fail("%s has no option -%c; see `zicount %s --help`", command->name, optopt,
                      command->name);
         if (found == '?')
             cli_fail("%s has no option %s; see `zicount %s --help`", command->name,
                      argv[optind - 1], command->name);
-        given[given_count].name = known[found - 256].name;
-        given[given_count].value = optarg ? optarg : "";
+        given[given_count] = (cli_given){described[found - 256], optarg ? optarg : ""};
     }
     if (argc - optind != count_words(command->operands))
         cli_fail("usage: zicount %s %s [options]%s", command->name, command->operands,
                  argc - optind > count_words(command->operands) ? "; put a formula in quotes" : "");
-    return (const char *const *)argv + optind;
+    const char *const *operands = (const char *const *)argv + optind;
+    cli_guard_outputs(given, given_count, operands);
+    return operands;
 }
 
 const char *cli_repeated(const char *option, int index)
 {
     for (int i = 0; i < given_count; i++)
-        if (strcmp(given[i].name, option) == 0 && index-- == 0)
+        if (strcmp(given[i].option->name, option) == 0 && index-- == 0)
             return given[i].value;
     return NULL;
 }
@@ -149,6 +153,14 @@ int64_t cli_integer(const char *option, int64_t absent, int64_t least, int64_t m
         cli_fail("--%s takes a whole number from %lld to %lld, not \"%s\"", option,
                  (long long)least, (long long)most, text);
     return value;
+}
+
+double cli_level(void)
+{
+    double level = cli_number("level", 0.95);
+    if (!(level > 0 && level < 1))
+        cli_fail("--level takes a number between 0 and 1, such as 0.95");
+    return level;
 }
 
 int32_t cli_choice(const char *option, int32_t choice, int32_t absent)

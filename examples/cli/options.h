@@ -13,3 +13,14 @@ void cli_manual_begin(void);
 void cli_manual_command(const cli_command *command);
 void cli_manual_options(const cli_option *options);
 void cli_manual_end(void);
+
+/* An option as it stands on the command line. */
+typedef struct {
+    const cli_option *option;
+    const char *value;
+} cli_given;
+
+/* outputs.c: ends the program if a file cannot be written, or would replace another of its own.
+ * `operands` ends with NULL. */
+void cli_guard_outputs(const cli_given *given, int count, const char *const *operands);
+void cli_finish_outputs(void);

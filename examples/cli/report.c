@@ -27,7 +27,7 @@ static json_t *parameters_json(const zic_fit *fit)
     double *values = cli_allocate(KEYS * count, sizeof *values);
     for (int32_t kind = 0; kind < LOWER; kind++)
         CHECK(zic_fit_values(fit, kind, values + kind * count, count, &error));
-    CHECK(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, NULL, values + LOWER * count,
+    CHECK(zic_fit_intervals(fit, cli_level(), ZIC_SCALE_LINK, NULL, values + LOWER * count,
                             values + UPPER * count, count, &error));
     json_t *parameters = json_array();
     for (int64_t j = 0; j < count; j++) {
@@ -50,7 +50,7 @@ static json_t *natural_json(const zic_fit *fit)
     json_t *natural = json_object();
     for (int32_t k = 0; zic_parameter_name(k); k++) {
         double estimate, se, lower, upper;
-        CHECK(zic_fit_natural(fit, k, 0.95, &estimate, &se, &lower, &upper, &error));
+        CHECK(zic_fit_natural(fit, k, cli_level(), &estimate, &se, &lower, &upper, &error));
         if (!isnan(estimate))
             json_object_set_new(natural, zic_parameter_name(k),
                                 json_pack("{s:o, s:o, s:o, s:o, s:b}", "estimate",

@@ -1,20 +1,16 @@
 /* Loads a saved model and applies it to a file; zicount show. */
 #include "saved.h"
 
-#include <string.h>
-
 zic_fit *cli_load_fit(const char *path)
 {
     zic_fit *fit = NULL;
-    CHECK(zic_fit_load(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &fit, &error));
+    CHECK(zic_fit_load(cli_is_standard_input(path) ? "/dev/stdin" : path, &fit, &error));
     return fit;
 }
 
 cli_applied cli_apply_model(const char *const *operands)
 {
     static const char *const names[] = {"auto", "known", "new", "population", "typical", NULL};
-    if (strcmp(operands[0], "-") == 0 && strcmp(operands[1], "-") == 0)
-        cli_fail("the model and the data cannot both come from standard input");
     int32_t groups = cli_word("groups", names, ZIC_GROUPS_AUTO);
     cli_applied applied = {.fit = cli_load_fit(operands[0])};
     applied.table = cli_read_table(operands[1]);
@@ -23,7 +19,7 @@ cli_applied cli_apply_model(const char *const *operands)
     CHECK(zic_prediction_new(applied.fit, applied.design, spec, &applied.prediction, &error));
     zic_spec_free(spec);
     CHECK(zic_prediction_set_groups(applied.prediction, groups, &error));
-    CHECK(zic_prediction_set_level(applied.prediction, cli_number("level", 0.95), &error));
+    CHECK(zic_prediction_set_level(applied.prediction, cli_level(), &error));
     return applied;
 }
 
@@ -50,7 +46,7 @@ static int show(const char *const *operands)
     else
         PRINT_TEXT(zic_fit_summary, fit);
     if (cli_has("plot"))
-        cli_plot_fit(fit, NULL, NULL, cli_text("plot"));
+        cli_plot_fit(fit, NULL, cli_text("plot"));
     int status = cli_exit_status(fit);
     zic_fit_free(fit);
     return status;
@@ -61,7 +57,8 @@ const cli_command show_command = {
     "MODEL.json",
     "Report a saved model",
     0,
-    (const cli_option[]){{"json", NULL, "print the report as JSON"},
-                         {"plot", "FILE.svg", "plot the coefficients; also .png or .pdf"},
-                         {NULL}},
+    (const cli_option[]){
+        {"json", NULL, "print the report as JSON"},
+        {"plot", "FILE.svg", "plot the coefficients; also .png or .pdf", CLI_FIGURE},
+        {NULL}},
     show};

@@ -68,6 +68,5 @@ void cli_report_margins(const zic_prediction *prediction, const char *variable,
 
 #define CLI_PLOT_HELP "plot a rootogram, quantile residuals and coefficients; also .png or .pdf"
 
-/* Draws a fit's figure. Without a design and its prediction there are only the coefficients. */
-void cli_plot_fit(const zic_fit *fit, const zic_design *design, const zic_prediction *prediction,
-                  const char *path);
+/* Draws a fit's figure. Without a prediction there are only the coefficients. */
+void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path);

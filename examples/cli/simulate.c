@@ -71,7 +71,7 @@ static int generate(const char *const *operands)
 {
     int64_t count = 0;
     double *parameters = read_parameters(&count);
-    zic_spec *spec = cli_chosen_spec();
+    zic_spec *spec = cli_chosen_spec(operands[1]);
     CHECK(zic_spec_set_link(spec, cli_choice("link", ZIC_CHOICE_LINK, ZIC_LINK_LOGIT), &error));
     zic_table *table = cli_read_table(operands[0]);
     zic_design *design = cli_build_design(table, operands[1]);

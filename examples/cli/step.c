@@ -51,7 +51,7 @@ static int run(const char *const *operands)
 {
     int32_t criterion = ZIC_STATISTIC_AIC +
                         cli_word("criterion", (const char *const[]){"aic", "aicc", "bic", NULL}, 0);
-    zic_spec *spec = cli_chosen_spec();
+    zic_spec *spec = cli_chosen_spec(operands[1]);
     zic_table *table = cli_read_table(operands[0]);
     zic_design *design = cli_build_design(table, operands[1]);
     zic_stepwise *search = search_terms(spec, design, criterion);

@@ -54,7 +54,7 @@ json_t *cli_json_number(double x)
 void cli_print_json(json_t *json)
 {
     cli_clear_progress();
-    if (json_dumpf(json, stdout, JSON_INDENT(1)) != 0)
+    if (json_dumpf(json, stdout, JSON_INDENT(1)) != 0 && !ferror(stdout))
         cli_fail("cannot write the report");
     putchar('\n');
     json_decref(json);

@@ -5,18 +5,10 @@
 
 static zic_bootstrap *bootstrap;
 
-static double chosen_level(void)
-{
-    double level = cli_number("level", 0.95);
-    if (!(level > 0 && level < 1))
-        cli_fail("--level takes a number between 0 and 1, such as 0.95");
-    return level;
-}
-
 /* Before the fit, which may be long. */
 static void check_options(zic_spec *spec)
 {
-    chosen_level();
+    cli_level();
     if (cli_has("resample") && !cli_has("bootstrap"))
         cli_fail("--resample needs --bootstrap N");
     if (cli_has("profile") && (cli_has("robust") || cli_has("cluster")))
@@ -82,7 +74,7 @@ static void print_intervals(const zic_fit *fit, const char *title, const double 
     for (int64_t j = 0; j < count; j++)
         if (cli_text_width(zic_fit_parameter_name(fit, j)) > width)
             width = cli_text_width(zic_fit_parameter_name(fit, j));
-    printf("\n%g%% %s intervals\n%*s%11s%11s%11s%11s%11s%11s\n", 100 * chosen_level(), title,
+    printf("\n%g%% %s intervals\n%*s%11s%11s%11s%11s%11s%11s\n", 100 * cli_level(), title,
            width + 14, "", "Estimate", "Lower", "Upper", "exp(Est.)", "Lower", "Upper");
     for (int64_t j = 0; j < count; j++) {
         int32_t part = zic_fit_parameter_part(fit, j);
@@ -117,13 +109,22 @@ static void add_intervals(const cli_result *result)
     int64_t count = zic_fit_parameter_count(fit);
     double *lower = cli_allocate(2 * count, sizeof *lower), *upper = lower + count;
     if (cli_has("profile") && zic_fit_outcome(fit) != ZIC_OUTCOME_NOT_CONVERGED) {
-        CHECK(zic_fit_profile_intervals(fit, result->design, result->spec, chosen_level(), NULL,
-                                        lower, upper, count, &error));
+        CHECK(zic_fit_profile_intervals(fit, result->design, result->spec, cli_level(), NULL, lower,
+                                        upper, count, &error));
         report(result, "profile", "profile-likelihood", lower, upper);
     }
     if (bootstrap) {
-        CHECK(zic_bootstrap_intervals(bootstrap, chosen_level(), lower, upper, count, &error));
+        CHECK(zic_bootstrap_intervals(bootstrap, cli_level(), lower, upper, count, &error));
         report(result, "percentile", "bootstrap percentile", lower, upper);
+    }
+    /* The summary's own intervals are at 95%, and the JSON report's at this level already. */
+    if (cli_has("level") && !cli_has("profile") && !bootstrap && result->json == NULL) {
+        int32_t method = zic_fit_choice(fit, ZIC_CHOICE_METHOD);
+        CHECK(
+            zic_fit_intervals(fit, cli_level(), ZIC_SCALE_LINK, NULL, lower, upper, count, &error));
+        print_intervals(
+            fit, method == ZIC_METHOD_NUTS || method == ZIC_METHOD_INLA ? "credible" : "Wald",
+            lower, upper);
     }
     zic_bootstrap_free(bootstrap);
     free(lower);
@@ -138,6 +139,6 @@ const cli_group uncertainty_group = {
         {"resample", "NAME",
          "what the bootstrap draws: cases, or parametric (the default with latent terms)"},
         {"profile", NULL, "profile-likelihood intervals"},
-        {"level", "P", "the level of these intervals (default: 0.95)"},
+        {"level", "P", "the level of intervals, beside the summary's (default: 0.95)"},
         {NULL}},
     .on_spec = check_options, .revise = replace_errors, .on_result = add_intervals};

@@ -87,17 +87,16 @@ void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const
     hang_bars(figure, shown, observed, expected);
 }
 
-int64_t plot_count_range(const double *response, int64_t rows)
+int64_t plot_count_range(const double *observed, int64_t count)
 {
-    int64_t tally[MOST_COUNTS] = {0}, left = 0, count = 0;
-    for (int64_t i = 0; i < rows; i++)
-        if (response[i] >= 0) {
-            tally[(int)fmin(response[i], MOST_COUNTS - 1)]++;
-            left++;
-        }
     /* The share is of the positive counts, as the zeros may be nearly all the rows. */
-    int64_t tail = (left - tally[0]) / 100;
-    while (count < MOST_COUNTS - 1 && (left > tail || count < 3))
-        left -= tally[count++];
-    return count + 1;
+    double positive = 0;
+    for (int64_t k = 1; k < count; k++)
+        positive += observed[k];
+    for (double tail = observed[count - 1]; count > 4 && tail <= positive / 100; count--) {
+        tail += observed[count - 2];
+        if (tail > positive / 100)
+            break;
+    }
+    return count;
 }

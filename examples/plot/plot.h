@@ -42,8 +42,9 @@ void plot_rootogram(plot *figure, const char *title, int64_t count, const double
 void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const double *least,
                            const double *observed, const double *expected);
 
-/* A `count` for those panels that leaves about 1% of the positive responses to the last bar. */
-int64_t plot_count_range(const double *response, int64_t rows);
+/* The least `count` for those panels that leaves at most 1% of the positive responses to the last
+ * bar, or else all the cells of `observed`. */
+int64_t plot_count_range(const double *observed, int64_t count);
 
 /* Draws the figure as SVG, or as PNG or PDF if the path ends so, and frees it. Returns NULL, or a
  * message that says why there is no figure. */

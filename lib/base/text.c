@@ -66,7 +66,11 @@ void zi_text_add(zi_text *text, const char *format, ...)
 void zi_text_add_padded(zi_text *text, const char *string, int64_t width)
 {
     int64_t padding = width - zi_string_width(string);
+    int64_t start = text->length;
     zi_text_add(text, "%s%*s", string, padding > 0 ? (int)padding : 0, "");
+    for (int64_t at = start; !text->failed && at < text->length; at++)
+        if ((unsigned char)text->data[at] < ' ')
+            text->data[at] = ' ';
 }
 
 void zi_text_add_wrapped(zi_text *text, const char *paragraph, int indent)
@@ -113,8 +117,9 @@ out:
 int64_t zi_string_width(const char *string)
 {
     int64_t width = 0;
-    for (; *string; string++)
-        width += ((unsigned char)*string & 0xC0) != 0x80;
+    /* By their first bytes: combining marks take no column, and Chinese, Japanese or Korean two. */
+    for (const unsigned char *c = (const unsigned char *)string; *c; c++)
+        width += (*c & 0xC0) == 0x80 || *c == 0xCC ? 0 : *c >= 0xE3 && *c <= 0xED ? 2 : 1;
     return width;
 }
 

@@ -19,7 +19,7 @@ __attribute__((format(printf, 2, 0))) void zi_text_add_list(zi_text *text, const
 
 void zi_text_add_bytes(zi_text *text, const char *bytes, int64_t size);
 
-/* Adds a UTF-8 string, then spaces up to `width` characters. */
+/* Adds a UTF-8 string, with blanks for its control characters, then spaces up to `width`. */
 void zi_text_add_padded(zi_text *text, const char *string, int64_t width);
 
 /* Adds a paragraph broken into lines at spaces, each after `indent` spaces. */
@@ -31,7 +31,7 @@ void zi_text_free(zi_text *text);
 zic_status zi_text_deliver(zi_text *text, char *buffer, int64_t capacity, int64_t *needed,
                            zic_error **error);
 
-/* The number of characters in a UTF-8 string. */
+/* The columns that a UTF-8 string takes on a terminal. */
 int64_t zi_string_width(const char *string);
 
 /* strtod with a decimal point. */
