@@ -11,6 +11,8 @@ struct zi_row_effects {
     /* H^-1, at every pair of effects that a row joins; NULL without it. */
     zi_pattern pattern;
     double *covariance;
+    /* Instead, where rows have very many links: each row's Z H^-1 Z'. */
+    double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
 };
 
 /* Counts the pairs of effects that rows join and H does not, and lists them if there is room. */
@@ -79,15 +81,75 @@ out:
     return status;
 }
 
+/* by_part[a * step] += (Z u)_a in one row. */
+static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
+                            int64_t step)
+{
+    for (const zi_link *link = map->links; link < map->links + map->link_count; link++)
+        if (link->index[row] >= 0)
+            by_part[link->predictor * step] += zi_link_value(link, row) * u[link->index[row]];
+}
+
+enum {
+    SOLVED_ROWS = 16
+};
+
+/* Fills one part's column of `solved` for a run of rows. `x` holds a vector for each. */
+static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_t first,
+                       int64_t count, double *x)
+{
+    const zi_map *map = &self->map;
+    int64_t n = self->fit->latent->terms.size;
+    bool any = false;
+    zi_fill(x, 0, n * count);
+    for (const zi_link *link = map->links; link < map->links + map->link_count; link++)
+        for (int64_t k = 0; link->predictor == part && k < count; k++)
+            if (link->index[first + k] >= 0) {
+                x[k * n + link->index[first + k]] += zi_link_value(link, first + k);
+                any = true;
+            }
+    if (!any)
+        return;
+    zi_factor_solve(factor, count, x);
+    for (int64_t k = 0; k < count; k++)
+        add_row_product(map, first + k, x + k * n, self->solved[first + k][part], 1);
+}
+
+/* Kriging links a new place to every knot, and a solve then costs less than all the pairs. */
+static zic_status find_solved(zi_row_effects *self, int64_t rows, zi_pool *pool, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    const zi_fitted_latent *latent = self->fit->latent;
+    zi_factor *factor;
+    bool definite;
+    double *x = ZI_NEW_RAW(&scratch, double, latent->terms.size *SOLVED_ROWS);
+    self->solved = zi_pool_alloc(pool, rows, sizeof *self->solved);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    ZI_TRY(zi_factor_new(&scratch, &latent->pattern, &latent->terms.constraints,
+                         zi_terms_order(&latent->terms, &scratch), &factor, error));
+    ZI_TRY(zi_factor_update(factor, latent->hessian, &definite, error));
+    if (!definite)
+        zi_fill(self->solved[0][0], NAN, rows * ZI_DESIGN_PARTS * ZI_DESIGN_PARTS);
+    for (int64_t first = 0; definite && first < rows; first += SOLVED_ROWS)
+        for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+            solve_rows(self, factor, part, first, zi_min(SOLVED_ROWS, rows - first), x);
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
 zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
                                  bool errors, zi_row_effects **effects, zic_error **error)
 {
     zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
-    if (errors && fit->latent->hessian && map->link_count > 0)
-        return find_covariance(self, rows, pool, error);
-    return ZIC_OK;
+    if (!errors || fit->latent->hessian == NULL || map->link_count == 0)
+        return ZIC_OK;
+    bool wide = map->link_count > 32 &&
+                20 * map->link_count * map->link_count > zi_pattern_entries(&fit->latent->pattern);
+    return (wide ? find_solved : find_covariance)(self, rows, pool, error);
 }
 
 zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
@@ -99,15 +161,6 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
                           options & ZI_EFFECTS_ALL_NEW, pool, &map, error));
     return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS,
                                  effects, error);
-}
-
-/* by_part[a * step] += (Z u)_a in one row. */
-static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
-                            int64_t step)
-{
-    for (const zi_link *link = map->links; link < map->links + map->link_count; link++)
-        if (link->index[row] >= 0)
-            by_part[link->predictor * step] += zi_link_value(link, row) * u[link->index[row]];
 }
 
 /* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. */
@@ -137,6 +190,8 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
     for (int64_t k = 0; loadings && k < rank; k++)
         add_row_product(map, row, latent->root + k * n, loadings + k, rank);
     add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
+    if (effects->solved)
+        memcpy(effect->error, effects->solved[row], sizeof effect->error);
     if (effects->covariance)
         add_row_covariance(effects, map->links, map->link_count, row, effect->error);
     for (int64_t k = 0; effects->errors && map->link_count > 0 && k < latent->spread_rank; k++) {

@@ -97,6 +97,16 @@ def test_a_fine_mesh_and_many_knots_approach_the_exact_field(zicount):
         assert hypers(near) == pytest.approx(hypers(exact), rel=0.1)
 
 
+def test_kriging_near_a_fitted_place_gives_its_field(zicount, tmp_path):
+    fit(zicount, "exponential(lon, lat)", "--save", tmp_path / "model")
+    with open(ROOT / SIDS) as file:
+        rows = [f"{float(r['lon']) + 1e-9!r},{r['lat']},9,1\n" for r in csv.DictReader(file)]
+    moved = write(tmp_path / "moved.csv", "lon,lat,births,nonwhite_births\n" + "".join(rows))
+    fitted, kriged = (columns(zicount("field", tmp_path / "model", data)) for data in (SIDS, moved))
+    for name in ("field", "field_sd"):
+        assert kriged[name] == pytest.approx(fitted[name], abs=1e-5)
+
+
 def test_a_users_mesh_carries_the_field(zicount, tmp_path):
     points = "".join(f"{-86 + i},{32 + j}\n" for j in range(7) for i in range(13))
     cells = [13 * j + i + 1 for j in range(6) for i in range(12)]
