@@ -138,9 +138,27 @@ static double *read_matrix(zi_json_reader *reader, const json_t *document, const
     return zi_json_read_numbers(reader, matrix, "values", size * *width);
 }
 
+static void read_root(zi_json_reader *reader, const json_t *document, zic_fit *fit)
+{
+    const json_t *root = json_object_get(document, "covariance_root");
+    if (json_object_get(root, "places") == NULL) {
+        fit->root =
+            read_matrix(reader, document, "covariance_root", "rank", 0, fit->size, &fit->rank);
+        return;
+    }
+    fit->rank = zi_json_read_integer(reader, root, "rank", 0, fit->size);
+    int64_t length = fit->size * fit->rank,
+            count = zi_json_read_integer(reader, root, "count", 0, length);
+    const int64_t *places = zi_json_read_integers(reader, root, "places", count, 0, length - 1);
+    const double *values = zi_json_read_numbers(reader, root, "values", count);
+    fit->root = ZI_NEW(&fit->pool, double, length);
+    for (int64_t k = 0; zi_json_expect(reader, true, "covariance_root") && k < count; k++)
+        fit->root[places[k]] = values[k];
+}
+
 static void read_uncertainty(zi_json_reader *reader, const json_t *document, zic_fit *fit)
 {
-    fit->root = read_matrix(reader, document, "covariance_root", "rank", 0, fit->size, &fit->rank);
+    read_root(reader, document, fit);
     if (json_object_get(document, "null_direction"))
         fit->null_direction = zi_json_read_numbers(reader, document, "null_direction", fit->size);
     if (json_object_get(document, "quantiles"))

@@ -72,3 +72,11 @@ def test_a_model_that_did_not_converge_says_so_when_used(zicount, model):
     del document["checksum"]
     run = zicount("predict", "-", STUDENTS, stdin=json.dumps(document), status=1)
     assert "did not converge" in run.stderr and len(run.stdout.splitlines()) == 916
+
+
+def test_a_wide_factor_saves_small_and_whole(zicount, tmp_path):
+    rows = "g,x,y\n" + "".join(f"L{i % 300},{i % 7},{1 + i % 11}\n" for i in range(1500))
+    options = "--family", "poisson", "--save", tmp_path / "wide.json"
+    report = zicount.json("fit", "-", "y ~ x + g", *options, stdin=rows)
+    assert zicount.json("show", tmp_path / "wide.json")["parameters"] == report["parameters"]
+    assert (tmp_path / "wide.json").stat().st_size < 100_000
