@@ -25,7 +25,7 @@ static int32_t place_of(const zi_quadrature *self, int32_t g, int i, int j)
 static void find_root(const zi_quadrature *self, int32_t g, matrix c)
 {
     int d = self->rule.width;
-    matrix r;
+    matrix r = {0};
     for (int i = d; i-- > 0;)
         for (int j = i; j >= 0; j--) {
             int32_t place = place_of(self, g, i, j);

@@ -3,7 +3,8 @@
 #include "base/vec.h"
 #include "estimate/quadrature_state.h"
 
-#define FOR_NODES(k, rule) for (int k = 0; (k) < (rule)->count; (k) += VEC_LANES)
+/* Steps k over the nodes. */
+#define FOR_NODES(rule) for (int k = 0; k < (rule)->count; k += VEC_LANES)
 
 typedef struct {
     const zi_quadrature *self;
@@ -32,7 +33,7 @@ VEC_INLINE void find_loadings(const context *in, int d, const zi_quadrature_grou
 
 VEC_INLINE void spread(const zi_rule *rule, double x, double *target)
 {
-    FOR_NODES(k, rule) vec_store(target + k, vec_splat(x));
+    FOR_NODES(rule) vec_store(target + k, vec_splat(x));
 }
 
 /* Lays out the rows at every node, and returns the largest count. */
@@ -59,7 +60,7 @@ VEC_INLINE double lay_out(const context *in, int d, run rows, const bool *inform
             double loadings[ZI_EFFECTS], centre = row->centre[c],
                                          *target = work->predictor[c] + entry;
             find_loadings(in, d, group, slot, c, loadings);
-            FOR_NODES(k, &rule)
+            FOR_NODES(&rule)
             {
                 vec predictor = vec_splat(centre);
                 for (int j = 0; j < d; j++)
@@ -113,14 +114,14 @@ static void add_values(const context *in, run rows)
     for (int64_t r = rows.first; r < rows.end; r++, value += rule.count) {
         double weight = self->rows[r].weight,
                *sum = in->work->chance + self->rows[r].group * rule.stride;
-        FOR_NODES(k, &rule) vec_store(sum + k, vec_load(sum + k) + weight * vec_load(value + k));
+        FOR_NODES(&rule) vec_store(sum + k, vec_load(sum + k) + weight * vec_load(value + k));
     }
 }
 
 VEC_INLINE void start_group(const zi_rule *rule, int d, const zi_quadrature_group *group,
                             double *sum)
 {
-    FOR_NODES(k, rule)
+    FOR_NODES(rule)
     {
         vec term = vec_load(rule->log_weight + k);
         for (int i = 0; i < d; i++) {
@@ -140,11 +141,11 @@ VEC_INLINE double finish_group(const zi_rule *rule, int d, zi_quadrature_group *
 {
     vec tops = vec_splat(-INFINITY), total = {0}, mean[ZI_EFFECTS] = {0},
         square[ZI_EFFECTS][ZI_EFFECTS];
-    FOR_NODES(k, rule) tops = vec_select(vec_load(chance + k) > tops, vec_load(chance + k), tops);
+    FOR_NODES(rule) tops = vec_select(vec_load(chance + k) > tops, vec_load(chance + k), tops);
     double top = tops[0];
     for (int lane = 1; lane < VEC_LANES; lane++)
         top = tops[lane] > top ? tops[lane] : top;
-    FOR_NODES(k, rule)
+    FOR_NODES(rule)
     {
         vec gap = vec_load(chance + k) - top;
         vec_exponential parts = vec_exp_parts(vec_at_least(gap, -100));
@@ -156,7 +157,7 @@ VEC_INLINE double finish_group(const zi_rule *rule, int d, zi_quadrature_group *
     for (int i = 0; i < d; i++)
         for (int j = 0; j <= i; j++)
             square[i][j] = (vec){0};
-    FOR_NODES(k, rule)
+    FOR_NODES(rule)
     {
         vec share = vec_load(chance + k) * inverse;
         vec_store(chance + k, share);
@@ -192,7 +193,7 @@ VEC_INLINE void average_slopes(const context *in, int d, run rows, const bool *i
                 continue;
             const double *slope = in->work->slope[c] + entry;
             vec sum = {0}, moved[ZI_EFFECTS] = {0};
-            FOR_NODES(k, &rule)
+            FOR_NODES(&rule)
             {
                 vec share = vec_load(chance + k),
                     term = vec_select(share > 0, share * vec_load(slope + k), (vec){0});

@@ -28,6 +28,17 @@ def test_modes_agree_with_glmmtmb(zicount, tmp_path, case):
         assert float(row["se"]) == pytest.approx(expected["se"], rel=0.01)
 
 
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_predictions_for_known_groups_agree_with_glmmtmb(zicount, tmp_path, case):
+    path = tmp_path / "model.json"
+    zicount("fit", case["data"], case["formula"], *case["args"], "--save", path)
+    rows = list(csv.DictReader(zicount("predict", path, case["data"]).stdout.splitlines()))
+    for expected in case["predicted"]:
+        row = rows[expected["row"] - 1]
+        assert float(row["mean"]) == pytest.approx(expected["mean"], rel=1e-3)
+        assert float(row["mean_se"]) == pytest.approx(expected["se"], rel=0.01)
+
+
 def test_report_names_the_nodes_and_bounds_the_intervals(zicount):
     formula = "count ~ mined + (1 |p| site) | mined + (1 |p| site)"
     report = zicount.json("fit", SALAMANDERS, formula, "--family", "zap", "--nodes", 9)

@@ -1,4 +1,4 @@
-# Writes mixed.json: glmmTMB's fits of the salamander counts, with conditional modes.
+# Writes mixed.json: glmmTMB's fits of the salamander counts, with modes and predictions.
 # Run from the repository root.
 library(glmmTMB)
 path <- "examples/data/salamanders.csv"
@@ -33,11 +33,13 @@ reference <- function(name, count, zero, family, args, status = "converged") {
     found <- as.data.frame(ranef(fit))
     modes <- data.frame(level = as.character(found$grp), mode = found$condval, se = found$condsd)
   }
+  predicted <- predict(fit, data[c(1, 100, 644), ], type = "response", se.fit = TRUE)
   list(
     name = name, data = path,
     formula = paste("count ~", count, if (zero != "0") paste("|", zero)),
     args = c(args, "--method", "laplace"), status = status, loglik = -fit$fit$objective,
-    tolerance = 1e-3, parameters = parameters, modes = modes
+    tolerance = 1e-3, parameters = parameters, modes = modes,
+    predicted = data.frame(row = c(1, 100, 644), mean = predicted$fit, se = predicted$se.fit)
   )
 }
 
