@@ -15,18 +15,20 @@ fitters <- list(
 )
 loglik <- function(fit) as.numeric(logLik(fit))
 
-# The parametric bootstrap of a likelihood ratio, which stops at 20 ratios as large as the data's.
+# The parametric bootstrap of a likelihood ratio, with the library's three rules for stopping.
 bootstrap_ratio <- function(fits, small, large) {
   ratio <- loglik(fits[[large]]) - loglik(fits[[small]])
   if (ratio > attr(logLik(fits[[large]]), "df") * log(nrow(data) + 20) + log(replicates + 1)) {
     return()
   }
-  exceeding <- 0
+  margin <- log((nrow(data) + 20) * (replicates + 1))
+  gains <- 0
   for (replicate in seq_len(replicates)) {
     data[[response]] <- simulate(fits[[small]])[[1]]
     gain <- try(loglik(fitters[[large]](data)) - loglik(fitters[[small]](data)), silent = TRUE)
-    exceeding <- exceeding + (is.numeric(gain) && gain >= ratio)
-    if (exceeding == 20) break
+    if (is.numeric(gain)) gains <- c(gains, gain)
+    if (sum(gains[-1] >= ratio) == 20) break
+    if (replicate %% 20 == 0 && ratio > 2 * max(gains) + margin) break
   }
 }
 

@@ -50,7 +50,8 @@ pandas <- function(path) {
 ms <- function(seconds) paste(format(signif(1000 * seconds, 3), big.mark = ","), "ms")
 beside <- function(peer, ours) sprintf("%s (%sx)", ms(peer), signif(peer / ours, 2))
 
-cat("| Input | Read | fread | pandas | Design | model.matrix |\n|---|---|---|---|---|---|\n")
+cat("| Input | Read | fread | pandas | libcsv, splitting alone | Design | model.matrix |\n")
+cat("|---|---|---|---|---|---|---|\n")
 for (case in cases) {
   path <- file.path(arguments[2], "data.csv")
   fwrite(case[[2]], path)
@@ -58,7 +59,9 @@ for (case in cases) {
   frame <- fread(path, stringsAsFactors = TRUE)
   cells <- c(
     case[[1]], ms(ours[1]),
-    beside(least(function() fread(path)), ours[1]), beside(pandas(path), ours[1]), ms(ours[2]),
+    beside(least(function() fread(path)), ours[1]), beside(pandas(path), ours[1]),
+    beside(as.numeric(system2(file.path(arguments[2], "split"), shQuote(path), TRUE)), ours[1]),
+    ms(ours[2]),
     beside(least(function() model.matrix(as.formula(case[[3]]), frame)), ours[2])
   )
   cat("|", paste(cells, collapse = " | "), "|\n")

@@ -74,6 +74,7 @@ static void pairs_have_their_size(void **state)
         {"ZIP in ZINB, mixture", INFINITY, 0.3, {{0, 1}, {1, 1}}, 4, 1000, true},
         {"Poisson in ZIP, mixture", INFINITY, 0, {{0, 0}, {0, 1}}, 1, 1000, false},
         {"Poisson in ZIP with covariates, bootstrap", INFINITY, 0, {{0, 0}, {0, 1}}, 2, 400, false},
+        {"NB in ZINB with covariates, bootstrap", 2, 0, {{1, 0}, {1, 1}}, 4, 1000, false},
         {"NB and ZIP, both right, Vuong", INFINITY, 0, {{1, 0}, {0, 1}}, 4, 500, true}};
     for (int c = 0; c < ZI_LENGTH(cases); c++) {
         int rejected = 0, corrected = 0;

@@ -64,11 +64,17 @@ static void choose_delimiter(const char *at, sample *best)
         if (other.agreeing > 0 && other.agreeing >= best->agreeing)
             *best = other;
     }
-    if (best->count == 0 || 2 * best->agreeing >= best->count ||
-        best->records[best->count - 1].cells > 1)
+    if (best->count == 0)
+        return;
+    const record *last = &best->records[best->count - 1];
+    const char *start = last->begin;
+    /* A quote that closes inside a cell is that of a row name from R's write.table. */
+    bool named = *start == '"' && zi_csv_next_cell(&start, best->delimiter).text == last->begin;
+    if (!named && (2 * best->agreeing >= best->count || last->cells > 1))
         return;
     take_sample(at, ' ', &other);
-    if (other.records[0].cells > 1 && 4 * other.agreeing >= 3 * other.count - 1 && other.count > 1)
+    if ((named || other.records[0].cells > 1) && 4 * other.agreeing >= 3 * other.count - 1 &&
+        other.count > 1)
         *best = other;
 }
 

@@ -64,6 +64,27 @@ def test_inflation_gets_a_bootstrap_p_value(zicount):
     assert pair["p"] <= 0.075
 
 
+def test_a_bootstrap_stops_early_only_far_from_its_samples(zicount):
+    (far,) = zicount.json("compare", *ARTICLES, "--models", "poisson,zip")["pairs"]
+    assert (far["replicates"], far["p"]) == (20, 1 / 200) and far["reference"] != "bootstrap"
+    (near,) = zicount.json("compare", *ARTICLES, "--models", "nb,zinb")["pairs"]
+    assert (near["replicates"], near["reference"]) == (199, "bootstrap")
+
+
+@pytest.mark.parametrize("options", [["--robust"], ["--cluster", "row"]])
+def test_the_sandwich_of_many_levels_has_its_closed_form(zicount, options):
+    """The log of a group's mean has the variance sum((y - mean)^2) / sum(y)^2."""
+    groups = [[1 + (7 * g + k * k) % 11 for k in range(5)] for g in range(300)]
+    rows = "y,g,row\n" + "".join(
+        f"{y},{g},{5 * g + k}\n" for g, ys in enumerate(groups) for k, y in enumerate(ys)
+    )
+    report = zicount.json("fit", "-", "y ~ factor(g)", "--family", "poisson", *options, stdin=rows)
+    first, *others = [sum((y - sum(ys) / 5) ** 2 for y in ys) / sum(ys) ** 2 for ys in groups]
+    factor = 1500 / 1499 if "--cluster" in options else 1
+    expected = [factor * v for v in [first] + [first + v for v in others]]
+    assert [p["se"] ** 2 for p in report["parameters"]] == approx(expected, rel=1e-4)
+
+
 def test_compare_formulas_and_other_families(zicount):
     report = zicount.json(
         "compare", *ARTICLES, "--models", "zip,za-nb1", "--against", "art ~ ment | 1"

@@ -86,28 +86,65 @@ static void keep_array(struct ArrowArray *array)
 {
 }
 
+enum {
+    ARROW_COLUMNS = 5
+};
+
+typedef struct {
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+    int batches;
+} producer;
+
+static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema)
+{
+    *schema = ((producer *)stream->private_data)->schema;
+    return 0;
+}
+
+static int give_batch(struct ArrowArrayStream *stream, struct ArrowArray *array)
+{
+    producer *self = stream->private_data;
+    *array = self->batches-- > 0 ? self->array : (struct ArrowArray){0};
+    return 0;
+}
+
+static void keep_stream(struct ArrowArrayStream *stream)
+{
+}
+
+/* Text, numbers, identifiers too long for a double, a dictionary, and a type that is not read. */
 USE(use_arrow)
 {
     zic_status status;
-    zic_table *table = NULL;
-    struct ArrowSchema words = {"u", "word"}, counts = {"i", "count"};
-    struct ArrowSchema schema = {"+s", "", .n_children = 2,
-                                 .children = (struct ArrowSchema *[]){&words, &counts},
-                                 .release = keep_schema};
+    zic_table *table = NULL, *streamed = NULL;
+    struct ArrowSchema words = {"u", "word"}, counts = {"i", "count"}, ids = {"l", "id"},
+                       levels = {"i", "level", .dictionary = &words}, lists = {"+l", "list"};
     struct ArrowArray letters = {2, .n_buffers = 3,
                                  .buffers = (const void *[]){NULL, (int32_t[]){0, 1, 3}, "baa"}};
     struct ArrowArray integers = {2, .n_buffers = 2,
-                                  .buffers = (const void *[]){NULL, (int32_t[]){4, 5}}};
-    struct ArrowArray array = {2,
-                               .n_buffers = 1,
-                               .n_children = 2,
-                               .buffers = (const void *[]){NULL},
-                               .children = (struct ArrowArray *[]){&letters, &integers},
-                               .release = keep_array};
-    ZI_TRY(zic_table_from_arrow(&schema, &array, &table, error));
-    for (int64_t column = 0; column < 2; column++)
+                                  .buffers = (const void *[]){NULL, (int32_t[]){1, 0}}};
+    struct ArrowArray longs = {2, .n_buffers = 2,
+                               .buffers = (const void *[]){NULL, (int64_t[]){1, INT64_MAX}}};
+    struct ArrowArray indices = integers;
+    indices.dictionary = &letters;
+    producer source = {
+        {"+s", "", .n_children = ARROW_COLUMNS,
+         .children = (struct ArrowSchema *[]){&words, &counts, &ids, &levels, &lists},
+         .release = keep_schema},
+        {2, .n_buffers = 1, .n_children = ARROW_COLUMNS, .buffers = (const void *[]){NULL},
+         .children = (struct ArrowArray *[]){&letters, &integers, &longs, &indices, &integers},
+         .release = keep_array},
+        3};
+    struct ArrowArrayStream stream = {give_schema, give_batch, NULL, keep_stream, &source};
+    ZI_TRY(zic_table_from_arrow(&source.schema, &source.array, &table, error));
+    ZI_TRY(zic_table_from_arrow_stream(&stream, &streamed, error));
+    for (int64_t column = 0; column < ARROW_COLUMNS - 1; column++) {
         DIGEST_TEXT(zic_table_cell, table, column, 1);
+        DIGEST_TEXT(zic_table_cell, streamed, column, 5);
+    }
 out:
+    zic_table_free(streamed);
     zic_table_free(table);
     return status;
 }
