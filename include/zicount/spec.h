@@ -102,7 +102,8 @@ zic_status zic_spec_set_progress(zic_spec *spec, zic_progress_callback callback,
 zic_status zic_spec_set_penalty(zic_spec *spec, double strength, zic_error **error);
 
 /* Sets the number of further starting points tried when an inflated fit looks weak; 0 tries none.
- * The default is up to 26 for 250 observations or fewer, falls to 2, and is 0 beyond 10,000. */
+ * The default is up to 26 for 250 observations or fewer, falls to 2, and is 0 beyond 10,000, or
+ * beyond 1,000 for a constant zero part. */
 zic_status zic_spec_set_restarts(zic_spec *spec, int32_t restarts, zic_error **error);
 
 /* Fixes the quadrature nodes for each effect; 0, the default, adds nodes until the likelihood is
