@@ -10,8 +10,8 @@ headers=$prefix/include/zicount
 baseline=tests/install/baseline
 work=$(dirname "$prefix")
 
-abidw --headers-dir "$headers" --drop-private-types --exported-interfaces-only --no-architecture \
-    --no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --type-id-style hash \
+abidw --exported-interfaces-only --no-architecture --no-corpus-path --no-comp-dir-path \
+    --no-show-locs --no-elf-needed --type-id-style hash \
     "$prefix/lib/libzicount.so" >"$work/functions.abi"
 
 # Enumerations cross the ABI as integers, so abidiff cannot see their values.

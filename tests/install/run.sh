@@ -54,8 +54,8 @@ check_static() {
 check_blas() {
     ask --cflags --libs
     cc "$consumer/consumer.c" -Wl,--no-as-needed -lgsl -lgslcblas "${flags[@]}" -o after-gsl
-    LD_BIND_NOW=1 LD_DEBUG=bindings ./after-gsl "$articles" 2>bindings
-    grep -E 'binding file \S*libzicount' bindings >ours
+    LD_BIND_NOW=1 LD_DEBUG=bindings ./after-gsl "$articles" 2>trace
+    grep -E 'binding file \S*libzicount' trace >ours
     grep -E "to \S*libopenblas\S* .*\`dgemm_'" ours >/dev/null
     [[ $(grep -c libgslcblas ours) == 0 ]]
 }

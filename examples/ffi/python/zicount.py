@@ -91,8 +91,9 @@ def _fit_unless_interrupted(stack: ExitStack, spec: c_void_p, design: c_void_p) 
     # An exception cannot cross C, so Ctrl-C only leaves a mark, which cancels the fit.
     marks: list[int] = []
     progress = Progress(lambda payload, stage, fraction: len(marks))
-    if threading.current_thread() is threading.main_thread():
-        usual = signal.signal(signal.SIGINT, lambda number, frame: marks.append(number))
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is threading.main_thread() and callable(usual):
+        signal.signal(signal.SIGINT, lambda number, frame: marks.append(number))
         stack.callback(signal.signal, signal.SIGINT, usual)
         _call(_library.zic_spec_set_progress, spec, progress, None)
     try:
@@ -145,7 +146,8 @@ def fit_arrays(
         for part, matrix in zip((PART_COUNT, PART_ZERO), matrices):
             layout = matrix.shape[1], *(step // matrix.itemsize for step in matrix.strides)
             _call(_library.zic_design_set_matrix, design, part, matrix.ctypes.data, *layout, None)
-        return _fit(stack, design, family, zeros, threads)
+        fit = _fit(stack, design, family, zeros, threads)
+    return fit
 
 
 def fit_frame(
@@ -155,7 +157,10 @@ def fit_frame(
     capsule = frame.__arrow_c_stream__()
     stream = _open_capsule(capsule, b"arrow_array_stream")
     with ExitStack() as stack:
-        table = _create(stack, _library.zic_table_free, _library.zic_table_from_arrow_stream, stream)
+        table = _create(
+            stack, _library.zic_table_free, _library.zic_table_from_arrow_stream, stream
+        )
         source = table, formula.encode()
         design = _create(stack, _library.zic_design_free, _library.zic_design_from_formula, *source)
-        return _fit(stack, design, family, zeros, threads)
+        fit = _fit(stack, design, family, zeros, threads)
+    return fit
