@@ -28,12 +28,11 @@ read_stan <- function(path) {
   )
 }
 
-# The error of an SD is by the delta method, as mcse_sd() long assumed a normal posterior.
 describe <- function(draws) {
   t(sapply(draws, function(x) {
     c(
-      mean = mean(x), mcse = posterior::mcse_mean(x), sd = sd(x),
-      mcse_sd = posterior::mcse_mean((x - mean(x))^2) / (2 * sd(x)), ess = posterior::ess_bulk(x)
+      mean = mean(x), mcse = posterior::mcse_mean(x), sd = sd(x), mcse_sd = posterior::mcse_sd(x),
+      ess = posterior::ess_bulk(x)
     )
   }))
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The sampler beside brms's program on CmdStan. It needs CMDSTAN set, and R with brms. Stan's runs
-# take about a quarter of an hour, and are kept in STAN_RUNS for the next time.
+# take about ten minutes, and are kept in STAN_RUNS for the next time.
 set -euo pipefail
 
 runs=${STAN_RUNS:-build/stan}
