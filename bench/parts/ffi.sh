@@ -19,7 +19,7 @@ gfortran -O2 "$root/examples/ffi/fortran/zicount.f90" "$root/bench/ffi/timing.f9
 # On one processor every binding's default is one thread.
 cell() { taskset -c 0 "$@" | awk '{ printf " %.3g |", 1000 * $1 }'; }
 
-echo '| Rows | C, ms | Fortran | Python, NumPy | Python, Arrow | R |'
+echo '| Rows | C | Fortran | Python, NumPy | Python, Arrow | R |'
 echo '|--:|--:|--:|--:|--:|--:|'
 for copies in 1 100; do
     awk -v copies=$copies '{ for (k = 0; k < (NR > 1 ? copies : 1); k++) print }' \

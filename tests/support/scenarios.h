@@ -35,8 +35,10 @@ typedef struct {
 
 /* NULL after the last. If the environment names one in SCENARIO, the others are skipped. */
 const scenario *next_scenario(const scenario *previous);
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_SCENARIO(s)                                                                       \
     for (const scenario *s = next_scenario(NULL); s; (s) = next_scenario(s))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* What a scenario starts from. Threads may share it. */
 scene scene_new(const scenario *chosen, int64_t rows);
