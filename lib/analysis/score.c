@@ -7,6 +7,7 @@
  * noise. */
 #include "analysis/score.h"
 
+#include "base/bordered.h"
 #include "base/dense.h"
 #include "density/distribution.h"
 
@@ -170,18 +171,28 @@ static void add_block(scorer *self, int64_t b, const double *x)
 static zic_status explained(scorer *self, zi_pool *pool, double *share, zic_error **error)
 {
     int64_t n = self->model->basis.size;
-    double *values = ZI_NEW(pool, double, n);
+    zi_bordered factor;
+    zi_bordered_init(&factor, pool, n, ZI_NEW_RAW(pool, double, (n * n)));
+    double *column = ZI_NEW(pool, double, n), tolerance = 1e-7;
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_model_finish_matrix(self->model, self->information);
     zi_hold_coordinates(n, self->model->basis.aliased, self->information, self->cross);
     *share = n > 0 ? NAN : 0;
-    if (n == 0 || !isfinite(zi_largest(n * n, self->information)))
+    if (n == 0)
         return ZIC_OK;
-    ZI_CHECK(zi_symmetric_eigen(n, self->information, values, error));
+    zi_bordered_analyse(&factor, self->information);
+    if (!zi_bordered_load(&factor, self->information, NULL))
+        return ZIC_OK;
+    for (int64_t k = 0; k < n; k++)
+        tolerance = fmax(tolerance, 1e-14 * self->information[k * n + k]);
+    zi_bordered_factorise_pivoted(&factor, tolerance);
     *share = 0;
     for (int64_t k = 0; k < n; k++) {
-        double along = zi_dot(n, self->information + k * n, self->cross);
-        *share += values[k] > 1e-7 + 1e-14 * values[n - 1] ? along * along / values[k] : 0;
+        if (!(factor.pivots[k] > tolerance))
+            continue;
+        zi_bordered_inverse_column(&factor, k, column);
+        double along = zi_dot(n, column, self->cross);
+        *share += along * along;
     }
     return ZIC_OK;
 }

@@ -3,7 +3,12 @@
 #include "analysis/wald.h"
 
 #include "base/dense.h"
+#include "base/product.h"
 #include "fit/rebuilt.h"
+
+enum {
+    MANY_ROWS = 100
+};
 
 /* Overwrites its arrays. The statistic is NaN if a row without variance is not redundant. */
 static void joint_test(int64_t rows, int64_t rank, double *loadings, double *gaps,
@@ -32,6 +37,22 @@ static void joint_test(int64_t rows, int64_t rank, double *loadings, double *gap
     *statistic = kept > 0 ? *statistic : NAN;
 }
 
+/* The same by Cholesky's method on A A', which for many rows is far faster. False, with nothing
+ * overwritten, if the rows are too near to dependent for that or the pool fails. */
+static bool wide_test(int64_t rows, int64_t rank, const double *loadings, double *gaps,
+                      zi_pool *pool, double *statistic)
+{
+    double *factor = zi_product(pool, 'T', rows, rows, rank, loadings, loadings);
+    if (factor == NULL || !zi_cholesky(rows, factor))
+        return false;
+    for (int64_t i = 0; i < rows; i++)
+        if (factor[i * rows + i] < 1e-3 * zi_norm(rank, loadings + i * rank))
+            return false;
+    zi_triangular_solve('N', rows, factor, rows, gaps);
+    *statistic = zi_dot(rows, gaps, gaps);
+    return true;
+}
+
 zic_status zi_wald_of_parameters(const zic_fit *fit, const int64_t *indices, int64_t count,
                                  double *statistic, double *df, zic_error **error)
 {
@@ -50,8 +71,11 @@ zic_status zi_wald_of_parameters(const zic_fit *fit, const int64_t *indices, int
             loadings[rows * fit->rank + k] = fit->root[k * fit->size + j];
         gaps[rows++] = fit->estimate[j];
     }
-    joint_test(regular ? rows : 0, fit->rank, loadings, gaps, statistic, df);
+    if (!regular || rows < MANY_ROWS ||
+        !wide_test(rows, fit->rank, loadings, gaps, &pool, statistic))
+        joint_test(regular ? rows : 0, fit->rank, loadings, gaps, statistic, df);
     *df = (double)rows;
+    status = status == ZIC_OK ? ZI_POOL_STATUS(&pool, error) : status;
     zi_pool_free(&pool);
     return status;
 }

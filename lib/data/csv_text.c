@@ -27,9 +27,10 @@ zic_status zi_csv_refuse_line(const char *begin, const char *at, zic_error **err
 
 static bool ends_overlong(const char *bytes, int64_t size)
 {
-    const char *tail = bytes + size - zi_min(size, ZI_CSV_LONGEST_LINE + 1);
-    return size > ZI_CSV_LONGEST_LINE && !memrchr(tail, '\n', ZI_CSV_LONGEST_LINE + 1) &&
-           !memrchr(tail, '\r', ZI_CSV_LONGEST_LINE + 1);
+    int64_t start = size;
+    while (start > 0 && bytes[start - 1] != '\n' && bytes[start - 1] != '\r')
+        start--;
+    return size - start > ZI_CSV_LONGEST_LINE;
 }
 
 /* Makes `pool`, which holds one buffer, hold a larger one with the same start. */

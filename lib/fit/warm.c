@@ -2,6 +2,11 @@
 
 #include "base/dense.h"
 
+/* Conditioning costs a pass over the root for each, and beyond this many more than a cold start. */
+enum {
+    MOST_DROPPED = 64
+};
+
 /* Sets place[j] to the fit's parameter that is named as the guide's j-th, or to -1. */
 static void match_names(const zic_fit *guide, const zic_fit *fit, int64_t *place)
 {
@@ -38,12 +43,19 @@ bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_basis *bas
 {
     int64_t n = guide->size;
     int64_t *place = ZI_NEW(pool, int64_t, n);
+    if (place == NULL)
+        return false;
+    match_names(guide, fit, place);
+    int64_t dropped = 0;
+    for (int64_t j = 0; j < n; j++)
+        dropped += place[j] < 0;
+    if (dropped > MOST_DROPPED)
+        return false;
     double *estimate = zi_pool_copy(pool, guide->estimate, n, sizeof(double));
-    double *root = zi_pool_copy(pool, guide->root, n * guide->rank, sizeof(double));
+    double *root = zi_pool_copy(pool, guide->root, dropped ? n * guide->rank : 0, sizeof(double));
     double *work = ZI_NEW(pool, double, n), *user = ZI_NEW(pool, double, fit->size);
     if (pool->failed)
         return false;
-    match_names(guide, fit, place);
     for (int64_t j = 0; j < n; j++)
         if (place[j] < 0)
             condition_on_zero(n, guide->rank, j, estimate, root, work);

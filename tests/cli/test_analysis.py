@@ -85,6 +85,23 @@ def test_the_sandwich_of_many_levels_has_its_closed_form(zicount, options):
     assert [p["se"] ** 2 for p in report["parameters"]] == approx(expected, rel=1e-4)
 
 
+def test_the_tests_of_many_levels_have_their_closed_forms(zicount):
+    groups = [[(7 * g + k * k) % 9 for k in range(6)] for g in range(300)]
+    rows = "y,g\n" + "".join(f"{y},{g}\n" for g, ys in enumerate(groups) for y in ys)
+    options = "--family", "poisson", "--wald-terms", "--test-distribution"
+    report = zicount.json("fit", "-", "y ~ factor(g) | 1", *options, stdin=rows)
+    # The logs of the groups' means are independent, each with the variance 1 / sum(y).
+    totals = [sum(ys) for ys in groups]
+    centre = sum(t * math.log(t) for t in totals) / sum(totals)
+    wald = sum(t * (math.log(t) - centre) ** 2 for t in totals)
+    assert report["term_tests"][0]["statistic"] == approx(wald, rel=1e-4)
+    # Van den Broek's score, whose variance loses sum(y) to the fitted means.
+    score = sum(ys.count(0) * math.exp(sum(ys) / 6) - 6 for ys in groups)
+    variance = sum(6 * math.expm1(t / 6) - t for t in totals)
+    statistics = [test["statistic"] for test in report["distribution_tests"]]
+    assert approx(score / math.sqrt(variance), rel=1e-4) in statistics
+
+
 def test_compare_formulas_and_other_families(zicount):
     report = zicount.json(
         "compare", *ARTICLES, "--models", "zip,za-nb1", "--against", "art ~ ment | 1"
