@@ -130,7 +130,7 @@ static void sum_nodes(const zi_slice *self, int64_t axis, double spacing, double
 static double integrate_axis(zi_slice *self, int64_t axis)
 {
     struct zi_path *path = self->path;
-    double sums[4], mean = 0, sd = 0;
+    double sums[4] = {0}, mean = 0, sd = 0;
     for (int round = 0; round < MOST_REFINEMENTS && !(sd > ldexp(0.6 * usual_spacing, 1 - round));
          round++) {
         sum_nodes(self, axis, ldexp(usual_spacing, -round), sums);
