@@ -18,8 +18,25 @@ enum {
     MOST_RESTARTED_ROWS = 10000
 };
 
-/* A field's Q turns singular as a correlation nears 1, and rounding then hides the way. One that is
- * still rising past `share` of the way to its limit is held. Returns whether any is new. */
+/* The share of the way to its limit that a hyperparameter has gone. A long range can be sound, so
+ * it never quite arrives, and is held only once a search has failed. */
+static double reach_of(const zi_hyper *hyper, double x)
+{
+    switch (hyper->role) {
+    case ZI_HYPER_PROPORTION:
+        return x / 10.5;
+    case ZI_HYPER_AUTOCORRELATION:
+        return fabs(x) / 5.25;
+    case ZI_HYPER_RANGE:
+        return fmin((x - hyper->start) / 4, 0.99);
+    default:
+        return 0;
+    }
+}
+
+/* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
+ * way. One that is still rising past `share` of the way to its limit is held. Returns whether any
+ * is new. */
 static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const double *gradient,
                            double share)
 {
@@ -27,11 +44,8 @@ static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const dou
     bool any = false;
     for (int64_t h = 0, j = self->laplace->size - terms->hyper_count; h < terms->hyper_count;
          h++, j++) {
-        const zi_hyper *hyper = &terms->hypers[h];
-        double reach = hyper->role == ZI_HYPER_PROPORTION        ? x[j] / 10.5
-                       : hyper->role == ZI_HYPER_AUTOCORRELATION ? fabs(x[j]) / 5.25
-                                                                 : 0;
-        if (reach < share || self->held[j] || gradient[j] * x[j] < -1e-3)
+        double reach = reach_of(&terms->hypers[h], x[j]);
+        if (reach < share || self->held[j] || gradient[j] * (x[j] - terms->hypers[h].start) < -1e-3)
             continue;
         if (!any)
             zi_copy(self->limit, x, self->laplace->size);
@@ -60,6 +74,13 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     return self->strained || self->diverged || self->limited ? ZIC_ERROR_CANCELLED : ZIC_OK;
 }
 
+static bool is_at_peak(zi_search *search)
+{
+    return search->converged &&
+           zi_step_solve(&search->step, search->at.gradient, search->at.information, 1) &&
+           search->step.shift == 0;
+}
+
 /* Climbs until a step promises less than `gain`, or with 0 to the top. */
 static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool guarded,
                              double gain, zic_error **error)
@@ -72,7 +93,7 @@ static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool 
         status = gain > 0 ? zi_marginal_approach(search, &self->problem.objective, gain, error)
                           : zi_marginal_climb(search, &self->problem.objective,
                                               self->laplace->latent, error);
-        if (status == ZIC_OK && gain == 0 && !search->converged && search->at.value > -INFINITY)
+        if (status == ZIC_OK && gain == 0 && search->at.value > -INFINITY && !is_at_peak(search))
             self->limited = hold_at_limits(self, search->x, search->at.gradient, 0.7);
         if (self->limited)
             zi_copy(search->x, self->limit, search->size);
