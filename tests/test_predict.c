@@ -63,7 +63,7 @@ static double se_by_differences(const zi_kernel *kernel, const zic_fit *fit, dou
                                 int32_t quantity, double at)
 {
     int64_t size = zic_fit_parameter_count(fit);
-    double parameters[MOST], gradient[MOST], covariance[MOST * MOST], variance = 0;
+    double parameters[MOST], gradient[MOST] = {0}, covariance[MOST * MOST], variance = 0;
     assert_ok(zic_fit_covariance(fit, covariance, size * size, &error));
     for (int64_t j = 0; j < size; j++) {
         assert_ok(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, parameters, size, &error));

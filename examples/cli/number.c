@@ -82,8 +82,7 @@ static char *prepend_fraction(char *end, double x)
     char *start = prepend_digits(end, digits), *point = end - scale;
     while (start >= point)
         *--start = '0';
-    for (char *digit = start; digit < point; digit++)
-        digit[-1] = *digit;
+    memmove(start - 1, start, (size_t)(point - start));
     point[-1] = '.';
     return start - 1;
 }

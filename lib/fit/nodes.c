@@ -98,7 +98,7 @@ void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fa
         nodes->step[d] = fmax(chosen.step / sqrt(1 + sharpness), nodes->radius / most_reach[d]);
         nodes->reach[d] = sharpness > 0 ? (int)(nodes->radius / nodes->step[d]) : 0;
     }
-    nodes->collapsed = integrand != ZI_NODES_ANY && nodes->reach[ZI_ZERO] > 0 &&
+    nodes->collapsed = factor && integrand != ZI_NODES_ANY && nodes->reach[ZI_ZERO] > 0 &&
                        largest_entry(nodes, ZI_DISPERSION, ZI_ZERO) == 0;
     nodes->slopes = integrand == ZI_NODES_LINEAR_WITH_SLOPES;
     nodes->zero_reach =
@@ -121,9 +121,9 @@ static void collapse_zero(zi_nodes *nodes)
     int32_t link = sweep->kernel->law.link;
     const zi_links *links = ZI_ISA_SELECT(zi_links, sweep->kernel->isa);
     zi_curve *log_pi = &block->kernel.log_pi;
-    double *zero = nodes->shifted[ZI_ZERO], moved[ZI_STRIDE], pi[ZI_STRIDE], total = 0;
+    double *zero = nodes->shifted[ZI_ZERO], moved[ZI_STRIDE], pi[ZI_STRIDE] = {0}, total = 0;
     double *const sums[] = {pi, nodes->zero_gain, nodes->zero_z};
-    for (int k = 0; k < ZI_LENGTH(sums); k++)
+    for (int k = 1; k < ZI_LENGTH(sums); k++)
         zi_fill(sums[k], 0, block->padded);
     for (int j = -nodes->zero_reach; j <= nodes->zero_reach; j++) {
         double z = j * nodes->step[ZI_ZERO], weight = exp(-z * z / 2);

@@ -6,14 +6,15 @@
 /* For central differences in working hyperparameters, which are of order 1. */
 static const double hyper_step = 1e-4;
 
-#define FOR_PAIRS(a, b)                                                                            \
-    for (int a = 0; (a) < ZI_DESIGN_PARTS; (a)++)                                                  \
-        for (int b = 0; (b) <= (a); (b)++)
+/* Loops over the parts a and b <= a. */
+#define FOR_PAIRS                                                                                  \
+    for (int a = 0; a < ZI_DESIGN_PARTS; a++)                                                      \
+        for (int b = 0; b <= a; b++)
 
 void zi_triangle_factor(int rows, zi_triangle *triangle)
 {
     double(*at)[ZI_STRIDE] = triangle->at;
-    FOR_PAIRS(a, b)
+    FOR_PAIRS
     for (int i = 0; i < rows; i++) {
         double whole = at[ZI_PAIR(a, b)][i], rest = whole, pivot = at[ZI_PAIR(b, b)][i];
         for (int c = 0; c < b; c++)
@@ -88,7 +89,7 @@ static bool read_effects(zi_predictors *block, const zi_row_effects *effects, bo
             zi_row_effects_at(effects, block->first + i, &effect, NULL);
         for (int a = 0; add_known && a < ZI_DESIGN_PARTS; a++)
             block->predictor[a][i] += effect.mean[a];
-        FOR_PAIRS(a, b)
+        FOR_PAIRS
         unseen->at[ZI_PAIR(a, b)][i] = effect.unseen[a][b];
         any |= is_unseen(&effect);
     }

@@ -159,14 +159,16 @@ void zi_predictors_variance(zi_predictors *block, const zi_graded *graded, doubl
 {
     const zi_sweep *sweep = block->sweep;
     const zi_dense_terms *dense = &sweep->dense;
-    double own[ZI_STRIDE];
-    if (block->start)
+    double own[ZI_STRIDE] = {0};
+    if (block->start) {
         zi_fill(block->start, 0, dense->width * ZI_STRIDE);
-    FOR_INDEXED(block, {
-        double slope = graded->slope[placed->predictor][i] * x;
-        for (int64_t r = 0; r < dense->width; r++)
-            block->start[r * ZI_STRIDE + i] += slope * dense->root[parameter * dense->stride + r];
-    })
+        FOR_INDEXED(block, {
+            double slope = graded->slope[placed->predictor][i] * x;
+            for (int64_t r = 0; r < dense->width; r++)
+                block->start[r * ZI_STRIDE + i] +=
+                    slope * dense->root[parameter * dense->stride + r];
+        })
+    }
     if (sweep->effects)
         zi_predictors_add_effect_errors(block, graded, own);
     sweep->ops->variance(block->padded, dense, block->columns, graded->slope, block->start,

@@ -25,7 +25,7 @@ static double next_trial(const bracket *range)
  * the probability. All the rows take each step together. */
 static void search(zi_predictors *block, double probability, int number, double *counts)
 {
-    bracket ranges[ZI_BLOCK];
+    bracket ranges[ZI_BLOCK] = {0};
     double trials[ZI_STRIDE];
     zi_answer answer;
     zi_fill(trials, NAN, block->padded);

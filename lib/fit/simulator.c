@@ -89,15 +89,16 @@ static zic_status run(zi_simulator *simulator, int64_t replicate, zi_replicate_v
 /* One count for each row, by inversion where the walk serves. */
 static void draw_counts(zi_predictors *block, zi_random *random, double *counts)
 {
-    double p[ZI_STRIDE];
+    double p[ZI_STRIDE] = {0};
     zi_rows rows = zi_predictors_rows(block);
-    if (zi_predictors_walk(block, &rows)) {
+    bool walked = zi_predictors_walk(block, &rows);
+    if (walked) {
         for (int i = 0; i < block->padded; i++)
             p[i] = zi_random_uniform(random);
         block->sweep->walk->invert(&block->walk, p, counts);
     }
     for (int i = 0; i < block->count; i++) {
-        bool inverted = block->walk.usable[i] > 0;
+        bool inverted = walked && block->walk.usable[i] > 0;
         if (inverted && !isnan(counts[i]))
             continue;
         zi_distribution distribution = zi_rows_distribution(block->sweep->kernel, &rows, i, 0, 0);

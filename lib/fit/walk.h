@@ -22,7 +22,7 @@ typedef struct {
 
 /* Arrays are read and written as far as the padding. */
 typedef struct {
-    /* False, with no row usable, for a law outside the class. */
+    /* False for a law outside the class. */
     bool (*start)(zi_walk *walk, const zi_kernel *kernel, const zi_rows *rows,
                   zi_kernel_work *work);
     /* P(Y <= at). */

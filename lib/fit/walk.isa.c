@@ -22,11 +22,8 @@ static bool start(zi_walk *walk, const zi_kernel *kernel, const zi_rows *rows, z
 {
     walk->count = rows->count;
     walk->next = 0;
-    if (kernel->family->scalar != &zi_scalar_nb || kernel->law.threshold > 0) {
-        FOR_LANES(i, rows->count)
-        vec_store(walk->usable + i, (vec){0});
+    if (kernel->family->scalar != &zi_scalar_nb || kernel->law.threshold > 0)
         return false;
-    }
     double y[ZI_STRIDE], terms[4][4];
     double *const logs[] = {walk->zero, walk->one, walk->alpha, walk->beta};
     zi_count_table table = {.size = 4, .terms = terms};
