@@ -27,13 +27,15 @@ library_dependencies = [
 ]
 internal_headers = [public_headers, include_directories('.')]
 
+# Loops over a few columns or derivatives must unroll fully, to stay in registers.
+unrolling = get_option('optimization') == '2' ? ['-O3'] : []
+
 isa_objects = []
 foreach name, flags : instruction_sets
   isa_objects += static_library(
     name,
     isa_sources,
-    # Loops over a few columns or derivatives must unroll fully, to stay in registers.
-    c_args: flags + ['-ffp-contract=fast', '-O3'],
+    c_args: flags + unrolling + '-ffp-contract=fast',
     include_directories: internal_headers,
     pic: true,
   ).extract_all_objects(recursive: false)

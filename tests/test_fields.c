@@ -302,7 +302,7 @@ static double error_of_mesh(double edge)
 static void spde_approaches_the_exact_matern(void **state)
 {
     double coarse = error_of_mesh(0.6), middle = error_of_mesh(0.2), fine = error_of_mesh(0.05);
-    print_message("largest errors %.4f %.4f %.4f\n", coarse, middle, fine);
+    print_message("# largest errors %.4f %.4f %.4f\n", coarse, middle, fine);
     assert_true(middle < 0.7 * coarse && fine < 0.7 * middle);
     assert_true(fine < 0.05);
 }
