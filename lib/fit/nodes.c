@@ -157,7 +157,9 @@ static void collapse_zero(zi_nodes *nodes)
 static void shift(zi_nodes *nodes)
 {
     const zi_predictors *block = nodes->block;
-    for (int a = 0; nodes->factor && a < ZI_DESIGN_PARTS; a++) {
+    if (nodes->factor == NULL)
+        return;
+    for (int a = 0; a < ZI_DESIGN_PARTS; a++) {
         if (a == ZI_ZERO && nodes->zero_settled)
             continue;
         zi_copy(nodes->shifted[a], block->predictor[a], block->padded);
