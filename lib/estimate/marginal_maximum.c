@@ -3,6 +3,7 @@
 #include "base/dense.h"
 #include "estimate/quadrature.h"
 #include "estimate/restart.h"
+#include "latent/confounding.h"
 #include "latent/grouped.h"
 
 /* Beyond this strain one zero's want of concavity rules the determinant. */
@@ -269,15 +270,35 @@ static zic_status restart(zi_marginal_maximum *self, const zic_spec *spec, int n
     return ZIC_OK;
 }
 
+/* Along a ridge of confounded variances the curvature is the noise of differences, of either sign.
+ * A little more of it keeps that noise from the verdict and from the other parameters' errors. */
+static void steady_confounded(zi_marginal_maximum *self)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    int64_t n = self->search.size, first = n - terms->hyper_count;
+    double *information = self->search.at.information;
+    for (int64_t t = 0; t < terms->count; t++) {
+        int64_t from = first + terms->first_hyper[t], to = first + terms->first_hyper[t + 1];
+        double largest = 1;
+        for (int64_t j = from; j < to; j++)
+            largest = fmax(largest, information[j * n + j]);
+        for (int64_t j = from; self->confounded[t] && j < to; j++) {
+            information[j * n + j] += 1e-3 * largest;
+            self->flat[j] = true;
+        }
+    }
+}
+
 static zic_status infer(zi_marginal_maximum *self, zic_error **error)
 {
     zi_search *search = &self->search;
     zi_inference *inference = &self->inference;
     search->converged &= self->node_error < 250 * node_tolerance(self->laplace);
     self->loglik = search->at.value + zi_penalty_value(&self->penalty, search->x);
+    steady_confounded(self);
     ZI_CHECK(zi_infer(inference, &self->problem, search, error));
     for (int64_t j = self->problem.basis->size; j < search->size; j++)
-        if (self->held[j]) {
+        if (self->held[j] || self->flat[j]) {
             inference->flags[j] = ZIC_FLAG_BOUNDARY;
             if (inference->outcome == ZIC_OUTCOME_CONVERGED)
                 inference->outcome = ZIC_OUTCOME_BOUNDARY;
@@ -307,11 +328,14 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     zi_inference_init(&maximum->inference, pool, n);
     zi_penalty_init(&maximum->penalty, pool, &maximum->problem, spec->penalty);
     maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
+    maximum->flat = ZI_NEW(pool, bool, n);
+    maximum->confounded = ZI_NEW(pool, bool, laplace->latent->terms->count);
     maximum->kept = ZI_NEW(pool, double, n);
     maximum->chosen_at = ZI_NEW(pool, double, n);
     for (int k = 0; k < 2 && nodes == 0; k++)
         maximum->shares[k] = ZI_NEW(pool, double, laplace->pattern.size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_find_confounded(laplace->latent, maximum->confounded, error));
     ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
     ZI_CHECK(climb_with_nodes(maximum, nodes, error));
     if (search->at.value == -INFINITY)

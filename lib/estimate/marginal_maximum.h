@@ -14,12 +14,13 @@ typedef struct {
     double loglik;     /* without the penalty */
     double node_error; /* what more nodes would still change, where the most did not suffice */
     bool diverged;     /* a variance outgrew what quadrature can follow */
+    bool *confounded;  /* by term, as in zi_find_confounded */
                        /* The rest is private. */
     zi_search rival;
     zi_penalty penalty;
     zi_problem problem;
     double best, *kept, *limit, *chosen_at, *shares[2];
-    bool strained, limited, *held;
+    bool strained, limited, *held, *flat;
 } zi_marginal_maximum;
 
 /* `nodes` is 1 for the Laplace approximation, and 0 to add nodes until the likelihood is stable.

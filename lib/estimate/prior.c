@@ -73,7 +73,9 @@ static int64_t add_label(const zi_prior *prior, int64_t first, zi_text *text)
                 factor->scalar.domain == ZI_DOMAIN_THETA ? "theta" : factor->name);
     if (end > first + 1)
         zi_text_add(text, end > first + 2 ? " to %s" : ", %s", prior->factors[end - 1].name);
-    else if (factor->centred && first + 1 < prior->factor_count && factor[1].part == factor->part)
+    else if (factor->centred &&
+             (factor->part == ZIC_PART_LATENT ||
+              (first + 1 < prior->factor_count && factor[1].part == factor->part)))
         zi_text_add(text, ", centred");
     return end;
 }

@@ -9,7 +9,7 @@
 typedef struct {
     int32_t part; /* ZIC_PART */
     const char *name;
-    bool centred; /* an intercept, at the means of the other columns */
+    bool centred; /* of an intercept, at the means of the other columns */
     zi_prior_law stated;
     zi_scalar_prior scalar;
     int64_t count, *index;

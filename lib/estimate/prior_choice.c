@@ -260,7 +260,7 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
     subject parameter = {roles[hyper->role].parameter_class, hyper->part, hyper->name, term->hypers,
                          in_matrix ? term->hyper_count : 0};
     const zi_prior_rule *rule = find_rule(self, &parameter);
-    zi_prior_factor factor = {ZIC_PART_LATENT, hyper->name, false,
+    zi_prior_factor factor = {ZIC_PART_LATENT, hyper->name, hyper->centred,
                               rule ? rule->law : roles[hyper->role].law};
     double shape = factor.stated.at[0] + hyper->scale;
     self->form[0] = 1;

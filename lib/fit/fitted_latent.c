@@ -1,6 +1,7 @@
 #include "fit/fitted_latent.h"
 
 #include "base/json.h"
+#include "latent/grouped.h"
 
 static int32_t range_of(int role)
 {
@@ -23,6 +24,28 @@ static void name_effects(zi_fitted_latent *self, zi_pool *pool)
     }
 }
 
+/* An effect for each observation is overdispersion, which only some models have room for. */
+static void explain_single_rows(zic_fit *fit, const zi_term *term)
+{
+    const zi_grouped *grouped = term->kind == &zi_grouped_kind ? term->data : NULL;
+    if (grouped == NULL || grouped->width > 1 ||
+        grouped->levels != fit->statistics[ZIC_STATISTIC_NOBS])
+        return;
+    if (grouped->parts[0] == ZIC_PART_ZERO)
+        zi_fit_add_note(fit,
+                        "Each group of `%s` has one observation, and one zero or non-zero cannot "
+                        "show a variance. Drop the term from the zero part.",
+                        term->label);
+    else if (grouped->parts[0] == ZIC_PART_COUNT &&
+             fit->first[ZI_PREDICTORS] > fit->first[ZI_DISPERSION])
+        zi_fit_add_note(
+            fit,
+            "Each group of `%s` has one observation, so the term and theta describe the "
+            "same overdispersion, and the data barely tell them apart. Drop the term, "
+            "or use the Poisson family.",
+            term->label);
+}
+
 zic_status zi_fit_add_latent(zic_fit *fit, const zi_terms *terms, zic_error **error)
 {
     zi_pool *pool = &fit->pool;
@@ -38,6 +61,8 @@ zic_status zi_fit_add_latent(zic_fit *fit, const zi_terms *terms, zic_error **er
         fit->names[fit->first[ZI_PREDICTORS] + h] = terms->hypers[h].name;
         fit->ranges[fit->first[ZI_PREDICTORS] + h] = range_of(terms->hypers[h].role);
     }
+    for (int64_t t = 0; t < terms->count; t++)
+        explain_single_rows(fit, &terms->terms[t]);
     name_effects(self, pool);
     fit->latent = self;
     return ZI_POOL_STATUS(pool, error);

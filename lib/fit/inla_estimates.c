@@ -6,7 +6,9 @@
 #include "estimate/skewed.h"
 #include "fit/fitted_latent.h"
 #include "fit/inla.h"
+#include "latent/grouped.h"
 
+#include <float.h>
 #include <zicount/posterior.h>
 
 enum {
@@ -47,7 +49,7 @@ zi_mixture *zi_mixture_new(zi_pool *pool, const zi_slice *slice)
     return zi_pool_copy(pool, &mixture, 1, sizeof mixture);
 }
 
-/* Only a correlation's t differs from its working coordinate. */
+/* A hyperparameter's t is its working coordinate, unless it is a correlation or a centred one. */
 static void map_parameters(zi_mixture *self, const zi_slice *slice)
 {
     const zi_latent *latent = slice->laplace->latent;
@@ -55,8 +57,11 @@ static void map_parameters(zi_mixture *self, const zi_slice *slice)
     zi_basis_to_user(basis, slice->mean, self->t);
     zi_terms_natural(latent->terms, slice->mean + basis->size, self->t + basis->size);
     for (int64_t j = basis->size; j < self->size; j++) {
-        bool is_correlation = latent->terms->hypers[j - basis->size].role == ZI_HYPER_CORRELATION;
-        self->t[j] = is_correlation && fabs(self->t[j]) < 1 ? atanh(self->t[j]) : slice->mean[j];
+        const zi_hyper *hyper = &latent->terms->hypers[j - basis->size];
+        if (hyper->role == ZI_HYPER_CORRELATION)
+            self->t[j] = atanh(fmax(fmin(self->t[j], 1 - DBL_EPSILON), DBL_EPSILON - 1));
+        else
+            self->t[j] = hyper->centred ? log(self->t[j]) : slice->mean[j];
     }
     for (int64_t k = 0; k < slice->rank; k++)
         zi_basis_to_user(basis, slice->root + k * self->size, self->t_root + k * self->size);
@@ -102,24 +107,24 @@ zic_status zi_mixture_add(zi_mixture *mixture, const zi_slice *slice, double wei
     zi_gemm('N', 'T', effects, n, slice->rank, weight, slice->effect_root, effects, mixture->t_root,
             n, 1, mixture->cross, length);
     const zi_laplace *laplace = slice->laplace;
-    for (int64_t i = 0; i < effects; i++)
-        mixture->v_squares[i] +=
-            weight * (v[i] * v[i] + laplace->covariance[laplace->pattern.start[i]]);
+    const zi_terms *terms = laplace->latent->terms;
+    zi_terms_add_squares(terms, weight, v, mixture->v_squares);
+    zi_terms_add_variances(terms, weight, &laplace->pattern, laplace->covariance,
+                           mixture->v_squares);
     for (int64_t k = 0; k < slice->rank; k++)
-        for (int64_t i = 0; i < effects; i++)
-            mixture->v_squares[i] +=
-                weight * slice->effect_root[k * effects + i] * slice->effect_root[k * effects + i];
+        zi_terms_add_squares(terms, weight, slice->effect_root + k * effects, mixture->v_squares);
     return ZIC_OK;
 }
 
 /* Turns the sums into means about the origins, and central moments. */
-static void centre(zi_mixture *self, double total)
+static void centre(zi_mixture *self, const zi_terms *terms, double total)
 {
     int64_t n = self->size, length = self->length;
     for (int64_t i = 0; i < length; i++) {
         self->v_sum[i] /= total;
-        self->v_squares[i] = self->v_squares[i] / total - self->v_sum[i] * self->v_sum[i];
+        self->v_squares[i] /= total;
     }
+    zi_terms_add_squares(terms, -1, self->v_sum, self->v_squares);
     for (int64_t j = n; j-- > 0;) {
         self->t_sum[j] /= total;
         for (int64_t i = j; i < n; i++)
@@ -216,7 +221,7 @@ zic_status zi_fit_take_mixture(zic_fit *fit, zi_mixture *mixture, zi_inla *inla,
     fit->root = ZI_NEW(&fit->pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(mixture->pool, error));
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
-    centre(mixture, inla->total);
+    centre(mixture, terms, inla->total);
     for (int64_t j = 0; j < n; j++)
         sd[j] = take_marginal(fit, mixture, terms, j, components);
     ZI_CHECK(take_roots(fit, mixture, sd, error));

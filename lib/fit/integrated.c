@@ -86,7 +86,8 @@ static void flag_singular(zic_fit *fit, const zi_term *term, const double *hyper
 }
 
 /* Turns the fit's hyperparameters, and their rows of its root, from working to natural values. */
-static zic_status report_hypers(zic_fit *fit, zi_pool *pool, zic_error **error)
+static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *pool,
+                                zic_error **error)
 {
     zi_fitted_latent *latent = fit->latent;
     const zi_terms *terms = &latent->terms;
@@ -101,6 +102,16 @@ static zic_status report_hypers(zic_fit *fit, zi_pool *pool, zic_error **error)
         double *hyper = latent->hyper + terms->first_hyper[t];
         bool singular = zi_term_is_root(term) && settle_root(term, hyper);
         zi_term_natural(term, hyper, fit->estimate + first);
+        if (confounded[t]) {
+            zi_fit_add_note(
+                fit,
+                "The rows cannot determine the variances and correlations of `%s`: a "
+                "slope's covariate is constant within groups or repeats another, or two "
+                "terms share their groups. Other values fit as well as those shown, so "
+                "simplify the term. The likelihood and the coefficients stand.",
+                term->label);
+            continue;
+        }
         if (singular)
             flag_singular(fit, term, hyper, first);
         for (int64_t j = first; !singular && j < first + term->hyper_count; j++)
@@ -129,29 +140,6 @@ static zic_status report_hypers(zic_fit *fit, zi_pool *pool, zic_error **error)
     return ZIC_OK;
 }
 
-/* The errors of one level's effects, from `first` on, as the user's covariates have them. */
-static void mix_errors(const zi_laplace *laplace, const zi_grouped *grouped, int32_t first,
-                       zic_fit *fit)
-{
-    zi_fitted_latent *latent = fit->latent;
-    int64_t d = grouped->width, n = latent->terms.size;
-    for (int32_t i = 0; i < d; i++) {
-        double variance = 0;
-        for (int32_t j = i; j < d; j++)
-            for (int32_t l = i; l < d; l++)
-                variance +=
-                    grouped->mix[j * d + i] * grouped->mix[l * d + i] *
-                    laplace->covariance[zi_pattern_find(&laplace->pattern, first + j, first + l)];
-        for (int64_t k = 0; k < fit->rank; k++) {
-            double moved = 0;
-            for (int32_t j = i; j < d; j++)
-                moved += grouped->mix[j * d + i] * latent->root[k * n + first + j];
-            variance += moved * moved;
-        }
-        latent->sd[first + i] = sqrt(variance);
-    }
-}
-
 /* The conditional modes. Their variance is H^-1, and what the parameters' errors move them by. */
 static zic_status report_effects(zi_laplace *laplace, const double *working_root, zic_fit *fit,
                                  zic_error **error)
@@ -167,18 +155,10 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
         zi_gemm('N', 'N', zi_min(strip, n - e), fit->rank, fit->size, 1, sensitivity + e, n,
                 working_root, fit->size, 0, latent->root + e, n);
     for (int64_t k = 0; k < fit->rank; k++)
-        for (int64_t e = 0; e < n; e++)
-            latent->sd[e] += latent->root[k * n + e] * latent->root[k * n + e];
+        zi_terms_add_squares(&latent->terms, 1, latent->root + k * n, latent->sd);
+    zi_terms_add_variances(&latent->terms, 1, &laplace->pattern, laplace->covariance, latent->sd);
     for (int64_t e = 0; e < n; e++)
-        latent->sd[e] =
-            sqrt(latent->sd[e] + fmax(laplace->covariance[laplace->pattern.start[e]], 0));
-    const zi_terms *terms = &latent->terms;
-    for (int64_t t = 0; t < terms->count; t++) {
-        const zi_grouped *grouped = zi_term_is_root(&terms->terms[t]) ? terms->terms[t].data : NULL;
-        for (int64_t e = terms->first_effect[t];
-             grouped && grouped->mix && e < terms->first_effect[t + 1]; e += grouped->width)
-            mix_errors(laplace, grouped, (int32_t)e, fit);
-    }
+        latent->sd[e] = sqrt(latent->sd[e]);
     latent->guarded = laplace->guarded;
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }
@@ -193,7 +173,7 @@ zic_status zi_fit_set_marginal(zic_fit *fit, const zic_design *design, zi_margin
     zi_fit_set_rows(fit, model);
     ZI_CHECK(zi_fit_set_inference(fit, &maximum->inference, &model->totals, error));
     ZI_CHECK(zi_fit_add_latent(fit, terms, error));
-    ZI_CHECK(report_hypers(fit, &maximum->pool, error));
+    ZI_CHECK(report_hypers(fit, maximum->confounded, &maximum->pool, error));
     zi_fit_set_loglik(fit, maximum->loglik);
     fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)maximum->search.iterations;
     zi_derivatives at;

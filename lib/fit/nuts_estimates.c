@@ -3,6 +3,7 @@
 #include "estimate/convergence.h"
 #include "fit/fitted_latent.h"
 #include "fit/nuts.h"
+#include "latent/grouped.h"
 
 #include <gsl/gsl_statistics_double.h>
 
@@ -136,8 +137,10 @@ static zic_status take_covariance(zic_fit *fit, zi_pool *pool, zic_error **error
 }
 
 static zic_status take_latent(zic_fit *fit, const zi_joint *joint, const zi_sample *sample,
-                              zic_error **error)
+                              zi_pool *pool, zic_error **error)
 {
+    double *gap = ZI_NEW(pool, double, joint->effect_count);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_fit_add_latent(fit, joint->latent->terms, error));
     zi_fitted_latent *latent = fit->latent;
     int64_t n = joint->effect_count, first = joint->model->basis.size;
@@ -145,11 +148,13 @@ static zic_status take_latent(zic_fit *fit, const zi_joint *joint, const zi_samp
         latent->hyper[j - first] =
             gsl_stats_mean(sample->x + j, (size_t)fit->size, (size_t)sample->total);
     for (int64_t draw = 0; draw < sample->full_count; draw++)
-        for (int64_t i = 0; i < n; i++) {
-            double u = sample->effects[draw * n + i], gap = u - latent->mean[i];
-            latent->mean[i] += gap / (double)(draw + 1);
-            latent->sd[i] += gap * (u - latent->mean[i]);
-        }
+        for (int64_t i = 0; i < n; i++)
+            latent->mean[i] += sample->effects[draw * n + i] / (double)sample->full_count;
+    for (int64_t draw = 0; draw < sample->full_count; draw++) {
+        for (int64_t i = 0; i < n; i++)
+            gap[i] = sample->effects[draw * n + i] - latent->mean[i];
+        zi_terms_add_squares(&latent->terms, 1, gap, latent->sd);
+    }
     for (int64_t i = 0; i < n; i++)
         latent->sd[i] = sqrt(latent->sd[i] / (double)(sample->full_count - 1));
     return ZIC_OK;
@@ -163,7 +168,7 @@ zic_status zi_fit_take_sample(zic_fit *fit, const zi_joint *joint, const zi_samp
     ZI_TRY(keep_draws(fit, joint, sample, error));
     ZI_TRY(take_covariance(fit, &pool, error));
     if (joint->latent)
-        ZI_TRY(take_latent(fit, joint, sample, error));
+        ZI_TRY(take_latent(fit, joint, sample, &pool, error));
 out:
     zi_pool_free(&pool);
     return status;

@@ -4,6 +4,7 @@
 #include "base/dense.h"
 #include "base/json.h"
 #include "fit/fitted_latent.h"
+#include "latent/grouped.h"
 
 int64_t zic_fit_chain_count(const zic_fit *fit)
 {
@@ -88,6 +89,8 @@ zic_status zic_fit_kept_effects(const zic_fit *fit, int64_t kept, double *effect
                (long long)fit->posterior->joint_count);
     ZI_REQUIRE_LENGTH(length, fit->posterior->effect_count);
     zi_posterior_joint_draw(fit, kept, NULL, NULL, effects);
+    if (fit->latent)
+        zi_terms_to_user(&fit->latent->terms, effects);
     return ZIC_OK;
 }
 

@@ -60,7 +60,7 @@ void zi_grouped_root(const zi_term *term, const double *hyper, double *root, dou
     int64_t d = self->width;
     zi_fill(root, 0, d * d);
     zi_fill(slopes, 0, slopes ? term->hyper_count * d * d : 0);
-    if (term->coordinates == ZI_FOR_POSTERIOR) {
+    if (term->coordinates != ZI_FOR_MAXIMUM) {
         posterior_root(d, term->hyper_count, hyper, root, slopes);
         return;
     }
@@ -278,6 +278,14 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
     *part = (int32_t)self->parts[effect % self->width];
 }
 
+static bool is_centred(const zi_grouped *self, int effect)
+{
+    for (int k = effect + 1; self->mix && k < self->width; k++)
+        if (self->mix[k * self->width + effect] != 0)
+            return true;
+    return false;
+}
+
 static zi_hyper new_hyper(const zi_term *term, int64_t h, zi_pool *pool)
 {
     const zi_grouped *self = term->data;
@@ -287,14 +295,19 @@ static zi_hyper new_hyper(const zi_term *term, int64_t h, zi_pool *pool)
     double sd = 0.5;
     if (i == j)
         return (zi_hyper){zi_pool_format(pool, "sd(%s: %s %s)", self->factor, part, self->names[i]),
-                          ZI_HYPER_SD, (int32_t)self->parts[i],
+                          ZI_HYPER_SD,
+                          (int32_t)self->parts[i],
                           term->coordinates == ZI_FOR_MAXIMUM ? sd : log(sd * self->scale[i]),
-                          self->scale[i]};
+                          self->scale[i],
+                          is_centred(self, i)};
     return (zi_hyper){zi_pool_format(pool, "cor(%s: %s %s, %s %s)", self->factor,
                                      zic_choice_name(ZIC_CHOICE_PART, (int32_t)self->parts[j]),
                                      self->names[j], part, self->names[i]),
-                      ZI_HYPER_CORRELATION, (int32_t)self->parts[i], 0,
-                      (self->width - 2 - j) / 2.0};
+                      ZI_HYPER_CORRELATION,
+                      (int32_t)self->parts[i],
+                      0,
+                      (self->width - 2 - j) / 2.0,
+                      is_centred(self, i) || is_centred(self, j)};
 }
 
 static zic_status finish(zi_term *term, zi_pool *pool, const zi_grouped *self, zic_error **error)

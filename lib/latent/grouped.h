@@ -7,11 +7,12 @@
  * then an ordinary stationary point, which Newton's method reaches at its usual rate.
  *
  * For a maximum, the covariates of one part are also made orthogonal, so that nothing depends on
- * the origin of a slope. The term's effects and L belong to those; the user's effects are M times
- * them. */
+ * the origin of a slope. For a posterior they are only centred, so that the slopes, and their
+ * priors, stay the user's. The term's effects and L belong to the changed covariates; the user's
+ * effects are M times them. */
 #pragma once
 
-#include "latent/term.h"
+#include "latent/latent.h"
 
 enum {
     ZI_MOST_GROUP_EFFECTS = 32
@@ -46,11 +47,22 @@ void zi_grouped_root(const zi_term *term, const double *hyper, double *root, dou
 /* Turns one level's effects into the user's. */
 void zi_grouped_to_user(const zi_grouped *self, double *effects);
 
+/* The same for all the effects of all the terms. */
+void zi_terms_to_user(const zi_terms *terms, double *effects);
+
+/* sums += weight times the squares of the user's effects. */
+void zi_terms_add_squares(const zi_terms *terms, double weight, const double *effects,
+                          double *sums);
+
+/* sums += weight times the variances of the user's effects, from the covariance of the terms'. */
+void zi_terms_add_variances(const zi_terms *terms, double weight, const zi_pattern *pattern,
+                            const double *covariance, double *sums);
+
 /* Effect k's covariate in a row, after mixing. */
 double zi_grouped_covariate(const zi_grouped *self, const zi_latent_effect *effects, int k,
                             int64_t row);
 
-/* Sets `scale`, and for a maximum `mix`. */
+/* Sets `scale` and `mix`. */
 zic_status zi_grouped_standardise(zi_grouped *self, int coordinates, zi_pool *pool,
                                   const zi_latent_statement *statement, const zic_design *design,
                                   zic_error **error);

@@ -29,12 +29,14 @@ typedef struct {
      * typical one. A correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with
      * a = eta + scale. */
     double scale;
+    bool centred; /* it concerns an intercept at the means of its slopes' covariates */
 } zi_hyper;
 
 /* Which working coordinates a term uses. A kind may use a posterior's for both. */
 enum {
     ZI_FOR_POSTERIOR,
-    ZI_FOR_MAXIMUM
+    ZI_FOR_MAXIMUM,
+    ZI_FOR_GIVEN /* a posterior's, but of the effects as the user states them */
 };
 
 /* Row i's predictor gains value[i] u[index[i]]. The index is negative for nothing, and `value` is
