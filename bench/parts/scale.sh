@@ -12,16 +12,16 @@ echo '| Zero part | Restarts | Seconds | ms each | pscl, ms each | Ratio | On a 
     'Not converged | Higher, lower than pscl | Mean lead |'
 echo '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|'
 for columns in 6 1; do
-    for restarts in -1 1 2; do
+    for restarts in -1 0 2; do
         build/bench/bench_responses $sample $columns $restarts none "$work/$restarts.csv" >/dev/null
     done
     peer=()
     if Rscript -e 'library(pscl)' >/dev/null 2>&1; then
-        mapfile -t peer < <(Rscript bench/responses.R $columns "$work"/{-1,1,2}.csv)
+        mapfile -t peer < <(Rscript bench/responses.R $columns "$work"/{-1,0,2}.csv)
     fi
-    for restarts in -1 1 2; do
+    for restarts in -1 0 2; do
         echo "$(build/bench/bench_responses $responses $columns $restarts none)" \
-            "${peer[restarts > 0 ? restarts : 0]:-- - - -}" |
+            "${peer[restarts < 1 ? restarts + 1 : 2]:-- - - -}" |
             awk -v n=$responses -v columns=$columns -v restarts=$restarts '{
                 printf "| %s | %s | %.1f | %.2f | %.0f | %.0fx | %.0f%% | %d | %s, %s | %s |\n",
                     (columns > 1 ? "5 covariates" : "intercept"), (restarts < 0 ? "default" : restarts),

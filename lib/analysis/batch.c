@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-/* Beyond this many rows, further starts find little but cliffs, at three times the cost. */
+/* Beyond this many rows, a second further start adds a third to the cost and finds little. */
 enum {
     MOST_RESTARTED_ROWS = 1000
 };
@@ -121,7 +121,7 @@ static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_
     once.restarts = 0;
     ZI_CHECK(zi_fit_near_limit(*full, &once, &small, team, reduced, error));
     if ((*full)->outcome == ZIC_OUTCOME_CONVERGED && (*reduced)->outcome == ZIC_OUTCOME_CONVERGED &&
-        self->spec->restarts == 0)
+        (self->spec->restarts == 0 || self->spec->restarts == ZI_FEWER_RESTARTS))
         return ZIC_OK;
     zic_fit *rival = NULL;
     ZI_CHECK(zi_fit_on_team(self->spec, &small, team, &rival, error));
@@ -218,7 +218,7 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
     zic_status status;
     zic_spec own = *spec;
     if (own.restarts == ZI_USUAL_RESTARTS && design->rows > MOST_RESTARTED_ROWS)
-        own.restarts = 0;
+        own.restarts = ZI_FEWER_RESTARTS;
     batcher self = {.spec = &own, .design = design, .responses = responses};
     zi_team team;
     zi_spec_start_team(spec, &team);

@@ -95,9 +95,10 @@ zic_status zi_restart(zi_maximum *maximum, const zi_problem *problem, int most, 
         return ZIC_OK;
     const zi_basis_part *zero = &problem->basis->parts[ZI_ZERO];
     int64_t slopes = zero->dense - zero->has_intercept;
-    int64_t count = most == ZI_USUAL_RESTARTS ? usual_count(problem, slopes)
-                    : slopes > 0              ? most
-                                              : zi_min(most, EXTREMES);
+    int64_t count = most == ZI_USUAL_RESTARTS   ? usual_count(problem, slopes)
+                    : most == ZI_FEWER_RESTARTS ? zi_min(usual_count(problem, slopes), 1)
+                    : slopes > 0                ? most
+                                                : zi_min(most, EXTREMES);
     zi_search *rival = &maximum->rival;
     zi_random random;
     zi_random_init(&random, 1, 0);

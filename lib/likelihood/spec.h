@@ -8,7 +8,8 @@
 #include <zicount/spec.h>
 
 enum {
-    ZI_USUAL_RESTARTS = -1
+    ZI_USUAL_RESTARTS = -1,
+    ZI_FEWER_RESTARTS = -2 /* one, where any is usual */
 };
 
 struct zic_spec {
