@@ -164,6 +164,7 @@ zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error)
         inla->reference = log_mass;
     double weight = exp(log_mass - inla->reference);
     inla->total += weight;
+    inla->heaviest = fmax(inla->heaviest, weight);
     return inla->visit(inla->context, &inla->slice, weight, error);
 }
 
@@ -214,6 +215,8 @@ zic_status zi_inla_integrate(zi_inla *inla, zic_error **error)
     zi_team_set_stage(inla->slice.laplace->team, "integrating over the hyperparameters");
     ZI_TRY(find_centre(inla, &pool, error));
     ZI_TRY((inla->on_grid ? zi_inla_sum_grid : zi_inla_sum_composite)(inla, &pool, error));
+    if (inla->outer_count > 0 && inla->heaviest > 0.85 * inla->total)
+        inla->converged = false;
     inla->log_marginal = inla->reference + log(inla->total) + inla->log_volume;
     if (!isfinite(inla->log_marginal))
         status = ZI_FAIL(error, ZIC_ERROR_NUMERIC,

@@ -9,7 +9,7 @@ typedef struct {
     bool follows_zeros; /* the grid covers every coefficient of an inflation */
     int64_t outer_count, iterations;
     int64_t points, failures; /* slices that were summed, and that could not be found */
-    double total, log_marginal;
+    double total, heaviest, log_marginal;
 
     /* Gets each slice with its weight; the weights sum to `total`. */
     zic_status (*visit)(void *context, const zi_slice *slice, double weight, zic_error **error);

@@ -18,6 +18,10 @@ static const double usual_spacing = 1.25;
 static const double deepest_fall = 7, reach = 4;
 /* What may be left uncorrected, in standard deviations. */
 static const double negligible = 0.02;
+/* The furthest that the rows' correction moves a mode, in working coordinates. */
+static const double most_move = 0.5;
+/* A path that holds this many times the normal's mass has left the effects' conditional mean. */
+static const double most_mass = 4;
 
 struct zi_path {
     zi_block_work *work;
@@ -137,7 +141,7 @@ static double integrate_axis(zi_slice *self, int64_t axis)
         mean = sums[1] / sums[0];
         sd = sqrt(sums[2] / sums[0] - mean * mean);
     }
-    if (!(sd > 0))
+    if (!(sd > 0 && sums[0] < most_mass * sqrt(2 * M_PI)))
         return INFINITY;
     self->skewness[axis] =
         (sums[3] / sums[0] - mean * (3 * sd * sd + mean * mean)) / (sd * sd * sd);
@@ -197,7 +201,11 @@ static zic_status tilt_rows(zi_slice *self, zic_error **error)
                 zi_latent_add_gradient(latent, b, c, path->slopes[b][c], path->u_gradient);
             }
     }
-    project_gradients(self, self->pull);
+    project_gradients(self, path->slope);
+    /* The rows were tilted at x, which says nothing of points far from it along a flat axis. */
+    for (int64_t k = 0; k < self->rank; k++)
+        self->pull[k] +=
+            limited(path->slope[k] - self->pull[k], most_move * sqrt(self->curvature[k]));
     return ZIC_OK;
 }
 
