@@ -36,7 +36,16 @@ def test_a_posterior_ignores_the_origin_of_a_slope(zicount, data, tmp_path, meth
     def fit(time):
         model, effects = tmp_path / "model.json", tmp_path / "effects.csv"
         formula = f"count ~ mined + {time} + (1 + {time} | site)"
-        options = ("--family", "poisson", "--method", method, "--save", model, "--effects", effects)
+        options = (
+            "--family",
+            "poisson",
+            "--method",
+            method,
+            "--save",
+            model,
+            "--effects",
+            effects,
+        )
         report = zicount.json("fit", data, formula, *options)
         means = column(table(zicount("predict", model, data).stdout), "mean")
         return report, means, table(effects.read_text())
