@@ -231,6 +231,51 @@ static void draws_pass_32_bits_and_follow_the_seed(void **state)
     zic_distribution_free(d);
 }
 
+/* One mean takes a table of the CDF, and an array of equal means does not. */
+static void tabulated_draws_match_the_sampler(void **state)
+{
+    enum {
+        COUNT = 20000
+    };
+    static double means[COUNT], y[COUNT], expected[COUNT];
+    const int32_t families[] = {ZIC_FAMILY_POISSON, ZIC_FAMILY_GEOMETRIC, ZIC_FAMILY_BINOMIAL};
+    for (int k = 0; k < 9; k++) {
+        double mean = (double[]){0.02, 3, 9}[k % 3];
+        zic_distribution *d =
+            create(families[k / 3], k % 2 ? ZIC_ZEROS_INFLATED : ZIC_ZEROS_NONE, mean);
+        if (k % 2)
+            set(d, ZIC_PARAMETER_PI, 0.3);
+        if (families[k / 3] == ZIC_FAMILY_BINOMIAL)
+            set(d, ZIC_PARAMETER_TRIALS, 12);
+        assert_ok(zic_distribution_draw(d, 3, y, COUNT, &error));
+        zi_fill(means, mean, COUNT);
+        assert_ok(zic_distribution_set(d, ZIC_PARAMETER_MEAN, means, COUNT, &error));
+        assert_ok(zic_distribution_draw(d, 3, expected, COUNT, &error));
+        assert_memory_equal(y, expected, sizeof y);
+        zic_distribution_free(d);
+    }
+}
+
+/* Sums of the masses in extended precision, across the range of the uniform expansion. */
+static void central_poisson_tails_match_sums(void **state)
+{
+    const double means[] = {19.5, 31, 47.3, 120, 500.25, 690};
+    for (int k = 0; k < ZI_LENGTH(means); k++) {
+        static long double mass[1500];
+        zic_distribution *d = create(ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, means[k]);
+        long double lower = mass[0] = expl(-means[k]), upper = 0;
+        for (int y = 1; y < ZI_LENGTH(mass); y++) {
+            lower += mass[y] = mass[y - 1] * means[k] / y;
+            if (lower > 1e-50)
+                assert_relative(cdf(d, ZIC_TAIL_LOWER, y), (double)lower, 2e-13);
+        }
+        for (int y = ZI_LENGTH(mass) - 1; y > 0; upper += mass[y--])
+            if (upper > 1e-50)
+                assert_relative(cdf(d, ZIC_TAIL_UPPER, y), (double)upper, 2e-13);
+        zic_distribution_free(d);
+    }
+}
+
 static void arrays_go_element_by_element(void **state)
 {
     const double mean[] = {1, NAN, 3}, y[] = {0, 1, 1};
@@ -320,5 +365,6 @@ TEST_MAIN(TEST(log_pmfs_match_mpmath), TEST(tails_match_mpmath), TEST(quantiles_
           TEST(the_ends_of_the_support), TEST(a_mean_of_zero_is_a_point_mass),
           TEST(infinite_theta_gives_the_limit), TEST(heavy_tails_have_infinite_moments),
           TEST(a_truncated_variance_does_not_cancel), TEST(draws_pass_32_bits_and_follow_the_seed),
+          TEST(tabulated_draws_match_the_sampler), TEST(central_poisson_tails_match_sums),
           TEST(arrays_go_element_by_element), TEST(long_arrays_match_single_elements),
           TEST(a_side_with_almost_no_mass_keeps_its_accuracy), TEST(bad_input_is_named))

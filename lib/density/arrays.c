@@ -277,6 +277,11 @@ zic_status zic_distribution_draw(const zic_distribution *distribution, uint64_t 
     ZI_CHECK(open_cursor(&at, distribution, length, error));
     zi_random random;
     zi_random_init(&random, seed, 0);
+    if (at.varying_count == 0 && length > 0) {
+        ZI_CHECK(move_to(&at, 0, error));
+        zi_draw_many(&at.current, &random, length, y);
+        return ZIC_OK;
+    }
     for (int64_t i = 0; i < length; i++) {
         ZI_CHECK(move_to(&at, i, error));
         y[i] = zi_distribution_draw(&at.current, &random);

@@ -63,6 +63,8 @@ typedef struct {
     void (*ratios)(double first, int count, const zi_parameters *parameters, double *ratio);
     zi_moments (*moments)(const zi_parameters *parameters);
     double (*draw)(const zi_parameters *parameters, zi_random *random);
+    /* Whether `draw` is the quantile of one uniform, so that a table can stand in. Optional. */
+    bool (*inverts)(const zi_parameters *parameters);
 } zi_scalar_family;
 
 /* The simpler distributions as a predictor goes to minus and plus infinity; NULL for none. */

@@ -12,7 +12,13 @@ static double log_pmf(double y, const zi_parameters *parameters)
 /* P(Y > y) = I_p(y + 1, r), with p = mu / (mu + r). */
 static zi_tails log_tails(double y, const zi_parameters *parameters)
 {
-    double mu = parameters->mean, log_f = log_pmf(y, parameters);
+    double mu = parameters->mean;
+    if (isinf(parameters->size)) {
+        zi_tails central = zi_poisson_central_log_tails(y, mu);
+        if (!isnan(central.lower))
+            return central;
+    }
+    double log_f = log_pmf(y, parameters);
     if (y == 0 || mu == 0 || isinf(mu))
         return zi_log_tails_from_lower(mu == 0 ? 0 : log_f);
     /* No double tells this size from an infinite one. */
@@ -41,4 +47,9 @@ static double draw(const zi_parameters *parameters, zi_random *random)
     return zi_random_nb(random, parameters->mean, parameters->size);
 }
 
-const zi_scalar_family zi_scalar_nb = {log_pmf, log_tails, ratios, moments, draw};
+static bool inverts(const zi_parameters *parameters)
+{
+    return zi_nb_inverts(parameters->mean, parameters->size);
+}
+
+const zi_scalar_family zi_scalar_nb = {log_pmf, log_tails, ratios, moments, draw, inverts};

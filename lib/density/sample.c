@@ -58,11 +58,21 @@ double zi_random_poisson(zi_random *random, double mu)
     return y;
 }
 
+bool zi_nb_inverts(double mu, double size)
+{
+    return mu < least_rejection_mean && mu < 100 * size;
+}
+
+bool zi_binomial_inverts(double trials, zi_tails chance)
+{
+    return chance.lower <= chance.upper && trials * chance.lower < least_rejection_mean;
+}
+
 double zi_random_nb(zi_random *random, double mu, double size)
 {
     if (isinf(size) || !isfinite(mu))
         return zi_random_poisson(random, mu);
-    if (mu < least_rejection_mean && mu < 100 * size) {
+    if (zi_nb_inverts(mu, size)) {
         double p = mu / (mu + size);
         return invert(random, exp(zi_nb_log_pmf(0, mu, size)), size * p, p);
     }
@@ -75,7 +85,7 @@ double zi_random_binomial(zi_random *random, double trials, zi_tails chance)
     if (chance.lower > chance.upper)
         return trials - zi_random_binomial(random, trials, zi_swap_tails(chance));
     double p = chance.lower, mean = trials * p, odds = p / chance.upper;
-    if (mean < least_rejection_mean)
+    if (zi_binomial_inverts(trials, chance))
         return invert(random, exp(trials * log1p(-p)), trials * odds, -odds);
     if (isnan(mean))
         return mean;

@@ -57,6 +57,57 @@ double zi_poisson_log_pmf(double y, double mu)
     return -zi_stirling_error(y) - zi_deviance_term(y, mu, y - mu) - (log_2pi + log(y)) / 2;
 }
 
+/* Temme's uniform expansion. With a = y + 1, a eta^2 / 2 the deviance term, and eta of the sign of
+ * mu - a,
+ *
+ *     P(Y <= y) = erfc(eta sqrt(a / 2)) / 2 + exp(-a eta^2 / 2) / sqrt(2 pi a) B(eta) / (1 + b_1 /
+ * a).
+ *
+ * Integration by parts gives B's coefficients as b_m = f_m+1 + (m + 2) b_m+2 / a, from those of
+ * eta / (mu / a - 1). */
+zi_tails zi_poisson_central_log_tails(double y, double mu)
+{
+    static const double f[] = {1,
+                               -0.3333333333333333,
+                               0.08333333333333333,
+                               -0.014814814814814815,
+                               0.0011574074074074073,
+                               0.0003527336860670194,
+                               -0.0001787551440329218,
+                               3.919263178522438e-05,
+                               -2.185448510679992e-06,
+                               -1.85406221071516e-06,
+                               8.296711340953087e-07,
+                               -1.7665952736826078e-07,
+                               6.707853543401498e-09,
+                               1.0261809784240309e-08,
+                               -4.382036018453353e-09,
+                               9.14769958223679e-10,
+                               -2.5514193994946248e-11,
+                               -5.830772132550426e-11,
+                               2.4361948020667415e-11,
+                               -5.0276692801141755e-12,
+                               1.1004392031956135e-13};
+    double a = y + 1, gap = (y - mu) + 1, deviance = y < 30 ? NAN : zi_deviance_term(a, mu, gap);
+    if (!(deviance < 100 && deviance < a / 8))
+        return (zi_tails){NAN, NAN};
+    double inverse = 1 / a, root = sqrt(deviance),
+           eta = (gap < 0 ? 1 : -1) * sqrt(2 * deviance * inverse);
+    double b_even = 0, b_odd = 0, even = 0, odd = 0, square = eta * eta;
+#pragma GCC unroll 10
+    for (int m = 18; m >= 0; m -= 2) {
+        b_even = f[m + 1] + (m + 2) * inverse * b_even;
+        b_odd = f[m + 2] + (m + 3) * inverse * b_odd;
+        even = even * square + b_even;
+        odd = odd * square + b_odd;
+    }
+    double rest =
+        exp(-deviance) * sqrt(inverse / (2 * M_PI)) * (even + eta * odd) / (1 + b_odd * inverse);
+    double tail = erfc(root) / 2 + (gap < 0 ? rest : -rest);
+    zi_tails logs = {log(tail), log1p(-tail)};
+    return gap < 0 ? logs : zi_swap_tails(logs);
+}
+
 /* f(y) / f(0) = the product of (theta + k) p / (k + 1) over k < y, with p = mu / (mu + theta). */
 static double nb_rise(int y, double mu, double theta)
 {

@@ -45,6 +45,9 @@ double zi_deviance_term(double x, double m, double gap);
 
 double zi_poisson_log_pmf(double y, double mu);
 
+/* log P(Y <= y) and log P(Y > y) for a large y near mu; NaN elsewhere. */
+zi_tails zi_poisson_central_log_tails(double y, double mu);
+
 /* theta may be infinite. */
 double zi_nb_log_pmf(double y, double mu, double theta);
 

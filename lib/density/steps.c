@@ -37,3 +37,22 @@ double zi_steps_quantile(const zi_steps *steps, const zi_distribution *d, double
     }
     return zi_distribution_quantile(d, p, upper);
 }
+
+void zi_draw_many(const zi_distribution *d, zi_random *random, int64_t count, double *y)
+{
+    const zi_scalar_family *family = d->family->scalar;
+    if (isnan(d->parameters.mean) || zi_is_renormalised(d->zeros) || family->inverts == NULL ||
+        !family->inverts(&d->parameters)) {
+        for (int64_t i = 0; i < count; i++)
+            y[i] = zi_distribution_draw(d, random);
+        return;
+    }
+    zi_distribution plain = *d;
+    plain.pi = (zi_tails){0, 1};
+    zi_steps steps;
+    zi_steps_init(&steps, &plain, count);
+    for (int64_t i = 0; i < count; i++) {
+        bool structural = d->pi.lower > 0 && zi_random_uniform(random) <= d->pi.lower;
+        y[i] = structural ? 0 : zi_steps_quantile(&steps, &plain, zi_random_uniform(random), false);
+    }
+}

@@ -17,5 +17,8 @@ typedef struct {
 /* Tabulates as much of the middle of the distribution as `uses` quantiles repay. */
 void zi_steps_init(zi_steps *steps, const zi_distribution *d, int64_t uses);
 
+/* The results of `count` calls of zi_distribution_draw. */
+void zi_draw_many(const zi_distribution *d, zi_random *random, int64_t count, double *y);
+
 /* The result of zi_distribution_quantile. */
 double zi_steps_quantile(const zi_steps *steps, const zi_distribution *d, double p, bool upper);

@@ -86,6 +86,11 @@ static double draw(const zi_parameters *parameters, zi_random *random)
     return zi_random_binomial(random, parameters->trials, parameters->chance);
 }
 
+static bool inverts(const zi_parameters *parameters)
+{
+    return zi_binomial_inverts(parameters->trials, parameters->chance);
+}
+
 static void from_predictors(zi_parameters *parameters)
 {
     double odds = parameters->mean;
@@ -117,7 +122,7 @@ const zi_family ZI_ISA(zi_family_binomial) = {
     .count_terms = zi_factorial_terms,
     .evaluate = evaluate,
     .log_mean = log_mean,
-    .scalar = &(const zi_scalar_family){log_pmf, log_tails, ratios, moments, draw},
+    .scalar = &(const zi_scalar_family){log_pmf, log_tails, ratios, moments, draw, inverts},
     .from_predictors = from_predictors,
     .complete = complete,
     .start = start,
