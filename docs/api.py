@@ -38,7 +38,6 @@ def section(name: str) -> str:
 
 def main() -> None:
     names = re.findall(r"#include <zicount/(.*)>", (HEADERS / "zicount.h").read_text())
-    names.sort(key=lambda name: name != "core.h")
     print("# API reference\n")
     print("Written from the headers by `docs/api.py`. `<zicount/zicount.h>` includes them all.\n")
     print(" · ".join(f"[{name}](#{name.replace('.', '')})" for name in names))

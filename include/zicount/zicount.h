@@ -2,29 +2,38 @@
 #ifndef ZICOUNT_ZICOUNT_H
 #define ZICOUNT_ZICOUNT_H
 
-#include <zicount/arrow.h>
-#include <zicount/batch.h>
-#include <zicount/check.h>
-#include <zicount/compare.h>
+/* Conventions */
 #include <zicount/core.h>
+
+/* Data and models */
+#include <zicount/arrow.h>
 #include <zicount/design.h>
-#include <zicount/distribution.h>
+#include <zicount/formula.h>
+#include <zicount/geometry.h>
+#include <zicount/prior.h>
+#include <zicount/spec.h>
+#include <zicount/table.h>
+
+/* Fits */
 #include <zicount/effects.h>
 #include <zicount/field.h>
 #include <zicount/fit.h>
-#include <zicount/formula.h>
-#include <zicount/geometry.h>
 #include <zicount/inla.h>
-#include <zicount/likelihood.h>
 #include <zicount/posterior.h>
-#include <zicount/predict.h>
-#include <zicount/prior.h>
 #include <zicount/save.h>
-#include <zicount/spec.h>
+
+/* Analysis */
+#include <zicount/check.h>
+#include <zicount/compare.h>
+#include <zicount/predict.h>
 #include <zicount/stepwise.h>
-#include <zicount/stream.h>
-#include <zicount/table.h>
 #include <zicount/tests.h>
 #include <zicount/uncertainty.h>
+
+/* Scale, and the lower layers */
+#include <zicount/batch.h>
+#include <zicount/distribution.h>
+#include <zicount/likelihood.h>
+#include <zicount/stream.h>
 
 #endif
