@@ -1,4 +1,4 @@
-"""Sets INLA beside long runs of NUTS on the six Illinois models, as a Markdown table.
+"""Sets INLA beside long runs of NUTS on the Illinois models, as a Markdown table.
 
 Usage: agreement.py ZICOUNT COUNTIES.csv DIRECTORY. Runs found in the directory are not repeated.
 """
@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 TERMS = "elev_max4km_ft + pop_per_sqmi"
+# A hurdle's parts are independent, so one with a constant zero part would add nothing new.
 # The field of a negative binomial model mixes slowly, so those chains are longer.
 MODELS = [
     ("zip", "1", 1500),
     ("zap", TERMS, 1000),
     ("zinb", "1", 4000),
     ("zanb", TERMS, 2000),
-    ("zap", "1", 1000),
-    ("zanb", "1", 2000),
 ]
 
 
