@@ -1,21 +1,79 @@
-plots = static_library('plot', run_command('sh', '-c', 'ls plot/*.c', check: true).stdout().split(), dependencies: [zicount_dep, maths])
+plots = static_library(
+  'plot',
+  files(
+    'plot/frequencies.c',
+    'plot/map.c',
+    'plot/plot.c',
+  ),
+  dependencies: [zicount_dep, maths],
+)
 
-foreach source : run_command('sh', '-c', 'ls *.c papers/*.c 2>/dev/null; true', check: true).stdout().split()
-  executable(source.split('/')[-1].split('.')[0], source, link_with: plots, dependencies: [zicount_dep, maths])
-endforeach
+zicount_command = executable(
+  'zicount',
+  files(
+    'cli/after_fit.c',
+    'cli/batch.c',
+    'cli/check.c',
+    'cli/columns.c',
+    'cli/compare.c',
+    'cli/counts.c',
+    'cli/csv.c',
+    'cli/draws.c',
+    'cli/effects.c',
+    'cli/fields.c',
+    'cli/fit.c',
+    'cli/fit_plot.c',
+    'cli/geometry.c',
+    'cli/input.c',
+    'cli/main.c',
+    'cli/manual.c',
+    'cli/margins.c',
+    'cli/model.c',
+    'cli/number.c',
+    'cli/options.c',
+    'cli/outputs.c',
+    'cli/posterior.c',
+    'cli/predict.c',
+    'cli/quantities.c',
+    'cli/report.c',
+    'cli/saved.c',
+    'cli/simulate.c',
+    'cli/step.c',
+    'cli/support.c',
+    'cli/tests.c',
+    'cli/uncertainty.c',
+  ),
+  link_with: plots,
+  dependencies: [zicount_dep, jansson, maths],
+  install: true,
+)
 
-cli_sources = run_command('sh', '-c', 'ls cli/*.c 2>/dev/null; true', check: true).stdout().split()
-if 'cli/input.c' in cli_sources
-  zicount_command = executable('zicount', cli_sources, link_with: plots, dependencies: [zicount_dep, jansson, maths], install: true)
+if meson.can_run_host_binaries()
   custom_target(
     output: 'zicount.1',
     command: [zicount_command, '--manual'],
     capture: true,
-    install: meson.can_run_host_binaries(),
+    install: true,
     install_dir: get_option('mandir') / 'man1',
   )
 endif
 
-if import('fs').exists('mpi/meson.build')
-  subdir('mpi')
-endif
+programs = [
+  'arrays',
+  'papers/exposed_infants',
+  'papers/lyme_illinois',
+  'papers/shanker',
+  'papers/trial_counts',
+  'papers/vaccine_uptake',
+  'sids',
+]
+foreach program : programs
+  executable(
+    program.split('/')[-1],
+    program + '.c',
+    link_with: plots,
+    dependencies: [zicount_dep, maths],
+  )
+endforeach
+
+subdir('mpi')

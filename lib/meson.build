@@ -1,7 +1,16 @@
-sources = files(run_command('sh', '-c', 'find . -name "*.c" ! -name "*.isa.c" | sort', check: true).stdout().split())
+sources = []
+# Compiled once for each instruction set; base/isa.c chooses at run time.
+isa_sources = []
 
-# Compiled once for each instruction set; lib/base/isa.c chooses at run time.
-isa_sources = files(run_command('sh', '-c', 'find . -name "*.isa.c" | sort', check: true).stdout().split())
+subdir('base')
+subdir('data')
+subdir('density')
+subdir('likelihood')
+subdir('latent')
+subdir('estimate')
+subdir('criteria')
+subdir('fit')
+subdir('analysis')
 
 instruction_sets = {'baseline': []}
 vector_maths = []

@@ -7,14 +7,82 @@ test_dependencies = [zicount_internal_dep, cmocka]
 test_arguments = '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())
 support = static_library(
   'support',
-  run_command('sh', '-c', 'ls support/*.c', check: true).stdout().split(),
+  files(
+    'support/clusters.c',
+    'support/grid.c',
+    'support/grid_checks.c',
+    'support/laws.c',
+    'support/panel.c',
+    'support/sample.c',
+    'support/scenarios.c',
+    'support/scene.c',
+    'support/support.c',
+    'support/tables.c',
+    'support/uses_of_data.c',
+    'support/uses_of_fits.c',
+  ),
   c_args: test_arguments,
-  dependencies: [zicount_internal_dep.partial_dependency(includes: true, compile_args: true), cmocka],
+  dependencies: [
+    zicount_internal_dep.partial_dependency(includes: true, compile_args: true),
+    cmocka,
+  ],
   build_by_default: false,
 )
 
-foreach source : run_command('sh', '-c', 'ls test_*.c slow_*.c 2>/dev/null; true', check: true).stdout().split()
-  name = source.split('.')[0]
-  program = executable(name, source, c_args: test_arguments, link_with: support, dependencies: test_dependencies, build_by_default: false)
-  test(name, program, protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, suite: name.startswith('slow') ? 'slow' : 'quick', timeout: 1800)
+programs = [
+  'test_analysis',
+  'test_arrow',
+  'test_batch',
+  'test_bordered',
+  'test_check',
+  'test_csv',
+  'test_derive',
+  'test_diagnostics',
+  'test_distribution',
+  'test_factor',
+  'test_families',
+  'test_fields',
+  'test_formula',
+  'test_grid',
+  'test_guest',
+  'test_inference',
+  'test_inla',
+  'test_joint',
+  'test_kernel',
+  'test_laplace',
+  'test_likelihood',
+  'test_maximum',
+  'test_mixed',
+  'test_posterior',
+  'test_predict',
+  'test_prior',
+  'test_save',
+  'test_stream',
+  'test_threads',
+  'slow_analysis',
+  'slow_batch',
+  'slow_calibration',
+  'slow_cancelling',
+  'slow_failures',
+  'slow_grid',
+  'slow_mixed',
+  'slow_predict',
+]
+foreach name : programs
+  program = executable(
+    name,
+    name + '.c',
+    c_args: test_arguments,
+    link_with: support,
+    dependencies: test_dependencies,
+    build_by_default: false,
+  )
+  test(
+    name,
+    program,
+    protocol: 'tap',
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+    suite: name.startswith('slow') ? 'slow' : 'quick',
+    timeout: 1800,
+  )
 endforeach

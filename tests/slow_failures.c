@@ -8,6 +8,7 @@
 #include <execinfo.h>
 #include <link.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -33,7 +34,7 @@ void real_free(void *memory) __asm__(ALLOCATOR("free"));
 
 /* Allocations from `first` to `last` fail. */
 static struct {
-    bool armed, surveying, refused_qhull, refused_jansson;
+    bool armed, surveying, refused_jansson;
     int64_t seen, first, last, live;
 } heap;
 
@@ -48,9 +49,9 @@ typedef struct {
     uintptr_t start, end;
 } library;
 
-/* OpenBLAS does not check its own small allocations, and Qhull leaks at a few of its own. Jansson's
- * parser drops a character instead of failing, which a saved fit's checksum then finds. */
-static library blas = {"libopenblas"}, qhull = {"libqhull"}, jansson = {"libjansson"};
+/* OpenBLAS does not check its own small allocations. Jansson's parser drops a character instead of
+ * failing, which a saved fit's checksum then finds. */
+static library blas = {"libopenblas"}, jansson = {"libjansson"};
 
 static int find_code(struct dl_phdr_info *object, size_t size, void *sought)
 {
@@ -98,7 +99,6 @@ UNCHECKED static bool refuses(const void *caller)
         survey_allocation();
     if (heap.seen < heap.first || heap.seen > heap.last)
         return false;
-    heap.refused_qhull |= holds(&qhull, caller);
     heap.refused_jansson |= holds(&jansson, caller);
     errno = ENOMEM;
     return true;
@@ -145,6 +145,13 @@ UNCHECKED int clock_gettime(clockid_t clock_id, struct timespec *tp)
     return 0;
 }
 
+/* The dynamic loader keeps a block when memory runs out while iconv loads a module. */
+const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");
+const char *leak_suppressions(void)
+{
+    return "leak:_dl_map_object_deps";
+}
+
 static int faults;
 
 /* A run ends as a sound one does, or else with `status` and an error to match, and frees all. */
@@ -154,11 +161,11 @@ static zic_status run_under_stress(const scenario *chosen, const scene *given, t
     zic_error *error = NULL;
     char message[200] = "";
     heap.seen = heap.live = 0;
-    heap.refused_qhull = heap.refused_jansson = false;
+    heap.refused_jansson = false;
     heap.armed = true;
     zic_status status = scenario_run(chosen, given, &run, &error);
     zic_status recorded = zic_error_status(error);
-    strncat(message, error ? zic_error_message(error) : "", sizeof message - 1);
+    snprintf(message, sizeof message, "%s", error ? zic_error_message(error) : "");
     zic_error_free(error);
     heap.armed = false;
     if (heap.refused_jansson && strstr(message, "checksum"))
@@ -166,7 +173,7 @@ static zic_status run_under_stress(const scenario *chosen, const scene *given, t
     const char *fault = status == ZIC_OK && run.digest != digest ? "another result"
                         : status != ZIC_OK && status != expected ? "another status"
                         : status != recorded                     ? "no error to match"
-                        : heap.live > 0 && !heap.refused_qhull   ? "a leak"
+                        : heap.live > 0                          ? "a leak"
                                                                  : NULL;
     if (fault && faults++ < 20)
         print_error("%s, at %lld: %s (%s)\n", chosen->name, (long long)when, fault, message);
@@ -176,7 +183,6 @@ static zic_status run_under_stress(const scenario *chosen, const scene *given, t
 static void every_allocation_may_fail(void **state)
 {
     dl_iterate_phdr(find_code, &blas);
-    dl_iterate_phdr(find_code, &qhull);
     dl_iterate_phdr(find_code, &jansson);
     digest_callers(); /* whose first use allocates */
     faults = 0;

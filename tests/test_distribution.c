@@ -52,9 +52,9 @@ static zic_distribution *from_case(const json_t *c)
     zic_distribution *d = create(family, zeros, 1);
     assert_ok(zic_distribution_set_threshold(d, json_integer_value(json_object_get(c, "threshold")),
                                              &error));
-    for (int32_t k = 0; zic_parameter_name(k); k++)
-        if (json_object_get(c, zic_parameter_name(k)))
-            set(d, k, number(c, zic_parameter_name(k)));
+    for (int32_t k = 0; zic_distribution_parameter_name(k); k++)
+        if (json_object_get(c, zic_distribution_parameter_name(k)))
+            set(d, k, number(c, zic_distribution_parameter_name(k)));
     return d;
 }
 

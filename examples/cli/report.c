@@ -48,11 +48,11 @@ static json_t *parameters_json(const zic_fit *fit)
 static json_t *natural_json(const zic_fit *fit)
 {
     json_t *natural = json_object();
-    for (int32_t k = 0; zic_parameter_name(k); k++) {
+    for (int32_t k = 0; zic_distribution_parameter_name(k); k++) {
         double estimate, se, lower, upper;
         CHECK(zic_fit_natural(fit, k, cli_level(), &estimate, &se, &lower, &upper, &error));
         if (!isnan(estimate))
-            json_object_set_new(natural, zic_parameter_name(k),
+            json_object_set_new(natural, zic_distribution_parameter_name(k),
                                 json_pack("{s:o, s:o, s:o, s:o, s:b}", "estimate",
                                           cli_json_number(estimate), "se", cli_json_number(se),
                                           "lower", cli_json_number(lower), "upper",

@@ -100,7 +100,7 @@ static void compare(const char *title, const zic_design *design, plot *figure)
     const int32_t shown[] = {ZIC_PARAMETER_MEAN, ZIC_PARAMETER_R, ZIC_PARAMETER_THETA,
                              ZIC_PARAMETER_PI};
     for (size_t k = 0; k < sizeof shown / sizeof *shown; k++)
-        print_row(zic_parameter_name(shown[k]), 3, &result.natural[0][shown[k]],
+        print_row(zic_distribution_parameter_name(shown[k]), 3, &result.natural[0][shown[k]],
                   ZIC_PARAMETER_R + 1);
     print_row("Chi-square", 2, result.chi_square, 1);
     print_row("p", 3, result.p, 1);

@@ -20,7 +20,7 @@ enum {
 };
 
 /* The name of a ZIC_PARAMETER, such as "theta"; NULL if there is none. */
-const char *zic_parameter_name(int32_t parameter);
+const char *zic_distribution_parameter_name(int32_t parameter);
 
 /* Words for what the dispersion part of a ZIC_FAMILY models; NULL if it has no such part. */
 const char *zic_family_dispersion(int32_t family);

@@ -69,7 +69,7 @@ zic_status zic_distribution_set(zic_distribution *distribution, int32_t paramete
 {
     ZI_REQUIRE_POINTER(distribution);
     ZI_REQUIRE_POINTER(values);
-    const char *name = zic_parameter_name(parameter);
+    const char *name = zic_distribution_parameter_name(parameter);
     const zi_kernel *kernel = &distribution->kernel;
     ZI_REQUIRE(name != NULL, "`parameter` %d is not a ZIC_PARAMETER", parameter);
     ZI_REQUIRE(zi_kernel_has_parameter(kernel, parameter),
@@ -124,9 +124,9 @@ static zic_status open_cursor(cursor *self, const zic_distribution *distribution
         bool replaced = (k == ZIC_PARAMETER_MEAN || k == kernel->family->alternative) &&
                         k != distribution->location;
         ZI_REQUIRE(own > 0 || replaced || !zi_kernel_has_parameter(kernel, k),
-                   "the parameter `%s` has not been set", zic_parameter_name(k));
+                   "the parameter `%s` has not been set", zic_distribution_parameter_name(k));
         ZI_REQUIRE(own <= 1 || own == length, "`length` is %lld, but `%s` has %lld values",
-                   (long long)length, zic_parameter_name(k), (long long)own);
+                   (long long)length, zic_distribution_parameter_name(k), (long long)own);
         self->value[k] = own == 1 ? distribution->arrays[k].values[0] : NAN;
         self->always_missing |= own == 1 && isnan(self->value[k]);
         if (own > 1)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *zic_parameter_name(int32_t parameter)
+const char *zic_distribution_parameter_name(int32_t parameter)
 {
     static const char *const names[ZI_NATURAL_PARAMETERS] = {
         "mean", "theta", "shape", "trials", "pi", "r", "probability"};

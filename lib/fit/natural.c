@@ -103,7 +103,8 @@ zic_status zic_fit_natural(const zic_fit *fit, int32_t parameter, double level, 
                            double *se, double *lower, double *upper, zic_error **error)
 {
     ZI_REQUIRE_POINTER(fit);
-    ZI_REQUIRE(zic_parameter_name(parameter), "`parameter` %d is not a ZIC_PARAMETER", parameter);
+    ZI_REQUIRE(zic_distribution_parameter_name(parameter), "`parameter` %d is not a ZIC_PARAMETER",
+               parameter);
     ZI_REQUIRE(level > 0 && level < 1, "`level` is %g, but must lie between 0 and 1", level);
     natural self = {.parameter = parameter};
     ZI_CHECK(zi_kernel_init(&self.kernel, &fit->spec.law, ZI_ISA_BASELINE, error));

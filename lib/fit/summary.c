@@ -146,7 +146,7 @@ static void add_natural_parameters(const zic_fit *fit, zi_text *text)
         NAME_WIDTH = sizeof "probability" - 1
     };
     bool first = true;
-    for (int32_t k = 0; zic_parameter_name(k); k++) {
+    for (int32_t k = 0; zic_distribution_parameter_name(k); k++) {
         double x[4];
         if (zic_fit_natural(fit, k, 0.95, &x[0], &x[1], &x[2], &x[3], NULL) != ZIC_OK ||
             isnan(x[0]))
@@ -157,7 +157,7 @@ static void add_natural_parameters(const zic_fit *fit, zi_text *text)
                 "\nParameters that all rows share, on their natural scale\n  %*s %9s %9s %9s %9s\n",
                 NAME_WIDTH, "", "Estimate", "SE", "2.5%", "97.5%");
         first = false;
-        zi_text_add(text, "  %-*s", NAME_WIDTH, zic_parameter_name(k));
+        zi_text_add(text, "  %-*s", NAME_WIDTH, zic_distribution_parameter_name(k));
         for (int j = 0; j < (isnan(x[1]) ? 1 : 4); j++)
             add_number(text, 9, x[j]);
         zi_text_add(text, isnan(x[1]) ? " (limit)\n" : "\n");

@@ -100,7 +100,9 @@ static zic_status new_spec(const scene_model *model, const trial *run, zic_spec 
 static zic_status read_and_fit(const scene_model *model, const zic_spec *spec, scene *self,
                                zic_error **error)
 {
-    ZI_CHECK(zic_table_parse_csv(self->csv, self->size, NULL, &self->table, error));
+    zic_table *table = NULL;
+    ZI_CHECK(zic_table_parse_csv(self->csv, self->size, NULL, &table, error));
+    self->table = table;
     ZI_CHECK(zic_design_from_formula(self->table, model->formula, &self->design, error));
     if (strstr(model->formula, "(area)"))
         ZI_CHECK(set_grid(self->design, self->areas, error));

@@ -41,6 +41,11 @@ zic_status zi_mesh_triangulate(zi_mesh *mesh, zic_error **error)
         if (code == qh_ERRnone)
             collect_triangles(qh, mesh);
         qh_freeqhull(qh, !qh_ALL);
+        /* Qhull forgets these two tables if memory ran out while it was setting them up. */
+        if (qh->qhmem.LASTsize == 0) {
+            qh_free(qh->qhmem.sizetable);
+            qh_free(qh->qhmem.freelists);
+        }
         qh_memfreeshort(qh, &long_blocks, &long_bytes);
     }
     if (discarded)

@@ -1,0 +1,10 @@
+sources += files(
+  'information.c',
+  'pointwise.c',
+  'psis.c',
+  'tails.c',
+)
+
+isa_sources += files(
+  'psis.isa.c',
+)

@@ -1,0 +1,33 @@
+sources += files(
+  'arrays.c',
+  'beta.c',
+  'distribution.c',
+  'family.c',
+  'kernel.c',
+  'link.c',
+  'mean.c',
+  'moments.c',
+  'natural.c',
+  'nb.c',
+  'quantile.c',
+  'sample.c',
+  'special.c',
+  'steps.c',
+)
+
+isa_sources += files(
+  'families/binomial.isa.c',
+  'families/geometric.isa.c',
+  'families/nb.isa.c',
+  'families/nb1.isa.c',
+  'families/nb_mixtures.isa.c',
+  'families/poisson.isa.c',
+  'families/poisson_shanker.isa.c',
+  'family.isa.c',
+  'gamma.isa.c',
+  'link.isa.c',
+  'logistic.isa.c',
+  'mean.isa.c',
+  'mechanisms.isa.c',
+  'sides.isa.c',
+)

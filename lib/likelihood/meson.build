@@ -1,0 +1,15 @@
+sources += files(
+  'basis.c',
+  'bayes_options.c',
+  'block.c',
+  'choice.c',
+  'likelihood.c',
+  'model.c',
+  'model_columns.c',
+  'model_condition.c',
+  'model_rows.c',
+  'model_slopes.c',
+  'pass.c',
+  'prior_law.c',
+  'spec.c',
+)
