@@ -15,8 +15,9 @@ export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
 build/examples/zicount --version
 sed -n 's/^model name.*: //p' /proc/cpuinfo | uniq -c
+parts=("$@")
 (($# > 0)) || mapfile -t parts < <(basename -s .sh bench/parts/*.sh)
-for part in "${parts[@]}" "$@"; do
+for part in "${parts[@]}"; do
     printf '\n## %s\n\n' "$part"
     bash "bench/parts/$part.sh"
 done

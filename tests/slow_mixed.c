@@ -38,7 +38,7 @@ static void study(panel_law law, const char *formula, int32_t method, const doub
     for (int64_t j = 0; j < size; j++) {
         double coverage = (double)covered[j] / usable[j],
                bias = sum[j] / sqrt(squares[j] * REPLICATES);
-        print_message("%s, parameter %d: coverage %.3f of %d, bias %.2f of the error\n", formula,
+        print_message("# %s, parameter %d: coverage %.3f of %d, bias %.2f of the error\n", formula,
                       (int)j, coverage, usable[j], bias);
         assert_true(usable[j] > 0.95 * REPLICATES);
         assert_near(coverage, 0.95, 0.035);

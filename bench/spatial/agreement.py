@@ -14,8 +14,8 @@ TERMS = "elev_max4km_ft + pop_per_sqmi"
 MODELS = [
     ("zip", "1", 1500),
     ("zap", TERMS, 1000),
-    ("zinb", "1", 4000),
-    ("zanb", TERMS, 2000),
+    ("zinb", "1", 6000),
+    ("zanb", TERMS, 12000),
 ]
 
 
@@ -28,7 +28,8 @@ def fit(family: str, zeros: str, *options: str) -> str:
 def sample(family: str, zeros: str, draws: int) -> Any:
     path = Path(sys.argv[3]) / f"{family}-{len(zeros)}.json"
     if not path.exists():
-        path.write_text(fit(family, zeros, "--method=nuts", f"--draws={draws}", "--threads=1"))
+        options = ["--method=nuts", f"--draws={draws}", "--acceptance=0.95", "--threads=1"]
+        path.write_text(fit(family, zeros, *options))
     return json.loads(path.read_text())
 
 
