@@ -69,6 +69,19 @@ def test_python_copies_no_array(arrays):
     assert peak < y.nbytes / 10
 
 
+def test_python_saves_loads_and_predicts(arrays, articles, tmp_path):
+    """A Poisson fit with an intercept reproduces the total, with that total as its variance."""
+    zicount.fit_frame(articles, "art ~ 1", "poisson", "none").save(tmp_path / "model.json")
+    fit = zicount.load(tmp_path / "model.json")
+    mean, se = fit.predict(articles)
+    total = arrays[0].sum()
+    assert (mean.sum(), se.sum()) == pytest.approx((total, np.sqrt(total)))
+    assert fit.predict(articles, zicount.QUANTITY_P_ZERO)[0] == pytest.approx(np.exp(-mean))
+    assert "Observations: 915" in str(fit)
+    with pytest.raises(TypeError, match="Arrow"):
+        fit.predict({"art": [1]})
+
+
 def test_python_errors_are_exceptions(arrays):
     y, x = arrays
     with pytest.raises(zicount.Error, match="poisson"):
