@@ -31,6 +31,7 @@ support = static_library(
 
 programs = [
   'test_analysis',
+  'test_area_priors',
   'test_arrow',
   'test_batch',
   'test_bordered',

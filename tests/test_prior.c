@@ -28,7 +28,7 @@ static const struct {
 static zi_scalar_prior bind(size_t k)
 {
     zi_scalar_prior prior;
-    assert_true(zi_scalar_prior_init(&prior, &cases[k].law, cases[k].domain));
+    assert_true(zi_scalar_prior_init(&prior, &cases[k].law, cases[k].domain, NULL));
     return prior;
 }
 

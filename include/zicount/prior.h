@@ -32,7 +32,8 @@ enum {
     ZIC_PRIOR_BETA = 4,        /* two shapes, stretched over the parameter's range */
     ZIC_PRIOR_LKJ = 5,         /* eta */
     /* Penalised complexity: u and alpha, where alpha is P(sd > u), P(range < u),
-     * P(1 / sqrt(theta) > u) or, for an autocorrelation, P(rho > u). */
+     * P(1 / sqrt(theta) > u), for an autocorrelation P(rho > u), or for CAR's rho and BYM2's mix
+     * P(proportion < u). */
     ZIC_PRIOR_PC = 6
 };
 

@@ -1,6 +1,7 @@
 /* Chooses each parameter's prior: the narrowest of the user's rules, or else the default. */
 #include "estimate/prior.h"
 #include "estimate/problem.h"
+#include "latent/terms/field.h"
 
 #include <math.h>
 
@@ -123,7 +124,8 @@ static const zi_prior_rule *find_rule(chooser *self, const subject *parameter)
     return best;
 }
 
-/* Adds a factor on `law`, whose linear form is self->form from the coordinate `first` on. */
+/* Adds a factor on `law`, whose linear form is self->form from the coordinate `first` on. A
+ * proportion's distance comes in factor.scalar. */
 static zic_status add_factor(chooser *self, zi_prior_factor factor, const zi_prior_law *law,
                              int domain, int64_t first, int64_t width, zic_error **error)
 {
@@ -137,10 +139,10 @@ static zic_status add_factor(chooser *self, zi_prior_factor factor, const zi_pri
             factor.index[taken] = first + k;
             factor.weight[taken++] = self->form[k];
         }
-    ZI_REQUIRE(zi_scalar_prior_init(&factor.scalar, law, domain),
+    ZI_REQUIRE(zi_scalar_prior_init(&factor.scalar, law, domain, factor.scalar.distance),
                "the prior %s(%g, %g) cannot apply to `%s`, as it has no mass on its range; a pc "
-               "prior needs u > 0, or for an autocorrelation alpha > sqrt((1 - u) / 2), and a "
-               "proportion takes beta instead",
+               "prior needs u > 0; for an autocorrelation alpha > sqrt((1 - u) / 2), and at uneven "
+               "times beta instead; for CAR and BYM2 u < 1, and for BYM2 an alpha above about u",
                zi_prior_kinds[law->kind].name, law->at[0], law->at[1], factor.name);
     self->prior->factors[self->prior->factor_count++] = factor;
     return ZIC_OK;
@@ -243,6 +245,23 @@ static zic_status add_part(chooser *self, const zic_design *design, int predicto
     return ZIC_OK;
 }
 
+/* The distance of a spatial term's proportion from independence; NULL if `hyper` has none. A
+ * product with time only multiplies it by a constant, which the rate undoes. */
+static zic_status find_distance(chooser *self, const zi_term *term, const zi_hyper *hyper,
+                                const zi_distance_table **distance, zic_error **error)
+{
+    const zi_term *space = zi_product_space(term);
+    *distance = NULL;
+    if (hyper->role != ZI_HYPER_PROPORTION || space->kind->distance == NULL ||
+        hyper - term->hypers >= space->hyper_count)
+        return ZIC_OK;
+    zi_distance_table *table = ZI_NEW(self->pool, zi_distance_table, 1);
+    ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
+    ZI_CHECK(space->kind->distance(space, table, error));
+    *distance = table->count > 0 ? table : NULL;
+    return ZIC_OK;
+}
+
 static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *hyper,
                             int64_t coordinate, zic_error **error)
 {
@@ -262,6 +281,13 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
     const zi_prior_rule *rule = find_rule(self, &parameter);
     zi_prior_factor factor = {ZIC_PART_LATENT, hyper->name, hyper->centred,
                               rule ? rule->law : roles[hyper->role].law};
+    if (rule == NULL || rule->law.kind == ZIC_PRIOR_PC)
+        ZI_CHECK(find_distance(self, term, hyper, &factor.scalar.distance, error));
+    /* A proportion stays uniform only where this prior does not exist. */
+    zi_prior_law weak_dependence = {ZIC_PRIOR_PC, {hyper->scale, 2.0 / 3}};
+    if (rule == NULL && zi_scalar_prior_init(&factor.scalar, &weak_dependence, ZI_DOMAIN_UNIT,
+                                             factor.scalar.distance))
+        factor.stated = weak_dependence;
     double shape = factor.stated.at[0] + hyper->scale;
     self->form[0] = 1;
     return add_factor(self, factor,

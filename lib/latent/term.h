@@ -7,6 +7,7 @@
 
 #include "data/design.h"
 #include "latent/sparse.h"
+#include "likelihood/prior_distance.h"
 
 #include <jansson.h>
 
@@ -26,8 +27,8 @@ typedef struct {
     int32_t part; /* where the effect that it belongs to enters */
     double start; /* working */
     /* For default priors. An SD: the natural value that moves a predictor by about 1. A range: a
-     * typical one. A correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with
-     * a = eta + scale. */
+     * typical one. A proportion with a distance: the value above which dependence is strong. A
+     * correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with a = eta + scale. */
     double scale;
     bool centred; /* it concerns an intercept at the means of its slopes' covariates */
 } zi_hyper;
@@ -90,6 +91,10 @@ typedef struct {
     /* x becomes Q^-1 x, for the last `q`; under constraints, the covariance times x. Optional: it
      * saves the search for a maximum a factorisation of Q at each step. */
     void (*solve)(const zi_term *term, const zi_precision *q, double *x);
+
+    /* The distance from independent effects, as a function of the term's one proportion. Optional:
+     * it gives that a penalised-complexity prior. */
+    zic_status (*distance)(const zi_term *term, zi_distance_table *distance, zic_error **error);
 
     /* The natural values. Optional: the default inverts each role's function. */
     void (*natural)(const zi_term *term, const double *hyper, double *natural);

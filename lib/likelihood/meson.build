@@ -10,6 +10,7 @@ sources += files(
   'model_rows.c',
   'model_slopes.c',
   'pass.c',
+  'prior_distance.c',
   'prior_law.c',
   'spec.c',
 )

@@ -67,27 +67,33 @@ static double distance_power(int domain)
     return domain == ZI_DOMAIN_SD ? 1 : domain == ZI_DOMAIN_RANGE ? -1 : -0.5;
 }
 
-/* An autocorrelation's distance from 1 is sqrt(1 - rho) (Sorbye and Rue 2017). NaN if no positive
- * rate gives P(rho > u) = alpha. */
-static double autocorrelation_rate(double u, double alpha)
+/* Binds an exponential on d up to `greatest`, with P(d < distance) = alpha, and returns its log
+ * constant. NaN if no positive rate gives that. */
+static double bind_truncated(zi_scalar_prior *prior, double distance, double greatest, double alpha)
 {
-    double low = 0, high = 1e6, distance = sqrt(1 - u);
-    if (!(fabs(u) < 1 && alpha > distance * M_SQRT1_2))
+    if (!(distance > 0 && alpha > distance / greatest))
         return NAN;
+    double low = 0, high = -log1p(-alpha) / distance;
     for (int round = 0; round < 100; round++) {
         double rate = (low + high) / 2;
-        *(expm1(-rate * distance) / expm1(-rate * M_SQRT2) < alpha ? &low : &high) = rate;
+        *(expm1(-rate * distance) / expm1(-rate * greatest) < alpha ? &low : &high) = rate;
     }
-    return high;
+    prior->rate = high;
+    return log(high / -expm1(-high * greatest));
 }
 
 static double bind_complexity(zi_scalar_prior *prior)
 {
     double u = prior->law.at[0], alpha = prior->law.at[1];
-    if (prior->domain == ZI_DOMAIN_SIGNED) {
-        prior->rate = autocorrelation_rate(u, alpha);
-        return log(prior->rate / -expm1(-prior->rate * M_SQRT2));
-    }
+    const zi_distance_table *distance = prior->distance;
+    /* An autocorrelation's distance from 1 is sqrt(1 - rho) (Sorbye and Rue 2017). */
+    if (prior->domain == ZI_DOMAIN_SIGNED)
+        return bind_truncated(prior, sqrt(1 - u), M_SQRT2, alpha);
+    if (prior->domain == ZI_DOMAIN_UNIT)
+        return distance && u > 0 && u < 1
+                   ? bind_truncated(prior, zi_distance_at(distance, log(u / (1 - u))).d,
+                                    distance->greatest, alpha)
+                   : NAN;
     prior->rate = -log(alpha) * (prior->domain == ZI_DOMAIN_RANGE ? u : 1 / u);
     return is_positive(prior->domain) ? log(prior->rate * fabs(distance_power(prior->domain)))
                                       : NAN;
@@ -119,9 +125,10 @@ static double log_constant(zi_scalar_prior *prior)
     }
 }
 
-bool zi_scalar_prior_init(zi_scalar_prior *prior, const zi_prior_law *law, int domain)
+bool zi_scalar_prior_init(zi_scalar_prior *prior, const zi_prior_law *law, int domain,
+                          const zi_distance_table *distance)
 {
-    *prior = (zi_scalar_prior){*law, domain};
+    *prior = (zi_scalar_prior){*law, domain, distance};
     prior->log_constant = log_constant(prior);
     return isfinite(prior->log_constant);
 }
@@ -160,6 +167,11 @@ static double complexity_at(const zi_scalar_prior *prior, double t, natural x, d
         double distance = sqrt(2 * x.q);
         *slope = (prior->rate * distance - 1) * x.p + 2 * x.q;
         return (M_LN2 + x.log_q) / 2 + x.log_p - prior->rate * distance;
+    }
+    if (prior->domain == ZI_DOMAIN_UNIT) {
+        zi_distance_point at = zi_distance_at(prior->distance, t);
+        *slope = at.log_rise_slope - prior->rate * exp(at.log_rise);
+        return at.log_rise - prior->rate * at.d;
     }
     double power = distance_power(prior->domain), distance = exp(power * t);
     *slope = power * (1 - prior->rate * distance);
@@ -205,6 +217,7 @@ void zi_prior_law_describe(const zi_prior_law *law, int domain, zi_text *text)
     static const char *const events[] = {[ZI_DOMAIN_THETA] = "1 / sqrt(theta) >",
                                          [ZI_DOMAIN_SD] = "sd >",
                                          [ZI_DOMAIN_RANGE] = "range <",
+                                         [ZI_DOMAIN_UNIT] = "proportion <",
                                          [ZI_DOMAIN_SIGNED] = "rho >"};
     const zi_prior_kind *kind = &zi_prior_kinds[law->kind];
     for (int k = 0; k < kind->length; k++)

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "likelihood/bayes_options.h"
+#include "likelihood/prior_distance.h"
 
 #include <zicount/prior.h>
 
@@ -34,11 +35,14 @@ bool zi_prior_law_is_valid(const zi_prior_law *law);
 typedef struct {
     zi_prior_law law;
     int domain;
+    const zi_distance_table *distance;
     double log_constant, rate;
 } zi_scalar_prior;
 
-/* False if the law has no mass on the domain, or no meaning there. */
-bool zi_scalar_prior_init(zi_scalar_prior *prior, const zi_prior_law *law, int domain);
+/* False if the law has no mass on the domain, or no meaning there. A pc prior on a proportion
+ * needs `distance`, and borrows it; otherwise it may be NULL. */
+bool zi_scalar_prior_init(zi_scalar_prior *prior, const zi_prior_law *law, int domain,
+                          const zi_distance_table *distance);
 
 /* The normalised log density of t, and its derivative. */
 double zi_scalar_prior_at(const zi_scalar_prior *prior, double t, double *slope);

@@ -117,7 +117,10 @@ def test_a_users_mesh_carries_the_field(zicount, tmp_path):
     own = write(tmp_path / "t.csv", "a,b,c\n" + triangles)
     fit(zicount, "matern(lon, lat)", *mesh, own, "--save", tmp_path / "model")
     header = "lon,lat,births,nonwhite_births\n"
-    line = write(tmp_path / "new.csv", header + "-80,35,9,1\n-79,35,9,1\n-79.75,35,9,1\n,35,9,1\n")
+    line = write(
+        tmp_path / "new.csv",
+        header + "-80,35,9,1\n-79,35,9,1\n-79.75,35,9,1\n,35,9,1\n",
+    )
     left, right, between, missing = columns(zicount("field", tmp_path / "model", line))["field"]
     assert between == pytest.approx(0.75 * left + 0.25 * right)
     assert math.isnan(missing)
@@ -187,3 +190,16 @@ def test_the_lyme_study_prefers_the_papers_model(zicount):
     ours, papers = ([float(row[32:].split()[k]) for row in rows] for k in (0, 1))
     assert ours.index(min(ours)) == papers.index(min(papers))
     assert ours.index(max(ours)) == papers.index(max(papers))
+
+
+@pytest.mark.parametrize(
+    "term, limit",
+    [("bym2(county)", 0.5), ("car(county)", 0.9), ("bym2(county):ar1(year)", 0.5)],
+)
+def test_a_proportion_has_a_complexity_prior(zicount, term, limit):
+    options = (*GRAPH, "--method=inla")
+    summary = zicount("fit", SIDS, f"{FIXED} + {term} | 1", "--family=zap", *options).stdout
+    assert f"pc({limit}, 0.6667): P(proportion < {limit}) = 0.6667" in summary
+    tight = hypers(fit(zicount, term, *options, "--prior=rho ~ pc(0.05, 0.999)"))
+    assert tight[1] < 0.05 < hypers(fit(zicount, term, *options))[1]
+    assert "cannot apply" in refusal(zicount, term, *options, "--prior=rho ~ pc(1, 0.5)")

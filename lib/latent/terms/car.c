@@ -35,7 +35,7 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
     double unit = exp(self->log_det_degrees / (2.0 * pattern->size));
     zi_field_declare(term, pool, part, 2,
                      (zi_field_hyper[]){{"sd", ZI_HYPER_SD, log(unit) - 0.5, unit},
-                                        {"rho", ZI_HYPER_PROPORTION, 2, 1}});
+                                        {"rho", ZI_HYPER_PROPORTION, 2, 0.9}});
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     return zi_pencil_init(&self->pencil, pool, &self->graph.pattern, normalised, error);
 }
@@ -68,6 +68,34 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     return ZIC_OK;
 }
 
+typedef struct {
+    const zi_pencil *pencil;
+    void *work;
+} divergence;
+
+/* From rho = 0. With e = rho (s + l) for each eigenvalue l of L, d^2 sums 1 / e - 1 + log e. */
+static zic_status squared_distance(void *context, double t, double *square, zic_error **error)
+{
+    const divergence *self = context;
+    double s = exp(-t), log_det, slope = 0;
+    ZI_CHECK(zi_pencil_log_det(self->pencil, self->work, s, &log_det, &slope, error));
+    *square = slope * (1 + s) / s + log_det - self->pencil->pattern->size * (1 + log1p(s));
+    return ZIC_OK;
+}
+
+static zic_status distance(const zi_term *term, zi_distance_table *table, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    divergence context = {&((const car *)term->data)->pencil};
+    ZI_TRY(new_work(term, &scratch, &context.work, error));
+    ZI_TRY(zi_distance_tabulate(table, term->pattern.size, INFINITY, squared_distance, &context,
+                                error));
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
 static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
@@ -83,6 +111,7 @@ const zi_term_kind zi_car_kind = {.name = "car",
                                   .create = create,
                                   .new_work = new_work,
                                   .precision = precision,
+                                  .distance = distance,
                                   .map = zi_areas_map,
                                   .describe = zi_areas_describe,
                                   .save = zi_areas_save,

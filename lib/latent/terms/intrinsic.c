@@ -20,6 +20,7 @@ zic_status zi_intrinsic_init(zi_intrinsic *intrinsic, zi_pool *pool, const char 
     zi_pool scratch = {0};
     zi_factor *factor;
     bool definite;
+    double total_variance = 0;
     double *covariance = ZI_NEW(&scratch, double, zi_pattern_entries(pattern));
     double *members = ZI_NEW(&scratch, double, groups), *scale = ZI_NEW(pool, double, groups);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
@@ -37,15 +38,17 @@ zic_status zi_intrinsic_init(zi_intrinsic *intrinsic, zi_pool *pool, const char 
         }
         for (int32_t g = 0; g < groups; g++)
             scale[g] = exp(scale[g] / members[g]);
-        for (int32_t j = 0; j < pattern->size; j++)
+        for (int32_t j = 0; j < pattern->size; j++) {
+            total_variance += covariance[pattern->start[j]] / scale[group ? group[j] : 0];
             for (int32_t k = pattern->start[j]; k < pattern->start[j + 1]; k++)
                 structure[k] *= scale[group ? group[j] : 0];
+        }
         ZI_TRY(zi_factor_update(factor, structure, &definite, error));
     }
     if (!definite)
         ZI_TRY(ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                        "%s has too many levels, or too unevenly spaced ones; round them", label));
-    *intrinsic = (zi_intrinsic){structure, zi_factor_log_det(factor), scale};
+    *intrinsic = (zi_intrinsic){structure, zi_factor_log_det(factor), scale, total_variance};
 out:
     zi_pool_free(&scratch);
     return status;

@@ -7,6 +7,7 @@ typedef struct {
     double *values; /* the scaled R, with a trace on its diagonal that makes it definite */
     double log_det; /* under the constraints */
     double *scale;  /* what R was multiplied by, in each group */
+    double total_variance;
 } zi_intrinsic;
 
 /* Scales R, in place, so that in each of its independent groups the geometric mean of the
