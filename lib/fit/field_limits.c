@@ -62,8 +62,8 @@ void zi_fit_check_meshes(zic_fit *fit)
             zi_fit_add_note(
                 fit,
                 "The range of %s is short for its mesh, whose edges are about %.3g. That "
-                "distorts the field, and above all its standard deviation. Choose a "
-                "largest edge of %.2g or less, or the exact covariance.",
+                "distorts the field, and predictions between the places. Choose the exact "
+                "covariance or, for thousands of places, a largest edge of %.2g or less.",
                 terms->terms[t].label, edge, fmax(range / 2, edge / 4));
     }
 }

@@ -34,18 +34,21 @@ zic_status zic_fit_to_json(const zic_fit *fit, char *buffer, int64_t capacity, i
     return zi_text_deliver(&text, buffer, capacity, needed, error);
 }
 
-/* Takes over the result of parsing. */
-static zic_status read_parsed(json_t *document, const json_error_t *fault, zic_fit **fit,
-                              zic_error **error)
+/* Takes over the result of parsing `length` bytes, which is negative if the end was not reached. */
+static zic_status read_parsed(json_t *document, const json_error_t *fault, int64_t length,
+                              zic_fit **fit, zic_error **error)
 {
     /* Jansson reports some failed allocations as no error, or as one of syntax. */
     if (document == NULL && (errno == ENOMEM || fault->text[0] == '\0'))
         return ZI_OUT_OF_MEMORY(error);
+    /* To Jansson, a cut inside a number or a word is a fault of syntax. */
     if (document == NULL)
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "this is not a saved model, or it is damaged: the JSON %s at line %d",
-                       json_error_code(fault) == json_error_premature_end_of_input ? "ends early"
-                                                                                   : "is invalid",
+                       json_error_code(fault) == json_error_premature_end_of_input ||
+                               fault->position == length
+                           ? "ends early"
+                           : "is invalid",
                        fault->line);
     zic_status status = zi_fit_from_document(document, fit, error);
     json_decref(document);
@@ -61,7 +64,7 @@ zic_status zic_fit_from_json(const char *text, int64_t length, zic_fit **fit, zi
     json_error_t fault;
     errno = 0;
     return read_parsed(json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &fault), &fault,
-                       fit, error);
+                       length, fit, error);
 }
 
 static zic_status fail_on_file(const char *action, const char *path, zic_error **error)
@@ -88,9 +91,10 @@ zic_status zic_fit_load(const char *path, zic_fit **fit, zic_error **error)
     errno = 0;
     json_t *document = json_load_callback(read_some, file, JSON_REJECT_DUPLICATES, &fault);
     zic_error *cause = NULL;
-    zic_status status = document == NULL && ferror(file)
-                            ? fail_on_file("read", path, error)
-                            : read_parsed(document, &fault, fit, &cause);
+    zic_status status =
+        document == NULL && ferror(file)
+            ? fail_on_file("read", path, error)
+            : read_parsed(document, &fault, feof(file) ? ftell(file) : -1, fit, &cause);
     if (cause)
         zi_error_set(error, status, "%s: %s", path, zic_error_message(cause));
     zic_error_free(cause);

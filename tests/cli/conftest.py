@@ -30,6 +30,15 @@ class Command:
         """The message for bad input."""
         return self(*arguments, status=2, **options).stderr
 
+    def example(self, name, *arguments):
+        """The output of an example program that is built beside the command."""
+        program = self.path.with_name(name)
+        if not program.exists():
+            pytest.skip(f"{name} is not built beside the command")
+        run = subprocess.run([program, *arguments], cwd=ROOT, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
+        return run.stdout
+
     def check_case(self, case):
         """Fits one entry of a file in tests/references and compares the report with it."""
         report = self.json("fit", case["data"], case["formula"], *case["args"])

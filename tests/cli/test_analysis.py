@@ -3,7 +3,6 @@ import csv
 import json
 import math
 import statistics
-import subprocess
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -338,10 +337,7 @@ def test_posteriors_are_compared_by_looic(zicount):
 
 
 def test_the_study_of_exposed_infants_finds_the_models_that_made_it(zicount):
-    program = zicount.path.with_name("exposed_infants")
-    if not program.exists():
-        pytest.skip("the examples are not installed")
-    text = subprocess.run([program, "15"], capture_output=True, text=True, check=True).stdout
+    text = zicount.example("exposed_infants", "15")
     cells = [line.split() for line in text.splitlines()]
     winners = {(row[0], row[1]): row[-1] for row in cells if len(row) == 9 and "%" in row[1]}
     assert len(winners) == 20 and "Chosen formula" in text

@@ -1,7 +1,6 @@
 """The families beyond Poisson and NB, the raised hurdle, and parameters on their natural scale."""
 import json
 import math
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -147,8 +146,7 @@ def test_bad_trials_and_thresholds_are_named(zicount, options, table, words):
 def test_the_shanker_study_finds_the_models_that_made_it(zicount, tmp_path):
     figure = tmp_path / "densities.svg"
     data = Path(__file__).parents[2] / "examples/data/nmes.csv"
-    command = [zicount.path.with_name("shanker"), data, figure]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    output = zicount.example("shanker", data, figure)
     tables = {table.split("\n")[0]: table for table in output.strip().split("\n\n")}
     assert len(tables) == 17
     for name in ["NB", "NB-Shanker", "ZINB", "ZINB-Shanker"]:

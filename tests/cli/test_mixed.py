@@ -2,7 +2,6 @@
 import csv
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -63,10 +62,7 @@ def test_terms_of_a_missing_part_are_reported_as_unused(zicount):
 
 
 def test_the_simulated_trial_picks_and_recovers_its_model(zicount):
-    program = zicount.path.with_name("trial_counts")
-    if not program.exists():
-        pytest.skip("the examples are not installed")
-    text = subprocess.run([program], capture_output=True, text=True, check=True).stdout
+    text = zicount.example("trial_counts")
     tables = {part.split()[1]: part for part in text.split("\nTable 2")[1:]}
     aic = {name: float(re.search(r"AIC ([\d.]+); converged", t)[1]) for name, t in tables.items()}
     assert len(aic) == 6 and min(aic, key=aic.get) == "ZINB"

@@ -1,19 +1,9 @@
 """The programs in examples/papers that no other test runs on bundled data, at a small size."""
 import math
-import subprocess
-
-import pytest
-
-
-def run(zicount, name, *arguments):
-    program = zicount.path.with_name(name)
-    if not program.exists():
-        pytest.skip(f"{name} is not built beside the command")
-    return subprocess.run([program, *arguments], capture_output=True, text=True, check=True).stdout
 
 
 def test_the_survey_prefers_the_model_that_made_it(zicount):
-    lines = run(zicount, "vaccine_uptake", "500").splitlines()
+    lines = zicount.example("vaccine_uptake", "500").splitlines()
     rows = [line.split() for line in lines if line.endswith("converged")]
     assert [row[0] for row in rows] == ["Poisson", "NB", "ZIP", "ZINB"]
     assert all(len(row) == 7 for row in rows), "a run did not converge"
@@ -29,6 +19,6 @@ def test_the_county_study_runs_on_made_up_counties(zicount, tmp_path):
         lines.append(f"{cases},{place},{500 + k * 37 % 300},{20 + k * 53 % 90}")
     counties = tmp_path / "counties.csv"
     counties.write_text("\n".join(lines) + "\n")
-    rows = run(zicount, "lyme_illinois", counties).splitlines()[1:7]
+    rows = zicount.example("lyme_illinois", counties).splitlines()[1:7]
     criteria = [float(row[32:].split()[0]) for row in rows]
     assert len(criteria) == 6 and all(30 < dic < 120 for dic in criteria)

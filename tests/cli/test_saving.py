@@ -36,10 +36,16 @@ def test_another_tool_may_lay_the_file_out_anew(zicount, model):
     assert zicount("show", "-", stdin=compact).stdout == zicount("show", model).stdout
 
 
+def test_a_file_cut_anywhere_ends_early(zicount, model):
+    text = model.read_text()
+    for length in range(len(text) // 2, len(text) // 2 + 60):
+        model.write_text(text[:length])
+        assert "ends early" in zicount.error("predict", model, STUDENTS)
+
+
 @pytest.mark.parametrize(
     "change, words",
     [
-        (lambda text: text[: len(text) // 2], "ends early"),
         (lambda text: "", "not a saved model"),
         (lambda text: "art,fem\n1,Men\n", "not a saved model"),
         (lambda text: '{"loglik": -1}', "not a model that zicount saved"),

@@ -6,7 +6,6 @@ import math
 import os
 import shutil
 import statistics
-import subprocess
 
 import pytest
 from conftest import ROOT
@@ -169,24 +168,15 @@ def test_bad_geometry_is_explained(zicount, tmp_path):
     assert "needs --method inla" in refusal(zicount, "ar1(year)", "--integration=ccd")
 
 
-def run_example(zicount, name, *arguments):
-    program = zicount.path.parent / name
-    if not program.exists():
-        pytest.skip(f"{name} is not built beside the command")
-    run = subprocess.run([program, *arguments], cwd=ROOT, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return run.stdout
-
-
 def test_the_sids_example_lists_raised_counties(zicount):
-    assert "Scotland" in run_example(zicount, "sids")
+    assert "Scotland" in zicount.example("sids")
 
 
 def test_the_lyme_study_prefers_the_papers_model(zicount):
     path = ROOT / os.environ.get("ZICOUNT_SHARED", "../shared") / "data/illinois_lyme.csv"
     if not path.exists():
         pytest.skip("the Illinois counts are not bundled; ZICOUNT_SHARED names their folder")
-    rows = run_example(zicount, "lyme_illinois", path).splitlines()[1:7]
+    rows = zicount.example("lyme_illinois", path).splitlines()[1:7]
     ours, papers = ([float(row[32:].split()[k]) for row in rows] for k in (0, 1))
     assert ours.index(min(ours)) == papers.index(min(papers))
     assert ours.index(max(ours)) == papers.index(max(papers))
