@@ -30,9 +30,14 @@ zic_status zic_design_new(int64_t rows, const double *response, int64_t stride, 
     ZI_REQUIRE(rows >= 0 && zi_is_addressable(rows, 1) && zi_is_addressable(rows, stride),
                "`rows` (%lld) is negative, or overflows with `stride` %lld", (long long)rows,
                (long long)stride);
-    zic_design *created = zi_pool_new_handle(sizeof *created);
-    if (created == NULL)
+    struct {
+        zic_design design;
+        atomic_int_fast64_t sharers;
+    } *handle = zi_pool_new_handle(sizeof *handle);
+    if (handle == NULL)
         return ZI_OUT_OF_MEMORY(error);
+    zic_design *created = &handle->design;
+    created->sharers = &handle->sharers;
     created->rows = rows;
     created->response_name = "response";
     created->response = (zi_vector){response, stride};
@@ -44,7 +49,7 @@ zic_status zic_design_new(int64_t rows, const double *response, int64_t stride, 
 
 void zic_design_free(zic_design *design)
 {
-    if (design && design->sharers-- == 0)
+    if (design && (*design->sharers)-- == 0)
         zi_pool_free(&design->pool);
 }
 
@@ -55,9 +60,10 @@ static void release(void *design)
 
 void zi_design_share(const zic_design *design, zi_pool *pool)
 {
-    zic_design *shared = (zic_design *)design;
-    shared->sharers++;
-    zi_pool_defer(pool, release, shared);
+    if (design->sharers == NULL)
+        return;
+    ++*design->sharers;
+    zi_pool_defer(pool, release, (zic_design *)design);
 }
 
 void zi_design_inherit(zic_design *design, const zic_design *parent)

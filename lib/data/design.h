@@ -101,7 +101,9 @@ struct zic_design {
     struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
     const zic_table *table;       /* NULL for a design on arrays */
     const struct zi_frame *frame; /* the formula's variables and terms; NULL without a table */
-    atomic_int_fast64_t sharers;  /* owners beyond the first */
+    /* Owners beyond the first; NULL in a design that no handle owns. The count lies outside, so
+     * that one thread may copy the struct while another shares it. */
+    atomic_int_fast64_t *sharers;
 };
 
 /* A part with an intercept alone. */
