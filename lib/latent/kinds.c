@@ -1,10 +1,10 @@
 /* The table of latent terms. */
 #include "latent/grouped.h"
-#include "latent/terms/field.h"
+#include "latent/terms/areas.h"
 
 static const zi_term_kind *const kinds[] = {
-    &zi_grouped_kind, &zi_ar1_kind,  &zi_rw1_kind,  &zi_rw2_kind,     &zi_car_kind,
-    &zi_icar_kind,    &zi_bym2_kind, &zi_spde_kind, &zi_kriging_kind, &zi_product_kind};
+    &zi_grouped_kind,   &zi_ar1_kind,       &zi_rw1_kind,  &zi_rw2_kind,     &zi_car_kind.kind,
+    &zi_icar_kind.kind, &zi_bym2_kind.kind, &zi_spde_kind, &zi_kriging_kind, &zi_product_kind};
 
 const zi_term_kind *zi_term_kind_find(const char *name)
 {

@@ -111,15 +111,3 @@ double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *
     }
     return total;
 }
-
-double zi_sparse_trace(const zi_pattern *pattern, const double *a, const double *b)
-{
-    double total = 0;
-    for (int32_t j = 0; j < pattern->size; j++) {
-        double below = 0;
-        for (int32_t e = pattern->start[j] + 1; e < pattern->start[j + 1]; e++)
-            below += a[e] * b[e];
-        total += a[pattern->start[j]] * b[pattern->start[j]] + 2 * below;
-    }
-    return total;
-}

@@ -48,9 +48,6 @@ void zi_sparse_multiply(const zi_pattern *pattern, const double *a, double alpha
 /* x' A y. */
 double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *x, const double *y);
 
-/* The trace of A B. */
-double zi_sparse_trace(const zi_pattern *pattern, const double *a, const double *b);
-
 /* C u = 0, for independent rows of any scale. Row k has the entries from start[k] to start[k + 1].
  */
 typedef struct {

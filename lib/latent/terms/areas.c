@@ -3,8 +3,13 @@
 #include "data/levels.h"
 #include "latent/geometry/geometry.h"
 
+static const zi_area_kind *kind_of(const zi_term *term)
+{
+    return (const zi_area_kind *)term->kind;
+}
+
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
-                           const zic_design *design, zi_area_builder build, zic_error **error)
+                           const zic_design *design, zic_error **error)
 {
     if (design->geometry == NULL || design->geometry->graph.pattern.size == 0)
         return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
@@ -15,17 +20,16 @@ zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_stateme
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (graph.component_count == graph.pattern.size)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "the graph of %s has no edges", term->label);
-    return build(term, pool, statement->effects[0].part, graph, error);
+    return kind_of(term)->build(term, pool, statement->effects[0].part, graph, error);
 }
 
-zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zi_area_builder build,
-                         zic_error **error)
+zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
 {
     int32_t part;
     zi_graph graph;
     ZI_CHECK(zi_field_load_part(saved, &part, error));
     ZI_CHECK(zi_graph_load(&graph, pool, saved, error));
-    return build(term, pool, part, graph, error);
+    return kind_of(term)->build(term, pool, part, graph, error);
 }
 
 json_t *zi_areas_save(const zi_term *term)

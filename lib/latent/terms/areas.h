@@ -6,16 +6,23 @@
 #include "latent/terms/field.h"
 #include "latent/terms/intrinsic.h"
 
-/* Completes a term from a graph that lies in `pool`. */
-typedef zic_status (*zi_area_builder)(zi_term *term, zi_pool *pool, int32_t part, zi_graph graph,
-                                      zic_error **error);
+typedef struct {
+    zi_term_kind kind;
+    /* Completes a term from a graph that lies in `pool`. */
+    zic_status (*build)(zi_term *term, zi_pool *pool, int32_t part, zi_graph graph,
+                        zic_error **error);
+} zi_area_kind;
+
+extern const zi_area_kind zi_car_kind, zi_icar_kind, zi_bym2_kind;
+
+/* The members of `kind` that every zi_area_kind has. A row takes the sum of its area's layers. */
+#define ZI_AREA_METHODS                                                                            \
+    .create = zi_areas_create, .load = zi_areas_load, .save = zi_areas_save,                       \
+    .describe = zi_areas_describe, .map = zi_areas_map
 
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
-                           const zic_design *design, zi_area_builder build, zic_error **error);
-zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zi_area_builder build,
-                         zic_error **error);
-
-/* These serve in zi_term_kind as they are. A row takes the sum of its area's layers. */
+                           const zic_design *design, zic_error **error);
+zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error);
 json_t *zi_areas_save(const zi_term *term);
 void zi_areas_describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
                        const char **name, int32_t *part);

@@ -96,23 +96,9 @@ out:
     return status;
 }
 
-static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
-                         const zic_design *design, zic_error **error)
-{
-    return zi_areas_create(term, pool, statement, design, build, error);
-}
-
-static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
-{
-    return zi_areas_load(term, pool, saved, build, error);
-}
-
-const zi_term_kind zi_car_kind = {.name = "car",
-                                  .create = create,
-                                  .new_work = new_work,
-                                  .precision = precision,
-                                  .distance = distance,
-                                  .map = zi_areas_map,
-                                  .describe = zi_areas_describe,
-                                  .save = zi_areas_save,
-                                  .load = load};
+const zi_area_kind zi_car_kind = {{.name = "car",
+                                   .new_work = new_work,
+                                   .precision = precision,
+                                   .distance = distance,
+                                   ZI_AREA_METHODS},
+                                  build};

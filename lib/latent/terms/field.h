@@ -4,8 +4,8 @@
 
 #include "latent/term.h"
 
-extern const zi_term_kind zi_ar1_kind, zi_rw1_kind, zi_rw2_kind, zi_car_kind, zi_icar_kind,
-    zi_bym2_kind, zi_spde_kind, zi_kriging_kind, zi_dense_matern_kind, zi_product_kind;
+extern const zi_term_kind zi_ar1_kind, zi_rw1_kind, zi_rw2_kind, zi_spde_kind, zi_kriging_kind,
+    zi_dense_matern_kind, zi_product_kind;
 
 /* A hyperparameter to declare. It is named "word(label: part)". */
 typedef struct {
