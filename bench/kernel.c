@@ -45,7 +45,7 @@ static double nanoseconds(const zi_kernel *kernel, bool above, bool constant, in
     return least * 1e9 / (BLOCKS * ZI_BLOCK);
 }
 
-static void print_row(const zi_law *law, bool constant)
+static void print_row(const zi_response_distribution *law, bool constant)
 {
     zi_kernel kernel;
     CHECK(zi_kernel_init(&kernel, law, zi_isa_best(), &error));
@@ -64,7 +64,7 @@ static void print_row(const zi_law *law, bool constant)
 
 int main(int argc, char **argv)
 {
-    zi_law law = {.family = ZIC_FAMILY_NB};
+    zi_response_distribution law = {.family = ZIC_FAMILY_NB};
     if (argc > 1)
         CHECK(zic_choice_parse(ZIC_CHOICE_FAMILY, argv[1], &law.family, &error));
     if (argc > 2)
@@ -73,6 +73,6 @@ int main(int argc, char **argv)
          law.zeros++)
         print_row(&law, true);
     if (argc <= 2)
-        print_row(&(zi_law){law.family, ZIC_ZEROS_INFLATED}, false);
+        print_row(&(zi_response_distribution){law.family, ZIC_ZEROS_INFLATED}, false);
     return EXIT_SUCCESS;
 }

@@ -1,15 +1,29 @@
 sources = []
-# Compiled once for each instruction set; base/isa.c chooses at run time.
+# Compiled once for each instruction set; simd/isa.c chooses at run time.
 isa_sources = []
 
+# In the order of the layers: a folder includes only those before it.
 subdir('base')
+subdir('simd')
+subdir('linalg')
+subdir('optimise')
 subdir('data')
 subdir('density')
+subdir('geometry')
+subdir('prior')
+subdir('model')
 subdir('likelihood')
+subdir('terms')
 subdir('latent')
-subdir('estimate')
 subdir('criteria')
-subdir('fit')
+subdir('result')
+subdir('method')
+subdir('variance')
+subdir('fitting')
+subdir('predict')
+subdir('check')
+subdir('report')
+subdir('persist')
 subdir('analysis')
 
 instruction_sets = {'baseline': []}

@@ -1,8 +1,8 @@
 /* The penalised-complexity priors of CAR's rho and BYM2's mix, against dense eigenvalues. */
-#include "base/dense.h"
-#include "latent/term.h"
-#include "likelihood/prior_law.h"
+#include "linalg/dense.h"
+#include "prior/distribution.h"
 #include "support/support.h"
+#include "terms/term.h"
 
 enum {
     MOST_EDGES = 1400,

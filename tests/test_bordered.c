@@ -1,7 +1,7 @@
 /* The factorisation of matrices with nearly empty columns, against products formed directly. */
-#include "base/bordered.h"
-#include "base/dense.h"
 #include "base/random.h"
+#include "linalg/bordered.h"
+#include "linalg/dense.h"
 #include "support/support.h"
 
 enum {

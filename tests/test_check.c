@@ -1,6 +1,6 @@
 /* Block-wise probabilities, quantiles, residuals and draws against each row's own distribution. */
-#include "criteria/tails.h"
 #include "density/distribution.h"
+#include "density/test_tails.h"
 #include "support/laws.h"
 #include "support/sample.h"
 
@@ -38,7 +38,7 @@ static void draw_rows(scene *self, bool same_dispersion)
     }
 }
 
-static void scene_start(scene *self, const zi_law *law, bool same_dispersion)
+static void scene_start(scene *self, const zi_response_distribution *law, bool same_dispersion)
 {
     static const double zeros[ZI_PREDICTORS];
     self->kernel = kernel_of(law, ZI_ISA_BASELINE);
@@ -63,7 +63,7 @@ static void check_tails(const scene *self)
 {
     static const double counts[] = {0, 1, 7, 200, 300},
                         probabilities[] = {0.01, 0.3, 0.5, 0.9, 0.99999};
-    const zi_law *law = &self->kernel.law;
+    const zi_response_distribution *law = &self->kernel.law;
     double values[ROWS];
     assert_ok(zic_prediction_values(self->prediction, ZIC_QUANTITY_VARIANCE, 0, values, NULL, NULL,
                                     NULL, ROWS, &error));
@@ -127,7 +127,7 @@ static void check_frequencies(const scene *self)
 static void blocks_agree_with_single_rows(void **state)
 {
     static scene self;
-    zi_law law;
+    zi_response_distribution law;
     for (int index = 0; next_law(&index, &law);)
         for (int same_dispersion = 0; same_dispersion < 2; same_dispersion++) {
             scene_start(&self, &law, same_dispersion);

@@ -1,7 +1,7 @@
 /* Files as people and programs write them. */
 #include "base/random.h"
 #include "base/text.h"
-#include "data/csv.h"
+#include "data/csv/csv.h"
 #include "support/tables.h"
 
 #include <stdio.h>

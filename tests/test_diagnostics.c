@@ -1,6 +1,6 @@
 /* R-hat, effective sizes, WAIC and LOO against R's posterior and loo packages on the same draws. */
 #include "criteria/psis.h"
-#include "estimate/convergence.h"
+#include "method/nuts/convergence.h"
 #include "support/support.h"
 
 #include <jansson.h>

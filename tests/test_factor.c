@@ -1,7 +1,7 @@
 /* The sparse factor against dense LAPACK, in both of CHOLMOD's layouts. */
-#include "base/dense.h"
 #include "base/random.h"
-#include "latent/factor.h"
+#include "linalg/dense.h"
+#include "linalg/factor.h"
 #include "support/support.h"
 
 #include <dirent.h>

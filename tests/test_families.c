@@ -22,7 +22,7 @@ static const double slope = 0.4;
 static double counts[COUNTS], pmf[COUNTS];
 
 /* The distribution where the count predictor is moved by `shift`. */
-static zic_distribution *distribution_of(const zi_law *law, double shift)
+static zic_distribution *distribution_of(const zi_response_distribution *law, double shift)
 {
     zi_kernel kernel = kernel_of(law, ZI_ISA_BASELINE);
     double value[ZI_NATURAL_PARAMETERS], predictor[ZI_PREDICTORS];
@@ -38,9 +38,10 @@ static zic_distribution *distribution_of(const zi_law *law, double shift)
     return d;
 }
 
-static void for_every_distribution(void (*check)(const zi_law *, const zic_distribution *))
+static void for_every_distribution(void (*check)(const zi_response_distribution *,
+                                                 const zic_distribution *))
 {
-    zi_law law;
+    zi_response_distribution law;
     for (int index = 0; next_law(&index, &law);) {
         zic_distribution *d = distribution_of(&law, 0);
         for (int y = 0; y < COUNTS; y++)
@@ -53,7 +54,7 @@ static void for_every_distribution(void (*check)(const zi_law *, const zic_distr
     }
 }
 
-static void check_sums(const zi_law *law, const zic_distribution *d)
+static void check_sums(const zi_response_distribution *law, const zic_distribution *d)
 {
     enum {
         CHECKED = 60
@@ -74,7 +75,7 @@ static void masses_sum_to_the_tails_and_to_one(void **state)
     for_every_distribution(check_sums);
 }
 
-static void check_moments(const zi_law *law, const zic_distribution *d)
+static void check_moments(const zi_response_distribution *law, const zic_distribution *d)
 {
     double mean, variance, first = 0, second = 0;
     assert_ok(zic_distribution_moments(d, &mean, &variance, 1, &error));
@@ -92,7 +93,7 @@ static void moments_match_sums(void **state)
 }
 
 /* Pearson's test, in which a last cell pools the counts that expect fewer than 10 draws. */
-static void check_draws(const zi_law *law, const zic_distribution *d)
+static void check_draws(const zi_response_distribution *law, const zic_distribution *d)
 {
     static double y[ROWS];
     double observed[COUNTS] = {0}, statistic = 0, rest = 0, rest_expected = 0, df = 0;
@@ -122,7 +123,7 @@ static void draws_follow_the_masses(void **state)
 
 /* Two equal groups, whose count predictors differ by `slope`. */
 typedef struct {
-    zi_law law;
+    zi_response_distribution law;
     zic_spec *spec;
     zic_design *design;
     zic_fit *fit;
@@ -130,7 +131,7 @@ typedef struct {
     double truth[MOST];
 } study;
 
-static study study_new(const zi_law *law)
+static study study_new(const zi_response_distribution *law)
 {
     static double x[2][ROWS], y[ROWS], n[ROWS];
     study s = {.law = *law, .size = 2, .truth = {truth[ZI_COUNT], slope}};
@@ -225,7 +226,7 @@ static void check_prediction_and_saving(const study *s)
 
 static void fits_recover_predict_and_reload(void **state)
 {
-    zi_law law;
+    zi_response_distribution law;
     for (int index = 0; next_law(&index, &law);) {
         study s = study_new(&law);
         check_recovery(&s);
@@ -237,7 +238,7 @@ static void fits_recover_predict_and_reload(void **state)
 
 static void bad_requests_for_a_natural_parameter_are_named(void **state)
 {
-    study s = study_new(&(zi_law){ZIC_FAMILY_POISSON});
+    study s = study_new(&(zi_response_distribution){ZIC_FAMILY_POISSON});
     double x;
     assert_fails(zic_fit_natural(s.fit, 7, 0.95, &x, NULL, NULL, NULL, &error), ZIC_ERROR_ARGUMENT,
                  "`parameter` 7");

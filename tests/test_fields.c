@@ -1,9 +1,9 @@
 /* The time, area and point terms against their definitions, by dense algebra. */
-#include "base/dense.h"
-#include "latent/factor.h"
 #include "latent/latent.h"
-#include "latent/terms/places.h"
+#include "linalg/dense.h"
+#include "linalg/factor.h"
 #include "support/support.h"
+#include "terms/points/places.h"
 
 #include <gsl/gsl_sf_bessel.h>
 
@@ -94,12 +94,12 @@ static double *covariance_of(fixture *f, const zic_design *design, const double 
            *covariance = ZI_NEW(&f->pool, double, rows *rows);
     for (int64_t i = 0; i < rows; i++)
         for (int64_t k = 0; k < map.link_count; k++)
-            z[i * n + map.links[k].index[i]] += zi_link_value(&map.links[k], i);
+            z[i * n + map.links[k].index[i]] += zi_z_column_value(&map.links[k], i);
     double *solved = zi_pool_copy(&f->pool, z, n * rows, sizeof *z);
     zi_factor_solve(factor_of(f, &q), rows, solved);
     zi_gemm('T', 'N', rows, rows, n, 1, z, n, solved, n, 0, covariance, rows);
     for (int64_t i = 0; map.unseen_count > 0 && i < rows; i++)
-        covariance[i * rows + i] += pow(zi_link_value(map.unseen, i), 2);
+        covariance[i * rows + i] += pow(zi_z_column_value(map.unseen, i), 2);
     return covariance;
 }
 

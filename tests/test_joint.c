@@ -1,7 +1,7 @@
 /* The sampler's density: its gradient against differences, and its Jacobian by brute force. */
-#include "base/dense.h"
-#include "estimate/joint.h"
-#include "likelihood/spec.h"
+#include "linalg/dense.h"
+#include "method/nuts/target.h"
+#include "model/spec.h"
 #include "support/clusters.h"
 #include "support/laws.h"
 
@@ -22,12 +22,12 @@ static const char *const formulas[] = {
 typedef struct {
     zi_pool pool;
     zic_design *design;
-    zi_model model;
+    zi_blocked_rows model;
     zi_terms terms;
     zi_latent latent;
     zi_prior prior;
-    zi_joint joint;
-    zi_joint_work work;
+    zi_nuts_target joint;
+    zi_nuts_target_work work;
     zi_density density;
     double *point, *gradient;
 } posterior;
@@ -41,7 +41,8 @@ static void move_at_random(posterior *self, uint64_t seed)
             (j < self->prior.size ? self->joint.mode[j] : 0) + 0.3 * zi_random_normal(&random);
 }
 
-static void start(posterior *self, const zi_law *law, const char *formula, int64_t most_updates)
+static void start(posterior *self, const zi_response_distribution *law, const char *formula,
+                  int64_t most_updates)
 {
     clusters data = clusters_new(120, 1);
     for (int64_t i = 0; law->zeros == ZIC_ZEROS_TRUNCATED && i < data.rows; i++)
@@ -53,18 +54,19 @@ static void start(posterior *self, const zi_law *law, const char *formula, int64
     zi_team team;
     zi_team_init(&team, 1, NULL, NULL);
     zi_pool *pool = &self->pool;
-    assert_ok(zi_model_init(&self->model, law, self->design, ZI_BASIS_STANDARD, &team, &error));
+    assert_ok(zi_blocked_rows_init(&self->model, law, self->design, ZI_COLUMNS_STANDARDISED, &team,
+                                   &error));
     assert_ok(zi_terms_create(&self->terms, pool, law, self->design, ZI_FOR_POSTERIOR, &error));
     if (self->terms.count > 0)
         assert_ok(
             zi_latent_init(&self->latent, pool, &self->model, &self->terms, self->design, &error));
     assert_ok(zi_prior_init(&self->prior, pool, &(zi_bayes_options){0}, &self->model, self->design,
                             &self->terms, &error));
-    assert_ok(zi_joint_init(&self->joint, pool, &self->model,
-                            self->terms.count > 0 ? &self->latent : NULL, &self->prior,
-                            most_updates, &team, &error));
-    assert_ok(zi_joint_work_init(&self->work, pool, &self->joint, &error));
-    self->density = zi_joint_density(&self->work);
+    assert_ok(zi_nuts_target_init(&self->joint, pool, &self->model,
+                                  self->terms.count > 0 ? &self->latent : NULL, &self->prior,
+                                  most_updates, &team, &error));
+    assert_ok(zi_nuts_target_work_init(&self->work, pool, &self->joint, &error));
+    self->density = zi_nuts_target_density(&self->work);
     self->point = ZI_NEW(pool, double, self->density.size + ZI_MAX_LANES);
     self->gradient = ZI_NEW(pool, double, self->density.size + ZI_MAX_LANES);
     move_at_random(self, 1);
@@ -75,7 +77,7 @@ static void start(posterior *self, const zi_law *law, const char *formula, int64
 static void finish(posterior *self)
 {
     zi_pool_free(&self->pool);
-    zi_model_free(&self->model);
+    zi_blocked_rows_free(&self->model);
     zic_design_free(self->design);
 }
 
@@ -88,7 +90,8 @@ static double value_moved(posterior *self, int64_t j, double step)
     return value;
 }
 
-static void check_gradient(const zi_law *law, const char *formula, int64_t most_updates)
+static void check_gradient(const zi_response_distribution *law, const char *formula,
+                           int64_t most_updates)
 {
     posterior self;
     start(&self, law, formula, most_updates);
@@ -100,11 +103,11 @@ static void check_gradient(const zi_law *law, const char *formula, int64_t most_
     finish(&self);
 }
 
-static const zi_law zinb = {ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, ZIC_LINK_LOGIT};
+static const zi_response_distribution zinb = {ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, ZIC_LINK_LOGIT};
 
 static void gradient_is_exact_for_every_law(void **state)
 {
-    zi_law law;
+    zi_response_distribution law;
     for (int index = 0; next_law(&index, &law);)
         check_gradient(&law, "y ~ x + (1 | g) | x + (1 | t)", ZI_MOST_STEP_UPDATES);
 }
@@ -120,7 +123,7 @@ static void gradient_is_exact_for_every_term(void **state)
 /* log p(x, u) from the rows and the terms, without the transport. */
 static double untransported(posterior *self)
 {
-    zi_joint_work *work = &self->work;
+    zi_nuts_target_work *work = &self->work;
     double sum = zi_prior_log_density(&self->prior, work->x, NULL, NULL) +
                  zi_precisions_log_density(&work->precisions, work->u, NULL, NULL);
     for (int64_t b = 0; b < self->model.block_count; b++) {

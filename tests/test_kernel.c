@@ -29,7 +29,8 @@ typedef struct {
 static zi_kernel_work work;
 
 /* Rows whose predictors are uniform within `spread` of 0. */
-static block random_block(const zi_law *law, bool above, double spread, uint64_t seed)
+static block random_block(const zi_response_distribution *law, bool above, double spread,
+                          uint64_t seed)
 {
     block b = {.kernel = kernel_of(law, zi_isa_best()), .kind = DENSITY, .above = above};
     zi_random random;
@@ -129,7 +130,7 @@ static void check_derivatives(const block *b, int highest)
 /* Runs a check on both sides of the hurdle of every law, with every link. */
 static void for_every_block(double spread, void (*check)(block *))
 {
-    zi_law law;
+    zi_response_distribution law;
     for (int index = 0; next_law(&index, &law);) {
         int links = kernel_of(&law, ZI_ISA_BASELINE).uses[ZI_ZERO] ? ZI_LINKS : 1;
         for (law.link = 0; law.link < links; law.link++)
@@ -270,7 +271,8 @@ static void means_match_the_scalar_moments(void **state)
  * -pi (1 - pi) for the logit. */
 static void complete_data_curvatures_are_those_of_em(void **state)
 {
-    block b = random_block(&(zi_law){ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED}, false, 2, 1);
+    block b = random_block(&(zi_response_distribution){ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED},
+                           false, 2, 1);
     b.kernel.complete_data = true;
     dense_jet jet = evaluate(&b, 2);
     for (int i = 0; i < ROWS; i++) {

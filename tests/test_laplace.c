@@ -1,6 +1,6 @@
 /* The engine's value against brute force, and its gradient against differences of that value. */
-#include "estimate/quadrature.h"
-#include "fit/integrated.h"
+#include "method/mixed/engine.h"
+#include "method/quadrature/quadrature.h"
 #include "support/panel.h"
 #include "support/sample.h"
 
@@ -10,20 +10,20 @@ typedef struct {
     zi_pool pool;
     zi_team team;
     zi_terms terms;
-    zi_integrated integrated;
+    zi_mixed_engine integrated;
     double x[2 * MOST_PARAMETERS];
 } engine;
 
 static const panel_law usual = {20, 5, 0.6, 0.8, 0.4, 3, 1};
 
 /* At a point away from the maximum. Frees the design. */
-static zi_laplace *start(engine *self, zi_law law, zic_design *design, int nodes)
+static zi_laplace *start(engine *self, zi_response_distribution law, zic_design *design, int nodes)
 {
     self->pool = (zi_pool){0};
     zi_team_init(&self->team, 1, NULL, NULL);
     assert_ok(zi_terms_create(&self->terms, &self->pool, &law, design, ZI_FOR_MAXIMUM, &error));
     assert_ok(
-        zi_integrated_init(&self->integrated, &law, &self->terms, design, &self->team, &error));
+        zi_mixed_engine_init(&self->integrated, &law, &self->terms, design, &self->team, &error));
     zic_design_free(design);
     zi_laplace *laplace = &self->integrated.laplace;
     assert_ok(zi_laplace_set_nodes(laplace, nodes, &error));
@@ -35,7 +35,7 @@ static zi_laplace *start(engine *self, zi_law law, zic_design *design, int nodes
 
 static void stop(engine *self)
 {
-    zi_integrated_free(&self->integrated);
+    zi_mixed_engine_free(&self->integrated);
     zi_team_destroy(&self->team);
     zi_pool_free(&self->pool);
 }
@@ -47,8 +47,8 @@ static double value_at(engine *self)
     return at.value;
 }
 
-static void check_gradient(zi_law law, const zic_table *table, const char *formula, int nodes,
-                           bool guarded)
+static void check_gradient(zi_response_distribution law, const zic_table *table,
+                           const char *formula, int nodes, bool clipped)
 {
     engine self;
     zic_design *design = panel_design(table, formula);
@@ -57,7 +57,7 @@ static void check_gradient(zi_law law, const zic_table *table, const char *formu
     if (law.family == ZIC_FAMILY_BINOMIAL)
         assert_ok(zic_design_set_trials(design, panel_column(table, PANEL_TRIALS), 1, &error));
     zi_laplace *laplace = start(&self, law, design, nodes);
-    laplace->guarded = guarded;
+    laplace->clip_negative_curvature = clipped;
     laplace->tolerance = 1e-12;
     double gradient[2 * MOST_PARAMETERS], step = 1e-5;
     zi_derivatives at = {.gradient = gradient};
@@ -80,9 +80,10 @@ static void gradients_are_exact_for_every_law(void **state)
     for (int32_t family = 0; zic_choice_name(ZIC_CHOICE_FAMILY, family); family++)
         for (int32_t zeros = ZIC_ZEROS_NONE; zeros <= ZIC_ZEROS_HURDLE; zeros++)
             for (int nodes = 1; nodes <= 3; nodes += 2)
-                check_gradient((zi_law){family, zeros}, table, formula, nodes, false);
-    check_gradient((zi_law){ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, ZIC_LINK_PROBIT, 2}, table, formula, 4,
-                   false);
+                check_gradient((zi_response_distribution){family, zeros}, table, formula, nodes,
+                               false);
+    check_gradient((zi_response_distribution){ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, ZIC_LINK_PROBIT, 2},
+                   table, formula, 4, false);
     zic_table_free(table);
 }
 
@@ -104,9 +105,9 @@ static void gradients_are_exact_for_every_structure(void **state)
     zic_table *table = panel_new(usual);
     for (int64_t k = 0; k < ZI_LENGTH(cases); k++)
         for (int32_t zeros = ZIC_ZEROS_INFLATED; zeros <= ZIC_ZEROS_HURDLE; zeros++)
-            for (int guarded = 0; guarded <= (cases[k].nodes < 11); guarded++)
-                check_gradient((zi_law){ZIC_FAMILY_NB, zeros}, table, cases[k].formula,
-                               cases[k].nodes, guarded);
+            for (int clipped = 0; clipped <= (cases[k].nodes < 11); clipped++)
+                check_gradient((zi_response_distribution){ZIC_FAMILY_NB, zeros}, table,
+                               cases[k].formula, cases[k].nodes, clipped);
     zic_table_free(table);
 }
 
@@ -143,17 +144,18 @@ static void quadrature_converges_to_the_integral(void **state)
 {
     zic_table *table = panel_new(usual);
     engine self;
-    zi_laplace *laplace = start(&self, (zi_law){ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED},
-                                panel_design(table, "y ~ x + (1 |p| id) | x + (1 |p| id)"), 1);
+    zi_laplace *laplace =
+        start(&self, (zi_response_distribution){ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED},
+              panel_design(table, "y ~ x + (1 |p| id) | x + (1 |p| id)"), 1);
     double user[8];
     zi_copy(user, self.x, 8);
-    zi_basis_to_user(&self.integrated.model.basis, self.x, user);
+    zi_standardisation_to_user(&self.integrated.model.basis, self.x, user);
     double exact = integrate_by_grid(table, user);
     assert_true(fabs(value_at(&self) - exact) > 1e-2);
     assert_near(value_at(&self), exact, 1);
     assert_ok(zi_laplace_set_nodes(laplace, 31, &error));
     assert_near(value_at(&self), exact, 1e-5);
-    laplace->guarded = true;
+    laplace->clip_negative_curvature = true;
     assert_near(value_at(&self), exact, 1e-5);
     stop(&self);
     zic_table_free(table);

@@ -1,5 +1,5 @@
 /* Mixed models through the public interface. */
-#include "fit/fitted_latent.h"
+#include "result/fitted_latent.h"
 #include "support/panel.h"
 #include "support/sample.h"
 
@@ -167,7 +167,7 @@ static void a_perfect_correlation_is_a_boundary(void **state)
  * so it is biased, but it must not run to a singular determinant. */
 static void unstable_zeros_leave_the_fit_well_defined(void **state)
 {
-    int guarded = 0;
+    int clipped = 0;
     for (uint64_t seed = 1; seed <= 4; seed++) {
         zic_table *table = panel_new((panel_law){200, 2, 1.5, 0, 0, 50, seed});
         estimates exact = inflated(table, "y ~ x + (1 | id) | x", ZIC_METHOD_QUADRATURE, 0),
@@ -177,10 +177,10 @@ static void unstable_zeros_leave_the_fit_well_defined(void **state)
         assert_true(laplace.loglik < exact.loglik && laplace.loglik > 1.02 * exact.loglik);
         assert_near(laplace.estimate[0], exact.estimate[0], 0.5);
         assert_near(laplace.estimate[5], exact.estimate[5], 0.3);
-        guarded += strstr(laplace.notes, "unstable") != NULL;
+        clipped += strstr(laplace.notes, "unstable") != NULL;
         zic_table_free(table);
     }
-    assert_true(guarded > 0);
+    assert_true(clipped > 0);
 }
 
 static void units_of_a_slope_do_not_matter(void **state)

@@ -26,7 +26,7 @@ static zic_prediction *applied(const zic_fit *fit, const zic_design *design, int
     return prediction;
 }
 
-static bool has_heavy_tail(const zi_law *law)
+static bool has_heavy_tail(const zi_response_distribution *law)
 {
     return law->family >= ZIC_FAMILY_NB_SHANKER && law->family <= ZIC_FAMILY_NB_SUSHILA;
 }
@@ -78,7 +78,8 @@ static double se_by_differences(const zi_kernel *kernel, const zic_fit *fit, dou
     return sqrt(variance);
 }
 
-static void check_law(const zi_law *law, const zic_fit *fit, const zic_prediction *prediction)
+static void check_law(const zi_response_distribution *law, const zic_fit *fit,
+                      const zic_prediction *prediction)
 {
     static const struct {
         int32_t quantity;

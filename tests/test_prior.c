@@ -1,5 +1,5 @@
 /* Prior densities against R's and against quadrature, and how priors are stated. */
-#include "likelihood/prior_law.h"
+#include "prior/distribution.h"
 #include "support/sample.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 /* Saved fits: what comes back, what damage does, and what a failed save leaves. */
 #include "base/random.h"
-#include "fit/saved.h"
+#include "persist/saved.h"
 #include "support/grid.h"
 
 #include <dirent.h>

@@ -17,6 +17,44 @@ enum {
     ZIC_OUTCOME_NOT_CONVERGED = 2 /* the estimates are not to be trusted; the notes say why */
 };
 
+/* What a fit's numbers are. */
+enum {
+    ZIC_FIT_MAXIMUM = 0,               /* of the likelihood, with any penalty */
+    ZIC_FIT_SAMPLED_POSTERIOR = 1,     /* with draws */
+    ZIC_FIT_APPROXIMATE_POSTERIOR = 2, /* with marginals, and no draws */
+    ZIC_FIT_GIVEN = 3                  /* parameters that the caller chose */
+};
+
+/* Why the method stopped. Any but the first goes with ZIC_OUTCOME_NOT_CONVERGED. */
+enum {
+    ZIC_STOP_FINISHED = 0,
+    ZIC_STOP_ITERATION_LIMIT = 1,
+    ZIC_STOP_STALLED = 2,       /* no step raises the likelihood, yet this is no maximum */
+    ZIC_STOP_SADDLE = 3,        /* the gradient is 0, but the likelihood curves upwards */
+    ZIC_STOP_APPROXIMATION = 4, /* quadrature or INLA could not follow the integrand */
+    ZIC_STOP_DIAGNOSTICS = 5,   /* the chains fail their checks */
+    ZIC_STOP_UNRECORDED = 6     /* the fit was loaded from a file that does not say */
+};
+
+/* What a note is about, for programs that act on notes. */
+enum {
+    ZIC_NOTE_OTHER = 0,
+    ZIC_NOTE_NOT_CONVERGED = 1,
+    ZIC_NOTE_BOUNDARY = 2,
+    ZIC_NOTE_SEPARATION = 3,
+    ZIC_NOTE_ALIASED = 4,
+    ZIC_NOTE_NOT_IDENTIFIED = 5, /* the rows cannot tell some parameters apart */
+    ZIC_NOTE_UNUSED_TERMS = 6,
+    ZIC_NOTE_OTHER_MAXIMUM = 7,
+    ZIC_NOTE_APPROXIMATION = 8, /* how the likelihood or posterior was approximated */
+    ZIC_NOTE_SAMPLER = 9,       /* a check that the chains fail */
+    ZIC_NOTE_ESTIMATOR = 10,    /* the estimates are not those of plain maximum likelihood */
+    ZIC_NOTE_ERRORS = 11,       /* how the errors and intervals were found */
+    ZIC_NOTE_WEIGHTS = 12,
+    ZIC_NOTE_CRITERIA = 13,
+    ZIC_NOTE_SELECTION = 14
+};
+
 /* Why a parameter has no standard error. */
 enum {
     ZIC_FLAG_NONE = 0,
@@ -37,7 +75,8 @@ enum {
     ZIC_STATISTIC_WAIC = 7,
     ZIC_STATISTIC_LOOIC = 8,
     ZIC_STATISTIC_DROPPED_ROWS = 9, /* rows left out for a missing value */
-    ZIC_STATISTIC_ITERATIONS = 10
+    ZIC_STATISTIC_ITERATIONS = 10,
+    ZIC_STATISTIC_EFFECTIVE_DF = 22 /* less what a penalty shrinks; for a posterior, DIC's */
 };
 
 /* Vectors with one value for each parameter. */
@@ -69,7 +108,8 @@ void zic_fit_free(zic_fit *fit);
 /* One of the ZIC_OUTCOME values. */
 int32_t zic_fit_outcome(const zic_fit *fit);
 
-/* The family, zero mechanism, link or method of the fit, for a ZIC_CHOICE value. */
+/* The family, zero mechanism, link, method, kind or stop code of the fit, for a ZIC_CHOICE value.
+ */
 int32_t zic_fit_choice(const zic_fit *fit, int32_t choice);
 
 /* The value of a ZIC_STATISTIC. */
@@ -114,6 +154,9 @@ int64_t zic_fit_note_count(const zic_fit *fit);
 
 /* One note. */
 const char *zic_fit_note(const zic_fit *fit, int64_t index);
+
+/* That note's ZIC_NOTE code. */
+int32_t zic_fit_note_code(const zic_fit *fit, int64_t index);
 
 /* Writes a report for people to read. `*needed` receives its size with the final NUL; call with a
  * NULL buffer to learn it. A buffer that is too small is an error. */

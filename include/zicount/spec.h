@@ -57,7 +57,10 @@ enum {
     ZIC_CHOICE_METHOD = 3,
     ZIC_CHOICE_PART = 4,
     ZIC_CHOICE_OUTCOME = 5,
-    ZIC_CHOICE_FLAG = 6
+    ZIC_CHOICE_FLAG = 6,
+    ZIC_CHOICE_FIT_KIND = 7,
+    ZIC_CHOICE_STOP = 8,
+    ZIC_CHOICE_NOTE = 9
 };
 
 /* The name of a value, as the command line spells it ("nb", "inflated"); NULL if it has none. */

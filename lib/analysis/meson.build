@@ -1,33 +1,6 @@
-sources += files(
-  'batch.c',
-  'batch_results.c',
-  'bootstrap.c',
-  'bootstrap_results.c',
-  'chunk.c',
-  'comparison.c',
-  'comparison_summary.c',
-  'distribution_tests.c',
-  'expanded.c',
-  'hypothesis.c',
-  'nesting.c',
-  'peers.c',
-  'profile.c',
-  'profile_latent.c',
-  'ranking.c',
-  'ratio.c',
-  'resample.c',
-  'reservoir.c',
-  'responses.c',
-  'scattered.c',
-  'score.c',
-  'selection.c',
-  'simulated_p.c',
-  'sketch.c',
-  'stepwise.c',
-  'stepwise_trace.c',
-  'stream.c',
-  'term_tests.c',
-  'tests.c',
-  'vuong.c',
-  'wald.c',
-)
+subdir('batch')
+subdir('bootstrap')
+subdir('compare')
+subdir('profile')
+subdir('select')
+subdir('tests')

@@ -2,7 +2,6 @@ sources += files(
   'information.c',
   'pointwise.c',
   'psis.c',
-  'tails.c',
 )
 
 isa_sources += files(

@@ -2,8 +2,8 @@
  * importance sampling (Vehtari, Simpson, Gelman, Yao and Gabry 2024). */
 #pragma once
 
-#include "base/isa.h"
 #include "criteria/pointwise.h"
+#include "simd/isa.h"
 
 /* Scratch for one thread. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* A draw's importance ratio is r = exp(lowest - l), which is at most 1. */
 #include "criteria/psis.h"
 
-#include "base/vec.h"
+#include "simd/vec.h"
 
 enum {
     LEAST_TAIL = 5,

@@ -114,6 +114,14 @@ static inline double zi_group_value(const zi_column_group *group, int64_t level,
     return group->codes && group->codes[row] != level ? 0 : zi_vector_at(group->values, row, 1);
 }
 
+/* The row's weight, or 0 if it has no response. */
+static inline double zi_observed_weight(const zic_design *design, int64_t row)
+{
+    return __builtin_isnan(zi_vector_at(design->response, row, 0))
+               ? 0
+               : zi_vector_at(design->weights, row, 1);
+}
+
 /* Sets incomplete[i] for row first + i if anything but its response is missing. */
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
                                uint8_t *incomplete);

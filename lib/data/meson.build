@@ -2,26 +2,8 @@ sources += files(
   'arrow.c',
   'arrow_cell.c',
   'covariates.c',
-  'csv.c',
-  'csv_cell.c',
-  'csv_columns.c',
-  'csv_layout.c',
-  'csv_options.c',
-  'csv_text.c',
-  'csv_total.c',
   'design.c',
   'dictionary.c',
-  'formula/build.c',
-  'formula/columns.c',
-  'formula/evaluate.c',
-  'formula/expansion.c',
-  'formula/formula.c',
-  'formula/frame.c',
-  'formula/latent.c',
-  'formula/learnt.c',
-  'formula/syntax.c',
-  'formula/syntax_text.c',
-  'formula/values.c',
   'levels.c',
   'nearest.c',
   'number.c',
@@ -31,3 +13,6 @@ sources += files(
   'table.c',
   'text_column.c',
 )
+
+subdir('csv')
+subdir('formula')

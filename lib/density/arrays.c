@@ -25,8 +25,8 @@ zic_status zic_distribution_new(int32_t family, int32_t zeros, zic_distribution 
     ZI_REQUIRE_POINTER(distribution);
     *distribution = NULL;
     zi_kernel kernel;
-    ZI_CHECK(
-        zi_kernel_init(&kernel, &(zi_law){.family = family, .zeros = zeros}, zi_isa_best(), error));
+    ZI_CHECK(zi_kernel_init(&kernel, &(zi_response_distribution){.family = family, .zeros = zeros},
+                            zi_isa_best(), error));
     *distribution = zi_pool_new_handle(sizeof **distribution);
     if (*distribution == NULL)
         return ZI_OUT_OF_MEMORY(error);
@@ -97,7 +97,7 @@ zic_status zic_distribution_set_threshold(zic_distribution *distribution, int64_
                                           zic_error **error)
 {
     ZI_REQUIRE_POINTER(distribution);
-    zi_law law = distribution->kernel.law;
+    zi_response_distribution law = distribution->kernel.law;
     law.threshold = threshold;
     return zi_kernel_init(&distribution->kernel, &law, distribution->kernel.isa, error);
 }

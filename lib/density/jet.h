@@ -1,7 +1,7 @@
 /* A block of log-densities with their derivatives in the linear predictors, up to order 3. */
 #pragma once
 
-#include "base/isa.h"
+#include "simd/isa.h"
 
 #include <stdbool.h>
 #include <stddef.h>

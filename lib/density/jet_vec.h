@@ -1,8 +1,8 @@
 /* The chain rule on whole jets, for *.isa.c files. */
 #pragma once
 
-#include "base/vec.h"
 #include "density/jet.h"
+#include "simd/vec.h"
 
 /* Loops over the predictors, from `from` on, whose bit is set. */
 #define FOR_PREDICTORS(a, from, set)                                                               \

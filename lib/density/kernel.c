@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-zic_status zi_kernel_init(zi_kernel *kernel, const zi_law *law, int isa, zic_error **error)
+zic_status zi_kernel_init(zi_kernel *kernel, const zi_response_distribution *law, int isa,
+                          zic_error **error)
 {
     const zi_family *family = zi_family_find(law->family, isa);
     ZI_REQUIRE(family != NULL, "`family` %d is not a count family", law->family);

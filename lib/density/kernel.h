@@ -21,7 +21,7 @@ static inline bool zi_is_renormalised(int32_t zeros)
 typedef struct {
     int32_t family, zeros, link;
     int64_t threshold;
-} zi_law;
+} zi_response_distribution;
 
 /* Scratch for one thread. It needs no zeroing, and is too large for a stack. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
 
 /* Immutable, so threads may share it. */
 typedef struct zi_kernel {
-    zi_law law;
+    zi_response_distribution law;
     int isa;
     const zi_family *family;
     bool uses[ZI_PREDICTORS];
@@ -44,7 +44,8 @@ typedef struct zi_kernel {
     bool complete_data;
 } zi_kernel;
 
-zic_status zi_kernel_init(zi_kernel *kernel, const zi_law *law, int isa, zic_error **error);
+zic_status zi_kernel_init(zi_kernel *kernel, const zi_response_distribution *law, int isa,
+                          zic_error **error);
 
 /* Log-densities with derivatives up to `order` (0 to 3). The result lies in `work`. */
 const zi_jet *zi_kernel_evaluate(const zi_kernel *kernel, const zi_rows *rows, int order,

@@ -4,7 +4,7 @@
  * processor to overlap with the next. Short loops over arrays in cache run twice as fast. */
 #pragma once
 
-#include "base/vec.h"
+#include "simd/vec.h"
 
 /* p = 1 / (1 + exp(-x)) and q = 1 - p with their logarithms, each to full relative accuracy. */
 typedef struct {

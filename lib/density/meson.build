@@ -13,16 +13,10 @@ sources += files(
   'sample.c',
   'special.c',
   'steps.c',
+  'test_tails.c',
 )
 
 isa_sources += files(
-  'families/binomial.isa.c',
-  'families/geometric.isa.c',
-  'families/nb.isa.c',
-  'families/nb1.isa.c',
-  'families/nb_mixtures.isa.c',
-  'families/poisson.isa.c',
-  'families/poisson_shanker.isa.c',
   'family.isa.c',
   'gamma.isa.c',
   'link.isa.c',
@@ -31,3 +25,5 @@ isa_sources += files(
   'mechanisms.isa.c',
   'sides.isa.c',
 )
+
+subdir('families')

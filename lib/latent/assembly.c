@@ -1,6 +1,6 @@
 #include "latent/assembly.h"
 
-static bool is_constant(const zi_link *link, int64_t slots)
+static bool is_constant(const zi_z_column *link, int64_t slots)
 {
     for (int64_t slot = 1; slot < slots; slot++)
         if (link->index[slot] != link->index[0])
@@ -19,31 +19,31 @@ static void list_pairs(zi_assembly *self, zi_pool *pool, zi_pool *scratch)
     const zi_latent *latent = self->latent;
     int64_t count = latent->link_count, slots = latent->model->block_count * ZI_BLOCK;
     bool *constant = ZI_NEW(scratch, bool, count);
-    self->pairs = ZI_NEW(pool, zi_link_pair, count * (count + 1) / 2);
+    self->pairs = ZI_NEW(pool, zi_z_column_pair, count * (count + 1) / 2);
     for (int64_t k = 0; k < count && constant && self->pairs; k++) {
-        const zi_link *first = &latent->links[k];
+        const zi_z_column *first = &latent->links[k];
         constant[k] = is_constant(first, slots);
         for (int64_t l = 0; l <= k; l++)
             if (are_joined(&latent->model->kernel, first->predictor, latent->links[l].predictor))
                 self->pairs[self->pair_count++] =
-                    (zi_link_pair){first, &latent->links[l], NULL, constant[k] && constant[l]};
+                    (zi_z_column_pair){first, &latent->links[l], NULL, constant[k] && constant[l]};
     }
 }
 
-static int64_t length_of(const zi_link_pair *pair, const zi_model *model)
+static int64_t length_of(const zi_z_column_pair *pair, const zi_blocked_rows *model)
 {
     return pair->constant ? 1 : model->block_count * ZI_BLOCK;
 }
 
-static void write_pair(const zi_link_pair *pair, const zi_model *model, int32_t *first,
+static void write_pair(const zi_z_column_pair *pair, const zi_blocked_rows *model, int32_t *first,
                        int32_t *second)
 {
     for (int64_t slot = 0; slot < length_of(pair, model); slot++) {
         bool above = model->blocks[slot / ZI_BLOCK].row_class != ZI_ROWS_BELOW;
         bool used =
-            pair->constant ||
-            (zi_link_value(pair->first, slot) != 0 && zi_link_value(pair->second, slot) != 0 &&
-             zi_kernel_informs(&model->kernel, above, pair->first->predictor));
+            pair->constant || (zi_z_column_value(pair->first, slot) != 0 &&
+                               zi_z_column_value(pair->second, slot) != 0 &&
+                               zi_kernel_informs(&model->kernel, above, pair->first->predictor));
         first[slot] = used ? pair->first->index[slot] : -1;
         second[slot] = pair->second->index[slot];
     }
@@ -78,7 +78,7 @@ zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_laten
                 second[next] = (int32_t)terms->first_effect[t] + own->row[e];
             }
     }
-    for (zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
+    for (zi_z_column_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
          pair++) {
         pair->places = places + next;
         write_pair(pair, latent->model, first + next, second + next);
@@ -104,14 +104,14 @@ void zi_assembly_set_prior(const zi_assembly *assembly, const zi_precisions *pre
     }
 }
 
-static bool joins(const zi_link_pair *pair, int a, int b)
+static bool joins(const zi_z_column_pair *pair, int a, int b)
 {
     int first = pair->first->predictor, second = pair->second->predictor;
     return (first == a && second == b) || (first == b && second == a);
 }
 
 /* x times a link's values, in `work` unless they are ones. */
-static const double *weighed(const zi_model *model, int64_t block, const zi_link *link,
+static const double *weighed(const zi_blocked_rows *model, int64_t block, const zi_z_column *link,
                              const double *x, double *work)
 {
     if (link->value == NULL)
@@ -124,14 +124,14 @@ static const double *weighed(const zi_model *model, int64_t block, const zi_link
 void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int b, const double *w,
                           double *h)
 {
-    const zi_model *model = assembly->latent->model;
+    const zi_blocked_rows *model = assembly->latent->model;
     int rows = model->blocks[block].count;
     int64_t slot = block * ZI_BLOCK;
     double work[2][ZI_STRIDE];
-    const zi_link *last = NULL;
+    const zi_z_column *last = NULL;
     const double *half = w;
-    for (const zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
-         pair++) {
+    for (const zi_z_column_pair *pair = assembly->pairs;
+         pair < assembly->pairs + assembly->pair_count; pair++) {
         if (!joins(pair, a, b))
             continue;
         if (pair->first != last)
@@ -155,12 +155,12 @@ void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int
 void zi_assembly_row_covariance(const zi_assembly *assembly, int64_t block, int a, int b,
                                 const double *s, double *covariance)
 {
-    const zi_model *model = assembly->latent->model;
+    const zi_blocked_rows *model = assembly->latent->model;
     int rows = zi_padded(model->blocks[block].count);
     int64_t slot = block * ZI_BLOCK;
     zi_fill(covariance, 0, rows);
-    for (const zi_link_pair *pair = assembly->pairs; pair < assembly->pairs + assembly->pair_count;
-         pair++) {
+    for (const zi_z_column_pair *pair = assembly->pairs;
+         pair < assembly->pairs + assembly->pair_count; pair++) {
         if (!joins(pair, a, b))
             continue;
         double copies = a == b && pair->first != pair->second ? 2 : 1, work[ZI_STRIDE];

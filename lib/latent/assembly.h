@@ -5,10 +5,10 @@
 
 /* Two links, and their entry of H by slot; or one entry, where neither index varies. */
 typedef struct {
-    const zi_link *first, *second;
+    const zi_z_column *first, *second;
     const int32_t *places;
     bool constant;
-} zi_link_pair;
+} zi_z_column_pair;
 
 /* Immutable. Arrays over its pattern have one more entry, which rows without a pair add to. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     const int32_t *order;        /* from the terms' own; may be NULL */
     const int32_t **term_places; /* by term, then by the entries of its pattern */
     int64_t pair_count;
-    zi_link_pair *pairs;
+    zi_z_column_pair *pairs;
 } zi_assembly;
 
 zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_latent *latent,

@@ -3,9 +3,9 @@
  * then so are the vectors of v' K_h v over a few more random v than there are matrices. */
 #include "latent/confounding.h"
 
-#include "base/dense.h"
 #include "base/random.h"
-#include "latent/grouped.h"
+#include "linalg/dense.h"
+#include "terms/grouped/grouped.h"
 
 enum {
     SPARE_PROBES = 4
@@ -14,8 +14,8 @@ enum {
 /* sums = Z' v, for a random v that is 0 where a row does not depend on a predictor. */
 static void probe_rows(const zi_latent *latent, zi_random *random, double *sums)
 {
-    const zi_model *model = latent->model;
-    const zi_law *law = &model->kernel.law;
+    const zi_blocked_rows *model = latent->model;
+    const zi_response_distribution *law = &model->kernel.law;
     bool skips_zeros = law->zeros == ZIC_ZEROS_HURDLE && law->threshold == 0;
     zi_fill(sums, 0, latent->terms->size);
     for (int64_t b = 0; b < model->block_count; b++)

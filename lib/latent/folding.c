@@ -33,7 +33,7 @@ static void count_levels(finder *self)
                 self->levels[k] = 0;
 }
 
-static bool find_parents(finder *self, const zi_link *inner, const zi_link *outer)
+static bool find_parents(finder *self, const zi_z_column *inner, const zi_z_column *outer)
 {
     for (int64_t i = 0; i < self->size; i++)
         self->parent[i] = UNUSED;
@@ -49,7 +49,7 @@ static bool find_parents(finder *self, const zi_link *inner, const zi_link *oute
 /* Sets the parents in the link of fewest levels that lies within link k, if there is one. */
 static bool find_inner(finder *self, int64_t k)
 {
-    const zi_link *links = self->latent->links;
+    const zi_z_column *links = self->latent->links;
     int64_t best = -1;
     for (int64_t j = 0; j < self->latent->link_count; j++)
         if (j != k && links[j].predictor == links[k].predictor &&
@@ -103,7 +103,7 @@ zic_status zi_folding_init(zi_folding *folding, zi_pool *pool, const zi_latent *
                    ZI_NEW(&scratch, int64_t, latent->link_count)};
     *folding = (zi_folding){*latent};
     folding->latent.link_count = 0;
-    folding->latent.links = ZI_NEW(pool, zi_link, latent->link_count);
+    folding->latent.links = ZI_NEW(pool, zi_z_column, latent->link_count);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     count_levels(&self);

@@ -6,7 +6,8 @@ enum {
     STREAMS = 8
 };
 
-static zi_link link_by_slot(const zi_link *link, const zi_model *model, zi_pool *pool)
+static zi_z_column link_by_slot(const zi_z_column *link, const zi_blocked_rows *model,
+                                zi_pool *pool)
 {
     int64_t slots = model->block_count * ZI_BLOCK;
     bool has_values = link->value != NULL;
@@ -20,17 +21,17 @@ static zi_link link_by_slot(const zi_link *link, const zi_model *model, zi_pool 
         if (value)
             value[slot] = link->index[row] < 0 ? 0 : link->value ? link->value[row] : 1;
     }
-    return (zi_link){link->predictor, index, value};
+    return (zi_z_column){link->predictor, index, value};
 }
 
-zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_model *model,
+zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_rows *model,
                           const zi_terms *terms, const zic_design *design, zic_error **error)
 {
     zic_status status;
     zi_pool scratch = {0};
     zi_map map;
     ZI_TRY(zi_terms_map(terms, design, NULL, false, &scratch, &map, error));
-    *latent = (zi_latent){model, terms, map.link_count, ZI_NEW(pool, zi_link, map.link_count)};
+    *latent = (zi_latent){model, terms, map.link_count, ZI_NEW(pool, zi_z_column, map.link_count)};
     for (int64_t k = 0; k < map.link_count && !pool->failed; k++) {
         latent->links[k] = link_by_slot(&map.links[k], model, pool);
         latent->enters[map.links[k].predictor] = true;
@@ -57,7 +58,8 @@ void zi_latent_add_product(const zi_latent *latent, int64_t block, int predictor
                            double *target)
 {
     int rows = zi_padded(latent->model->blocks[block].count);
-    for (const zi_link *link = latent->links; link < latent->links + latent->link_count; link++) {
+    for (const zi_z_column *link = latent->links; link < latent->links + latent->link_count;
+         link++) {
         if (link->predictor != predictor)
             continue;
         const int32_t *index = link->index + block * ZI_BLOCK;
@@ -84,7 +86,8 @@ void zi_latent_add_gradient(const zi_latent *latent, int64_t block, int predicto
                             double *gradient)
 {
     int rows = latent->model->blocks[block].count;
-    for (const zi_link *link = latent->links; link < latent->links + latent->link_count; link++) {
+    for (const zi_z_column *link = latent->links; link < latent->links + latent->link_count;
+         link++) {
         if (link->predictor != predictor)
             continue;
         const int32_t *index = link->index + block * ZI_BLOCK;

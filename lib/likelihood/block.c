@@ -1,6 +1,6 @@
 #include "likelihood/block.h"
 
-#include "base/dense.h"
+#include "linalg/dense.h"
 
 /* The side of the largest product over a block that OpenBLAS keeps on the calling thread. */
 enum {
@@ -18,7 +18,7 @@ enum {
     LEAST_PACKED_WIDTH = 16
 };
 
-zi_block_work *zi_block_work_new(zi_pool *pool, const zi_model *model, int64_t count)
+zi_block_work *zi_block_work_new(zi_pool *pool, const zi_blocked_rows *model, int64_t count)
 {
     int64_t widest = 1;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
@@ -36,11 +36,12 @@ typedef struct {
     int64_t first;
 } levels;
 
-static levels levels_of(const zi_model *model, int64_t block, int predictor, int64_t index)
+static levels levels_of(const zi_blocked_rows *model, int64_t block, int predictor, int64_t index)
 {
     const zi_indexed *indexed = &model->parts[predictor].indexed[index];
     return (levels){indexed->codes + block * ZI_BLOCK,
-                    indexed->values < 0 ? NULL : zi_model_column(model, block, indexed->values),
+                    indexed->values < 0 ? NULL
+                                        : zi_blocked_rows_column(model, block, indexed->values),
                     indexed->first};
 }
 
@@ -49,15 +50,15 @@ static double times_value(levels factor, int row, double x)
     return factor.values ? x * factor.values[row] : x;
 }
 
-static const double *dense_of(const zi_model *model, int64_t block, int predictor)
+static const double *dense_of(const zi_blocked_rows *model, int64_t block, int predictor)
 {
-    return zi_model_column(model, block, model->parts[predictor].columns);
+    return zi_blocked_rows_column(model, block, model->parts[predictor].columns);
 }
 
-void zi_block_add_product(const zi_model *model, int64_t block, int predictor,
+void zi_block_add_product(const zi_blocked_rows *model, int64_t block, int predictor,
                           const double *working, double *target)
 {
-    const zi_basis_part *part = &model->basis.parts[predictor];
+    const zi_standardised_part *part = &model->basis.parts[predictor];
     int rows = zi_padded(model->blocks[block].count);
     model->ops->combine(rows, part->dense, dense_of(model, block, predictor), working + part->first,
                         target);
@@ -70,17 +71,17 @@ void zi_block_add_product(const zi_model *model, int64_t block, int predictor,
     }
 }
 
-zi_rows zi_block_rows(const zi_model *model, int64_t block, const double *working,
+zi_rows zi_block_rows(const zi_blocked_rows *model, int64_t block, const double *working,
                       const zi_count_table *table, zi_block_work *work)
 {
     const zi_block *described = &model->blocks[block];
-    zi_rows rows = {.count = described->count,
-                    .above = described->row_class != ZI_ROWS_BELOW,
-                    .largest = described->largest,
-                    .y = zi_model_column(model, block, ZI_STORED_Y),
-                    .trials =
-                        model->trials < 0 ? NULL : zi_model_column(model, block, model->trials),
-                    .table = table};
+    zi_rows rows = {
+        .count = described->count,
+        .above = described->row_class != ZI_ROWS_BELOW,
+        .largest = described->largest,
+        .y = zi_blocked_rows_column(model, block, ZI_STORED_Y),
+        .trials = model->trials < 0 ? NULL : zi_blocked_rows_column(model, block, model->trials),
+        .table = table};
     size_t bytes = (size_t)zi_padded(rows.count) * sizeof(double);
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
         if (!zi_kernel_informs(&model->kernel, rows.above, predictor))
@@ -89,17 +90,18 @@ zi_rows zi_block_rows(const zi_model *model, int64_t block, const double *workin
         if (model->parts[predictor].offset < 0)
             memset(target, 0, bytes);
         else
-            memcpy(target, zi_model_column(model, block, model->parts[predictor].offset), bytes);
+            memcpy(target, zi_blocked_rows_column(model, block, model->parts[predictor].offset),
+                   bytes);
         zi_block_add_product(model, block, predictor, working, target);
         rows.predictor[predictor] = target;
     }
     return rows;
 }
 
-void zi_block_add_gradient(const zi_model *model, int64_t block, int predictor, const double *v,
-                           double *gradient)
+void zi_block_add_gradient(const zi_blocked_rows *model, int64_t block, int predictor,
+                           const double *v, double *gradient)
 {
-    const zi_basis_part *part = &model->basis.parts[predictor];
+    const zi_standardised_part *part = &model->basis.parts[predictor];
     int count = model->blocks[block].count;
     model->ops->project(zi_padded(count), part->dense, dense_of(model, block, predictor), v,
                         gradient + part->first, 1);
@@ -135,7 +137,7 @@ static void add_square(int rows, int64_t n, double sign, const double *a, double
 }
 
 /* C += A' diag(w) B, for an m by n C; only its lower triangle if A is B. */
-static void add_dense(const zi_model *model, int rows, int64_t m, int64_t n, const double *a,
+static void add_dense(const zi_blocked_rows *model, int rows, int64_t m, int64_t n, const double *a,
                       const double *b, const double *w, zi_block_work *work, double *c, int64_t ldc)
 {
     const zi_column_ops *ops = model->ops;
@@ -165,7 +167,7 @@ static void add_dense(const zi_model *model, int rows, int64_t m, int64_t n, con
 
 /* The entries between the wide factors of predictor `a` and the dense columns of `b`, which are
  * `level_step` and `dense_step` apart in C. */
-static void add_indexed_by_dense(const zi_model *model, int64_t block, int a, int b,
+static void add_indexed_by_dense(const zi_blocked_rows *model, int64_t block, int a, int b,
                                  const double *w, double *c, int64_t level_step, int64_t dense_step)
 {
     const double *x = dense_of(model, block, b);
@@ -182,8 +184,8 @@ static void add_indexed_by_dense(const zi_model *model, int64_t block, int a, in
     }
 }
 
-static void add_indexed_pairs(const zi_model *model, int64_t block, int a, int b, const double *w,
-                              double *c, int64_t ldc)
+static void add_indexed_pairs(const zi_blocked_rows *model, int64_t block, int a, int b,
+                              const double *w, double *c, int64_t ldc)
 {
     for (int64_t g = 0; g < model->parts[a].indexed_count; g++)
         for (int64_t h = a == b ? g : 0; h < model->parts[b].indexed_count; h++) {
@@ -195,7 +197,7 @@ static void add_indexed_pairs(const zi_model *model, int64_t block, int a, int b
         }
 }
 
-static void add_cross(const zi_model *model, int64_t block, int a, int b, const double *w,
+static void add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
                       zi_block_work *work, double *c, int64_t ldc)
 {
     add_dense(model, zi_padded(model->blocks[block].count), model->basis.parts[b].dense,
@@ -207,24 +209,24 @@ static void add_cross(const zi_model *model, int64_t block, int a, int b, const 
     add_indexed_pairs(model, block, a, b, w, c, ldc);
 }
 
-void zi_block_add_cross(const zi_model *model, int64_t block, int a, int b, const double *w,
+void zi_block_add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
                         zi_block_work *work, double *matrix)
 {
-    const zi_basis *basis = &model->basis;
+    const zi_standardisation *basis = &model->basis;
     add_cross(model, block, a, b, w, work,
               matrix + basis->parts[a].first * basis->size + basis->parts[b].first, basis->size);
 }
 
-void zi_block_add_gram(const zi_model *model, int64_t block, int predictor, const double *w,
+void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predictor, const double *w,
                        zi_block_work *work, double *gram)
 {
     add_cross(model, block, predictor, predictor, w, work, gram,
               model->basis.parts[predictor].width);
 }
 
-void zi_model_finish_matrix(const zi_model *model, double *matrix)
+void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, double *matrix)
 {
-    const zi_basis *basis = &model->basis;
+    const zi_standardisation *basis = &model->basis;
     for (int a = 0; a < ZI_PREDICTORS; a++)
         for (int b = a + 1; b < ZI_PREDICTORS; b++) {
             int64_t dense = basis->parts[a].dense;
@@ -238,7 +240,8 @@ void zi_model_finish_matrix(const zi_model *model, double *matrix)
         }
     /* A level's column is nearly empty, and nothing has been written above its diagonal. */
     int64_t n = basis->size;
-    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
+    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
+         part++)
         for (int64_t j = part->first; j < part->first + part->width; j++) {
             const double *column = matrix + j * n;
             bool is_level = j >= part->first + part->dense;
@@ -247,15 +250,16 @@ void zi_model_finish_matrix(const zi_model *model, double *matrix)
         }
 }
 
-zi_count_table zi_model_new_table(zi_pool *pool, const zi_model *model)
+zi_count_table zi_blocked_rows_new_table(zi_pool *pool, const zi_blocked_rows *model)
 {
     return (zi_count_table){.log_theta = NAN,
                             .size = model->table_size,
                             .terms = zi_pool_alloc_raw(pool, model->table_size, sizeof(double[4]))};
 }
 
-const zi_count_table *zi_model_tabulate(const zi_model *model, const double *working, int order,
-                                        zi_count_table *table, zi_block_work *work)
+const zi_count_table *zi_blocked_rows_tabulate(const zi_blocked_rows *model, const double *working,
+                                               int order, zi_count_table *table,
+                                               zi_block_work *work)
 {
     if (!model->constant_dispersion)
         return NULL;

@@ -3,7 +3,7 @@
  * they are weights. */
 #pragma once
 
-#include "likelihood/model.h"
+#include "likelihood/blocked_rows.h"
 
 /* Scratch for one thread. */
 typedef struct {
@@ -14,36 +14,37 @@ typedef struct {
 } zi_block_work;
 
 /* An array of `count` workspaces; NULL if the pool fails. */
-zi_block_work *zi_block_work_new(zi_pool *pool, const zi_model *model, int64_t count);
+zi_block_work *zi_block_work_new(zi_pool *pool, const zi_blocked_rows *model, int64_t count);
 
 /* target += X coefficients, for one predictor. `working` is the whole parameter vector. */
-void zi_block_add_product(const zi_model *model, int64_t block, int predictor,
+void zi_block_add_product(const zi_blocked_rows *model, int64_t block, int predictor,
                           const double *working, double *target);
 
 /* The block's rows for the kernel, with offsets and fixed effects in work->predictor, to which a
  * caller may add latent effects. `table` may be NULL. */
-zi_rows zi_block_rows(const zi_model *model, int64_t block, const double *working,
+zi_rows zi_block_rows(const zi_blocked_rows *model, int64_t block, const double *working,
                       const zi_count_table *table, zi_block_work *work);
 
 /* gradient += X' v, at one predictor's place in the whole vector. */
-void zi_block_add_gradient(const zi_model *model, int64_t block, int predictor, const double *v,
-                           double *gradient);
+void zi_block_add_gradient(const zi_blocked_rows *model, int64_t block, int predictor,
+                           const double *v, double *gradient);
 
 /* Adds X_b' diag(w) X_a, for predictors a <= b, to a square matrix over the whole basis. Only the
- * entries that zi_model_finish_matrix reads are valid. */
-void zi_block_add_cross(const zi_model *model, int64_t block, int a, int b, const double *w,
+ * entries that zi_blocked_rows_finish_matrix reads are valid. */
+void zi_block_add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
                         zi_block_work *work, double *matrix);
 
 /* The same for a = b, into the lower triangle of a square matrix over that part alone. */
-void zi_block_add_gram(const zi_model *model, int64_t block, int predictor, const double *w,
+void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predictor, const double *w,
                        zi_block_work *work, double *gram);
 
 /* Completes a sum of zi_block_add_cross by symmetry. */
-void zi_model_finish_matrix(const zi_model *model, double *matrix);
+void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, double *matrix);
 
-/* A table of count terms for the model, to fill with zi_model_tabulate. */
-zi_count_table zi_model_new_table(zi_pool *pool, const zi_model *model);
+/* A table of count terms for the model, to fill with zi_blocked_rows_tabulate. */
+zi_count_table zi_blocked_rows_new_table(zi_pool *pool, const zi_blocked_rows *model);
 
 /* Fills the table at `working` and returns it, or NULL if the dispersion varies by row. */
-const zi_count_table *zi_model_tabulate(const zi_model *model, const double *working, int order,
-                                        zi_count_table *table, zi_block_work *work);
+const zi_count_table *zi_blocked_rows_tabulate(const zi_blocked_rows *model, const double *working,
+                                               int order, zi_count_table *table,
+                                               zi_block_work *work);

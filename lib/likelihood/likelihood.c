@@ -1,13 +1,13 @@
 /* The public handle on a pass, in the user's own coordinates. */
 #include "likelihood/pass.h"
-#include "likelihood/spec.h"
+#include "model/spec.h"
 
 #include <zicount/likelihood.h>
 
 struct zic_likelihood {
     zi_pool pool;
     zic_spec spec;
-    zi_model model;
+    zi_blocked_rows model;
     zi_pass pass;
     int64_t *place; /* the user's index of each working coordinate */
     double *working;
@@ -33,15 +33,17 @@ zic_status zic_likelihood_new(const zic_spec *spec, const zic_design *design,
     zi_spec_start_team(spec, &team);
     self->spec = *spec;
     self->spec.threads = team.size;
-    ZI_TRY(zi_model_init(&self->model, &spec->law, design, ZI_BASIS_USER, &team, error));
+    ZI_TRY(
+        zi_blocked_rows_init(&self->model, &spec->law, design, ZI_COLUMNS_AS_GIVEN, &team, error));
     ZI_TRY(zi_pass_init(&self->pass, &self->model, &team, error));
-    const zi_basis *basis = &self->model.basis;
+    const zi_standardisation *basis = &self->model.basis;
     self->place = ZI_NEW(&self->pool, int64_t, basis->size);
     self->working = ZI_NEW(&self->pool, double, basis->size);
     self->result.gradient = ZI_NEW(&self->pool, double, basis->size);
     self->result.information = ZI_NEW_RAW(&self->pool, double, basis->size * basis->size);
     ZI_TRY(ZI_POOL_STATUS(&self->pool, error));
-    for (const zi_basis_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS; part++)
+    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
+         part++)
         for (int64_t j = 0; j < part->width; j++)
             self->place[part->first + j] = part->first + part->column[j];
     *likelihood = self;
@@ -57,7 +59,7 @@ void zic_likelihood_free(zic_likelihood *likelihood)
     if (likelihood == NULL)
         return;
     zi_pass_free(&likelihood->pass);
-    zi_model_free(&likelihood->model);
+    zi_blocked_rows_free(&likelihood->model);
     zi_pool_free(&likelihood->pool);
 }
 

@@ -1,6 +1,6 @@
 #include "likelihood/pass.h"
 
-#include "base/dense.h"
+#include "linalg/dense.h"
 
 /* Each task has its own sums, so their number depends on the model and never on the threads. */
 enum {
@@ -8,14 +8,16 @@ enum {
     MOST_SUM_DOUBLES = 1 << 21
 };
 
-zic_status zi_pass_init(zi_pass *pass, const zi_model *model, zi_team *team, zic_error **error)
+zic_status zi_pass_init(zi_pass *pass, const zi_blocked_rows *model, zi_team *team,
+                        zic_error **error)
 {
     int64_t n = model->basis.size;
     *pass = (zi_pass){.model = model, .team = team, .kernel = model->kernel};
     pass->most_tasks = zi_max(
-        zi_min(zi_min(zi_model_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (n * n + 1)), 1);
+        zi_min(zi_min(zi_blocked_rows_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (n * n + 1)),
+        1);
     pass->work = zi_block_work_new(&pass->pool, model, zi_min(team->size, pass->most_tasks));
-    pass->table = zi_model_new_table(&pass->pool, model);
+    pass->table = zi_blocked_rows_new_table(&pass->pool, model);
     pass->chosen = ZI_NEW_RAW(&pass->pool, int64_t, model->block_count);
     pass->sums = ZI_NEW(&pass->pool, zi_derivatives, pass->most_tasks);
     /* The first task adds straight into the result. */
@@ -38,7 +40,7 @@ void zi_pass_subsample(zi_pass *pass, int64_t stride)
     enum {
         LEAST_CLASS_BLOCKS = 4
     };
-    const zi_model *model = pass->model;
+    const zi_blocked_rows *model = pass->model;
     pass->stride = stride;
     pass->chosen_count = 0;
     for (int c = 0; c < ZI_ROW_CLASSES; c++) {
@@ -59,8 +61,8 @@ void zi_pass_subsample(zi_pass *pass, int64_t stride)
 
 static const double *block_weights(const zi_pass *pass, int64_t b, int rows, zi_block_work *work)
 {
-    const zi_model *model = pass->model;
-    const double *weight = zi_model_column(model, b, ZI_STORED_WEIGHT);
+    const zi_blocked_rows *model = pass->model;
+    const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
     if (pass->stride > 1) {
         model->ops->rescale(rows, weight, 0, pass->class_weight[model->blocks[b].row_class],
                             work->weight);
@@ -75,7 +77,7 @@ static const double *block_weights(const zi_pass *pass, int64_t b, int rows, zi_
 
 static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_derivatives *sums)
 {
-    const zi_model *model = pass->model;
+    const zi_blocked_rows *model = pass->model;
     zi_rows rows = zi_block_rows(model, b, pass->x, pass->tabulated, work);
     const zi_jet *jet = zi_kernel_evaluate(&pass->kernel, &rows, pass->order, &work->kernel);
     int padded = zi_padded(rows.count);
@@ -125,7 +127,7 @@ zic_status zi_pass_evaluate(zi_pass *pass, const double *working, int want, zi_d
     pass->order = want < ZI_WANT_INFORMATION ? want : 2;
     pass->kernel.complete_data = want == ZI_WANT_COMPLETE_INFORMATION;
     pass->tabulated =
-        zi_model_tabulate(pass->model, working, pass->order, &pass->table, pass->work);
+        zi_blocked_rows_tabulate(pass->model, working, pass->order, &pass->table, pass->work);
     pass->sums[0] = *result;
     ZI_CHECK(zi_team_run(pass->team, pass->tasks, run_task, pass, error));
     result->value = pass->sums[0].value;
@@ -135,7 +137,7 @@ zic_status zi_pass_evaluate(zi_pass *pass, const double *working, int want, zi_d
         zi_axpy(pass->order >= 2 ? n * n : 0, 1, pass->sums[task].information, result->information);
     }
     if (pass->order >= 2)
-        zi_model_finish_matrix(pass->model, result->information);
+        zi_blocked_rows_finish_matrix(pass->model, result->information);
     return ZIC_OK;
 }
 
@@ -148,7 +150,7 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
 zi_objective zi_pass_objective(zi_pass *pass)
 {
     /* Nanoseconds for each row, roughly; only the ratio matters. */
-    const zi_basis *basis = &pass->model->basis;
+    const zi_standardisation *basis = &pass->model->basis;
     double gradient = 0, information = 0, n = (double)basis->size, border = 0;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
         double dense = (double)basis->parts[predictor].dense;

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "likelihood/block.h"
-#include "likelihood/objective.h"
+#include "optimise/objective.h"
 
 /* Holds all the memory that evaluations need. Several passes may share a model. */
 typedef struct {
     zi_pool pool;
-    const zi_model *model;
+    const zi_blocked_rows *model;
     zi_team *team;
     /* Optional multipliers of the rows' weights, by slot, for resampling. The caller's to set. */
     const double *resampled;
@@ -25,7 +25,8 @@ typedef struct {
 } zi_pass;
 
 /* Free the pass even after a failure. */
-zic_status zi_pass_init(zi_pass *pass, const zi_model *model, zi_team *team, zic_error **error);
+zic_status zi_pass_init(zi_pass *pass, const zi_blocked_rows *model, zi_team *team,
+                        zic_error **error);
 void zi_pass_free(zi_pass *pass);
 
 /* Makes evaluations estimate their sums from about one block in `stride`; 1 restores them all. */

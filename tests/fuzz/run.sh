@@ -13,7 +13,7 @@ mkdir -p build-fuzz
 cd build-fuzz
 rm -f ./*.o
 clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$root"/lib/data/*.c \
-    "$root"/lib/data/formula/*.c "$root"/lib/base/{error,json,pool,text}.c
+    "$root"/lib/data/*/*.c "$root"/lib/base/{error,json,pool,text}.c
 
 for target in csv formula; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \

@@ -79,7 +79,7 @@ static zic_table *table_of(columns values, int64_t rows, int count)
     return table;
 }
 
-static zic_table *simulate(const zi_law *law)
+static zic_table *simulate(const zi_response_distribution *law)
 {
     columns values;
     zi_kernel kernel = kernel_of(law, ZI_ISA_BASELINE);

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    zi_law law;
+    zi_response_distribution law;
     int term; /* 0 for none */
     int32_t method;
 } grid_case;

@@ -7,10 +7,10 @@
 
 /* Steps through the laws, from an index that starts at 0, with the logit link. Hurdles come at 0
  * and at 2. False after the last. */
-bool next_law(int *index, zi_law *law);
+bool next_law(int *index, zi_response_distribution *law);
 
-zi_kernel kernel_of(const zi_law *law, int isa);
+zi_kernel kernel_of(const zi_response_distribution *law, int isa);
 
 /* Fails the test, naming the law, unless `actual` is within `tolerance` of `expected`. */
-void assert_law_near(const zi_law *law, const char *what, double actual, double expected,
-                     double tolerance);
+void assert_law_near(const zi_response_distribution *law, const char *what, double actual,
+                     double expected, double tolerance);

@@ -1,0 +1,5 @@
+sources += files(
+  'batch.c',
+  'responses.c',
+  'results.c',
+)

@@ -1,0 +1,121 @@
+#include "analysis/batch/responses.h"
+
+#include "data/design.h"
+
+static zic_status create(int64_t rows, int64_t count, zic_responses **responses, zic_error **error)
+{
+    ZI_REQUIRE(rows >= 1 && rows <= INT32_MAX, "`rows` is %lld, but must be from 1 to %d",
+               (long long)rows, INT32_MAX);
+    ZI_REQUIRE(count >= 1 && count <= INT32_MAX, "`count` is %lld, but must be from 1 to %d",
+               (long long)count, INT32_MAX);
+    zic_responses *self = *responses = zi_pool_new_handle(sizeof *self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    self->rows = rows;
+    self->count = count;
+    return ZIC_OK;
+}
+
+zic_status zic_responses_from_dense(int64_t rows, int64_t count, const double *matrix,
+                                    int64_t row_stride, int64_t response_stride,
+                                    zic_responses **responses, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(responses);
+    *responses = NULL;
+    ZI_REQUIRE_POINTER(matrix);
+    ZI_REQUIRE(zi_is_addressable(rows, row_stride) && zi_is_addressable(count, response_stride),
+               "`row_stride` or `response_stride` overflows with this many rows and responses");
+    ZI_CHECK(create(rows, count, responses, error));
+    (*responses)->values = matrix;
+    (*responses)->row_stride = row_stride;
+    (*responses)->response_stride = response_stride;
+    return ZIC_OK;
+}
+
+static zic_status check_runs(const zic_responses *self, int64_t runs, int64_t extent,
+                             int64_t length, zic_error **error)
+{
+    ZI_REQUIRE(self->starts[0] == 0, "`starts[0]` is %lld, but must be 0",
+               (long long)self->starts[0]);
+    for (int64_t k = 1; k <= runs; k++)
+        ZI_REQUIRE(self->starts[k] >= self->starts[k - 1],
+                   "`starts[%lld]` is less than the one before", (long long)k);
+    ZI_REQUIRE(length == self->starts[runs], "`length` is %lld, but must be %lld, the last start",
+               (long long)length, (long long)self->starts[runs]);
+    for (int64_t k = 0; k < length; k++)
+        ZI_REQUIRE(self->indices[k] >= 0 && self->indices[k] < extent,
+                   "`indices[%lld]` is %d, but must be from 0 to %lld", (long long)k,
+                   self->indices[k], (long long)extent - 1);
+    return ZIC_OK;
+}
+
+/* Turns runs by row into runs by response, with a counting sort. */
+static zic_status transpose(zic_responses *self, int64_t length, zic_error **error)
+{
+    /* Shifted by one, the cursors end as the starts. */
+    int64_t *starts = ZI_NEW(&self->pool, int64_t, self->count + 2), *cursor = starts + 1;
+    int32_t *rows = ZI_NEW_RAW(&self->pool, int32_t, length);
+    double *values = ZI_NEW_RAW(&self->pool, double, length);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    for (int64_t k = 0; k < length; k++)
+        cursor[self->indices[k] + 1]++;
+    for (int64_t j = 0; j < self->count; j++)
+        cursor[j + 1] += cursor[j];
+    for (int32_t row = 0; row < self->rows; row++)
+        for (int64_t k = self->starts[row]; k < self->starts[row + 1] && k < length; k++) {
+            int64_t place = cursor[self->indices[k]]++;
+            rows[place] = row;
+            values[place] = self->values[k];
+        }
+    self->starts = starts;
+    self->indices = rows;
+    self->values = values;
+    return ZIC_OK;
+}
+
+zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout,
+                                     const int64_t *starts, const int32_t *indices,
+                                     const double *values, int64_t length,
+                                     zic_responses **responses, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(responses);
+    *responses = NULL;
+    ZI_REQUIRE_POINTER(starts);
+    ZI_REQUIRE((indices && values) || length == 0, "`indices` or `values` is NULL");
+    bool by_row = layout == ZIC_SPARSE_BY_ROW;
+    ZI_REQUIRE(by_row || layout == ZIC_SPARSE_BY_RESPONSE, "`layout` %d is not a ZIC_SPARSE value",
+               layout);
+    zic_status status;
+    zic_responses *self = NULL;
+    ZI_CHECK(create(rows, count, &self, error));
+    self->starts = starts;
+    self->indices = indices;
+    self->values = values;
+    ZI_TRY(check_runs(self, by_row ? rows : count, by_row ? count : rows, length, error));
+    if (by_row)
+        ZI_TRY(transpose(self, length, error));
+    *responses = self;
+    self = NULL;
+out:
+    zic_responses_free(self);
+    return status;
+}
+
+void zic_responses_free(zic_responses *responses)
+{
+    if (responses)
+        zi_pool_free(&responses->pool);
+}
+
+void zi_responses_copy(const zic_responses *responses, int64_t response, double *y)
+{
+    if (responses->starts == NULL) {
+        const double *column = responses->values + response * responses->response_stride;
+        for (int64_t i = 0; i < responses->rows; i++)
+            y[i] = column[i * responses->row_stride];
+        return;
+    }
+    zi_fill(y, 0, responses->rows);
+    for (int64_t k = responses->starts[response]; k < responses->starts[response + 1]; k++)
+        y[responses->indices[k]] += responses->values[k];
+}

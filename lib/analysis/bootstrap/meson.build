@@ -1,0 +1,5 @@
+sources += files(
+  'bootstrap.c',
+  'resample.c',
+  'results.c',
+)

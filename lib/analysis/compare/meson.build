@@ -1,0 +1,6 @@
+sources += files(
+  'comparison.c',
+  'ranking.c',
+  'summary.c',
+  'vuong.c',
+)

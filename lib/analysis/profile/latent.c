@@ -1,0 +1,96 @@
+/* Profiles of the marginal likelihood, by the fit's own approximation. */
+#include "analysis/profile/profile.h"
+#include "method/mixed/engine.h"
+#include "optimise/profile.h"
+
+#include <math.h>
+
+/* Whether a hyperparameter's natural value is a function of its own coordinate alone. That fails
+ * for a correlation of grouped effects, and for the deviations after the first among them. */
+static bool stands_alone(const zi_terms *terms, int64_t h, double *moved, double *natural)
+{
+    double values[2];
+    for (int k = 0; k < 2; k++) {
+        zi_fill(moved, 0.3 + 0.4 * k, terms->hyper_count);
+        moved[h] = 0.5;
+        zi_terms_natural(terms, moved, natural);
+        values[k] = natural[h];
+    }
+    return fabs(values[0] - values[1]) <= 1e-12 * fabs(values[0]);
+}
+
+static double natural_at(const zi_terms *terms, int64_t h, double coordinate, double *moved,
+                         double *natural)
+{
+    zi_fill(moved, 0.5, terms->hyper_count);
+    moved[h] = coordinate;
+    zi_terms_natural(terms, moved, natural);
+    return natural[h];
+}
+
+/* A deviation's coordinate may be signed, with the likelihood symmetric about 0. */
+static zic_status hyper_end(const zi_profile *profile, const zic_fit *fit, int64_t index,
+                            double side, zi_pool *pool, double *end, zic_error **error)
+{
+    const zi_terms *terms = &fit->latent->terms;
+    int64_t h = index - fit->first[ZI_PREDICTORS];
+    double *moved = ZI_NEW(pool, double, terms->hyper_count);
+    double *natural = ZI_NEW(pool, double, terms->hyper_count),
+           *a = ZI_NEW(pool, double, fit->size);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (!stands_alone(terms, h, moved, natural))
+        return ZIC_OK;
+    bool mirrored =
+        natural_at(terms, h, 1, moved, natural) == natural_at(terms, h, -1, moved, natural);
+    if (mirrored && side < 0 && fit->flags[index] != ZIC_FLAG_NONE) {
+        *end = 0;
+        return ZIC_OK;
+    }
+    a[index] = mirrored && profile->x[index] < 0 ? -1 : 1;
+    zi_profile bounded = *profile;
+    bounded.reach = mirrored && side < 0 ? fabs(profile->x[index]) : 0;
+    double found;
+    ZI_CHECK(zi_profile_end(&bounded, a, fit->flags[index] == ZIC_FLAG_NONE, side, &found, error));
+    if (isinf(found) && fit->ranges[index] == ZI_RANGE_POSITIVE)
+        *end = fmax(found, 0);
+    else if (!isnan(found))
+        *end = natural_at(terms, h, isinf(found) ? side * 40 : found, moved, natural);
+    return ZIC_OK;
+}
+
+zic_status zi_latent_profile_end(const zic_fit *fit, const zic_design *design, int64_t index,
+                                 double side, double z, zi_team *team, double *end,
+                                 zic_error **error)
+{
+    zic_status status;
+    const zic_fit *plain = fit->model_based ? fit->model_based : fit;
+    const zi_fitted_latent *latent = plain->latent;
+    zi_mixed_engine engine;
+    ZI_TRY(zi_mixed_engine_resume(&engine, plain, design, team, error));
+    const zi_standardisation *basis = &engine.model.basis;
+    int64_t n = fit->size, hypers = n - basis->size;
+    double *x = ZI_NEW(&engine.pool, double, n), *a = ZI_NEW(&engine.pool, double, n);
+    double *root = ZI_NEW(&engine.pool, double, (n * plain->rank));
+    zi_problem problem = {&engine.model.kernel, basis, &engine.model.totals,
+                          zi_laplace_objective(&engine.laplace), engine.model.rows};
+    zi_penalty penalty;
+    zi_penalty_init(&penalty, &engine.pool, &problem, fit->spec.penalty);
+    ZI_TRY(ZI_POOL_STATUS(&engine.pool, error));
+    zi_standardisation_to_working(basis, plain->estimate, x);
+    zi_copy(x + basis->size, latent->hyper, hypers);
+    for (int64_t k = 0; k < plain->rank; k++) {
+        zi_standardisation_to_working(basis, plain->root + k * n, root + k * n);
+        zi_copy(root + k * n + basis->size, latent->hyper_root + k * hypers, hypers);
+    }
+    zi_objective objective = zi_penalty_objective(&penalty);
+    zi_profile profile = {&objective, x, root, plain->rank, z, .rough = true};
+    if (index >= basis->size) {
+        status = hyper_end(&profile, fit, index, side, &engine.pool, end, error);
+    } else {
+        zi_coefficient_row(basis, index, a);
+        status = zi_profile_end(&profile, a, fit->flags[index] == ZIC_FLAG_NONE, side, end, error);
+    }
+out:
+    zi_mixed_engine_free(&engine);
+    return status;
+}

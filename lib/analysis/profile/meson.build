@@ -1,0 +1,4 @@
+sources += files(
+  'latent.c',
+  'profile.c',
+)

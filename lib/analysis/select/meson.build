@@ -1,0 +1,4 @@
+sources += files(
+  'stepwise.c',
+  'trace.c',
+)

@@ -1,0 +1,186 @@
+#include "analysis/tests/likelihood_ratio.h"
+
+#include "analysis/tests/expanded.h"
+#include "analysis/tests/simulated_p.h"
+#include "analysis/tests/tests.h"
+#include "fitting/builder.h"
+#include "likelihood/problem.h"
+#include "optimise/newton.h"
+
+#include <math.h>
+#include <zicount/compare.h>
+
+/* A ratio below this is the rounding of two searches that ended at the same limit. */
+static const double negligible = 1e-6;
+
+/* A search behind a simulated ratio stops once a step promises less than this. */
+static const double rough_gain = 0.01;
+
+typedef struct {
+    const zic_fit *small, *large;
+    zic_design small_rows, large_rows;
+} simulator;
+
+static double ratio_of(double small, double large)
+{
+    return 2 * (large - small) < negligible ? 0 : 2 * (large - small);
+}
+
+/* One rough climb of fixed effects, from the fit's estimates if `near`. */
+static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample, zi_team *team,
+                        double *loglik, zic_error **error)
+{
+    zic_status status;
+    zi_blocked_rows model;
+    zi_pass pass = {0};
+    zi_search search;
+    ZI_TRY(
+        zi_blocked_rows_init(&model, &fit->spec.law, sample, ZI_COLUMNS_STANDARDISED, team, error));
+    ZI_TRY(zi_pass_init(&pass, &model, team, error));
+    zi_search_init(&search, &pass.pool, model.basis.size);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    if (near)
+        zi_standardisation_to_working(&model.basis, fit->estimate, search.x);
+    else
+        zi_problem_start(&problem, search.x);
+    ZI_TRY(zi_newton(&search, &problem.objective, (zi_newton_options){.rough_gain = rough_gain},
+                     error));
+    *loglik = search.converged ? search.at.value : NAN;
+out:
+    zi_pass_free(&pass);
+    zi_blocked_rows_free(&model);
+    return status;
+}
+
+/* The log-likelihood that one search reaches. Further starts and the last digits would cost most
+ * of the time, and the test is valid without them so long as the data are treated as the samples
+ * are. */
+static zic_status search_loglik(const zic_fit *fit, bool is_null, const zic_design *sample,
+                                zi_team *team, double *loglik, zic_error **error)
+{
+    *loglik = NAN;
+    if (fit->latent == NULL && fit->spec.penalty == 0)
+        ZI_CHECK(climb(fit, is_null && fit->outcome == ZIC_OUTCOME_CONVERGED, sample, team, loglik,
+                       error));
+    if (!isnan(*loglik))
+        return ZIC_OK;
+    zic_spec spec = fit->spec;
+    spec.restarts = 0;
+    zic_fit *refit = NULL;
+    ZI_CHECK(zi_fit_on_team(&spec, sample, team, &refit, error));
+    *loglik = refit->statistics[ZIC_STATISTIC_LOGLIK];
+    zic_fit_free(refit);
+    return ZIC_OK;
+}
+
+static zic_status search_ratio(const void *context, const zic_design *sample, zi_team *team,
+                               double *ratio, zic_error **error)
+{
+    const simulator *self = context;
+    double small, large;
+    zic_design large_sample = self->large_rows;
+    large_sample.response = sample->response;
+    ZI_CHECK(search_loglik(self->small, true, sample, team, &small, error));
+    ZI_CHECK(search_loglik(self->large, false, &large_sample, team, &large, error));
+    *ratio = ratio_of(small, large);
+    return ZIC_OK;
+}
+
+static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int64_t replicates,
+                            zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    simulator self = {small.fit, large.fit};
+    /* A ratio's tail falls as exp(-ratio / 2), and any one of the rows may carry it there. */
+    double margin =
+        2 * log((small.fit->statistics[ZIC_STATISTIC_NOBS] + 20) * ((double)replicates + 1));
+    zi_null_simulation simulation = {
+        small.fit, &self.small_rows, seed, replicates, search_ratio, &self, margin};
+    zi_simulated_p found;
+    ZI_TRY(zi_design_expand(small.design, &pool, &self.small_rows, error));
+    ZI_TRY(zi_design_expand(large.design, &pool, &self.large_rows, error));
+    ZI_TRY(zi_simulate_p(&simulation, team, &found, error));
+    test->p = found.p;
+    test->replicates = (double)found.drawn;
+    test->reference = found.beyond ? ZIC_REFERENCE_BEYOND_BOOTSTRAP : ZIC_REFERENCE_BOOTSTRAP;
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
+/* Under any one distribution P(ratio > 2 t) <= C exp(-t), where C is the sum over all samples of
+ * the larger model's maximised likelihood. For d parameters log C grows as (d / 2) log n (Rissanen
+ * 1996). Twice that leaves room for its constant, and for the ways in which a zero part can
+ * separate rows. */
+static bool is_beyond_reach(const zic_fit *large, double ratio, int64_t replicates)
+{
+    const double *statistics = large->statistics;
+    return ratio / 2 > statistics[ZIC_STATISTIC_DF] * log(statistics[ZIC_STATISTIC_NOBS] + 20) +
+                           log((double)replicates + 1);
+}
+
+static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulated,
+                                 int64_t replicates)
+{
+    if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
+        large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+        return "a fit did not converge";
+    if (small.fit->statistics[ZIC_STATISTIC_LOGLIK] >
+            large.fit->statistics[ZIC_STATISTIC_LOGLIK] + 0.05 &&
+        !simulated && large.fit->spec.penalty == 0)
+        return "the smaller model reached the higher likelihood, so the larger has a better "
+               "maximum than its fit found";
+    if (small.fit->latent && small.fit->spec.method != large.fit->spec.method)
+        return "one likelihood is by quadrature and the other by the Laplace approximation";
+    if (large.fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+        return "with sampling weights a likelihood ratio is not chi-square";
+    return simulated && replicates == 0 ? "it needs a bootstrap, and no replicates were allowed"
+                                        : NULL;
+}
+
+zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    bool simulated = nesting.unidentified || nesting.boundaries > 1;
+    *test = (zi_ratio_test){.statistic = ratio_of(small.fit->statistics[ZIC_STATISTIC_LOGLIK],
+                                                  large.fit->statistics[ZIC_STATISTIC_LOGLIK]),
+                            .df = large.fit->statistics[ZIC_STATISTIC_DF] -
+                                  small.fit->statistics[ZIC_STATISTIC_DF],
+                            .p = NAN,
+                            .replicates = NAN,
+                            .obstacle = find_obstacle(small, large, simulated, replicates)};
+    if (test->obstacle || test->df < 1)
+        return ZIC_OK;
+    if (!simulated) {
+        test->reference = nesting.boundaries ? ZIC_REFERENCE_MIXTURE : ZIC_REFERENCE_CHI_SQUARE;
+        test->p = zi_reference_p(test->reference, test->statistic, test->df);
+        return ZIC_OK;
+    }
+    if (is_beyond_reach(large.fit, test->statistic, replicates)) {
+        test->reference = ZIC_REFERENCE_BEYOND_BOOTSTRAP;
+        test->p = 1 / ((double)replicates + 1);
+        return ZIC_OK;
+    }
+    test->obstacle = zi_design_cannot_expand(small.design);
+    if (test->obstacle)
+        return ZIC_OK;
+    test->reference = ZIC_REFERENCE_BOOTSTRAP;
+    test->p = 1;
+    test->replicates = 0;
+    return test->statistic > 0 ? bootstrap(small, large, seed, replicates, team, test, error)
+                               : ZIC_OK;
+}
+
+zic_status zi_test_set_ratio(zi_test *test, zi_fitted small, zi_fitted large, zi_nesting nesting,
+                             uint64_t seed, zi_team *team, zic_error **error)
+{
+    zi_ratio_test ratio;
+    ZI_CHECK(zi_test_ratio(small, large, nesting, seed, ZIC_USUAL_REPLICATES, team, &ratio, error));
+    test->reference = ratio.reference;
+    test->values[ZIC_TEST_STATISTIC] = ratio.statistic;
+    test->values[ZIC_TEST_DF] = ratio.df;
+    test->values[ZIC_TEST_P] = ratio.p;
+    return ZIC_OK;
+}

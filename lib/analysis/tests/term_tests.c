@@ -1,0 +1,156 @@
+/* Tests each term of a fit, given the others. */
+#include "analysis/tests/likelihood_ratio.h"
+#include "analysis/tests/term_subsets.h"
+#include "analysis/tests/wald.h"
+#include "base/jobs.h"
+#include "fitting/builder.h"
+#include "method/ml/rebuilt.h"
+#include "variance/robust.h"
+
+typedef struct {
+    zi_fitted full;
+    uint64_t seed;
+    zi_team team;
+    zi_pool pool;
+    zi_selection selection;
+    bool *all;
+    int64_t *tested; /* the term of each of the table's first rows */
+    zic_tests *table;
+} tester;
+
+static zic_status test_reduced(const tester *self, zi_fitted reduced, zi_nesting nesting,
+                               zi_team *team, zi_test *test, zic_error **error)
+{
+    test->values[ZIC_TEST_AIC] = reduced.fit->statistics[ZIC_STATISTIC_AIC];
+    return zi_test_set_ratio(test, reduced, self->full, nesting, self->seed, team, error);
+}
+
+static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *team,
+                             zic_error **error)
+{
+    const tester *self = context;
+    zic_fit *reduced = NULL;
+    ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row], self->full.fit,
+                                    true, team, &reduced, error));
+    zic_status status = test_reduced(self, (zi_fitted){reduced, NULL}, (zi_nesting){.nested = true},
+                                     team, &self->table->rows[row], error);
+    zic_fit_free(reduced);
+    return status;
+}
+
+/* Two parts may have terms of one label. */
+static const char *name_latent(const zic_design *design, int64_t index, zi_pool *pool)
+{
+    const zi_latent_statement *term = &design->latent[index];
+    for (int64_t k = 0; k < design->latent_count; k++)
+        if (k != index && strcmp(design->latent[k].label, term->label) == 0)
+            return zi_pool_format(pool, "%s, %s part", term->label,
+                                  zic_choice_name(ZIC_CHOICE_PART, term->effects[0].part));
+    return term->label;
+}
+
+static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
+{
+    const zic_design *full = self->full.design;
+    const char *name = name_latent(full, dropped, &self->pool);
+    zi_latent_statement *rest = ZI_NEW(&self->pool, zi_latent_statement, full->latent_count);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    zic_design design = {.rows = full->rows,
+                         .response_name = full->response_name,
+                         .response = full->response,
+                         .weights = full->weights,
+                         .trials = full->trials,
+                         .latent = rest,
+                         .incomplete = full->incomplete,
+                         .unscanned = full->unscanned,
+                         .geometry = full->geometry};
+    memcpy(design.parts, full->parts, sizeof design.parts);
+    for (int64_t k = 0; k < full->latent_count; k++)
+        if (k != dropped && zi_fit_uses_statement(self->full.fit, &full->latent[k]))
+            rest[design.latent_count++] = full->latent[k];
+    zic_status status;
+    zic_fit *reduced = NULL;
+    zi_nesting nesting;
+    ZI_TRY(zi_fit_on_team(&self->full.fit->spec, &design, &self->team, &reduced, error));
+    zi_fitted small = {reduced, &design};
+    ZI_TRY(zi_find_nesting(small, self->full, &self->team, &nesting, error));
+    ZI_TRY(test_reduced(self, small, nesting, &self->team,
+                        zi_tests_add(self->table, name, ZIC_PART_LATENT), error));
+out:
+    zic_fit_free(reduced);
+    return status;
+}
+
+static zic_status test_by_ratio(tester *self, zic_error **error)
+{
+    const zic_design *design = self->full.design;
+    zi_team_set_stage(&self->team, "dropping terms");
+    ZI_CHECK(
+        zi_team_run_jobs(&self->team, self->table->count, design->rows, drop_fixed, self, error));
+    for (int64_t k = 0; k < design->latent_count; k++)
+        if (zi_fit_uses_statement(self->full.fit, &design->latent[k]))
+            ZI_CHECK(drop_latent(self, k, error));
+    return ZIC_OK;
+}
+
+static zic_status test_by_wald(tester *self, zic_error **error)
+{
+    const zic_fit *fit = self->full.fit;
+    int64_t *indices = ZI_NEW(&self->pool, int64_t, fit->size);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    for (int64_t j = 0; j < fit->size; j++)
+        indices[j] = j;
+    for (int64_t row = 0; row < self->table->count; row++) {
+        zi_test *test = &self->table->rows[row];
+        const zi_fixed_term *term = &self->selection.terms[self->tested[row]];
+        double statistic, df;
+        ZI_CHECK(zi_wald_of_parameters(fit, indices + fit->first[test->part] + term->first,
+                                       term->width, &statistic, &df, error));
+        zi_test_set(test, statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+    }
+    return ZIC_OK;
+}
+
+static zic_status run(tester *self, bool wald, zic_error **error)
+{
+    const zic_design *design = self->full.design;
+    zi_selection *selection = &self->selection;
+    ZI_CHECK(zi_fit_check_design(self->full.fit, design, &self->team, error));
+    ZI_CHECK(zi_selection_init(selection, &self->full.fit->spec.law, design, &self->pool, error));
+    self->all = ZI_NEW(&self->pool, bool, selection->count);
+    self->tested = ZI_NEW(&self->pool, int64_t, selection->count);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    memset(self->all, true, (size_t)selection->count);
+    ZI_CHECK(zi_tests_new(wald ? "Wald tests of each term" : "Likelihood-ratio tests of each term",
+                          selection->count + design->latent_count, &self->table, error));
+    for (int64_t t = 0; t < selection->count; t++)
+        if (zi_selection_can_move(selection, self->all, t)) {
+            self->tested[self->table->count] = t;
+            zi_tests_add(self->table, selection->terms[t].label, zi_selection_part(selection, t));
+        }
+    return wald ? test_by_wald(self, error) : test_by_ratio(self, error);
+}
+
+zic_status zic_fit_test_terms(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
+                              int32_t method, zic_tests **tests, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(tests);
+    *tests = NULL;
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
+               "`method` %d is not a ZIC_TERMS value", method);
+    ZI_CHECK(zi_fit_require_maximum(fit, "a test of terms", error));
+    bool wald = method == ZIC_TERMS_WALD || (method == ZIC_TERMS_AUTO && zi_fit_is_robust(fit));
+    if (!wald && fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+        return ZI_FAIL(
+            error, ZIC_ERROR_UNSUPPORTED,
+            "with sampling weights a likelihood ratio is not chi-square; use Wald tests");
+    zic_spec call = zi_fit_call_spec(fit, spec);
+    tester self = {.full = {fit, design}, .seed = call.seed};
+    zi_spec_start_team(&call, &self.team);
+    zic_status status = run(&self, wald, error);
+    zi_team_destroy(&self.team);
+    zi_pool_free(&self.pool);
+    return zi_tests_deliver(self.table, status, tests, error);
+}

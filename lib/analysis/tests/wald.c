@@ -1,0 +1,161 @@
+/* With covariance R R', the contrasts L b have the root A = L R. Gram-Schmidt on its rows gives
+ * (L b)' (A A')^-1 (L b) without squaring the condition number, and skips redundant rows. */
+#include "analysis/tests/wald.h"
+
+#include "linalg/dense.h"
+#include "linalg/product.h"
+#include "method/ml/rebuilt.h"
+
+enum {
+    MANY_ROWS = 100
+};
+
+/* Overwrites its arrays. The statistic is NaN if a row without variance is not redundant. */
+static void joint_test(int64_t rows, int64_t rank, double *loadings, double *gaps,
+                       double *statistic, double *df)
+{
+    int64_t kept = 0;
+    *statistic = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        double *row = loadings + i * rank, gap = gaps[i], before = zi_norm(rank, row);
+        for (int64_t pass = 0; pass < 2 * kept; pass++) {
+            double overlap = zi_dot(rank, loadings + pass % kept * rank, row);
+            zi_axpy(rank, -overlap, loadings + pass % kept * rank, row);
+            gap -= overlap * gaps[pass % kept];
+        }
+        double norm = zi_norm(rank, row);
+        if (!(norm > 1e-10 * before)) {
+            *statistic = fabs(gap) <= 1e-6 * (before + fabs(gaps[i])) ? *statistic : NAN;
+            continue;
+        }
+        for (int64_t k = 0; k < rank; k++)
+            loadings[kept * rank + k] = row[k] / norm;
+        gaps[kept++] = gap / norm;
+        *statistic += gap / norm * (gap / norm);
+    }
+    *df = (double)kept;
+    *statistic = kept > 0 ? *statistic : NAN;
+}
+
+/* The same by Cholesky's method on A A', which for many rows is far faster. False, with nothing
+ * overwritten, if the rows are too near to dependent for that or the pool fails. */
+static bool wide_test(int64_t rows, int64_t rank, const double *loadings, double *gaps,
+                      zi_pool *pool, double *statistic)
+{
+    double *factor = zi_product(pool, 'T', rows, rows, rank, loadings, loadings);
+    if (factor == NULL || !zi_cholesky(rows, factor))
+        return false;
+    for (int64_t i = 0; i < rows; i++)
+        if (factor[i * rows + i] < 1e-3 * zi_norm(rank, loadings + i * rank))
+            return false;
+    zi_triangular_solve('N', rows, factor, rows, gaps);
+    *statistic = zi_dot(rows, gaps, gaps);
+    return true;
+}
+
+zic_status zi_wald_of_parameters(const zic_fit *fit, const int64_t *indices, int64_t count,
+                                 double *statistic, double *df, zic_error **error)
+{
+    zi_pool pool = {0};
+    double *loadings = ZI_NEW(&pool, double, (count * fit->rank));
+    double *gaps = ZI_NEW(&pool, double, count);
+    zic_status status = ZI_POOL_STATUS(&pool, error);
+    int64_t rows = 0;
+    bool regular = true;
+    for (int64_t i = 0; status == ZIC_OK && i < count; i++) {
+        int64_t j = indices[i];
+        if (fit->flags[j] == ZIC_FLAG_ALIASED)
+            continue;
+        regular &= fit->flags[j] == ZIC_FLAG_NONE;
+        for (int64_t k = 0; k < fit->rank; k++)
+            loadings[rows * fit->rank + k] = fit->root[k * fit->size + j];
+        gaps[rows++] = fit->estimate[j];
+    }
+    if (!regular || rows < MANY_ROWS ||
+        !wide_test(rows, fit->rank, loadings, gaps, &pool, statistic))
+        joint_test(regular ? rows : 0, fit->rank, loadings, gaps, statistic, df);
+    *df = (double)rows;
+    status = status == ZIC_OK ? ZI_POOL_STATUS(&pool, error) : status;
+    zi_pool_free(&pool);
+    return status;
+}
+
+static zic_status check_row(const zic_fit *fit, const double *row, double value, int64_t number,
+                            zic_error **error)
+{
+    double largest = zi_largest(fit->size, row);
+    ZI_REQUIRE(isfinite(largest) && isfinite(value),
+               "hypothesis %lld has a number that is not finite", (long long)number);
+    ZI_REQUIRE(largest > 0, "hypothesis %lld involves no parameter", (long long)number);
+    for (int64_t j = 0; j < fit->size; j++) {
+        if (row[j] != 0 && fit->flags[j] != ZIC_FLAG_NONE)
+            return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                           "`%s` of the %s part has no standard error (%s), so it has no Wald test",
+                           fit->names[j],
+                           zic_choice_name(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j)),
+                           zic_choice_name(ZIC_CHOICE_FLAG, fit->flags[j]));
+        if (row[j] != 0 && fit->ranges[j] != ZI_RANGE_REAL)
+            return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                           "`%s` is bounded, so a Wald test of it is not valid; test its term by "
+                           "likelihood ratio",
+                           fit->names[j]);
+    }
+    return ZIC_OK;
+}
+
+static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_t rows,
+                             const double *values, const char *const *names, zic_tests *table,
+                             zic_error **error)
+{
+    int64_t n = fit->size, rank = fit->rank;
+    double *loadings = ZI_NEW(&table->pool, double, (rows * rank));
+    double *gaps = ZI_NEW(&table->pool, double, rows);
+    for (int64_t i = 0; i < rows; i++) {
+        const double *row = contrasts + i * n;
+        const char *name =
+            names ? names[i] : zi_pool_format(&table->pool, "contrast %lld", (long long)i + 1);
+        ZI_CHECK(ZI_POOL_STATUS(&table->pool, error));
+        ZI_CHECK(check_row(fit, row, values ? values[i] : 0, i + 1, error));
+        for (int64_t k = 0; k < rank; k++)
+            loadings[i * rank + k] = zi_dot(n, row, fit->root + k * n);
+        zi_test *test = zi_tests_add(table, name, -1);
+        test->values[ZIC_TEST_ESTIMATE] = zi_dot(n, row, fit->estimate);
+        test->values[ZIC_TEST_SE] = zi_norm(rank, loadings + i * rank);
+        gaps[i] = test->values[ZIC_TEST_ESTIMATE] - (values ? values[i] : 0);
+        zi_test_set(test, gaps[i] / test->values[ZIC_TEST_SE], NAN, ZIC_REFERENCE_NORMAL);
+    }
+    double statistic, df;
+    joint_test(rows, rank, loadings, gaps, &statistic, &df);
+    if (isnan(statistic))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                       "the hypotheses contradict each other, or are more than a covariance from "
+                       "so few clusters or replicates can test");
+    zi_test_set(zi_tests_add(table, "joint", -1), statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+    return ZIC_OK;
+}
+
+zic_status zi_wald_table(const zic_fit *fit, const double *contrasts, int64_t rows,
+                         const double *values, const char *const *names, zic_tests **tests,
+                         zic_error **error)
+{
+    ZI_CHECK(zi_fit_require_maximum(fit, "a Wald test", error));
+    zic_tests *table = NULL;
+    zic_status status = zi_tests_new("Wald tests", rows + 1, &table, error);
+    if (status == ZIC_OK)
+        status = fill_table(fit, contrasts, rows, values, names, table, error);
+    return zi_tests_deliver(table, status, tests, error);
+}
+
+zic_status zic_fit_test_contrasts(const zic_fit *fit, const double *contrasts, int64_t rows,
+                                  int64_t columns, const double *values, zic_tests **tests,
+                                  zic_error **error)
+{
+    ZI_REQUIRE_POINTER(tests);
+    *tests = NULL;
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(contrasts);
+    ZI_REQUIRE_LENGTH(columns, fit->size);
+    ZI_REQUIRE(rows >= 1 && rows <= INT32_MAX, "`rows` is %lld, but must be from 1 to %d",
+               (long long)rows, INT32_MAX);
+    return zi_wald_table(fit, contrasts, rows, values, NULL, tests, error);
+}

@@ -1,0 +1,28 @@
+/* Observed and expected numbers of rows in cells of counts. */
+#pragma once
+
+#include "predict/estimate_block.h"
+
+/* Cells that start no higher than this, or hold one count each, are summed from the pmf. */
+enum {
+    ZI_SHORT_RUN = 256
+};
+
+/* Cell c holds the counts from least[c], which starts at 0, to below the next cell's least. */
+typedef struct {
+    int64_t count;
+    double *least, *observed, *expected;
+    double weight_scale; /* what gives sampling weights a mean of 1; 1 for frequencies */
+} zi_cells;
+
+/* Sets the frequencies and the scale, on a pass with ZI_PREDICT_OBSERVED. */
+zic_status zi_cells_tally(zi_cells *cells, zi_prediction_pass *pass, zic_error **error);
+
+void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distribution,
+                            double *probabilities);
+
+/* The cell that holds a count. */
+int64_t zi_cells_find(const zi_cells *cells, double y);
+
+/* Starts block->walk, unless the law or the cells are beyond it. */
+bool zi_cells_start_walk(const zi_cells *cells, zi_predictors *block, const zi_rows *rows);

@@ -1,0 +1,6 @@
+sources += files(
+  'frequencies.c',
+  'goodness.c',
+  'predictive_check.c',
+  'residuals.c',
+)

@@ -1,0 +1,258 @@
+/* Residuals and pointwise log-likelihoods, under each row's predictive distribution. */
+#include "predict/estimate_block.h"
+#include "predict/pointwise.h"
+
+#include <float.h>
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Keeps these draws apart from those of simulations with the same seed. */
+static const uint64_t residual_stream = 0x7265736964756100;
+
+/* Frequency weights are expanded to at most about this many residuals. */
+static const double most_expanded = 1e6;
+
+/* The probabilities that a response lies below, at and above the observed count. */
+typedef struct {
+    double below, at, above;
+} position;
+
+/* A row without a valid response, as one of weight 0 may be, gets 0 and is marked incomplete. */
+static void read_response(zi_predictors *block, double *y)
+{
+    for (int i = 0; i < block->padded; i++) {
+        y[i] =
+            i < block->count ? zi_vector_at(block->pass->design->response, block->first + i, 0) : 0;
+        if (!(y[i] >= 0 && y[i] <= 0x1p53 && y[i] == (double)(int64_t)y[i])) {
+            y[i] = 0;
+            block->incomplete[i] = 1;
+            block->any_incomplete = true;
+        }
+    }
+}
+
+static void predictive(zi_predictors *block, int32_t quantity, const double *at, double *values)
+{
+    zi_estimate_block answer;
+    zi_estimate_quantity(block, (zi_quantity_request){quantity, at}, ZI_WITH_VALUE, &answer);
+    zi_copy(values, answer.at[ZIC_ESTIMATE_VALUE], block->count);
+}
+
+static void find_positions(zi_predictors *block, position *positions)
+{
+    double y[ZI_STRIDE], before[ZI_STRIDE], below[ZI_STRIDE], at[ZI_STRIDE], above[ZI_STRIDE];
+    read_response(block, y);
+    for (int i = 0; i < block->padded; i++)
+        before[i] = y[i] > 0 ? y[i] - 1 : NAN;
+    predictive(block, ZIC_QUANTITY_PROBABILITY, y, at);
+    predictive(block, ZIC_QUANTITY_CUMULATIVE, before, below);
+    /* Subtraction gives the upper tail, except where it would lose digits. */
+    double least = block->pass->mixes ? 1e-3 : 1e-6;
+    bool any_far = false;
+    for (int i = 0; i < block->count; i++) {
+        below[i] = y[i] > 0 ? below[i] : 0;
+        positions[i] = (position){below[i], at[i], 1 - below[i] - at[i]};
+        y[i] = positions[i].above < least ? y[i] : NAN;
+        any_far |= !isnan(y[i]);
+    }
+    if (any_far)
+        predictive(block, ZI_QUANTITY_SURVIVAL, y, above);
+    for (int i = 0; any_far && i < block->count; i++)
+        positions[i].above = isnan(y[i]) ? positions[i].above : above[i];
+}
+
+/* The normal quantile of a uniform point within the count's probability, from the nearer tail. */
+static double quantile_residual(position place, zi_random *random)
+{
+    double share = zi_random_uniform(random);
+    double lower = place.below + share * place.at, upper = place.above + (1 - share) * place.at;
+    double size = gsl_cdf_ugaussian_Qinv(fmax(fmin(lower, upper), DBL_MIN));
+    return isnan(lower + upper) ? NAN : lower < upper ? -size : size;
+}
+
+static zi_random residual_random(const zic_prediction *prediction, int64_t first_row)
+{
+    zi_random random;
+    zi_random_init(&random, zi_mix_bits(prediction->spec.seed ^ residual_stream),
+                   (uint64_t)first_row);
+    return random;
+}
+
+static void quantile_block(void *context, zi_predictors *block, int64_t task)
+{
+    position positions[ZI_BLOCK];
+    double residuals[ZI_BLOCK];
+    zi_random random = residual_random(block->pass->prediction, block->first);
+    find_positions(block, positions);
+    for (int i = 0; i < block->count; i++)
+        residuals[i] = quantile_residual(positions[i], &random);
+    zi_predictors_deliver(block, residuals, context);
+}
+
+static void scaled_block(zi_predictors *block, bool pearson, double *target)
+{
+    double y[ZI_STRIDE], mean[ZI_STRIDE], variance[ZI_STRIDE];
+    read_response(block, y);
+    predictive(block, ZIC_QUANTITY_MEAN, NULL, mean);
+    if (pearson)
+        predictive(block, ZI_QUANTITY_SQUARED_DISTANCE, mean, variance);
+    for (int i = 0; i < block->count; i++) {
+        y[i] -= mean[i];
+        y[i] /= pearson && y[i] != 0 ? sqrt(variance[i]) : 1;
+    }
+    zi_predictors_deliver(block, y, target);
+}
+
+static void response_block(void *context, zi_predictors *block, int64_t task)
+{
+    scaled_block(block, false, context);
+}
+
+static void pearson_block(void *context, zi_predictors *block, int64_t task)
+{
+    scaled_block(block, true, context);
+}
+
+static void loglik_block(void *context, zi_predictors *block, int64_t task)
+{
+    double y[ZI_STRIDE], loglik[ZI_STRIDE];
+    bool mixes = block->pass->mixes;
+    read_response(block, y);
+    predictive(block, mixes ? ZIC_QUANTITY_PROBABILITY : ZI_QUANTITY_LOG_PROBABILITY, y, loglik);
+    for (int i = 0; mixes && i < block->count; i++)
+        loglik[i] = log(loglik[i]);
+    zi_predictors_deliver(block, loglik, context);
+}
+
+static zic_status sweep_observed(const zic_prediction *prediction, unsigned options, zi_visit visit,
+                                 void *context, zic_error **error)
+{
+    zic_status status;
+    zi_prediction_pass pass;
+    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_PREDICT_OBSERVED | options, error));
+    ZI_TRY(zi_prediction_pass_run(&pass, "Checking", visit, context, error));
+out:
+    zi_prediction_pass_free(&pass);
+    return status;
+}
+
+zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t kind,
+                                    double *residuals, int64_t length, zic_error **error)
+{
+    static const zi_visit visits[] = {response_block, pearson_block, quantile_block};
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE_POINTER(residuals);
+    ZI_REQUIRE_LENGTH(length, prediction->design->rows);
+    ZI_REQUIRE(kind >= 0 && kind < ZI_LENGTH(visits), "`kind` %d is not a ZIC_RESIDUAL", kind);
+    return sweep_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZI_PREDICT_CHECK : 0,
+                          visits[kind], residuals, error);
+}
+
+zic_status zic_prediction_pointwise_loglik(const zic_prediction *prediction, double *loglik,
+                                           int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE_POINTER(loglik);
+    ZI_REQUIRE_LENGTH(length, prediction->design->rows);
+    return sweep_observed(prediction, 0, loglik_block, loglik, error);
+}
+
+zic_status zi_fit_pointwise_loglik(const zic_fit *fit, const zic_design *design, zi_team *team,
+                                   double *loglik, zic_error **error)
+{
+    zic_prediction prediction;
+    ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
+    prediction.team = team;
+    return sweep_observed(&prediction, 0, loglik_block, loglik, error);
+}
+
+static void position_block(void *context, zi_predictors *block, int64_t task)
+{
+    position *positions = (position *)context + block->first;
+    find_positions(block, positions);
+    for (int i = 0; i < block->count; i++)
+        positions[i].at = block->incomplete[i] ? NAN : positions[i].at;
+}
+
+typedef struct {
+    double residual, weight;
+} weighted_residual;
+
+static int by_residual(const void *a, const void *b)
+{
+    double first = ((const weighted_residual *)a)->residual;
+    double second = ((const weighted_residual *)b)->residual;
+    return (first > second) - (first < second);
+}
+
+/* Draws residuals for each row, as many as its frequency. Returns their number, and only counts
+ * them if `expanded` is NULL. */
+static int64_t expand(const zic_prediction *prediction, const position *positions,
+                      weighted_residual *expanded)
+{
+    const zic_design *design = prediction->design;
+    double total = 0;
+    for (int64_t row = 0; row < design->rows; row++)
+        total += isnan(positions[row].at) ? 0 : zi_observed_weight(design, row);
+    double thinning = fmin(1, most_expanded / total);
+    zi_random random = residual_random(prediction, 0);
+    int64_t count = 0;
+    for (int64_t row = 0; row < design->rows; row++) {
+        double weight = isnan(positions[row].at) ? 0 : zi_observed_weight(design, row);
+        int64_t copies = design->weight_kind == ZIC_WEIGHTS_FREQUENCY
+                             ? (int64_t)ceil(weight * thinning)
+                             : weight > 0;
+        for (int64_t copy = 0; expanded && copy < copies; copy++)
+            expanded[count + copy] = (weighted_residual){quantile_residual(positions[row], &random),
+                                                         weight / total / (double)copies};
+        count += copies;
+    }
+    return count;
+}
+
+/* Keeps the first and last of the sorted residuals, and others at even steps of normal quantile. */
+static void thin(const weighted_residual *sorted, int64_t count, double *normal, double *residuals,
+                 int64_t length)
+{
+    double span = gsl_cdf_ugaussian_Qinv(sorted[0].weight / 2) +
+                  gsl_cdf_ugaussian_Qinv(sorted[count - 1].weight / 2);
+    double step = count <= length ? 0 : span / (double)(length - 1), passed = 0;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; passed += sorted[i++].weight) {
+        bool last = i == count - 1;
+        double z = last ? gsl_cdf_ugaussian_Qinv(sorted[i].weight / 2)
+                        : gsl_cdf_ugaussian_Pinv(fmin(passed + sorted[i].weight / 2, 1 - 1e-16));
+        if (last || kept == 0 || (z >= normal[kept - 1] + step && kept < length - 1)) {
+            normal[kept] = z;
+            residuals[kept++] = sorted[i].residual;
+        }
+    }
+}
+
+zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, double *normal,
+                                             double *residuals, int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE_POINTER(normal);
+    ZI_REQUIRE_POINTER(residuals);
+    ZI_REQUIRE(length >= 2 && zi_is_addressable(length, 1),
+               "`length` (%lld) is below 2, or overflows", (long long)length);
+    zic_status status;
+    zi_pool pool = {0};
+    position *positions = ZI_NEW_RAW(&pool, position, prediction->design->rows);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    ZI_TRY(sweep_observed(prediction, ZI_PREDICT_CHECK, position_block, positions, error));
+    int64_t count = expand(prediction, positions, NULL);
+    weighted_residual *expanded = ZI_NEW_RAW(&pool, weighted_residual, count);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    expand(prediction, positions, expanded);
+    qsort(expanded, (size_t)count, sizeof *expanded, by_residual);
+    zi_fill(normal, NAN, length);
+    zi_fill(residuals, NAN, length);
+    if (count > 0)
+        thin(expanded, count, normal, residuals, length);
+out:
+    zi_pool_free(&pool);
+    return status;
+}

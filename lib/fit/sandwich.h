@@ -1,9 +1,0 @@
-/* The sandwich covariance, where it is the default. */
-#pragma once
-
-#include "fit/fit.h"
-
-/* Gives a finished maximum-likelihood fit sandwich errors if it has sampling weights. `model` may
- * be NULL if the fit has latent terms. */
-zic_status zi_fit_default_errors(zic_fit *fit, const zi_model *model, const zic_design *design,
-                                 zi_team *team, zic_error **error);

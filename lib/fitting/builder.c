@@ -1,0 +1,165 @@
+#include "fitting/builder.h"
+
+#include "method/method.h"
+#include "method/mixed/engine.h"
+#include "result/field_limits.h"
+#include "variance/sandwich.h"
+
+#include <math.h>
+
+static const zi_method *const methods[] = {
+    [ZIC_METHOD_NEWTON] = &zi_fixed_method,     [ZIC_METHOD_EM] = &zi_fixed_method,
+    [ZIC_METHOD_QUADRATURE] = &zi_mixed_method, [ZIC_METHOD_LAPLACE] = &zi_mixed_method,
+    [ZIC_METHOD_INLA] = &zi_inla_method,        [ZIC_METHOD_NUTS] = &zi_nuts_method,
+};
+
+/* Log-likelihoods closer than this are the same maximum, found twice. */
+static const double same_height = 1e-6;
+
+/* Creates the latent terms, and settles the fit's method and kind. */
+static zic_status choose_method(zi_fitting *self, zic_fit *fit, zic_error **error)
+{
+    const zic_design *design = self->design;
+    zic_spec *spec = &fit->spec;
+    if (spec->method == ZIC_METHOD_AUTO)
+        spec->method = zi_quadrature_suits(design) ? ZIC_METHOD_QUADRATURE : ZIC_METHOD_LAPLACE;
+    const zi_method *method = methods[spec->method];
+    fit->kind = method->kind;
+    if (design->latent_count > 0 && !method->takes_latent_terms)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the method %s fits fixed effects only; for latent terms choose quadrature, "
+                       "laplace, inla or nuts",
+                       zic_choice_name(ZIC_CHOICE_METHOD, spec->method));
+    bool posterior = zi_fit_is_posterior(fit);
+    if (posterior && spec->penalty > 0)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "a posterior takes no penalty; set a prior on the coefficients instead");
+    if (posterior || design->latent_count > 0)
+        ZI_CHECK(zi_terms_create(&self->terms, &fit->pool, &spec->law, design,
+                                 posterior ? ZI_FOR_POSTERIOR : ZI_FOR_MAXIMUM, error));
+    if (self->terms.count == 0 && design->latent_count > 0)
+        zi_fit_add_note(
+            fit, ZIC_NOTE_UNUSED_TERMS,
+            "The latent terms lie in a part that this model lacks, so they were not used.");
+    /* With nothing to integrate over, both approximations are the exact likelihood. */
+    if (!posterior && self->terms.count == 0 && method->takes_latent_terms)
+        spec->method = ZIC_METHOD_NEWTON;
+    return ZIC_OK;
+}
+
+static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
+{
+    const zic_design *design = self->design;
+    bool posterior = zi_fit_is_posterior(fit);
+    ZI_CHECK(zi_blocked_rows_init(&self->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
+                                  self->team, error));
+    if (posterior || self->terms.count > 0)
+        ZI_CHECK(
+            zi_latent_init(&self->latent, &self->pool, &self->model, &self->terms, design, error));
+    if (posterior)
+        ZI_CHECK(zi_prior_init(&self->prior, &self->pool, &fit->spec.bayes, &self->model, design,
+                               &self->terms, error));
+    if (posterior && self->prior.size == 0)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "the model has no parameter to sample");
+    zi_fit_set_rows(fit, &self->model);
+    return zi_fit_lay_out(fit, design, &self->model.basis, self->terms.hyper_count, error);
+}
+
+static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
+{
+    const zi_method *method = methods[fit->spec.method];
+    zi_estimate estimate = zi_estimate_start(fit, &self->model.basis);
+    ZI_CHECK(method->estimate(self, &estimate, error));
+    ZI_CHECK(zi_fit_take_estimate(fit, &estimate, &self->model.totals, error));
+    if (method->complete)
+        ZI_CHECK(method->complete(self, fit, error));
+    if (zi_fit_is_posterior(fit)) {
+        zi_text priors = {0};
+        zi_prior_describe(&self->prior, &priors);
+        zi_fit_add_section(fit, &priors);
+    } else {
+        ZI_CHECK(zi_fit_default_errors(fit, &self->model, self->design, self->team, error));
+    }
+    zi_fit_check_meshes(fit);
+    return ZI_POOL_STATUS(&fit->pool, error);
+}
+
+static zic_status build(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                        zi_team *team, zic_fit **fit, zic_error **error)
+{
+    zic_status status;
+    zic_fit *made = NULL;
+    zi_fitting self = {.design = design, .guide = guide, .team = team};
+    ZI_TRY(zi_fit_create(spec, design, &made, error));
+    self.spec = &made->spec;
+    self.layout = made;
+    ZI_TRY(choose_method(&self, made, error));
+    ZI_TRY(prepare(&self, made, error));
+    ZI_TRY(run(&self, made, error));
+    *fit = made;
+    made = NULL;
+out:
+    zi_pool_free(&self.pool);
+    zi_blocked_rows_free(&self.model);
+    zic_fit_free(made);
+    return status;
+}
+
+zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_team *team,
+                          zic_fit **fit, zic_error **error)
+{
+    return build(NULL, spec, design, team, fit, error);
+}
+
+static zic_status build_near(const zic_fit *guide, bool helps, const zic_spec *spec,
+                             const zic_design *design, zi_team *team, zic_fit **fit,
+                             zic_error **error)
+{
+    if (guide->latent || design->latent_count > 0)
+        return build(NULL, spec, design, team, fit, error);
+    zic_spec same_method = *spec;
+    same_method.method = guide->spec.method;
+    return build(helps ? guide : NULL, &same_method, design, team, fit, error);
+}
+
+zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                       zi_team *team, zic_fit **fit, zic_error **error)
+{
+    return build_near(guide, guide->outcome == ZIC_OUTCOME_CONVERGED, spec, design, team, fit,
+                      error);
+}
+
+zic_status zi_fit_near_limit(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
+                             zi_team *team, zic_fit **fit, zic_error **error)
+{
+    return build_near(guide, guide->outcome != ZIC_OUTCOME_NOT_CONVERGED, spec, design, team, fit,
+                      error);
+}
+
+double zi_fit_height(const zic_fit *fit)
+{
+    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? -INFINITY
+                                                     : fit->statistics[ZIC_STATISTIC_LOGLIK];
+}
+
+bool zi_fit_keep_higher(zic_fit **fit, zic_fit *rival)
+{
+    bool higher = zi_fit_height(rival) > zi_fit_height(*fit) + same_height;
+    zic_fit_free(higher ? *fit : rival);
+    *fit = higher ? rival : *fit;
+    return higher;
+}
+
+zic_status zic_fit_new(const zic_spec *spec, const zic_design *design, zic_fit **fit,
+                       zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    *fit = NULL;
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE_POINTER(design);
+    zi_team team;
+    zi_spec_start_team(spec, &team);
+    zic_status status = zi_fit_on_team(spec, design, &team, fit, error);
+    zi_team_destroy(&team);
+    return status;
+}

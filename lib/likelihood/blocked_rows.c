@@ -1,0 +1,49 @@
+#include "likelihood/blocked_rows.h"
+
+static zic_status build(zi_blocked_rows *model, const zi_response_distribution *law,
+                        const zic_design *design, unsigned storing, unsigned *obstacles,
+                        zi_team *team, zic_error **error)
+{
+    *model = (zi_blocked_rows){.one_of_many = design->one_of_many};
+    ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
+    model->ops = ZI_ISA_SELECT(zi_column_ops, model->kernel.isa);
+    ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");
+    if (design->without_groups)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "%s", design->without_groups);
+    if (model->kernel.family->needs_trials && design->trials.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the %s family needs the number of trials of each row",
+                       model->kernel.family->name);
+    const zi_design_part *dispersion = &design->parts[ZI_DISPERSION];
+    model->constant_dispersion =
+        !model->kernel.uses[ZI_DISPERSION] ||
+        (dispersion->width == 1 && !dispersion->offset.data && !dispersion->groups[0].codes &&
+         !dispersion->groups[0].values.data);
+    ZI_CHECK(zi_blocked_rows_sort_rows(model, design, team, error));
+    ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
+    return storing & ZI_STORE_STANDARDISED
+               ? zi_blocked_rows_condition(model, obstacles, team, error)
+               : ZIC_OK;
+}
+
+zic_status zi_blocked_rows_init(zi_blocked_rows *model, const zi_response_distribution *law,
+                                const zic_design *design, int basis, zi_team *team,
+                                zic_error **error)
+{
+    unsigned storing = ZI_STORE_SHARED;
+    if (basis == ZI_COLUMNS_STANDARDISED)
+        storing |= ZI_STORE_STANDARDISED | ZI_STORE_CENTRED_SLOPES;
+    for (;;) {
+        unsigned obstacles = 0;
+        ZI_CHECK(build(model, law, design, storing, &obstacles, team, error));
+        if (obstacles == 0)
+            return ZIC_OK;
+        zi_blocked_rows_free(model);
+        storing &= ~obstacles;
+    }
+}
+
+void zi_blocked_rows_free(zi_blocked_rows *model)
+{
+    zi_pool_free(&model->pool);
+}

@@ -1,0 +1,182 @@
+/* At a limit the likelihood is flat along some directions. A pivoted Cholesky factorisation finds
+ * them, and every coefficient that moves along one is flagged. */
+#include "likelihood/boundary_analysis.h"
+
+#include "linalg/dense.h"
+
+/* A direction is flat below this curvature, which is a standard error of 1000 on a standardised
+ * column, or where its curvature is lost in the rounding of the diagonal. */
+static const double flat_curvature = 1e-6, flat_share = 1e-12;
+
+void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size)
+{
+    *inference = (zi_boundary_analysis){.size = size};
+    inference->flags = ZI_NEW(pool, int32_t, size);
+    inference->estimate = ZI_NEW(pool, double, size);
+    inference->root = ZI_NEW_RAW(pool, double, size *size);
+    inference->working_root = ZI_NEW_RAW(pool, double, size *size);
+    zi_bordered_init(&inference->factor, pool, size, inference->root);
+    inference->scale = ZI_NEW(pool, double, size);
+    inference->work = ZI_NEW(pool, double, size);
+    inference->moved = ZI_NEW(pool, bool, size);
+}
+
+static void to_user(const zi_standardisation *basis, int64_t size, const double *working,
+                    double *user)
+{
+    zi_standardisation_to_user(basis, working, user);
+    zi_copy(user + basis->size, working + basis->size, size - basis->size);
+}
+
+void zi_boundary_analysis_map_root(zi_boundary_analysis *inference, const zi_standardisation *basis)
+{
+    int64_t n = inference->size;
+    for (int64_t k = 0; k < inference->rank; k++)
+        to_user(basis, n, inference->working_root + k * n, inference->root + k * n);
+}
+
+/* False unless the information is finite. */
+static bool factorise(zi_boundary_analysis *self, const double *information, const bool *frozen)
+{
+    int64_t n = self->size;
+    for (int64_t j = 0; j < n; j++)
+        self->scale[j] = frozen && frozen[j]
+                             ? 0
+                             : 1 / sqrt(fmax(information[j * n + j], flat_curvature / flat_share));
+    zi_bordered_analyse(&self->factor, information);
+    if (!zi_bordered_load(&self->factor, information, self->scale))
+        return false;
+    zi_bordered_factorise_pivoted(&self->factor, flat_share);
+    return true;
+}
+
+/* Marks what moves along a flat direction, which it overwrites. */
+static void mark_direction(zi_boundary_analysis *self, const zi_standardisation *basis,
+                           double *direction)
+{
+    int64_t n = self->size;
+    double largest = zi_largest(n, direction);
+    for (int64_t j = 0; j < n; j++)
+        direction[j] = fabs(direction[j]) > 1e-5 * largest ? direction[j] : 0;
+    zi_standardisation_mark_moved(basis, direction, self->moved);
+    for (int64_t j = basis->size; j < n; j++)
+        self->moved[j] |= direction[j] != 0;
+}
+
+/* Sorts the factor's directions into the covariance's root and flat ones. False if the likelihood
+ * curves upwards along one, so that this is no maximum. */
+static bool read_directions(zi_boundary_analysis *self, const zi_standardisation *basis)
+{
+    int64_t n = self->size;
+    bool is_maximum = true;
+    for (int64_t k = 0; k < n; k++) {
+        double *direction = self->working_root + self->rank * n, pivot = self->factor.pivots[k];
+        if (self->scale[self->factor.order[k]] == 0)
+            continue;
+        zi_bordered_inverse_column(&self->factor, k, direction);
+        for (int64_t j = zi_next_entry(direction, 0, n); j < n;
+             j = zi_next_entry(direction, j + 1, n))
+            direction[j] *= self->scale[j];
+        if (pivot > flat_share)
+            self->rank++;
+        else
+            mark_direction(self, basis, direction);
+        is_maximum &= pivot > -1e3 * flat_share;
+    }
+    return is_maximum;
+}
+
+static int64_t count_flags(const zi_boundary_analysis *self, const zi_standardised_part *part,
+                           int32_t flag)
+{
+    int64_t count = 0;
+    for (int64_t j = part->first; j < part->first + part->width; j++)
+        count += self->flags[j] == flag;
+    return count;
+}
+
+static bool all_diverge(const zi_boundary_analysis *self, const zi_standardised_part *part)
+{
+    return count_flags(self, part, ZIC_FLAG_SEPARATED) > 0 &&
+           count_flags(self, part, ZIC_FLAG_NONE) == 0;
+}
+
+/* Renames separation as a boundary from `first` to `end`, where `chosen` is NULL or true. */
+static void call_boundary(zi_boundary_analysis *self, int64_t first, int64_t end,
+                          const bool *chosen)
+{
+    for (int64_t j = first; j < end; j++)
+        if (self->flags[j] == ZIC_FLAG_SEPARATED && (chosen == NULL || chosen[j]))
+            self->flags[j] = ZIC_FLAG_BOUNDARY;
+}
+
+static zic_status name_zero_limit(zi_boundary_analysis *self, const zi_problem *problem,
+                                  const zi_search *search, zic_error **error)
+{
+    const zi_standardised_part *part = &problem->basis->parts[ZI_ZERO];
+    if (!all_diverge(self, part))
+        return ZIC_OK;
+    zi_derivatives limit = {0};
+    zi_copy(self->work, search->x, self->size);
+    zi_problem_set_constant(problem, ZI_ZERO, zi_link_predictor(problem->kernel->law.link, 1e-30),
+                            self->work);
+    ZI_CHECK(problem->objective.evaluate(problem->objective.context, self->work, ZI_WANT_VALUE,
+                                         &limit, error));
+    if (limit.value > search->at.value - 1e-6 - 1e-12 * fabs(search->at.value)) {
+        self->limits |= ZI_LIMIT_NO_ZERO_PART;
+        call_boundary(self, part->first, part->first + part->width, NULL);
+    }
+    return ZIC_OK;
+}
+
+static void name_dispersion_limit(zi_boundary_analysis *self, const zi_standardisation *basis,
+                                  const double *x)
+{
+    const zi_standardised_part *part = &basis->parts[ZI_DISPERSION],
+                               *count = &basis->parts[ZI_COUNT];
+    double level = zi_dot(part->width, basis->constant + part->first, x + part->first);
+    if (all_diverge(self, part) && fabs(level) > 5)
+        self->limits |= level > 0 ? ZI_LIMIT_HIGH_DISPERSION : ZI_LIMIT_LOW_DISPERSION;
+    call_boundary(self, part->first, self->size, NULL);
+    if (self->limits & ZI_LIMIT_LOW_DISPERSION) {
+        /* The count's level goes with it, as in the log-series limit. */
+        zi_fill(self->work, 0, self->size);
+        zi_copy(self->work + count->first, basis->constant + count->first, count->width);
+        memset(self->moved, 0, (size_t)self->size);
+        zi_standardisation_mark_moved(basis, self->work, self->moved);
+        call_boundary(self, count->first, count->first + count->width, self->moved);
+    }
+}
+
+zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem *problem,
+                               const zi_search *search, zic_error **error)
+{
+    const zi_standardisation *basis = problem->basis;
+    int64_t n = inference->size;
+    inference->rank = 0;
+    memset(inference->moved, 0, (size_t)n);
+    bool finite = factorise(inference, search->at.information, problem->objective.frozen);
+    bool is_maximum = finite && read_directions(inference, basis) && search->converged;
+    bool at_limit = false;
+    if (!finite)
+        memset(inference->moved, true, (size_t)n);
+    for (int64_t j = 0; j < n; j++) {
+        inference->flags[j] = inference->moved[j] ? ZIC_FLAG_SEPARATED : ZIC_FLAG_NONE;
+        at_limit |= inference->moved[j];
+    }
+    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
+         part++)
+        for (int64_t j = 0; j < part->width; j++)
+            if (basis->aliased[part->first + j])
+                inference->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
+    zi_boundary_analysis_map_root(inference, basis);
+    to_user(basis, n, search->x, inference->estimate);
+    inference->outcome = !is_maximum ? ZIC_OUTCOME_NOT_CONVERGED
+                         : at_limit  ? ZIC_OUTCOME_BOUNDARY
+                                     : ZIC_OUTCOME_CONVERGED;
+    inference->limits = 0;
+    if (!at_limit)
+        return ZIC_OK;
+    name_dispersion_limit(inference, basis, search->x);
+    return name_zero_limit(inference, problem, search, error);
+}

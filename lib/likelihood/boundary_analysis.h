@@ -1,0 +1,43 @@
+/* What the information at a maximum says: which parameters lie at a limit, and the covariance of
+ * the rest. */
+#pragma once
+
+#include "likelihood/problem.h"
+#include "optimise/search.h"
+
+#include <zicount/fit.h>
+
+/* The simpler models that a maximum can reduce to, as bits. */
+enum {
+    ZI_LIMIT_NO_ZERO_PART = 1,
+    ZI_LIMIT_HIGH_DISPERSION = 2, /* the dispersion predictor is plus infinity */
+    ZI_LIMIT_LOW_DISPERSION = 4,
+    ZI_LIMIT_ABOVE_LOCAL = 8 /* a restart left a lower maximum whose zero part was finite */
+};
+
+/* In the user's coordinates; hyperparameters, which follow the basis, pass through unchanged. */
+typedef struct {
+    int64_t size, rank;
+    int32_t outcome; /* ZIC_OUTCOME */
+    unsigned limits;
+    int32_t *flags;   /* ZIC_FLAG */
+    double *estimate; /* 0 if aliased */
+    /* Both size by rank, with root root' the covariance. At a limit that is a generalised inverse,
+     * which is right for every function of the parameters that stays finite. */
+    double *root, *working_root;
+    /* The rest is private. */
+    zi_bordered factor;
+    double *scale, *work;
+    bool *moved;
+} zi_boundary_analysis;
+
+/* The caller checks the pool. */
+void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size);
+
+/* Reads the end of a search. It may evaluate the objective's value. */
+zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem *problem,
+                               const zi_search *search, zic_error **error);
+
+/* Replaces `root` by the user's form of `working_root`, as after a change to it. */
+void zi_boundary_analysis_map_root(zi_boundary_analysis *inference,
+                                   const zi_standardisation *basis);

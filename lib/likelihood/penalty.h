@@ -1,0 +1,22 @@
+/* The weak ridge penalty of zic_spec_set_penalty, as a wrapper of an objective. */
+#pragma once
+
+#include "likelihood/problem.h"
+
+typedef struct {
+    zi_objective inner;
+    double *precision, *centre;
+} zi_penalty;
+
+/* The caller checks the pool. */
+void zi_penalty_init(zi_penalty *penalty, zi_pool *pool, const zi_problem *problem,
+                     double strength);
+
+/* What is taken from the log-likelihood at `x`. */
+double zi_penalty_value(const zi_penalty *penalty, const double *x);
+
+/* tr(V P), the degrees of freedom that the penalty takes away, where V = factor factor' is the
+ * inverse of the penalised information. */
+double zi_penalty_shrinkage(const zi_penalty *penalty, const double *factor, int64_t rank);
+
+zi_objective zi_penalty_objective(zi_penalty *penalty);

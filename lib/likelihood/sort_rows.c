@@ -1,0 +1,195 @@
+/* Validates a design's rows and sorts them into a model's blocks. */
+#include "base/random.h"
+#include "likelihood/blocked_rows.h"
+
+#include <math.h>
+
+enum {
+    TASK_ROWS = 8192,
+    SKIPPED = ZI_ROW_CLASSES,
+    MOST_TABLE_SIZE = 4096
+};
+
+static const double largest_count = 0x1p53;
+
+typedef struct {
+    int64_t counts[ZI_ROW_CLASSES + 1]; /* then, the task's first slot in each class */
+    int64_t dropped, faulty_row;
+    double largest_small;
+    uint64_t digest;
+} tally;
+
+typedef struct {
+    zi_blocked_rows *model;
+    const zic_design *design;
+    double small_limit;
+    uint8_t *classes;
+    tally *tallies;
+} sorter;
+
+static bool is_count(double y)
+{
+    return y >= 0 && y <= largest_count && (double)(int64_t)y == y;
+}
+
+static zic_status explain_fault(const sorter *self, int64_t row, zic_error **error)
+{
+    const zic_design *design = self->design;
+    const char *name = design->response_name;
+    long long number = row + 1;
+    double y = zi_vector_at(design->response, row, 0),
+           weight = zi_vector_at(design->weights, row, 1);
+    double trials = zi_vector_at(design->trials, row, 0);
+    if (!(weight >= 0 && isfinite(weight)))
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "row %lld: the weight is %g, but must be finite and not negative", number,
+                       weight);
+    if (!is_count(y))
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "row %lld: the count `%s` is %.15g, which is %s",
+                       number, name, y,
+                       isinf(y)            ? "infinite"
+                       : y < 0             ? "negative"
+                       : y > largest_count ? "above 2^53"
+                                           : "not a whole number");
+    if (y == 0 && self->model->kernel.law.zeros == ZIC_ZEROS_TRUNCATED)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "row %lld: the count `%s` is 0, which a zero-truncated model cannot give; "
+                       "remove the zeros or fit a hurdle model",
+                       number, name);
+    return ZI_FAIL(
+        error, ZIC_ERROR_DATA,
+        "row %lld: the number of trials is %.15g, but must be a whole number, at least %lld and "
+        "at least the count `%s` (%.15g)",
+        number, trials, (long long)self->model->kernel.law.threshold + 1, name, y);
+}
+
+static uint64_t bits_of(double x)
+{
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static void classify(void *context, int64_t task, int worker)
+{
+    const sorter *self = context;
+    const zi_kernel *kernel = &self->model->kernel;
+    const zi_vector response = self->design->response, weights = self->design->weights;
+    const bool needs_trials = kernel->family->needs_trials;
+    const double least = kernel->law.zeros == ZIC_ZEROS_TRUNCATED,
+                 threshold = (double)kernel->law.threshold;
+    const double small_limit = self->small_limit;
+    int64_t first = task * TASK_ROWS, end = zi_min(first + TASK_ROWS, self->design->rows);
+    int64_t used = 0, above = 0, large = 0, dropped = 0, faulty_row = -1;
+    uint64_t digest = 0;
+    double largest_small = 0;
+    uint8_t *classes = self->classes;
+    zi_design_find_incomplete(self->design, first, end - first, classes + first);
+    for (int64_t row = first; row < end; row++) {
+        double y = response.data[row * response.stride], weight = zi_vector_at(weights, row, 1);
+        bool missing = classes[row] || isnan(y);
+        if (missing || weight == 0) {
+            dropped += missing;
+            classes[row] = SKIPPED;
+            continue;
+        }
+        bool valid = is_count(y) && y >= least && weight > 0 && weight < INFINITY;
+        if (needs_trials) {
+            double trials = zi_vector_at(self->design->trials, row, 0);
+            valid = valid && is_count(trials) && trials >= fmax(y, threshold + 1);
+        }
+        if (!valid) {
+            faulty_row = row;
+            break;
+        }
+        int is_above = y > threshold, is_large = is_above & (y >= small_limit);
+        classes[row] = (uint8_t)(is_above + is_large);
+        used++;
+        above += is_above;
+        large += is_large;
+        if (y > largest_small && !is_large)
+            largest_small = y;
+        digest += zi_mix_bits(((uint64_t)row << 24) + (uint64_t)(int64_t)y +
+                              bits_of(weight) * 0x9E3779B97F4A7C15U);
+    }
+    self->tallies[task] =
+        (tally){{used - above, above - large, large}, dropped, faulty_row, largest_small, digest};
+}
+
+static void place(void *context, int64_t task, int worker)
+{
+    const sorter *self = context;
+    int64_t first = task * TASK_ROWS, end = zi_min(first + TASK_ROWS, self->design->rows);
+    const int64_t *start = self->tallies[task].counts;
+    int64_t *source = self->model->source, below = start[0], small = start[1], large = start[2];
+    /* Cursors in registers and no branch on zeros, which come in no predictable order. */
+    for (int64_t row = first; row < end; row++) {
+        int row_class = self->classes[row];
+        if (row_class < ZI_ROWS_LARGE) {
+            source[below + (-(int64_t)row_class & (small - below))] = row;
+            small += row_class;
+            below += 1 - row_class;
+        } else if (row_class == ZI_ROWS_LARGE) {
+            source[large++] = row;
+        }
+    }
+}
+
+/* Turns the tallies into first slots, and creates the blocks. */
+static zic_status lay_out(sorter *self, int64_t tasks, zic_error **error)
+{
+    zi_blocked_rows *model = self->model;
+    int64_t class_rows[ZI_ROW_CLASSES] = {0};
+    for (int c = 0; c < ZI_ROW_CLASSES; c++) {
+        for (tally *t = self->tallies; t < self->tallies + tasks; t++) {
+            int64_t count = t->counts[c];
+            t->counts[c] = model->class_start[c] * ZI_BLOCK + class_rows[c];
+            class_rows[c] += count;
+        }
+        model->rows += class_rows[c];
+        model->class_start[c + 1] =
+            model->class_start[c] + (class_rows[c] + ZI_BLOCK - 1) / ZI_BLOCK;
+    }
+    if (model->rows == 0)
+        return ZI_FAIL(
+            error, ZIC_ERROR_DATA,
+            "no row can be fitted: of %lld, %lld have a missing value and the rest a weight of 0",
+            (long long)self->design->rows, (long long)model->dropped);
+    model->block_count = model->class_start[ZI_ROW_CLASSES];
+    model->blocks = ZI_NEW(&model->pool, zi_block, model->block_count);
+    model->source = ZI_NEW_RAW(&model->pool, int64_t, model->block_count * ZI_BLOCK);
+    ZI_CHECK(ZI_POOL_STATUS(&model->pool, error));
+    for (int c = 0; c < ZI_ROW_CLASSES; c++)
+        for (int64_t b = model->class_start[c], left = class_rows[c]; left > 0;
+             b++, left -= ZI_BLOCK)
+            model->blocks[b] = (zi_block){.count = (int)zi_min(left, ZI_BLOCK), .row_class = c};
+    return ZIC_OK;
+}
+
+zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
+                                     zi_team *team, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    int64_t tasks = (design->rows + TASK_ROWS - 1) / TASK_ROWS;
+    /* A table of count terms pays while it is much shorter than the data. */
+    sorter self = {model, design, (double)zi_min(32 + design->rows / 8, MOST_TABLE_SIZE),
+                   ZI_NEW_RAW(&pool, uint8_t, design->rows), ZI_NEW_RAW(&pool, tally, tasks)};
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    ZI_TRY(zi_team_run(team, tasks, classify, &self, error));
+    for (const tally *t = self.tallies; t < self.tallies + tasks; t++) {
+        if (t->faulty_row >= 0)
+            ZI_TRY(explain_fault(&self, t->faulty_row, error));
+        model->dropped += t->dropped;
+        model->digest += t->digest;
+        model->table_size = zi_max(model->table_size, (int64_t)t->largest_small + 1);
+    }
+    ZI_TRY(lay_out(&self, tasks, error));
+    ZI_TRY(zi_team_run(team, tasks, place, &self, error));
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = model->blocks[b].count; i < ZI_BLOCK; i++)
+            model->source[b * ZI_BLOCK + i] = model->source[b * ZI_BLOCK + i - 1];
+out:
+    zi_pool_free(&pool);
+    return status;
+}

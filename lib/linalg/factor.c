@@ -1,0 +1,379 @@
+/* CHOLMOD orders, analyses and factorises. METIS is never asked for an order: it exits when out of
+ * memory, installs signal handlers and draws from the host's rand(). */
+#include "linalg/factor.h"
+
+#include "linalg/dense.h"
+#include "linalg/panels.h"
+
+#include <suitesparse/cholmod.h>
+
+/* Null unless CHOLMOD was built with OpenMP. */
+__attribute__((weak)) int omp_get_max_active_levels(void);
+__attribute__((weak)) void omp_set_max_active_levels(int levels);
+
+enum {
+    MOST_COLUMNS = 16
+};
+
+struct zi_factor {
+    zi_pool pool;
+    const zi_pattern *pattern;
+    cholmod_common common;
+    cholmod_factor *l;
+    cholmod_sparse permuted;
+    const int32_t *order;
+    int32_t *rank, *place; /* of an effect in the order, and of an entry in `permuted` */
+    zi_panels panels;
+    double log_det, cost, *work;
+    double *inverse, *inverse_work;
+    int32_t *inverse_place, *inverse_rows;
+    /* With G G' = C A^-1 C' and V = A^-1 C' G'^-1, the covariance is A^-1 - V V'. */
+    zi_constraints constraints;
+    double *g, *v, log_det_cc;
+};
+
+static void release(void *object)
+{
+    zi_factor *self = object;
+    cholmod_free_factor(&self->l, &self->common);
+    cholmod_finish(&self->common);
+    zi_pool_free(&self->pool);
+}
+
+static zic_status fail(const zi_factor *self, zic_error **error)
+{
+    if (self->common.status == CHOLMOD_TOO_LARGE)
+        return ZI_FAIL(error, ZIC_ERROR_MEMORY,
+                       "the Cholesky factor of %d latent effects is too large",
+                       self->pattern->size);
+    return ZI_OUT_OF_MEMORY(error);
+}
+
+static cholmod_sparse view(int32_t size, const int32_t *start, const int32_t *row, double *values,
+                           int side)
+{
+    return (cholmod_sparse){.nrow = (size_t)size,
+                            .ncol = (size_t)size,
+                            .nzmax = (size_t)zi_max(start[size], 1),
+                            .p = (void *)start,
+                            .i = (void *)row,
+                            .x = values,
+                            .stype = side,
+                            .itype = CHOLMOD_INT,
+                            .xtype = values ? CHOLMOD_REAL : CHOLMOD_PATTERN,
+                            .dtype = CHOLMOD_DOUBLE,
+                            .sorted = values == NULL,
+                            .packed = 1};
+}
+
+static zic_status analyse(zi_factor *self, const int32_t *order, zic_error **error)
+{
+    const zi_pattern *pattern = self->pattern;
+    cholmod_common *common = &self->common;
+    common->print = 0;
+    common->nmethods = order ? 2 : 1;
+    common->method[0].ordering = CHOLMOD_AMD;
+    common->method[1].ordering = CHOLMOD_GIVEN;
+    common->quick_return_if_not_posdef = 1;
+    common->grow2 = 0;
+    cholmod_sparse a = view(pattern->size, pattern->start, pattern->row, NULL, -1);
+    self->l = cholmod_analyze_p(&a, (int *)order, NULL, 0, common);
+    /* CHOLMOD passes over an ordering that ran out of memory, which would change the rounding. */
+    bool all_tried = common->method[0].lnz >= 0 && common->method[common->nmethods - 1].lnz >= 0;
+    if (self->l == NULL || common->status < CHOLMOD_OK || !all_tried)
+        return fail(self, error);
+    self->order = self->l->Perm;
+    /* Supernodal flops run in BLAS, while a solve waits on memory. */
+    self->cost = 3 + common->fl / fmax(common->lnz, 1) / (self->l->is_super ? 64 : 4);
+    return ZIC_OK;
+}
+
+/* The supernodal code reads a lower triangle and the simplicial an upper, both already permuted. */
+static zic_status permute(zi_factor *self, zic_error **error)
+{
+    const zi_pattern *a = self->pattern;
+    int32_t n = a->size, entries = zi_pattern_entries(a);
+    int32_t *start = ZI_NEW(&self->pool, int32_t, n + 2),
+            *row = ZI_NEW_RAW(&self->pool, int32_t, entries);
+    double *values = ZI_NEW(&self->pool, double, entries);
+    self->rank = ZI_NEW_RAW(&self->pool, int32_t, n);
+    self->place = ZI_NEW_RAW(&self->pool, int32_t, entries);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    for (int32_t k = 0; k < n; k++)
+        self->rank[self->order[k]] = k;
+    bool lower = self->l->is_super;
+    for (int32_t j = 0; j < n; j++)
+        for (int32_t e = a->start[j]; e < a->start[j + 1]; e++) {
+            int32_t p = self->rank[j], q = self->rank[a->row[e]];
+            self->place[e] = (p < q) == lower ? p : q;
+            start[self->place[e] + 2]++;
+        }
+    for (int32_t j = 0; j < n; j++)
+        start[j + 2] += start[j + 1];
+    for (int32_t j = 0; j < n; j++)
+        for (int32_t e = a->start[j]; e < a->start[j + 1]; e++) {
+            int32_t column = self->place[e];
+            self->place[e] = start[column + 1]++;
+            row[self->place[e]] = self->rank[j] - column + self->rank[a->row[e]];
+        }
+    self->permuted = view(n, start, row, values, lower ? -1 : 1);
+    return ZIC_OK;
+}
+
+/* y = C x. */
+static void constrain(const zi_constraints *c, const double *x, double *y)
+{
+    for (int32_t k = 0; k < c->count; k++) {
+        y[k] = 0;
+        for (int32_t e = c->start[k]; e < c->start[k + 1]; e++)
+            y[k] += c->value[e] * x[c->index[e]];
+    }
+}
+
+static void set_v_to_constraints(zi_factor *self)
+{
+    const zi_constraints *c = &self->constraints;
+    int64_t n = self->pattern->size;
+    zi_fill(self->v, 0, n * c->count);
+    for (int32_t k = 0; k < c->count; k++)
+        for (int32_t e = c->start[k]; e < c->start[k + 1]; e++)
+            self->v[k * n + c->index[e]] += c->value[e];
+}
+
+/* Sets G G' = C V, and returns its log determinant or NaN. */
+static double factorise_constraints(zi_factor *self)
+{
+    int64_t n = self->pattern->size, count = self->constraints.count;
+    for (int64_t k = 0; k < count; k++)
+        constrain(&self->constraints, self->v + k * n, self->g + k * count);
+    double log_det = zi_cholesky(count, self->g) ? 0 : NAN;
+    for (int64_t k = 0; k < count; k++)
+        log_det += 2 * log(self->g[k * count + k]);
+    return log_det;
+}
+
+zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
+                         const zi_constraints *constraints, const int32_t *order,
+                         zi_factor **factor, zic_error **error)
+{
+    zi_factor *self = *factor = zi_pool_new_handle(sizeof *self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    cholmod_start(&self->common);
+    zi_pool_defer(pool, release, self);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    self->pattern = pattern = zi_pool_copy(&self->pool, pattern, 1, sizeof *pattern);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    if (constraints)
+        self->constraints = *constraints;
+    ZI_CHECK(analyse(self, order, error));
+    int64_t n = pattern->size, count = self->constraints.count;
+    self->work = ZI_NEW_RAW(&self->pool, double, 2 * n * (self->l->is_super ? MOST_COLUMNS : 1));
+    self->g = ZI_NEW(&self->pool, double, count *count);
+    self->v = ZI_NEW_RAW(&self->pool, double, count *n);
+    ZI_CHECK(permute(self, error));
+    set_v_to_constraints(self);
+    self->log_det_cc = factorise_constraints(self);
+    if (isnan(self->log_det_cc))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "a latent term's constraints are not independent");
+    return ZIC_OK;
+}
+
+/* OpenMP's threads would ignore the caller's limit, and hang after a fork. The setting that keeps
+ * them from starting belongs to this thread alone. */
+static int factorise_supernodal(zi_factor *self)
+{
+    int levels = omp_get_max_active_levels ? omp_get_max_active_levels() : 0;
+    if (levels > 0)
+        omp_set_max_active_levels(0);
+    int done = cholmod_super_numeric(&self->permuted, NULL, (double[2]){0}, self->l, &self->common);
+    if (levels > 0)
+        omp_set_max_active_levels(levels);
+    return done;
+}
+
+static int factorise_simplicial(zi_factor *self)
+{
+    self->l->is_ll = 1;
+    return cholmod_rowfac(&self->permuted, NULL, (double[2]){0}, 0, self->l->n, self->l,
+                          &self->common);
+}
+
+/* A simplicial factor's columns are panels of width 1. Without room to grow, they are packed. */
+static zic_status find_panels(zi_factor *self, zic_error **error)
+{
+    const cholmod_factor *l = self->l;
+    int32_t n = self->pattern->size, *owner = ZI_NEW_RAW(&self->pool, int32_t, n + 1);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    for (int32_t j = 0; j <= n; j++)
+        owner[j] = j;
+    self->panels = l->is_super
+                       ? (zi_panels){(int32_t)l->nsuper, n, l->super, l->pi, l->px, l->s, owner}
+                       : (zi_panels){n, n, owner, l->p, l->p, l->i, owner};
+    for (int32_t s = 0; l->is_super && s < self->panels.count; s++)
+        for (int32_t j = self->panels.first[s]; j < self->panels.first[s + 1]; j++)
+            owner[j] = s;
+    return ZIC_OK;
+}
+
+static void solve_freely(zi_factor *self, int64_t columns, double *x)
+{
+    int64_t n = self->pattern->size, most = self->l->is_super ? MOST_COLUMNS : 1;
+    for (int64_t first = 0; first < columns; first += most, x += most * n) {
+        int64_t count = zi_min(most, columns - first);
+        for (int64_t c = 0; c < count * n; c += n)
+            for (int64_t k = 0; k < n; k++)
+                self->work[c + k] = x[c + self->order[k]];
+        zi_panels_solve(&self->panels, 'N', count, self->work, self->work + most * n);
+        zi_panels_solve(&self->panels, 'T', count, self->work, self->work + most * n);
+        for (int64_t c = 0; c < count * n; c += n)
+            for (int64_t k = 0; k < n; k++)
+                x[c + self->order[k]] = self->work[c + k];
+    }
+}
+
+static void condition(zi_factor *self)
+{
+    int64_t n = self->pattern->size, count = self->constraints.count;
+    set_v_to_constraints(self);
+    solve_freely(self, count, self->v);
+    self->log_det += factorise_constraints(self) - self->log_det_cc;
+    for (int64_t k = 0; k < count; k++) {
+        for (int64_t j = 0; j < k; j++)
+            if (self->g[j * count + k] != 0)
+                zi_axpy(n, -self->g[j * count + k], self->v + j * n, self->v + k * n);
+        for (int64_t i = 0; i < n; i++)
+            self->v[k * n + i] /= self->g[k * count + k];
+    }
+}
+
+zic_status zi_factor_update(zi_factor *factor, const double *values, bool *definite,
+                            zic_error **error)
+{
+    double *permuted = factor->permuted.x;
+    int32_t entries = zi_pattern_entries(factor->pattern);
+    for (int32_t e = 0; e < entries; e++)
+        permuted[factor->place[e]] = values[e];
+    *definite = false;
+    if (!(factor->l->is_super ? factorise_supernodal : factorise_simplicial)(factor) ||
+        factor->common.status < CHOLMOD_OK)
+        return fail(factor, error);
+    if (factor->l->minor < factor->l->n)
+        return ZIC_OK;
+    if (factor->panels.first == NULL)
+        ZI_CHECK(find_panels(factor, error));
+    factor->panels.values = factor->l->x;
+    factor->log_det = zi_panels_log_det(&factor->panels);
+    condition(factor);
+    *definite = isfinite(factor->log_det);
+    return ZIC_OK;
+}
+
+double zi_factor_log_det(const zi_factor *factor)
+{
+    return factor->log_det;
+}
+
+const int32_t *zi_factor_order(const zi_factor *factor)
+{
+    return factor->order;
+}
+
+void zi_factor_log_pivots(const zi_factor *factor, double *pivots)
+{
+    for (int32_t k = 0; k < factor->pattern->size; k++)
+        pivots[factor->order[k]] =
+            2 * log(factor->panels.values[zi_panels_find(&factor->panels, k, k)]);
+}
+
+double zi_factor_cost(const zi_factor *factor)
+{
+    return factor->cost;
+}
+
+/* x -= V G^-1 C x, which is conditioning by kriging. */
+static void project(const zi_factor *self, double *x, double *work)
+{
+    int64_t n = self->pattern->size, count = self->constraints.count;
+    constrain(&self->constraints, x, work);
+    zi_triangular_solve('N', count, self->g, count, work);
+    for (int64_t k = 0; k < count; k++)
+        zi_axpy(n, -work[k], self->v + k * n, x);
+}
+
+static void project_transposed(const zi_factor *self, double *x, double *work)
+{
+    const zi_constraints *c = &self->constraints;
+    int64_t n = self->pattern->size;
+    for (int64_t k = 0; k < c->count; k++)
+        work[k] = zi_dot(n, self->v + k * n, x);
+    zi_triangular_solve('T', c->count, self->g, c->count, work);
+    for (int32_t k = 0; k < c->count; k++)
+        for (int32_t e = c->start[k]; e < c->start[k + 1]; e++)
+            x[c->index[e]] -= c->value[e] * work[k];
+}
+
+void zi_factor_solve(zi_factor *factor, int64_t columns, double *x)
+{
+    /* Projecting on both sides keeps a nearly singular direction from swamping the rest. */
+    int64_t n = factor->pattern->size;
+    for (int64_t c = 0; c < columns; c++)
+        project_transposed(factor, x + c * n, factor->work);
+    solve_freely(factor, columns, x);
+    for (int64_t c = 0; c < columns; c++)
+        project(factor, x + c * n, factor->work);
+}
+
+void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *work)
+{
+    int64_t n = factor->pattern->size;
+    if (op == 'N') {
+        zi_copy(work, x, n);
+        zi_panels_solve(&factor->panels, 'T', 1, work, work + n);
+        for (int64_t k = 0; k < n; k++)
+            x[factor->order[k]] = work[k];
+        project(factor, x, work);
+        return;
+    }
+    project_transposed(factor, x, work);
+    for (int64_t k = 0; k < n; k++)
+        work[k] = x[factor->order[k]];
+    zi_panels_solve(&factor->panels, 'N', 1, work, work + n);
+    zi_copy(x, work, n);
+}
+
+static zic_status prepare_inverse(zi_factor *self, zic_error **error)
+{
+    const zi_pattern *a = self->pattern;
+    const zi_panels *panels = &self->panels;
+    self->inverse_work = ZI_NEW_RAW(&self->pool, double, zi_panels_invert_work(panels));
+    self->inverse_rows = ZI_NEW_RAW(&self->pool, int32_t, a->size);
+    self->inverse_place = ZI_NEW_RAW(&self->pool, int32_t, zi_pattern_entries(a));
+    double *inverse = ZI_NEW_RAW(&self->pool, double, panels->value_start[panels->count]);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    self->inverse = inverse;
+    for (int32_t j = 0; j < a->size; j++)
+        for (int32_t e = a->start[j]; e < a->start[j + 1]; e++) {
+            int32_t p = self->rank[j], q = self->rank[a->row[e]];
+            self->inverse_place[e] = zi_panels_find(panels, p > q ? p : q, p > q ? q : p);
+        }
+    return ZIC_OK;
+}
+
+zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_error **error)
+{
+    const zi_pattern *a = factor->pattern;
+    if (factor->inverse == NULL)
+        ZI_CHECK(prepare_inverse(factor, error));
+    zi_panels_invert(&factor->panels, factor->inverse, factor->inverse_work, factor->inverse_rows);
+    int32_t entries = zi_pattern_entries(a);
+    for (int32_t e = 0; e < entries; e++)
+        covariance[e] = factor->inverse[factor->inverse_place[e]];
+    for (int64_t k = 0; k < factor->constraints.count; k++) {
+        const double *v = factor->v + k * a->size;
+        for (int32_t j = 0; j < a->size; j++)
+            for (int32_t e = a->start[j]; v[j] != 0 && e < a->start[j + 1]; e++)
+                covariance[e] -= v[j] * v[a->row[e]];
+    }
+    return ZIC_OK;
+}

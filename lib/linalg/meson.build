@@ -1,0 +1,12 @@
+sources += files(
+  'adjacency.c',
+  'bordered.c',
+  'dense.c',
+  'dissection.c',
+  'factor.c',
+  'ldl.c',
+  'panels.c',
+  'product.c',
+  'sparse.c',
+  'spectral.c',
+)

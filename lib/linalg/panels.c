@@ -1,0 +1,214 @@
+#include "linalg/panels.h"
+
+#include "linalg/dense.h"
+
+void dgemv_(const char *, const int *, const int *, const double *, const double *, const int *,
+            const double *, const int *, const double *, double *, const int *);
+void dtrsv_(const char *, const char *, const char *, const int *, const double *, const int *,
+            double *, const int *);
+void dtrsm_(const char *, const char *, const char *, const char *, const int *, const int *,
+            const double *, const double *, const int *, double *, const int *);
+void dtrmm_(const char *, const char *, const char *, const char *, const int *, const int *,
+            const double *, const double *, const int *, double *, const int *);
+void dsymm_(const char *, const char *, const int *, const int *, const double *, const double *,
+            const int *, const double *, const int *, const double *, double *, const int *);
+void dlauum_(const char *, const int *, double *, const int *, int *);
+
+static const double one = 1, minus_one = -1, zero = 0;
+static const int unit = 1;
+
+/* Below this many entries in a panel, loops beat the overhead of BLAS calls. */
+enum {
+    SMALL_PANEL = 96
+};
+
+typedef struct {
+    int first, width, height, below;
+    const int32_t *row;
+    int64_t start;
+} panel;
+
+static inline panel panel_at(const zi_panels *l, int32_t s)
+{
+    int width = l->first[s + 1] - l->first[s], height = l->row_start[s + 1] - l->row_start[s];
+    return (panel){l->first[s],      width, height, height - width, l->row + l->row_start[s],
+                   l->value_start[s]};
+}
+
+static inline bool is_small(panel p)
+{
+    return p.width == 1 || (int64_t)p.width * p.height < SMALL_PANEL;
+}
+
+double zi_panels_log_det(const zi_panels *l)
+{
+    /* One logarithm serves a run of the diagonal. */
+    double sum = 0, product = 1;
+    for (int32_t s = 0; s < l->count; s++) {
+        panel p = panel_at(l, s);
+        for (int64_t j = 0; j < p.width; j++) {
+            product *= l->values[p.start + j * p.height + j];
+            if (!(product > 1e-100 && product < 1e100)) {
+                sum += log(product);
+                product = 1;
+            }
+        }
+    }
+    return 2 * (sum + log(product));
+}
+
+static inline void solve_by_loops(panel p, const double *values, char op, double *x)
+{
+    for (int step = 0; step < p.width; step++) {
+        int j = op == 'N' ? step : p.width - 1 - step;
+        const double *column = values + (int64_t)j * p.height;
+        double own = x[p.first + j];
+        for (int i = j + 1; op == 'T' && i < p.height; i++)
+            own -= column[i] * x[p.row[i]];
+        x[p.first + j] = own /= column[j];
+        for (int i = j + 1; op == 'N' && i < p.height; i++)
+            x[p.row[i]] -= column[i] * own;
+    }
+}
+
+static void solve_triangle(panel p, const double *values, char op, int columns, double *x, int size)
+{
+    if (columns == 1)
+        dtrsv_("L", &op, "N", &p.width, values, &p.height, x, &unit);
+    else
+        dtrsm_("L", "L", &op, "N", &p.width, &columns, &one, values, &p.height, x, &size);
+}
+
+static void solve_by_blas(panel p, const double *values, char op, int columns, double *x, int size,
+                          double *work)
+{
+    const int32_t *row = p.row + p.width;
+    const double *lower = values + p.width;
+    double *own = x + p.first;
+    if (op == 'N') {
+        solve_triangle(p, values, op, columns, own, size);
+        if (columns == 1)
+            dgemv_(&op, &p.below, &p.width, &one, lower, &p.height, own, &unit, &zero, work, &unit);
+        else
+            zi_gemm(op, 'N', p.below, columns, p.width, 1, lower, p.height, own, size, 0, work,
+                    p.below);
+        for (int64_t c = 0; c < columns; c++)
+            for (int i = 0; i < p.below; i++)
+                x[c * size + row[i]] -= work[c * p.below + i];
+        return;
+    }
+    for (int64_t c = 0; c < columns; c++)
+        for (int i = 0; i < p.below; i++)
+            work[c * p.below + i] = x[c * size + row[i]];
+    if (columns == 1)
+        dgemv_(&op, &p.below, &p.width, &minus_one, lower, &p.height, work, &unit, &one, own,
+               &unit);
+    else
+        zi_gemm(op, 'N', p.width, columns, p.below, -1, lower, p.height, work, p.below, 1, own,
+                size);
+    solve_triangle(p, values, op, columns, own, size);
+}
+
+void zi_panels_solve(const zi_panels *l, char op, int64_t columns, double *x, double *work)
+{
+    for (int32_t step = 0; step < l->count; step++) {
+        panel p = panel_at(l, op == 'N' ? step : l->count - 1 - step);
+        const double *values = l->values + p.start;
+        if (!is_small(p))
+            solve_by_blas(p, values, op, (int)columns, x, l->size, work);
+        else
+            for (int64_t c = 0; c < columns; c++)
+                solve_by_loops(p, values, op, x + c * l->size);
+    }
+}
+
+int32_t zi_panels_find(const zi_panels *l, int32_t i, int32_t j)
+{
+    panel p = panel_at(l, l->of_column[j]);
+    return (int32_t)p.start + (j - p.first) * p.height +
+           zi_first_at_least(p.row, j - p.first, p.height, i);
+}
+
+int64_t zi_panels_invert_work(const zi_panels *l)
+{
+    int64_t most = 0;
+    for (int32_t s = 0; s < l->count; s++) {
+        panel p = panel_at(l, s);
+        most = zi_max(most, (int64_t)p.height * p.height);
+    }
+    return most;
+}
+
+/* Copies the lower triangle of the inverse among the rows below a panel, which later panels hold.
+ */
+static void gather_below(const zi_panels *l, panel p, const double *inverse, double *block,
+                         int64_t lead, int32_t *places)
+{
+    const int32_t *row = p.row + p.width;
+    for (int j = 0; j < p.below;) {
+        panel owner = panel_at(l, l->of_column[row[j]]);
+        for (int i = j, place = row[j] - owner.first; i < p.below; i++, place++)
+            places[i] = place = zi_first_at_least(owner.row, place, owner.height, row[i]);
+        for (; j < p.below && row[j] < owner.first + owner.width; j++) {
+            const double *column = inverse + owner.start + (int64_t)places[j] * owner.height;
+            for (int i = j; i < p.below; i++)
+                block[j * lead + i] = column[places[i]];
+        }
+    }
+}
+
+/* Takahashi's recurrence, a column at a time, in a square over all the panel's rows. */
+static void invert_by_loops(panel p, const double *values, double *square, double *inverse)
+{
+    int64_t h = p.height;
+    for (int64_t j = p.width; j-- > 0;) {
+        const double *column = values + j * h;
+        double *result = square + j * h, scale = 1 / column[j], own = scale;
+        zi_fill(result + j + 1, 0, h - j - 1);
+        for (int64_t k = j + 1; k < h; k++) {
+            const double *known = square + k * h;
+            double sum = known[k] * column[k];
+            for (int64_t i = k + 1; i < h; i++) {
+                sum += known[i] * column[i];
+                result[i] += known[i] * column[k];
+            }
+            inverse[j * h + k] = result[k] = -(result[k] + sum) * scale;
+            own -= result[k] * column[k];
+        }
+        inverse[j * h + j] = result[j] = own * scale;
+    }
+}
+
+/* For a panel's columns J and the rows R below, with Y = L_RJ L_JJ^-1:
+ * S_RJ = -S_RR Y, and S_JJ = (L_JJ L_JJ')^-1 - Y' S_RJ. */
+static void invert_by_blas(panel p, const double *values, double *square, double *inverse)
+{
+    enum {
+        STRIP = 128
+    };
+    int64_t h = p.height;
+    double *y = square + p.width;
+    for (int64_t j = 0; j < p.width; j++) {
+        zi_fill(inverse + j * h, 0, j);
+        zi_copy(inverse + j * h + j, values + j * h + j, p.width - j);
+        zi_copy(y + j * h, values + j * h + p.width, p.below);
+    }
+    zi_triangular_invert(p.width, inverse, h);
+    dtrmm_("R", "L", "N", "N", &p.below, &p.width, &one, inverse, &p.height, y, &p.height);
+    dlauum_("L", &p.width, inverse, &p.height, &(int){0});
+    dsymm_("L", "L", &p.below, &p.width, &minus_one, y + p.width * h, &p.height, y, &p.height,
+           &zero, inverse + p.width, &p.height);
+    for (int64_t j = 0; p.below > 0 && j < p.width; j += STRIP)
+        zi_gemm('T', 'N', p.width - j, zi_min(STRIP, p.width - j), p.below, -1, y + j * h, h,
+                inverse + j * h + p.width, h, 1, inverse + j * h + j, h);
+}
+
+void zi_panels_invert(const zi_panels *l, double *inverse, double *work, int32_t *places)
+{
+    for (int32_t s = l->count; s-- > 0;) {
+        panel p = panel_at(l, s);
+        gather_below(l, p, inverse, work + (int64_t)p.width * (p.height + 1), p.height, places);
+        (is_small(p) ? invert_by_loops : invert_by_blas)(p, l->values + p.start, work,
+                                                         inverse + p.start);
+    }
+}

@@ -1,0 +1,228 @@
+#include "method/inla/integration.h"
+
+#include "linalg/dense.h"
+#include "method/mixed/climb.h"
+
+#include <zicount/inla.h>
+
+enum {
+    MOST_CENTRINGS = 6
+};
+
+/* Working coordinates are of order 1, so no direction is laid out much wider than that. */
+static const double least_information = 0.25;
+
+/* The work of a slice, in sparse multiplications, that each size of grid is allowed by default. */
+static const double affordable[] = {INFINITY, 1e8, 1e7, 2e6, 1e6};
+
+static bool affords_grid(const zi_laplace *laplace, int64_t dimensions)
+{
+    double work = zi_factor_cost(laplace->factor) * zi_pattern_entries(&laplace->pattern) +
+                  20 * (double)laplace->latent->model->rows;
+    return dimensions < ZI_LENGTH(affordable) && work < affordable[dimensions];
+}
+
+/* A lone dispersion or shape has a long tail towards the simpler family. So have the coefficients
+ * of an inflation, of which the intercept stands for all unless a grid can afford the rest. */
+static zic_status choose_outer(zi_inla *self, const zi_laplace *laplace, int32_t integration,
+                               bool *outer, zic_error **error)
+{
+    const zi_blocked_rows *model = laplace->latent->model;
+    const zi_standardised_part *parts = model->basis.parts;
+    int64_t count = 0;
+    for (int c = ZI_DISPERSION; c < ZI_PREDICTORS; c++)
+        if (parts[c].width == 1)
+            outer[parts[c].first] = !model->basis.aliased[parts[c].first];
+    for (int64_t j = 0; j < laplace->size; j++)
+        count += outer[j] |= j >= model->basis.size;
+    ZI_REQUIRE(integration != ZIC_INTEGRATION_GRID || count <= ZI_MOST_GRID_DIMENSIONS,
+               "a grid serves up to %d hyperparameters, but the model has %lld; choose the "
+               "composite design",
+               ZI_MOST_GRID_DIMENSIONS, (long long)count);
+    self->on_grid = count == 0 || integration == ZIC_INTEGRATION_GRID ||
+                    (integration == ZIC_INTEGRATION_AUTO && affords_grid(laplace, count));
+    const zi_standardised_part *zero = &parts[ZI_ZERO];
+    int64_t taken = zero->has_intercept && (!self->on_grid || affords_grid(laplace, count + 1));
+    if (self->on_grid && affords_grid(laplace, count + zero->width))
+        taken = zero->width;
+    for (int64_t j = zero->first;
+         model->kernel.law.zeros == ZIC_ZEROS_INFLATED && j < zero->first + taken; j++)
+        count += outer[j] = !model->basis.aliased[j];
+    self->follows_zeros = zero->width == 0 || (self->on_grid && taken == zero->width);
+    self->outer_count = count;
+    return ZIC_OK;
+}
+
+/* The rough information is good enough among the inner coordinates. The outer ones' columns are
+ * differences of the gradient. */
+static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_prior *prior,
+                            const bool *outer, zic_error **error)
+{
+    int64_t n = search->size;
+    zi_penalised posterior = {prior, zi_laplace_objective(laplace)};
+    zi_objective objective = zi_penalised_objective(&posterior);
+    laplace->clip_negative_curvature =
+        laplace->latent->model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
+    ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
+    ZI_CHECK(zi_secant_climb(search, &objective, 1e-3, error));
+    double *information = search->at.information;
+    ZI_CHECK(
+        zi_search_evaluate(search, &objective, search->x, ZI_WANT_INFORMATION, &search->at, error));
+    if (!isfinite(search->at.value + zi_largest(n * n, information)))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                       "the posterior density overflows at the starting point; is an offset "
+                       "missing its log()?");
+    for (int64_t j = 0; j < n; j++) {
+        if (!outer[j])
+            continue;
+        double step = 0.1 / sqrt(fmax(information[j * n + j], 1));
+        zi_copy(search->trial_x, search->x, n);
+        search->trial_x[j] += step;
+        ZI_CHECK(zi_search_evaluate(search, &objective, search->trial_x, ZI_WANT_GRADIENT,
+                                    &search->trial, error));
+        for (int64_t i = 0; i < n && isfinite(search->trial.value); i++) {
+            double change = (search->at.gradient[i] - search->trial.gradient[i]) / step;
+            change = outer[i] && i < j ? (change + information[j * n + i]) / 2 : change;
+            information[j * n + i] = information[i * n + j] = change;
+        }
+    }
+    return ZIC_OK;
+}
+
+/* With S the inverse of the information, and V D V' its outer block, the layout is the outer
+ * columns of S times V D^-1/2. */
+static zic_status lay_out(zi_inla *self, zi_pool *pool, const bool *outer, double *information,
+                          zic_error **error)
+{
+    int64_t n = self->slice.size, d = self->outer_count;
+    double *values = ZI_NEW(pool, double, n), *rows = ZI_NEW(pool, double, d *n);
+    double *columns = ZI_NEW(pool, double, n *d), *block = ZI_NEW(pool, double, d *d);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_hold_coordinates(n, self->slice.laplace->latent->frozen, information, NULL);
+    ZI_CHECK(zi_symmetric_eigen(n, information, values, error));
+    for (int64_t k = 0; k < n; k++)
+        for (int64_t j = 0, taken = 0; j < n; j++) {
+            information[k * n + j] /= sqrt(fmax(values[k], least_information));
+            if (outer[j])
+                rows[k * d + taken++] = information[k * n + j];
+        }
+    zi_gemm('N', 'T', n, d, n, 1, information, n, rows, d, 0, columns, n);
+    zi_syrk('N', d, n, 1, rows, d, block, d);
+    ZI_CHECK(zi_symmetric_eigen(d, block, values, error));
+    for (int64_t k = 0; k < d; k++) {
+        self->log_volume += log(values[k]) / 2;
+        for (int64_t j = 0; j < d; j++)
+            zi_axpy(n, block[k * d + j] / sqrt(values[k]), columns + j * n, self->layout + k * n);
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const zi_prior *prior,
+                        int32_t integration, zic_error **error)
+{
+    int64_t n = laplace->size;
+    zi_search search;
+    zi_search_init(&search, pool, n);
+    *inla = (zi_inla){.start = ZI_NEW(pool, double, n),
+                      .last_z = ZI_NEW(pool, double, n),
+                      .last_mode = search.x,
+                      .reference = NAN};
+    bool *outer = ZI_NEW(pool, bool, n);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(choose_outer(inla, laplace, integration, outer, error));
+    inla->layout = ZI_NEW(pool, double, n * inla->outer_count);
+    ZI_CHECK(zi_inla_conditional_init(&inla->slice, pool, laplace, prior, outer, error));
+    ZI_CHECK(find_mode(&search, laplace, prior, outer, error));
+    ZI_CHECK(zi_inla_conditional_choose_clipping(&inla->slice, search.x, error));
+    inla->converged = search.converged;
+    inla->iterations = search.iterations;
+    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error)
+                                 : ZIC_OK;
+}
+
+zic_status zi_inla_move(zi_inla *inla, const double *z, zic_error **error)
+{
+    int64_t n = inla->slice.size;
+    zi_copy(inla->start, inla->last_mode, n);
+    for (int64_t k = 0; k < inla->outer_count; k++)
+        zi_axpy(n, z[k] - inla->last_z[k], inla->layout + k * n, inla->start);
+    ZI_CHECK(zi_inla_conditional_move(&inla->slice, inla->start, error));
+    if (isfinite(inla->slice.log_density)) {
+        zi_copy(inla->last_z, z, inla->outer_count);
+        zi_copy(inla->last_mode, inla->slice.mode, n);
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_inla_add(zi_inla *inla, double log_volume, zic_error **error)
+{
+    double log_mass = inla->slice.log_density + log_volume;
+    if (!isfinite(log_mass)) {
+        inla->failures++;
+        return ZIC_OK;
+    }
+    if (inla->points++ == 0)
+        inla->reference = log_mass;
+    double weight = exp(log_mass - inla->reference);
+    inla->total += weight;
+    inla->heaviest = fmax(inla->heaviest, weight);
+    return inla->visit(inla->context, &inla->slice, weight, error);
+}
+
+/* Sets the scales, and `shift` to the top, of a parabola through three slices on each axis. */
+static zic_status probe_axes(zi_inla *self, double *z, double *shift, zic_error **error)
+{
+    static const double probe = 1.7;
+    ZI_CHECK(zi_inla_move(self, z, error));
+    double top = self->slice.log_density;
+    zi_fill(shift, 0, self->outer_count);
+    for (int64_t k = 0; k < self->outer_count && isfinite(top); k++) {
+        double fall[2];
+        for (int side = 0; side < 2; side++) {
+            z[k] = side ? probe : -probe;
+            ZI_CHECK(zi_inla_move(self, z, error));
+            fall[side] = isfinite(self->slice.log_density) ? top - self->slice.log_density : 10;
+        }
+        z[k] = 0;
+        double bend = fmax(fall[0] + fall[1], 1);
+        self->scales[k] = probe / sqrt(fmin(bend, 40));
+        shift[k] = probe * (fall[0] - fall[1]) / (2 * bend);
+    }
+    return ZIC_OK;
+}
+
+/* z = 0 is at first the mode of the plain approximation, jointly with the inner coordinates. Many
+ * coefficients or many rows can put the top of the slices' density far from there. */
+static zic_status find_centre(zi_inla *self, zi_pool *pool, zic_error **error)
+{
+    int64_t d = self->outer_count;
+    double *z = ZI_NEW(pool, double, d), *shift = ZI_NEW(pool, double, d);
+    self->scales = ZI_NEW(pool, double, d);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    bool near = d == 0;
+    for (int round = 0; round < MOST_CENTRINGS && !near; round++) {
+        ZI_CHECK(probe_axes(self, z, shift, error));
+        zi_axpy(d, -1, shift, self->last_z);
+        near = zi_largest(d, shift) < 1;
+    }
+    self->converged = self->converged && near;
+    return ZIC_OK;
+}
+
+zic_status zi_inla_integrate(zi_inla *inla, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    zi_team_set_stage(inla->slice.laplace->team, "integrating over the hyperparameters");
+    ZI_TRY(find_centre(inla, &pool, error));
+    ZI_TRY((inla->on_grid ? zi_inla_sum_grid : zi_inla_sum_composite)(inla, &pool, error));
+    if (inla->outer_count > 0 && inla->heaviest > 0.85 * inla->total)
+        inla->converged = false;
+    inla->log_marginal = inla->reference + log(inla->total) + inla->log_volume;
+    if (!isfinite(inla->log_marginal))
+        status = ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                         "the Laplace approximation fails at the posterior mode; choose nuts");
+out:
+    zi_pool_free(&pool);
+    return status;
+}

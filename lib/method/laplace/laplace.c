@@ -1,0 +1,208 @@
+#include "linalg/dense.h"
+#include "method/laplace/state.h"
+
+static void allocate_blocks(zi_laplace *laplace)
+{
+    const zi_blocked_rows *model = laplace->latent->model;
+    struct zi_laplace_state *state = laplace->state;
+    int64_t used = 0;
+    for (int c = 0; c < ZI_PREDICTORS; c++) {
+        used += model->kernel.uses[c];
+        if (c < ZI_DESIGN_PARTS && laplace->latent->enters[c])
+            state->entering[state->entering_count++] = c;
+    }
+    int64_t doubles = used * (used + 3) / 2 * ZI_BLOCK;
+    double *storage = ZI_NEW_RAW(&laplace->pool, double, model->block_count *doubles);
+    state->blocks = ZI_NEW(&laplace->pool, zi_laplace_block, model->block_count);
+    for (int64_t b = 0; b < model->block_count && !laplace->pool.failed; b++)
+        state->blocks[b].storage = storage + b * doubles;
+    state->work = zi_block_work_new(&laplace->pool, model,
+                                    zi_min(laplace->team->size, zi_blocked_rows_tasks(model)));
+    state->table = zi_blocked_rows_new_table(&laplace->pool, model);
+}
+
+zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
+                           zic_error **error)
+{
+    const zi_terms *terms = latent->terms;
+    *laplace = (zi_laplace){.latent = latent,
+                            .team = team,
+                            .size = latent->model->basis.size + terms->hyper_count,
+                            .tolerance = 1e-9,
+                            .nodes = 1};
+    zi_pool *pool = &laplace->pool;
+    struct zi_laplace_state *state = laplace->state = ZI_NEW(pool, struct zi_laplace_state, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    state->done = -1;
+    ZI_CHECK(zi_assembly_init(&state->assembly, pool, latent, error));
+    laplace->pattern = state->assembly.pattern;
+    ZI_CHECK(zi_factor_new(pool, &laplace->pattern, &terms->constraints, state->assembly.order,
+                           &laplace->factor, error));
+    ZI_CHECK(zi_precisions_init(&laplace->precisions, pool, terms, error));
+    double **by_effect[] = {&laplace->mode,   &laplace->skew_shift, &state->u,
+                            &state->residual, &state->step,         &state->origin,
+                            &state->cg[0],    &state->cg[1],        &state->cg[2]};
+    for (int64_t k = 0; k < ZI_LENGTH(by_effect); k++)
+        *by_effect[k] = ZI_NEW(pool, double, terms->size);
+    int64_t entries = zi_pattern_entries(&laplace->pattern) + 1;
+    laplace->hessian = ZI_NEW(pool, double, entries);
+    laplace->covariance = ZI_NEW(pool, double, entries);
+    state->curvature = ZI_NEW(pool, double, entries);
+    state->x = ZI_NEW(pool, double, laplace->size);
+    state->mode_x = ZI_NEW(pool, double, laplace->size);
+    state->gradient = ZI_NEW(pool, double, laplace->size);
+    state->prior_factors = ZI_NEW(pool, zi_factor *, terms->count);
+    allocate_blocks(laplace);
+    return ZI_POOL_STATUS(pool, error);
+}
+
+void zi_laplace_free(zi_laplace *laplace)
+{
+    zi_pool_free(&laplace->pool);
+}
+
+static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    const zi_blocked_rows *model = laplace->latent->model;
+    bool same_hypers =
+        state->done >= 0 && memcmp(x + model->basis.size, state->x + model->basis.size,
+                                   (size_t)(laplace->size - model->basis.size) * sizeof *x) == 0;
+    state->done = -1;
+    state->value = -INFINITY;
+    state->has_covariance = state->has_sensitivity = false;
+    state->was_clipped = laplace->clip_negative_curvature;
+    zi_copy(state->x, x, laplace->size);
+    if (!same_hypers)
+        ZI_CHECK(zi_precisions_update(&laplace->precisions, x + model->basis.size, true, error));
+    state->tabulated = zi_blocked_rows_tabulate(model, x, 3, &state->table, state->work);
+    bool found = false;
+    if (!isnan(laplace->precisions.log_det))
+        ZI_CHECK(zi_laplace_find_mode(laplace, &found, error));
+    if (found) {
+        state->moments = (zi_laplace_moments){laplace->covariance, laplace->covariance};
+        state->value = state->joint - zi_factor_log_det(laplace->factor) / 2;
+        zi_copy(laplace->mode, state->u, laplace->pattern.size);
+        zi_copy(state->mode_x, x, laplace->size);
+        if (laplace->nodes > 1)
+            ZI_CHECK(zi_quadrature_correct(laplace, error));
+    }
+    state->done = ZI_WANT_VALUE;
+    return ZIC_OK;
+}
+
+zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error)
+{
+    if (laplace->state->has_covariance)
+        return ZIC_OK;
+    ZI_CHECK(zi_team_poll(laplace->team, error));
+    ZI_CHECK(zi_factor_select_inverse(laplace->factor, laplace->covariance, error));
+    laplace->selections++;
+    laplace->state->has_covariance = true;
+    return ZIC_OK;
+}
+
+/* gradient += X' (slopes - W Z a). */
+static void add_coefficient_gradient(const zi_laplace *laplace, const double *adjoint,
+                                     double *gradient)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    const zi_blocked_rows *model = laplace->latent->model;
+    zi_block_work *work = state->work;
+    for (int64_t b = 0; b < model->block_count; b++) {
+        const zi_laplace_block *block = &state->blocks[b];
+        int rows = zi_padded(model->blocks[b].count);
+        for (int j = 0; j < state->entering_count; j++) {
+            zi_fill(work->predictor[j], 0, rows);
+            zi_latent_add_product(laplace->latent, b, state->entering[j], adjoint,
+                                  work->predictor[j]);
+        }
+        for (int c = 0; c < ZI_PREDICTORS; c++) {
+            if (block->slope[c] == NULL)
+                continue;
+            zi_copy(work->row, block->slope[c], rows);
+            for (int j = 0; j < state->entering_count; j++) {
+                const double *w = zi_laplace_w(block, state->entering[j], c);
+                if (w == NULL)
+                    continue;
+                model->ops->weigh(rows, 1, w, work->predictor[j], work->root);
+                model->ops->combine(rows, 1, work->root, &(double){-1}, work->row);
+            }
+            zi_block_add_gradient(model, b, c, work->row, gradient);
+        }
+    }
+}
+
+/* (d log det Q - u' dQ u - tr(H^-1 dQ)) / 2 - a' dQ u, as one sum over the entries of dQ. */
+static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, double *gradient)
+{
+    const zi_term *term = &laplace->latent->terms->terms[t];
+    const zi_precision *q = &laplace->precisions.q[t];
+    int64_t entries = zi_pattern_entries(&term->pattern);
+    for (int64_t h = 0; h < term->hyper_count; h++)
+        gradient[h] = q->log_det_slopes[h] / 2;
+    for (int32_t j = 0; j < term->pattern.size; j++)
+        for (int32_t e = term->pattern.start[j]; e < term->pattern.start[j + 1]; e++) {
+            double moment =
+                zi_laplace_moment(laplace, t, j, e) * (term->pattern.row[e] == j ? 0.5 : 1);
+            for (int64_t h = 0; h < term->hyper_count; h++)
+                gradient[h] -= moment * q->slopes[h * entries + e];
+        }
+}
+
+/* The mode moves with x. With r the gradient of f in u, the adjoint a = curvature^-1 r carries that
+ * into every coordinate by one solve. */
+static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    const zi_latent *latent = laplace->latent;
+    ZI_CHECK(zi_laplace_select(laplace, error));
+    state->done = -1;
+    ZI_CHECK(zi_laplace_visit_determinant(laplace, error));
+    double *adjoint = laplace->skew_shift;
+    zi_fill(adjoint, 0, laplace->pattern.size);
+    zi_precisions_add_gradient(&laplace->precisions, laplace->mode, adjoint);
+    if (state->moments.shift)
+        zi_precisions_add_gradient(&laplace->precisions, state->moments.shift, adjoint);
+    for (int64_t b = 0; b < latent->model->block_count; b++)
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            if (state->blocks[b].slope[c])
+                zi_latent_add_gradient(latent, b, c, state->blocks[b].slope[c], adjoint);
+    zi_laplace_solve(laplace, 1, adjoint);
+    zi_fill(state->gradient, 0, laplace->size);
+    add_coefficient_gradient(laplace, adjoint, state->gradient);
+    for (int64_t t = 0; t < latent->terms->count; t++)
+        add_hyper_gradient(laplace, t,
+                           state->gradient + latent->model->basis.size +
+                               latent->terms->first_hyper[t]);
+    state->done = ZI_WANT_GRADIENT;
+    return ZIC_OK;
+}
+
+zic_status zi_laplace_evaluate(zi_laplace *laplace, const double *x, int want,
+                               zi_derivatives *result, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    if (state->done < 0 || state->was_clipped != laplace->clip_negative_curvature ||
+        memcmp(x, state->x, (size_t)laplace->size * sizeof *x) != 0)
+        ZI_CHECK(find_value(laplace, x, error));
+    result->value = state->value;
+    if (want == ZI_WANT_VALUE || !isfinite(state->value))
+        return ZIC_OK;
+    if (state->done < ZI_WANT_GRADIENT)
+        ZI_CHECK(find_gradient(laplace, error));
+    zi_copy(result->gradient, state->gradient, laplace->size);
+    return want >= ZI_WANT_INFORMATION ? zi_laplace_information(laplace, result->information, error)
+                                       : ZIC_OK;
+}
+
+static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
+                           zic_error **error)
+{
+    return zi_laplace_evaluate(context, x, want, result, error);
+}
+
+zi_objective zi_laplace_objective(zi_laplace *laplace)
+{
+    return (zi_objective){laplace->size, laplace->latent->frozen, 1.5, laplace, evaluate};
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'clipped_curvature.c',
+  'information.c',
+  'laplace.c',
+  'mode.c',
+  'rows.c',
+)

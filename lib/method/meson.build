@@ -1,0 +1,7 @@
+subdir('inla')
+subdir('laplace')
+subdir('mixed')
+subdir('ml')
+subdir('nuts')
+subdir('quadrature')
+subdir('stream')

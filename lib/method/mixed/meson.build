@@ -1,0 +1,6 @@
+sources += files(
+  'climb.c',
+  'engine.c',
+  'maximum.c',
+  'method.c',
+)

@@ -1,0 +1,133 @@
+/* Fits latent terms by maximum likelihood, with the Laplace approximation or quadrature. */
+#include "method/method.h"
+#include "method/mixed/engine.h"
+#include "method/quadrature/quadrature.h"
+
+#include <math.h>
+
+enum {
+    MOST_DEFAULT_EFFECTS = 3
+};
+
+static bool share_groups(const zic_design *design, const zi_latent_statement *a,
+                         const zi_latent_statement *b)
+{
+    const zi_levels *first = &a->factors[0].levels, *second = &b->factors[0].levels;
+    return b->factor_count == 1 && strcmp(b->factors[0].kind, "grouped") == 0 &&
+           first->count == second->count &&
+           memcmp(first->codes, second->codes, (size_t)design->rows * sizeof *first->codes) == 0;
+}
+
+bool zi_quadrature_suits(const zic_design *design)
+{
+    int64_t effects = 0;
+    for (int64_t s = 0; s < design->latent_count; s++) {
+        if (!share_groups(design, &design->latent[0], &design->latent[s]))
+            return false;
+        effects += design->latent[s].effect_count;
+    }
+    return effects <= MOST_DEFAULT_EFFECTS;
+}
+
+zic_status zi_quadrature_check(const zi_terms *terms, const zic_design *design, int nodes,
+                               zic_error **error)
+{
+    int effects = 0;
+    for (int64_t t = 0; t < terms->count; t++) {
+        if (!share_groups(design, &design->latent[terms->statement[0]],
+                          &design->latent[terms->statement[t]]))
+            return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                           "quadrature takes the effects of one grouping factor, which rules out "
+                           "`%s`; choose the method laplace",
+                           terms->terms[t].label);
+        effects += terms->terms[t].block;
+    }
+    if (effects > ZI_MOST_QUADRATURE_EFFECTS)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "quadrature takes up to %d effects for a group, and this model has %d; "
+                       "choose the method laplace",
+                       ZI_MOST_QUADRATURE_EFFECTS, effects);
+    if (nodes > ZI_MOST_NODES || pow(nodes, effects) > ZI_MOST_QUADRATURE_POINTS)
+        return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
+                       "%d nodes are too many; with %d effect%s for a group the most is %.0f",
+                       nodes, effects, effects > 1 ? "s" : "",
+                       fmin(floor(pow(ZI_MOST_QUADRATURE_POINTS, 1.0 / effects)), ZI_MOST_NODES));
+    return ZIC_OK;
+}
+
+static void describe_integration(zic_fit *fit, const zi_marginal_maximum *maximum)
+{
+    const zi_terms *terms = &fit->latent->terms;
+    zi_text text = {0};
+    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++) {
+        const zi_term *first = terms->terms;
+        while (strcmp(first->label, term->label) != 0)
+            first++;
+        if (term->block > 0 && first == term)
+            zi_text_add(&text, "%s: %d groups\n", term->label, term->pattern.size / term->block);
+    }
+    if (fit->spec.method == ZIC_METHOD_QUADRATURE) {
+        fit->latent->nodes = maximum->laplace->nodes;
+        zi_text_add(&text, "Quadrature nodes for each effect: %d\n", fit->latent->nodes);
+    }
+    zi_fit_add_section(fit, &text);
+    if (maximum->diverged)
+        zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
+                        "A standard deviation grows without bound, as when each group has "
+                        "either only zeros or no excess of them. Drop that effect, or fit a "
+                        "posterior, whose prior keeps it finite.");
+    else if (maximum->node_error > 0)
+        zi_fit_add_note(
+            fit, ZIC_NOTE_APPROXIMATION,
+            "The last rise in the number of nodes still changed the log-likelihood by about %.2g.",
+            maximum->node_error);
+    if (maximum->laplace->clip_negative_curvature && maximum->laplace->nodes == 1)
+        zi_fit_add_note(
+            fit, ZIC_NOTE_APPROXIMATION,
+            "Some zeros make the plain Laplace approximation unstable, so its determinant "
+            "counts only the concave part of each row. Quadrature or NUTS can check the fit.");
+}
+
+typedef struct {
+    zi_laplace laplace;
+    zi_marginal_maximum maximum;
+} integrator;
+
+static void release(void *state)
+{
+    integrator *self = state;
+    zi_pool_free(&self->maximum.pool);
+    zi_laplace_free(&self->laplace);
+}
+
+static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_error **error)
+{
+    const zic_spec *spec = fitting->spec;
+    int nodes = spec->method == ZIC_METHOD_QUADRATURE ? spec->nodes : 1;
+    if (spec->method == ZIC_METHOD_QUADRATURE)
+        ZI_CHECK(zi_quadrature_check(&fitting->terms, fitting->design, nodes, error));
+    integrator *self = fitting->state = ZI_NEW(&fitting->pool, integrator, 1);
+    if (self)
+        zi_pool_defer(&fitting->pool, release, self);
+    ZI_CHECK(ZI_POOL_STATUS(&fitting->pool, error));
+    zi_marginal_maximum *maximum = &self->maximum;
+    const zi_boundary_analysis *analysis = &maximum->inference;
+    ZI_CHECK(zi_laplace_init(&self->laplace, &fitting->latent, fitting->team, error));
+    ZI_CHECK(zi_marginal_maximise(maximum, &self->laplace, spec, nodes, error));
+    zi_estimate_from_search(estimate, &maximum->search, analysis, maximum->loglik);
+    if (estimate->stop != ZIC_STOP_FINISHED && (maximum->diverged || maximum->node_error > 0))
+        estimate->stop = ZIC_STOP_APPROXIMATION;
+    estimate->shrinkage =
+        zi_penalty_shrinkage(&maximum->penalty, analysis->working_root, analysis->rank);
+    return ZIC_OK;
+}
+
+static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
+{
+    integrator *self = fitting->state;
+    ZI_CHECK(zi_fit_set_marginal(fit, &self->maximum, error));
+    describe_integration(fit, &self->maximum);
+    return ZIC_OK;
+}
+
+const zi_method zi_mixed_method = {ZIC_FIT_MAXIMUM, true, find_maximum, complete};

@@ -1,0 +1,7 @@
+sources += files(
+  'maximum.c',
+  'method.c',
+  'rebuilt.c',
+  'restart.c',
+  'warm_start.c',
+)

@@ -1,0 +1,29 @@
+/* Fits fixed effects by maximum likelihood. */
+#include "method/method.h"
+
+#include "method/ml/maximum.h"
+#include "method/ml/warm_start.h"
+
+static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_error **error)
+{
+    zic_status status;
+    const zi_blocked_rows *model = &fitting->model;
+    zi_pass pass;
+    zi_maximum maximum;
+    ZI_TRY(zi_pass_init(&pass, model, fitting->team, error));
+    zi_maximum_init(&maximum, &pass.pool, model->basis.size);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    bool warm = fitting->guide && zi_warm_start(fitting->guide, fitting->layout, &model->basis,
+                                                &pass.pool, maximum.search.x);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    ZI_TRY(zi_maximise(&maximum, &problem, fitting->spec, warm ? ZI_START_POINT : ZI_START_COLD,
+                       error));
+    zi_estimate_from_search(estimate, &maximum.search, &maximum.inference, maximum.loglik);
+    estimate->shrinkage = maximum.shrinkage;
+out:
+    zi_pass_free(&pass);
+    return status;
+}
+
+const zi_method zi_fixed_method = {.kind = ZIC_FIT_MAXIMUM, .estimate = find_maximum};

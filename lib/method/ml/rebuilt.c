@@ -1,0 +1,87 @@
+#include "method/ml/rebuilt.h"
+
+#include <math.h>
+
+void zi_fit_to_working(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool,
+                       double **x, double **root)
+{
+    *x = ZI_NEW(pool, double, basis->size);
+    *root = ZI_NEW(pool, double, (basis->size * fit->rank));
+    if (pool->failed)
+        return;
+    zi_standardisation_to_working(basis, fit->estimate, *x);
+    for (int64_t k = 0; k < fit->rank; k++)
+        zi_standardisation_to_working(basis, fit->root + k * fit->size, *root + k * basis->size);
+}
+
+static zic_status mismatch(const char *difference, zic_error **error)
+{
+    return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
+                   "`design` is not the one that the fit was made from: its %s differ", difference);
+}
+
+zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_design *design,
+                           zi_team *team, zic_error **error)
+{
+    *rebuilt = (zi_rebuilt){0};
+    const zi_blocked_rows *model = &rebuilt->model;
+    ZI_CHECK(zi_blocked_rows_init(&rebuilt->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
+                                  team, error));
+    if (model->digest != fit->digest || design->weight_kind != fit->weight_kind)
+        return mismatch("rows, counts or weights", error);
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        if (model->basis.parts[k].width != fit->first[k + 1] - fit->first[k])
+            return mismatch("columns", error);
+    ZI_CHECK(zi_pass_init(&rebuilt->pass, model, team, error));
+    const zic_fit *plain = fit->model_based ? fit->model_based : fit;
+    rebuilt->rank = plain->rank;
+    zi_fit_to_working(plain, &model->basis, &rebuilt->pass.pool, &rebuilt->x, &rebuilt->root);
+    ZI_CHECK(ZI_POOL_STATUS(&rebuilt->pass.pool, error));
+    if (fit->latent)
+        return design->latent_count > 0 ? ZIC_OK : mismatch("latent terms", error);
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_pass_evaluate(&rebuilt->pass, rebuilt->x, ZI_WANT_VALUE, &at, error));
+    double loglik = fit->statistics[ZIC_STATISTIC_LOGLIK];
+    return fabs(at.value - loglik) < 1e-3 + 1e-8 * fabs(loglik) ? ZIC_OK
+                                                                : mismatch("covariates", error);
+}
+
+void zi_rebuilt_free(zi_rebuilt *rebuilt)
+{
+    zi_pass_free(&rebuilt->pass);
+    zi_blocked_rows_free(&rebuilt->model);
+}
+
+zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_team *team,
+                               zic_error **error)
+{
+    zi_rebuilt rebuilt;
+    zic_status status = zi_rebuilt_init(&rebuilt, fit, design, team, error);
+    zi_rebuilt_free(&rebuilt);
+    return status;
+}
+
+zic_status zi_fit_require_maximum(const zic_fit *fit, const char *what, zic_error **error)
+{
+    if (zi_fit_is_posterior(fit))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "%s needs a maximum-likelihood fit, and this is a posterior: read its "
+                       "intervals, or compare models by LOOIC",
+                       what);
+    if (fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "%s needs a maximum, and the fit did not converge",
+                       what);
+    return ZIC_OK;
+}
+
+zic_spec zi_fit_call_spec(const zic_fit *fit, const zic_spec *given)
+{
+    zic_spec spec = fit->spec;
+    if (given) {
+        spec.threads = given->threads;
+        spec.seed = given->seed;
+        spec.progress = given->progress;
+        spec.payload = given->payload;
+    }
+    return spec;
+}

@@ -1,0 +1,32 @@
+/* A fit's rows, laid out again from the design that it was made from. */
+#pragma once
+
+#include "result/fit.h"
+
+typedef struct {
+    zi_blocked_rows model;
+    zi_pass pass; /* its pool serves for whatever should live as long */
+    double *x;    /* the fit's coefficients in working coordinates */
+    /* The same for the root of their model-based covariance: basis.size by `rank`. */
+    double *root;
+    int64_t rank;
+} zi_rebuilt;
+
+/* Fails unless the design has the fit's rows and columns. Free it even after a failure. */
+zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_design *design,
+                           zi_team *team, zic_error **error);
+void zi_rebuilt_free(zi_rebuilt *rebuilt);
+
+/* That check alone. */
+zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_team *team,
+                               zic_error **error);
+
+/* Fills `x` and `root` alone, in a model that the caller has. The caller checks the pool. */
+void zi_fit_to_working(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool,
+                       double **x, double **root);
+
+/* Fails unless the fit is a maximum of the likelihood. `what` begins the message. */
+zic_status zi_fit_require_maximum(const zic_fit *fit, const char *what, zic_error **error);
+
+/* The fit's spec with the threads, seed and progress of `given`, which may be NULL. */
+zic_spec zi_fit_call_spec(const zic_fit *fit, const zic_spec *given);

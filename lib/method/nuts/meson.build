@@ -1,0 +1,19 @@
+sources += files(
+  'chain.c',
+  'checks.c',
+  'convergence.c',
+  'criteria.c',
+  'estimates.c',
+  'method.c',
+  'metric.c',
+  'reparameterisation.c',
+  'reparameterisation_init.c',
+  'sampler.c',
+  'target.c',
+  'target_mode.c',
+  'transition.c',
+)
+
+isa_sources += files(
+  'reparameterisation.isa.c',
+)

@@ -1,0 +1,98 @@
+/* The coordinates in which latent effects are sampled.
+ *
+ * With the likelihood replaced by its quadratic at the Laplace mode, the effects u given the
+ * coefficients and hyperparameters x are normal, with precision P = Q(x) + H = L D L' and a linear
+ * term r(x). The sampler moves z in
+ *
+ *     u = L'^-1 (D^-1 L^-1 r + D^-1/2 z),
+ *
+ * so z is near the standard normal whatever x is. That is the non-centred form where data are weak
+ * and the centred one where they are strong, for any term. The change of variables is exact, so a
+ * poor quadratic costs only speed.
+ *
+ * Where a factorisation at each step would cost too much, the mean of u, L and log D are instead
+ * linear in x. Any such L and D serve, and a large model's hyperparameters do not move far. */
+#pragma once
+
+#include "linalg/ldl.h"
+#include "method/laplace/laplace.h"
+
+/* P's factor at one point, and what follows from it. */
+typedef struct {
+    double *factor, *inverse_d, *inverse_root;
+    double *normals; /* a basis of L^-1 C' for the constraints C, orthonormal under D^-1 */
+    double log_det;  /* of P, and of the covariance of C u */
+} zi_whitener;
+
+/* Immutable, so threads may share it. */
+typedef struct {
+    const zi_terms *terms;
+    const zi_column_ops *ops;
+    const struct zi_reparameterisation_ops *vector_ops;
+    zi_ldl ldl;
+    double *curvature; /* H, as a matrix of the ldl */
+    int32_t **entries; /* of each term's Q in such a matrix */
+    /* r = linear + coupling (x - origin), over the first `coupled` coordinates of x; or, if the
+     * factor is linearised, the mean of u is. The coupling lies in blocks of ZI_BLOCK rows. */
+    int64_t first_hyper, coupled;
+    double *origin, *linear, *coupling;
+    /* A linearised factor: log D and L at the origin, then their slope in each hyperparameter, each
+     * `stride` long. Otherwise NULL. */
+    double *expansion;
+    int stride;
+} zi_reparameterisation;
+
+/* `laplace` was last evaluated at `x`. The factor is linearised if it takes more than
+ * `most_updates` multiplications. */
+zic_status zi_reparameterisation_init(zi_reparameterisation *transport, zi_pool *pool,
+                                      zi_laplace *laplace, const double *x, int64_t most_updates,
+                                      zic_error **error);
+
+/* matrix += sign Q. */
+void zi_reparameterisation_add_precisions(const zi_reparameterisation *transport,
+                                          const zi_precisions *precisions, double sign,
+                                          double *matrix);
+
+static inline double *zi_reparameterisation_coupling(const zi_reparameterisation *transport,
+                                                     int64_t row, int64_t column)
+{
+    return transport->coupling + (row / ZI_BLOCK * transport->coupled + column) * ZI_STRIDE +
+           row % ZI_BLOCK;
+}
+
+/* One thread's. */
+typedef struct {
+    const zi_reparameterisation *transport;
+    zi_whitener whitener;
+    double *shift, *mean, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar, *gathered;
+} zi_reparameterisation_work;
+
+/* The caller checks the pool. */
+void zi_reparameterisation_work_init(zi_reparameterisation_work *work, zi_pool *pool,
+                                     const zi_reparameterisation *transport);
+
+/* Fills u, where `precisions` are those at x. Returns what the log density of (x, z) has beyond
+ * that of (x, u), which is NaN if P is not positive definite. */
+double zi_reparameterisation_push(zi_reparameterisation_work *work, const zi_precisions *precisions,
+                                  const double *x, const double *z, double *u);
+
+/* Follows a push. From the derivatives in u of the log density of (x, u), it sets those in z, and
+ * adds what is missing to those in x. The precisions need their slopes. */
+void zi_reparameterisation_pull(zi_reparameterisation_work *work, const zi_precisions *precisions,
+                                const double *u_gradient, double *x_gradient, double *z_gradient);
+
+/* The part that is compiled for each instruction set. Each works on the padded vectors. */
+typedef struct zi_reparameterisation_ops {
+    /* x becomes exp(x). */
+    void (*exponentiate)(int padded, double *x);
+    /* Fills the inverses of D, and returns log det D. */
+    double (*invert)(int padded, zi_whitener *whitener);
+    /* w = D^-1 y + D^-1/2 z. */
+    void (*mix)(int padded, const zi_whitener *whitener, const double *y, const double *z,
+                double *w);
+    /* From the derivative in w: adds those in z and D, and sets that in y. */
+    void (*unmix)(int padded, const zi_whitener *whitener, const double *y, const double *z,
+                  const double *bar_w, double *bar_z, double *bar_d, double *bar_y);
+} zi_reparameterisation_ops;
+
+ZI_ISA_DECLARE(zi_reparameterisation_ops, zi_reparameterisation_ops);

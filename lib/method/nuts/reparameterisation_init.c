@@ -1,0 +1,124 @@
+/* Builds a transport from the Laplace approximation at its mode. */
+#include "method/nuts/reparameterisation.h"
+
+#include "linalg/dense.h"
+
+/* Slopes are secants over this distance on each side, which is about as far as draws go. */
+static const double secant_reach = 0.25;
+
+void zi_reparameterisation_add_precisions(const zi_reparameterisation *transport,
+                                          const zi_precisions *precisions, double sign,
+                                          double *matrix)
+{
+    for (int64_t t = 0; t < transport->terms->count; t++) {
+        const int32_t *entries = transport->entries[t];
+        const double *values = precisions->q[t].values;
+        for (int64_t e = 0, end = zi_pattern_entries(&transport->terms->terms[t].pattern); e < end;
+             e++)
+            matrix[entries[e]] += sign * values[e];
+    }
+}
+
+static zic_status take_curvature(zi_reparameterisation *self, zi_pool *pool,
+                                 const zi_laplace *laplace, zic_error **error)
+{
+    const zi_terms *terms = self->terms;
+    int32_t count = zi_pattern_entries(&laplace->pattern), *entries = ZI_NEW(pool, int32_t, count);
+    self->curvature = ZI_NEW(pool, double, self->ldl.entries);
+    self->entries = ZI_NEW(pool, int32_t *, terms->count);
+    for (int64_t t = 0; self->entries && t < terms->count; t++)
+        self->entries[t] = ZI_NEW(pool, int32_t, zi_pattern_entries(&terms->terms[t].pattern));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t t = 0; t < terms->count; t++)
+        zi_ldl_locate(&self->ldl, &terms->terms[t].pattern, terms->first_effect[t],
+                      self->entries[t]);
+    zi_ldl_locate(&self->ldl, &laplace->pattern, 0, entries);
+    zi_fill(self->curvature, 1, self->ldl.padded);
+    for (int32_t e = 0; e < count; e++)
+        self->curvature[entries[e]] = laplace->hessian[e];
+    zi_reparameterisation_add_precisions(self, &laplace->precisions, -1, self->curvature);
+    return ZIC_OK;
+}
+
+/* At the mode r = P u, and its derivatives are P du / dx. */
+static zic_status take_linear_term(zi_reparameterisation *self, zi_pool *pool, zi_laplace *laplace,
+                                   zic_error **error)
+{
+    int64_t n = self->ldl.size, blocks = (n + ZI_BLOCK - 1) / ZI_BLOCK;
+    const double *sensitivity;
+    double *product = ZI_NEW(pool, double, n);
+    self->linear = ZI_NEW(pool, double, self->ldl.padded);
+    self->coupling = ZI_NEW(pool, double, (blocks * self->coupled * ZI_STRIDE));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_laplace_sensitivity(laplace, &sensitivity, error));
+    for (int64_t k = -1; k < self->coupled; k++) {
+        const double *column = k < 0 ? laplace->mode : sensitivity + k * n;
+        if (self->ldl.targets) {
+            zi_fill(product, 0, n);
+            zi_sparse_multiply(&laplace->pattern, laplace->hessian, 1, column, product);
+            column = product;
+        }
+        for (int64_t i = 0; i < n; i++) {
+            int32_t place = self->ldl.place[i];
+            *(k < 0 ? &self->linear[place] : zi_reparameterisation_coupling(self, place, k)) =
+                column[i];
+        }
+    }
+    return ZIC_OK;
+}
+
+/* Fills log D and L, with one hyperparameter moved from the origin. */
+static zic_status factorise_moved(zi_reparameterisation *self, zi_laplace *laplace, int64_t k,
+                                  double step, double *factor, zic_error **error)
+{
+    double *hyper = self->origin + self->first_hyper, kept = hyper[k];
+    hyper[k] += step;
+    zic_status status = zi_precisions_update(&laplace->precisions, hyper, false, error);
+    hyper[k] = kept;
+    ZI_CHECK(status);
+    zi_copy(factor, self->curvature, self->ldl.entries);
+    zi_reparameterisation_add_precisions(self, &laplace->precisions, 1, factor);
+    ZI_CHECK(zi_ldl_factorise_once(&self->ldl, factor, laplace->team, error));
+    for (int32_t j = 0; j < self->ldl.padded; j++)
+        factor[j] = isnan(laplace->precisions.log_det) ? NAN : log(factor[j]);
+    return ZIC_OK;
+}
+
+static zic_status linearise(zi_reparameterisation *self, zi_pool *pool, zi_laplace *laplace,
+                            zic_error **error)
+{
+    int64_t n = self->stride, count = self->terms->hyper_count;
+    double *base = self->expansion = ZI_NEW(pool, double, ((count + 1) * n));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t k = 0; k < count; k++) {
+        double *slope = base + (k + 1) * n;
+        ZI_CHECK(factorise_moved(self, laplace, k, secant_reach, slope, error));
+        ZI_CHECK(factorise_moved(self, laplace, k, -secant_reach, base, error));
+        for (int64_t e = 0; e < n; e++)
+            slope[e] = (slope[e] - base[e]) / (2 * secant_reach);
+        if (!isfinite(zi_largest(n, slope)))
+            zi_fill(slope, 0, n);
+    }
+    return factorise_moved(self, laplace, 0, 0, base, error);
+}
+
+zic_status zi_reparameterisation_init(zi_reparameterisation *transport, zi_pool *pool,
+                                      zi_laplace *laplace, const double *x, int64_t most_updates,
+                                      zic_error **error)
+{
+    const zi_blocked_rows *model = laplace->latent->model;
+    zi_reparameterisation *self = transport;
+    *self = (zi_reparameterisation){.terms = laplace->latent->terms,
+                                    .ops = model->ops,
+                                    .vector_ops =
+                                        ZI_ISA_SELECT(zi_reparameterisation_ops, model->kernel.isa),
+                                    .first_hyper = model->basis.size,
+                                    .origin = zi_pool_copy(pool, x, laplace->size, sizeof *x)};
+    ZI_CHECK(zi_ldl_init(&self->ldl, pool, &laplace->pattern, zi_factor_order(laplace->factor),
+                         most_updates, error));
+    self->coupled = self->ldl.targets ? self->first_hyper : laplace->size;
+    self->stride = zi_padded(self->ldl.entries);
+    ZI_CHECK(take_curvature(self, pool, laplace, error));
+    ZI_CHECK(take_linear_term(self, pool, laplace, error));
+    return self->ldl.targets ? ZIC_OK : linearise(self, pool, laplace, error);
+}

@@ -1,0 +1,112 @@
+/* The normal approximation from which the sampler starts. It need not be good: warm-up mends it. */
+#include "likelihood/problem.h"
+#include "linalg/dense.h"
+#include "method/mixed/climb.h"
+#include "method/nuts/target.h"
+#include "optimise/newton.h"
+
+/* Working coordinates are of order 1, so no direction starts much wider than that. */
+static const double least_information = 0.25;
+
+/* root = L'^-1, for L L' the information plus as little of the identity as makes it positive. */
+static void invert_information(zi_nuts_target *self, const double *information, double *work)
+{
+    int64_t n = self->prior->size;
+    bool usable = isfinite(zi_largest(n * n, information));
+    double ridge = least_information;
+    do {
+        for (int64_t k = 0; k < n * n; k++)
+            work[k] = (usable ? information[k] : 0) + (k % (n + 1) == 0 ? ridge : 0);
+        ridge *= 4;
+    } while (!zi_cholesky(n, work));
+    zi_triangular_invert(n, work, n);
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i <= j; i++)
+            self->root[j * n + i] = work[i * n + j];
+}
+
+static zic_status require_finite(double value, zic_error **error)
+{
+    if (!isfinite(value))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
+                       "the posterior density overflows at the starting point; is an offset "
+                       "missing its log()?");
+    return ZIC_OK;
+}
+
+static zic_status climb_fixed(zi_nuts_target *self, zi_search *search, zi_team *team,
+                              zic_error **error)
+{
+    zic_status status;
+    zi_pass pass;
+    ZI_TRY(zi_pass_init(&pass, self->model, team, error));
+    zi_problem problem = zi_pass_problem(&pass);
+    zi_problem_start(&problem, search->x);
+    zi_penalised posterior = {self->prior, zi_pass_objective(&pass)};
+    zi_objective objective = zi_penalised_objective(&posterior);
+    ZI_TRY(zi_newton(search, &objective, (zi_newton_options){0}, error));
+    ZI_TRY(require_finite(search->at.value, error));
+out:
+    zi_pass_free(&pass);
+    return status;
+}
+
+static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *search,
+                               int64_t most_updates, zi_team *team, zic_error **error)
+{
+    zic_status status;
+    zi_laplace laplace;
+    ZI_CHECK(zi_folding_init(&self->folding, pool, self->latent, error));
+    ZI_CHECK(zi_marginal_start(self->latent, team, search->x, error));
+    ZI_TRY(zi_laplace_init(&laplace, self->latent, team, error));
+    /* The transport needs Q + H to be positive for every Q. */
+    laplace.clip_negative_curvature = true;
+    zi_penalised posterior = {self->prior, zi_laplace_objective(&laplace)};
+    zi_objective objective = zi_penalised_objective(&posterior);
+    ZI_TRY(zi_marginal_climb(search, &objective, self->latent, error));
+    zi_derivatives at_mode = {0};
+    ZI_TRY(zi_laplace_evaluate(&laplace, search->x, ZI_WANT_VALUE, &at_mode, error));
+    ZI_TRY(require_finite(at_mode.value, error));
+    ZI_TRY(zi_reparameterisation_init(&self->transport, pool, &laplace, search->x, most_updates,
+                                      error));
+out:
+    zi_laplace_free(&laplace);
+    return status;
+}
+
+static bool has_weights(const zi_blocked_rows *model)
+{
+    for (int64_t b = 0; b < model->block_count; b++)
+        for (int i = 0; i < model->blocks[b].count; i++)
+            if (zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT)[i] != 1)
+                return true;
+    return false;
+}
+
+zic_status zi_nuts_target_init(zi_nuts_target *joint, zi_pool *pool, const zi_blocked_rows *model,
+                               const zi_latent *latent, const zi_prior *prior, int64_t most_updates,
+                               zi_team *team, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    zi_search search;
+    int64_t n = prior->size;
+    *joint = (zi_nuts_target){.model = model,
+                              .latent = latent,
+                              .prior = prior,
+                              .effect_count = latent ? latent->terms->size : 0,
+                              .weighted = has_weights(model),
+                              .mode = ZI_NEW(pool, double, n),
+                              .root = ZI_NEW(pool, double, n *n)};
+    zi_search_init(&search, &scratch, n);
+    double *work = ZI_NEW(&scratch, double, n *n);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    ZI_TRY(latent ? climb_latent(joint, pool, &search, most_updates, team, error)
+                  : climb_fixed(joint, &search, team, error));
+    zi_copy(joint->mode, search.x, n);
+    invert_information(joint, search.at.information, work);
+out:
+    zi_pool_free(&scratch);
+    return status;
+}

@@ -1,0 +1,273 @@
+/* The sums over nodes. Vectors run along a row's nodes, and rows lie end to end without padding: a
+ * store past a row's end is overwritten by the next row, and a load there has no weight. */
+#include "method/quadrature/state.h"
+#include "simd/vec.h"
+
+/* Steps k over the nodes. */
+#define FOR_NODES(rule) for (int k = 0; k < (rule)->count; k += VEC_LANES)
+
+typedef struct {
+    const zi_quadrature *self;
+    const zi_quadrature_batch *batch;
+    zi_quadrature_work *work;
+    const zi_blocked_rows *model;
+    const zi_z_column *links;
+} context;
+
+/* Rows of one class, at `entry` in the work's arrays. */
+typedef struct {
+    int64_t first, end, entry;
+    bool above;
+} run;
+
+/* The slopes of predictor c in t. */
+VEC_INLINE void find_loadings(const context *in, int d, const zi_quadrature_group *group,
+                              int64_t slot, int c, double *loadings)
+{
+    for (int j = 0; j < d; j++)
+        loadings[j] = 0;
+    for (int e = 0; e < d; e++)
+        for (int j = 0; j <= e && in->links[e].predictor == c; j++)
+            loadings[j] += zi_z_column_value(&in->links[e], slot) * group->root[e][j];
+}
+
+VEC_INLINE void spread(const zi_rule *rule, double x, double *target)
+{
+    FOR_NODES(rule) vec_store(target + k, vec_splat(x));
+}
+
+/* Lays out the rows at every node, and returns the largest count. */
+VEC_INLINE double lay_out(const context *in, int d, run rows, const bool *informed)
+{
+    const zi_quadrature *self = in->self;
+    const zi_rule rule = self->rule;
+    zi_quadrature_work *work = in->work;
+    double largest = 0;
+    for (int64_t r = rows.first, entry = rows.entry; r < rows.end; r++, entry += rule.count) {
+        const zi_quadrature_row *row = &self->rows[r];
+        int64_t slot = row->slot;
+        const zi_quadrature_group *group = &work->groups[row->group];
+        double y = row->y;
+        largest = y > largest ? y : largest;
+        spread(&rule, y, work->y + entry);
+        if (in->model->trials >= 0)
+            spread(&rule,
+                   zi_blocked_rows_column(in->model, slot / ZI_BLOCK,
+                                          in->model->trials)[slot % ZI_BLOCK],
+                   work->trials + entry);
+        for (int c = 0; c < ZI_PREDICTORS; c++) {
+            if (!informed[c])
+                continue;
+            double loadings[ZI_EFFECTS], centre = row->centre[c],
+                                         *target = work->predictor[c] + entry;
+            find_loadings(in, d, group, slot, c, loadings);
+            FOR_NODES(&rule)
+            {
+                vec predictor = vec_splat(centre);
+                for (int j = 0; j < d; j++)
+                    predictor += loadings[j] * vec_load(rule.t[j] + k);
+                vec_store(target + k, predictor);
+            }
+        }
+    }
+    return largest;
+}
+
+static void repeat_last(double *array, int64_t end)
+{
+    for (int lane = 0; lane < ZI_MAX_LANES; lane++)
+        array[end + lane] = array[end - 1];
+}
+
+static void evaluate(const context *in, run rows, const bool *informed, double largest)
+{
+    const zi_laplace *laplace = in->self->laplace;
+    zi_quadrature_work *work = in->work;
+    int64_t end = rows.entry + (rows.end - rows.first) * in->self->rule.count;
+    repeat_last(work->y, end);
+    repeat_last(work->trials, end);
+    for (int c = 0; c < ZI_PREDICTORS; c++)
+        repeat_last(work->predictor[c], end);
+    for (int64_t entry = rows.entry; entry < end; entry += ZI_BLOCK) {
+        zi_rows block = {
+            (int)zi_min(ZI_BLOCK, end - entry),
+            rows.above,
+            largest,
+            work->y + entry,
+            in->model->trials < 0 ? NULL : work->trials + entry,
+            .table = laplace->latent->enters[ZI_DISPERSION] ? NULL : laplace->state->tabulated};
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            block.predictor[c] = informed[c] ? work->predictor[c] + entry : NULL;
+        const zi_jet *jet = zi_kernel_evaluate(&in->model->kernel, &block, 1, &work->kernel);
+        size_t bytes = (size_t)block.count * sizeof(double);
+        memcpy(work->value + entry, jet->at[ZI_D0], bytes);
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            if (zi_jet_get(jet, ZI_D1(c)))
+                memcpy(work->slope[c] + entry, jet->at[ZI_D1(c)], bytes);
+    }
+}
+
+static void add_values(const context *in, run rows)
+{
+    const zi_quadrature *self = in->self;
+    const zi_rule rule = self->rule;
+    const double *value = in->work->value + rows.entry;
+    for (int64_t r = rows.first; r < rows.end; r++, value += rule.count) {
+        double weight = self->rows[r].weight,
+               *sum = in->work->chance + self->rows[r].group * rule.stride;
+        FOR_NODES(&rule) vec_store(sum + k, vec_load(sum + k) + weight * vec_load(value + k));
+    }
+}
+
+VEC_INLINE void start_group(const zi_rule *rule, int d, const zi_quadrature_group *group,
+                            double *sum)
+{
+    FOR_NODES(rule)
+    {
+        vec term = vec_load(rule->log_weight + k);
+        for (int i = 0; i < d; i++) {
+            vec slope = group->pull[i] + 0.5 * group->prior[i][i] * vec_load(rule->t[i] + k);
+            for (int j = 0; j < i; j++)
+                slope += group->prior[i][j] * vec_load(rule->t[j] + k);
+            term -= slope * vec_load(rule->t[i] + k);
+        }
+        vec_store(sum + k, term);
+    }
+}
+
+/* Turns the terms' logarithms into shares, and returns the log of their sum. NaN, which is an
+ * overflow at a far node or the padding, has no share. */
+VEC_INLINE double finish_group(const zi_rule *rule, int d, zi_quadrature_group *group,
+                               double *chance)
+{
+    vec tops = vec_splat(-INFINITY), total = {0}, mean[ZI_EFFECTS] = {0},
+        square[ZI_EFFECTS][ZI_EFFECTS];
+    FOR_NODES(rule) tops = vec_select(vec_load(chance + k) > tops, vec_load(chance + k), tops);
+    double top = tops[0];
+    for (int lane = 1; lane < VEC_LANES; lane++)
+        top = tops[lane] > top ? tops[lane] : top;
+    FOR_NODES(rule)
+    {
+        vec gap = vec_load(chance + k) - top;
+        vec_exponential parts = vec_exp_parts(vec_at_least(gap, -100));
+        vec term = vec_select(gap > -100, parts.scale + parts.scale * parts.excess, (vec){0});
+        vec_store(chance + k, term);
+        total += term;
+    }
+    double sum = vec_sum(total), inverse = 1 / sum;
+    for (int i = 0; i < d; i++)
+        for (int j = 0; j <= i; j++)
+            square[i][j] = (vec){0};
+    FOR_NODES(rule)
+    {
+        vec share = vec_load(chance + k) * inverse;
+        vec_store(chance + k, share);
+        for (int i = 0; i < d; i++) {
+            vec moved = share * vec_load(rule->t[i] + k);
+            mean[i] += moved;
+            for (int j = 0; j <= i; j++)
+                square[i][j] += moved * vec_load(rule->t[j] + k);
+        }
+    }
+    for (int i = 0; i < d; i++) {
+        group->mean[i] = vec_sum(mean[i]);
+        for (int j = 0; j <= i; j++) {
+            group->square[i][j] = group->square[j][i] = vec_sum(square[i][j]);
+            group->score[i][j] = group->score[j][i] = 0;
+        }
+    }
+    return top + log(sum);
+}
+
+VEC_INLINE void average_slopes(const context *in, int d, run rows, const bool *informed)
+{
+    const zi_quadrature *self = in->self;
+    const zi_rule rule = self->rule;
+    for (int64_t r = rows.first, entry = rows.entry; r < rows.end; r++, entry += rule.count) {
+        int64_t slot = self->rows[r].slot, own = self->rows[r].group;
+        zi_quadrature_group *group = &in->work->groups[own];
+
+        const double *chance = in->work->chance + own * rule.stride;
+        double weight = self->rows[r].weight, loadings[ZI_EFFECTS];
+        for (int c = 0; c < ZI_PREDICTORS; c++) {
+            if (!informed[c])
+                continue;
+            const double *slope = in->work->slope[c] + entry;
+            vec sum = {0}, moved[ZI_EFFECTS] = {0};
+            FOR_NODES(&rule)
+            {
+                vec share = vec_load(chance + k),
+                    term = vec_select(share > 0, share * vec_load(slope + k), (vec){0});
+                sum += term;
+                for (int j = 0; j < d; j++)
+                    moved[j] += term * vec_load(rule.t[j] + k);
+            }
+            self->rows[r].slope[c] = weight * vec_sum(sum);
+            if (!self->laplace->latent->enters[c])
+                continue;
+            find_loadings(in, d, group, slot, c, loadings);
+            for (int j = 0; j < d; j++) {
+                double moment = weight * vec_sum(moved[j]);
+                for (int i = j; i < d; i++)
+                    group->score[i][j] += loadings[i] * moment;
+            }
+        }
+    }
+}
+
+/* One sweep of the batch's rows: the first adds their values, and the second averages their slopes.
+ * A batch that fits in one piece is evaluated only once. */
+VEC_INLINE void sweep(const context *in, int d, bool second)
+{
+    const zi_quadrature *self = in->self;
+    const int64_t *start = in->batch->rows;
+    bool whole = start[ZI_ROW_CLASSES] - start[0] <= self->piece_rows;
+    for (int row_class = 0; row_class < ZI_ROW_CLASSES; row_class++) {
+        bool above = row_class != ZI_ROWS_BELOW, informed[ZI_PREDICTORS];
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            informed[c] = zi_kernel_informs(&in->model->kernel, above, c);
+        for (int64_t first = start[row_class]; first < start[row_class + 1];
+             first += self->piece_rows) {
+            run rows = {first, zi_min(first + self->piece_rows, start[row_class + 1]),
+                        whole ? (first - start[0]) * self->rule.count : 0, above};
+            if (!second || !whole)
+                evaluate(in, rows, informed, lay_out(in, d, rows, informed));
+            if (second)
+                average_slopes(in, d, rows, informed);
+            else
+                add_values(in, rows);
+        }
+    }
+}
+
+VEC_INLINE void integrate_width(const context *in, int d)
+{
+    const zi_rule rule = in->self->rule;
+    zi_quadrature_work *work = in->work;
+    int64_t groups = in->batch->end - in->batch->first;
+    for (int64_t g = 0; g < groups; g++)
+        start_group(&rule, d, &work->groups[g], work->chance + g * rule.stride);
+    sweep(in, d, false);
+    for (int64_t g = 0; g < groups; g++)
+        in->self->log_sum[in->batch->first + g] =
+            finish_group(&rule, d, &work->groups[g], work->chance + g * rule.stride);
+    sweep(in, d, true);
+}
+
+static void integrate(const zi_quadrature *self, const zi_quadrature_batch *batch,
+                      zi_quadrature_work *work)
+{
+    const context in = {self, batch, work, self->laplace->latent->model,
+                        self->laplace->latent->links};
+    /* A constant width keeps the sums in registers. */
+    if (self->rule.width == 1)
+        integrate_width(&in, 1);
+    else if (self->rule.width == 2)
+        integrate_width(&in, 2);
+    else if (self->rule.width == 3)
+        integrate_width(&in, 3);
+    else
+        integrate_width(&in, (int)zi_min(self->rule.width, ZI_EFFECTS));
+}
+
+const zi_quadrature_ops ZI_ISA(zi_quadrature_ops) = {integrate};

@@ -1,0 +1,8 @@
+sources += files(
+  'chunk.c',
+  'chunked_problem.c',
+  'method.c',
+  'processes.c',
+  'reservoir.c',
+  'sketch.c',
+)

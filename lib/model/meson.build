@@ -1,0 +1,5 @@
+sources += files(
+  'bayes_options.c',
+  'choice.c',
+  'spec.c',
+)

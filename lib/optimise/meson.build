@@ -1,0 +1,8 @@
+sources += files(
+  'em.c',
+  'newton.c',
+  'profile.c',
+  'search.c',
+  'secant.c',
+  'trust_region.c',
+)

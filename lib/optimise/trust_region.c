@@ -1,0 +1,68 @@
+#include "optimise/trust_region.h"
+
+#include "linalg/dense.h"
+
+/* H is known to about this share of its diagonal, which is therefore always added. */
+static const double diagonal_noise = 1e-14;
+static const double lost_curvature = 1e-9;
+
+void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size)
+{
+    *step = (zi_trust_step){.size = size, .s = ZI_NEW_RAW(pool, double, size)};
+    zi_bordered_init(&step->factor, pool, size, ZI_NEW_RAW(pool, double, size *size));
+}
+
+static bool solve_shifted(zi_trust_step *step, const double *g, const double *h, double shift)
+{
+    int64_t n = step->size;
+    if (!zi_bordered_load(&step->factor, h, NULL))
+        return false;
+    for (int64_t j = 0; j < n; j++) {
+        double *diagonal = zi_bordered_diagonal(&step->factor, j);
+        /* A coordinate at its limit has only noise left, which must not hold back the others. */
+        if (*diagonal <= 0 && *diagonal > -lost_curvature)
+            *diagonal = fabs(*diagonal) + fabs(g[step->factor.order[j]]) + 1e-100;
+        *diagonal += shift + diagonal_noise * fabs(*diagonal);
+    }
+    if (!zi_bordered_factorise(&step->factor))
+        return false;
+    zi_copy(step->s, g, n);
+    zi_bordered_solve(&step->factor, step->s);
+    step->shift = shift;
+    step->length = zi_norm(n, step->s);
+    step->rounding = 0;
+    for (int64_t j = 0; j < n; j++)
+        step->rounding += diagonal_noise * fabs(h[j * n + j]) * step->s[j] * step->s[j];
+    step->gain = (zi_dot(n, g, step->s) + shift * step->length * step->length) / 2;
+    return isfinite(step->gain);
+}
+
+/* Newton's method on 1 / |s(shift)| = 1 / radius (Hebden), which never overshoots from below. */
+static double next_shift(zi_trust_step *step, double radius)
+{
+    double ratio = step->length / zi_bordered_inverse_norm(&step->factor, step->s);
+    return step->shift + ratio * ratio * (step->length - radius) / radius;
+}
+
+bool zi_trust_step_solve(zi_trust_step *step, const double *g, const double *h, double radius)
+{
+    int64_t n = step->size;
+    zi_bordered_analyse(&step->factor, h);
+    if (!solve_shifted(step, g, h, 0)) {
+        if (!isfinite(zi_largest(n, g)) || !zi_bordered_load(&step->factor, h, NULL))
+            return false;
+        /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
+        double shift = fmax(zi_norm(n, g) / radius / 16, 1e-40);
+        for (int64_t j = 0; j < n; j++)
+            shift = fmax(shift, -1.01 * h[j * n + j]);
+        while (!solve_shifted(step, g, h, shift))
+            if (!isfinite(shift *= 4))
+                return false;
+        if (!solve_shifted(step, g, h, 1.5 * shift))
+            return false;
+    }
+    for (int round = 0; round < 30 && step->length > 1.2 * radius; round++)
+        if (!solve_shifted(step, g, h, next_shift(step, radius)))
+            return false;
+    return true;
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'load.c',
+  'save.c',
+  'saved_text.c',
+)

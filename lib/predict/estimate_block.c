@@ -1,0 +1,209 @@
+#include "predict/estimate_block.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+/* Keeps these draws apart from those of simulations with the same seed. */
+static const uint64_t new_group_stream = 0x6E65772067726F75;
+
+double zi_level_z(double level)
+{
+    return gsl_cdf_ugaussian_Qinv((1 - level) / 2);
+}
+
+static double sample_quantile(double *sample, size_t count, double probability)
+{
+    double place = probability * (double)(count - 1), share = place - floor(place);
+    double below = gsl_stats_select(sample, 1, count, (size_t)place);
+    if (share == 0)
+        return below;
+    double above = gsl_stats_min(sample + (size_t)place + 1, 1, count - (size_t)place - 1);
+    return above == below ? below : below + share * (above - below);
+}
+
+void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate)
+{
+    double mean = 0, squares = 0;
+    for (int64_t d = 0; d < count; d++)
+        mean += sample[d];
+    mean /= (double)count;
+    for (int64_t d = 0; d < count; d++)
+        squares += (sample[d] - mean) * (sample[d] - mean);
+    estimate[ZIC_ESTIMATE_VALUE] = mean;
+    estimate[ZIC_ESTIMATE_SE] = sqrt(squares / (double)(count - 1));
+    for (int side = 0; side < 2; side++)
+        estimate[ZIC_ESTIMATE_LOWER + side] =
+            isnan(mean) ? NAN
+                        : sample_quantile(sample, (size_t)count, (1 + (side ? level : -level)) / 2);
+}
+
+/* The covariance of the unseen effects and, for a Gaussian posterior, of the count and zero
+ * predictors. The dispersion is left to the delta method, which saves a dimension. */
+static bool spread_covariance(zi_predictors *block, zi_triangle *spread)
+{
+    if (!block->has_unseen && !block->pass->gaussian)
+        return false;
+    if (block->has_unseen)
+        *spread = block->unseen;
+    else
+        memset(spread, 0, sizeof *spread);
+    if (!block->pass->gaussian)
+        return true;
+    /* Variances of the count predictor, the zero predictor and their sum. */
+    double variance[3][ZI_STRIDE];
+    zi_value_and_gradient *sum = &block->function[ZI_AT_NODE];
+    sum->averaged = false;
+    for (int bits = 1; bits <= 3; bits++) {
+        for (int k = 0; k < ZI_PREDICTORS; k++)
+            zi_fill(sum->slope[k], bits >> k & 1, block->padded);
+        zi_predictors_variance(block, sum, variance[bits - 1]);
+    }
+    for (int i = 0; i < block->count; i++) {
+        if (block->incomplete[i])
+            continue;
+        spread->at[ZI_PAIR(0, 0)][i] += variance[0][i];
+        spread->at[ZI_PAIR(1, 1)][i] += variance[1][i];
+        spread->at[ZI_PAIR(1, 0)][i] += (variance[2][i] - variance[0][i] - variance[1][i]) / 2;
+    }
+    return true;
+}
+
+int64_t zi_component_count(const zi_prediction_pass *pass)
+{
+    return zi_max(pass->draw_count, 1);
+}
+
+const zi_triangle *zi_component_select(zi_predictors *block, int64_t component)
+{
+    if (block->pass->draw_count > 0)
+        return zi_predictors_set_draw(block, component);
+    if (!spread_covariance(block, &block->triangle))
+        return NULL;
+    zi_triangle_factor(block->padded, &block->triangle);
+    return &block->triangle;
+}
+
+/* variance += sign |factor' slope|^2 */
+static void add_linear_spread(int rows, const zi_triangle *factor,
+                              const zi_value_and_gradient *function, double sign, double *variance)
+{
+    for (int d = 0; d < ZI_DESIGN_PARTS; d++)
+        for (int i = 0; i < rows; i++) {
+            double loading = 0;
+            for (int a = d; a < ZI_DESIGN_PARTS; a++)
+                loading += function->slope[a][i] * factor->at[ZI_PAIR(a, d)][i];
+            variance[i] += sign * loading * loading;
+        }
+}
+
+/* The delta method's variance of a quantity that varies with the unseen effects. */
+static void linear_variance(zi_predictors *block, const zi_value_and_gradient *function,
+                            double *variance)
+{
+    zi_predictors_variance(block, function, variance);
+    if (block->has_unseen && block->pass->groups != ZIC_GROUPS_POPULATION)
+        add_linear_spread(block->count, &block->factor, function, 1, variance);
+}
+
+/* Replaces the linear part of the variance over `factor`'s effects by the whole of it. */
+static void add_curvature(zi_predictors *block, const zi_triangle *factor,
+                          zi_quantity_request request, const zi_value_and_gradient *result,
+                          double *variance)
+{
+    zi_value_and_gradient *sample = &block->function[ZI_AT_SAMPLE];
+    add_linear_spread(block->count, factor, result, -1, variance);
+    zi_nodes nodes;
+    for (zi_nodes_start(&nodes, block, factor, 2 * zi_quantity_request_largest(block, request),
+                        ZI_NODES_ANY);
+         zi_nodes_next(&nodes);) {
+        zi_quantity_evaluate(block, &nodes.rows, NULL, request, false, sample);
+        for (int i = 0; i < block->count; i++) {
+            double distance = sample->value[i] - result->value[i];
+            variance[i] += nodes.weight * distance * distance;
+        }
+    }
+    for (int i = 0; i < block->count; i++)
+        variance[i] = variance[i] < 0 ? 0 : variance[i];
+}
+
+static void by_delta_method(zi_predictors *block, zi_quantity_request request, int want,
+                            zi_estimate_block *answer)
+{
+    const zi_prediction_pass *pass = block->pass;
+    bool population = pass->groups == ZIC_GROUPS_POPULATION;
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    const zi_triangle *factor = zi_component_select(block, 0);
+    zi_quantity_evaluate(block, NULL, factor, request, want > ZI_WITH_VALUE, result);
+    zi_copy(answer->at[ZIC_ESTIMATE_VALUE], result->value, block->padded);
+    if (want == ZI_WITH_VALUE)
+        return;
+    double *se = answer->at[ZIC_ESTIMATE_SE], centre_se[ZI_STRIDE];
+    /* A Gaussian posterior widens the factor, whose slopes are then not those of the effects'. */
+    const zi_triangle *averaged = population && block->has_unseen ? &block->factor : NULL;
+    if (population && pass->gaussian)
+        zi_quantity_evaluate(block, NULL, averaged, request, true, result);
+    result->averaged &= population || !pass->gaussian;
+    linear_variance(block, result, se);
+    if (factor && !population)
+        add_curvature(block, factor, request, result, se);
+    pass->ops->square_root(block->padded, se);
+    if (want == ZI_WITH_SE)
+        return;
+    /* An interval for one group's value lies around the median group's, not around the average. */
+    if (factor && !population) {
+        zi_quantity_evaluate(block, NULL, NULL, request, true, result);
+        linear_variance(block, result, centre_se);
+        pass->ops->square_root(block->padded, centre_se);
+        se = centre_se;
+    }
+    double z = zi_level_z(pass->prediction->level);
+    for (int i = 0; i < block->count; i++)
+        zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z,
+                       &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);
+}
+
+static void by_draws(zi_predictors *block, zi_quantity_request request, int want,
+                     zi_estimate_block *answer)
+{
+    const zi_prediction_pass *pass = block->pass;
+    int64_t count = pass->draw_count;
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    double *mean = answer->at[ZIC_ESTIMATE_VALUE], *sample = block->samples + count * ZI_STRIDE;
+    zi_random random;
+    zi_random_init(&random, pass->prediction->spec.seed, new_group_stream);
+    zi_fill(mean, 0, block->padded);
+    for (int64_t d = 0; d < count; d++) {
+        const zi_triangle *factor = zi_component_select(block, d);
+        zi_quantity_evaluate(block, NULL, factor, request, false, result);
+        pass->ops->add_scaled(block->padded, 1, result->value, mean);
+        if (want == ZI_WITH_VALUE)
+            continue;
+        if (factor && pass->groups != ZIC_GROUPS_POPULATION) {
+            zi_nodes group;
+            zi_nodes_draw(&group, block, factor, &random);
+            zi_quantity_evaluate(block, &group.rows, NULL, request, false, result);
+        }
+        zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
+    }
+    for (int i = 0; i < block->count; i++) {
+        mean[i] /= (double)count;
+        if (want == ZI_WITH_VALUE)
+            continue;
+        double summary[ZIC_ESTIMATE_LENGTH];
+        for (int64_t d = 0; d < count; d++)
+            sample[d] = block->samples[d * ZI_STRIDE + i];
+        zi_summarise_sample(sample, count, pass->prediction->level, summary);
+        for (int k = ZIC_ESTIMATE_SE; k <= ZIC_ESTIMATE_UPPER; k++)
+            answer->at[k][i] = summary[k];
+    }
+}
+
+void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
+                          zi_estimate_block *answer)
+{
+    if (block->pass->draw_count > 0)
+        by_draws(block, request, want, answer);
+    else
+        by_delta_method(block, request, want, answer);
+}

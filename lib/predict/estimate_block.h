@@ -1,0 +1,37 @@
+/* A quantity's estimate, error and interval for a block of rows, whatever the kind of fit. */
+#pragma once
+
+#include "predict/quantity.h"
+
+/* What an answer holds; each includes those before it. */
+enum {
+    ZI_WITH_VALUE,
+    ZI_WITH_SE,
+    ZI_WITH_INTERVAL
+};
+
+/* Indexed by ZIC_ESTIMATE. */
+typedef struct {
+    double at[ZIC_ESTIMATE_UPPER + 1][ZI_STRIDE];
+} zi_estimate_block;
+
+/* Answers any request but a quantile. More than the value needs ZI_PREDICT_ERRORS. */
+void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
+                          zi_estimate_block *answer);
+
+/* The quantile at `probability`, with an interval from those of the distribution function. */
+void zi_estimate_quantile(zi_predictors *block, double probability, int want,
+                          zi_estimate_block *answer);
+
+/* A row's predictive distribution is an equal mixture of this many components. */
+int64_t zi_component_count(const zi_prediction_pass *pass);
+
+/* Sets the block's predictors to a component's centre, and returns the factor of the normal effects
+ * that it averages over, or NULL. */
+const zi_triangle *zi_component_select(zi_predictors *block, int64_t component);
+
+/* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
+void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);
+
+/* The normal quantile at the upper end of an interval. */
+double zi_level_z(double level);

@@ -1,0 +1,20 @@
+sources += files(
+  'average.c',
+  'estimate_block.c',
+  'given.c',
+  'margins.c',
+  'nodes.c',
+  'pass.c',
+  'predict.c',
+  'prediction.c',
+  'predictor_effects.c',
+  'predictors.c',
+  'quantiles.c',
+  'quantity.c',
+  'simulator.c',
+)
+
+isa_sources += files(
+  'predictor_ops.isa.c',
+  'recurrence.isa.c',
+)

@@ -1,0 +1,304 @@
+/* Prepares and runs a pass over a design's rows. */
+#include "linalg/dense.h"
+#include "predict/predictors.h"
+#include "result/posterior.h"
+
+enum {
+    MOST_DENSE_LEVELS = 16,
+    MOST_TWIN_SEARCH = 256,
+    MOST_ROTATED = 256,
+    MOST_TASKS = 64,
+    COARSE_DRAWS = 200
+};
+
+static int64_t find_twin(const zi_prediction_pass *pass, const zi_column_group *group)
+{
+    for (int64_t g = 0; g < zi_min(pass->group_count, MOST_TWIN_SEARCH); g++) {
+        const zi_column_group *other = pass->placed[g].group;
+        if (other->values.data == group->values.data &&
+            other->values.stride == group->values.stride && other->codes == group->codes &&
+            other->width == group->width)
+            return pass->placed[g].term;
+    }
+    return -1;
+}
+
+static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
+{
+    const zic_fit *fit = pass->fit;
+    zi_dense_terms *dense = &pass->dense;
+    int64_t most_groups = 0;
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        most_groups += zi_predictor_part(pass->design, k)->group_count;
+    pass->placed = ZI_NEW(&pass->pool, zi_placed_group, most_groups);
+    dense->terms = ZI_NEW(&pass->pool, zi_dense_term, fit->size);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    for (int k = 0; k < ZI_PREDICTORS; k++) {
+        const zi_design_part *part = zi_predictor_part(pass->design, k);
+        int64_t parameter = fit->first[k];
+        for (int64_t g = 0; pass->kernel->uses[k] && g < part->group_count; g++) {
+            const zi_column_group *group = &part->groups[g];
+            bool indexed = group->width > MOST_DENSE_LEVELS;
+            int64_t twin = find_twin(pass, group);
+            pass->placed[pass->group_count++] =
+                (zi_placed_group){group, k, parameter, indexed ? -1 : dense->count, twin};
+            for (int64_t j = 0; !indexed && j < group->width; j++)
+                dense->terms[dense->count++] = (zi_dense_term){parameter + j, k};
+            pass->indexed |= indexed;
+            parameter += group->width;
+        }
+        dense->first[k + 1] = dense->count;
+        /* A missing value in these columns shows in the predictor, so they need no scan. */
+        if (k < ZI_DESIGN_PARTS && pass->kernel->uses[k] && !pass->indexed)
+            pass->unscanned.parts[k] = (zi_design_part){0};
+    }
+    return ZIC_OK;
+}
+
+/* Reflects the root's columns until the dense terms' rows are lower triangular, which halves the
+ * work for each row. Forming the covariance instead would square the condition of collinear
+ * columns. */
+static void make_triangular(const zi_dense_terms *dense, int64_t size, double *normal)
+{
+    for (int64_t j = 0; j < zi_min(dense->count, dense->stride); j++) {
+        int64_t length = dense->stride - j;
+        double *pivot = dense->root + dense->terms[j].parameter * dense->stride + j;
+        double norm = copysign(zi_norm(length, pivot), pivot[0]);
+        if (norm == 0)
+            continue;
+        for (int64_t r = 0; r < length; r++)
+            normal[r] = pivot[r] / norm + (r == 0);
+        for (double *row = dense->root + j; row < dense->root + size * dense->stride;
+             row += dense->stride)
+            zi_axpy(length, -zi_dot(length, normal, row) / normal[0], normal, row);
+        zi_fill(pivot + 1, 0, length - 1);
+    }
+}
+
+static int64_t whole_groups(int64_t columns)
+{
+    return ((columns - 1) / ZI_ROOT_GROUP + 1) * ZI_ROOT_GROUP;
+}
+
+static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
+{
+    const zic_fit *fit = pass->fit;
+    zi_dense_terms *dense = &pass->dense;
+    int64_t size = fit->first[ZI_PREDICTORS];
+    dense->width = dense->stride = whole_groups(fit->rank);
+    dense->root = ZI_NEW(&pass->pool, double, size * dense->stride);
+    dense->first_used = ZI_NEW(&pass->pool, int64_t, dense->stride / ZI_ROOT_GROUP);
+    double *work = ZI_NEW(&pass->pool, double, zi_max(size, dense->stride));
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    for (int64_t j = 0; j < size; j++)
+        for (int64_t r = 0; r < fit->rank; r++)
+            dense->root[j * dense->stride + r] = fit->root[r * fit->size + j];
+    /* The loadings of latent effects refer to the root as it is. */
+    if (pass->effects || dense->count > MOST_ROTATED)
+        return ZIC_OK;
+    make_triangular(dense, size, work);
+    dense->width = zi_min(whole_groups(dense->count), dense->stride);
+    for (int64_t first = 0; first < dense->width; first += ZI_ROOT_GROUP)
+        dense->first_used[first / ZI_ROOT_GROUP] = first;
+    for (int64_t j = 0; j < size; j++) {
+        const double *rest = dense->root + j * dense->stride + dense->width;
+        work[j] = zi_dot(dense->stride - dense->width, rest, rest);
+    }
+    pass->rest_squares = dense->width < dense->stride ? work : NULL;
+    return ZIC_OK;
+}
+
+int64_t zi_prediction_pass_joint_draw(const zi_prediction_pass *pass, int64_t draw)
+{
+    return draw * pass->fit->posterior->joint_count / pass->draw_count;
+}
+
+static zic_status copy_draws(zi_prediction_pass *pass, zic_error **error)
+{
+    const zic_fit *fit = pass->fit;
+    pass->draw_count = fit->posterior->joint_count;
+    if (pass->options & ZI_PREDICT_COARSE)
+        pass->draw_count = zi_min(pass->draw_count, COARSE_DRAWS);
+    pass->draws = ZI_NEW(&pass->pool, double, pass->draw_count * fit->size);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    for (int64_t d = 0; d < pass->draw_count; d++)
+        zi_posterior_joint_draw(fit, zi_prediction_pass_joint_draw(pass, d),
+                                pass->draws + d * fit->size, NULL, NULL);
+    return ZIC_OK;
+}
+
+static zic_status check_observed(zi_prediction_pass *pass, zic_error **error)
+{
+    const zic_design *design = pass->design;
+    if (design->response.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the rows have no response `%s` to compare with",
+                       pass->fit->response_name);
+    zi_blocked_rows model = {.kernel = *pass->kernel};
+    zic_status status = zi_blocked_rows_sort_rows(&model, design, pass->team, error);
+    pass->fitted_rows = model.digest == pass->fit->digest;
+    bool has_frequencies = design->weights.data && design->weight_kind == ZIC_WEIGHTS_FREQUENCY;
+    pass->frequency = has_frequencies ? model.totals.weight : 0;
+    zi_blocked_rows_free(&model);
+    return status;
+}
+
+static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
+{
+    zi_pool *pool = &pass->pool;
+    int64_t blocks = (pass->design->rows + ZI_BLOCK - 1) / ZI_BLOCK;
+    int64_t least = pass->mixes ? 1 : ZI_TASK_BLOCKS;
+    pass->tasks = zi_min(zi_max(blocks / least, 1), MOST_TASKS);
+    int64_t workers = pass->workers = pass->tasks > 1 ? pass->team->size : 1;
+    pass->ones = ZI_NEW_RAW(pool, double, ZI_STRIDE);
+    pass->blocks = ZI_NEW_RAW(pool, zi_predictors, workers);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_fill(pass->ones, 1, ZI_STRIDE);
+    for (zi_predictors *block = pass->blocks; block < pass->blocks + workers; block++) {
+        block->pass = pass;
+        block->worker = block - pass->blocks;
+        block->columns = ZI_NEW(pool, const double *, pass->dense.count);
+        block->storage = ZI_NEW_RAW(pool, double, pass->dense.count *ZI_STRIDE);
+        block->samples = ZI_NEW_RAW(pool, double, pass->draw_count *(ZI_STRIDE + 1));
+        block->factor_slopes = ZI_NEW_RAW(pool, zi_triangle, pass->moved ? pass->hyper_count : 0);
+        block->start = block->loadings = NULL;
+        if (pass->indexed || pass->effects) {
+            block->start = ZI_NEW_RAW(pool, double, pass->dense.width *ZI_STRIDE);
+            block->loadings = ZI_NEW_RAW(pool, double, pass->fit->rank *ZI_DESIGN_PARTS);
+        }
+    }
+    return ZI_POOL_STATUS(pool, error);
+}
+
+int32_t zi_prediction_pass_groups(const zic_prediction *prediction, unsigned options)
+{
+    if (options & ZI_PREDICT_FIXED)
+        return ZIC_GROUPS_TYPICAL;
+    if (options & ZI_PREDICT_AVERAGE && prediction->groups != ZIC_GROUPS_TYPICAL)
+        return ZIC_GROUPS_POPULATION;
+    if (prediction->groups != ZIC_GROUPS_AUTO)
+        return prediction->groups;
+    bool is_posterior = zi_fit_is_posterior(prediction->fit);
+    return options & ZI_PREDICT_REPLICATE && !is_posterior ? ZIC_GROUPS_NEW : ZIC_GROUPS_KNOWN;
+}
+
+/* A replicate of the data needs to know which rows share a group, even if that is a new one. */
+static zic_status check_groups(const zic_prediction *prediction, unsigned options,
+                               zic_error **error)
+{
+    int32_t groups = zi_prediction_pass_groups(prediction, options & ~(unsigned)ZI_PREDICT_FIXED);
+    bool replicate = options & (ZI_PREDICT_REPLICATE | ZI_PREDICT_FIXED);
+    if (prediction->design->without_groups == NULL || prediction->fit->latent == NULL ||
+        groups == ZIC_GROUPS_TYPICAL || (groups != ZIC_GROUPS_KNOWN && !replicate))
+        return ZIC_OK;
+    return ZI_FAIL(error, ZIC_ERROR_DATA,
+                   "%s (without it, choose %s with --groups or zic_prediction_set_groups)",
+                   prediction->design->without_groups,
+                   replicate ? "typical" : "population, new or typical");
+}
+
+zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_prediction *prediction,
+                                   unsigned options, zic_error **error)
+{
+    const zic_fit *fit = prediction->fit;
+    *pass = (zi_prediction_pass){.prediction = prediction,
+                                 .fit = fit,
+                                 .design = prediction->design,
+                                 .kernel = &prediction->kernel,
+                                 .ops = ZI_ISA_SELECT(zi_predictor_ops, prediction->kernel.isa),
+                                 .walk = ZI_ISA_SELECT(zi_recurrence_ops, prediction->kernel.isa),
+                                 .team = prediction->team ? prediction->team : &pass->own_team,
+                                 .options = options,
+                                 .groups = zi_prediction_pass_groups(prediction, options),
+                                 .rounds = 1,
+                                 .unscanned = *prediction->design};
+    if (prediction->team == NULL)
+        zi_spec_start_team(&prediction->spec, pass->team);
+    ZI_CHECK(check_groups(prediction, options, error));
+    pass->gaussian =
+        zi_fit_is_gaussian(fit) && !(options & (ZI_PREDICT_AVERAGE | ZI_PREDICT_FIXED));
+    bool by_draws = fit->posterior && !(options & ZI_PREDICT_FIXED);
+    pass->mixes = pass->gaussian || by_draws;
+    if (pass->gaussian)
+        pass->options |= ZI_PREDICT_ERRORS;
+    if (by_draws) {
+        pass->options &= ~(unsigned)ZI_PREDICT_ERRORS;
+        ZI_CHECK(copy_draws(pass, error));
+    }
+    if (options & ZI_PREDICT_OBSERVED)
+        ZI_CHECK(check_observed(pass, error));
+    ZI_CHECK(place_groups(pass, error));
+    if (fit->latent && pass->groups != ZIC_GROUPS_TYPICAL)
+        ZI_CHECK(zi_prediction_pass_bind_effects(pass, error));
+    if (pass->options & ZI_PREDICT_ERRORS && !(options & ZI_PREDICT_AVERAGE))
+        ZI_CHECK(lay_out_root(pass, error));
+    return allocate_blocks(pass, error);
+}
+
+void zi_prediction_pass_free(zi_prediction_pass *pass)
+{
+    if (pass->team == &pass->own_team)
+        zi_team_destroy(pass->team);
+    zi_pool_free(&pass->pool);
+}
+
+typedef struct {
+    zi_prediction_pass *pass;
+    zi_visit visit;
+    void *context;
+    _Atomic int64_t done;
+} sweep_job;
+
+static void visit_task(void *context, int64_t task, int worker)
+{
+    sweep_job *job = context;
+    zi_prediction_pass *pass = job->pass;
+    zi_predictors *block = &pass->blocks[pass->tasks > 1 ? worker : 0];
+    int64_t blocks = (pass->design->rows + ZI_BLOCK - 1) / ZI_BLOCK;
+    for (int64_t b = task * blocks / pass->tasks; b < (task + 1) * blocks / pass->tasks; b++) {
+        zi_predictors_load(block, b * ZI_BLOCK);
+        job->visit(job->context, block, task);
+        double done = (double)pass->round + (double)++job->done / (double)blocks;
+        if (pass->team == &pass->own_team)
+            zi_team_set_fraction(pass->team, done / (double)pass->rounds);
+        if (zi_team_poll(pass->team, NULL) != ZIC_OK)
+            return;
+    }
+}
+
+zic_status zi_prediction_pass_run(zi_prediction_pass *pass, const char *stage, zi_visit visit,
+                                  void *context, zic_error **error)
+{
+    sweep_job job = {pass, visit, context};
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    if (pass->team == &pass->own_team)
+        zi_team_set_stage(pass->team, stage);
+    ZI_CHECK(zi_team_run(pass->team, pass->tasks, visit_task, &job, error));
+    return zi_team_poll(pass->team, error);
+}
+
+double *zi_prediction_pass_new_sums(zi_prediction_pass *pass, int64_t width)
+{
+    return ZI_NEW(&pass->pool, double, pass->tasks *width);
+}
+
+void zi_prediction_pass_add_sums(const zi_prediction_pass *pass, int64_t width, double *sums)
+{
+    for (int64_t task = 1; task < pass->tasks; task++)
+        zi_axpy(width, 1, sums + task * width, sums);
+}
+
+void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *gradient,
+                                 double *loadings)
+{
+    const zic_fit *fit = pass->fit;
+    for (int64_t r = 0; r < fit->rank; r++)
+        loadings[r] =
+            pass->hyper_count > 0
+                ? zi_dot(pass->hyper_count, fit->latent->hyper_root + r * pass->hyper_count,
+                         gradient + fit->size)
+                : 0;
+    /* An average at one level of a wide factor has few slopes that are not 0. */
+    for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
+        for (int64_t r = 0; gradient[j] != 0 && r < fit->rank; r++)
+            loadings[r] += gradient[j] * fit->root[r * fit->size + j];
+}

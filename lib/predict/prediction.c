@@ -1,0 +1,125 @@
+/* Matches a fit to a design. */
+#include "predict/prediction.h"
+
+#include "data/recipe.h"
+
+#include <math.h>
+
+static const char *part_name(int predictor)
+{
+    return zic_choice_name(ZIC_CHOICE_PART, predictor);
+}
+
+static zic_status check_part(const zic_fit *fit, const zic_design *design, int predictor,
+                             zic_error **error)
+{
+    const zi_design_part *part = &design->parts[predictor];
+    int64_t first = fit->first[predictor], width = fit->first[predictor + 1] - first;
+    if (part->width != width)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the design's %s part has %lld columns, but the fit's has %lld",
+                       part_name(predictor), (long long)part->width, (long long)width);
+    for (int64_t j = 0; fit->recipe && design->recipe && j < width; j++)
+        if (strcmp(part->names[j], fit->names[first + j]) != 0)
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "the design's %s part has the column `%s` where the fit's has `%s`",
+                           part_name(predictor), part->names[j], fit->names[first + j]);
+    if (fit->has_offset[predictor] && part->offset.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the fit's %s part has an offset, but the design's has none",
+                       part_name(predictor));
+    return ZIC_OK;
+}
+
+static zic_status check_trials(const zic_design *design, zic_error **error)
+{
+    if (design->trials.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "the binomial family needs each row's number of trials");
+    for (int64_t row = 0; row < design->rows; row++) {
+        double trials = zi_vector_at(design->trials, row, 0);
+        bool valid = trials >= 1 && trials <= 0x1p53 && trials == floor(trials);
+        if (!valid && !isnan(trials) && !(design->incomplete && design->incomplete[row]))
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "row %lld: the number of trials is %.15g, but must be a whole number, "
+                           "at least 1",
+                           (long long)row + 1, trials);
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
+                              const zic_design *design, const zic_spec *spec, zic_error **error)
+{
+    *prediction = (zic_prediction){
+        .fit = fit, .design = design, .spec = spec ? *spec : fit->spec, .level = 0.95};
+    ZI_CHECK(zi_kernel_init(&prediction->kernel, &fit->spec.law, zi_isa_best(), error));
+    for (int predictor = 0; predictor < ZI_DESIGN_PARTS; predictor++)
+        if (prediction->kernel.uses[predictor])
+            ZI_CHECK(check_part(fit, design, predictor, error));
+    return prediction->kernel.family->needs_trials ? check_trials(design, error) : ZIC_OK;
+}
+
+zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
+                              zic_prediction *moved, zic_error **error)
+{
+    ZI_CHECK(zi_prediction_init(moved, prediction->fit, design, &prediction->spec, error));
+    moved->groups = prediction->groups;
+    moved->level = prediction->level;
+    moved->team = prediction->team;
+    return ZIC_OK;
+}
+
+zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
+                              zic_prediction **prediction, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    *prediction = NULL;
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(design);
+    zic_prediction matched;
+    ZI_CHECK(zi_prediction_init(&matched, fit, design, spec, error));
+    zic_prediction *self = zi_pool_new_handle(sizeof *self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    matched.pool = self->pool;
+    *self = matched;
+    *prediction = self;
+    return ZIC_OK;
+}
+
+void zic_prediction_free(zic_prediction *prediction)
+{
+    if (prediction)
+        zi_pool_free(&prediction->pool);
+}
+
+zic_status zic_prediction_set_groups(zic_prediction *prediction, int32_t groups, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE(groups >= 0 && groups <= ZIC_GROUPS_TYPICAL, "`groups` %d is not a ZIC_GROUPS value",
+               groups);
+    prediction->groups = groups;
+    return ZIC_OK;
+}
+
+zic_status zic_prediction_set_level(zic_prediction *prediction, double level, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(prediction);
+    ZI_REQUIRE(level > 0 && level < 1, "`level` is %g, but must lie between 0 and 1", level);
+    prediction->level = level;
+    return ZIC_OK;
+}
+
+zic_status zic_design_from_fit(const zic_table *table, const zic_fit *fit, zic_design **design,
+                               zic_error **error)
+{
+    ZI_REQUIRE_POINTER(design);
+    *design = NULL;
+    ZI_REQUIRE_POINTER(table);
+    ZI_REQUIRE_POINTER(fit);
+    if (fit->recipe == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the model was fitted to arrays, so it has no formula to apply to a table");
+    return zi_recipe_apply(fit->recipe, table, design, error);
+}

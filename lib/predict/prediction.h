@@ -1,0 +1,31 @@
+/* The inside of a prediction. */
+#pragma once
+
+#include "result/fit.h"
+
+#include <zicount/check.h>
+
+struct zic_prediction {
+    zi_pool pool; /* empty unless this is a handle */
+    const zic_fit *fit;
+    const zic_design *design;
+    zic_spec spec; /* for its threads, seed and progress callback */
+    zi_kernel kernel;
+    int32_t groups;
+    double level;
+    zi_team *team; /* the caller's, or NULL for one that lasts a call */
+};
+
+/* Checks that the design suits the fit. `spec` may be NULL. Nothing needs freeing. */
+zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
+                              const zic_design *design, const zic_spec *spec, zic_error **error);
+
+/* The same prediction for other rows. */
+zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
+                              zic_prediction *moved, zic_error **error);
+
+/* Whether the fit is a posterior without draws, which predictions take to be normal. */
+static inline bool zi_fit_is_gaussian(const zic_fit *fit)
+{
+    return fit->kind == ZIC_FIT_APPROXIMATE_POSTERIOR;
+}

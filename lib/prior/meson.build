@@ -1,0 +1,4 @@
+sources += files(
+  'distance.c',
+  'distribution.c',
+)

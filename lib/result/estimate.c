@@ -1,0 +1,56 @@
+#include "result/estimate.h"
+
+#include <math.h>
+
+zi_estimate zi_estimate_start(zic_fit *fit, const zi_standardisation *basis)
+{
+    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
+         part++)
+        for (int64_t j = 0; j < part->width; j++)
+            if (basis->aliased[part->first + j])
+                fit->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
+    return (zi_estimate){.pool = &fit->pool,
+                         .size = fit->size,
+                         .point = fit->estimate,
+                         .flags = fit->flags,
+                         .loglik = NAN};
+}
+
+void zi_estimate_from_search(zi_estimate *estimate, const zi_search *search,
+                             const zi_boundary_analysis *analysis, double loglik)
+{
+    int64_t n = estimate->size;
+    estimate->stop = analysis->outcome != ZIC_OUTCOME_NOT_CONVERGED ? ZIC_STOP_FINISHED
+                     : search->converged                            ? ZIC_STOP_SADDLE
+                     : search->exhausted                            ? ZIC_STOP_ITERATION_LIMIT
+                                                                    : ZIC_STOP_STALLED;
+    estimate->limits = analysis->limits;
+    estimate->iterations = search->iterations;
+    estimate->loglik = loglik;
+    estimate->rank = analysis->rank;
+    estimate->covariance_factor =
+        zi_pool_copy(estimate->pool, analysis->root, n * analysis->rank, sizeof(double));
+    zi_copy(estimate->point, analysis->estimate, n);
+    memcpy(estimate->flags, analysis->flags, (size_t)n * sizeof *estimate->flags);
+}
+
+zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const zi_totals *totals,
+                                zic_error **error)
+{
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    zi_fit_set_stop(fit, estimate->stop);
+    for (int64_t j = 0; j < fit->size; j++)
+        if (fit->flags[j] == ZIC_FLAG_BOUNDARY || fit->flags[j] == ZIC_FLAG_SEPARATED)
+            zi_fit_reach_boundary(fit);
+    fit->rank = estimate->rank;
+    fit->root = estimate->covariance_factor;
+    fit->quantile_count = estimate->quantile_count;
+    fit->quantiles = estimate->quantiles;
+    memcpy(fit->values, estimate->values, sizeof fit->values);
+    fit->posterior = estimate->draws;
+    fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)estimate->iterations;
+    if (fit->kind == ZIC_FIT_MAXIMUM)
+        zi_fit_set_loglik(fit, estimate->loglik, estimate->shrinkage);
+    zi_fit_explain(fit, estimate->limits, totals);
+    return ZI_POOL_STATUS(&fit->pool, error);
+}

@@ -1,0 +1,37 @@
+/* What a method finds, in the same form whatever the method. */
+#pragma once
+
+#include "result/fit.h"
+
+/* In the user's coordinates. The arrays of a posterior come from `pool`, and the fit keeps them. */
+typedef struct {
+    zi_pool *pool;
+    int64_t size;
+    int32_t stop;    /* ZIC_STOP */
+    unsigned limits; /* ZI_LIMIT bits */
+    int64_t iterations;
+    double *point;  /* `size` values, for the method to fill */
+    int32_t *flags; /* `size` ZIC_FLAG values, of which the aliased ones are set beforehand */
+    int64_t rank;
+    double *covariance_factor; /* size by rank */
+
+    /* For a maximum. */
+    double loglik;    /* without any penalty */
+    double shrinkage; /* the degrees of freedom that a penalty takes away */
+
+    /* For a posterior, as in zic_fit. */
+    int64_t quantile_count;
+    double *quantiles, *values[ZI_VALUE_KINDS];
+    struct zi_posterior *draws;
+} zi_estimate;
+
+/* For a fit that is laid out. */
+zi_estimate zi_estimate_start(zic_fit *fit, const zi_standardisation *basis);
+
+/* Fills the estimate from the end of a search. A failure stays in its pool. */
+void zi_estimate_from_search(zi_estimate *estimate, const zi_search *search,
+                             const zi_boundary_analysis *analysis, double loglik);
+
+/* Sets the fit's outcome, parameters, covariance and criteria, with the notes that explain them. */
+zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const zi_totals *totals,
+                                zic_error **error);

@@ -1,0 +1,128 @@
+/* Builds a fit. */
+#include "result/fit.h"
+
+#include "criteria/information.h"
+#include "data/recipe.h"
+#include "result/estimable.h"
+
+#include <math.h>
+
+zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit **fit,
+                         zic_error **error)
+{
+    zic_fit *self = *fit = zi_pool_new_handle(sizeof *self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    self->spec = *spec;
+    self->spec.progress = NULL;
+    self->spec.payload = NULL;
+    zi_fill(self->statistics, NAN, ZI_STATISTICS);
+    if (design) {
+        self->response_name = zi_pool_string(&self->pool, design->response_name);
+        self->weight_kind = design->weight_kind;
+        self->recipe = zi_recipe_share(design->recipe, &self->pool);
+        for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+            self->has_offset[part] = design->parts[part].offset.data != NULL;
+    }
+    return ZI_POOL_STATUS(&self->pool, error);
+}
+
+void zic_fit_free(zic_fit *fit)
+{
+    if (fit && fit->shares-- == 0)
+        zi_pool_free(&fit->pool);
+}
+
+zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_standardisation *basis,
+                          int64_t hyperparameters, zic_error **error)
+{
+    fit->size = basis->size + hyperparameters;
+    fit->names = ZI_NEW(&fit->pool, const char *, fit->size);
+    fit->flags = ZI_NEW(&fit->pool, int32_t, fit->size);
+    fit->ranges = ZI_NEW(&fit->pool, int32_t, fit->size);
+    fit->estimate = ZI_NEW(&fit->pool, double, fit->size);
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
+        const zi_standardised_part *part = &basis->parts[predictor];
+        fit->first[predictor] = part->first;
+        for (int64_t j = 0; j < part->width; j++)
+            fit->names[part->first + j] =
+                predictor == ZI_SHAPE
+                    ? "(Shape)"
+                    : zi_pool_string(&fit->pool, design->parts[predictor].names[j]);
+        if (predictor < ZI_DESIGN_PARTS && part->width == 0 && design->parts[predictor].stated &&
+            design->parts[predictor].width > 1)
+            zi_fit_add_note(fit, ZIC_NOTE_UNUSED_TERMS,
+                            "This model has no %s part, so the terms given for it were not used.",
+                            zic_choice_name(ZIC_CHOICE_PART, predictor));
+    }
+    fit->first[ZI_PREDICTORS] = basis->size;
+    zi_fit_find_null_direction(fit, design, basis);
+    return ZI_POOL_STATUS(&fit->pool, error);
+}
+
+void zi_fit_set_rows(zic_fit *fit, const zi_blocked_rows *model)
+{
+    fit->digest = model->digest;
+    fit->statistics[ZIC_STATISTIC_NOBS] = model->nobs;
+    fit->statistics[ZIC_STATISTIC_DROPPED_ROWS] = (double)model->dropped;
+}
+
+void zi_fit_set_stop(zic_fit *fit, int32_t stop)
+{
+    fit->stop = stop;
+    if (stop != ZIC_STOP_FINISHED)
+        fit->outcome = ZIC_OUTCOME_NOT_CONVERGED;
+}
+
+void zi_fit_reach_boundary(zic_fit *fit)
+{
+    if (fit->outcome == ZIC_OUTCOME_CONVERGED)
+        fit->outcome = ZIC_OUTCOME_BOUNDARY;
+}
+
+void zi_fit_set_loglik(zic_fit *fit, double loglik, double shrinkage)
+{
+    double df = 0, *statistics = fit->statistics, n = statistics[ZIC_STATISTIC_NOBS];
+    for (int64_t j = 0; j < fit->size; j++)
+        df += fit->flags[j] != ZIC_FLAG_ALIASED;
+    statistics[ZIC_STATISTIC_LOGLIK] = loglik;
+    statistics[ZIC_STATISTIC_DF] = df;
+    statistics[ZIC_STATISTIC_EFFECTIVE_DF] = df - shrinkage;
+    statistics[ZIC_STATISTIC_AIC] = zi_aic(loglik, df);
+    statistics[ZIC_STATISTIC_AICC] = zi_aicc(loglik, df, n);
+    statistics[ZIC_STATISTIC_BIC] = zi_bic(loglik, df, n);
+}
+
+static void add_paragraph(zic_fit *fit, zi_paragraph **list, int32_t code, zi_text *text)
+{
+    zi_paragraph *paragraph = ZI_NEW(&fit->pool, zi_paragraph, 1);
+    fit->pool.failed |= text->failed;
+    if (!fit->pool.failed && text->length > 0)
+        *paragraph = (zi_paragraph){.text = zi_pool_string(&fit->pool, text->data), .code = code};
+    while (*list)
+        list = &(*list)->next;
+    if (paragraph && paragraph->text)
+        *list = paragraph;
+    zi_text_free(text);
+}
+
+void zi_fit_add_note_text(zic_fit *fit, int32_t code, zi_text *text)
+{
+    add_paragraph(fit, &fit->notes, code, text);
+}
+
+void zi_fit_add_section(zic_fit *fit, zi_text *text)
+{
+    add_paragraph(fit, &fit->sections, ZIC_NOTE_OTHER, text);
+}
+
+void zi_fit_add_note(zic_fit *fit, int32_t code, const char *format, ...)
+{
+    zi_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    zi_text_add_list(&text, format, arguments);
+    va_end(arguments);
+    zi_fit_add_note_text(fit, code, &text);
+}

@@ -1,0 +1,17 @@
+sources += files(
+  'criteria.c',
+  'effect_sampler.c',
+  'effects.c',
+  'estimable.c',
+  'estimate.c',
+  'explain.c',
+  'field_limits.c',
+  'fields.c',
+  'fit.c',
+  'fitted_latent.c',
+  'gaussian_draws.c',
+  'natural.c',
+  'parameters.c',
+  'posterior.c',
+  'row_effects.c',
+)

@@ -1,0 +1,216 @@
+/* What a fit's effects add to the predictors of a design's rows. */
+#include "linalg/factor.h"
+#include "result/fitted_latent.h"
+
+#include <math.h>
+
+struct zi_row_effects {
+    const zic_fit *fit;
+    zi_map map;
+    bool errors;
+    /* H^-1, at every pair of effects that a row joins; NULL without it. */
+    zi_pattern pattern;
+    double *covariance;
+    /* Instead, where rows have very many links: each row's Z H^-1 Z'. */
+    double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
+};
+
+/* Counts the pairs of effects that rows join and H does not, and lists them if there is room. */
+static int64_t list_new_pairs(const zi_map *map, int64_t rows, const zi_pattern *pattern,
+                              int32_t *first, int32_t *second)
+{
+    int64_t count = 0;
+    for (const zi_z_column *a = map->links; a < map->links + map->link_count; a++)
+        for (const zi_z_column *b = map->links; b < a; b++) {
+            int32_t last_i = -1, last_j = -1;
+            for (int64_t row = 0; row < rows; row++) {
+                int32_t i = a->index[row], j = b->index[row];
+                if (i < 0 || j < 0 || (i == last_i && j == last_j))
+                    continue;
+                last_i = i;
+                last_j = j;
+                if (zi_pattern_find(pattern, i, j) >= 0)
+                    continue;
+                if (first) {
+                    first[count] = i;
+                    second[count] = j;
+                }
+                count++;
+            }
+        }
+    return count;
+}
+
+static zic_status find_covariance(zi_row_effects *self, int64_t rows, zi_pool *pool,
+                                  zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    const zi_fitted_latent *latent = self->fit->latent;
+    const zi_pattern *fitted = &latent->pattern;
+    int64_t entries = zi_pattern_entries(fitted),
+            count = entries + list_new_pairs(&self->map, rows, fitted, NULL, NULL);
+    int32_t *first = ZI_NEW_RAW(&scratch, int32_t, count),
+            *second = ZI_NEW_RAW(&scratch, int32_t, count),
+            *places = ZI_NEW_RAW(&scratch, int32_t, count);
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    for (int32_t j = 0; j < fitted->size; j++)
+        for (int32_t e = fitted->start[j]; e < fitted->start[j + 1]; e++) {
+            first[e] = j;
+            second[e] = fitted->row[e];
+        }
+    list_new_pairs(&self->map, rows, fitted, first + entries, second + entries);
+    ZI_TRY(zi_pattern_from_pairs(&self->pattern, pool, fitted->size, count, first, second, places,
+                                 error));
+    self->covariance = ZI_NEW(pool, double, zi_pattern_entries(&self->pattern));
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    for (int64_t e = 0; e < entries; e++)
+        self->covariance[places[e]] = latent->hessian[e];
+    zi_factor *factor;
+    bool definite;
+    const int32_t *order = zi_terms_order(&latent->terms, &scratch);
+    ZI_TRY(
+        zi_factor_new(&scratch, &self->pattern, &latent->terms.constraints, order, &factor, error));
+    ZI_TRY(zi_factor_update(factor, self->covariance, &definite, error));
+    if (definite)
+        ZI_TRY(zi_factor_select_inverse(factor, self->covariance, error));
+    else
+        zi_fill(self->covariance, NAN, zi_pattern_entries(&self->pattern));
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
+/* by_part[a * step] += (Z u)_a in one row. */
+static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
+                            int64_t step)
+{
+    for (const zi_z_column *link = map->links; link < map->links + map->link_count; link++)
+        if (link->index[row] >= 0)
+            by_part[link->predictor * step] += zi_z_column_value(link, row) * u[link->index[row]];
+}
+
+enum {
+    SOLVED_ROWS = 16
+};
+
+/* Fills one part's column of `solved` for a run of rows. `x` holds a vector for each. */
+static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_t first,
+                       int64_t count, double *x)
+{
+    const zi_map *map = &self->map;
+    int64_t n = self->fit->latent->terms.size;
+    bool any = false;
+    zi_fill(x, 0, n * count);
+    for (const zi_z_column *link = map->links; link < map->links + map->link_count; link++)
+        for (int64_t k = 0; link->predictor == part && k < count; k++)
+            if (link->index[first + k] >= 0) {
+                x[k * n + link->index[first + k]] += zi_z_column_value(link, first + k);
+                any = true;
+            }
+    if (!any)
+        return;
+    zi_factor_solve(factor, count, x);
+    for (int64_t k = 0; k < count; k++)
+        add_row_product(map, first + k, x + k * n, self->solved[first + k][part], 1);
+}
+
+/* Kriging links a new place to every knot, and a solve then costs less than all the pairs. */
+static zic_status find_solved(zi_row_effects *self, int64_t rows, zi_pool *pool, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    const zi_fitted_latent *latent = self->fit->latent;
+    zi_factor *factor;
+    bool definite;
+    double *x = ZI_NEW_RAW(&scratch, double, latent->terms.size *SOLVED_ROWS);
+    self->solved = zi_pool_alloc(pool, rows, sizeof *self->solved);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    ZI_TRY(zi_factor_new(&scratch, &latent->pattern, &latent->terms.constraints,
+                         zi_terms_order(&latent->terms, &scratch), &factor, error));
+    ZI_TRY(zi_factor_update(factor, latent->hessian, &definite, error));
+    if (!definite)
+        zi_fill(self->solved[0][0], NAN, rows * ZI_DESIGN_PARTS * ZI_DESIGN_PARTS);
+    for (int64_t first = 0; definite && first < rows; first += SOLVED_ROWS)
+        for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+            solve_rows(self, factor, part, first, zi_min(SOLVED_ROWS, rows - first), x);
+out:
+    zi_pool_free(&scratch);
+    return status;
+}
+
+zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
+                                 bool errors, zi_row_effects **effects, zic_error **error)
+{
+    zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
+    if (!errors || fit->latent->hessian == NULL || map->link_count == 0)
+        return ZIC_OK;
+    bool wide = map->link_count > 32 &&
+                20 * map->link_count * map->link_count > zi_pattern_entries(&fit->latent->pattern);
+    return (wide ? find_solved : find_covariance)(self, rows, pool, error);
+}
+
+zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
+                              const double *hyper, unsigned options, zi_row_effects **effects,
+                              zic_error **error)
+{
+    zi_map map;
+    ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper,
+                          options & ZI_EFFECTS_ALL_NEW, pool, &map, error));
+    return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS,
+                                 effects, error);
+}
+
+/* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. */
+static void add_row_covariance(const zi_row_effects *self, const zi_z_column *links, int64_t count,
+                               int64_t row, double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
+{
+    for (const zi_z_column *a = links; a < links + count; a++)
+        for (const zi_z_column *b = links; b <= a && a->index[row] >= 0; b++) {
+            int32_t i = a->index[row], j = b->index[row];
+            if (self ? j < 0 : j != i)
+                continue;
+            double term = zi_z_column_value(a, row) * zi_z_column_value(b, row) *
+                          (self ? self->covariance[zi_pattern_find(&self->pattern, i, j)] : 1);
+            target[a->predictor][b->predictor] += term;
+            target[b->predictor][a->predictor] += b < a ? term : 0;
+        }
+}
+
+void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
+                       double *loadings)
+{
+    const zi_fitted_latent *latent = effects->fit->latent;
+    const zi_map *map = &effects->map;
+    int64_t n = latent->terms.size, rank = effects->fit->rank;
+    *effect = (zi_row_effect){0};
+    add_row_product(map, row, latent->mean, effect->mean, 1);
+    for (int64_t k = 0; loadings && k < rank; k++)
+        add_row_product(map, row, latent->root + k * n, loadings + k, rank);
+    add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
+    if (effects->solved)
+        memcpy(effect->error, effects->solved[row], sizeof effect->error);
+    if (effects->covariance)
+        add_row_covariance(effects, map->links, map->link_count, row, effect->error);
+    for (int64_t k = 0; effects->errors && map->link_count > 0 && k < latent->spread_rank; k++) {
+        double spread[ZI_DESIGN_PARTS] = {0};
+        add_row_product(map, row, latent->spread + k * n, spread, 1);
+        for (int a = 0; a < ZI_DESIGN_PARTS; a++)
+            for (int b = 0; b < ZI_DESIGN_PARTS; b++)
+                effect->error[a][b] += spread[a] * spread[b];
+    }
+}
+
+void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
+                             int count, double (*predictor)[ZI_STRIDE])
+{
+    for (const zi_z_column *link = self->map.links; link < self->map.links + self->map.link_count;
+         link++)
+        for (int i = 0; i < count; i++) {
+            int32_t e = link->index[first + i];
+            if (e >= 0)
+                predictor[link->predictor][i] += zi_z_column_value(link, first + i) * effects[e];
+        }
+}

@@ -1,0 +1,160 @@
+#include "simd/columns.h"
+
+#include "simd/vec.h"
+
+/* Columns taken together, so that the shared vector is loaded once for several products. */
+enum {
+    GROUP = 6,
+    AHEAD = 2 * GROUP
+};
+
+VEC_INLINE void combine_group(int rows, int64_t count, const double *x, const double *coefficients,
+                              double *target)
+{
+    vec b[GROUP];
+    for (int64_t j = 0; j < count; j++)
+        b[j] = vec_splat(coefficients[j]);
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec sum = vec_load(target + i);
+        for (int64_t j = 0; j < count; j++) {
+            sum += b[j] * vec_load(x + j * ZI_STRIDE + i);
+            /* A column is too short for the processor to find the stream by itself. */
+            __builtin_prefetch(x + (j + AHEAD) * ZI_STRIDE + i, 0, 2);
+        }
+        vec_store(target + i, sum);
+    }
+}
+
+VEC_INLINE void project_group(int rows, int64_t count, const double *x, const double *v,
+                              double *target, int64_t step)
+{
+    /* Two sums for each column hide the latency of the additions. */
+    vec even[GROUP] = {0}, odd[GROUP] = {0};
+    int i = 0;
+    for (; i + 2 * VEC_LANES <= rows; i += 2 * VEC_LANES) {
+        vec first = vec_load(v + i), second = vec_load(v + i + VEC_LANES);
+        for (int64_t j = 0; j < count; j++) {
+            even[j] += first * vec_load(x + j * ZI_STRIDE + i);
+            odd[j] += second * vec_load(x + j * ZI_STRIDE + i + VEC_LANES);
+        }
+    }
+    for (int64_t j = 0; j < count; j++) {
+        if (i < rows)
+            even[j] += vec_load(v + i) * vec_load(x + j * ZI_STRIDE + i);
+        target[j * step] += vec_sum(even[j] + odd[j]);
+    }
+}
+
+/* Runs `call` on each group of columns from `j`, with `count` a constant that unrolls it. */
+#define GROUP_OF(size, call)                                                                       \
+    case size: {                                                                                   \
+        const int64_t count = size;                                                                \
+        call;                                                                                      \
+        break;                                                                                     \
+    }
+#define FOR_EACH_GROUP(call)                                                                       \
+    for (int64_t j = 0; j < width; j += GROUP)                                                     \
+        switch (width - j < GROUP ? width - j : GROUP) {                                           \
+            GROUP_OF(1, call)                                                                      \
+            GROUP_OF(2, call)                                                                      \
+            GROUP_OF(3, call) GROUP_OF(4, call) GROUP_OF(5, call) GROUP_OF(6, call)                \
+        }
+
+static void combine(int rows, int64_t width, const double *x, const double *coefficients,
+                    double *target)
+{
+    FOR_EACH_GROUP(combine_group(rows, count, x + j * ZI_STRIDE, coefficients + j, target))
+}
+
+static void project(int rows, int64_t width, const double *x, const double *v, double *target,
+                    int64_t step){
+    FOR_EACH_GROUP(project_group(rows, count, x + j * ZI_STRIDE, v, target + j * step, step))}
+
+VEC_INLINE
+    void weigh_group(int rows, int64_t count, const double *x, const double *weight, double *target)
+{
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec w = vec_load(weight + i);
+        for (int64_t j = 0; j < count; j++)
+            vec_store(target + j * ZI_STRIDE + i, w * vec_load(x + j * ZI_STRIDE + i));
+    }
+}
+
+static void weigh(int rows, int64_t width, const double *x, const double *weight, double *target){
+    FOR_EACH_GROUP(weigh_group(rows, count, x + j * ZI_STRIDE, weight, target + j * ZI_STRIDE))}
+
+VEC_INLINE void cross_group(int rows, int64_t count, int64_t across, const double *a,
+                            const double *b, const double *weight, double *c, int64_t ldc)
+{
+    vec sums[2][GROUP] = {0};
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec weighted[2];
+        for (int64_t k = 0; k < across; k++)
+            weighted[k] = vec_load(weight + i) * vec_load(b + k * ZI_STRIDE + i);
+        for (int64_t j = 0; j < count; j++)
+            for (int64_t k = 0; k < across; k++)
+                sums[k][j] += weighted[k] * vec_load(a + j * ZI_STRIDE + i);
+    }
+    for (int64_t k = 0; k < across; k++)
+        for (int64_t j = 0; j < count; j++)
+            c[k * ldc + j] += vec_sum(sums[k][j]);
+}
+
+static void cross(int rows, int64_t m, int64_t n, const double *a, const double *b,
+                  const double *weight, bool lower, double *c, int64_t ldc)
+{
+    for (int64_t k = 0; k < n; k += 2) {
+        int64_t first = lower ? k : 0, width = m - first;
+        const double *left = a + first * ZI_STRIDE, *right = b + k * ZI_STRIDE;
+        double *corner = c + k * ldc + first;
+        if (k + 1 < n) {
+            FOR_EACH_GROUP(
+                cross_group(rows, count, 2, left + j * ZI_STRIDE, right, weight, corner + j, ldc))
+        } else {
+            FOR_EACH_GROUP(
+                cross_group(rows, count, 1, left + j * ZI_STRIDE, right, weight, corner + j, ldc))
+        }
+    }
+}
+
+static void rescale(int rows, const double *x, double shift, double scale, double *target)
+{
+#pragma GCC unroll 2
+    for (int i = 0; i < rows; i += VEC_LANES)
+        vec_store(target + i, (vec_load(x + i) - shift) * scale);
+}
+
+static void moments(int rows, const double *x, const double *weight, double shift, double sums[2])
+{
+    enum {
+        WAYS = ZI_MAX_LANES / VEC_LANES
+    };
+    vec first[WAYS] = {0}, second[WAYS] = {0};
+    for (int64_t i = 0; i < rows; i += ZI_MAX_LANES)
+        for (int64_t k = 0; k < WAYS; k++) {
+            vec centred = vec_load(x + i + k * VEC_LANES) - shift;
+            vec weighted = centred * vec_load(weight + i + k * VEC_LANES);
+            first[k] += weighted;
+            second[k] += weighted * centred;
+        }
+    sums[0] = sums[1] = 0;
+    for (int k = 0; k < WAYS; k++) {
+        sums[0] += vec_sum(first[k]);
+        sums[1] += vec_sum(second[k]);
+    }
+}
+
+static int signed_root(int rows, const double *weight, double *root)
+{
+    vec_mask positive = {0}, negative = {0};
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec w = vec_load(weight + i);
+        positive |= w > 0;
+        negative |= w < 0;
+        vec_store(root + i, vec_sqrt(vec_abs(w)));
+    }
+    return !vec_any(negative) ? 1 : vec_any(positive) ? 0 : -1;
+}
+
+const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, cross,      weigh,
+                                             rescale, moments, signed_root};

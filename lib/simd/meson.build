@@ -1,0 +1,7 @@
+sources += files(
+  'isa.c',
+)
+
+isa_sources += files(
+  'columns.isa.c',
+)

@@ -1,0 +1,108 @@
+#include "terms/areas/areas.h"
+
+#include "data/levels.h"
+#include "geometry/geometry.h"
+
+static const zi_area_kind *kind_of(const zi_term *term)
+{
+    return (const zi_area_kind *)term->kind;
+}
+
+zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                           const zic_design *design, zic_error **error)
+{
+    if (design->geometry == NULL || design->geometry->graph.pattern.size == 0)
+        return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
+                       "%s needs a graph of the areas: give one with --graph or "
+                       "zic_design_set_graph",
+                       term->label);
+    zi_graph graph = zi_graph_copy(pool, &design->geometry->graph);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (graph.component_count == graph.pattern.size)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the graph of %s has no edges", term->label);
+    return kind_of(term)->build(term, pool, statement->effects[0].part, graph, error);
+}
+
+zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+{
+    int32_t part;
+    zi_graph graph;
+    ZI_CHECK(zi_field_load_part(saved, &part, error));
+    ZI_CHECK(zi_graph_load(&graph, pool, saved, error));
+    return kind_of(term)->build(term, pool, part, graph, error);
+}
+
+json_t *zi_areas_save(const zi_term *term)
+{
+    return zi_field_save(term, zi_graph_save(term->data));
+}
+
+void zi_areas_describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
+                       const char **name, int32_t *part)
+{
+    const zi_graph *graph = term->data;
+    *level = graph->labels[effect % graph->pattern.size];
+    *name = effect < graph->pattern.size ? "field" : "unstructured";
+    *part = zi_field_part(term);
+}
+
+zic_status zi_areas_map(const zi_term *term, const zi_latent_statement *statement,
+                        const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
+                        zi_map *map, zic_error **error)
+{
+    const zi_graph *graph = term->data;
+    const zi_levels *levels = &statement->factors[0].levels;
+    int32_t areas = graph->pattern.size, layers = term->pattern.size / areas;
+    int32_t *area = ZI_NEW(pool, int32_t, levels->count);
+    zi_sites sites;
+    ZI_CHECK(zi_sites_of_levels(&sites, pool, design, levels, layers, error));
+    zi_levels known = {levels->name, areas, graph->labels};
+    ZI_CHECK(zi_levels_match(&known, levels, area, error));
+    for (int64_t i = 0; i < design->rows; i++)
+        if (sites.of_row[i] >= 0 && area[sites.of_row[i]] < 0)
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "area \"%s\" of `%s` (row %lld) is not in the graph; list an island as "
+                           "an edge from itself to itself",
+                           levels->labels[sites.of_row[i]], levels->name, (long long)i + 1);
+    for (int64_t k = 0; k < levels->count; k++)
+        for (int32_t layer = 0; layer < layers; layer++) {
+            sites.index[k * layers + layer] = layer * areas + (area[k] < 0 ? 0 : area[k]);
+            sites.weight[k * layers + layer] = 1;
+        }
+    return zi_sites_map(&sites, term, design->rows, hyper, all_new, pool, map, error);
+}
+
+double *zi_areas_laplacian(zi_pool *pool, const zi_graph *graph)
+{
+    double *values = ZI_NEW(pool, double, zi_pattern_entries(&graph->pattern));
+    if (values == NULL)
+        return NULL;
+    zi_fill(values, -1, zi_pattern_entries(&graph->pattern));
+    for (int32_t j = 0; j < graph->pattern.size; j++)
+        values[graph->pattern.start[j]] = (double)zi_max(graph->degree[j], 1);
+    return values;
+}
+
+zic_status zi_areas_intrinsic(zi_term *term, zi_pool *pool, const zi_graph *graph,
+                              zi_intrinsic *intrinsic, zic_error **error)
+{
+    int32_t areas = graph->pattern.size, components = graph->component_count, count = 0;
+    int32_t *next = ZI_NEW(pool, int32_t, components);
+    int32_t *start = ZI_NEW(pool, int32_t, components + 1), *index = ZI_NEW(pool, int32_t, areas);
+    double *ones = ZI_NEW(pool, double, areas), *structure = zi_areas_laplacian(pool, graph);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_fill(ones, 1, areas);
+    for (int32_t j = 0; j < areas; j++)
+        next[graph->component[j]] += graph->degree[j] > 0;
+    for (int32_t c = 0; c < components; c++)
+        if (next[c] > 0) {
+            start[count + 1] = start[count] + next[c];
+            next[c] = start[count++];
+        }
+    for (int32_t j = 0; j < areas; j++)
+        if (graph->degree[j] > 0)
+            index[next[graph->component[j]]++] = j;
+    term->constraints = (zi_constraints){count, start, index, ones};
+    return zi_intrinsic_init(intrinsic, pool, term->label, &graph->pattern, structure,
+                             &term->constraints, graph->component, components, error);
+}

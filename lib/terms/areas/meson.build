@@ -1,0 +1,6 @@
+sources += files(
+  'areas.c',
+  'bym2.c',
+  'car.c',
+  'icar.c',
+)

@@ -1,0 +1,77 @@
+/* What the time, area and point terms share. Each is a field: one value at every site, which enters
+ * one part, and whose first hyperparameter is a standard deviation. */
+#pragma once
+
+#include "terms/term.h"
+
+extern const zi_term_kind zi_ar1_kind, zi_rw1_kind, zi_rw2_kind, zi_spde_kind, zi_kriging_kind,
+    zi_dense_matern_kind, zi_product_kind;
+
+/* A hyperparameter to declare. It is named "word(label: part)". */
+typedef struct {
+    const char *word;
+    int role;
+    double start, scale; /* as in zi_hyper */
+} zi_field_hyper;
+
+#define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
+
+/* Sets the term's hyperparameters. The caller checks the pool. */
+void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
+                      const zi_field_hyper *hypers);
+
+static inline int32_t zi_field_part(const zi_term *term)
+{
+    return term->hypers[0].part;
+}
+
+/* Sets log_det to NaN and returns true if a hyperparameter is too far out for Q to be computed. */
+bool zi_field_rejects(const zi_term *term, const double *hyper, zi_precision *q);
+
+/* Turns Q and its slopes at a standard deviation of 1 into those at exp(hyper[0]). Q has `rank`
+ * dimensions that scale, and so do its first `entries` values. */
+void zi_field_scale(const zi_term *term, const double *hyper, bool slopes, int64_t entries,
+                    int64_t rank, zi_precision *q);
+
+/* The distinct sites of a design's rows. The field at site k is the sum over j of
+ * weight[k * width + j] u[index[k * width + j]], plus an independent part of variance[k]. */
+typedef struct {
+    int64_t count, width;
+    int32_t *of_row; /* -1 in incomplete rows */
+    int32_t *index;
+    double *weight, *variance;
+} zi_sites;
+
+/* Allocates all but `of_row`, as zeros. */
+zic_status zi_sites_allocate(zi_sites *sites, zi_pool *pool, int64_t count, int64_t width,
+                             zic_error **error);
+
+/* Sites that are a factor's levels. */
+zic_status zi_sites_of_levels(zi_sites *sites, zi_pool *pool, const zic_design *design,
+                              const zi_levels *levels, int64_t width, zic_error **error);
+
+/* Does the work of zi_term_kind's `map`. For `all_new` it adds the prior variance of each site's
+ * effects, which must be neighbours in Q or independent. */
+zic_status zi_sites_map(const zi_sites *sites, const zi_term *term, int64_t rows,
+                        const double *hyper, bool all_new, zi_pool *pool, zi_map *map,
+                        zic_error **error);
+
+/* Adds the part to a kind's saved object, which may be NULL. */
+json_t *zi_field_save(const zi_term *term, json_t *saved);
+zic_status zi_field_load_part(const json_t *saved, int32_t *part, zic_error **error);
+
+/* The factor of a product that is not its AR(1); any other term itself. */
+const zi_term *zi_product_space(const zi_term *term);
+
+/* The AR(1) of a product; NULL for any other term. */
+const zi_term *zi_product_time(const zi_term *term);
+
+enum {
+    ZI_FIELD_KINDS = 8
+};
+
+/* The names in formulas, by ZIC_FIELD value. */
+extern const char *const zi_field_names[ZI_FIELD_KINDS];
+
+/* The ZIC_FIELD value of a term, or of a product's other factor; -1 if it is no field. */
+int32_t zi_field_kind(const zi_term *term);

@@ -1,0 +1,4 @@
+sources += files(
+  'covariates.c',
+  'grouped.c',
+)

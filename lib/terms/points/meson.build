@@ -1,0 +1,5 @@
+sources += files(
+  'kriging.c',
+  'places.c',
+  'spde.c',
+)

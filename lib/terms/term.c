@@ -1,0 +1,79 @@
+#include "terms/term.h"
+
+#include "base/json.h"
+
+#include <math.h>
+
+zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                          const zic_design *design, int coordinates, zic_error **error)
+{
+    const char *name = statement->factor_count > 1 ? "product" : statement->factors[0].kind;
+    *term = (zi_term){.kind = zi_term_kind_find(name),
+                      .label = zi_pool_string(pool, statement->label),
+                      .coordinates = coordinates};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (term->kind == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "`%s` is not a known kind of latent term",
+                       statement->label);
+    if (statement->effect_count == 0)
+        return ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the latent term `%s` has no effects",
+                       statement->label);
+    ZI_CHECK(term->kind->create(term, pool, statement, design, error));
+    return ZI_POOL_STATUS(pool, error);
+}
+
+json_t *zi_term_save(const zi_term *term)
+{
+    json_t *saved = json_object();
+    zi_json_set(&saved, "kind", json_string(term->kind->name));
+    zi_json_set(&saved, "label", json_string(term->label));
+    zi_json_set(&saved, "coordinates", json_integer(term->coordinates));
+    zi_json_set(&saved, "state", term->kind->save(term));
+    return saved;
+}
+
+zic_status zi_term_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+{
+    zi_json_reader reader = {pool, error};
+    const char *name = zi_json_read_string(&reader, saved, "kind");
+    *term = (zi_term){.kind = name ? zi_term_kind_find(name) : NULL};
+    zi_json_expect(&reader, term->kind != NULL, "kind");
+    term->label = zi_json_read_string(&reader, saved, "label");
+    term->coordinates =
+        (int)zi_json_read_integer(&reader, saved, "coordinates", ZI_FOR_POSTERIOR, ZI_FOR_MAXIMUM);
+    const json_t *state = zi_json_read_member(&reader, saved, "state", JSON_OBJECT);
+    if (reader.status != ZIC_OK || term->kind == NULL)
+        return reader.status;
+    ZI_CHECK(term->kind->load(term, pool, state, error));
+    return ZI_POOL_STATUS(pool, error);
+}
+
+zic_status zi_precision_init(zi_precision *q, zi_pool *pool, const zi_term *term, zic_error **error)
+{
+    int64_t entries = zi_pattern_entries(&term->pattern);
+    *q = (zi_precision){.values = ZI_NEW(pool, double, entries),
+                        .slopes = ZI_NEW(pool, double, entries * term->hyper_count),
+                        .log_det = NAN,
+                        .log_det_slopes = ZI_NEW(pool, double, term->hyper_count)};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (term->kind->new_work)
+        ZI_CHECK(term->kind->new_work(term, pool, &q->work, error));
+    return ZI_POOL_STATUS(pool, error);
+}
+
+double zi_hyper_natural(int role, double working)
+{
+    return role == ZI_HYPER_SD || role == ZI_HYPER_RANGE ? exp(working)
+           : role == ZI_HYPER_PROPORTION                 ? 1 / (1 + exp(-working))
+                                                         : tanh(working);
+}
+
+void zi_term_natural(const zi_term *term, const double *hyper, double *natural)
+{
+    if (term->kind->natural) {
+        term->kind->natural(term, hyper, natural);
+        return;
+    }
+    for (int64_t j = 0; j < term->hyper_count; j++)
+        natural[j] = zi_hyper_natural(term->hypers[j].role, hyper[j]);
+}

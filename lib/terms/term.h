@@ -1,0 +1,150 @@
+/* A latent term: effects u ~ N(0, Q(hyperparameters)^-1), and a sparse map from them to rows.
+ *
+ * A term holds no rows and nothing of its design, so a fit keeps it. It is immutable once made.
+ * Hyperparameters are in working coordinates, which are unbounded and of order 1, unless they are
+ * called natural. */
+#pragma once
+
+#include "data/design.h"
+#include "linalg/sparse.h"
+#include "prior/distance.h"
+
+#include <jansson.h>
+
+/* What a hyperparameter is, and the function of its natural value that is its working coordinate
+ * in a posterior. */
+enum {
+    ZI_HYPER_SD,              /* log */
+    ZI_HYPER_RANGE,           /* log */
+    ZI_HYPER_PROPORTION,      /* logit, as for a CAR's rho or BYM2's mixing */
+    ZI_HYPER_AUTOCORRELATION, /* atanh */
+    ZI_HYPER_CORRELATION      /* atanh of the canonical partial correlation, not of the natural */
+};
+
+typedef struct {
+    const char *name; /* unique within a model, such as "sd(id: count (Intercept))" */
+    int role;
+    int32_t part; /* where the effect that it belongs to enters */
+    double start; /* working */
+    /* For default priors. An SD: the natural value that moves a predictor by about 1. A range: a
+     * typical one. A proportion with a distance: the value above which dependence is strong. A
+     * correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with a = eta + scale. */
+    double scale;
+    bool centred; /* it concerns an intercept at the means of its slopes' covariates */
+} zi_hyper;
+
+/* Which working coordinates a term uses. A kind may use a posterior's for both. */
+enum {
+    ZI_FOR_POSTERIOR,
+    ZI_FOR_MAXIMUM,
+    ZI_FOR_GIVEN /* a posterior's, but of the effects as the user states them */
+};
+
+/* Row i's predictor gains value[i] u[index[i]]. The index is negative for nothing, and `value` is
+ * NULL for ones. */
+typedef struct {
+    int32_t predictor;
+    const int32_t *index;
+    const double *value;
+} zi_z_column;
+
+static inline double zi_z_column_value(const zi_z_column *link, int64_t row)
+{
+    return link->value ? link->value[row] : 1;
+}
+
+/* By the design's rows; incomplete rows may hold anything in range. */
+typedef struct {
+    int64_t link_count;
+    zi_z_column *links;
+    /* What the fitted effects do not determine (a new group, a forecast's innovation, a kriging
+     * error), as links to `unseen_size` independent standard normals. */
+    int64_t unseen_count, unseen_size;
+    zi_z_column *unseen;
+} zi_map;
+
+/* Q at some hyperparameters. The caller allocates it, with zi_precision_init. */
+typedef struct {
+    double *values; /* by the term's pattern */
+    double *slopes; /* the derivatives of `values`, one hyperparameter after another */
+    double log_det; /* as zi_factor_log_det defines it; NaN rejects the hyperparameters */
+    double *log_det_slopes;
+    void *work; /* the kind's own */
+} zi_precision;
+
+typedef struct zi_term zi_term;
+
+typedef struct {
+    const char *name; /* zi_latent_factor's kind, or "product" for two factors */
+
+    /* Fills a zeroed term whose kind, label and coordinates are set. */
+    zic_status (*create)(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                         const zic_design *design, zic_error **error);
+
+    /* Makes one thread's scratch. Optional. */
+    zic_status (*new_work)(const zi_term *term, zi_pool *pool, void **work, zic_error **error);
+
+    /* Fills the values and log det, and with `slopes` their derivatives. */
+    zic_status (*precision)(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
+                            zic_error **error);
+
+    /* x becomes Q^-1 x, for the last `q`; under constraints, the covariance times x. Optional: it
+     * saves the search for a maximum a factorisation of Q at each step. */
+    void (*solve)(const zi_term *term, const zi_precision *q, double *x);
+
+    /* The distance from independent effects, as a function of the term's one proportion. Optional:
+     * it gives that a penalised-complexity prior. */
+    zic_status (*distance)(const zi_term *term, zi_distance_table *distance, zic_error **error);
+
+    /* The natural values. Optional: the default inverts each role's function. */
+    void (*natural)(const zi_term *term, const double *hyper, double *natural);
+
+    /* Maps a design's rows; the map may borrow from the design. For the rows being fitted `hyper`
+     * is NULL, and there is no unseen part. With `all_new` there are no links, and the unseen part
+     * has each row's whole prior variance. */
+    zic_status (*map)(const zi_term *term, const zi_latent_statement *statement,
+                      const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
+                      zi_map *map, zic_error **error);
+
+    /* An effect's name for users, such as its level's label, and what it multiplies. */
+    void (*describe)(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
+                     const char **name, int32_t *part);
+
+    /* What `load` needs to do the work of `create`; NULL if memory ran out. `load` validates it. */
+    json_t *(*save)(const zi_term *term);
+    zic_status (*load)(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error);
+} zi_term_kind;
+
+struct zi_term {
+    const zi_term_kind *kind;
+    const char *label;
+    int coordinates;
+    /* Its size is the number of effects. Q is positive definite: an intrinsic term adds a trace to
+     * the diagonal, and constrains its null space. */
+    zi_pattern pattern;
+    zi_constraints constraints;
+    const int32_t *order; /* a good order of elimination, as in zi_factor_new; optional */
+    int64_t hyper_count;
+    const zi_hyper *hypers;
+    /* If not 0, each run of this many effects is independent of the others, with the same Q. */
+    int32_t block;
+    const void *data; /* the kind's own */
+};
+
+/* NULL if there is no such kind. */
+const zi_term_kind *zi_term_kind_find(const char *name);
+
+zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                          const zic_design *design, int coordinates, zic_error **error);
+
+/* NULL if memory ran out. */
+json_t *zi_term_save(const zi_term *term);
+zic_status zi_term_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error);
+
+zic_status zi_precision_init(zi_precision *q, zi_pool *pool, const zi_term *term,
+                             zic_error **error);
+
+void zi_term_natural(const zi_term *term, const double *hyper, double *natural);
+
+/* The natural value of a posterior's working coordinate; for a correlation, the partial one. */
+double zi_hyper_natural(int role, double working);

@@ -1,0 +1,5 @@
+sources += files(
+  'ar1.c',
+  'random_walk.c',
+  'times.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'group_logliks.c',
+  'robust.c',
+  'sandwich.c',
+)

@@ -1,0 +1,9 @@
+/* The sandwich covariance, where it is the default. */
+#pragma once
+
+#include "result/fit.h"
+
+/* Gives a finished maximum-likelihood fit sandwich errors if it has sampling weights. `model` may
+ * be NULL if the fit has latent terms. */
+zic_status zi_fit_default_errors(zic_fit *fit, const zi_blocked_rows *model,
+                                 const zic_design *design, zi_team *team, zic_error **error);
