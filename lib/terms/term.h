@@ -77,6 +77,10 @@ typedef struct zi_term zi_term;
 typedef struct {
     const char *name; /* zi_latent_factor's kind, or "product" for two factors */
 
+    /* Exchangeable effects (groups) may be averaged over or drawn anew after a fit. The others are
+     * structural: part of the fitted surface, as a trend or a field is. */
+    bool exchangeable;
+
     /* Fills a zeroed term whose kind, label and coordinates are set. */
     zic_status (*create)(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error);

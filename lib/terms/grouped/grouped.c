@@ -402,6 +402,7 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
 
 const zi_term_kind zi_grouped_kind = {
     .name = "grouped",
+    .exchangeable = true,
     .create = create,
     .new_work = new_work,
     .precision = precision,
