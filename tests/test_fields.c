@@ -93,8 +93,8 @@ static double *covariance_of(fixture *f, const zic_design *design, const double 
     double *z = ZI_NEW(&f->pool, double, n *rows),
            *covariance = ZI_NEW(&f->pool, double, rows *rows);
     for (int64_t i = 0; i < rows; i++)
-        for (int64_t k = 0; k < map.link_count; k++)
-            z[i * n + map.links[k].index[i]] += zi_z_column_value(&map.links[k], i);
+        for (int64_t k = 0; k < map.column_count; k++)
+            z[i * n + map.columns[k].index[i]] += zi_z_column_value(&map.columns[k], i);
     double *solved = zi_pool_copy(&f->pool, z, n * rows, sizeof *z);
     zi_factor_solve(factor_of(f, &q), rows, solved);
     zi_gemm('T', 'N', rows, rows, n, 1, z, n, solved, n, 0, covariance, rows);

@@ -1,11 +1,11 @@
 #include "latent/assembly.h"
 
-static bool is_constant(const zi_z_column *link, int64_t slots)
+static bool is_constant(const zi_z_column *column, int64_t slots)
 {
     for (int64_t slot = 1; slot < slots; slot++)
-        if (link->index[slot] != link->index[0])
+        if (column->index[slot] != column->index[0])
             return false;
-    return link->value != NULL;
+    return column->value != NULL;
 }
 
 /* A hurdle's likelihood is a product, so its zero part is joined to no other. */
@@ -17,16 +17,16 @@ static bool are_joined(const zi_kernel *kernel, int a, int b)
 static void list_pairs(zi_assembly *self, zi_pool *pool, zi_pool *scratch)
 {
     const zi_latent *latent = self->latent;
-    int64_t count = latent->link_count, slots = latent->model->block_count * ZI_BLOCK;
+    int64_t count = latent->column_count, slots = latent->model->block_count * ZI_BLOCK;
     bool *constant = ZI_NEW(scratch, bool, count);
     self->pairs = ZI_NEW(pool, zi_z_column_pair, count * (count + 1) / 2);
     for (int64_t k = 0; k < count && constant && self->pairs; k++) {
-        const zi_z_column *first = &latent->links[k];
+        const zi_z_column *first = &latent->columns[k];
         constant[k] = is_constant(first, slots);
         for (int64_t l = 0; l <= k; l++)
-            if (are_joined(&latent->model->kernel, first->predictor, latent->links[l].predictor))
-                self->pairs[self->pair_count++] =
-                    (zi_z_column_pair){first, &latent->links[l], NULL, constant[k] && constant[l]};
+            if (are_joined(&latent->model->kernel, first->predictor, latent->columns[l].predictor))
+                self->pairs[self->pair_count++] = (zi_z_column_pair){
+                    first, &latent->columns[l], NULL, constant[k] && constant[l]};
     }
 }
 
@@ -110,13 +110,13 @@ static bool joins(const zi_z_column_pair *pair, int a, int b)
     return (first == a && second == b) || (first == b && second == a);
 }
 
-/* x times a link's values, in `work` unless they are ones. */
-static const double *weighed(const zi_blocked_rows *model, int64_t block, const zi_z_column *link,
+/* x times a column's values, in `work` unless they are ones. */
+static const double *weighed(const zi_blocked_rows *model, int64_t block, const zi_z_column *column,
                              const double *x, double *work)
 {
-    if (link->value == NULL)
+    if (column->value == NULL)
         return x;
-    model->ops->weigh(zi_padded(model->blocks[block].count), 1, x, link->value + block * ZI_BLOCK,
+    model->ops->weigh(zi_padded(model->blocks[block].count), 1, x, column->value + block * ZI_BLOCK,
                       work);
     return work;
 }
@@ -136,7 +136,7 @@ void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int
             continue;
         if (pair->first != last)
             half = weighed(model, block, last = pair->first, w, work[0]);
-        /* Two links to one effect meet on the diagonal, where the transpose counts too. */
+        /* Two columns of Z with one effect meet on the diagonal, where the transpose counts too. */
         const int32_t *first = pair->first->index + slot, *second = pair->second->index + slot;
         bool distinct = pair->first != pair->second;
         if (pair->constant) {

@@ -3,7 +3,7 @@
 
 #include "latent/latent.h"
 
-/* Two links, and their entry of H by slot; or one entry, where neither index varies. */
+/* Two columns, and their entry of H by slot; or one entry, where neither index varies. */
 typedef struct {
     const zi_z_column *first, *second;
     const int32_t *places;

@@ -8,28 +8,28 @@ enum {
 typedef struct {
     const zi_latent *latent;
     int64_t slots, size;
-    int32_t *owner;  /* the link that uses each effect */
+    int32_t *owner;  /* the column that uses each effect */
     int32_t *parent; /* the outer effect of each inner one */
-    int64_t *levels; /* by link; 0 for one that takes no part, or no further part */
+    int64_t *levels; /* by column; 0 for one that takes no part, or no further part */
 } finder;
 
-/* A link can take part if it has no values, and no other link uses its effects. */
+/* A column can take part if it has no values, and no other column uses its effects. */
 static void count_levels(finder *self)
 {
     const zi_latent *latent = self->latent;
     for (int64_t i = 0; i < self->size; i++)
         self->owner[i] = UNUSED;
-    for (int32_t k = 0; k < latent->link_count; k++)
+    for (int32_t k = 0; k < latent->column_count; k++)
         for (int64_t slot = 0; slot < self->slots; slot++) {
-            int32_t *owner = &self->owner[latent->links[k].index[slot]];
-            if (latent->links[k].value && latent->links[k].value[slot] == 0)
+            int32_t *owner = &self->owner[latent->columns[k].index[slot]];
+            if (latent->columns[k].value && latent->columns[k].value[slot] == 0)
                 continue;
             self->levels[k] += *owner == UNUSED;
             *owner = *owner == UNUSED || *owner == k ? k : SHARED;
         }
-    for (int32_t k = 0; k < latent->link_count; k++)
+    for (int32_t k = 0; k < latent->column_count; k++)
         for (int64_t slot = 0; slot < self->slots && self->levels[k] > 0; slot++)
-            if (latent->links[k].value || self->owner[latent->links[k].index[slot]] == SHARED)
+            if (latent->columns[k].value || self->owner[latent->columns[k].index[slot]] == SHARED)
                 self->levels[k] = 0;
 }
 
@@ -46,18 +46,18 @@ static bool find_parents(finder *self, const zi_z_column *inner, const zi_z_colu
     return true;
 }
 
-/* Sets the parents in the link of fewest levels that lies within link k, if there is one. */
+/* Sets the parents in the column of fewest levels that lies within column k, if there is one. */
 static bool find_inner(finder *self, int64_t k)
 {
-    const zi_z_column *links = self->latent->links;
+    const zi_z_column *columns = self->latent->columns;
     int64_t best = -1;
-    for (int64_t j = 0; j < self->latent->link_count; j++)
-        if (j != k && links[j].predictor == links[k].predictor &&
+    for (int64_t j = 0; j < self->latent->column_count; j++)
+        if (j != k && columns[j].predictor == columns[k].predictor &&
             self->levels[j] >= self->levels[k] &&
             (best < 0 || self->levels[j] < self->levels[best]) &&
-            find_parents(self, &links[j], &links[k]))
+            find_parents(self, &columns[j], &columns[k]))
             best = j;
-    return best >= 0 && find_parents(self, &links[best], &links[k]);
+    return best >= 0 && find_parents(self, &columns[best], &columns[k]);
 }
 
 /* Room for one more fold of each effect. */
@@ -71,9 +71,9 @@ static int32_t *grown(zi_pool *pool, const int32_t *list, int64_t count, int64_t
 
 static zic_status fold_links(zi_folding *folding, zi_pool *pool, finder *self, zic_error **error)
 {
-    for (int64_t k = 0; k < self->latent->link_count; k++) {
+    for (int64_t k = 0; k < self->latent->column_count; k++) {
         if (self->levels[k] == 0 || !find_inner(self, k)) {
-            folding->latent.links[folding->latent.link_count++] = self->latent->links[k];
+            folding->latent.columns[folding->latent.column_count++] = self->latent->columns[k];
             continue;
         }
         self->levels[k] = 0;
@@ -100,10 +100,10 @@ zic_status zi_folding_init(zi_folding *folding, zi_pool *pool, const zi_latent *
                    size,
                    ZI_NEW(&scratch, int32_t, size),
                    ZI_NEW(&scratch, int32_t, size),
-                   ZI_NEW(&scratch, int64_t, latent->link_count)};
+                   ZI_NEW(&scratch, int64_t, latent->column_count)};
     *folding = (zi_folding){*latent};
-    folding->latent.link_count = 0;
-    folding->latent.links = ZI_NEW(pool, zi_z_column, latent->link_count);
+    folding->latent.column_count = 0;
+    folding->latent.columns = ZI_NEW(pool, zi_z_column, latent->column_count);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     count_levels(&self);
@@ -113,7 +113,7 @@ out:
     return status;
 }
 
-/* A link that is folded takes no later fold, so each outer effect is complete when it is read. */
+/* A column that is folded takes no later fold, so each outer effect is complete when it is read. */
 void zi_fold(const zi_folding *folding, const double *u, double *folded)
 {
     zi_copy(folded, u, folding->latent.terms->size);

@@ -6,22 +6,22 @@ enum {
     STREAMS = 8
 };
 
-static zi_z_column link_by_slot(const zi_z_column *link, const zi_blocked_rows *model,
-                                zi_pool *pool)
+static zi_z_column column_by_slot(const zi_z_column *column, const zi_blocked_rows *model,
+                                  zi_pool *pool)
 {
     int64_t slots = model->block_count * ZI_BLOCK;
-    bool has_values = link->value != NULL;
+    bool has_values = column->value != NULL;
     for (int64_t slot = 0; slot < slots && !has_values; slot++)
-        has_values = link->index[model->source[slot]] < 0;
+        has_values = column->index[model->source[slot]] < 0;
     int32_t *index = ZI_NEW_RAW(pool, int32_t, slots);
     double *value = has_values ? ZI_NEW_RAW(pool, double, slots) : NULL;
     for (int64_t slot = 0; slot < slots && !pool->failed; slot++) {
         int64_t row = model->source[slot];
-        index[slot] = link->index[row] < 0 ? 0 : link->index[row];
+        index[slot] = column->index[row] < 0 ? 0 : column->index[row];
         if (value)
-            value[slot] = link->index[row] < 0 ? 0 : link->value ? link->value[row] : 1;
+            value[slot] = column->index[row] < 0 ? 0 : column->value ? column->value[row] : 1;
     }
-    return (zi_z_column){link->predictor, index, value};
+    return (zi_z_column){column->predictor, index, value};
 }
 
 zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_rows *model,
@@ -31,10 +31,11 @@ zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_row
     zi_pool scratch = {0};
     zi_map map;
     ZI_TRY(zi_terms_map(terms, design, NULL, false, &scratch, &map, error));
-    *latent = (zi_latent){model, terms, map.link_count, ZI_NEW(pool, zi_z_column, map.link_count)};
-    for (int64_t k = 0; k < map.link_count && !pool->failed; k++) {
-        latent->links[k] = link_by_slot(&map.links[k], model, pool);
-        latent->enters[map.links[k].predictor] = true;
+    *latent =
+        (zi_latent){model, terms, map.column_count, ZI_NEW(pool, zi_z_column, map.column_count)};
+    for (int64_t k = 0; k < map.column_count && !pool->failed; k++) {
+        latent->columns[k] = column_by_slot(&map.columns[k], model, pool);
+        latent->enters[map.columns[k].predictor] = true;
     }
     latent->frozen = ZI_NEW(pool, bool, model->basis.size + terms->hyper_count);
     ZI_TRY(ZI_POOL_STATUS(pool, error));
@@ -58,14 +59,14 @@ void zi_latent_add_product(const zi_latent *latent, int64_t block, int predictor
                            double *target)
 {
     int rows = zi_padded(latent->model->blocks[block].count);
-    for (const zi_z_column *link = latent->links; link < latent->links + latent->link_count;
-         link++) {
-        if (link->predictor != predictor)
+    for (const zi_z_column *column = latent->columns;
+         column < latent->columns + latent->column_count; column++) {
+        if (column->predictor != predictor)
             continue;
-        const int32_t *index = link->index + block * ZI_BLOCK;
-        if (link->value)
+        const int32_t *index = column->index + block * ZI_BLOCK;
+        if (column->value)
             for (int i = 0; i < rows; i++)
-                target[i] += link->value[block * ZI_BLOCK + i] * u[index[i]];
+                target[i] += column->value[block * ZI_BLOCK + i] * u[index[i]];
         else
             add_gathered(rows, index, u, target);
     }
@@ -86,14 +87,14 @@ void zi_latent_add_gradient(const zi_latent *latent, int64_t block, int predicto
                             double *gradient)
 {
     int rows = latent->model->blocks[block].count;
-    for (const zi_z_column *link = latent->links; link < latent->links + latent->link_count;
-         link++) {
-        if (link->predictor != predictor)
+    for (const zi_z_column *column = latent->columns;
+         column < latent->columns + latent->column_count; column++) {
+        if (column->predictor != predictor)
             continue;
-        const int32_t *index = link->index + block * ZI_BLOCK;
-        if (link->value) {
+        const int32_t *index = column->index + block * ZI_BLOCK;
+        if (column->value) {
             for (int i = 0; i < rows; i++)
-                gradient[index[i]] += link->value[block * ZI_BLOCK + i] * v[i];
+                gradient[index[i]] += column->value[block * ZI_BLOCK + i] * v[i];
             continue;
         }
         /* Neighbouring rows share an effect, so each sum would wait for the one before. */

@@ -10,8 +10,8 @@ typedef struct {
     const zi_terms *terms;
     /* By slot, padding included, with indices through all the terms. Here an index is never
      * negative: nothing is a value of 0. */
-    int64_t link_count;
-    zi_z_column *links;
+    int64_t column_count;
+    zi_z_column *columns;
     bool enters[ZI_PREDICTORS];
     bool *frozen; /* the aliased ones among the basis's coordinates and the hyperparameters */
 } zi_latent;

@@ -73,6 +73,6 @@ void zi_effect_sampler_draw(zi_effect_sampler *sampler, zi_random *random,
     }
     for (int64_t e = 0; e < map->unseen_size; e++)
         sampler->unseen[e] = zi_random_normal(random);
-    add_links(map->links, map->link_count, sampler->rows, sampler->u, predictors);
+    add_links(map->columns, map->column_count, sampler->rows, sampler->u, predictors);
     add_links(map->unseen, map->unseen_count, sampler->rows, sampler->unseen, predictors);
 }

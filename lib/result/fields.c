@@ -106,7 +106,7 @@ static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_de
         add_draws(fit, effects, part, design->rows, sd);
     for (int64_t i = 0; i < design->rows; i++) {
         zi_row_effect effect;
-        bool missing = map.links[0].index[i] < 0;
+        bool missing = map.columns[0].index[i] < 0;
         zi_fill(loadings, 0, ZI_DESIGN_PARTS * rank);
         zi_row_effects_at(effects, i, &effect, sd ? loadings : NULL);
         mean[i] = missing ? NAN : effect.mean[part];

@@ -20,8 +20,8 @@ static int64_t list_new_pairs(const zi_map *map, int64_t rows, const zi_pattern 
                               int32_t *first, int32_t *second)
 {
     int64_t count = 0;
-    for (const zi_z_column *a = map->links; a < map->links + map->link_count; a++)
-        for (const zi_z_column *b = map->links; b < a; b++) {
+    for (const zi_z_column *a = map->columns; a < map->columns + map->column_count; a++)
+        for (const zi_z_column *b = map->columns; b < a; b++) {
             int32_t last_i = -1, last_j = -1;
             for (int64_t row = 0; row < rows; row++) {
                 int32_t i = a->index[row], j = b->index[row];
@@ -85,7 +85,7 @@ out:
 static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
                             int64_t step)
 {
-    for (const zi_z_column *link = map->links; link < map->links + map->link_count; link++)
+    for (const zi_z_column *link = map->columns; link < map->columns + map->column_count; link++)
         if (link->index[row] >= 0)
             by_part[link->predictor * step] += zi_z_column_value(link, row) * u[link->index[row]];
 }
@@ -102,7 +102,7 @@ static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_
     int64_t n = self->fit->latent->terms.size;
     bool any = false;
     zi_fill(x, 0, n * count);
-    for (const zi_z_column *link = map->links; link < map->links + map->link_count; link++)
+    for (const zi_z_column *link = map->columns; link < map->columns + map->column_count; link++)
         for (int64_t k = 0; link->predictor == part && k < count; k++)
             if (link->index[first + k] >= 0) {
                 x[k * n + link->index[first + k]] += zi_z_column_value(link, first + k);
@@ -145,10 +145,10 @@ zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map
     zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
-    if (!errors || fit->latent->hessian == NULL || map->link_count == 0)
+    if (!errors || fit->latent->hessian == NULL || map->column_count == 0)
         return ZIC_OK;
-    bool wide = map->link_count > 32 &&
-                20 * map->link_count * map->link_count > zi_pattern_entries(&fit->latent->pattern);
+    bool wide = map->column_count > 32 && 20 * map->column_count * map->column_count >
+                                              zi_pattern_entries(&fit->latent->pattern);
     return (wide ? find_solved : find_covariance)(self, rows, pool, error);
 }
 
@@ -193,8 +193,8 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
     if (effects->solved)
         memcpy(effect->error, effects->solved[row], sizeof effect->error);
     if (effects->covariance)
-        add_row_covariance(effects, map->links, map->link_count, row, effect->error);
-    for (int64_t k = 0; effects->errors && map->link_count > 0 && k < latent->spread_rank; k++) {
+        add_row_covariance(effects, map->columns, map->column_count, row, effect->error);
+    for (int64_t k = 0; effects->errors && map->column_count > 0 && k < latent->spread_rank; k++) {
         double spread[ZI_DESIGN_PARTS] = {0};
         add_row_product(map, row, latent->spread + k * n, spread, 1);
         for (int a = 0; a < ZI_DESIGN_PARTS; a++)
@@ -206,8 +206,8 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
 void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
                              int count, double (*predictor)[ZI_STRIDE])
 {
-    for (const zi_z_column *link = self->map.links; link < self->map.links + self->map.link_count;
-         link++)
+    for (const zi_z_column *link = self->map.columns;
+         link < self->map.columns + self->map.column_count; link++)
         for (int i = 0; i < count; i++) {
             int32_t e = link->index[first + i];
             if (e >= 0)

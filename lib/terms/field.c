@@ -103,8 +103,8 @@ out:
     return status;
 }
 
-static zi_z_column link_of_column(const zi_sites *sites, int32_t part, int64_t rows, int64_t column,
-                                  zi_pool *pool)
+static zi_z_column z_column_of(const zi_sites *sites, int32_t part, int64_t rows, int64_t column,
+                               zi_pool *pool)
 {
     bool ones = true;
     for (int64_t k = 0; k < sites->count; k++)
@@ -143,12 +143,12 @@ zic_status zi_sites_map(const zi_sites *sites, const zi_term *term, int64_t rows
                         const double *hyper, bool all_new, zi_pool *pool, zi_map *map,
                         zic_error **error)
 {
-    *map = (zi_map){.link_count = all_new ? 0 : sites->width};
+    *map = (zi_map){.column_count = all_new ? 0 : sites->width};
     if (all_new && sites->width > 0)
         ZI_CHECK(add_prior_variance(sites, term, hyper, error));
-    map->links = ZI_NEW(pool, zi_z_column, map->link_count);
-    for (int64_t j = 0; j < map->link_count && !pool->failed; j++)
-        map->links[j] = link_of_column(sites, zi_field_part(term), rows, j, pool);
+    map->columns = ZI_NEW(pool, zi_z_column, map->column_count);
+    for (int64_t j = 0; j < map->column_count && !pool->failed; j++)
+        map->columns[j] = z_column_of(sites, zi_field_part(term), rows, j, pool);
     add_unseen(sites, zi_field_part(term), rows, pool, map);
     return ZI_POOL_STATUS(pool, error);
 }

@@ -237,8 +237,8 @@ static void natural(const zi_term *term, const double *hyper, double *values)
     values[last] = zi_hyper_natural(term->hypers[last].role, hyper[last]);
 }
 
-static zi_z_column multiply_links(const zi_z_column *space, const zi_z_column *time, int32_t times,
-                                  int64_t rows, zi_pool *pool)
+static zi_z_column multiply_columns(const zi_z_column *space, const zi_z_column *time,
+                                    int32_t times, int64_t rows, zi_pool *pool)
 {
     int32_t *index = ZI_NEW_RAW(pool, int32_t, rows);
     double *value = space->value || time->value ? ZI_NEW_RAW(pool, double, rows) : NULL;
@@ -254,9 +254,10 @@ static zi_z_column multiply_links(const zi_z_column *space, const zi_z_column *t
 static double unseen_variance(const zi_map *map, int64_t row)
 {
     double variance = 0;
-    for (const zi_z_column *link = map->unseen; link < map->unseen + map->unseen_count; link++)
-        if (link->index[row] >= 0)
-            variance += link->value ? link->value[row] * link->value[row] : 1;
+    for (const zi_z_column *column = map->unseen; column < map->unseen + map->unseen_count;
+         column++)
+        if (column->index[row] >= 0)
+            variance += column->value ? column->value[row] * column->value[row] : 1;
     return variance;
 }
 
@@ -310,13 +311,13 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     if (!all_new)
         ZI_CHECK(time->kind->map(time, &when, design, hyper ? time_hyper : NULL, false, pool,
                                  &parts[TIME], error));
-    int64_t steps = parts[TIME].link_count;
-    *map = (zi_map){parts[SPACE].link_count * steps};
-    map->links = ZI_NEW(pool, zi_z_column, map->link_count);
-    for (int64_t k = 0; k < map->link_count && !pool->failed; k++)
-        map->links[k] =
-            multiply_links(&parts[SPACE].links[k / steps], &parts[TIME].links[k % steps],
-                           time->pattern.size, design->rows, pool);
+    int64_t steps = parts[TIME].column_count;
+    *map = (zi_map){parts[SPACE].column_count * steps};
+    map->columns = ZI_NEW(pool, zi_z_column, map->column_count);
+    for (int64_t k = 0; k < map->column_count && !pool->failed; k++)
+        map->columns[k] =
+            multiply_columns(&parts[SPACE].columns[k / steps], &parts[TIME].columns[k % steps],
+                             time->pattern.size, design->rows, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_map prior = parts[SPACE];
     if (parts[TIME].unseen_count > 0)

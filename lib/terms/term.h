@@ -48,17 +48,17 @@ typedef struct {
     const double *value;
 } zi_z_column;
 
-static inline double zi_z_column_value(const zi_z_column *link, int64_t row)
+static inline double zi_z_column_value(const zi_z_column *column, int64_t row)
 {
-    return link->value ? link->value[row] : 1;
+    return column->value ? column->value[row] : 1;
 }
 
 /* By the design's rows; incomplete rows may hold anything in range. */
 typedef struct {
-    int64_t link_count;
-    zi_z_column *links;
+    int64_t column_count;
+    zi_z_column *columns;
     /* What the fitted effects do not determine (a new group, a forecast's innovation, a kriging
-     * error), as links to `unseen_size` independent standard normals. */
+     * error), as columns of Z for `unseen_size` independent standard normals. */
     int64_t unseen_count, unseen_size;
     zi_z_column *unseen;
 } zi_map;
@@ -104,8 +104,8 @@ typedef struct {
     void (*natural)(const zi_term *term, const double *hyper, double *natural);
 
     /* Maps a design's rows; the map may borrow from the design. For the rows being fitted `hyper`
-     * is NULL, and there is no unseen part. With `all_new` there are no links, and the unseen part
-     * has each row's whole prior variance. */
+     * is NULL, and there is no unseen part. With `all_new` there are no columns, and the unseen
+     * part has each row's whole prior variance. */
     zic_status (*map)(const zi_term *term, const zi_latent_statement *statement,
                       const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
                       zi_map *map, zic_error **error);

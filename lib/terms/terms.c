@@ -115,13 +115,13 @@ void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natura
                         natural + terms->first_hyper[t]);
 }
 
-/* Appends links, with `shift` added to their indices. */
-static void append_links(zi_z_column **list, int64_t *length, const zi_z_column *links,
-                         int64_t count, int64_t shift, int64_t rows, zi_pool *pool)
+/* Appends columns, with `shift` added to their indices. */
+static void append_columns(zi_z_column **list, int64_t *length, const zi_z_column *columns,
+                           int64_t count, int64_t shift, int64_t rows, zi_pool *pool)
 {
     zi_z_column *longer = ZI_NEW(pool, zi_z_column, *length + count);
     for (int64_t k = 0; k < *length + count && !pool->failed; k++) {
-        longer[k] = k < *length ? (*list)[k] : links[k - *length];
+        longer[k] = k < *length ? (*list)[k] : columns[k - *length];
         int32_t *index = k >= *length && shift > 0 ? ZI_NEW_RAW(pool, int32_t, rows) : NULL;
         for (int64_t i = 0; index && i < rows; i++)
             index[i] = longer[k].index[i] < 0 ? -1 : longer[k].index[i] + (int32_t)shift;
@@ -157,10 +157,10 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
                                  error));
         if (map->unseen_size + own.unseen_size >= INT32_MAX)
             return ZI_OUT_OF_MEMORY(error);
-        append_links(&map->links, &map->link_count, own.links, own.link_count,
-                     terms->first_effect[t], design->rows, pool);
-        append_links(&map->unseen, &map->unseen_count, own.unseen, own.unseen_count,
-                     map->unseen_size, design->rows, pool);
+        append_columns(&map->columns, &map->column_count, own.columns, own.column_count,
+                       terms->first_effect[t], design->rows, pool);
+        append_columns(&map->unseen, &map->unseen_count, own.unseen, own.unseen_count,
+                       map->unseen_size, design->rows, pool);
         map->unseen_size += own.unseen_size;
         ZI_CHECK(ZI_POOL_STATUS(pool, error));
     }

@@ -34,9 +34,9 @@ static void number_groups(const zi_latent *latent, int64_t rows, int32_t *parent
     for (int64_t row = 0; row < rows; row++)
         groups->of_row[row] = -1;
     for (int64_t slot = 0; slot < model->block_count * ZI_BLOCK; slot++) {
-        groups->of_row[model->source[slot]] = latent->links[0].index[slot];
-        for (int64_t k = 1; k < latent->link_count; k++)
-            join(parent, latent->links[0].index[slot], latent->links[k].index[slot]);
+        groups->of_row[model->source[slot]] = latent->columns[0].index[slot];
+        for (int64_t k = 1; k < latent->column_count; k++)
+            join(parent, latent->columns[0].index[slot], latent->columns[k].index[slot]);
     }
     for (int64_t row = 0; row < rows; row++) {
         if (groups->of_row[row] < 0)

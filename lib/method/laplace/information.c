@@ -43,8 +43,8 @@ static void find_cross(const zi_laplace *laplace)
     int64_t n = terms->size;
     zi_fill(state->cross, 0, n * laplace->size);
     for (int64_t b = 0; b < latent->model->block_count; b++)
-        for (const zi_z_column *link = latent->links; link < latent->links + latent->link_count;
-             link++)
+        for (const zi_z_column *link = latent->columns;
+             link < latent->columns + latent->column_count; link++)
             for (int c = 0; c < ZI_PREDICTORS; c++)
                 if (zi_laplace_w(&state->blocks[b], link->predictor, c))
                     add_link_cross(laplace, b, link, c,

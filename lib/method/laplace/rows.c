@@ -198,6 +198,6 @@ void zi_laplace_shares(zi_laplace *laplace, double *shares)
         const double *value = evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
         const double *weight = zi_blocked_rows_column(latent->model, b, ZI_STORED_WEIGHT);
         for (int i = 0; i < latent->model->blocks[b].count; i++)
-            shares[latent->links[0].index[b * ZI_BLOCK + i]] += weight[i] * value[i];
+            shares[latent->columns[0].index[b * ZI_BLOCK + i]] += weight[i] * value[i];
     }
 }

@@ -138,7 +138,7 @@ static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shar
 
 static double node_tolerance(const zi_laplace *laplace)
 {
-    double groups = (double)laplace->pattern.size / (double)laplace->latent->link_count;
+    double groups = (double)laplace->pattern.size / (double)laplace->latent->column_count;
     return 1e-6 * fmax(groups, 1000);
 }
 
@@ -147,7 +147,7 @@ static double node_tolerance(const zi_laplace *laplace)
 static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
 {
     zi_laplace *laplace = self->laplace;
-    int64_t n = laplace->pattern.size, width = laplace->latent->link_count;
+    int64_t n = laplace->pattern.size, width = laplace->latent->column_count;
     double tolerance = node_tolerance(laplace);
     int before = laplace->nodes, nodes = before;
     ZI_CHECK(find_shares(self, nodes, self->shares[0], error));
@@ -174,7 +174,7 @@ static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error
 static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_error **error)
 {
     if (nodes != 1 && self->laplace->nodes == 1) {
-        int first = self->laplace->latent->link_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
+        int first = self->laplace->latent->column_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
         ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes == 2 ? 2 : first, error));
         ZI_CHECK(climb(self, &self->search, 1e-2, error));
     }

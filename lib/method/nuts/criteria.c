@@ -38,9 +38,9 @@ static int64_t find_touched(const scorer *self, int64_t b, worker_scratch *scrat
 {
     const zi_latent *latent = self->joint->latent;
     int64_t count = 0;
-    for (int64_t k = 0; latent && k < latent->link_count; k++)
+    for (int64_t k = 0; latent && k < latent->column_count; k++)
         for (int64_t slot = b * ZI_BLOCK; slot < (b + 1) * ZI_BLOCK; slot++) {
-            int32_t effect = latent->links[k].index[slot];
+            int32_t effect = latent->columns[k].index[slot];
             scratch->touched[count] = effect;
             count += !scratch->is_touched[effect];
             scratch->is_touched[effect] = true;

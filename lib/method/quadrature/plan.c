@@ -51,7 +51,7 @@ static zic_status make_rule(zi_rule *rule, int nodes, zi_pool *pool, zic_error *
 
 static int32_t group_of(const zi_quadrature *self, int64_t slot)
 {
-    return self->laplace->latent->links[0].index[slot] / self->step[0];
+    return self->laplace->latent->columns[0].index[slot] / self->step[0];
 }
 
 /* A counting sort, in which a batch's rows[class + 1] runs from the class's start to its end. */

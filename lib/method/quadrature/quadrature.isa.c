@@ -11,7 +11,7 @@ typedef struct {
     const zi_quadrature_batch *batch;
     zi_quadrature_work *work;
     const zi_blocked_rows *model;
-    const zi_z_column *links;
+    const zi_z_column *columns;
 } context;
 
 /* Rows of one class, at `entry` in the work's arrays. */
@@ -27,8 +27,8 @@ VEC_INLINE void find_loadings(const context *in, int d, const zi_quadrature_grou
     for (int j = 0; j < d; j++)
         loadings[j] = 0;
     for (int e = 0; e < d; e++)
-        for (int j = 0; j <= e && in->links[e].predictor == c; j++)
-            loadings[j] += zi_z_column_value(&in->links[e], slot) * group->root[e][j];
+        for (int j = 0; j <= e && in->columns[e].predictor == c; j++)
+            loadings[j] += zi_z_column_value(&in->columns[e], slot) * group->root[e][j];
 }
 
 VEC_INLINE void spread(const zi_rule *rule, double x, double *target)
@@ -258,7 +258,7 @@ static void integrate(const zi_quadrature *self, const zi_quadrature_batch *batc
                       zi_quadrature_work *work)
 {
     const context in = {self, batch, work, self->laplace->latent->model,
-                        self->laplace->latent->links};
+                        self->laplace->latent->columns};
     /* A constant width keeps the sums in registers. */
     if (self->rule.width == 1)
         integrate_width(&in, 1);

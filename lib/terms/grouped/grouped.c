@@ -216,7 +216,7 @@ static void natural(const zi_term *term, const double *hyper, double *values)
     }
 }
 
-/* The links of effect k: to its fitted levels, and through row k of L to the unseen ones. */
+/* The columns of Z for effect k: of its fitted levels, and through row k of L of the unseen. */
 static void map_effect(const zi_grouped *self, const zi_latent_statement *statement, int k,
                        int64_t rows, const double *root, bool all_new, zi_pool *pool, zi_map *map)
 {
@@ -241,7 +241,7 @@ static void map_effect(const zi_grouped *self, const zi_latent_statement *statem
                 value[i] = zi_grouped_covariate(self, statement->effects, k, i) *
                            (unseen ? root[j * d + k] : 1);
         }
-        *(unseen ? &map->unseen[map->unseen_count++] : &map->links[map->link_count++]) =
+        *(unseen ? &map->unseen[map->unseen_count++] : &map->columns[map->column_count++]) =
             (zi_z_column){effect->part, index, value};
     }
 }
@@ -261,7 +261,7 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     if (hyper)
         zi_grouped_root(term, hyper, root, NULL);
     *map =
-        (zi_map){.links = ZI_NEW(pool, zi_z_column, d),
+        (zi_map){.columns = ZI_NEW(pool, zi_z_column, d),
                  .unseen = ZI_NEW(pool, zi_z_column, term->hyper_count),
                  .unseen_size = hyper ? zi_max(levels - (all_new ? 0 : self->levels), 0) * d : 0};
     for (int k = 0; k < d; k++)
