@@ -87,3 +87,5 @@ foreach name : programs
     timeout: 1800,
   )
 endforeach
+
+subdir('calibration')
