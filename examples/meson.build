@@ -34,6 +34,7 @@ zicount_command = executable(
     'cli/outputs.c',
     'cli/posterior.c',
     'cli/predict.c',
+    'cli/print.c',
     'cli/quantities.c',
     'cli/report.c',
     'cli/saved.c',

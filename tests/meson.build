@@ -57,6 +57,7 @@ programs = [
   'test_posterior',
   'test_predict',
   'test_prior',
+  'test_result',
   'test_save',
   'test_stream',
   'test_threads',

@@ -4,6 +4,7 @@
 
 /* Conventions */
 #include <zicount/core.h>
+#include <zicount/result.h>
 
 /* Data and models */
 #include <zicount/arrow.h>
