@@ -149,6 +149,25 @@ static void new_rows_match_levels_by_label_or_value(void **state)
     zic_design_free(design);
 }
 
+static void knots_and_breaks_are_those_of_the_expanded_fitted_rows(void **state)
+{
+    const char *formula = "y ~ cut(x, 2) + ns(x, 3) + f", *fresh = "x,f\n2.4,b\n3,b\n";
+    zic_design *table =
+        with_choices("y,x,f,w\n0,1,b,1\n2,2,a,2\n1,4,b,1\n1,3,b,3\n5,99,c,0\n", formula, "w", "b");
+    zic_design *rows = with_choices("y,x,f\n0,1,b\n2,2,a\n2,2,a\n1,4,b\n1,3,b\n1,3,b\n1,3,b\n",
+                                    formula, NULL, "b");
+    zic_design *a = apply_saved(table, fresh), *b = apply_saved(rows, fresh);
+    assert_column_names(a, ZIC_PART_COUNT,
+                        "(Intercept) cut(x, 2)(2.5,4] ns(x, 3)1 ns(x, 3)2 ns(x, 3)3 fa");
+    assert_column(a, ZIC_PART_COUNT, 1, "0 1");
+    for (int64_t j = 0; j < 6; j++)
+        assert_near(probe(a, j), probe(b, j), 1e-14);
+    zic_design_free(a);
+    zic_design_free(b);
+    zic_design_free(table);
+    zic_design_free(rows);
+}
+
 static void cbind_gives_the_trials(void **state)
 {
     zic_design *design = design_from_text(small, "cbind(y, 9 - w) ~ .");
@@ -189,6 +208,12 @@ static void a_bad_formula_is_shown_with_its_position(void **state)
         {"y ~ y + x", "response cannot be a term"},
         {"y ~ log(x, bass = 2)", "`bass`"},
         {"y ~ poly(x, 4)", "number of distinct values"},
+        {"y ~ ns(x - x, 2)", "same value in every fitted row"},
+        {"y ~ bs(x, df = 2)", "`df` must be a whole number from 3"},
+        {"y ~ ns(x, knots = c(1, 9))", "strictly between 0 and 4"},
+        {"y ~ cut(x, c(0, 2, 2, 5))", "both 2"},
+        {"y ~ cut(x, 2, labels = c(\"a\", \"a\"))", "a different label"},
+        {"y ~ C(f, deviation)", "must be sum, poly, helmert or treatment"},
         {"y ~ scale(x - x)", "no spread"},
         {"y ~ I(f == \"B\")", "`f` is never \"B\""},
         {"y ~ factor(f, levels = c(\"a\", \"b\"))", "lack \"c\""},
@@ -208,6 +233,7 @@ static void bad_values_are_named_with_their_row(void **state)
     static const char *const cases[][3] = {
         {small, "y ~ offset(log(x))", "row 4: `log(x)` is infinite"},
         {small, "y ~ I(sqrt(3 - x) > 1)", "row 3: `I(sqrt(3 - x) > 1)` is not defined"},
+        {small, "y ~ cut(x, c(0, 2, 4))", "row 4: 0 lies in no interval"},
         {small, "y ~ log(f)", "row 1: `f` is the text \"b\""},
         {small, "y ~ ar1(f)", "row 1: `f` is the text"},
         {small, "y ~ relevel(f, \"z\")", "reference level \"z\""},
@@ -280,6 +306,8 @@ TEST_MAIN(TEST(columns_are_those_of_r_for_fitted_and_new_rows),
           TEST(the_zero_part_shares_the_fixed_terms_alone),
           TEST(dropped_rows_give_no_levels_and_no_constants),
           TEST(frequency_weights_act_as_expanded_rows),
-          TEST(new_rows_match_levels_by_label_or_value), TEST(cbind_gives_the_trials),
-          TEST(a_bad_formula_is_shown_with_its_position), TEST(bad_values_are_named_with_their_row),
+          TEST(new_rows_match_levels_by_label_or_value),
+          TEST(knots_and_breaks_are_those_of_the_expanded_fitted_rows),
+          TEST(cbind_gives_the_trials), TEST(a_bad_formula_is_shown_with_its_position),
+          TEST(bad_values_are_named_with_their_row),
           TEST(limits_are_refused_and_lie_above_real_use), TEST(a_damaged_recipe_is_an_error))

@@ -31,10 +31,27 @@ static zic_status add_columns(finder *self, const zi_node *node, int part)
     return ZIC_OK;
 }
 
+/* The column of a variable cut(column), unless another variable needs it as a number. */
+static const zi_node *cut_source(const zi_frame *frame, const zi_variable *variable)
+{
+    const zi_node *source = variable->node->first;
+    if (!zi_node_is_call(variable->node, "cut") || source->kind != ZI_NODE_NAME)
+        return NULL;
+    for (const zi_frame_part *part = frame->parts; part < frame->parts + ZI_DESIGN_PARTS; part++)
+        for (int64_t v = 0; v < part->expansion.variable_count; v++) {
+            const zi_variable *other = &part->expansion.variables[v];
+            if (zi_node_mentions(other->node, source->text) &&
+                strcmp(other->label, variable->label) != 0)
+                return NULL;
+        }
+    return source;
+}
+
 static zic_status add_variable(finder *self, const zi_variable *variable, int part)
 {
     ZI_CHECK(add_columns(self, variable->node, part));
     const zi_node *source = zi_factor_source(variable->node);
+    source = source ? source : cut_source(&self->frame, variable);
     const zi_levels *fitted =
         zi_registry_get(&self->frame.recipe->memory[ZI_ROLE_FIXED], variable->label);
     int32_t number = source && fitted ? zi_dictionary_find_string(&self->names, source->text) : -1;

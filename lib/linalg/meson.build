@@ -5,6 +5,7 @@ sources += files(
   'dissection.c',
   'factor.c',
   'ldl.c',
+  'null_space.c',
   'panels.c',
   'product.c',
   'sparse.c',

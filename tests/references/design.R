@@ -1,6 +1,7 @@
 # Writes design.json: R's model.matrix on a simulated table, and on new rows with the fitted
 # levels and constants. Each column is summed against sin(row), which keeps the file short.
 invisible(Sys.setlocale("LC_COLLATE", "C"))
+library(splines)
 set.seed(4)
 
 simulate <- function(n) {
@@ -28,7 +29,17 @@ formulas <- c(
   "ifelse(x > 0, z, -1) + pmin(x, 0) + pmax(x, z - 4) + log1p(z) + log10(z)",
   "scale(x) + scale(year):g", "scale(z, scale = FALSE) + scale(z, center = FALSE)",
   "poly(year, 3)", "poly(x, 1) + poly(z, 2, raw = TRUE)", "poly(x, 2) * f", "f * poly(x, 2)",
-  "g:poly(x, 2):f:z", "poly(x, 2):poly(z, degree = 2)", "x + offset(log(z)) + offset(x / 2)"
+  "g:poly(x, 2):f:z", "poly(x, 2):poly(z, degree = 2)", "x + offset(log(z)) + offset(x / 2)",
+  "ns(x, 3)", "ns(x) + ns(z, df = 2)", "ns(year, df = 6) * g", "ns(x, 4, intercept = TRUE) - 1",
+  "ns(z, knots = c(3, 5), Boundary.knots = c(2, 7))", "ns(z, 3, Boundary.knots = c(2, 7))",
+  "ns(pmax(x, -0.1), 5)", "ns(x, knots = quantile(x, c(0.2, 0.7)))", "bs(x)", "bs(z, df = 7):g",
+  "bs(z, 4, degree = 1, Boundary.knots = c(2, 7))", "bs(z, df = 5, Boundary.knots = c(3, 6))",
+  "bs(year, knots = seq(2003, 2009, by = 3), degree = 2, intercept = TRUE)",
+  "cut(x, c(-Inf, 0, 0.5, Inf))", "cut(z, seq(0, 9, 3), include.lowest = TRUE) * x",
+  "cut(year, c(2001, 2005, 2012), right = FALSE, include.lowest = TRUE)",
+  "cut(z, c(0, 5, 10), labels = c(\"low\", \"high\"))", "C(factor(h), sum)",
+  "C(factor(h), contr.sum) * C(factor(g), sum)", "0 + C(factor(g), sum) + C(factor(h), helmert):x",
+  "ordered(f) * x", "C(factor(g), poly)", "ordered(h, levels = c(\"q\", \"p\", \"r s\"))"
 )
 
 probe <- function(x) unname(drop(sin(seq_len(nrow(x))) %*% x))
@@ -36,7 +47,9 @@ describe <- function(right) {
   frame <- model.frame(as.formula(paste("y ~", right)), fitted)
   terms <- terms(frame)
   x <- model.matrix(terms, frame)
-  later <- model.matrix(terms, model.frame(terms, fresh, xlev = .getXlevels(terms, frame)))
+  # R warns of B-splines beyond their boundary, and of contrasts that it is about to be given.
+  new_frame <- suppressWarnings(model.frame(terms, fresh, xlev = .getXlevels(terms, frame)))
+  later <- model.matrix(terms, new_frame, contrasts.arg = attr(x, "contrasts"))
   offset <- if (is.null(model.offset(frame))) 0 else probe(cbind(model.offset(frame)))
   list(
     formula = paste("y ~", right), names = I(colnames(x)), fitted = I(probe(x)),

@@ -41,6 +41,8 @@ static zic_status code_term(zi_frame *frame, const zi_expansion *expansion, cons
             next->width = next->value->levels.count - !next->full;
             *spanned = true;
         }
+        if (next->value->contrasts && !next->full)
+            next->value = next->value->contrasts;
         coded->width = zi_min(coded->width * next->width, ZI_MAX_COLUMNS + 1);
     }
     return ZIC_OK;
@@ -55,6 +57,8 @@ static const char *column_name(zi_pool *pool, const coding *coded, int64_t colum
         if (m->value->levels.codes)
             own =
                 zi_pool_join(pool, own, m->value->levels.labels[column % m->width + !m->full], "");
+        else if (m->value->suffixes)
+            own = zi_pool_join(pool, own, m->value->suffixes[column % m->width], "");
         else if (m->value->numbered)
             own =
                 zi_pool_join(pool, own, zi_number_label(pool, (double)(column % m->width + 1)), "");

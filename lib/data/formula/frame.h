@@ -8,11 +8,13 @@
 
 /* A factor if its levels have codes, and otherwise `width` numeric columns. In the fixed role the
  * codes count from -1, so that they are treatment contrasts as they stand. */
-typedef struct {
+typedef struct zi_value {
     zi_levels levels;
     int64_t width;
     const double *const *columns;
-    bool numbered; /* its columns' names end in 1, 2 and so on */
+    bool numbered;                    /* its columns' names end in 1, 2 and so on */
+    const char *const *suffixes;      /* or in these, if not NULL */
+    const struct zi_value *contrasts; /* a factor's columns, if not its levels' indicators */
 } zi_value;
 
 /* One part of the formula, with its fixed terms as columns. */
@@ -93,6 +95,12 @@ zic_status zi_frame_numbers(zi_frame *frame, const zi_node *node, zi_role role,
 zic_status zi_frame_constant(zi_frame *frame, const zi_node *node, double absent, double *value);
 
 /* learnt.c: functions whose constants come from the fitted rows. */
+
+/* Stores a call's constants while the recipe learns, and otherwise reads them. */
+zic_status zi_frame_keep(zi_frame *frame, const zi_node *call, double *constants, int64_t count);
+
+/* Makes a value of `width` columns of zeros, numbered if several. The caller checks the pool. */
+double **zi_frame_new_columns(zi_frame *frame, int64_t width, zi_value *value);
 
 zic_status zi_frame_scale(zi_frame *frame, const zi_node *call, zi_role role, zi_numbers *numbers);
 

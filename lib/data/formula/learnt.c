@@ -7,8 +7,10 @@ enum {
     HIGHEST_DEGREE = 25
 };
 
-/* Stores a call's constants while the recipe learns, and otherwise reads them. */
-static zic_status keep(zi_frame *frame, const zi_node *call, double *constants, int64_t count)
+/* A polynomial with less than this share of the line's norm is rounding error. */
+static const double least_new_norm = 1e-7;
+
+zic_status zi_frame_keep(zi_frame *frame, const zi_node *call, double *constants, int64_t count)
 {
     const char *label = zi_node_label(frame->pool, call);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
@@ -21,6 +23,16 @@ static zic_status keep(zi_frame *frame, const zi_node *call, double *constants, 
                        label);
     zi_copy(constants, known->numbers, count);
     return ZIC_OK;
+}
+
+double **zi_frame_new_columns(zi_frame *frame, int64_t width, zi_value *value)
+{
+    double **columns = ZI_NEW(frame->pool, double *, width);
+    for (int64_t k = 0; columns && k < width; k++)
+        columns[k] = ZI_NEW(frame->pool, double, frame->rows);
+    *value = (zi_value){
+        .width = width, .columns = (const double *const *)columns, .numbered = width > 1};
+    return columns;
 }
 
 static double weight_of(const zi_frame *frame, int64_t row)
@@ -82,7 +94,7 @@ zic_status zi_frame_summary(zi_frame *frame, const zi_node *call, zi_role role, 
                      : norm_about(frame, x, &of, of.mean) / sqrt(of.total - 1);
     }
     *numbers = (zi_numbers){{value, 0}};
-    return keep(frame, call, value, 1);
+    return zi_frame_keep(frame, call, value, 1);
 }
 
 static bool is_word(const zi_node *node, const char *word)
@@ -110,7 +122,7 @@ zic_status zi_frame_scale(zi_frame *frame, const zi_node *call, zi_role role, zi
             return ZI_FRAME_FAIL(frame, call,
                                  "this has no spread to scale by in the rows that are fitted");
     }
-    ZI_CHECK(keep(frame, call, constants, 2));
+    ZI_CHECK(zi_frame_keep(frame, call, constants, 2));
     double *target = numbers->owned ? numbers->owned : ZI_NEW_RAW(frame->pool, double, frame->rows);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     for (int64_t i = 0; i < frame->rows; i++)
@@ -130,7 +142,7 @@ static zic_status orthonormalise(zi_frame *frame, const zi_node *call, const dou
         a[0] = of.mean;
         b[0] = sqrt(of.total);
     } else {
-        ZI_CHECK(keep(frame, call, constants, 2 * degree + 1));
+        ZI_CHECK(zi_frame_keep(frame, call, constants, 2 * degree + 1));
     }
     for (int64_t k = 0; k < degree; k++) {
         double squares = 0, moment = 0;
@@ -145,14 +157,14 @@ static zic_status orthonormalise(zi_frame *frame, const zi_node *call, const dou
             b[k + 1] = sqrt(squares);
             if (k + 1 < degree)
                 a[k + 1] = a[0] + moment / squares;
-            if (!(b[k + 1] > 1e-7 * b[1] && isfinite(squares)))
+            if (!(b[k + 1] > least_new_norm * b[1] && isfinite(squares)))
                 return ZI_FRAME_FAIL(frame, call,
                                      "the degree must be less than the number of distinct values");
         }
         for (int64_t i = 0; i < frame->rows; i++)
             q[k][i] /= b[k + 1];
     }
-    return frame->references ? keep(frame, call, constants, 2 * degree + 1) : ZIC_OK;
+    return frame->references ? zi_frame_keep(frame, call, constants, 2 * degree + 1) : ZIC_OK;
 }
 
 zic_status zi_frame_poly(zi_frame *frame, const zi_node *call, zi_value *value)
@@ -170,11 +182,8 @@ zic_status zi_frame_poly(zi_frame *frame, const zi_node *call, zi_value *value)
     ZI_CHECK(zi_frame_numbers(frame, arguments[0], ZI_ROLE_FIXED, &numbers));
     const double *x = numbers.vector.data;
     int64_t width = (int64_t)degree;
-    double **q = ZI_NEW(frame->pool, double *, width);
-    for (int64_t k = 0; q && k < width; k++)
-        q[k] = ZI_NEW_RAW(frame->pool, double, frame->rows);
+    double **q = zi_frame_new_columns(frame, width, value);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
-    *value = (zi_value){.width = width, .columns = (const double *const *)q, .numbered = width > 1};
     if (raw == 0)
         return orthonormalise(frame, call, x, width, q);
     for (int64_t k = 0; k < width; k++)

@@ -3,6 +3,8 @@
 
 #include "data/number.h"
 
+#include <math.h>
+
 enum {
     LOOSEST = 1,
     SIGN_PRECEDENCE = 9
@@ -144,6 +146,18 @@ static zic_status close_parenthesis(parser *self, const char *open)
     return ZIC_OK;
 }
 
+/* Words that name no column: the contrasts in C(f, sum), and Inf among the breaks of cut(). */
+static void mark_literals(const zi_node *call, zi_node *node)
+{
+    bool is_infinity = node->kind == ZI_NODE_NAME && strcmp(node->text, "Inf") == 0;
+    if (zi_node_is_call(call, "cut") ? is_infinity : node->kind == ZI_NODE_NAME) {
+        node->kind = ZI_NODE_NUMBER;
+        node->number = is_infinity ? INFINITY : NAN;
+    }
+    for (zi_node *child = node->first; child; child = child->next)
+        mark_literals(call, child);
+}
+
 static zic_status parse_arguments(parser *self, zi_node *call)
 {
     const char *open = self->at++;
@@ -157,6 +171,8 @@ static zic_status parse_arguments(parser *self, zi_node *call)
             ZI_CHECK(parse_nested(self, LOOSEST, last));
             (*last)->keyword = keyword;
         }
+        if (call->count > 0 && (zi_node_is_call(call, "C") || zi_node_is_call(call, "cut")))
+            mark_literals(call, *last);
         more = peek(self) == ',';
         self->at += more;
     }

@@ -1,5 +1,5 @@
 /* The value of each variable, and the levels of those that are factors. */
-#include "data/formula/frame.h"
+#include "data/formula/bases.h"
 #include "data/levels.h"
 
 #include <math.h>
@@ -7,7 +7,8 @@
 static bool is_factor_call(const zi_node *node)
 {
     return zi_node_is_call(node, "factor") || zi_node_is_call(node, "as.factor") ||
-           zi_node_is_call(node, "relevel");
+           zi_node_is_call(node, "relevel") || zi_node_is_call(node, "ordered") ||
+           zi_node_is_call(node, "C");
 }
 
 const zi_node *zi_factor_source(const zi_node *node)
@@ -60,6 +61,10 @@ static zic_status read_order(const zi_frame *frame, const zi_node *call, const z
 
 static zic_status draft_levels(zi_frame *frame, const zi_node *node, zi_role role, draft *found)
 {
+    if (zi_node_is_call(node, "cut"))
+        return zi_frame_cut(frame, node, role, &found->levels);
+    if (zi_node_is_call(node, "C") && node->first)
+        return draft_levels(frame, node->first, role, found);
     if (is_factor_call(node)) {
         bool relevel = zi_node_is_call(node, "relevel");
         const zi_node *arguments[2];
@@ -234,7 +239,7 @@ static zic_status settle(zi_frame *frame, const draft *found, zi_role role, zi_l
 /* Whether a fixed variable is a factor before anything is evaluated. */
 static zic_status is_factor(zi_frame *frame, const zi_node *node, const char *label, bool *factor)
 {
-    *factor = is_factor_call(node);
+    *factor = is_factor_call(node) || zi_node_is_call(node, "cut");
     if (node->kind != ZI_NODE_NAME)
         return ZIC_OK;
     *factor = zi_registry_get(&frame->recipe->memory[ZI_ROLE_FIXED], label) != NULL;
@@ -251,6 +256,8 @@ static zic_status compute(zi_frame *frame, const zi_node *node, const char *labe
     draft found = {0};
     if (role == ZI_ROLE_FIXED && zi_node_is_call(node, "poly"))
         return zi_frame_poly(frame, node, value);
+    if (role == ZI_ROLE_FIXED && (zi_node_is_call(node, "ns") || zi_node_is_call(node, "bs")))
+        return zi_frame_spline(frame, node, value);
     if (role == ZI_ROLE_FIXED)
         ZI_CHECK(is_factor(frame, node, label, &as_levels));
     if (as_levels) {
@@ -267,7 +274,8 @@ static zic_status compute(zi_frame *frame, const zi_node *node, const char *labe
         ZI_CHECK(levels_of_numbers(frame, &numbers, &found.levels));
     }
     found.levels.name = label;
-    return settle(frame, &found, role, &value->levels);
+    ZI_CHECK(settle(frame, &found, role, &value->levels));
+    return role == ZI_ROLE_FIXED ? zi_frame_contrasts(frame, node, value) : ZIC_OK;
 }
 
 zic_status zi_frame_value(zi_frame *frame, const zi_node *node, zi_role role, bool as_levels,

@@ -1,0 +1,105 @@
+/* C(f, sum), C(f, helmert), C(f, poly) and ordered(f), with R's columns and names. */
+#include "data/formula/bases.h"
+#include "linalg/dense.h"
+
+/* These columns are dense, and polynomials cost the cube of their number. */
+enum {
+    MOST_LEVELS = 1000
+};
+
+/* Each fills the n by n - 1 matrix c, which starts as zeros. */
+
+static void fill_sum(int64_t n, double *c)
+{
+    for (int64_t j = 0; j < n - 1; j++) {
+        c[j * n + j] = 1;
+        c[j * n + n - 1] = -1;
+    }
+}
+
+static void fill_helmert(int64_t n, double *c)
+{
+    for (int64_t j = 0; j < n - 1; j++) {
+        zi_fill(c + j * n, -1, j + 1);
+        c[j * n + j + 1] = (double)(j + 1);
+    }
+}
+
+/* Orthonormal polynomials in the levels' ranks. Each is made orthogonal to all before it, since
+ * the three-term recurrence alone loses that at high degrees. */
+static void fill_polynomial(int64_t n, double *c)
+{
+    for (int64_t j = 0; j < n - 1; j++) {
+        double *column = c + j * n, mean = 0;
+        for (int64_t i = 0; i < n; i++) {
+            column[i] = ((double)i - (double)(n - 1) / 2) * (j > 0 ? column[i - n] : 1);
+            mean += column[i] / (double)n;
+        }
+        for (int64_t i = 0; i < n; i++)
+            column[i] -= mean;
+        for (const double *earlier = c; earlier < column; earlier += n)
+            zi_axpy(n, -zi_dot(n, earlier, column), earlier, column);
+        double norm = zi_norm(n, column);
+        for (int64_t i = 0; i < n; i++)
+            column[i] /= norm;
+    }
+}
+
+typedef struct {
+    const char *name;
+    void (*fill)(int64_t n, double *c); /* NULL for a factor's own coding */
+} contrast;
+
+static const contrast contrasts[] = {
+    {"poly", fill_polynomial}, {"sum", fill_sum}, {"helmert", fill_helmert}, {"treatment"}};
+static const contrast *const polynomial = contrasts;
+
+static zic_status find_contrast(zi_frame *frame, const zi_node *call, const contrast **found)
+{
+    static const char prefix[] = "contr.";
+    const zi_node *arguments[2];
+    ZI_CHECK(
+        zi_frame_arguments(frame, call, (const char *[]){"object", "contr", NULL}, 2, arguments));
+    const char *name = arguments[1]->first == NULL && arguments[1]->text ? arguments[1]->text : "";
+    name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    for (*found = contrasts; *found < contrasts + ZI_LENGTH(contrasts); ++*found)
+        if (strcmp((*found)->name, name) == 0)
+            return ZIC_OK;
+    return ZI_FRAME_FAIL(frame, arguments[1],
+                         "the contrasts must be sum, poly, helmert or treatment");
+}
+
+static const char *const *name_degrees(zi_pool *pool, int64_t width)
+{
+    static const char *const first[] = {".L", ".Q", ".C"};
+    const char **names = ZI_NEW(pool, const char *, width);
+    for (int64_t j = 0; j < width && !pool->failed; j++)
+        names[j] = j < ZI_LENGTH(first) ? first[j] : zi_pool_format(pool, "^%d", (int)j + 1);
+    return names;
+}
+
+zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *factor)
+{
+    const contrast *chosen = zi_node_is_call(node, "ordered") ? polynomial : NULL;
+    if (zi_node_is_call(node, "C"))
+        ZI_CHECK(find_contrast(frame, node, &chosen));
+    int64_t n = factor->levels.count;
+    if (chosen == NULL || chosen->fill == NULL)
+        return ZIC_OK;
+    if (n > MOST_LEVELS)
+        return ZI_FRAME_FAIL(frame, node, "these contrasts take at most %d levels, not %lld",
+                             MOST_LEVELS, (long long)n);
+    zi_value *coded = ZI_NEW(frame->pool, zi_value, 1);
+    double *matrix = ZI_NEW(frame->pool, double, n *(n - 1));
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    double **columns = zi_frame_new_columns(frame, n - 1, coded);
+    coded->suffixes = chosen == polynomial ? name_degrees(frame->pool, n - 1) : NULL;
+    coded->numbered = true;
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    chosen->fill(n, matrix);
+    for (int64_t j = 0; j < n - 1; j++)
+        for (int64_t i = 0; i < frame->rows; i++)
+            columns[j][i] = matrix[j * n + zi_max(factor->levels.codes[i] + 1, 0)];
+    factor->contrasts = coded;
+    return ZIC_OK;
+}
