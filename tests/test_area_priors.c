@@ -140,6 +140,14 @@ static void bym2_matches_its_eigenvalues(void **state)
     check(ZIC_FIELD_BYM2, 25, 0.2, 0.9);
 }
 
+/* The first is R-INLA's default. */
+static void bym2_takes_any_probability(void **state)
+{
+    check(ZIC_FIELD_BYM2, 3, 0.5, 0.5);
+    check(ZIC_FIELD_BYM2, 10, 0.5, 0.5);
+    check(ZIC_FIELD_BYM2, 3, 0.5, 0.2);
+}
+
 /* The larger graph is factorised, not diagonalised. */
 static void car_matches_its_eigenvalues(void **state)
 {
@@ -149,7 +157,7 @@ static void car_matches_its_eigenvalues(void **state)
 
 static void impossible_statements_are_refused(void **state)
 {
-    static const double refused[][2] = {{0, 0.5}, {1, 0.5}, {-1, 0.5}, {2, 0.5}, {0.9, 0.1}};
+    static const double refused[][2] = {{0, 0.5}, {1, 0.5}, {-1, 0.5}, {2, 0.5}};
     fixture f;
     zi_scalar_prior prior;
     set_up(&f, ZIC_FIELD_BYM2, 3);
@@ -162,5 +170,5 @@ static void impossible_statements_are_refused(void **state)
     zi_pool_free(&f.pool);
 }
 
-TEST_MAIN(TEST(bym2_matches_its_eigenvalues), TEST(car_matches_its_eigenvalues),
-          TEST(impossible_statements_are_refused))
+TEST_MAIN(TEST(bym2_matches_its_eigenvalues), TEST(bym2_takes_any_probability),
+          TEST(car_matches_its_eigenvalues), TEST(impossible_statements_are_refused))

@@ -1,5 +1,6 @@
 sources += files(
   'assembly.c',
+  'column_summary.c',
   'confounding.c',
   'folding.c',
   'joint_prior.c',

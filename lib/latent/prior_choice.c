@@ -1,4 +1,5 @@
 /* Chooses each parameter's prior: the narrowest of the user's rules, or else the default. */
+#include "latent/column_summary.h"
 #include "latent/joint_prior.h"
 #include "likelihood/problem.h"
 #include "terms/field.h"
@@ -7,14 +8,19 @@
 
 /* The prior standard deviation of a change in a predictor between two typical rows. */
 static const double typical_change = 2.5;
+/* No one scale suits a long-tailed column, so its slope's prior has a long tail too: Student's t
+ * with the fewest degrees of freedom that leave a finite variance. */
+static const double long_tail_df = 3;
+/* These keep a zero part's probability, and a family's shape, off the ends of their ranges. */
 static const double zero_intercept_sd = 2, shape_sd = 1.5;
-
-/* One of the user's columns, over the rows fitted. */
-typedef struct {
-    double mean, squares; /* about `level` until finished */
-    double level, other, weight;
-    bool many_valued;
-} column_summary;
+/* A spread is unlikely to move a predictor by more than this: a factor of 20 in a mean. */
+static const double large_spread = 3, unlikely = 0.05;
+/* P(rho > 0) for an autocorrelation, and P(dependence is weak) for a spatial proportion. */
+static const double positive_autocorrelation = 0.75, weak_dependence_probability = 2.0 / 3;
+/* LKJ's eta: the least whole value at which correlations of 1 and -1 have no density. */
+static const double correlation_shape = 2;
+/* Sums of exp() stay finite below this. */
+static const double most_exponent = 600;
 
 typedef struct {
     zi_prior *prior;
@@ -25,48 +31,11 @@ typedef struct {
     double *form; /* scratch for a linear form in one part */
 } chooser;
 
-static void observe(column_summary *column, double x, double weight)
+/* Without an intercept, a column's distance from 0 matters too. */
+static double typical_distance(const zi_column_summary *column, bool has_intercept)
 {
-    if (column->weight == 0)
-        column->level = column->other = x;
-    if (x != column->level) {
-        column->many_valued |= column->other != column->level && x != column->other;
-        column->other = x;
-    }
-    column->weight += weight;
-    column->mean += weight * (x - column->level);
-    column->squares += weight * (x - column->level) * (x - column->level);
-}
-
-static void summarise_group(const zi_blocked_rows *model, const zi_column_group *group,
-                            column_summary *columns)
-{
-    for (int64_t b = 0; b < model->block_count; b++) {
-        const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-        for (int i = 0; i < model->blocks[b].count; i++) {
-            int64_t row = model->source[b * ZI_BLOCK + i];
-            int32_t code = group->codes ? group->codes[row] : 0;
-            if (code >= 0)
-                observe(&columns[code], zi_vector_at(group->values, row, 1), weight[i]);
-        }
-    }
-    double total = model->totals.weight;
-    for (column_summary *column = columns; column < columns + group->width; column++) {
-        if (group->codes && total - column->weight > 1e-9 * total)
-            observe(column, 0, total - column->weight);
-        double gap = column->mean / total;
-        column->squares = fmax(column->squares / total - gap * gap, 0);
-        column->mean = column->level + gap;
-    }
-}
-
-/* The distance between two typical rows: a two-valued column's gap, or two standard deviations
- * (Gelman and others 2008). Without an intercept the distance from 0 matters too. */
-static double typical_distance(const column_summary *column, bool has_intercept)
-{
-    double gap =
-        column->many_valued ? 2 * sqrt(column->squares) : fabs(column->other - column->level);
-    return has_intercept && gap > 0 ? gap : fmax(gap, fabs(column->mean));
+    return has_intercept && column->distance > 0 ? column->distance
+                                                 : fmax(column->distance, fabs(column->centre));
 }
 
 /* A parameter, as rules see it. A matrix's correlations answer to each other's names. */
@@ -142,7 +111,7 @@ static zic_status add_factor(chooser *self, zi_prior_factor factor, const zi_pri
     ZI_REQUIRE(zi_scalar_prior_init(&factor.scalar, law, domain, factor.scalar.distance),
                "the prior %s(%g, %g) cannot apply to `%s`, as it has no mass on its range; a pc "
                "prior needs u > 0; for an autocorrelation alpha > sqrt((1 - u) / 2), and at uneven "
-               "times beta instead; for CAR and BYM2 u < 1, and for BYM2 an alpha above about u",
+               "times beta instead; for CAR and BYM2 u < 1",
                zi_prior_kinds[law->kind].name, law->at[0], law->at[1], factor.name);
     self->prior->factors[self->prior->factor_count++] = factor;
     return ZIC_OK;
@@ -168,20 +137,23 @@ static double exposure_spread(const zi_blocked_rows *model)
     for (int64_t b = 0; b < model->block_count; b++)
         for (int i = 0; i < model->blocks[b].count; i++)
             sum += zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT)[i] *
-                   exp(fmin(zi_blocked_rows_column(model, b, column)[i] - mean, 600));
+                   exp(fmin(zi_blocked_rows_column(model, b, column)[i] - mean, most_exponent));
     return log(sum / model->totals.weight);
 }
 
 /* `start` is the user's coefficient in a model that has the counts' level and no slopes. */
 static zi_prior_law default_coefficient(const chooser *self, int predictor, bool is_intercept,
-                                        const column_summary *column, double start)
+                                        const zi_column_summary *column, double start)
 {
     const zi_totals *totals = &self->model->totals;
     bool has_intercept = self->model->basis.parts[predictor].has_intercept;
-    if (!is_intercept)
-        return (zi_prior_law){ZIC_PRIOR_NORMAL,
-                              {has_intercept || predictor != ZI_COUNT ? 0 : start,
-                               typical_change / typical_distance(column, has_intercept)}};
+    if (!is_intercept) {
+        double location = has_intercept || predictor != ZI_COUNT ? 0 : start;
+        double scale = typical_change / typical_distance(column, has_intercept);
+        return column->long_tailed
+                   ? (zi_prior_law){ZIC_PRIOR_STUDENT_T, {long_tail_df, location, scale}}
+                   : (zi_prior_law){ZIC_PRIOR_NORMAL, {location, scale}};
+    }
     switch (predictor) {
     case ZI_COUNT:
         return (zi_prior_law){
@@ -191,15 +163,16 @@ static zi_prior_law default_coefficient(const chooser *self, int predictor, bool
         return (zi_prior_law){ZIC_PRIOR_NORMAL,
                               {0 - totals->offset[ZI_ZERO] / totals->weight, zero_intercept_sd}};
     case ZI_DISPERSION:
-        return (zi_prior_law){ZIC_PRIOR_PC,
-                              {3 * exp(totals->offset[ZI_DISPERSION] / totals->weight / 2), 0.05}};
+        return (zi_prior_law){
+            ZIC_PRIOR_PC,
+            {large_spread * exp(totals->offset[ZI_DISPERSION] / totals->weight / 2), unlikely}};
     default:
         return (zi_prior_law){ZIC_PRIOR_NORMAL, {0, shape_sd}};
     }
 }
 
 static zic_status add_coefficient(chooser *self, int predictor, int64_t j, const char *name,
-                                  const column_summary *columns, const double *start,
+                                  const zi_column_summary *columns, const double *start,
                                   zic_error **error)
 {
     const zi_standardisation *basis = &self->model->basis;
@@ -211,7 +184,7 @@ static zic_status add_coefficient(chooser *self, int predictor, int64_t j, const
     const zi_prior_rule *rule = find_rule(self, &parameter);
     if (basis->aliased[part->first + j])
         return ZIC_OK;
-    const column_summary *column = &columns[part->column[j]];
+    const zi_column_summary *column = &columns[part->column[j]];
     zi_prior_factor factor = {parameter.part, name,
                               is_intercept && !(rule && rule->parameter_class == ZIC_CLASS_COEF),
                               rule ? rule->law
@@ -220,9 +193,11 @@ static zic_status add_coefficient(chooser *self, int predictor, int64_t j, const
     zi_fill(self->form, 0, part->width);
     add_to_form(self, part, j, factor.centred ? column->mean : 1);
     self->prior->log_jacobian += log(fabs(self->form[j]));
+    /* The default is about the pooled rate, which says little of a point that few rows are near. */
     for (int64_t k = 1; factor.centred && k < part->width; k++)
         if (!basis->aliased[part->first + k])
-            add_to_form(self, part, k, columns[part->column[k]].mean);
+            add_to_form(self, part, k,
+                        rule ? columns[part->column[k]].mean : columns[part->column[k]].centre);
     bool is_theta = rule ? rule->parameter_class == ZIC_CLASS_THETA
                          : is_intercept && predictor == ZI_DISPERSION;
     return add_factor(self, factor, &factor.stated, is_theta ? ZI_DOMAIN_THETA : ZI_DOMAIN_REAL,
@@ -234,10 +209,9 @@ static zic_status add_part(chooser *self, const zic_design *design, int predicto
 {
     const zi_design_part *source = zi_predictor_part(design, predictor);
     const zi_standardised_part *part = &self->model->basis.parts[predictor];
-    column_summary *columns = ZI_NEW(self->pool, column_summary, part->width);
+    zi_column_summary *columns = ZI_NEW(self->pool, zi_column_summary, part->width);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
-    for (int64_t g = 0, first = 0; first < part->width; first += source->groups[g++].width)
-        summarise_group(self->model, &source->groups[g], columns + first);
+    ZI_CHECK(zi_summarise_columns(self->model, source, part->width, columns, error));
     for (int64_t j = 0; j < part->width; j++)
         ZI_CHECK(add_coefficient(self, predictor, j,
                                  predictor == ZI_SHAPE ? "(Shape)" : source->names[part->column[j]],
@@ -269,11 +243,17 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
         int parameter_class, domain;
         zi_prior_law law;
     } roles[] = {
-        [ZI_HYPER_SD] = {ZIC_CLASS_SD, ZI_DOMAIN_SD, {ZIC_PRIOR_PC, {3 * hyper->scale, 0.05}}},
+        [ZI_HYPER_SD] = {ZIC_CLASS_SD,
+                         ZI_DOMAIN_SD,
+                         {ZIC_PRIOR_PC, {large_spread * hyper->scale, unlikely}}},
         [ZI_HYPER_RANGE] = {ZIC_CLASS_RANGE, ZI_DOMAIN_RANGE, {ZIC_PRIOR_PC, {hyper->scale, 0.5}}},
         [ZI_HYPER_PROPORTION] = {ZIC_CLASS_RHO, ZI_DOMAIN_UNIT, {ZIC_PRIOR_BETA, {1, 1}}},
-        [ZI_HYPER_AUTOCORRELATION] = {ZIC_CLASS_RHO, ZI_DOMAIN_SIGNED, {ZIC_PRIOR_PC, {0, 0.75}}},
-        [ZI_HYPER_CORRELATION] = {ZIC_CLASS_COR, ZI_DOMAIN_SIGNED, {ZIC_PRIOR_LKJ, {2}}},
+        [ZI_HYPER_AUTOCORRELATION] = {ZIC_CLASS_RHO,
+                                      ZI_DOMAIN_SIGNED,
+                                      {ZIC_PRIOR_PC, {0, positive_autocorrelation}}},
+        [ZI_HYPER_CORRELATION] = {ZIC_CLASS_COR,
+                                  ZI_DOMAIN_SIGNED,
+                                  {ZIC_PRIOR_LKJ, {correlation_shape}}},
     };
     bool in_matrix = hyper->role == ZI_HYPER_CORRELATION;
     subject parameter = {roles[hyper->role].parameter_class, hyper->part, hyper->name, term->hypers,
@@ -283,10 +263,12 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
                               rule ? rule->law : roles[hyper->role].law};
     if (rule == NULL || rule->law.kind == ZIC_PRIOR_PC)
         ZI_CHECK(find_distance(self, term, hyper, &factor.scalar.distance, error));
-    /* A proportion stays uniform only where this prior does not exist. */
-    zi_prior_law weak_dependence = {ZIC_PRIOR_PC, {hyper->scale, 2.0 / 3}};
-    if (rule == NULL && zi_scalar_prior_init(&factor.scalar, &weak_dependence, ZI_DOMAIN_UNIT,
-                                             factor.scalar.distance))
+    /* A proportion stays uniform only where this prior would not favour independence. */
+    zi_prior_law weak_dependence = {ZIC_PRIOR_PC, {hyper->scale, weak_dependence_probability}};
+    if (rule == NULL &&
+        zi_scalar_prior_init(&factor.scalar, &weak_dependence, ZI_DOMAIN_UNIT,
+                             factor.scalar.distance) &&
+        factor.scalar.rate > 0)
         factor.stated = weak_dependence;
     double shape = factor.stated.at[0] + hyper->scale;
     self->form[0] = 1;

@@ -3,8 +3,12 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+enum {
+    BISECTIONS = 100 /* more than a double has digits */
+};
+
 /* Within these GSL's t distribution takes no path that can fail. */
-static const double least_df = 0.1, most_df = 1000;
+static const double least_df = 0.1, most_df = 1000, most_t = 1e100;
 
 const zi_prior_kind zi_prior_kinds[ZI_PRIOR_KINDS] = {
     [ZIC_PRIOR_NORMAL] = {"normal", 2, "a mean and a positive standard deviation"},
@@ -49,7 +53,7 @@ static double upper_tail(const zi_prior_law *law, double x)
 {
     if (law->kind == ZIC_PRIOR_NORMAL)
         return erfc((x - law->at[0]) / law->at[1] * M_SQRT1_2) / 2;
-    return gsl_cdf_tdist_Q(fmin(fmax((x - law->at[1]) / law->at[2], -1e100), 1e100), law->at[0]);
+    return gsl_cdf_tdist_Q(fmin(fmax((x - law->at[1]) / law->at[2], -most_t), most_t), law->at[0]);
 }
 
 static double log_mass(const zi_prior_law *law, int domain)
@@ -67,19 +71,29 @@ static double distance_power(int domain)
     return domain == ZI_DOMAIN_SD ? 1 : domain == ZI_DOMAIN_RANGE ? -1 : -0.5;
 }
 
-/* Binds an exponential on d up to `greatest`, with P(d < distance) = alpha, and returns its log
- * constant. NaN if no positive rate gives that. */
+/* P(d < distance) under an exponential density that is cut off at `greatest`. */
+static double truncated_mass(double rate, double distance, double greatest)
+{
+    return rate < 0 ? 1 - expm1(rate * (greatest - distance)) / expm1(rate * greatest)
+                    : expm1(-rate * distance) / expm1(-rate * greatest);
+}
+
+/* Finds the rate that gives P(d < distance) = alpha, and returns the density's log constant. On a
+ * bounded range an alpha below distance / greatest has a negative rate, as R-INLA's default for
+ * BYM2, pc(0.5, 0.5), has on most graphs. */
 static double bind_truncated(zi_scalar_prior *prior, double distance, double greatest, double alpha)
 {
-    if (!(distance > 0 && alpha > distance / greatest))
+    if (!(distance > 0 && distance < greatest))
         return NAN;
-    double low = 0, high = -log1p(-alpha) / distance;
-    for (int round = 0; round < 100; round++) {
-        double rate = (low + high) / 2;
-        *(expm1(-rate * distance) / expm1(-rate * greatest) < alpha ? &low : &high) = rate;
+    /* The rates that would give alpha without the cut, from either end, bracket the answer. */
+    bool rising = alpha < distance / greatest;
+    double low = rising ? log(alpha) / (greatest - distance) : 0;
+    double high = rising ? 0 : -log1p(-alpha) / distance;
+    for (int round = 0; round < BISECTIONS; round++) {
+        prior->rate = (low + high) / 2;
+        *(truncated_mass(prior->rate, distance, greatest) < alpha ? &low : &high) = prior->rate;
     }
-    prior->rate = high;
-    return log(high / -expm1(-high * greatest));
+    return log(prior->rate / -expm1(-prior->rate * greatest));
 }
 
 static double bind_complexity(zi_scalar_prior *prior)
@@ -88,7 +102,7 @@ static double bind_complexity(zi_scalar_prior *prior)
     const zi_distance_table *distance = prior->distance;
     /* An autocorrelation's distance from 1 is sqrt(1 - rho) (Sorbye and Rue 2017). */
     if (prior->domain == ZI_DOMAIN_SIGNED)
-        return bind_truncated(prior, sqrt(1 - u), M_SQRT2, alpha);
+        return alpha > sqrt((1 - u) / 2) ? bind_truncated(prior, sqrt(1 - u), M_SQRT2, alpha) : NAN;
     if (prior->domain == ZI_DOMAIN_UNIT)
         return distance && u > 0 && u < 1
                    ? bind_truncated(prior, zi_distance_at(distance, log(u / (1 - u))).d,

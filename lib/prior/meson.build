@@ -1,4 +1,5 @@
 sources += files(
   'distance.c',
   'distribution.c',
+  'robust_scale.c',
 )
