@@ -31,6 +31,28 @@ int32_t zic_fit_effect_part(const zic_fit *fit, int64_t index);
 zic_status zic_fit_effects(const zic_fit *fit, double *estimate, double *se, int64_t length,
                            zic_error **error);
 
+/* The number of a fit's latent terms. Their effects come in this order. */
+int64_t zic_fit_latent_count(const zic_fit *fit);
+
+/* A latent term as it was stated, such as "(1 + t | id)"; NULL if there is no such term. */
+const char *zic_fit_latent_label(const zic_fit *fit, int64_t term);
+
+/* 1 if a term is exchangeable, as groups are, so that predictions may average over it or draw it
+ * anew. 0 if it is structural, as a trend or a field is; -1 if there is no such term. */
+int32_t zic_fit_latent_is_exchangeable(const zic_fit *fit, int64_t term);
+
+/* The index of a term's first effect; -1 if there is no such term. */
+int64_t zic_fit_latent_first_effect(const zic_fit *fit, int64_t term);
+
+/* The order n of a term's covariance matrix; -1 if there is no such term. For (effects | groups) it
+ * is the number of effects in one group, and for any other term that of all its effects. */
+int64_t zic_fit_latent_covariance_order(const zic_fit *fit, int64_t term);
+
+/* Copies the covariance matrix that the model gives a term's first n effects, at the estimated
+ * hyperparameters. This is not the covariance of their errors. `length` is n * n. */
+zic_status zic_fit_latent_covariance(const zic_fit *fit, int64_t term, double *covariance,
+                                     int64_t length, zic_error **error);
+
 /* The number of nodes for each effect that a fit by quadrature ended with; 0 for other methods. */
 int32_t zic_fit_quadrature_nodes(const zic_fit *fit);
 

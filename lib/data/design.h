@@ -54,11 +54,16 @@ typedef struct {
     const int32_t *codes;  /* may be negative in incomplete rows, and only there */
 } zi_levels;
 
+/* The kind of the terms that a formula writes as (effects | groups). */
+#define ZI_GROUPED_KIND_NAME "grouped"
+
 /* One factor of a latent term, such as `id` in (1 | id), or car(area) in car(area):ar1(t). */
 typedef struct {
-    const char *kind; /* "grouped", or the function's name in the formula */
-    zi_levels levels; /* for kinds that take one variable */
-    zi_vector x, y;   /* for kinds that take coordinates */
+    const char *kind;    /* the name of a zi_term_kind */
+    zi_levels levels;    /* of its one variable; for coordinates, only their names */
+    zi_vector x, y;      /* for kinds that take coordinates */
+    zi_levels groups;    /* g in ar1(t | g); without codes if there is no bar */
+    const void *options; /* what else the kind has read from its arguments; may be NULL */
 } zi_latent_factor;
 
 /* A latent effect enters one part, multiplied by a covariate (1 if there are no values). */
@@ -122,6 +127,9 @@ static inline double zi_observed_weight(const zic_design *design, int64_t row)
                : zi_vector_at(design->weights, row, 1);
 }
 
+/* Appends a column of one value for each row. The caller checks the pool. */
+void zi_design_part_append(zi_design_part *part, zi_pool *pool, const char *name, zi_vector values);
+
 /* Sets incomplete[i] for row first + i if anything but its response is missing. */
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
                                uint8_t *incomplete);
@@ -136,6 +144,10 @@ void zi_design_inherit(zic_design *design, const zic_design *parent);
  * pool or be the caller's. Rows with a negative code or a NaN in it become incomplete. */
 zic_status zi_design_add_latent(zic_design *design, const zi_latent_statement *statement,
                                 zic_error **error);
+
+/* The same, in place of the design's latent term number `term`. */
+zic_status zi_design_put_latent(zic_design *design, int64_t term,
+                                const zi_latent_statement *statement, zic_error **error);
 
 /* Copies a caller's indices, each negative or below `count`, as levels labelled 0, 1 and so on. */
 zic_status zi_design_index_levels(zic_design *design, const char *name, const int32_t *indices,

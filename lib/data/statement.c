@@ -4,6 +4,22 @@
 
 #include <math.h>
 
+void zi_design_part_append(zi_design_part *part, zi_pool *pool, const char *name, zi_vector values)
+{
+    zi_column_group *groups = ZI_NEW(pool, zi_column_group, part->group_count + 1);
+    const char **names = ZI_NEW(pool, const char *, part->width + 1);
+    if (pool->failed)
+        return;
+    for (int64_t g = 0; g < part->group_count; g++)
+        groups[g] = part->groups[g];
+    for (int64_t j = 0; j < part->width; j++)
+        names[j] = part->names[j];
+    groups[part->group_count++] = (zi_column_group){.values = values, .width = 1};
+    names[part->width++] = name;
+    part->groups = groups;
+    part->names = names;
+}
+
 static bool is_missing(const zi_latent_statement *statement, int64_t row)
 {
     bool missing = false;
@@ -17,9 +33,9 @@ static bool is_missing(const zi_latent_statement *statement, int64_t row)
     return missing;
 }
 
-/* Replaces or appends a statement. Derived designs may share the old arrays, so they are copied. */
-static zic_status put(zic_design *design, int64_t term, const zi_latent_statement *statement,
-                      zic_error **error)
+/* Derived designs may share the old arrays, so they are copied. */
+zic_status zi_design_put_latent(zic_design *design, int64_t term,
+                                const zi_latent_statement *statement, zic_error **error)
 {
     zi_pool *pool = &design->pool;
     int64_t count = zi_max(design->latent_count, term + 1);
@@ -49,7 +65,7 @@ zic_status zi_design_add_latent(zic_design *design, const zi_latent_statement *s
 {
     ZI_REQUIRE(design->recipe == NULL,
                "a design from a formula takes its latent terms from the formula");
-    return put(design, design->latent_count, statement, error);
+    return zi_design_put_latent(design, design->latent_count, statement, error);
 }
 
 zic_status zi_design_index_levels(zic_design *design, const char *name, const int32_t *indices,
@@ -80,50 +96,6 @@ zic_status zi_design_index_levels(zic_design *design, const char *name, const in
     }
     *levels = (zi_levels){zi_pool_string(pool, name), count, labels, numbers, codes};
     return ZI_POOL_STATUS(pool, error);
-}
-
-zic_status zic_design_add_grouping(zic_design *design, const char *name, const int32_t *groups,
-                                   int64_t stride, int64_t group_count, int64_t *term,
-                                   zic_error **error)
-{
-    ZI_REQUIRE_POINTER(design);
-    ZI_REQUIRE_POINTER(name);
-    ZI_REQUIRE_POINTER(groups);
-    ZI_REQUIRE_POINTER(term);
-    zi_latent_statement statement = {.factor_count = 1, .factors = {{"grouped"}}};
-    zi_levels *levels = &statement.factors[0].levels;
-    ZI_CHECK(zi_design_index_levels(design, name, groups, stride, group_count, levels, error));
-    statement.label = levels->name;
-    ZI_CHECK(zi_design_add_latent(design, &statement, error));
-    *term = design->latent_count - 1;
-    return ZIC_OK;
-}
-
-zic_status zic_design_add_group_effect(zic_design *design, int64_t term, int32_t part,
-                                       const char *name, const double *values, int64_t stride,
-                                       zic_error **error)
-{
-    ZI_REQUIRE_POINTER(design);
-    ZI_REQUIRE(design->recipe == NULL && term >= 0 && term < design->latent_count &&
-                   strcmp(design->latent[term].factors[0].kind, "grouped") == 0,
-               "`term` %lld does not come from zic_design_add_grouping", (long long)term);
-    ZI_REQUIRE(part >= 0 && part < ZI_DESIGN_PARTS, "`part` %d is not count, zero or dispersion",
-               part);
-    ZI_REQUIRE(name ? zi_is_utf8(name) : values == NULL, "a slope needs a `name`, in UTF-8");
-    ZI_REQUIRE(zi_is_addressable(design->rows, stride),
-               "a `stride` of %lld overflows with %lld rows", (long long)stride,
-               (long long)design->rows);
-    zi_pool *pool = &design->pool;
-    pool->failed = false;
-    zi_latent_statement statement = design->latent[term];
-    zi_latent_effect *effects = ZI_NEW(pool, zi_latent_effect, statement.effect_count + 1);
-    const char *copy = zi_pool_string(pool, name ? name : "(Intercept)");
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int k = 0; k < statement.effect_count; k++)
-        effects[k] = statement.effects[k];
-    effects[statement.effect_count++] = (zi_latent_effect){part, copy, {values, stride}};
-    statement.effects = effects;
-    return put(design, term, &statement, error);
 }
 
 int64_t zic_design_latent_count(const zic_design *design)

@@ -5,7 +5,6 @@
 
 #include "base/random.h"
 #include "linalg/dense.h"
-#include "terms/grouped/grouped.h"
 
 enum {
     SPARE_PROBES = 4
@@ -36,8 +35,7 @@ static void take_forms(const zi_terms *terms, int64_t t, const double *sums, int
 {
     const zi_term *term = &terms->terms[t];
     for (int64_t h = 0; h < term->hyper_count; h++) {
-        int i, j;
-        zi_grouped_place(term->block, h, &i, &j);
+        int i = term->hypers[h].row, j = term->hypers[h].column;
         double form = 0;
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e += term->block)
             form += sums[e + i] * sums[e + j];
@@ -73,7 +71,7 @@ zic_status zi_find_confounded(const zi_latent *latent, bool *confounded, zic_err
     const zi_terms *terms = latent->terms;
     int64_t entries = 0;
     for (int64_t t = 0; t < terms->count; t++)
-        entries += zi_term_is_root(&terms->terms[t]) ? terms->terms[t].hyper_count : 0;
+        entries += zi_term_has_factor_hypers(&terms->terms[t]) ? terms->terms[t].hyper_count : 0;
     if (entries < 2)
         return ZIC_OK;
     zic_status status;
@@ -88,13 +86,13 @@ zic_status zi_find_confounded(const zi_latent *latent, bool *confounded, zic_err
     for (int64_t r = 0; r < probes; r++) {
         probe_rows(latent, &random, sums);
         for (int64_t t = 0; t < terms->count; t++)
-            if (zi_term_is_root(&terms->terms[t]))
+            if (zi_term_has_factor_hypers(&terms->terms[t]))
                 take_forms(terms, t, sums, probes, forms + r);
     }
     int64_t rank = rank_without(terms, -1, forms, probes, basis);
     for (int64_t t = 0; rank < entries && t < terms->count; t++)
         confounded[t] =
-            zi_term_is_root(&terms->terms[t]) &&
+            zi_term_has_factor_hypers(&terms->terms[t]) &&
             rank - rank_without(terms, t, forms, probes, basis) < terms->terms[t].hyper_count;
 out:
     zi_pool_free(&pool);

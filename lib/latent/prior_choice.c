@@ -2,7 +2,6 @@
 #include "latent/column_summary.h"
 #include "latent/joint_prior.h"
 #include "likelihood/problem.h"
-#include "terms/field.h"
 
 #include <math.h>
 
@@ -219,19 +218,16 @@ static zic_status add_part(chooser *self, const zic_design *design, int predicto
     return ZIC_OK;
 }
 
-/* The distance of a spatial term's proportion from independence; NULL if `hyper` has none. A
- * product with time only multiplies it by a constant, which the rate undoes. */
+/* The distance of a proportion from independence; NULL if `hyper` has none. */
 static zic_status find_distance(chooser *self, const zi_term *term, const zi_hyper *hyper,
                                 const zi_distance_table **distance, zic_error **error)
 {
-    const zi_term *space = zi_product_space(term);
     *distance = NULL;
-    if (hyper->role != ZI_HYPER_PROPORTION || space->kind->distance == NULL ||
-        hyper - term->hypers >= space->hyper_count)
+    if (!hyper->has_distance)
         return ZIC_OK;
     zi_distance_table *table = ZI_NEW(self->pool, zi_distance_table, 1);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
-    ZI_CHECK(space->kind->distance(space, table, error));
+    ZI_CHECK(term->kind->distance(term, table, error));
     *distance = table->count > 0 ? table : NULL;
     return ZIC_OK;
 }
@@ -260,7 +256,9 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
                          in_matrix ? term->hyper_count : 0};
     const zi_prior_rule *rule = find_rule(self, &parameter);
     zi_prior_factor factor = {ZIC_PART_LATENT, hyper->name, hyper->centred,
-                              rule ? rule->law : roles[hyper->role].law};
+                              rule           ? rule->law
+                              : hyper->prior ? *hyper->prior
+                                             : roles[hyper->role].law};
     if (rule == NULL || rule->law.kind == ZIC_PRIOR_PC)
         ZI_CHECK(find_distance(self, term, hyper, &factor.scalar.distance, error));
     /* A proportion stays uniform only where this prior would not favour independence. */

@@ -5,48 +5,84 @@
 
 #include <math.h>
 
-static bool is_flagged_alone(const zic_fit *fit, int64_t j)
+static void add_notes(zic_fit *fit, const zi_term *term, const zi_limits *limits, int32_t *flags)
 {
-    for (int64_t k = 0; k < fit->size; k++)
-        if (k != j && fit->flags[k] != ZIC_FLAG_NONE && fit->flags[k] != ZIC_FLAG_ALIASED)
-            return false;
-    return true;
-}
-
-/* Any range far below the gaps between places gives the same likelihood, to rounding. That is a
- * plateau within the model, with every effect and variance in place, so the fit has converged. */
-static void explain_short_range(zic_fit *fit, int64_t j)
-{
-    zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                    "`%s` is far shorter than the gaps between the places, and any such range fits "
-                    "as well. The places vary independently, with no sign of spatial correlation.",
-                    fit->names[j]);
-    if (fit->outcome == ZIC_OUTCOME_BOUNDARY && is_flagged_alone(fit, j))
-        fit->outcome = ZIC_OUTCOME_CONVERGED;
-}
-
-bool zi_fit_explain_field_limit(zic_fit *fit, const zi_term *term, int64_t first, int64_t j)
-{
-    if (zi_field_kind(term) < 0)
-        return false;
-    const zi_hyper *hyper = &term->hypers[j - first];
-    double value = fit->estimate[j];
-    if (fit->flags[first] != ZIC_FLAG_NONE && fit->estimate[first] < 1e-2 * term->hypers[0].scale) {
-        if (j == first)
+    for (int64_t h = 0; h < term->hyper_count; h++) {
+        if (!limits->flagged[h] || flags[h] == ZIC_FLAG_NONE)
+            flags[h] = limits->flagged[h] ? ZIC_FLAG_BOUNDARY : ZIC_FLAG_NONE;
+        if (!limits->flagged[h] || term->kind->limits_are_ordinary)
+            continue;
+        zi_fit_reach_boundary(fit);
+        if (limits->notes[h] == NULL)
             zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                            "`%s` is 0: the counts vary no more than chance would make them. The "
-                            "likelihood and errors are those of the model without this field.",
-                            fit->names[j]);
-    } else if (hyper->role == ZI_HYPER_RANGE && value < hyper->scale) {
-        explain_short_range(fit, j);
-    } else if (hyper->role == ZI_HYPER_PROPORTION && fabs(value - round(value)) < 1e-2) {
-        zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                        "`%s` is %.0f. The likelihood and errors are those of that simpler model.",
-                        fit->names[j], value);
-    } else {
-        return false;
+                            "The likelihood is flat in `%s`: it is at a limit, or the rows "
+                            "cannot tell it from another parameter.",
+                            limits->names[h]);
+        else if (*limits->notes[h])
+            zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY, "%s", limits->notes[h]);
     }
-    return true;
+}
+
+static zic_status find_limits(zic_fit *fit, int64_t t, bool confounded, zi_pool *pool,
+                              zic_error **error)
+{
+    const zi_terms *terms = &fit->latent->terms;
+    const zi_term *term = &terms->terms[t];
+    int64_t first = fit->first[ZI_PREDICTORS] + terms->first_hyper[t];
+    double *se = ZI_NEW(pool, double, term->hyper_count);
+    zi_limits limits = {fit->latent->hyper + terms->first_hyper[t],
+                        fit->estimate + first,
+                        se,
+                        fit->names + first,
+                        ZI_NEW(pool, bool, term->hyper_count),
+                        ZI_NEW(pool, const char *, term->hyper_count)};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t h = 0; h < term->hyper_count; h++) {
+        limits.flagged[h] = fit->flags[first + h] != ZIC_FLAG_NONE;
+        for (int64_t k = 0; k < fit->rank; k++)
+            se[h] = hypot(se[h], fit->root[k * fit->size + first + h]);
+    }
+    zi_term_natural(term, limits.hyper, limits.natural);
+    if (term->kind->find_limits)
+        term->kind->find_limits(term, &limits, pool);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (confounded)
+        zi_fit_add_note(fit, ZIC_NOTE_NOT_IDENTIFIED,
+                        "The rows cannot determine the variances and correlations of `%s`: a "
+                        "slope's covariate is constant within groups or repeats another, or two "
+                        "terms share their groups. Other values fit as well as those shown, so "
+                        "simplify the term. The likelihood and the coefficients stand.",
+                        term->label);
+    else
+        add_notes(fit, term, &limits, fit->flags + first);
+    return ZIC_OK;
+}
+
+/* Whether some parameter is flagged, and each such is one whose limit is an ordinary result. */
+static bool has_only_ordinary_limits(const zic_fit *fit)
+{
+    const zi_terms *terms = &fit->latent->terms;
+    int64_t flagged = 0, ordinary = 0;
+    for (int64_t j = 0; j < fit->size; j++)
+        flagged += fit->flags[j] != ZIC_FLAG_NONE && fit->flags[j] != ZIC_FLAG_ALIASED;
+    for (int64_t t = 0; t < terms->count; t++)
+        for (int64_t h = terms->first_hyper[t]; h < terms->first_hyper[t + 1]; h++)
+            ordinary += terms->terms[t].kind->limits_are_ordinary &&
+                        fit->flags[fit->first[ZI_PREDICTORS] + h] != ZIC_FLAG_NONE;
+    return ordinary > 0 && ordinary == flagged;
+}
+
+zic_status zi_fit_find_term_limits(zic_fit *fit, const bool *confounded, zic_error **error)
+{
+    zic_status status = ZIC_OK;
+    zi_pool pool = {0};
+    for (int64_t t = 0; t < fit->latent->terms.count; t++)
+        ZI_TRY(find_limits(fit, t, confounded[t], &pool, error));
+    if (fit->outcome == ZIC_OUTCOME_BOUNDARY && has_only_ordinary_limits(fit))
+        fit->outcome = ZIC_OUTCOME_CONVERGED;
+out:
+    zi_pool_free(&pool);
+    return status;
 }
 
 void zi_fit_check_meshes(zic_fit *fit)

@@ -1,12 +1,12 @@
-/* What it means when a field's hyperparameter is flagged, or beyond what its mesh can show. */
+/* What it means when a hyperparameter is at a limit, or beyond what a mesh can show. */
 #pragma once
 
 #include "result/fit.h"
-#include "terms/term.h"
 
-/* Adds the note for the flagged parameter j of a term whose parameters start at `first`, and
- * returns false if it is no limit that is known here. */
-bool zi_fit_explain_field_limit(zic_fit *fit, const zi_term *term, int64_t first, int64_t j);
+/* Sets the natural values of a maximum's hyperparameters, and flags and explains those at a limit.
+ * The fit's root must still be in working coordinates. `confounded` marks the terms whose
+ * hyperparameters the rows cannot determine. */
+zic_status zi_fit_find_term_limits(zic_fit *fit, const bool *confounded, zic_error **error);
 
 /* Adds a note for each field whose range is too short for its mesh. */
 void zi_fit_check_meshes(zic_fit *fit);

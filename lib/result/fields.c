@@ -3,7 +3,6 @@
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
 #include "terms/points/places.h"
-#include "terms/time/times.h"
 
 #include <zicount/field.h>
 
@@ -11,7 +10,7 @@
 static const zi_term *find_field(const zic_fit *fit, int64_t field)
 {
     for (int64_t t = 0; fit && fit->latent && t < fit->latent->terms.count; t++)
-        if (zi_field_kind(&fit->latent->terms.terms[t]) >= 0 && field-- == 0)
+        if (fit->latent->terms.terms[t].kind->field && field-- == 0)
             return &fit->latent->terms.terms[t];
     return NULL;
 }
@@ -56,7 +55,7 @@ int32_t zic_fit_field_part(const zic_fit *fit, int64_t field)
 int32_t zic_fit_field_kind(const zic_fit *fit, int64_t field)
 {
     const zi_term *term = find_field(fit, field);
-    return term ? zi_field_kind(term) : -1;
+    return term ? zi_product_space(term)->kind->field->code : -1;
 }
 
 /* The variance of the part's effects over a sample's draws. */
@@ -147,18 +146,9 @@ zic_status zic_fit_field_at(const zic_fit *fit, int64_t field, const double *x, 
     ZI_CHECK(require_field(fit, field, true, error));
     zic_status status;
     zi_pool pool = {0};
-    const zi_term *term = find_field(fit, field), *clock = zi_product_time(term);
-    const zi_times *fitted = clock ? clock->data : NULL;
-    if (fitted && isnan(time))
-        time = fitted->at[fitted->count - 1];
+    const zi_term *term = find_field(fit, field);
     uint8_t *outside = ZI_NEW(&pool, uint8_t, length);
-    zi_latent_statement statement = {
-        term->label,
-        clock ? 2 : 1,
-        1,
-        {{zi_product_space(term)->kind->name, .x = {x, 1}, .y = {y, 1}},
-         {zi_ar1_kind.name, {"time", 1, NULL, &time, ZI_NEW(&pool, int32_t, length)}}},
-        &(zi_latent_effect){zi_field_part(term)}};
+    zi_latent_statement statement = zi_field_statement_at(term, length, x, y, time, &pool);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     for (int64_t i = 0; i < length; i++)
         outside[i] = !zi_term_covers(term, (zi_point){x[i], y[i]});

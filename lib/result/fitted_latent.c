@@ -1,7 +1,6 @@
 #include "result/fitted_latent.h"
 
 #include "base/json.h"
-#include "terms/grouped/grouped.h"
 
 static int32_t range_of(int role)
 {
@@ -27,16 +26,15 @@ static void name_effects(zi_fitted_latent *self, zi_pool *pool)
 /* An effect for each observation is overdispersion, which only some models have room for. */
 static void explain_single_rows(zic_fit *fit, const zi_term *term)
 {
-    const zi_grouped *grouped = term->kind == &zi_grouped_kind ? term->data : NULL;
-    if (grouped == NULL || grouped->width > 1 ||
-        grouped->levels != fit->statistics[ZIC_STATISTIC_NOBS])
+    if (!term->kind->free_covariance || term->block > 1 ||
+        term->pattern.size != fit->statistics[ZIC_STATISTIC_NOBS])
         return;
-    if (grouped->parts[0] == ZIC_PART_ZERO)
+    if (term->hypers[0].part == ZIC_PART_ZERO)
         zi_fit_add_note(fit, ZIC_NOTE_NOT_IDENTIFIED,
                         "Each group of `%s` has one observation, and one zero or non-zero cannot "
                         "show a variance. Drop the term from the zero part.",
                         term->label);
-    else if (grouped->parts[0] == ZIC_PART_COUNT &&
+    else if (term->hypers[0].part == ZIC_PART_COUNT &&
              fit->first[ZI_PREDICTORS] > fit->first[ZI_DISPERSION])
         zi_fit_add_note(
             fit, ZIC_NOTE_NOT_IDENTIFIED,

@@ -21,7 +21,7 @@ typedef struct zi_fitted_latent {
     zi_effect_name *names;
     double *hyper;      /* in the terms' working coordinates */
     double *hyper_root; /* hyper_count by fit->rank */
-    double *mean, *sd;  /* `sd` is that of the whole sum, after any zi_grouped_to_user */
+    double *mean, *sd;  /* `sd` is that of the whole sum, for the user's effects */
     double *root;       /* terms.size by fit->rank */
     int64_t spread_rank;
     double *spread; /* terms.size by spread_rank */

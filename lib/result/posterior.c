@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "linalg/dense.h"
 #include "result/fitted_latent.h"
-#include "terms/grouped/grouped.h"
 
 int64_t zic_fit_chain_count(const zic_fit *fit)
 {

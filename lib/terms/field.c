@@ -17,7 +17,8 @@ void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
                        .role = hypers[k].role,
                        .part = part,
                        .start = hypers[k].start,
-                       .scale = hypers[k].scale};
+                       .scale = hypers[k].scale,
+                       .has_distance = hypers[k].has_distance};
     term->hyper_count = count;
     term->hypers = declared;
 }
@@ -77,19 +78,10 @@ static zic_status add_prior_variance(const zi_sites *sites, const zi_term *term,
 {
     zic_status status;
     zi_pool pool = {0};
-    zi_precision q;
     zi_factor *factor;
-    bool definite = false;
     double *covariance = ZI_NEW(&pool, double, zi_pattern_entries(&term->pattern));
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(zi_precision_init(&q, &pool, term, error));
-    ZI_TRY(zi_factor_new(&pool, &term->pattern, &term->constraints, term->order, &factor, error));
-    ZI_TRY(term->kind->precision(term, hyper, false, &q, error));
-    if (!isnan(q.log_det))
-        ZI_TRY(zi_factor_update(factor, q.values, &definite, error));
-    if (!definite)
-        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_NUMERIC, "%s has no variance at these hyperparameters",
-                       term->label));
+    ZI_TRY(zi_term_factorise(term, hyper, &pool, &factor, error));
     ZI_TRY(zi_factor_select_inverse(factor, covariance, error));
     for (int64_t k = 0; k < sites->count; k++)
         for (int64_t a = k * sites->width; a < (k + 1) * sites->width; a++)

@@ -4,14 +4,20 @@
 
 #include "terms/term.h"
 
-extern const zi_term_kind zi_ar1_kind, zi_rw1_kind, zi_rw2_kind, zi_spde_kind, zi_kriging_kind,
-    zi_dense_matern_kind, zi_product_kind;
+#include <zicount/field.h>
+
+/* zi_term_kind's `field`. */
+typedef struct zi_field_kind {
+    int32_t code; /* ZIC_FIELD; -1 for a product, which answers with that of its first factor */
+    bool over_time, over_points;
+} zi_field_kind;
 
 /* A hyperparameter to declare. It is named "word(label: part)". */
 typedef struct {
     const char *word;
     int role;
     double start, scale; /* as in zi_hyper */
+    bool has_distance;
 } zi_field_hyper;
 
 #define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
@@ -66,12 +72,13 @@ const zi_term *zi_product_space(const zi_term *term);
 /* The AR(1) of a product; NULL for any other term. */
 const zi_term *zi_product_time(const zi_term *term);
 
-enum {
-    ZI_FIELD_KINDS = 8
-};
+/* The kind with a ZIC_FIELD value; NULL if there is none. */
+const zi_term_kind *zi_field_kind_find(int32_t code);
 
-/* The names in formulas, by ZIC_FIELD value. */
-extern const char *const zi_field_names[ZI_FIELD_KINDS];
+/* zi_term_kind's `find_limits`, for any field. */
+void zi_field_find_limits(const zi_term *term, zi_limits *limits, zi_pool *pool);
 
-/* The ZIC_FIELD value of a term, or of a product's other factor; -1 if it is no field. */
-int32_t zi_field_kind(const zi_term *term);
+/* The statement of a point field at given places and, for a product, at one time, which is the last
+ * fitted one if it is NaN. The caller checks the pool. */
+zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, const double *x,
+                                          const double *y, double time, zi_pool *pool);

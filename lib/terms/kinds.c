@@ -1,15 +1,59 @@
 /* The table of latent terms. */
-#include "terms/areas/areas.h"
-#include "terms/grouped/grouped.h"
+#include "data/formula/term_syntax.h"
+#include "terms/field.h"
 
-static const zi_term_kind *const kinds[] = {
-    &zi_grouped_kind,   &zi_ar1_kind,       &zi_rw1_kind,  &zi_rw2_kind,     &zi_car_kind.kind,
-    &zi_icar_kind.kind, &zi_bym2_kind.kind, &zi_spde_kind, &zi_kriging_kind, &zi_product_kind};
+/* A line K(x) stands for the kind zi_x_kind, which its own file defines. */
+/* clang-format off */
+#define KINDS(K) \
+    K(grouped) \
+    K(ar1) \
+    K(rw1) \
+    K(rw2) \
+    K(car) \
+    K(icar) \
+    K(bym2) \
+    K(matern) \
+    K(exponential) \
+    K(product)
+/* clang-format on */
+
+#define DECLARE(name) extern const zi_term_kind zi_##name##_kind;
+KINDS(DECLARE)
+
+#define ADDRESS(name) &zi_##name##_kind,
+static const zi_term_kind *const kinds[] = {KINDS(ADDRESS)};
 
 const zi_term_kind *zi_term_kind_find(const char *name)
 {
     for (int64_t k = 0; k < ZI_LENGTH(kinds); k++)
         if (strcmp(kinds[k]->name, name) == 0)
+            return kinds[k];
+    return NULL;
+}
+
+const zi_term_syntax *zi_term_syntax_find(const char *function)
+{
+    const zi_term_kind *kind = zi_term_kind_find(function);
+    return kind ? kind->syntax : NULL;
+}
+
+const zi_term_kind *zi_statement_kind(const zi_latent_statement *statement)
+{
+    return statement->factor_count > 1 ? &zi_product_kind
+                                       : zi_term_kind_find(statement->factors[0].kind);
+}
+
+/* By name, as a kind may hand a term over to a variant of itself. */
+bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statement)
+{
+    const zi_term_kind *kind = zi_statement_kind(statement);
+    return kind && strcmp(kind->name, term->kind->name) == 0;
+}
+
+const zi_term_kind *zi_field_kind_find(int32_t code)
+{
+    for (int64_t k = 0; k < ZI_LENGTH(kinds); k++)
+        if (kinds[k]->field && kinds[k]->field->code == code)
             return kinds[k];
     return NULL;
 }

@@ -1,5 +1,7 @@
 sources += files(
+  'covariance.c',
   'field.c',
+  'field_limits.c',
   'intrinsic.c',
   'kinds.c',
   'pencil.c',
@@ -7,6 +9,7 @@ sources += files(
   'statement.c',
   'term.c',
   'terms.c',
+  'user_effects.c',
 )
 
 subdir('areas')

@@ -26,6 +26,8 @@ typedef struct {
     double *transposed;
 } workspace;
 
+extern const zi_term_kind zi_ar1_kind, zi_product_kind;
+
 const zi_term *zi_product_space(const zi_term *term)
 {
     return term->kind == &zi_product_kind ? ((const product *)term->data)->factors : term;
@@ -99,7 +101,7 @@ static zi_constraints repeat_constraints(zi_pool *pool, const zi_constraints *sp
 static zic_status build(product *self, zi_term *term, zi_pool *pool, zic_error **error)
 {
     const zi_term *space = &self->factors[SPACE], *time = &self->factors[TIME];
-    if (time->kind != &zi_ar1_kind || space->kind == &zi_ar1_kind)
+    if (time->kind != &zi_ar1_kind || space->kind == &zi_ar1_kind || space->kind->field == NULL)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "one factor of %s must be ar1(), and the other must not", term->label);
     ZI_CHECK(multiply_patterns(self, term, pool, error));
@@ -237,6 +239,13 @@ static void natural(const zi_term *term, const double *hyper, double *values)
     values[last] = zi_hyper_natural(term->hypers[last].role, hyper[last]);
 }
 
+/* A product with time multiplies the distance by a constant, which a prior's rate undoes. */
+static zic_status distance(const zi_term *term, zi_distance_table *table, zic_error **error)
+{
+    const zi_term *space = zi_product_space(term);
+    return space->kind->distance(space, table, error);
+}
+
 static zi_z_column multiply_columns(const zi_z_column *space, const zi_z_column *time,
                                     int32_t times, int64_t rows, zi_pool *pool)
 {
@@ -338,11 +347,14 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
 }
 
 const zi_term_kind zi_product_kind = {.name = "product",
+                                      .field = &(const zi_field_kind){-1},
                                       .create = create,
                                       .new_work = new_work,
                                       .precision = precision,
                                       .solve = solve,
+                                      .distance = distance,
                                       .natural = natural,
+                                      .find_limits = zi_field_find_limits,
                                       .map = map_rows,
                                       .describe = describe,
                                       .save = save,

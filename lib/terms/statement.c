@@ -1,12 +1,9 @@
 /* Fields in a design on arrays. */
 #include "data/levels.h"
-#include "terms/field.h"
+#include "terms/time/times.h"
 
 #include <math.h>
 #include <zicount/field.h>
-
-const char *const zi_field_names[ZI_FIELD_KINDS] = {"ar1",  "rw1",  "rw2",    "car",
-                                                    "icar", "bym2", "matern", "exponential"};
 
 static void release_table(void *table)
 {
@@ -34,7 +31,7 @@ static zic_status add(zic_design *design, int32_t part, zi_latent_factor factor,
         zi_pool_format(&design->pool, "%s(%s)%s", factor.kind, variables, times ? ":ar1(t)" : ""),
         times ? 2 : 1,
         1,
-        {factor, {zi_field_names[ZIC_FIELD_AR1]}},
+        {factor, {zi_field_kind_find(ZIC_FIELD_AR1)->name}},
         zi_pool_copy(&design->pool, &effect, 1, sizeof effect)};
     ZI_CHECK(ZI_POOL_STATUS(&design->pool, error));
     if (times)
@@ -46,9 +43,9 @@ static zic_status begin(zic_design *design, int32_t kind, int32_t first, int32_t
                         zi_latent_factor *factor, zic_error **error)
 {
     ZI_REQUIRE(kind >= first && kind <= last, "`kind` is %d, but must be from %d (%s) to %d (%s)",
-               kind, first, zi_field_names[first], last, zi_field_names[last]);
+               kind, first, zi_field_kind_find(first)->name, last, zi_field_kind_find(last)->name);
     design->pool.failed = false;
-    *factor = (zi_latent_factor){zi_field_names[kind]};
+    *factor = (zi_latent_factor){zi_field_kind_find(kind)->name};
     return ZIC_OK;
 }
 
@@ -87,15 +84,30 @@ zic_status zic_design_add_point_field(zic_design *design, int32_t part, int32_t 
     ZI_REQUIRE_POINTER(y);
     zi_latent_factor factor;
     ZI_CHECK(begin(design, kind, ZIC_FIELD_MATERN, ZIC_FIELD_EXPONENTIAL, &factor, error));
+    factor.levels.name = "x, y";
     factor.x = (zi_vector){zi_pool_copy(&design->pool, x, design->rows, sizeof *x), 1};
     factor.y = (zi_vector){zi_pool_copy(&design->pool, y, design->rows, sizeof *y), 1};
     return add(design, part, factor, "x, y", times, error);
 }
 
-int32_t zi_field_kind(const zi_term *term)
+zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, const double *x,
+                                          const double *y, double time, zi_pool *pool)
 {
-    for (int32_t kind = 0; kind < ZI_FIELD_KINDS; kind++)
-        if (strcmp(zi_product_space(term)->kind->name, zi_field_names[kind]) == 0)
-            return kind;
-    return -1;
+    zi_latent_effect effect = {zi_field_part(term)};
+    zi_latent_statement statement = {
+        term->label,
+        1,
+        1,
+        {{zi_product_space(term)->kind->name, .x = {x, 1}, .y = {y, 1}}},
+        zi_pool_copy(pool, &effect, 1, sizeof effect)};
+    const zi_term *clock = zi_product_time(term);
+    if (clock == NULL)
+        return statement;
+    const zi_times *fitted = clock->data;
+    if (isnan(time))
+        time = fitted->at[fitted->count - 1];
+    statement.factors[statement.factor_count++] = (zi_latent_factor){
+        clock->kind->name,
+        {"time", 1, NULL, zi_pool_copy(pool, &time, 1, sizeof time), ZI_NEW(pool, int32_t, rows)}};
+    return statement;
 }

@@ -4,11 +4,18 @@
 
 #include <math.h>
 
+/* Working coordinates at which a proportion is within 3e-5 of 1, and an autocorrelation within
+ * 6e-5. Beyond them Q is so nearly singular that rounding hides the gradient. */
+static const double proportion_limit = 10.5, autocorrelation_limit = 5.25;
+
+/* A range of exp(4) times its start is eleven diameters of the places: the field is then a plane.
+ */
+static const double range_limit = 4, most_range_share = 0.99;
+
 zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                           const zic_design *design, int coordinates, zic_error **error)
 {
-    const char *name = statement->factor_count > 1 ? "product" : statement->factors[0].kind;
-    *term = (zi_term){.kind = zi_term_kind_find(name),
+    *term = (zi_term){.kind = zi_statement_kind(statement),
                       .label = zi_pool_string(pool, statement->label),
                       .coordinates = coordinates};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -76,4 +83,18 @@ void zi_term_natural(const zi_term *term, const double *hyper, double *natural)
     }
     for (int64_t j = 0; j < term->hyper_count; j++)
         natural[j] = zi_hyper_natural(term->hypers[j].role, hyper[j]);
+}
+
+double zi_hyper_limit_share(const zi_hyper *hyper, double working)
+{
+    switch (hyper->role) {
+    case ZI_HYPER_PROPORTION:
+        return working / proportion_limit;
+    case ZI_HYPER_AUTOCORRELATION:
+        return fabs(working) / autocorrelation_limit;
+    case ZI_HYPER_RANGE:
+        return fmin((working - hyper->start) / range_limit, most_range_share);
+    default:
+        return 0;
+    }
 }

@@ -6,10 +6,16 @@
 #pragma once
 
 #include "data/design.h"
-#include "linalg/sparse.h"
+#include "linalg/factor.h"
+#include "prior/bayes_options.h"
 #include "prior/distance.h"
 
 #include <jansson.h>
+
+/* The most correlated effects that one group may have. */
+enum {
+    ZI_MOST_GROUP_EFFECTS = 32
+};
 
 /* What a hyperparameter is, and the function of its natural value that is its working coordinate
  * in a posterior. */
@@ -30,7 +36,12 @@ typedef struct {
      * typical one. A proportion with a distance: the value above which dependence is strong. A
      * correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with a = eta + scale. */
     double scale;
-    bool centred; /* it concerns an intercept at the means of its slopes' covariates */
+    bool centred;              /* it concerns an intercept at the means of its slopes' covariates */
+    const zi_prior_law *prior; /* its default prior, if that is not its role's */
+    bool has_distance;         /* the kind's `distance` is a function of this one */
+    bool coupled;              /* its natural value depends on other working coordinates too */
+    bool mirrored;             /* the working coordinates x and -x are the same model */
+    int row, column;           /* its place in the covariance of a group's effects */
 } zi_hyper;
 
 /* Which working coordinates a term uses. A kind may use a posterior's for both. */
@@ -72,14 +83,49 @@ typedef struct {
     void *work; /* the kind's own */
 } zi_precision;
 
+/* A maximum, as one term's hyperparameters see it. Each array has a place for each of them. */
+typedef struct {
+    double *hyper, *natural; /* a kind may move both exactly onto a limit that they are near */
+    const double *se;        /* of the working coordinates */
+    const char *const *names;
+    bool *flagged; /* at first, whether the search found the likelihood flat in it */
+    /* What a flag means, for users. NULL if the kind does not know; "" if another note tells. */
+    const char **notes;
+} zi_limits;
+
+/* An effect as users see it: the sum of weight[k] u[index[k]]. No index is below its own. */
+typedef struct {
+    int count;
+    int32_t index[ZI_MOST_GROUP_EFFECTS];
+    double weight[ZI_MOST_GROUP_EFFECTS];
+} zi_combination;
+
 typedef struct zi_term zi_term;
 
+/* All that the library knows of a kind of term. A new kind is one file that defines this, and one
+ * line in kinds.c. */
 typedef struct {
-    const char *name; /* zi_latent_factor's kind, or "product" for two factors */
+    const char *name; /* in formulas and in saved models */
+
+    /* How a formula calls it. NULL for a kind that is stated otherwise. */
+    const struct zi_term_syntax *syntax;
 
     /* Exchangeable effects (groups) may be averaged over or drawn anew after a fit. The others are
      * structural: part of the fitted surface, as a trend or a field is. */
     bool exchangeable;
+
+    /* Its groups are independent, and the `block` effects of each have a free covariance matrix.
+     * For a maximum, the hyperparameters are the entries of that matrix's Cholesky factor. */
+    bool free_covariance;
+
+    /* A variance of 0 is an ordinary result, as for a smooth, and leaves the fit converged. */
+    bool limits_are_ordinary;
+
+    /* Its hyperparameters are best estimated by REML. */
+    bool prefers_reml;
+
+    /* What it is as a time, area or point term; NULL if it is none. */
+    const struct zi_field_kind *field;
 
     /* Fills a zeroed term whose kind, label and coordinates are set. */
     zic_status (*create)(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
@@ -96,12 +142,19 @@ typedef struct {
      * saves the search for a maximum a factorisation of Q at each step. */
     void (*solve)(const zi_term *term, const zi_precision *q, double *x);
 
-    /* The distance from independent effects, as a function of the term's one proportion. Optional:
-     * it gives that a penalised-complexity prior. */
+    /* The distance from independent effects, as a function of the proportion that has one.
+     * Optional: it gives that a penalised-complexity prior. */
     zic_status (*distance)(const zi_term *term, zi_distance_table *distance, zic_error **error);
 
     /* The natural values. Optional: the default inverts each role's function. */
     void (*natural)(const zi_term *term, const double *hyper, double *natural);
+
+    /* Flags and explains the hyperparameters that a maximum has at a limit. Optional. The caller
+     * checks the pool. */
+    void (*find_limits)(const zi_term *term, zi_limits *limits, zi_pool *pool);
+
+    /* The user's effect, if term->combined says that those are not the term's own. */
+    void (*combine)(const zi_term *term, int32_t effect, zi_combination *combination);
 
     /* Maps a design's rows; the map may borrow from the design. For the rows being fitted `hyper`
      * is NULL, and there is no unseen part. With `all_new` there are no columns, and the unseen
@@ -123,8 +176,7 @@ struct zi_term {
     const zi_term_kind *kind;
     const char *label;
     int coordinates;
-    /* Its size is the number of effects. Q is positive definite: an intrinsic term adds a trace to
-     * the diagonal, and constrains its null space. */
+    /* Its size is the number of effects. Q is positive definite, even without the constraints. */
     zi_pattern pattern;
     zi_constraints constraints;
     const int32_t *order; /* a good order of elimination, as in zi_factor_new; optional */
@@ -133,10 +185,24 @@ struct zi_term {
     /* If not 0, each run of this many effects is independent of the others, with the same Q. */
     int32_t block;
     const void *data; /* the kind's own */
+    bool combined;    /* users see the combinations of its effects that the kind gives */
 };
+
+/* Whether the hyperparameters are the entries of a Cholesky factor L, each at its row and column
+ * and in units of its row's scale. */
+static inline bool zi_term_has_factor_hypers(const zi_term *term)
+{
+    return term->kind->free_covariance && term->coordinates == ZI_FOR_MAXIMUM;
+}
 
 /* NULL if there is no such kind. */
 const zi_term_kind *zi_term_kind_find(const char *name);
+
+/* The kind that a statement names; NULL if there is none. */
+const zi_term_kind *zi_statement_kind(const zi_latent_statement *statement);
+
+/* Whether a statement is of the term's kind. */
+bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statement);
 
 zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                           const zic_design *design, int coordinates, zic_error **error);
@@ -152,3 +218,24 @@ void zi_term_natural(const zi_term *term, const double *hyper, double *natural);
 
 /* The natural value of a posterior's working coordinate; for a correlation, the partial one. */
 double zi_hyper_natural(int role, double working);
+
+/* The share of the way to its limit that a working coordinate has gone. A long range can be sound,
+ * so its share stays below 1. */
+double zi_hyper_limit_share(const zi_hyper *hyper, double working);
+
+/* The order of the term's covariance matrix: that of one group's effects, or else of them all. */
+static inline int32_t zi_term_covariance_order(const zi_term *term)
+{
+    return term->kind->free_covariance ? term->block : term->pattern.size;
+}
+
+/* The covariance matrix of the user's effects before any data, at the given hyperparameters. */
+zic_status zi_term_covariance(const zi_term *term, const double *hyper, const double *natural,
+                              double *covariance, zic_error **error);
+
+/* The factor of Q, in `pool`. It fails if the hyperparameters are rejected. */
+zic_status zi_term_factorise(const zi_term *term, const double *hyper, zi_pool *pool,
+                             zi_factor **factor, zic_error **error);
+
+/* Turns the term's effects into the user's. */
+void zi_term_to_user(const zi_term *term, double *effects);

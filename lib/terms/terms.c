@@ -143,9 +143,7 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
         int64_t s = terms->statement[t];
         const zi_latent_statement *stated =
             s >= 0 && s < design->latent_count ? &design->latent[s] : NULL;
-        if (s >= 0 && (stated == NULL ||
-                       strcmp(stated->factor_count > 1 ? "product" : stated->factors[0].kind,
-                              term->kind->name) != 0))
+        if (s >= 0 && (stated == NULL || !zi_term_is_stated_by(term, stated)))
             return ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the design lacks the fit's latent term `%s`",
                            term->label);
         zi_latent_statement kept =

@@ -33,3 +33,14 @@ void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natura
  * for one. */
 zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const double *hyper,
                         bool all_new, zi_pool *pool, zi_map *map, zic_error **error);
+
+/* Turns all the terms' effects into the user's. */
+void zi_terms_to_user(const zi_terms *terms, double *effects);
+
+/* sums += weight times the squares of the user's effects. */
+void zi_terms_add_squares(const zi_terms *terms, double weight, const double *effects,
+                          double *sums);
+
+/* sums += weight times the variances of the user's effects, from the covariance of the terms'. */
+void zi_terms_add_variances(const zi_terms *terms, double weight, const zi_pattern *pattern,
+                            const double *covariance, double *sums);

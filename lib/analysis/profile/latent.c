@@ -5,20 +5,6 @@
 
 #include <math.h>
 
-/* Whether a hyperparameter's natural value is a function of its own coordinate alone. That fails
- * for a correlation of grouped effects, and for the deviations after the first among them. */
-static bool stands_alone(const zi_terms *terms, int64_t h, double *moved, double *natural)
-{
-    double values[2];
-    for (int k = 0; k < 2; k++) {
-        zi_fill(moved, 0.3 + 0.4 * k, terms->hyper_count);
-        moved[h] = 0.5;
-        zi_terms_natural(terms, moved, natural);
-        values[k] = natural[h];
-    }
-    return fabs(values[0] - values[1]) <= 1e-12 * fabs(values[0]);
-}
-
 static double natural_at(const zi_terms *terms, int64_t h, double coordinate, double *moved,
                          double *natural)
 {
@@ -38,10 +24,9 @@ static zic_status hyper_end(const zi_profile *profile, const zic_fit *fit, int64
     double *natural = ZI_NEW(pool, double, terms->hyper_count),
            *a = ZI_NEW(pool, double, fit->size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    if (!stands_alone(terms, h, moved, natural))
+    if (terms->hypers[h].coupled)
         return ZIC_OK;
-    bool mirrored =
-        natural_at(terms, h, 1, moved, natural) == natural_at(terms, h, -1, moved, natural);
+    bool mirrored = terms->hypers[h].mirrored;
     if (mirrored && side < 0 && fit->flags[index] != ZIC_FLAG_NONE) {
         *end = 0;
         return ZIC_OK;

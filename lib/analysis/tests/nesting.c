@@ -2,6 +2,7 @@
 
 #include "density/link.h"
 #include "predict/pointwise.h"
+#include "terms/term.h"
 
 #include <math.h>
 
@@ -132,8 +133,7 @@ static bool nests_latent(zi_fitted small, zi_fitted large, zi_nesting *nesting)
         int lacking = count_effects(large.fit, &outer[k], -1);
         for (int64_t i = 0; i < small.design->latent_count; i++)
             lacking -= contained_effects(small.fit, &inner[i], &outer[k]);
-        bool grouped =
-            outer[k].factor_count == 1 && strcmp(outer[k].factors[0].kind, "grouped") == 0;
+        bool grouped = zi_statement_kind(&outer[k])->free_covariance;
         nesting->boundaries += lacking > 0 ? lacking : 0;
         nesting->unidentified |= lacking > 0 && !grouped && added > 1;
     }

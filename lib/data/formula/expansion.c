@@ -1,6 +1,7 @@
 #include "data/formula/expansion.h"
 
 #include "data/dictionary.h"
+#include "data/formula/term_syntax.h"
 
 #include <math.h>
 
@@ -29,20 +30,11 @@ typedef struct {
 
 #define FAIL(self, node, ...) ZI_FAIL_AT((self)->text, (node)->position, (self)->error, __VA_ARGS__)
 
-zi_variable_kind zi_function_kind(const char *function)
+static zi_variable_kind kind_of_call(const zi_node *call)
 {
-    static const struct {
-        const char *name;
-        zi_variable_kind kind;
-    } special[] = {{"offset", ZI_VARIABLE_OFFSET},     {"ar1", ZI_VARIABLE_TIMES},
-                   {"rw1", ZI_VARIABLE_TIMES},         {"rw2", ZI_VARIABLE_TIMES},
-                   {"car", ZI_VARIABLE_AREAS},         {"icar", ZI_VARIABLE_AREAS},
-                   {"bym2", ZI_VARIABLE_AREAS},        {"matern", ZI_VARIABLE_POINTS},
-                   {"exponential", ZI_VARIABLE_POINTS}};
-    for (int k = 0; k < ZI_LENGTH(special); k++)
-        if (strcmp(special[k].name, function) == 0)
-            return special[k].kind;
-    return ZI_VARIABLE_PLAIN;
+    if (zi_node_is_call(call, "offset"))
+        return ZI_VARIABLE_OFFSET;
+    return zi_term_syntax_find(call->text) ? ZI_VARIABLE_LATENT : ZI_VARIABLE_PLAIN;
 }
 
 static zi_product product_of(const expander *self, int32_t term)
@@ -168,7 +160,7 @@ static zic_status append_variable(expander *self, const zi_node *node, list *ter
     if (node->kind == ZI_NODE_PARENTHESES)
         variable.kind = ZI_VARIABLE_GROUPED;
     if (node->kind == ZI_NODE_CALL)
-        variable.kind = zi_function_kind(node->text);
+        variable.kind = kind_of_call(node);
     int32_t known = self->labels.count, term;
     int32_t number = zi_dictionary_add_string(&self->labels, variable.label);
     if (number == known)

@@ -12,9 +12,7 @@ typedef enum {
     ZI_VARIABLE_PLAIN,
     ZI_VARIABLE_OFFSET,
     ZI_VARIABLE_GROUPED,
-    ZI_VARIABLE_TIMES,
-    ZI_VARIABLE_AREAS,
-    ZI_VARIABLE_POINTS
+    ZI_VARIABLE_LATENT /* a call that has a zi_term_syntax */
 } zi_variable_kind;
 
 typedef struct {
@@ -36,9 +34,6 @@ typedef struct {
     const zi_variable *variables; /* in order of appearance, those of removed terms included */
     const zi_product *terms;      /* fixed ones by their order, then the others */
 } zi_expansion;
-
-/* The kind of variable that a call to a function is. */
-zi_variable_kind zi_function_kind(const char *function);
 
 /* Expands a node of the formula `text`. `dot` has the columns that a dot stands for as its labels,
  * and is NULL where a dot has no meaning. */

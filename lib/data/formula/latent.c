@@ -1,5 +1,5 @@
 /* The latent terms of a formula, as statements. */
-#include "data/formula/frame.h"
+#include "data/formula/term_syntax.h"
 
 enum {
     MOST_EFFECTS = 256 /* of one term in parentheses */
@@ -7,6 +7,7 @@ enum {
 
 typedef struct {
     zi_frame *frame;
+    zic_design *design;
     int32_t part;
     zi_latent_statement *statements;
     const char **ties; /* the p of each statement's |p|, or NULL */
@@ -147,7 +148,7 @@ static zic_status add_grouped(collector *self, const zi_variable *variable)
     const char *tie;
     ZI_CHECK(find_tie(self, bars, &tie));
     const zi_node *last = tie ? bars->first->next->next : bars->first->next;
-    zi_latent_statement whole = {variable->label, 1, .factors = {{"grouped"}}};
+    zi_latent_statement whole = {variable->label, 1, .factors = {{ZI_GROUPED_KIND_NAME}}};
     zi_expansion groups;
     ZI_CHECK(find_effects(self, bars->first, &whole));
     ZI_CHECK(expand_plain(frame, last, &groups));
@@ -170,56 +171,67 @@ static zic_status add_grouped(collector *self, const zi_variable *variable)
     return ZIC_OK;
 }
 
-static zic_status read_field(zi_frame *frame, const zi_variable *variable, zi_latent_factor *factor)
+/* Reads the g of f(t | g), and leaves t as the argument. */
+static zic_status read_groups(collector *self, const zi_node **argument, zi_levels *levels)
 {
-    const zi_node *call = variable->node, *arguments[2];
-    bool points = variable->kind == ZI_VARIABLE_POINTS;
-    const char *first = points ? "x" : variable->kind == ZI_VARIABLE_TIMES ? "time" : "area";
-    ZI_CHECK(zi_frame_arguments(frame, call, (const char *[]){first, points ? "y" : NULL, NULL},
-                                1 + points, arguments));
-    if (zi_node_is_barred(arguments[0]))
-        return ZI_FRAME_FAIL(frame, arguments[0], "%s() takes no groups", call->text);
-    const zi_value *value;
-    *factor = (zi_latent_factor){call->text};
-    for (int k = 0; variable->kind != ZI_VARIABLE_AREAS && k <= points; k++) {
-        ZI_CHECK(zi_frame_value(frame, arguments[k], ZI_ROLE_LATENT, false, &value));
-        if (points)
-            *(k ? &factor->y : &factor->x) = (zi_vector){value->columns[0], 1};
-    }
-    if (points)
-        return ZIC_OK;
-    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, true, &value));
-    factor->levels = value->levels;
-    if (variable->kind == ZI_VARIABLE_TIMES && value->levels.numbers == NULL)
-        return ZI_FRAME_FAIL(frame, arguments[0], "times must be numbers");
-    return ZIC_OK;
+    zi_frame *frame = self->frame;
+    const zi_node *bar = *argument, *last = bar->first->next;
+    zi_expansion groups;
+    ZI_CHECK(expand_plain(frame, last, &groups));
+    if (bar->count != 2 || last->joiner != ZI_OP_BAR || groups.term_count != 1)
+        return ZI_FRAME_FAIL(frame, last,
+                             "one bar and one grouping, such as g or a:b, belong here");
+    *argument = bar->first;
+    return find_groups(self, &groups, groups.terms, levels);
 }
 
-/* A field, or the product of two with any times second. */
-static zic_status add_field(collector *self, const zi_expansion *expansion, const zi_product *term)
+/* With `alone`, the call is a whole term, and its null space joins the part's columns. */
+static zic_status read_call(collector *self, const zi_node *call, bool alone,
+                            zi_latent_factor *factor)
+{
+    zi_frame *frame = self->frame;
+    const zi_term_syntax *syntax = zi_term_syntax_find(call->text);
+    const zi_node *arguments[ZI_MOST_TERM_ARGUMENTS];
+    *factor = (zi_latent_factor){call->text};
+    ZI_CHECK(zi_frame_arguments(frame, call, syntax->arguments, syntax->required, arguments));
+    if (zi_node_is_barred(arguments[0])) {
+        if (!syntax->takes_groups)
+            return ZI_FRAME_FAIL(frame, arguments[0],
+                                 "%s() takes no groups; to replicate it, write %s(...):iid(groups)",
+                                 call->text, call->text);
+        ZI_CHECK(read_groups(self, &arguments[0], &factor->groups));
+    }
+    ZI_CHECK(syntax->read(frame, arguments, factor));
+    if (!alone || syntax->add_null_space == NULL)
+        return ZIC_OK;
+    return syntax->add_null_space(frame, arguments, &frame->parts[self->part].expansion,
+                                  &self->design->parts[self->part]);
+}
+
+/* A term that is one call, or the product of two. */
+static zic_status add_calls(collector *self, const zi_expansion *expansion, const zi_product *term)
 {
     zi_frame *frame = self->frame;
     zi_latent_effect effect = {self->part, "(Intercept)"};
     zi_latent_statement statement = {term->label, term->order, 1,
                                      .effects =
                                          zi_pool_copy(frame->pool, &effect, 1, sizeof effect)};
-    const zi_variable *variables = expansion->variables;
-    bool swapped = term->order == 2 && variables[term->variables[0]].kind == ZI_VARIABLE_TIMES &&
-                   variables[term->variables[1]].kind != ZI_VARIABLE_TIMES;
+    const zi_node *first = expansion->variables[term->variables[0]].node;
+    bool swapped = term->order == 2 && zi_term_syntax_find(first->text)->goes_second;
     for (int k = 0; k < term->order; k++)
-        ZI_CHECK(read_field(frame, &variables[term->variables[k]],
-                            &statement.factors[swapped ? 1 - k : k]));
+        ZI_CHECK(read_call(self, expansion->variables[term->variables[k]].node, term->order == 1,
+                           &statement.factors[swapped ? 1 - k : k]));
     return add_statement(self, &statement, NULL);
 }
 
 static zic_status add_term(collector *self, const zi_expansion *expansion, const zi_product *term)
 {
     const zi_variable *first = &expansion->variables[term->variables[0]];
-    int fields = 0;
+    int calls = 0;
     for (int k = 0; k < term->order; k++)
-        fields += expansion->variables[term->variables[k]].kind >= ZI_VARIABLE_TIMES;
-    if (fields == term->order && fields <= 2)
-        return add_field(self, expansion, term);
+        calls += expansion->variables[term->variables[k]].kind == ZI_VARIABLE_LATENT;
+    if (calls == term->order && calls <= 2)
+        return add_calls(self, expansion, term);
     if (term->order > 1)
         return ZI_FRAME_FAIL(self->frame, first->node,
                              "`%s` has no meaning: offsets and latent terms take part in no "
@@ -230,7 +242,7 @@ static zic_status add_term(collector *self, const zi_expansion *expansion, const
 
 zic_status zi_frame_latent(zi_frame *frame, zic_design *design)
 {
-    collector self = {frame, .tied_groups = {{frame->pool}}};
+    collector self = {frame, design, .tied_groups = {{frame->pool}}};
     for (; self.part < ZI_DESIGN_PARTS; self.part++) {
         const zi_frame_part *part = &frame->parts[self.part];
         for (int64_t t = part->fixed_count; t < part->expansion.term_count; t++)

@@ -6,7 +6,6 @@
 #include "method/inla/skewed.h"
 #include "method/inla/sums.h"
 #include "result/fitted_latent.h"
-#include "terms/grouped/grouped.h"
 
 #include <float.h>
 #include <zicount/posterior.h>

@@ -1,7 +1,6 @@
 /* The mode's sensitivity to x, and the rough information that follows from it. */
 #include "linalg/dense.h"
 #include "method/laplace/state.h"
-#include "terms/grouped/grouped.h"
 
 /* The basis's columns of `cross` gain Z' W X, for one link and one predictor of a block. */
 static void add_link_cross(const zi_laplace *laplace, int64_t b, const zi_z_column *link, int c,
@@ -174,26 +173,23 @@ static zic_status add_root_curvature(const zi_laplace *laplace, int64_t t, doubl
                                      zic_error **error)
 {
     const zi_term *term = &laplace->latent->terms->terms[t];
-    const double *scale = ((const zi_grouped *)term->data)->scale;
+    const zi_hyper *hypers = term->hypers;
     int64_t d = term->block,
             first = laplace->latent->model->basis.size + laplace->latent->terms->first_hyper[t];
     double slope[ZI_MOST_GROUP_EFFECTS * ZI_MOST_GROUP_EFFECTS], values[ZI_MOST_GROUP_EFFECTS];
     find_covariance_slope(laplace, t, slope);
     for (int64_t j = 0; j < d; j++)
         for (int64_t i = 0; i < d; i++)
-            slope[j * d + i] *= scale[i] * scale[j];
+            slope[j * d + i] *= hypers[i].scale * hypers[j].scale;
     if (!isfinite(zi_largest(d * d, slope)))
         return ZIC_OK;
     ZI_CHECK(zi_symmetric_eigen(d, slope, values, error));
     for (int64_t a = 0; a < term->hyper_count; a++)
-        for (int64_t b = 0; b < term->hyper_count; b++) {
-            int row[2], column[2];
-            zi_grouped_place(term->block, a, &row[0], &column[0]);
-            zi_grouped_place(term->block, b, &row[1], &column[1]);
-            for (int64_t k = 0; k < d && column[0] == column[1]; k++)
+        for (int64_t b = 0; b < term->hyper_count; b++)
+            for (int64_t k = 0; k < d && hypers[a].column == hypers[b].column; k++)
                 information[(first + a) * laplace->size + first + b] +=
-                    fmax(values[k], 0) * slope[k * d + row[0]] * slope[k * d + row[1]];
-        }
+                    fmax(values[k], 0) * slope[k * d + hypers[a].row] *
+                    slope[k * d + hypers[b].row];
     return ZIC_OK;
 }
 
@@ -216,7 +212,7 @@ zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_
             information[j * size + i] /= 2;
     zi_mirror_lower(size, information);
     for (int64_t t = 0; t < terms->count; t++)
-        if (zi_term_is_root(&terms->terms[t]))
+        if (zi_term_has_factor_hypers(&terms->terms[t]))
             ZI_CHECK(add_root_curvature(laplace, t, information, error));
     return ZIC_OK;
 }

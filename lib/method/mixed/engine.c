@@ -3,10 +3,6 @@
 #include "linalg/dense.h"
 #include "method/quadrature/quadrature.h"
 #include "result/field_limits.h"
-#include "terms/grouped/grouped.h"
-
-/* A standard deviation below this, per unit of its covariate, is 0. */
-static const double least_sd = 1e-3;
 
 zic_status zi_mixed_engine_init(zi_mixed_engine *self, const zi_response_distribution *law,
                                 const zi_terms *terms, const zic_design *design, zi_team *team,
@@ -40,51 +36,6 @@ void zi_mixed_engine_free(zi_mixed_engine *self)
     zi_pool_free(&self->pool);
 }
 
-/* Puts the entries of L that have come to 0 exactly there. Returns whether L L' is singular. */
-static bool settle_root(const zi_term *term, double *hyper)
-{
-    bool singular = false;
-    for (int64_t k = 0; k < term->block; k++)
-        singular |= fabs(hyper[k]) < least_sd;
-    for (int64_t h = 0; singular && h < term->hyper_count; h++)
-        hyper[h] = fabs(hyper[h]) < least_sd ? 0 : hyper[h];
-    return singular;
-}
-
-/* Flags what puts a grouped term's covariance on its boundary. */
-static void flag_singular(zic_fit *fit, const zi_term *term, const double *hyper, int64_t first)
-{
-    const double *natural = fit->estimate + first;
-    int32_t *flags = fit->flags + first;
-    bool explained[ZI_MOST_GROUP_EFFECTS] = {0};
-    for (int64_t h = 0; h < term->hyper_count; h++) {
-        int i, j;
-        zi_grouped_place(term->block, h, &i, &j);
-        bool vanishes = natural[i] == 0 || natural[j] == 0,
-             perfect = i != j && fabs(natural[h]) > 1 - 1e-9;
-        bool combined = j == i - 1 && hyper[i] == 0 && !explained[i] && !vanishes && !perfect;
-        explained[i] |= natural[i] == 0 || perfect;
-        flags[h] = vanishes || perfect || combined ? ZIC_FLAG_BOUNDARY : ZIC_FLAG_NONE;
-        if (vanishes && i == j)
-            zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                            "`%s` is 0: the groups differ no more than chance would make them. The "
-                            "likelihood and errors are those of the model without this effect.",
-                            fit->names[first + h]);
-        else if (perfect)
-            zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                            "`%s` is %.0f: one effect is a multiple of the other. The likelihood "
-                            "and errors are those of that simpler model.",
-                            fit->names[first + h], natural[h]);
-        else if (combined)
-            zi_fit_add_note(
-                fit, ZIC_NOTE_BOUNDARY,
-                "The covariance of `%s` is singular: one effect is a combination of the others, "
-                "which fixes `%s`. The likelihood and errors are those of that simpler model.",
-                term->label, fit->names[first + h]);
-    }
-    zi_fit_reach_boundary(fit);
-}
-
 /* Turns the fit's hyperparameters, and their rows of its root, from working to natural values. */
 static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *pool,
                                 zic_error **error)
@@ -96,31 +47,7 @@ static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *p
            *down = ZI_NEW(pool, double, m);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_copy(latent->hyper, fit->estimate + p, m);
-    for (int64_t t = 0; t < terms->count; t++) {
-        const zi_term *term = &terms->terms[t];
-        int64_t first = p + terms->first_hyper[t];
-        double *hyper = latent->hyper + terms->first_hyper[t];
-        bool singular = zi_term_is_root(term) && settle_root(term, hyper);
-        zi_term_natural(term, hyper, fit->estimate + first);
-        if (confounded[t]) {
-            zi_fit_add_note(
-                fit, ZIC_NOTE_NOT_IDENTIFIED,
-                "The rows cannot determine the variances and correlations of `%s`: a "
-                "slope's covariate is constant within groups or repeats another, or two "
-                "terms share their groups. Other values fit as well as those shown, so "
-                "simplify the term. The likelihood and the coefficients stand.",
-                term->label);
-            continue;
-        }
-        if (singular)
-            flag_singular(fit, term, hyper, first);
-        for (int64_t j = first; !singular && j < first + term->hyper_count; j++)
-            if (fit->flags[j] != ZIC_FLAG_NONE && !zi_fit_explain_field_limit(fit, term, first, j))
-                zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                                "The likelihood is flat in `%s`: it is at a limit, or the rows "
-                                "cannot tell it from another parameter.",
-                                fit->names[j]);
-    }
+    ZI_CHECK(zi_fit_find_term_limits(fit, confounded, error));
     for (int64_t k = 0; k < fit->rank; k++) {
         zi_copy(latent->hyper_root + k * m, fit->root + k * fit->size + p, m);
         zi_fill(fit->root + k * fit->size + p, 0, m);

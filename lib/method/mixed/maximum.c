@@ -4,7 +4,6 @@
 #include "linalg/dense.h"
 #include "method/ml/restart.h"
 #include "method/quadrature/quadrature.h"
-#include "terms/grouped/grouped.h"
 
 /* Beyond this variance_inflation one zero's want of concavity rules the determinant. */
 static const double most_variance_inflation = 2;
@@ -19,22 +18,6 @@ enum {
     MOST_RESTARTED_ROWS = 10000
 };
 
-/* The share of the way to its limit that a hyperparameter has gone. A long range can be sound, so
- * it never quite arrives, and is held only once a search has failed. */
-static double reach_of(const zi_hyper *hyper, double x)
-{
-    switch (hyper->role) {
-    case ZI_HYPER_PROPORTION:
-        return x / 10.5;
-    case ZI_HYPER_AUTOCORRELATION:
-        return fabs(x) / 5.25;
-    case ZI_HYPER_RANGE:
-        return fmin((x - hyper->start) / 4, 0.99);
-    default:
-        return 0;
-    }
-}
-
 /* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
  * way. One that is still rising past `share` of the way to its limit is held. Returns whether any
  * is new. */
@@ -45,7 +28,7 @@ static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const dou
     bool any = false;
     for (int64_t h = 0, j = self->laplace->size - terms->hyper_count; h < terms->hyper_count;
          h++, j++) {
-        double reach = reach_of(&terms->hypers[h], x[j]);
+        double reach = zi_hyper_limit_share(&terms->hypers[h], x[j]);
         if (reach < share || self->held[j] || gradient[j] * (x[j] - terms->hypers[h].start) < -1e-3)
             continue;
         if (!any)
@@ -248,7 +231,7 @@ static bool deserves_restarts(const zi_marginal_maximum *self, const zic_spec *s
     const zi_terms *terms = self->laplace->latent->terms;
     bool cheap = spec->restarts > 0 || self->problem.totals->weight <= MOST_RESTARTED_ROWS;
     for (int64_t t = 0; t < terms->count; t++)
-        cheap &= zi_term_is_root(&terms->terms[t]);
+        cheap &= zi_term_has_factor_hypers(&terms->terms[t]);
     return cheap && spec->restarts != 0 && zi_looks_weak(&self->inference, &self->problem);
 }
 

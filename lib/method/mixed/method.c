@@ -13,8 +13,7 @@ static bool share_groups(const zic_design *design, const zi_latent_statement *a,
                          const zi_latent_statement *b)
 {
     const zi_levels *first = &a->factors[0].levels, *second = &b->factors[0].levels;
-    return b->factor_count == 1 && strcmp(b->factors[0].kind, "grouped") == 0 &&
-           first->count == second->count &&
+    return zi_statement_kind(b)->free_covariance && first->count == second->count &&
            memcmp(first->codes, second->codes, (size_t)design->rows * sizeof *first->codes) == 0;
 }
 

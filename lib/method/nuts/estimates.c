@@ -3,7 +3,6 @@
 #include "method/nuts/convergence.h"
 #include "method/nuts/results.h"
 #include "result/fitted_latent.h"
-#include "terms/grouped/grouped.h"
 
 #include <gsl/gsl_statistics_double.h>
 

@@ -5,8 +5,19 @@
 
 static const zi_area_kind *kind_of(const zi_term *term)
 {
-    return (const zi_area_kind *)term->kind;
+    return (const zi_area_kind *)term->kind->field;
 }
+
+static zic_status read_areas(zi_frame *frame, const zi_node *const *arguments,
+                             zi_latent_factor *factor)
+{
+    const zi_value *value;
+    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, true, &value));
+    factor->levels = value->levels;
+    return ZIC_OK;
+}
+
+const zi_term_syntax zi_area_syntax = {{"area"}, 1, .read = read_areas};
 
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                            const zic_design *design, zic_error **error)

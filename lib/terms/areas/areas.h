@@ -2,23 +2,28 @@
  * layers with a value for each of its areas, whether or not that has rows. */
 #pragma once
 
+#include "data/formula/term_syntax.h"
 #include "geometry/graph.h"
 #include "terms/field.h"
 #include "terms/intrinsic.h"
 
+/* What an area term's `field` points to. */
 typedef struct {
-    zi_term_kind kind;
+    zi_field_kind field;
     /* Completes a term from a graph that lies in `pool`. */
     zic_status (*build)(zi_term *term, zi_pool *pool, int32_t part, zi_graph graph,
                         zic_error **error);
 } zi_area_kind;
 
-extern const zi_area_kind zi_car_kind, zi_icar_kind, zi_bym2_kind;
+/* f(area). */
+extern const zi_term_syntax zi_area_syntax;
 
-/* The members of `kind` that every zi_area_kind has. A row takes the sum of its area's layers. */
-#define ZI_AREA_METHODS                                                                            \
-    .create = zi_areas_create, .load = zi_areas_load, .save = zi_areas_save,                       \
-    .describe = zi_areas_describe, .map = zi_areas_map
+/* The members of zi_term_kind that every area term has. A row takes the sum of its area's layers.
+ */
+#define ZI_AREA_KIND(word, area_kind)                                                              \
+    .name = (word), .syntax = &zi_area_syntax, .field = &(area_kind).field,                        \
+    .create = zi_areas_create, .find_limits = zi_field_find_limits, .load = zi_areas_load,         \
+    .save = zi_areas_save, .describe = zi_areas_describe, .map = zi_areas_map
 
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                            const zic_design *design, zic_error **error);

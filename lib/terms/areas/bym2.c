@@ -16,7 +16,7 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
 {
     bym2 *self = ZI_NEW(pool, bym2, 1);
     zi_field_declare(term, pool, part, 2,
-                     (zi_field_hyper[]){ZI_FIELD_SD, {"mix", ZI_HYPER_PROPORTION, 0, 0.5}});
+                     (zi_field_hyper[]){ZI_FIELD_SD, {"mix", ZI_HYPER_PROPORTION, 0, 0.5, true}});
     term->pattern = zi_pattern_extended(pool, &graph.pattern, graph.pattern.size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     self->graph = graph;
@@ -89,5 +89,7 @@ out:
     return status;
 }
 
-const zi_area_kind zi_bym2_kind = {
-    {.name = "bym2", .precision = precision, .distance = distance, ZI_AREA_METHODS}, build};
+static const zi_area_kind area_kind = {{ZIC_FIELD_BYM2}, build};
+
+const zi_term_kind zi_bym2_kind = {ZI_AREA_KIND("bym2", area_kind), .precision = precision,
+                                   .distance = distance};

@@ -35,7 +35,7 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
     double unit = exp(self->log_det_degrees / (2.0 * pattern->size));
     zi_field_declare(term, pool, part, 2,
                      (zi_field_hyper[]){{"sd", ZI_HYPER_SD, log(unit) - 0.5, unit},
-                                        {"rho", ZI_HYPER_PROPORTION, 2, 0.9}});
+                                        {"rho", ZI_HYPER_PROPORTION, 2, 0.9, true}});
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     return zi_pencil_init(&self->pencil, pool, &self->graph.pattern, normalised, error);
 }
@@ -96,9 +96,7 @@ out:
     return status;
 }
 
-const zi_area_kind zi_car_kind = {{.name = "car",
-                                   .new_work = new_work,
-                                   .precision = precision,
-                                   .distance = distance,
-                                   ZI_AREA_METHODS},
-                                  build};
+static const zi_area_kind area_kind = {{ZIC_FIELD_CAR}, build};
+
+const zi_term_kind zi_car_kind = {ZI_AREA_KIND("car", area_kind), .new_work = new_work,
+                                  .precision = precision, .distance = distance};

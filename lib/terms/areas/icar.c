@@ -32,5 +32,6 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     return ZIC_OK;
 }
 
-const zi_area_kind zi_icar_kind = {{.name = "icar", .precision = precision, ZI_AREA_METHODS},
-                                   build};
+static const zi_area_kind area_kind = {{ZIC_FIELD_ICAR}, build};
+
+const zi_term_kind zi_icar_kind = {ZI_AREA_KIND("icar", area_kind), .precision = precision};

@@ -14,12 +14,16 @@ enum {
  * correlation of 1, rounding would otherwise take half the digits of the gradient. */
 static const double least_variance = 1e-8, least_share = 1e-5;
 
+/* Where a search starts: groups that differ by a typical amount, per unit of the covariate. */
+static const double starting_sd = 0.5;
+
 static double share_of(const zi_term *term)
 {
     return term->coordinates == ZI_FOR_MAXIMUM && term->block > 1 ? least_share : 0;
 }
 
-void zi_grouped_place(int width, int64_t hyper, int *row, int *column)
+/* The place in L of a hyperparameter. */
+static void place_of(int width, int64_t hyper, int *row, int *column)
 {
     *row = *column = (int)hyper;
     if (hyper < width)
@@ -39,7 +43,7 @@ static void posterior_root(int64_t d, int64_t count, const double *hyper, double
         root[i * d + i] = exp(hyper[i]);
     for (int64_t h = d; h < count; h++) {
         int i, j;
-        zi_grouped_place((int)d, h, &i, &j);
+        place_of((int)d, h, &i, &j);
         double c = 1 / cosh(hyper[h]), *left = &root[i * d + i];
         root[j * d + i] = *left * tanh(hyper[h]);
         if (slopes)
@@ -48,13 +52,15 @@ static void posterior_root(int64_t d, int64_t count, const double *hyper, double
     }
     for (int64_t h = 0; slopes && h < count; h++) {
         int i, j;
-        zi_grouped_place((int)d, h, &i, &j);
+        place_of((int)d, h, &i, &j);
         for (int64_t k = h < d ? 0 : j + 1; k <= i; k++)
             slopes[(h * d + k) * d + i] = root[k * d + i] * (h < d ? 1 : -tanh(hyper[h]));
     }
 }
 
-void zi_grouped_root(const zi_term *term, const double *hyper, double *root, double *slopes)
+/* L, width by width and column-major. `slopes`, if not NULL, gets its derivative in each
+ * hyperparameter in turn. */
+static void find_factor(const zi_term *term, const double *hyper, double *root, double *slopes)
 {
     const zi_grouped *self = term->data;
     int64_t d = self->width;
@@ -66,7 +72,7 @@ void zi_grouped_root(const zi_term *term, const double *hyper, double *root, dou
     }
     for (int64_t h = 0; h < term->hyper_count; h++) {
         int i, j;
-        zi_grouped_place(self->width, h, &i, &j);
+        place_of(self->width, h, &i, &j);
         root[j * d + i] = self->scale[i] * hyper[h];
         if (slopes)
             slopes[(h * d + j) * d + i] = self->scale[i];
@@ -150,7 +156,7 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     const zi_grouped *self = term->data;
     const scratch *w = q->work;
     int64_t d = self->width, entries = zi_pattern_entries(&term->pattern);
-    zi_grouped_root(term, hyper, w->root, slopes ? w->slopes : NULL);
+    find_factor(term, hyper, w->root, slopes ? w->slopes : NULL);
     double *factor = w->product;
     zi_copy(factor, w->root, d * d);
     if (term->coordinates == ZI_FOR_MAXIMUM)
@@ -175,7 +181,7 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
         multiply(d, 'N', w->q, 'N', slope, w->q_slope);
         multiply(d, 'N', w->q_slope, 'T', w->q_root, w->product);
         int i, j;
-        zi_grouped_place(self->width, h, &i, &j);
+        place_of(self->width, h, &i, &j);
         double gain = share_of(term) * slope[j * d + i] * w->root[j * d + i];
         for (int64_t k = 0; k < d; k++)
             zi_axpy(d, gain * w->q[i * d + k], w->q + i * d, w->product + k * d);
@@ -196,17 +202,36 @@ static void solve(const zi_term *term, const zi_precision *q, double *x)
     }
 }
 
+/* Multiplies one level's effects by M. */
+static void to_user(const zi_grouped *self, double *effects)
+{
+    for (int64_t i = 0, d = self->width; self->mix && i < d; i++)
+        for (int64_t j = i + 1; j < d; j++)
+            effects[i] += self->mix[j * d + i] * effects[j];
+}
+
+static void combine(const zi_term *term, int32_t effect, zi_combination *combination)
+{
+    const zi_grouped *self = term->data;
+    int32_t d = self->width, i = effect % d;
+    combination->count = d - i;
+    for (int32_t j = i; j < d; j++) {
+        combination->index[j - i] = effect - i + j;
+        combination->weight[j - i] = self->mix[j * d + i];
+    }
+}
+
 static void natural(const zi_term *term, const double *hyper, double *values)
 {
     int d = term->block;
     double root[MOST_SQUARE], covariance[MOST_SQUARE];
-    zi_grouped_root(term, hyper, root, NULL);
+    find_factor(term, hyper, root, NULL);
     for (int64_t j = 0; j < d; j++)
-        zi_grouped_to_user(term->data, root + j * d);
+        to_user(term->data, root + j * d);
     multiply(d, 'N', root, 'T', root, covariance);
     for (int64_t h = 0; h < term->hyper_count; h++) {
         int i, j;
-        zi_grouped_place(d, h, &i, &j);
+        place_of(d, h, &i, &j);
         if (i == j)
             values[h] = sqrt(covariance[j * d + j]);
         else
@@ -259,7 +284,7 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                statement->label, term->label);
     double root[MOST_SQUARE] = {0};
     if (hyper)
-        zi_grouped_root(term, hyper, root, NULL);
+        find_factor(term, hyper, root, NULL);
     *map =
         (zi_map){.columns = ZI_NEW(pool, zi_z_column, d),
                  .unseen = ZI_NEW(pool, zi_z_column, term->hyper_count),
@@ -290,24 +315,28 @@ static zi_hyper new_hyper(const zi_term *term, int64_t h, zi_pool *pool)
 {
     const zi_grouped *self = term->data;
     int i, j;
-    zi_grouped_place(self->width, h, &i, &j);
+    place_of(self->width, h, &i, &j);
+    bool of_factor = zi_term_has_factor_hypers(term);
     const char *part = zic_choice_name(ZIC_CHOICE_PART, (int32_t)self->parts[i]);
-    double sd = 0.5;
-    if (i == j)
-        return (zi_hyper){zi_pool_format(pool, "sd(%s: %s %s)", self->factor, part, self->names[i]),
-                          ZI_HYPER_SD,
-                          (int32_t)self->parts[i],
-                          term->coordinates == ZI_FOR_MAXIMUM ? sd : log(sd * self->scale[i]),
-                          self->scale[i],
-                          is_centred(self, i)};
-    return (zi_hyper){zi_pool_format(pool, "cor(%s: %s %s, %s %s)", self->factor,
-                                     zic_choice_name(ZIC_CHOICE_PART, (int32_t)self->parts[j]),
-                                     self->names[j], part, self->names[i]),
-                      ZI_HYPER_CORRELATION,
-                      (int32_t)self->parts[i],
-                      0,
-                      (self->width - 2 - j) / 2.0,
-                      is_centred(self, i) || is_centred(self, j)};
+    zi_hyper hyper = {.part = (int32_t)self->parts[i],
+                      .centred = is_centred(self, i) || is_centred(self, j),
+                      .row = i,
+                      .column = j};
+    hyper.coupled = hyper.centred || (of_factor ? h > 0 : j > 0 && i != j);
+    if (i == j) {
+        hyper.name = zi_pool_format(pool, "sd(%s: %s %s)", self->factor, part, self->names[i]);
+        hyper.role = ZI_HYPER_SD;
+        hyper.start = of_factor ? starting_sd : log(starting_sd * self->scale[i]);
+        hyper.scale = self->scale[i];
+        hyper.mirrored = of_factor;
+    } else {
+        hyper.name = zi_pool_format(pool, "cor(%s: %s %s, %s %s)", self->factor,
+                                    zic_choice_name(ZIC_CHOICE_PART, (int32_t)self->parts[j]),
+                                    self->names[j], part, self->names[i]);
+        hyper.role = ZI_HYPER_CORRELATION;
+        hyper.scale = (self->width - 2 - j) / 2.0;
+    }
+    return hyper;
 }
 
 static zic_status finish(zi_term *term, zi_pool *pool, const zi_grouped *self, zic_error **error)
@@ -315,6 +344,7 @@ static zic_status finish(zi_term *term, zi_pool *pool, const zi_grouped *self, z
     int32_t d = self->width;
     term->data = self;
     term->block = d;
+    term->combined = self->mix != NULL;
     term->hyper_count = d * (d + 1) / 2;
     if (term->hyper_count * self->levels >= INT32_MAX / 2)
         return ZI_FAIL(error, ZIC_ERROR_MEMORY, "`%s` has too many effects", term->label);
@@ -401,13 +431,16 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
 }
 
 const zi_term_kind zi_grouped_kind = {
-    .name = "grouped",
+    .name = ZI_GROUPED_KIND_NAME,
     .exchangeable = true,
+    .free_covariance = true,
     .create = create,
     .new_work = new_work,
     .precision = precision,
     .solve = solve,
     .natural = natural,
+    .find_limits = zi_grouped_find_limits,
+    .combine = combine,
     .map = map_rows,
     .describe = describe,
     .save = save,

@@ -14,10 +14,6 @@
 
 #include "terms/terms.h"
 
-enum {
-    ZI_MOST_GROUP_EFFECTS = 32
-};
-
 /* A grouped term's `data`. */
 typedef struct {
     int32_t width, levels;
@@ -31,32 +27,8 @@ typedef struct {
 
 extern const zi_term_kind zi_grouped_kind;
 
-/* Whether a term is grouped, with the entries of L as its hyperparameters. */
-static inline bool zi_term_is_root(const zi_term *term)
-{
-    return term->kind == &zi_grouped_kind && term->coordinates == ZI_FOR_MAXIMUM;
-}
-
-/* The place in L of a hyperparameter. */
-void zi_grouped_place(int width, int64_t hyper, int *row, int *column);
-
-/* L, width by width and column-major. `slopes`, if not NULL, gets its derivative in each
- * hyperparameter in turn. */
-void zi_grouped_root(const zi_term *term, const double *hyper, double *root, double *slopes);
-
-/* Turns one level's effects into the user's. */
-void zi_grouped_to_user(const zi_grouped *self, double *effects);
-
-/* The same for all the effects of all the terms. */
-void zi_terms_to_user(const zi_terms *terms, double *effects);
-
-/* sums += weight times the squares of the user's effects. */
-void zi_terms_add_squares(const zi_terms *terms, double weight, const double *effects,
-                          double *sums);
-
-/* sums += weight times the variances of the user's effects, from the covariance of the terms'. */
-void zi_terms_add_variances(const zi_terms *terms, double weight, const zi_pattern *pattern,
-                            const double *covariance, double *sums);
+/* zi_term_kind's `find_limits`. */
+void zi_grouped_find_limits(const zi_term *term, zi_limits *limits, zi_pool *pool);
 
 /* Effect k's covariate in a row, after mixing. */
 double zi_grouped_covariate(const zi_grouped *self, const zi_latent_effect *effects, int k,

@@ -1,4 +1,6 @@
 sources += files(
   'covariates.c',
   'grouped.c',
+  'limits.c',
+  'statement.c',
 )

@@ -238,7 +238,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_places *places = &self->places;
     ZI_CHECK(zi_places_create(places, term, pool, statement, design, error));
-    bool exponential = term->kind == &zi_kriging_kind;
+    bool exponential = term->kind->field->code == ZIC_FIELD_EXPONENTIAL;
     self->smoothness = exponential ? 0.5 : geometry->smoothness > 0 ? geometry->smoothness : 1;
     if (geometry->representation != ZIC_POINTS_KNOTS) {
         self->knot_count = places->count;
@@ -354,11 +354,11 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
                        part);
 }
 
-#define KRIGING_KIND(word)                                                                         \
-    {                                                                                              \
-        .name = (word), .create = create, .new_work = new_work, .precision = precision,            \
-        .map = map_rows, .describe = describe, .save = save, .load = load                          \
-    }
+#define KRIGING_METHODS                                                                            \
+    .create = create, .new_work = new_work, .precision = precision, .map = map_rows,               \
+    .describe = describe, .save = save, .load = load
 
-const zi_term_kind zi_kriging_kind = KRIGING_KIND("exponential"),
-                   zi_dense_matern_kind = KRIGING_KIND("matern");
+const zi_term_kind zi_exponential_kind = {ZI_POINT_KIND("exponential", ZIC_FIELD_EXPONENTIAL),
+                                          KRIGING_METHODS};
+const zi_term_kind zi_dense_matern_kind = {ZI_POINT_KIND("matern", ZIC_FIELD_MATERN),
+                                           KRIGING_METHODS};

@@ -2,6 +2,21 @@
 
 #include "geometry/saved.h"
 
+static zic_status read_places(zi_frame *frame, const zi_node *const *arguments,
+                              zi_latent_factor *factor)
+{
+    const zi_value *x, *y;
+    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, false, &x));
+    ZI_CHECK(zi_frame_value(frame, arguments[1], ZI_ROLE_LATENT, false, &y));
+    factor->x = (zi_vector){x->columns[0], 1};
+    factor->y = (zi_vector){y->columns[0], 1};
+    factor->levels.name = zi_pool_join(frame->pool, zi_node_label(frame->pool, arguments[0]), ", ",
+                                       zi_node_label(frame->pool, arguments[1]));
+    return ZI_FRAME_STATUS(frame);
+}
+
+const zi_term_syntax zi_point_syntax = {{"x", "y"}, 2, .read = read_places};
+
 const zi_geometry *zi_geometry_of(const zic_design *design)
 {
     static const zi_geometry defaults;
@@ -131,8 +146,5 @@ void zi_places_describe(const zi_term *term, zi_point at, zi_pool *pool, const c
 const zi_places *zi_term_places(const zi_term *term)
 {
     term = zi_product_space(term);
-    return term->kind == &zi_spde_kind || term->kind == &zi_kriging_kind ||
-                   term->kind == &zi_dense_matern_kind
-               ? term->data
-               : NULL;
+    return term->kind->field && term->kind->field->over_points ? term->data : NULL;
 }

@@ -2,8 +2,21 @@
  * range, sqrt(8 smoothness) / kappa, at which the correlation is near 0.13. */
 #pragma once
 
+#include "data/formula/term_syntax.h"
 #include "geometry/geometry.h"
 #include "terms/field.h"
+
+/* f(x, y). */
+extern const zi_term_syntax zi_point_syntax;
+
+/* The members of zi_term_kind that every point term has. */
+#define ZI_POINT_KIND(word, field_code)                                                            \
+    .name = (word), .syntax = &zi_point_syntax,                                                    \
+    .field = &(const zi_field_kind){(field_code), .over_points = true},                            \
+    .find_limits = zi_field_find_limits
+
+/* matern() on a mesh, which hands a term over to the second where no mesh is wanted. */
+extern const zi_term_kind zi_matern_kind, zi_dense_matern_kind;
 
 /* The first member of a point term's data. */
 typedef struct {

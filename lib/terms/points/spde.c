@@ -235,7 +235,7 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
 const zi_mesh *zi_term_mesh(const zi_term *term)
 {
     term = zi_product_space(term);
-    return term->kind == &zi_spde_kind ? &((const spde *)term->data)->mesh : NULL;
+    return term->kind == &zi_matern_kind ? &((const spde *)term->data)->mesh : NULL;
 }
 
 double zi_term_mesh_edge(const zi_term *term)
@@ -261,11 +261,11 @@ bool zi_term_covers(const zi_term *term, zi_point place)
            (self == NULL || zi_mesh_locate(&self->mesh, &self->index, p, weights) >= 0);
 }
 
-const zi_term_kind zi_spde_kind = {.name = "matern",
-                                   .create = create,
-                                   .new_work = new_work,
-                                   .precision = precision,
-                                   .map = map_rows,
-                                   .describe = describe,
-                                   .save = save,
-                                   .load = load};
+const zi_term_kind zi_matern_kind = {ZI_POINT_KIND("matern", ZIC_FIELD_MATERN),
+                                     .create = create,
+                                     .new_work = new_work,
+                                     .precision = precision,
+                                     .map = map_rows,
+                                     .describe = describe,
+                                     .save = save,
+                                     .load = load};

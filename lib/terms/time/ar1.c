@@ -144,10 +144,11 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     return zi_times_map(term, statement, design, hyper, all_new, 2, bridge, pool, map, error);
 }
 
-const zi_term_kind zi_ar1_kind = {.name = "ar1",
-                                  .create = create,
-                                  .precision = precision,
-                                  .map = map_rows,
-                                  .describe = zi_times_describe,
-                                  .save = zi_times_save,
-                                  .load = load};
+const zi_term_kind zi_ar1_kind = {
+    ZI_TIME_KIND("ar1", ZIC_FIELD_AR1),
+    .syntax = &zi_time_syntax,
+    .create = create,
+    .precision = precision,
+    .map = map_rows,
+    .load = load,
+};

@@ -43,7 +43,7 @@ static void add_difference(const walk *self, const zi_pattern *band, int32_t k, 
 static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_times times,
                         zic_error **error)
 {
-    int32_t n = times.count, order = term->kind == &zi_rw2_kind ? 2 : 1;
+    int32_t n = times.count, order = term->kind->field->code == ZIC_FIELD_RW2 ? 2 : 1;
     walk *self = ZI_NEW(pool, walk, 1);
     zi_pattern band = zi_times_band(pool, n, order);
     double *structure = ZI_NEW(pool, double, (int64_t)n *(order + 1));
@@ -115,7 +115,7 @@ static double bridge(const zi_term *term, const double *hyper, double t, int32_t
 
 static int32_t least_times(const zi_term *term)
 {
-    return term->kind == &zi_rw2_kind ? 4 : 2;
+    return term->kind->field->code == ZIC_FIELD_RW2 ? 4 : 2;
 }
 
 static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
@@ -138,10 +138,9 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                         error);
 }
 
-#define WALK_KIND(word)                                                                            \
-    {                                                                                              \
-        .name = (word), .create = create, .precision = precision, .map = map_rows,                 \
-        .describe = zi_times_describe, .save = zi_times_save, .load = load                         \
-    }
+#define WALK_METHODS                                                                               \
+    .syntax = &zi_time_syntax, .create = create, .precision = precision, .map = map_rows,          \
+    .load = load
 
-const zi_term_kind zi_rw1_kind = WALK_KIND("rw1"), zi_rw2_kind = WALK_KIND("rw2");
+const zi_term_kind zi_rw1_kind = {ZI_TIME_KIND("rw1", ZIC_FIELD_RW1), WALK_METHODS};
+const zi_term_kind zi_rw2_kind = {ZI_TIME_KIND("rw2", ZIC_FIELD_RW2), WALK_METHODS};

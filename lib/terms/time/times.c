@@ -8,6 +8,20 @@ enum {
     MOST_TIMES = 1 << 26
 };
 
+static zic_status read_times(zi_frame *frame, const zi_node *const *arguments,
+                             zi_latent_factor *factor)
+{
+    const zi_value *value;
+    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, false, &value));
+    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, true, &value));
+    if (value->levels.numbers == NULL)
+        return ZI_FRAME_FAIL(frame, arguments[0], "times must be numbers");
+    factor->levels = value->levels;
+    return ZIC_OK;
+}
+
+const zi_term_syntax zi_time_syntax = {{"time"}, 1, .goes_second = true, .read = read_times};
+
 static bool are_usable(zi_times times)
 {
     for (int32_t k = 0; k < times.count; k++)

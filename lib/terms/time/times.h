@@ -1,7 +1,16 @@
 /* What the time terms share. Their effects are the values at the distinct fitted times. */
 #pragma once
 
+#include "data/formula/term_syntax.h"
 #include "terms/field.h"
+
+/* f(time). */
+extern const zi_term_syntax zi_time_syntax;
+
+/* The members of zi_term_kind that every time term has. */
+#define ZI_TIME_KIND(word, field_code)                                                             \
+    .name = (word), .field = &(const zi_field_kind){(field_code), .over_time = true},              \
+    .find_limits = zi_field_find_limits, .describe = zi_times_describe, .save = zi_times_save
 
 /* The first member of a time term's data. */
 typedef struct {
