@@ -12,6 +12,18 @@ enum {
     ROWS = 900
 };
 
+/* The first factor's levels in blocks of two, then everything else. */
+static const zi_block_pattern *pattern(void)
+{
+    static int32_t order[SIZE], place[SIZE];
+    static const zi_block_pattern blocks = {LEVELS, order, place};
+    for (int32_t j = 0; j < SIZE; j++) {
+        place[j] = j < DENSE ? LEVELS + j : j < DENSE + LEVELS ? j - DENSE : j;
+        order[place[j]] = j;
+    }
+    return &blocks;
+}
+
 /* X'X for an intercept, covariates and two crossed factors; odd seeds tie some levels in pairs. A
  * factor that keeps its reference level adds up to the intercept, and the last `unused` levels have
  * no rows. */
@@ -29,7 +41,7 @@ static double *gram(zi_pool *pool, uint64_t seed, bool keeps_reference, int unus
         if (level < LEVELS - unused)
             x[DENSE + level] = 1;
         if (level < 20)
-            x[DENSE + LEVELS - 30 + level] += seed % 2 ? x[1] : 0;
+            x[DENSE + (level ^ 1)] += seed % 2 ? x[1] : 0;
         if (other < OTHER_LEVELS)
             x[DENSE + LEVELS + other] = 1;
         for (int64_t j = 0; j < SIZE; j++)
@@ -38,13 +50,47 @@ static double *gram(zi_pool *pool, uint64_t seed, bool keeps_reference, int unus
     return a;
 }
 
+static zi_information blocked(zi_pool *pool, const double *a)
+{
+    zi_information matrix = zi_information_new(pool, SIZE, pattern());
+    zi_information_clear(&matrix);
+    for (int64_t j = 0; j < SIZE; j++)
+        for (int64_t i = j; i < SIZE; i++)
+            if (a[j * SIZE + i] != 0)
+                *zi_information_entry(&matrix, i, j) = a[j * SIZE + i];
+    zi_information_mirror(&matrix);
+    return matrix;
+}
+
 static zi_bordered loaded(zi_pool *pool, const double *a)
 {
     zi_bordered factor;
-    zi_bordered_init(&factor, pool, SIZE, ZI_NEW(pool, double, (int64_t)SIZE *SIZE));
-    zi_bordered_analyse(&factor, a);
-    zi_bordered_load(&factor, a, NULL);
+    zi_information matrix = blocked(pool, a);
+    zi_bordered_init(&factor, pool, SIZE, pattern());
+    zi_bordered_load(&factor, &matrix, NULL);
     return factor;
+}
+
+static void both_forms_hold_the_same_matrix(void **state)
+{
+    zi_pool pool = {0};
+    double *a = gram(&pool, 1, false, 0), x[SIZE], product[SIZE];
+    bool held[SIZE] = {[2] = true, [DENSE + 4] = true};
+    zi_information matrix = blocked(&pool, a), dense = zi_information_new(&pool, SIZE, NULL);
+    zi_information_hold(&matrix, held);
+    zi_hold_coordinates(SIZE, held, a, NULL);
+    zi_information_copy(&dense, &matrix);
+    for (int j = 0; j < SIZE; j++)
+        x[j] = cos(j);
+    zi_information_multiply(&matrix, x, product);
+    for (int64_t j = 0; j < SIZE; j++) {
+        assert_near(product[j], zi_dot(SIZE, a + j * SIZE, x), 1e-10);
+        for (int64_t i = 0; i < SIZE; i++) {
+            assert_near(dense.values[j * SIZE + i], a[j * SIZE + i], 1e-12);
+            assert_near(zi_information_get(&matrix, i, j), a[j * SIZE + i], 1e-12);
+        }
+    }
+    zi_pool_free(&pool);
 }
 
 static void solves_systems(void **state)
@@ -54,7 +100,6 @@ static void solves_systems(void **state)
         double *a = gram(&pool, seed, false, 0), x[SIZE], b[SIZE];
         zi_bordered factor = loaded(&pool, a);
         assert_true(zi_bordered_factorise(&factor));
-        assert_true(factor.sparse >= LEVELS - 20);
         for (int j = 0; j < SIZE; j++)
             x[j] = b[j] = sin(j);
         zi_bordered_solve(&factor, x);
@@ -62,7 +107,7 @@ static void solves_systems(void **state)
             assert_near(zi_dot(SIZE, a + j * SIZE, x), b[j], 1e-10);
         assert_relative(zi_bordered_inverse_norm(&factor, b), sqrt(zi_dot(SIZE, b, x)), 1e-12);
         a[(int64_t)(DENSE + 7) * (SIZE + 1)] *= -1;
-        zi_bordered_load(&factor, a, NULL);
+        factor = loaded(&pool, a);
         assert_false(zi_bordered_factorise(&factor));
         zi_pool_free(&pool);
     }
@@ -94,4 +139,5 @@ static void finds_the_null_space_and_a_generalised_inverse(void **state)
     }
 }
 
-TEST_MAIN(TEST(solves_systems), TEST(finds_the_null_space_and_a_generalised_inverse))
+TEST_MAIN(TEST(both_forms_hold_the_same_matrix), TEST(solves_systems),
+          TEST(finds_the_null_space_and_a_generalised_inverse))

@@ -180,7 +180,7 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
 static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *pass, double *v,
                                     zic_error **error)
 {
-    int64_t count = cells->count, size = pass->fit->size, rank = pass->fit->rank;
+    int64_t count = cells->count, size = pass->fit->size, rank = pass->fit->covariance.rank;
     covariance_job job = {cells, count * (count + size)};
     job.sums = zi_prediction_pass_new_sums(pass, job.width);
     job.function = ZI_NEW(&pass->pool, zi_value_and_gradient, pass->workers * count);

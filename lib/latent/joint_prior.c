@@ -16,7 +16,7 @@ static void add_information(const zi_prior_factor *factor, double t, int64_t siz
 }
 
 double zi_prior_log_density(const zi_prior *prior, const double *x, double *gradient,
-                            double *information)
+                            const zi_information *information)
 {
     double sum = prior->log_jacobian;
     for (const zi_prior_factor *factor = prior->factors;
@@ -28,28 +28,20 @@ double zi_prior_log_density(const zi_prior *prior, const double *x, double *grad
         for (int64_t k = 0; gradient && k < factor->count; k++)
             gradient[factor->index[k]] += slope * factor->weight[k];
         if (information)
-            add_information(factor, t, prior->size, information);
+            add_information(factor, t, prior->size, information->values);
     }
     return sum;
 }
 
-static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
-                           zic_error **error)
+static double log_density(const void *prior, const double *x, double *gradient,
+                          const zi_information *information)
 {
-    const zi_penalised *self = context;
-    ZI_CHECK(self->likelihood.evaluate(self->likelihood.context, x, want, result, error));
-    result->value +=
-        zi_prior_log_density(self->prior, x, want >= ZI_WANT_GRADIENT ? result->gradient : NULL,
-                             want >= ZI_WANT_INFORMATION ? result->information : NULL);
-    return ZIC_OK;
+    return zi_prior_log_density(prior, x, gradient, information);
 }
 
-zi_objective zi_penalised_objective(zi_penalised *penalised)
+zi_penalised zi_prior_penalise(const zi_prior *prior, zi_objective likelihood)
 {
-    zi_objective objective = penalised->likelihood;
-    objective.context = penalised;
-    objective.evaluate = evaluate;
-    return objective;
+    return (zi_penalised){likelihood, prior, log_density};
 }
 
 /* Whether a factor is a coefficient with the same prior as the one before. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "latent/latent.h"
-#include "optimise/objective.h"
+#include "optimise/penalised.h"
 #include "prior/distribution.h"
 
 /* The prior of one parameter, whose unbounded coordinate is a linear form in the working ones. */
@@ -30,17 +30,12 @@ zic_status zi_prior_init(zi_prior *prior, zi_pool *pool, const zi_bayes_options 
                          const zi_terms *terms, zic_error **error);
 
 /* The normalised log density of the working coordinates that are not aliased. Adds its gradient to
- * `gradient`, and minus its Hessian to the full size by size `information`; either may be NULL. */
+ * `gradient`, and minus its Hessian to the dense `information`; either may be NULL. */
 double zi_prior_log_density(const zi_prior *prior, const double *x, double *gradient,
-                            double *information);
+                            const zi_information *information);
 
 /* A log-likelihood over the prior's coordinates, plus the log prior. */
-typedef struct {
-    const zi_prior *prior;
-    zi_objective likelihood;
-} zi_penalised;
-
-zi_objective zi_penalised_objective(zi_penalised *penalised);
+zi_penalised zi_prior_penalise(const zi_prior *prior, zi_objective likelihood);
 
 /* Adds the summary's section that lists the priors. */
 void zi_prior_describe(const zi_prior *prior, zi_text *text);

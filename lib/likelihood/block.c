@@ -165,89 +165,98 @@ static void add_dense(const zi_blocked_rows *model, int rows, int64_t m, int64_t
     }
 }
 
-/* The entries between the wide factors of predictor `a` and the dense columns of `b`, which are
- * `level_step` and `dense_step` apart in C. */
-static void add_indexed_by_dense(const zi_blocked_rows *model, int64_t block, int a, int b,
-                                 const double *w, double *c, int64_t level_step, int64_t dense_step)
+/* A predictor, and where its coordinates start in a matrix. */
+typedef struct {
+    int predictor;
+    int64_t first;
+} placed_part;
+
+/* The entries between the wide factors of one part and the dense columns of another. */
+static void add_indexed_by_dense(const zi_blocked_rows *model, int64_t block, placed_part wide,
+                                 placed_part dense, const double *w, const zi_information *matrix)
 {
-    const double *x = dense_of(model, block, b);
-    for (int64_t g = 0; g < model->parts[a].indexed_count; g++) {
-        levels factor = levels_of(model, block, a, g);
+    int64_t width = model->basis.parts[dense.predictor].dense;
+    const double *x = dense_of(model, block, dense.predictor);
+    for (int64_t g = 0; width > 0 && g < model->parts[wide.predictor].indexed_count; g++) {
+        levels factor = levels_of(model, block, wide.predictor, g);
+        int64_t first = wide.first + factor.first;
+        /* All of a factor's levels lie on one side of the dense columns. */
+        int64_t step =
+            zi_information_place(matrix, first) < zi_information_place(matrix, dense.first)
+                ? 1
+                : zi_information_border(matrix);
         for (int i = 0; i < model->blocks[block].count; i++) {
             if (factor.codes[i] < 0)
                 continue;
             double weight = times_value(factor, i, w[i]),
-                   *target = c + (factor.first + factor.codes[i]) * level_step;
-            for (int64_t j = 0; j < model->basis.parts[b].dense; j++)
-                target[j * dense_step] += weight * x[j * ZI_STRIDE + i];
+                   *target = zi_information_entry(matrix, first + factor.codes[i], dense.first);
+            for (int64_t j = 0; j < width; j++)
+                target[j * step] += weight * x[j * ZI_STRIDE + i];
         }
     }
 }
 
-static void add_indexed_pairs(const zi_blocked_rows *model, int64_t block, int a, int b,
-                              const double *w, double *c, int64_t ldc)
+static void add_indexed_pairs(const zi_blocked_rows *model, int64_t block, placed_part a,
+                              placed_part b, const double *w, const zi_information *matrix)
 {
-    for (int64_t g = 0; g < model->parts[a].indexed_count; g++)
-        for (int64_t h = a == b ? g : 0; h < model->parts[b].indexed_count; h++) {
-            levels column = levels_of(model, block, a, g), row = levels_of(model, block, b, h);
+    for (int64_t g = 0; g < model->parts[a.predictor].indexed_count; g++)
+        for (int64_t h = a.predictor == b.predictor ? g : 0;
+             h < model->parts[b.predictor].indexed_count; h++) {
+            levels column = levels_of(model, block, a.predictor, g),
+                   row = levels_of(model, block, b.predictor, h);
             for (int i = 0; i < model->blocks[block].count; i++)
                 if (column.codes[i] >= 0 && row.codes[i] >= 0)
-                    c[(column.first + column.codes[i]) * ldc + row.first + row.codes[i]] +=
+                    *zi_information_entry(matrix, b.first + row.first + row.codes[i],
+                                          a.first + column.first + column.codes[i]) +=
                         times_value(column, i, times_value(row, i, w[i]));
         }
 }
 
-static void add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
-                      zi_block_work *work, double *c, int64_t ldc)
+static void add_cross(const zi_blocked_rows *model, int64_t block, placed_part a, placed_part b,
+                      const double *w, zi_block_work *work, const zi_information *matrix)
 {
-    add_dense(model, zi_padded(model->blocks[block].count), model->basis.parts[b].dense,
-              model->basis.parts[a].dense, dense_of(model, block, b), dense_of(model, block, a), w,
-              work, c, ldc);
-    add_indexed_by_dense(model, block, b, a, w, c, 1, ldc);
-    if (a != b)
-        add_indexed_by_dense(model, block, a, b, w, c, ldc, 1);
-    add_indexed_pairs(model, block, a, b, w, c, ldc);
+    int64_t m = model->basis.parts[b.predictor].dense, n = model->basis.parts[a.predictor].dense;
+    if (m > 0 && n > 0)
+        add_dense(model, zi_padded(model->blocks[block].count), m, n,
+                  dense_of(model, block, b.predictor), dense_of(model, block, a.predictor), w, work,
+                  zi_information_entry(matrix, b.first, a.first), zi_information_border(matrix));
+    add_indexed_by_dense(model, block, b, a, w, matrix);
+    if (a.predictor != b.predictor)
+        add_indexed_by_dense(model, block, a, b, w, matrix);
+    add_indexed_pairs(model, block, a, b, w, matrix);
 }
 
 void zi_block_add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
-                        zi_block_work *work, double *matrix)
+                        zi_block_work *work, const zi_information *matrix)
 {
-    const zi_standardisation *basis = &model->basis;
-    add_cross(model, block, a, b, w, work,
-              matrix + basis->parts[a].first * basis->size + basis->parts[b].first, basis->size);
+    const zi_standardised_part *parts = model->basis.parts;
+    add_cross(model, block, (placed_part){a, parts[a].first}, (placed_part){b, parts[b].first}, w,
+              work, matrix);
 }
 
 void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predictor, const double *w,
-                       zi_block_work *work, double *gram)
+                       zi_block_work *work, const zi_information *gram)
 {
-    add_cross(model, block, predictor, predictor, w, work, gram,
-              model->basis.parts[predictor].width);
+    add_cross(model, block, (placed_part){predictor}, (placed_part){predictor}, w, work, gram);
 }
 
-void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, double *matrix)
+void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, const zi_information *matrix)
 {
-    const zi_standardisation *basis = &model->basis;
+    const zi_standardised_part *parts = model->basis.parts;
+    int64_t stride = zi_information_border(matrix);
+    /* Between parts that share their columns, only the lower triangle of the block was formed. */
     for (int a = 0; a < ZI_PREDICTORS; a++)
         for (int b = a + 1; b < ZI_PREDICTORS; b++) {
-            int64_t dense = basis->parts[a].dense;
-            if (model->parts[a].columns != model->parts[b].columns ||
-                dense != basis->parts[b].dense)
+            int64_t dense = parts[a].dense;
+            if (model->parts[a].columns != model->parts[b].columns || dense != parts[b].dense ||
+                dense == 0)
                 continue;
-            double *c = matrix + basis->parts[a].first * basis->size + basis->parts[b].first;
+            double *c = zi_information_entry(matrix, parts[b].first, parts[a].first);
             for (int64_t j = 0; j < dense; j++)
                 for (int64_t i = j + 1; i < dense; i++)
-                    c[i * basis->size + j] = c[j * basis->size + i];
+                    c[i * stride + j] = c[j * stride + i];
         }
-    /* A level's column is nearly empty, and nothing has been written above its diagonal. */
-    int64_t n = basis->size;
-    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
-         part++)
-        for (int64_t j = part->first; j < part->first + part->width; j++) {
-            const double *column = matrix + j * n;
-            bool is_level = j >= part->first + part->dense;
-            for (int64_t i = j + 1; (i = is_level ? zi_next_entry(column, i, n) : i) < n; i++)
-                matrix[i * n + j] = column[i];
-        }
+    zi_information_mirror(matrix);
 }
 
 zi_count_table zi_blocked_rows_new_table(zi_pool *pool, const zi_blocked_rows *model)

@@ -29,17 +29,17 @@ zi_rows zi_block_rows(const zi_blocked_rows *model, int64_t block, const double 
 void zi_block_add_gradient(const zi_blocked_rows *model, int64_t block, int predictor,
                            const double *v, double *gradient);
 
-/* Adds X_b' diag(w) X_a, for predictors a <= b, to a square matrix over the whole basis. Only the
- * entries that zi_blocked_rows_finish_matrix reads are valid. */
+/* Adds X_b' diag(w) X_a, for predictors a <= b, to a matrix whose first coordinates are the
+ * basis's. Only the entries that zi_blocked_rows_finish_matrix reads are valid. */
 void zi_block_add_cross(const zi_blocked_rows *model, int64_t block, int a, int b, const double *w,
-                        zi_block_work *work, double *matrix);
+                        zi_block_work *work, const zi_information *matrix);
 
-/* The same for a = b, into the lower triangle of a square matrix over that part alone. */
+/* The same for a = b, into the lower triangle of a matrix over that part alone. */
 void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predictor, const double *w,
-                       zi_block_work *work, double *gram);
+                       zi_block_work *work, const zi_information *gram);
 
 /* Completes a sum of zi_block_add_cross by symmetry. */
-void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, double *matrix);
+void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, const zi_information *matrix);
 
 /* A table of count terms for the model, to fill with zi_blocked_rows_tabulate. */
 zi_count_table zi_blocked_rows_new_table(zi_pool *pool, const zi_blocked_rows *model);

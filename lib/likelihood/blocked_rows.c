@@ -21,6 +21,8 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
          !dispersion->groups[0].values.data);
     ZI_CHECK(zi_blocked_rows_sort_rows(model, design, team, error));
     ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
+    model->pattern = zi_blocked_rows_pattern(model, 0, ZI_PREDICTORS, &model->pool);
+    ZI_CHECK(ZI_POOL_STATUS(&model->pool, error));
     return storing & ZI_STORE_STANDARDISED
                ? zi_blocked_rows_condition(model, obstacles, team, error)
                : ZIC_OK;

@@ -9,6 +9,7 @@
 #include "data/design.h"
 #include "density/kernel.h"
 #include "likelihood/standardisation.h"
+#include "linalg/information.h"
 #include "simd/columns.h"
 
 enum {
@@ -55,6 +56,7 @@ typedef struct {
     const zi_column_ops *ops;
     zi_standardisation basis;
     zi_stored_part parts[ZI_PREDICTORS];
+    const zi_block_pattern *pattern; /* of the information; NULL if it is dense */
 
     int64_t rows, dropped; /* used, and left out for a missing value */
     double nobs;
@@ -109,6 +111,11 @@ static inline const zi_design_part *zi_predictor_part(const zic_design *design, 
 {
     return predictor == ZI_SHAPE ? &zi_intercept_part : &design->parts[predictor];
 }
+
+/* The pattern of the information over the predictors from `first` to below `end`. NULL if it is
+ * dense, or if the pool fails. */
+const zi_block_pattern *zi_blocked_rows_pattern(const zi_blocked_rows *model, int first, int end,
+                                                zi_pool *pool);
 
 /* The steps of zi_blocked_rows_init. */
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,

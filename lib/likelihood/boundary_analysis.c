@@ -8,42 +8,54 @@
  * column, or where its curvature is lost in the rounding of the diagonal. */
 static const double flat_curvature = 1e-6, flat_share = 1e-12;
 
-void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size)
+/* A negative pivot beyond this is more than rounding: the likelihood rises along its direction. */
+static const double rising_share = 1e3 * flat_share;
+
+/* A coordinate with less than this share of a flat direction's largest is only rounding in it. */
+static const double least_movement = 1e-5;
+
+/* The zero part has vanished if the likelihood at this pi is as high, to within the second. */
+static const double vanishing_pi = 1e-30, same_height = 1e-6;
+
+/* A diverging dispersion predictor beyond this, in either sign, is at that limit of its range. */
+static const double limiting_dispersion = 5;
+
+void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size,
+                               const zi_block_pattern *pattern)
 {
     *inference = (zi_boundary_analysis){.size = size};
     inference->flags = ZI_NEW(pool, int32_t, size);
     inference->estimate = ZI_NEW(pool, double, size);
-    inference->root = ZI_NEW_RAW(pool, double, size *size);
-    inference->working_root = ZI_NEW_RAW(pool, double, size *size);
-    zi_bordered_init(&inference->factor, pool, size, inference->root);
+    zi_bordered_init(&inference->factor, pool, size, pattern);
+    /* Each row of a block has ZI_BAND places for the sparse columns, whether or not it uses them.
+     */
+    int64_t sparse = pattern ? pattern->sparse : 0;
+    zi_covariance *covariance = &inference->covariance;
+    *covariance =
+        (zi_covariance){.size = size, .dense = ZI_NEW_RAW(pool, double, size *(size - sparse))};
+    if (pattern) {
+        covariance->start = ZI_NEW(pool, int64_t, size + 1);
+        covariance->column = ZI_NEW(pool, int32_t, sparse * ZI_BAND);
+        covariance->value = ZI_NEW(pool, double, sparse *ZI_BAND);
+    }
+    for (int64_t j = 0; pattern && !pool->failed && j < size; j++)
+        covariance->start[j + 1] =
+            covariance->start[j] + (pattern->place[j] < sparse ? ZI_BAND : 0);
     inference->scale = ZI_NEW(pool, double, size);
     inference->work = ZI_NEW(pool, double, size);
     inference->moved = ZI_NEW(pool, bool, size);
 }
 
-static void to_user(const zi_standardisation *basis, int64_t size, const double *working,
-                    double *user)
-{
-    zi_standardisation_to_user(basis, working, user);
-    zi_copy(user + basis->size, working + basis->size, size - basis->size);
-}
-
-void zi_boundary_analysis_map_root(zi_boundary_analysis *inference, const zi_standardisation *basis)
-{
-    int64_t n = inference->size;
-    for (int64_t k = 0; k < inference->rank; k++)
-        to_user(basis, n, inference->working_root + k * n, inference->root + k * n);
-}
-
 /* False unless the information is finite. */
-static bool factorise(zi_boundary_analysis *self, const double *information, const bool *frozen)
+static bool factorise(zi_boundary_analysis *self, const zi_information *information,
+                      const bool *frozen)
 {
     int64_t n = self->size;
     for (int64_t j = 0; j < n; j++)
         self->scale[j] = frozen && frozen[j]
                              ? 0
-                             : 1 / sqrt(fmax(information[j * n + j], flat_curvature / flat_share));
-    zi_bordered_analyse(&self->factor, information);
+                             : 1 / sqrt(fmax(*zi_information_entry(information, j, j),
+                                             flat_curvature / flat_share));
     if (!zi_bordered_load(&self->factor, information, self->scale))
         return false;
     zi_bordered_factorise_pivoted(&self->factor, flat_share);
@@ -57,31 +69,58 @@ static void mark_direction(zi_boundary_analysis *self, const zi_standardisation 
     int64_t n = self->size;
     double largest = zi_largest(n, direction);
     for (int64_t j = 0; j < n; j++)
-        direction[j] = fabs(direction[j]) > 1e-5 * largest ? direction[j] : 0;
+        direction[j] = fabs(direction[j]) > least_movement * largest ? direction[j] : 0;
     zi_standardisation_mark_moved(basis, direction, self->moved);
     for (int64_t j = basis->size; j < n; j++)
         self->moved[j] |= direction[j] != 0;
 }
 
-/* Sorts the factor's directions into the covariance's root and flat ones. False if the likelihood
+/* Column k of the scaled factor's inverse, in working coordinates. */
+static void find_direction(const zi_boundary_analysis *self, int64_t k, double *direction)
+{
+    zi_bordered_inverse_column(&self->factor, k, direction);
+    for (int64_t j = 0; j < self->size; j++)
+        direction[j] *= self->scale[j];
+}
+
+static void add_sparse_column(zi_boundary_analysis *self, int64_t k)
+{
+    zi_covariance *covariance = &self->covariance;
+    double entries[ZI_BAND];
+    zi_bordered_inverse_block_column(&self->factor, k, entries);
+    for (int64_t d = 0; d < zi_min(ZI_BAND, k + 1); d++) {
+        int32_t row = self->factor.order[k - d];
+        covariance->column[covariance->start[row] + d] = (int32_t)covariance->sparse;
+        covariance->value[covariance->start[row] + d] = entries[d] * self->scale[row];
+    }
+    covariance->sparse++;
+}
+
+/* Sorts the factor's directions into the covariance's and flat ones. False if the likelihood
  * curves upwards along one, so that this is no maximum. */
 static bool read_directions(zi_boundary_analysis *self, const zi_standardisation *basis)
 {
-    int64_t n = self->size;
+    zi_covariance *covariance = &self->covariance;
+    int64_t n = self->size, sparse = self->factor.sparse;
     bool is_maximum = true;
+    for (int64_t e = 0; e < sparse * ZI_BAND; e++)
+        covariance->value[e] = covariance->column[e] = 0;
     for (int64_t k = 0; k < n; k++) {
-        double *direction = self->working_root + self->rank * n, pivot = self->factor.pivots[k];
+        double pivot = self->factor.pivots[k];
         if (self->scale[self->factor.order[k]] == 0)
             continue;
-        zi_bordered_inverse_column(&self->factor, k, direction);
-        for (int64_t j = zi_next_entry(direction, 0, n); j < n;
-             j = zi_next_entry(direction, j + 1, n))
-            direction[j] *= self->scale[j];
-        if (pivot > flat_share)
-            self->rank++;
+        is_maximum &= pivot > -rising_share;
+        if (!(pivot > flat_share)) {
+            find_direction(self, k, self->work);
+            mark_direction(self, basis, self->work);
+            continue;
+        }
+        if (k < sparse)
+            add_sparse_column(self, k);
         else
-            mark_direction(self, basis, direction);
-        is_maximum &= pivot > -1e3 * flat_share;
+            find_direction(self, k,
+                           covariance->dense + (covariance->rank - covariance->sparse) * n);
+        covariance->rank++;
     }
     return is_maximum;
 }
@@ -118,11 +157,11 @@ static zic_status name_zero_limit(zi_boundary_analysis *self, const zi_problem *
         return ZIC_OK;
     zi_derivatives limit = {0};
     zi_copy(self->work, search->x, self->size);
-    zi_problem_set_constant(problem, ZI_ZERO, zi_link_predictor(problem->kernel->law.link, 1e-30),
-                            self->work);
+    zi_problem_set_constant(problem, ZI_ZERO,
+                            zi_link_predictor(problem->kernel->law.link, vanishing_pi), self->work);
     ZI_CHECK(problem->objective.evaluate(problem->objective.context, self->work, ZI_WANT_VALUE,
                                          &limit, error));
-    if (limit.value > search->at.value - 1e-6 - 1e-12 * fabs(search->at.value)) {
+    if (limit.value > search->at.value - same_height - 1e-12 * fabs(search->at.value)) {
         self->limits |= ZI_LIMIT_NO_ZERO_PART;
         call_boundary(self, part->first, part->first + part->width, NULL);
     }
@@ -135,7 +174,7 @@ static void name_dispersion_limit(zi_boundary_analysis *self, const zi_standardi
     const zi_standardised_part *part = &basis->parts[ZI_DISPERSION],
                                *count = &basis->parts[ZI_COUNT];
     double level = zi_dot(part->width, basis->constant + part->first, x + part->first);
-    if (all_diverge(self, part) && fabs(level) > 5)
+    if (all_diverge(self, part) && fabs(level) > limiting_dispersion)
         self->limits |= level > 0 ? ZI_LIMIT_HIGH_DISPERSION : ZI_LIMIT_LOW_DISPERSION;
     call_boundary(self, part->first, self->size, NULL);
     if (self->limits & ZI_LIMIT_LOW_DISPERSION) {
@@ -153,9 +192,9 @@ zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem
 {
     const zi_standardisation *basis = problem->basis;
     int64_t n = inference->size;
-    inference->rank = 0;
+    inference->covariance.rank = inference->covariance.sparse = 0;
     memset(inference->moved, 0, (size_t)n);
-    bool finite = factorise(inference, search->at.information, problem->objective.frozen);
+    bool finite = factorise(inference, &search->at.information, problem->objective.frozen);
     bool is_maximum = finite && read_directions(inference, basis) && search->converged;
     bool at_limit = false;
     if (!finite)
@@ -169,8 +208,8 @@ zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem
         for (int64_t j = 0; j < part->width; j++)
             if (basis->aliased[part->first + j])
                 inference->flags[part->first + part->column[j]] = ZIC_FLAG_ALIASED;
-    zi_boundary_analysis_map_root(inference, basis);
-    to_user(basis, n, search->x, inference->estimate);
+    zi_standardisation_to_user(basis, search->x, inference->estimate);
+    zi_copy(inference->estimate + basis->size, search->x + basis->size, n - basis->size);
     inference->outcome = !is_maximum ? ZIC_OUTCOME_NOT_CONVERGED
                          : at_limit  ? ZIC_OUTCOME_BOUNDARY
                                      : ZIC_OUTCOME_CONVERGED;

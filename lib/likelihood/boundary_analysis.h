@@ -3,6 +3,7 @@
 #pragma once
 
 #include "likelihood/problem.h"
+#include "linalg/covariance.h"
 #include "optimise/search.h"
 
 #include <zicount/fit.h>
@@ -17,14 +18,15 @@ enum {
 
 /* In the user's coordinates; hyperparameters, which follow the basis, pass through unchanged. */
 typedef struct {
-    int64_t size, rank;
+    int64_t size;
     int32_t outcome; /* ZIC_OUTCOME */
     unsigned limits;
     int32_t *flags;   /* ZIC_FLAG */
     double *estimate; /* 0 if aliased */
-    /* Both size by rank, with root root' the covariance. At a limit that is a generalised inverse,
-     * which is right for every function of the parameters that stays finite. */
-    double *root, *working_root;
+    /* In working coordinates. At a limit it is a generalised inverse of the information, which is
+     * right for every function of the parameters that stays finite. */
+    zi_covariance covariance;
+
     /* The rest is private. */
     zi_bordered factor;
     double *scale, *work;
@@ -32,12 +34,9 @@ typedef struct {
 } zi_boundary_analysis;
 
 /* The caller checks the pool. */
-void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size);
+void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size,
+                               const zi_block_pattern *pattern);
 
 /* Reads the end of a search. It may evaluate the objective's value. */
 zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem *problem,
                                const zi_search *search, zic_error **error);
-
-/* Replaces `root` by the user's form of `working_root`, as after a change to it. */
-void zi_boundary_analysis_map_root(zi_boundary_analysis *inference,
-                                   const zi_standardisation *basis);

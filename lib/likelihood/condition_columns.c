@@ -19,7 +19,8 @@ typedef struct {
     int64_t first_block; /* of those that inform the predictor */
     double weight;
     zi_block_work *work;
-    double *gram, *row;
+    zi_information gram;
+    double *triangle, *row; /* see factor_column */
     zi_bordered factor;
     zi_team *team;
 } conditioner;
@@ -27,16 +28,16 @@ typedef struct {
 static zic_status compute_gram(conditioner *self, int64_t stride, zic_error **error)
 {
     const zi_blocked_rows *model = self->model;
-    int64_t width = model->basis.parts[self->predictor].width;
-    zi_fill(self->gram, 0, width * width);
+    zi_information_clear(&self->gram);
     self->weight = 0;
     for (int64_t b = self->first_block; b < model->block_count; b += stride) {
         ZI_CHECK(zi_team_poll(self->team, error));
         zi_block_add_gram(model, b, self->predictor,
                           zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT), self->work,
-                          self->gram);
+                          &self->gram);
         self->weight += model->blocks[b].weight;
     }
+    zi_information_mirror(&self->gram);
     return ZIC_OK;
 }
 
@@ -47,17 +48,16 @@ static double least_pivot(conditioner *self)
     const zi_standardised_part *part = &self->model->basis.parts[self->predictor];
     int64_t n = part->width;
     for (int64_t j = part->dense; j < n; j++)
-        if (self->gram[j * n + j] == 0) {
+        if (*zi_information_entry(&self->gram, j, j) == 0) {
             self->model->basis.aliased[part->first + j] = true;
-            self->gram[j * n + j] = 1;
+            *zi_information_entry(&self->gram, j, j) = 1;
         }
-    zi_mirror_lower(n, self->gram);
-    zi_bordered_analyse(&self->factor, self->gram);
-    zi_bordered_load(&self->factor, self->gram, NULL);
+    zi_bordered_load(&self->factor, &self->gram, NULL);
     double least = zi_bordered_factorise(&self->factor);
     for (int64_t k = 0; least > 0 && k < n; k++) {
         int64_t j = self->factor.order[k];
-        double size = fmax(self->gram[j * n + j], j < part->dense ? self->weight : 0);
+        double size =
+            fmax(*zi_information_entry(&self->gram, j, j), j < part->dense ? self->weight : 0);
         least = fmin(least, self->factor.pivots[k] / size);
     }
     return least;
@@ -72,14 +72,14 @@ static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **er
     double *l = ZI_NEW_RAW(pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(compute_gram(self, 1, error));
-    zi_mirror_lower(n, self->gram);
     for (int64_t j = 0; j < n; j++)
         coordinate[part->column[j]] = j;
     for (int64_t j = 0; j < n; j++) {
         ZI_CHECK(zi_team_poll(self->team, error));
-        double *column = l + j * n, size = self->gram[coordinate[j] * (n + 1)];
+        double *column = l + j * n,
+               size = zi_information_get(&self->gram, coordinate[j], coordinate[j]);
         for (int64_t i = j; i < n; i++)
-            column[i] = self->gram[coordinate[j] * n + coordinate[i]];
+            column[i] = zi_information_get(&self->gram, coordinate[i], coordinate[j]);
         for (int64_t k = 0; k < j; k++)
             if (l[k * n + j] != 0)
                 zi_axpy(n - j, -l[k * n + j], l + k * n + j, column + j);
@@ -92,13 +92,13 @@ static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **er
     return ZIC_OK;
 }
 
-/* Row j of the Cholesky factor of the mean cross-products, stored as column j of `gram`, with
+/* Row j of the Cholesky factor of the mean cross-products, stored as column j of `triangle`, with
  * the squared pivot on the diagonal. Aliased columns count as absent. */
 static double factor_column(conditioner *self, int64_t j)
 {
     const zi_blocked_rows *model = self->model;
     const zi_standardised_part *part = &model->basis.parts[self->predictor];
-    double *row = self->gram + j * part->dense;
+    double *row = self->triangle + j * part->dense;
     zi_fill(row, 0, j + 1);
     for (int64_t b = self->first_block; b < model->block_count; b++) {
         int rows = zi_padded(model->blocks[b].count);
@@ -108,7 +108,7 @@ static double factor_column(conditioner *self, int64_t j)
         model->ops->project(rows, j + 1, x, self->work->row, row, 1);
     }
     for (int64_t k = 0; k < j; k++) {
-        const double *earlier = self->gram + k * part->dense;
+        const double *earlier = self->triangle + k * part->dense;
         row[k] = model->basis.aliased[part->first + k]
                      ? 0
                      : (row[k] / self->weight - zi_dot(k, earlier, row)) / earlier[k];
@@ -141,12 +141,12 @@ static void subtract_projection(conditioner *self, int64_t j)
     const zi_standardised_part *part = &self->model->basis.parts[self->predictor];
     double *c = self->row;
     for (int64_t k = 0; k < j; k++)
-        c[k] = -self->gram[j * part->dense + k];
+        c[k] = -self->triangle[j * part->dense + k];
     for (int64_t k = j - 1; k >= 0; k--) {
         if (self->model->basis.aliased[part->first + k])
             continue;
-        c[k] /= self->gram[k * part->dense + k];
-        zi_axpy(k, -c[k], self->gram + k * part->dense, c);
+        c[k] /= self->triangle[k * part->dense + k];
+        zi_axpy(k, -c[k], self->triangle + k * part->dense, c);
     }
     update_column(self, j, c, j, 1);
 }
@@ -175,7 +175,7 @@ static zic_status orthogonalise(conditioner *self, zic_error **error)
             update_column(self, j, NULL, 0, 1 / sqrt(pivot));
             pivot = factor_column(self, j);
         }
-        self->gram[j * part->dense + j] = sqrt(pivot);
+        self->triangle[j * part->dense + j] = sqrt(pivot);
     }
     return ZIC_OK;
 }
@@ -245,9 +245,10 @@ static zic_status find_constant(conditioner *self, zic_error **error)
         zi_block_add_gradient(model, b, self->predictor,
                               zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT),
                               model->basis.constant);
-    zi_hold_coordinates(n, aliased, self->gram, constant);
-    if (zi_cholesky(n, self->gram))
-        zi_cholesky_solve(n, self->gram, constant);
+    zi_hold_coordinates(n, aliased, NULL, constant);
+    zi_information_hold(&self->gram, aliased);
+    if (zi_bordered_load(&self->factor, &self->gram, NULL) && zi_bordered_factorise(&self->factor))
+        zi_bordered_solve(&self->factor, constant);
     else
         zi_fill(constant, 0, n);
     return ZIC_OK;
@@ -270,10 +271,12 @@ zic_status zi_blocked_rows_condition(zi_blocked_rows *model, unsigned *obstacles
         self.first_block = zi_kernel_informs(&model->kernel, false, self.predictor)
                                ? 0
                                : model->class_start[ZI_ROWS_SMALL];
-        self.gram = ZI_NEW_RAW(&pool, double, part->width * part->width);
+        const zi_block_pattern *pattern =
+            zi_blocked_rows_pattern(model, self.predictor, self.predictor + 1, &pool);
+        self.gram = zi_information_new(&pool, part->width, pattern);
+        self.triangle = ZI_NEW_RAW(&pool, double, part->dense * part->dense);
         self.row = ZI_NEW_RAW(&pool, double, part->width);
-        zi_bordered_init(&self.factor, &pool, part->width,
-                         ZI_NEW_RAW(&pool, double, part->width * part->width));
+        zi_bordered_init(&self.factor, &pool, part->width, pattern);
         ZI_TRY(ZI_POOL_STATUS(&pool, error));
         if (!settled)
             ZI_TRY(condition_part(&self, &pool, obstacles, error));

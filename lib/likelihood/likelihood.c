@@ -40,7 +40,7 @@ zic_status zic_likelihood_new(const zic_spec *spec, const zic_design *design,
     self->place = ZI_NEW(&self->pool, int64_t, basis->size);
     self->working = ZI_NEW(&self->pool, double, basis->size);
     self->result.gradient = ZI_NEW(&self->pool, double, basis->size);
-    self->result.information = ZI_NEW_RAW(&self->pool, double, basis->size * basis->size);
+    self->result.information = zi_information_new(&self->pool, basis->size, self->model.pattern);
     ZI_TRY(ZI_POOL_STATUS(&self->pool, error));
     for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
          part++)
@@ -97,7 +97,7 @@ zic_status zic_likelihood_evaluate(zic_likelihood *likelihood, const double *par
         if (gradient)
             gradient[place[j]] = result->gradient[j];
         for (int64_t i = 0; hessian && i < length; i++)
-            hessian[place[j] * length + place[i]] = -result->information[j * length + i];
+            hessian[place[j] * length + place[i]] = -zi_information_get(&result->information, i, j);
     }
     return ZIC_OK;
 }

@@ -13,8 +13,9 @@ zic_status zi_pass_init(zi_pass *pass, const zi_blocked_rows *model, zi_team *te
 {
     int64_t n = model->basis.size;
     *pass = (zi_pass){.model = model, .team = team, .kernel = model->kernel};
+    int64_t length = zi_information_length(&(zi_information){n, model->pattern});
     pass->most_tasks = zi_max(
-        zi_min(zi_min(zi_blocked_rows_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (n * n + 1)),
+        zi_min(zi_min(zi_blocked_rows_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (length + 1)),
         1);
     pass->work = zi_block_work_new(&pass->pool, model, zi_min(team->size, pass->most_tasks));
     pass->table = zi_blocked_rows_new_table(&pass->pool, model);
@@ -23,8 +24,10 @@ zic_status zi_pass_init(zi_pass *pass, const zi_blocked_rows *model, zi_team *te
     /* The first task adds straight into the result. */
     for (int64_t task = 1; task < pass->most_tasks && !pass->pool.failed; task++) {
         pass->sums[task].gradient = ZI_NEW_RAW(&pass->pool, double, n + ZI_MAX_LANES);
-        pass->sums[task].information = ZI_NEW_RAW(&pass->pool, double, n *n + ZI_MAX_LANES);
+        pass->sums[task].information = zi_information_new(&pass->pool, n, model->pattern);
     }
+    if (model->pattern)
+        pass->blocked = zi_information_new(&pass->pool, n, model->pattern);
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     zi_pass_subsample(pass, 1);
     return ZIC_OK;
@@ -89,6 +92,8 @@ static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_de
         const double *slope = zi_jet_get(jet, ZI_D1(first));
         if (slope == NULL)
             continue;
+        if (pass->scores)
+            zi_copy(zi_scores_at(pass->scores, b, first), slope, padded);
         model->ops->weigh(padded, 1, slope, weight, work->row);
         zi_block_add_gradient(model, b, first, work->row, sums->gradient);
         for (int second = first; second < ZI_PREDICTORS; second++) {
@@ -96,7 +101,7 @@ static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_de
             if (curvature == NULL)
                 continue;
             model->ops->weigh(padded, 1, curvature, work->negated, work->row);
-            zi_block_add_cross(model, b, first, second, work->row, work, sums->information);
+            zi_block_add_cross(model, b, first, second, work->row, work, &sums->information);
         }
     }
 }
@@ -108,7 +113,8 @@ static void run_task(void *context, int64_t task, int worker)
     zi_derivatives sums = pass->sums[task];
     sums.value = 0;
     zi_fill(sums.gradient, 0, pass->order >= 1 ? n : 0);
-    zi_fill(sums.information, 0, pass->order >= 2 ? n * n : 0);
+    if (pass->order >= 2)
+        zi_information_clear(&sums.information);
     int64_t end = (task + 1) * pass->chosen_count / pass->tasks;
     for (int64_t k = task * pass->chosen_count / pass->tasks; k < end; k++) {
         if (k % ZI_TASK_BLOCKS == ZI_TASK_BLOCKS - 1 && zi_team_poll(pass->team, NULL) != ZIC_OK)
@@ -129,15 +135,22 @@ zic_status zi_pass_evaluate(zi_pass *pass, const double *working, int want, zi_d
     pass->tabulated =
         zi_blocked_rows_tabulate(pass->model, working, pass->order, &pass->table, pass->work);
     pass->sums[0] = *result;
+    zi_information *information = &pass->sums[0].information;
+    if (information->pattern != pass->model->pattern)
+        *information = pass->blocked;
     ZI_CHECK(zi_team_run(pass->team, pass->tasks, run_task, pass, error));
     result->value = pass->sums[0].value;
     for (int64_t task = 1; task < pass->tasks; task++) {
         result->value += pass->sums[task].value;
         zi_axpy(pass->order >= 1 ? n : 0, 1, pass->sums[task].gradient, result->gradient);
-        zi_axpy(pass->order >= 2 ? n * n : 0, 1, pass->sums[task].information, result->information);
+        if (pass->order >= 2)
+            zi_information_add(information, &pass->sums[task].information);
     }
-    if (pass->order >= 2)
-        zi_blocked_rows_finish_matrix(pass->model, result->information);
+    if (pass->order < 2)
+        return ZIC_OK;
+    zi_blocked_rows_finish_matrix(pass->model, information);
+    if (information->values != result->information.values)
+        zi_information_copy(&result->information, information);
     return ZIC_OK;
 }
 
@@ -151,16 +164,17 @@ zi_objective zi_pass_objective(zi_pass *pass)
 {
     /* Nanoseconds for each row, roughly; only the ratio matters. */
     const zi_standardisation *basis = &pass->model->basis;
-    double gradient = 0, information = 0, n = (double)basis->size, border = 0;
+    double gradient = 0, information = 0, n = (double)basis->size;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
         double dense = (double)basis->parts[predictor].dense;
         gradient += dense > 0 ? 3 + 0.3 * dense : 0;
         information += 0.4 * dense + 0.04 * dense * dense;
-        border += dense;
     }
-    /* The levels of wide factors cost a few sweeps over the matrix. */
-    double rows = (double)pass->model->rows, levels = n - border;
-    information += (0.02 * border * border * border + levels * levels) / rows;
+    /* Wide factors cost their part in the factorisation: those in the border as dense columns. */
+    double rows = (double)pass->model->rows;
+    double blocked = pass->model->pattern ? (double)pass->model->pattern->sparse : 0;
+    double border = n - blocked;
+    information += 0.02 * border * border * (border + 3 * blocked) / rows;
     return (zi_objective){basis->size, basis->aliased, 1 + information / fmax(gradient, 3), pass,
                           evaluate};
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "likelihood/problem.h"
+#include "linalg/covariance.h"
+#include "optimise/penalised.h"
 
 typedef struct {
-    zi_objective inner;
+    zi_penalised penalised;
     double *precision, *centre;
 } zi_penalty;
 
@@ -15,8 +17,8 @@ void zi_penalty_init(zi_penalty *penalty, zi_pool *pool, const zi_problem *probl
 /* What is taken from the log-likelihood at `x`. */
 double zi_penalty_value(const zi_penalty *penalty, const double *x);
 
-/* tr(V P), the degrees of freedom that the penalty takes away, where V = factor factor' is the
- * inverse of the penalised information. */
-double zi_penalty_shrinkage(const zi_penalty *penalty, const double *factor, int64_t rank);
+/* tr(V P), the degrees of freedom that the penalty takes away, where V is the inverse of the
+ * penalised information. */
+double zi_penalty_shrinkage(const zi_penalty *penalty, const zi_covariance *v);
 
 zi_objective zi_penalty_objective(zi_penalty *penalty);

@@ -1,6 +1,7 @@
 #include "likelihood/standardisation.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const zi_level_tie *first_tie(const zi_standardised_part *part, int64_t j)
 {
@@ -73,4 +74,92 @@ void zi_standardisation_mark_moved(const zi_standardisation *basis, const double
             double change = map_row(part, j, direction + part->first, &size);
             moved[part->first + part->column[j]] |= fabs(change) > 1e-4 * size;
         }
+}
+
+typedef struct {
+    int64_t place;
+    double value;
+} entry;
+
+static int by_place(const void *a, const void *b)
+{
+    int64_t x = ((const entry *)a)->place, y = ((const entry *)b)->place;
+    return (x > y) - (x < y);
+}
+
+/* Lists `weight` times a working row's sparse entries as the user's row `user`. Without `entries`
+ * it only counts them. */
+static int64_t list_row(const zi_covariance *working, int64_t row, double weight, int64_t user,
+                        entry *entries, int64_t count)
+{
+    for (int64_t e = working->start[row]; e < working->start[row + 1]; e++) {
+        if (entries && working->value[e] != 0)
+            entries[count] =
+                (entry){working->column[e] * working->size + user, weight * working->value[e]};
+        count += working->value[e] != 0;
+    }
+    return count;
+}
+
+/* Dense coordinates lie in the border, so only levels have entries in the sparse columns. */
+static int64_t list_sparse(const zi_standardisation *basis, const zi_covariance *working,
+                           entry *entries)
+{
+    int64_t count = 0;
+    for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
+         part++)
+        for (int64_t j = 0; j < part->width; j++) {
+            int64_t user = part->first + part->column[j];
+            if (j >= part->dense)
+                count = list_row(working, part->first + j, part->scale[j], user, entries, count);
+            for (const zi_level_tie *tie = first_tie(part, j); tie; tie = tie->next)
+                count = list_row(working, part->first + tie->coordinate, tie->weight, user, entries,
+                                 count);
+        }
+    return count;
+}
+
+/* `dense` holds the user's form of the other columns. */
+static zi_covariance map_sparse(const zi_standardisation *basis, const zi_covariance *working,
+                                const double *dense, zi_pool *scratch, zi_pool *pool)
+{
+    int64_t n = working->size, listed = list_sparse(basis, working, NULL), count = 0;
+    int64_t length = n * (working->rank - working->sparse);
+    entry *entries = ZI_NEW_RAW(scratch, entry, listed);
+    int64_t *places = ZI_NEW_RAW(scratch, int64_t, listed + length);
+    double *values = ZI_NEW(scratch, double, listed + length);
+    if (scratch->failed)
+        return (zi_covariance){n};
+    list_sparse(basis, working, entries);
+    qsort(entries, (size_t)listed, sizeof *entries, by_place);
+    for (int64_t k = 0; k < listed; k++) {
+        count += k == 0 || entries[k].place != entries[k - 1].place;
+        places[count - 1] = entries[k].place;
+        values[count - 1] += entries[k].value;
+    }
+    for (int64_t k = 0; k < length; k++)
+        if (dense[k] != 0) {
+            places[count] = working->sparse * n + k;
+            values[count++] = dense[k];
+        }
+    return zi_covariance_from_entries(pool, n, working->rank, count, places, values);
+}
+
+zi_covariance zi_standardisation_map_covariance(const zi_standardisation *basis,
+                                                const zi_covariance *working, zi_pool *pool)
+{
+    zi_pool scratch = {0};
+    int64_t n = working->size, columns = working->rank - working->sparse;
+    zi_covariance user = {n, working->rank,
+                          ZI_NEW_RAW(working->sparse ? &scratch : pool, double, n *columns)};
+    for (int64_t k = 0; user.dense && k < columns; k++) {
+        const double *column = working->dense + k * n;
+        zi_standardisation_to_user(basis, column, user.dense + k * n);
+        zi_copy(user.dense + k * n + basis->size, column + basis->size, n - basis->size);
+    }
+    if (working->sparse)
+        user = map_sparse(basis, working, user.dense, &scratch, pool);
+    pool->failed |= scratch.failed;
+    zi_pool_free(&scratch);
+    return user;
 }

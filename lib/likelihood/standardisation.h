@@ -6,6 +6,7 @@
 
 #include "base/pool.h"
 #include "density/jet.h"
+#include "linalg/covariance.h"
 
 /* A further term of a user's coefficient: `weight` times a later working coordinate of its part. */
 typedef struct zi_level_tie {
@@ -45,3 +46,8 @@ void zi_standardisation_add_form(const zi_standardised_part *part, int64_t j, do
 /* Marks the user's coefficients that change along a working direction. */
 void zi_standardisation_mark_moved(const zi_standardisation *basis, const double *direction,
                                    bool *moved);
+
+/* A working covariance in the user's coordinates. Any beyond the basis's pass through unchanged.
+ * The caller checks the pool. */
+zi_covariance zi_standardisation_map_covariance(const zi_standardisation *basis,
+                                                const zi_covariance *working, zi_pool *pool);

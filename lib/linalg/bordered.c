@@ -2,90 +2,22 @@
 
 #include "linalg/dense.h"
 
-#include <stdlib.h>
-
-enum {
-    LEAST_SIZE = 64,
-    SPARSITY = 3, /* a sparse column has at most this share of entries, inverted */
-    BAND = 6,     /* the largest block: a level's intercept and slope in three parts */
-    IN_BORDER = -1
-};
-
-void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size, double *storage)
+void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size,
+                      const zi_block_pattern *pattern)
 {
-    int32_t *indices = ZI_NEW_RAW(pool, int32_t, 4 * size);
-    double *values = ZI_NEW_RAW(pool, double, (3 + BAND) * size);
-    *factor = (zi_bordered){.size = size, .border = storage, .order = indices, .pivots = values};
+    int32_t *indices = ZI_NEW_RAW(pool, int32_t, 2 * size);
+    double *values = ZI_NEW_RAW(pool, double, 3 * size);
+    *factor = (zi_bordered){.size = size,
+                            .order = indices,
+                            .pivots = values,
+                            .l = zi_information_new(pool, size, pattern)};
     if (pool->failed)
         return;
-    factor->entries = indices + size;
-    factor->block = indices + 2 * size;
-    factor->members = indices + 3 * size;
+    factor->sparse = zi_information_sparse(&factor->l);
+    factor->border = factor->l.values;
+    factor->band = factor->border + size * (size - factor->sparse);
+    factor->pivot_order = indices + size;
     factor->work = values + size;
-    factor->band = values + 3 * size;
-}
-
-static int by_key(const void *a, const void *b, void *keys)
-{
-    const int32_t *key = keys, i = *(const int32_t *)a, j = *(const int32_t *)b;
-    return key[i] != key[j] ? key[i] - key[j] : i - j;
-}
-
-/* A block is named by its latest column, to which the earlier ones lead. */
-static int32_t block_of(const zi_bordered *self, int32_t j)
-{
-    while (self->block[j] != j)
-        j = self->block[j];
-    return j;
-}
-
-/* Makes one block of column j and those that it meets, unless that would be too large. */
-static bool join_blocks(zi_bordered *self, int32_t j, const double *column)
-{
-    int32_t met[BAND], count = 0, members = 1;
-    int64_t n = self->size;
-    for (int64_t i = zi_next_entry(column, 0, n); i < n; i = zi_next_entry(column, i + 1, n)) {
-        if (self->block[i] == IN_BORDER)
-            continue;
-        int32_t block = block_of(self, (int32_t)i), k = 0;
-        while (k < count && met[k] != block)
-            k++;
-        if (k < count)
-            continue;
-        members += self->members[block];
-        if (members > BAND)
-            return false;
-        met[count++] = block;
-    }
-    while (count > 0)
-        self->block[met[--count]] = j;
-    self->block[j] = j;
-    self->members[j] = members;
-    return true;
-}
-
-void zi_bordered_analyse(zi_bordered *factor, const double *a)
-{
-    int64_t n = factor->size;
-    int32_t *order = factor->order, *key = factor->entries;
-    factor->sparse = 0;
-    for (int32_t j = 0; j < n; j++)
-        order[j] = j;
-    if (n < LEAST_SIZE)
-        return;
-    for (int64_t j = 0; j < n; j++) {
-        const double *column = a + j * n;
-        factor->block[j] = IN_BORDER;
-        key[j] = 0;
-        for (int64_t i = zi_next_entry(column, 0, n); i < n; i = zi_next_entry(column, i + 1, n))
-            key[j]++;
-    }
-    qsort_r(order, (size_t)n, sizeof *order, by_key, key);
-    for (int64_t k = 0; k < n && key[order[k]] <= n / SPARSITY; k++)
-        factor->sparse += join_blocks(factor, order[k], a + order[k] * n);
-    for (int32_t j = 0; j < n; j++)
-        key[j] = factor->block[j] == IN_BORDER ? (int32_t)n : block_of(factor, j);
-    qsort_r(order, (size_t)n, sizeof *order, by_key, key);
 }
 
 static int64_t border_size(const zi_bordered *self)
@@ -101,38 +33,29 @@ static double *border_of(const zi_bordered *self, int64_t j)
 /* The entries of a sparse column from its diagonal to the end of the band. */
 static int64_t band_length(const zi_bordered *self, int64_t j)
 {
-    return zi_min(BAND, self->sparse - j);
+    return zi_min(ZI_BAND, self->sparse - j);
 }
 
 double *zi_bordered_diagonal(const zi_bordered *factor, int64_t k)
 {
-    return k < factor->sparse ? factor->band + k * BAND : border_of(factor, k) + k - factor->sparse;
+    return k < factor->sparse ? factor->band + k * ZI_BAND
+                              : border_of(factor, k) + k - factor->sparse;
 }
 
-/* Copies `count` entries of column j from row `first` on, and returns the sum of their sizes. */
-static double gather(const zi_bordered *self, const double *a, const double *scale, int64_t j,
-                     int64_t first, int64_t count, double *target)
-{
-    const int32_t own = self->order[j], *rows = self->order + first;
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        target[i] = a[own * self->size + rows[i]] * (scale ? scale[own] * scale[rows[i]] : 1);
-        sum += fabs(target[i]);
-    }
-    return sum;
-}
-
-bool zi_bordered_load(zi_bordered *factor, const double *a, const double *scale)
+bool zi_bordered_load(zi_bordered *factor, const zi_information *a, const double *scale)
 {
     int64_t n = factor->size, sparse = factor->sparse;
-    double sum = 0;
-    for (int64_t j = 0; j < n; j++) {
-        int64_t first = zi_max(j, sparse);
-        if (j < sparse)
-            sum += gather(factor, a, scale, j, j, band_length(factor, j), factor->band + j * BAND);
-        sum += gather(factor, a, scale, j, first, n - first, border_of(factor, j) + first - sparse);
+    int32_t *order = factor->order;
+    for (int32_t k = 0; k < n; k++)
+        order[k] = a->pattern ? a->pattern->order[k] : k;
+    zi_information_copy(&factor->l, a);
+    for (int64_t j = 0; scale && j < n; j++) {
+        for (int64_t d = 0; d < band_length(factor, j); d++)
+            factor->band[j * ZI_BAND + d] *= scale[order[j]] * scale[order[j + d]];
+        for (int64_t i = zi_max(j, sparse); i < n; i++)
+            border_of(factor, j)[i - sparse] *= scale[order[j]] * scale[order[i]];
     }
-    return isfinite(sum);
+    return zi_information_is_finite(&factor->l);
 }
 
 /* Factorises the sparse columns and takes them out of the border. False if a pivot is flat. */
@@ -142,7 +65,7 @@ static bool eliminate_band(zi_bordered *self, double tolerance)
     bool definite = true;
     for (int64_t j = 0; j < self->sparse; j++) {
         int64_t length = band_length(self, j);
-        double *band = self->band + j * BAND, *border = border_of(self, j);
+        double *band = self->band + j * ZI_BAND, *border = border_of(self, j);
         self->pivots[j] = band[0];
         bool flat = !(band[0] > tolerance && band[0] < INFINITY);
         definite &= !flat;
@@ -155,7 +78,7 @@ static bool eliminate_band(zi_bordered *self, double tolerance)
         for (int64_t d = 1; d < length; d++) {
             if (band[d] == 0)
                 continue;
-            zi_axpy(length - d, -band[d], band + d, band + d * BAND);
+            zi_axpy(length - d, -band[d], band + d, band + d * ZI_BAND);
             zi_axpy(m, -band[d], border, border + d * m);
         }
     }
@@ -185,7 +108,7 @@ static void reorder(const zi_bordered *self, const int32_t *order, double *value
 void zi_bordered_factorise_pivoted(zi_bordered *factor, double tolerance)
 {
     int64_t m = border_size(factor), sparse = factor->sparse;
-    int32_t *order = factor->entries;
+    int32_t *order = factor->pivot_order;
     double *l = border_of(factor, sparse), *pivots = factor->pivots + sparse;
     eliminate_band(factor, tolerance);
     for (int64_t k = 0; k < m; k++)
@@ -217,7 +140,7 @@ static void solve_forward(const zi_bordered *self, const double *x)
     for (int64_t j = 0; j < self->size; j++)
         y[j] = x[self->order[j]];
     for (int64_t j = 0; j < self->sparse; j++) {
-        const double *band = self->band + j * BAND;
+        const double *band = self->band + j * ZI_BAND;
         y[j] /= band[0];
         zi_axpy(band_length(self, j) - 1, -y[j], band + 1, y + j + 1);
         zi_axpy(m, -y[j], border_of(self, j), y + self->sparse);
@@ -225,27 +148,27 @@ static void solve_forward(const zi_bordered *self, const double *x)
     zi_triangular_solve('N', m, border_of(self, self->sparse), m, y + self->sparse);
 }
 
-/* x becomes L^-T of the work space, which is taken to be 0 outside `first` to `end`. */
-static void solve_backward(const zi_bordered *self, int64_t first, int64_t end, double *x)
+/* The work space becomes L^-T of itself, where it is taken to be 0 outside `first` to `end`. */
+static void solve_backward(const zi_bordered *self, int64_t first, int64_t end)
 {
     int64_t rows = zi_max(end - self->sparse, 0);
     double *y = self->work;
     zi_triangular_solve('T', rows, border_of(self, self->sparse), border_size(self),
                         y + self->sparse);
     for (int64_t j = zi_min(end, self->sparse); j-- > first;) {
-        const double *band = self->band + j * BAND;
+        const double *band = self->band + j * ZI_BAND;
         y[j] -= zi_dot(zi_min(band_length(self, j), end - j) - 1, band + 1, y + j + 1) +
                 zi_dot(rows, border_of(self, j), y + self->sparse);
         y[j] /= band[0];
     }
-    for (int64_t j = first; j < end; j++)
-        x[self->order[j]] = y[j];
 }
 
 void zi_bordered_solve(const zi_bordered *factor, double *x)
 {
     solve_forward(factor, x);
-    solve_backward(factor, 0, factor->size, x);
+    solve_backward(factor, 0, factor->size);
+    for (int64_t j = 0; j < factor->size; j++)
+        x[factor->order[j]] = factor->work[j];
 }
 
 double zi_bordered_inverse_norm(const zi_bordered *factor, const double *x)
@@ -254,11 +177,26 @@ double zi_bordered_inverse_norm(const zi_bordered *factor, const double *x)
     return zi_norm(factor->size, factor->work);
 }
 
+/* Leaves column k of L^-T in the work space, from the place that it returns to k. */
+static int64_t find_inverse_column(const zi_bordered *self, int64_t k)
+{
+    int64_t first = k < self->sparse ? zi_max(k + 1 - ZI_BAND, 0) : 0;
+    zi_fill(self->work + first, 0, k - first);
+    self->work[k] = 1;
+    solve_backward(self, first, k + 1);
+    return first;
+}
+
 void zi_bordered_inverse_column(const zi_bordered *factor, int64_t k, double *column)
 {
-    int64_t first = k < factor->sparse ? zi_max(k + 1 - BAND, 0) : 0;
     zi_fill(column, 0, factor->size);
-    zi_fill(factor->work + first, 0, k - first);
-    factor->work[k] = 1;
-    solve_backward(factor, first, k + 1, column);
+    for (int64_t j = find_inverse_column(factor, k); j <= k; j++)
+        column[factor->order[j]] = factor->work[j];
+}
+
+void zi_bordered_inverse_block_column(const zi_bordered *factor, int64_t k, double entries[ZI_BAND])
+{
+    zi_fill(entries, 0, ZI_BAND);
+    for (int64_t j = find_inverse_column(factor, k); j <= k; j++)
+        entries[k - j] = factor->work[j];
 }

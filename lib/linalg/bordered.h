@@ -1,29 +1,28 @@
-/* Cholesky factors of matrices in which most columns may be nearly empty, as those of a factor's
- * levels are. Those go first, in small blocks that meet only in the border of other columns, so
- * that L is a narrow band above a few full rows. A small or full matrix is all border. */
+/* The Cholesky factor of an information matrix. Its blocks go first, so that L is a narrow band
+ * above the border's full rows. */
 #pragma once
 
-#include "base/pool.h"
+#include "linalg/information.h"
 
 typedef struct {
     int64_t size;
     int32_t *order; /* L L' = A[order, order] */
     double *pivots; /* what the earlier columns leave of each diagonal, in that order */
     /* The rest is private. */
+    zi_information l;
     int64_t sparse;        /* the columns before the border */
     double *band, *border; /* each column of L from its diagonal, and in the border's rows */
-    int32_t *entries, *block, *members;
+    int32_t *pivot_order;
     double *work;
 } zi_bordered;
 
-/* `storage` holds size by size doubles, of which it may touch few. The caller checks the pool. */
-void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size, double *storage);
+/* The caller checks the pool. */
+void zi_bordered_init(zi_bordered *factor, zi_pool *pool, int64_t size,
+                      const zi_block_pattern *pattern);
 
-/* Orders the columns of a full symmetric A by its pattern. */
-void zi_bordered_analyse(zi_bordered *factor, const double *a);
-
-/* Copies S A S, for a diagonal S that may be NULL, to be factorised. False unless it is finite. */
-bool zi_bordered_load(zi_bordered *factor, const double *a, const double *scale);
+/* Copies S A S, for a diagonal S that may be NULL, to be factorised. A has the factor's pattern.
+ * False unless it is finite. */
+bool zi_bordered_load(zi_bordered *factor, const zi_information *a, const double *scale);
 
 /* The k-th diagonal entry of what is loaded. */
 double *zi_bordered_diagonal(const zi_bordered *factor, int64_t k);
@@ -44,3 +43,8 @@ double zi_bordered_inverse_norm(const zi_bordered *factor, const double *x);
 /* Column k of L^-T, in A's own order. Those of flat pivots span the null space, and the others are
  * a root of a generalised inverse. */
 void zi_bordered_inverse_column(const zi_bordered *factor, int64_t k, double *column);
+
+/* The same for k before the border, where only the places from k - ZI_BAND + 1 to k can have
+ * entries. Entry d is that at place k - d. */
+void zi_bordered_inverse_block_column(const zi_bordered *factor, int64_t k,
+                                      double entries[ZI_BAND]);

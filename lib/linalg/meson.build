@@ -1,13 +1,16 @@
 sources += files(
   'adjacency.c',
   'bordered.c',
+  'covariance.c',
   'dense.c',
   'dissection.c',
   'factor.c',
+  'information.c',
   'ldl.c',
   'null_space.c',
   'panels.c',
   'product.c',
+  'qr.c',
   'sparse.c',
   'spectral.c',
 )

@@ -19,7 +19,7 @@ static zic_status em_step(zi_search *search, const zi_objective *objective, bool
     *moved = false;
     double radius = 2 + sqrt((double)search->size) / 4;
     while (!*moved) {
-        if (!zi_trust_step_solve(step, search->at.gradient, search->at.information, radius) ||
+        if (!zi_trust_step_solve(step, search->at.gradient, &search->at.information, radius) ||
             step->gain < least_gain + 1e-14 * fabs(search->at.value))
             return ZIC_OK;
         ZI_CHECK(zi_search_try(search, objective, 1, WANT, error));

@@ -1,6 +1,7 @@
 sources += files(
   'em.c',
   'newton.c',
+  'penalised.c',
   'profile.c',
   'search.c',
   'secant.c',

@@ -169,10 +169,10 @@ static zic_status refresh(climber *self, zic_error **error)
 static zic_status begin_with_information(climber *self, bool *usable, zic_error **error)
 {
     zi_search *search = self->search;
-    zi_hold_coordinates(search->size, self->objective->frozen, search->at.information, NULL);
+    zi_information_hold(&search->at.information, self->objective->frozen);
     ZI_CHECK(zi_search_evaluate(search, self->objective, search->x, ZI_WANT_GRADIENT, &search->at,
                                 error));
-    *usable = zi_trust_step_solve(&search->step, search->at.gradient, search->at.information,
+    *usable = zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information,
                                   self->radius) &&
               search->step.shift == 0;
     return ZIC_OK;
@@ -202,7 +202,7 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
         if (search->at.value == -INFINITY)
             return ZIC_OK;
         if (self.exact) {
-            if (!zi_trust_step_solve(step, search->at.gradient, search->at.information,
+            if (!zi_trust_step_solve(step, search->at.gradient, &search->at.information,
                                      self.radius))
                 return ZIC_OK;
             if (step->shift == 0 && is_small(&self, 1)) {

@@ -1,7 +1,7 @@
 /* A function to maximise, as optimisers see it. */
 #pragma once
 
-#include "base/error.h"
+#include "linalg/information.h"
 
 #include <stdbool.h>
 
@@ -9,12 +9,13 @@
 enum {
     ZI_WANT_VALUE,
     ZI_WANT_GRADIENT,
-    ZI_WANT_INFORMATION,         /* minus the Hessian, full and symmetric */
+    ZI_WANT_INFORMATION,         /* minus the Hessian */
     ZI_WANT_COMPLETE_INFORMATION /* EM's instead: as if structural zeros were observed */
 };
 
 typedef struct {
-    double value, *gradient, *information;
+    double value, *gradient;
+    zi_information information; /* dense, or with a pattern that the objective is known to have */
 } zi_derivatives;
 
 typedef struct {

@@ -15,18 +15,26 @@ typedef struct {
     double slope; /* u'g at the last evaluation */
 } plane;
 
-static void project_information(const plane *self, double *h)
+static void project_information(const plane *self, const zi_information *h)
 {
     int64_t n = self->inner->size;
     const double *u = self->normal;
     double *v = self->work;
-    for (int64_t j = 0; j < n; j++)
-        v[j] = zi_dot(n, h + j * n, u);
+    zi_information_multiply(h, u, v);
     zi_axpy(n, -(zi_dot(n, u, v) + 1) / 2, u, v);
-    for (int64_t j = 0; j < n; j++) {
-        zi_axpy(n, -u[j], v, h + j * n);
-        zi_axpy(n, -v[j], u, h + j * n);
+    zi_information_subtract_pair(h, u, v);
+}
+
+/* The projected information keeps a pattern if the normal is one coordinate, or lies in the border.
+ */
+static bool keeps_pattern(const zi_block_pattern *pattern, int64_t n, const double *normal)
+{
+    int64_t entries = 0, in_blocks = 0;
+    for (int64_t j = 0; pattern && j < n; j++) {
+        entries += normal[j] != 0;
+        in_blocks += normal[j] != 0 && pattern->place[j] < pattern->sparse;
     }
+    return entries == 1 || in_blocks == 0;
 }
 
 static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
@@ -40,7 +48,7 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
         zi_axpy(n, -self->slope, self->normal, result->gradient);
     }
     if (want >= ZI_WANT_INFORMATION)
-        project_information(self, result->information);
+        project_information(self, &result->information);
     return ZIC_OK;
 }
 
@@ -60,13 +68,11 @@ static double start_tangent(tracer *self)
 {
     const zi_profile *profile = self->profile;
     int64_t n = self->search.size;
-    double variance = 0;
+    double *loadings = self->plane.work;
+    zi_covariance_loadings(profile->covariance, n, self->plane.normal, loadings);
+    double variance = zi_dot(profile->covariance->rank, loadings, loadings);
     zi_fill(self->tangent, 0, n);
-    for (int64_t k = 0; k < profile->rank; k++) {
-        double loading = zi_dot(n, profile->root + k * n, self->plane.normal);
-        zi_axpy(n, loading, profile->root + k * n, self->tangent);
-        variance += loading * loading;
-    }
+    zi_covariance_add_product(profile->covariance, n, loadings, self->tangent);
     for (int64_t j = 0; j < n; j++)
         self->tangent[j] /= variance;
     return sqrt(variance);
@@ -142,7 +148,8 @@ zic_status zi_profile_end(const zi_profile *profile, const double *a, bool regul
                    .inside_x = zi_pool_copy(&pool, profile->x, n, sizeof(double)),
                    .tangent = ZI_NEW(&pool, double, n),
                    .outside = INFINITY};
-    zi_search_init(&self.search, &pool, n);
+    zi_search_init(&self.search, &pool, n,
+                   keeps_pattern(profile->pattern, n, a) ? profile->pattern : NULL);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     ZI_TRY(zi_search_evaluate(&self.search, objective, profile->x, ZI_WANT_VALUE, &self.search.at,
                               error));

@@ -2,15 +2,16 @@
  * coordinates. */
 #pragma once
 
+#include "linalg/covariance.h"
 #include "optimise/objective.h"
 
 typedef struct {
     const zi_objective *objective;
-    const double *x;    /* the maximum */
-    const double *root; /* of the covariance there: objective->size by `rank` */
-    int64_t rank;
-    double z;     /* the interval ends where twice the loss is z^2 */
-    bool rough;   /* the objective's information is only an approximation */
+    const double *x;                 /* the maximum */
+    const zi_covariance *covariance; /* there */
+    double z;                        /* the interval ends where twice the loss is z^2 */
+    const zi_block_pattern *pattern; /* of the objective's information; may be NULL */
+    bool rough;                      /* the objective's information is only an approximation */
     double reach; /* the furthest that a'x can move, where |a| = 1; 0 for no limit */
 } zi_profile;
 

@@ -2,22 +2,23 @@
 
 #include "linalg/dense.h"
 
-static zi_derivatives new_derivatives(zi_pool *pool, int64_t n)
+static zi_derivatives new_derivatives(zi_pool *pool, int64_t n, const zi_block_pattern *pattern)
 {
-    return (zi_derivatives){-INFINITY, ZI_NEW_RAW(pool, double, n), ZI_NEW_RAW(pool, double, n *n)};
+    return (zi_derivatives){-INFINITY, ZI_NEW_RAW(pool, double, n),
+                            zi_information_new(pool, n, pattern)};
 }
 
-void zi_search_init(zi_search *search, zi_pool *pool, int64_t size)
+void zi_search_init(zi_search *search, zi_pool *pool, int64_t size, const zi_block_pattern *pattern)
 {
     *search = (zi_search){.size = size};
     search->x = ZI_NEW(pool, double, size);
-    search->at = new_derivatives(pool, size);
-    search->trial = new_derivatives(pool, size);
+    search->at = new_derivatives(pool, size, pattern);
+    search->trial = new_derivatives(pool, size, pattern);
     search->trial_x = ZI_NEW_RAW(pool, double, size);
     search->last_step = ZI_NEW(pool, double, size);
     search->pair_steps = ZI_NEW_RAW(pool, double, size *ZI_SECANT_PAIRS);
     search->pair_changes = ZI_NEW_RAW(pool, double, size *ZI_SECANT_PAIRS);
-    zi_trust_step_init(&search->step, pool, size);
+    zi_trust_step_init(&search->step, pool, size, pattern);
 }
 
 zic_status zi_search_evaluate(zi_search *search, const zi_objective *objective, const double *x,
@@ -25,11 +26,13 @@ zic_status zi_search_evaluate(zi_search *search, const zi_objective *objective, 
 {
     int64_t n = search->size;
     double *gradient = want >= ZI_WANT_GRADIENT ? result->gradient : NULL;
-    double *information = want >= ZI_WANT_INFORMATION ? result->information : NULL;
     ZI_CHECK(objective->evaluate(objective->context, x, want, result, error));
     search->evaluations++;
-    search->informations += information != NULL;
-    zi_hold_coordinates(n, objective->frozen, information, gradient);
+    zi_hold_coordinates(n, objective->frozen, NULL, gradient);
+    if (want >= ZI_WANT_INFORMATION) {
+        search->informations++;
+        zi_information_hold(&result->information, objective->frozen);
+    }
     if (!isfinite(result->value) || (gradient && !isfinite(zi_largest(n, gradient))))
         result->value = -INFINITY;
     return ZIC_OK;
@@ -56,7 +59,7 @@ void zi_search_accept(zi_search *search, int want)
     search->at.value = search->trial.value;
     swap(&search->at.gradient, &search->trial.gradient);
     if (want >= ZI_WANT_INFORMATION)
-        swap(&search->at.information, &search->trial.information);
+        swap(&search->at.information.values, &search->trial.information.values);
 }
 
 void zi_search_copy(zi_search *target, const zi_search *source)
@@ -65,7 +68,7 @@ void zi_search_copy(zi_search *target, const zi_search *source)
     zi_copy(target->x, source->x, n);
     target->at.value = source->at.value;
     zi_copy(target->at.gradient, source->at.gradient, n);
-    zi_copy(target->at.information, source->at.information, n * n);
+    zi_information_copy(&target->at.information, &source->at.information);
     target->converged = source->converged;
     target->exhausted = source->exhausted;
 }

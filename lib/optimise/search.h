@@ -22,8 +22,10 @@ typedef struct {
     zi_trust_step step;
 } zi_search;
 
-/* Starts at x = 0. The caller checks the pool. */
-void zi_search_init(zi_search *search, zi_pool *pool, int64_t size);
+/* Starts at x = 0. `pattern` is the information's, or NULL if that is dense. The caller checks the
+ * pool. */
+void zi_search_init(zi_search *search, zi_pool *pool, int64_t size,
+                    const zi_block_pattern *pattern);
 
 /* Evaluates at `x`, so that no step moves a frozen coordinate. A failed value is minus infinity. */
 zic_status zi_search_evaluate(zi_search *search, const zi_objective *objective, const double *x,

@@ -22,9 +22,9 @@ static void learn(secants *self, const double *x, const zi_derivatives *at)
         s[j] = x[j] - self->last_x[j];
     for (int64_t j = 0; j < n; j++) {
         y[j] = self->last.gradient[j] - at->gradient[j];
-        expected[j] =
-            (zi_dot(n, at->information + j * n, s) + zi_dot(n, self->last.information + j * n, s)) /
-            2;
+        expected[j] = (zi_dot(n, at->information.values + j * n, s) +
+                       zi_dot(n, self->last.information.values + j * n, s)) /
+                      2;
         self->corrected[j] = zi_dot(n, self->correction + j * n, s);
         if (frozen && frozen[j])
             y[j] = expected[j] = 0;
@@ -83,9 +83,9 @@ static zic_status evaluate_with_secants(void *context, const double *x, int want
         self->last.value = result->value;
         zi_copy(self->last_x, x, n);
         zi_copy(self->last.gradient, result->gradient, n);
-        zi_copy(self->last.information, result->information, n * n);
+        zi_copy(self->last.information.values, result->information.values, n * n);
     }
-    correct(self, result->information);
+    correct(self, result->information.values);
     return ZIC_OK;
 }
 
@@ -96,7 +96,7 @@ zic_status zi_secant_climb(zi_search *search, const zi_objective *objective, dou
     zi_pool pool = {0};
     int64_t n = search->size;
     secants self = {.inner = objective,
-                    .last.information = ZI_NEW(&pool, double, (n * n)),
+                    .last.information = zi_information_new(&pool, n, NULL),
                     .correction = ZI_NEW(&pool, double, (n * n)),
                     .factor = ZI_NEW(&pool, double, (n * n))};
     double **vectors[] = {&self.last.gradient, &self.last_x,   &self.s, &self.y,

@@ -6,13 +6,15 @@
 static const double diagonal_noise = 1e-14;
 static const double lost_curvature = 1e-9;
 
-void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size)
+void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size,
+                        const zi_block_pattern *pattern)
 {
     *step = (zi_trust_step){.size = size, .s = ZI_NEW_RAW(pool, double, size)};
-    zi_bordered_init(&step->factor, pool, size, ZI_NEW_RAW(pool, double, size *size));
+    zi_bordered_init(&step->factor, pool, size, pattern);
 }
 
-static bool solve_shifted(zi_trust_step *step, const double *g, const double *h, double shift)
+static bool solve_shifted(zi_trust_step *step, const double *g, const zi_information *h,
+                          double shift)
 {
     int64_t n = step->size;
     if (!zi_bordered_load(&step->factor, h, NULL))
@@ -32,7 +34,8 @@ static bool solve_shifted(zi_trust_step *step, const double *g, const double *h,
     step->length = zi_norm(n, step->s);
     step->rounding = 0;
     for (int64_t j = 0; j < n; j++)
-        step->rounding += diagonal_noise * fabs(h[j * n + j]) * step->s[j] * step->s[j];
+        step->rounding +=
+            diagonal_noise * fabs(*zi_information_entry(h, j, j)) * step->s[j] * step->s[j];
     step->gain = (zi_dot(n, g, step->s) + shift * step->length * step->length) / 2;
     return isfinite(step->gain);
 }
@@ -44,17 +47,17 @@ static double next_shift(zi_trust_step *step, double radius)
     return step->shift + ratio * ratio * (step->length - radius) / radius;
 }
 
-bool zi_trust_step_solve(zi_trust_step *step, const double *g, const double *h, double radius)
+bool zi_trust_step_solve(zi_trust_step *step, const double *g, const zi_information *h,
+                         double radius)
 {
     int64_t n = step->size;
-    zi_bordered_analyse(&step->factor, h);
     if (!solve_shifted(step, g, h, 0)) {
         if (!isfinite(zi_largest(n, g)) || !zi_bordered_load(&step->factor, h, NULL))
             return false;
         /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
         double shift = fmax(zi_norm(n, g) / radius / 16, 1e-40);
         for (int64_t j = 0; j < n; j++)
-            shift = fmax(shift, -1.01 * h[j * n + j]);
+            shift = fmax(shift, -1.01 * *zi_information_entry(h, j, j));
         while (!solve_shifted(step, g, h, shift))
             if (!isfinite(shift *= 4))
                 return false;

@@ -12,7 +12,9 @@ typedef struct {
     double rounding; /* the part of s'Hs that is lost in the rounding of H */
 } zi_trust_step;
 
-void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size);
+void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size,
+                        const zi_block_pattern *pattern);
 
 /* False if g or H is not finite. */
-bool zi_trust_step_solve(zi_trust_step *step, const double *g, const double *h, double radius);
+bool zi_trust_step_solve(zi_trust_step *step, const double *g, const zi_information *h,
+                         double radius);

@@ -145,27 +145,32 @@ static double *read_matrix(zi_json_reader *reader, const json_t *document, const
     return zi_json_read_numbers(reader, matrix, "values", size * *width);
 }
 
-static void read_root(zi_json_reader *reader, const json_t *document, zic_fit *fit)
+static void read_covariance(zi_json_reader *reader, const json_t *document, zic_fit *fit)
 {
-    const json_t *root = json_object_get(document, "covariance_root");
-    if (json_object_get(root, "places") == NULL) {
-        fit->root =
-            read_matrix(reader, document, "covariance_root", "rank", 0, fit->size, &fit->rank);
+    const json_t *factor = json_object_get(document, "covariance_root");
+    zi_covariance *covariance = &fit->covariance;
+    covariance->size = fit->size;
+    if (json_object_get(factor, "places") == NULL) {
+        covariance->dense = read_matrix(reader, document, "covariance_root", "rank", 0, fit->size,
+                                        &covariance->rank);
         return;
     }
-    fit->rank = zi_json_read_integer(reader, root, "rank", 0, fit->size);
-    int64_t length = fit->size * fit->rank,
-            count = zi_json_read_integer(reader, root, "count", 0, length);
-    const int64_t *places = zi_json_read_integers(reader, root, "places", count, 0, length - 1);
-    const double *values = zi_json_read_numbers(reader, root, "values", count);
-    fit->root = ZI_NEW(&fit->pool, double, length);
-    for (int64_t k = 0; zi_json_expect(reader, true, "covariance_root") && k < count; k++)
-        fit->root[places[k]] = values[k];
+    int64_t rank = zi_json_read_integer(reader, factor, "rank", 0, fit->size);
+    int64_t length = fit->size * rank,
+            count = zi_json_read_integer(reader, factor, "count", 0, length);
+    const int64_t *places = zi_json_read_integers(reader, factor, "places", count, 0, length - 1);
+    const double *values = zi_json_read_numbers(reader, factor, "values", count);
+    for (int64_t k = 1; reader->status == ZIC_OK && k < count; k++)
+        zi_json_expect(reader, places[k] > places[k - 1], "covariance_root");
+    if (zi_json_expect(reader, true, "covariance_root"))
+        *covariance =
+            zi_covariance_from_entries(&fit->pool, fit->size, rank, count, places, values);
+    zi_json_expect(reader, true, "covariance_root");
 }
 
 static void read_uncertainty(zi_json_reader *reader, const json_t *document, zic_fit *fit)
 {
-    read_root(reader, document, fit);
+    read_covariance(reader, document, fit);
     if (json_object_get(document, "null_direction"))
         fit->null_direction = zi_json_read_numbers(reader, document, "null_direction", fit->size);
     if (json_object_get(document, "quantiles"))

@@ -127,27 +127,21 @@ static json_t *matrix_json(const char *key, int64_t width, const double *values,
                      zi_json_numbers(values, size * width));
 }
 
-/* A wide factor leaves nearly all of the root 0, and only the rest is then kept. */
-static json_t *root_json(const zic_fit *fit)
+/* A wide factor leaves nearly all of the factor 0, and only the rest is then kept. */
+static json_t *covariance_json(const zic_fit *fit)
 {
-    int64_t length = fit->size * fit->rank, count = 0;
-    for (int64_t k = 0; k < length; k++)
-        count += fit->root[k] != 0;
-    if (count >= length / 4 || fit->rank > fit->size)
-        return matrix_json("rank", fit->rank, fit->root, fit->size);
+    if (fit->covariance.sparse == 0)
+        return matrix_json("rank", fit->covariance.rank, fit->covariance.dense, fit->size);
     zi_pool pool = {0};
-    int64_t *places = ZI_NEW_RAW(&pool, int64_t, count);
-    double *values = ZI_NEW_RAW(&pool, double, count);
-    for (int64_t k = 0, kept = 0; !pool.failed && k < length; k++)
-        if (fit->root[k] != 0) {
-            places[kept] = k;
-            values[kept++] = fit->root[k];
-        }
-    json_t *json = pool.failed
-                       ? NULL
-                       : json_pack("{s:I, s:I, s:o, s:o}", "rank", (json_int_t)fit->rank, "count",
-                                   (json_int_t)count, "places", zi_json_integers(places, count),
-                                   "values", zi_json_numbers(values, count));
+    int64_t *places;
+    double *values;
+    int64_t count = zi_covariance_entries(&fit->covariance, &pool, &places, &values);
+    json_t *json =
+        pool.failed
+            ? NULL
+            : json_pack("{s:I, s:I, s:o, s:o}", "rank", (json_int_t)fit->covariance.rank, "count",
+                        (json_int_t)count, "places", zi_json_integers(places, count), "values",
+                        zi_json_numbers(values, count));
     zi_pool_free(&pool);
     return json;
 }
@@ -166,7 +160,7 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
     if (recipe)
         zi_json_set(&json, "recipe", recipe);
     zi_json_set(&json, "parameters", parameters_json(fit));
-    zi_json_set(&json, "covariance_root", root_json(fit));
+    zi_json_set(&json, "covariance_root", covariance_json(fit));
     zi_json_set(&json, "statistics", statistics_json(fit));
     zi_json_set(&json, "vectors", values_json(fit));
     zi_json_set(&json, "notes", paragraphs_json(fit->notes));

@@ -67,7 +67,7 @@ static zic_status finish(const zi_prediction_pass *pass, averager *self, zi_pool
         return ZI_FAIL(error, ZIC_ERROR_DATA, "there is no complete row to average over");
     for (int64_t j = VALUE; j < self->width; j++)
         sums[j] /= sums[WEIGHT];
-    int64_t count = pass->draw_count > 0 ? pass->draw_count : pass->fit->rank;
+    int64_t count = pass->draw_count > 0 ? pass->draw_count : pass->fit->covariance.rank;
     *average = (zi_average){sums[VALUE], sums[ROWS], count, ZI_NEW(pool, double, count)};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (pass->draw_count > 0)

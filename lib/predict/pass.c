@@ -85,14 +85,13 @@ static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
     const zic_fit *fit = pass->fit;
     zi_dense_terms *dense = &pass->dense;
     int64_t size = fit->first[ZI_PREDICTORS];
-    dense->width = dense->stride = whole_groups(fit->rank);
+    dense->width = dense->stride = whole_groups(fit->covariance.rank);
     dense->root = ZI_NEW(&pass->pool, double, size * dense->stride);
     dense->first_used = ZI_NEW(&pass->pool, int64_t, dense->stride / ZI_ROOT_GROUP);
     double *work = ZI_NEW(&pass->pool, double, zi_max(size, dense->stride));
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     for (int64_t j = 0; j < size; j++)
-        for (int64_t r = 0; r < fit->rank; r++)
-            dense->root[j * dense->stride + r] = fit->root[r * fit->size + j];
+        zi_covariance_add_row(&fit->covariance, j, 1, dense->root + j * dense->stride);
     /* The loadings of latent effects refer to the root as it is. */
     if (pass->effects || dense->count > MOST_ROTATED)
         return ZIC_OK;
@@ -163,7 +162,7 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
         block->start = block->loadings = NULL;
         if (pass->indexed || pass->effects) {
             block->start = ZI_NEW_RAW(pool, double, pass->dense.width *ZI_STRIDE);
-            block->loadings = ZI_NEW_RAW(pool, double, pass->fit->rank *ZI_DESIGN_PARTS);
+            block->loadings = ZI_NEW_RAW(pool, double, pass->fit->covariance.rank *ZI_DESIGN_PARTS);
         }
     }
     return ZI_POOL_STATUS(pool, error);
@@ -291,7 +290,7 @@ void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *g
                                  double *loadings)
 {
     const zic_fit *fit = pass->fit;
-    for (int64_t r = 0; r < fit->rank; r++)
+    for (int64_t r = 0; r < fit->covariance.rank; r++)
         loadings[r] =
             pass->hyper_count > 0
                 ? zi_dot(pass->hyper_count, fit->latent->hyper_root + r * pass->hyper_count,
@@ -299,6 +298,6 @@ void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *g
                 : 0;
     /* An average at one level of a wide factor has few slopes that are not 0. */
     for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
-        for (int64_t r = 0; gradient[j] != 0 && r < fit->rank; r++)
-            loadings[r] += gradient[j] * fit->root[r * fit->size + j];
+        if (gradient[j] != 0)
+            zi_covariance_add_row(&fit->covariance, j, gradient[j], loadings);
 }

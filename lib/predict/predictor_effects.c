@@ -129,7 +129,7 @@ void zi_predictors_add_effect_errors(zi_predictors *block, const zi_value_and_gr
                                      double *variance)
 {
     const zi_prediction_pass *pass = block->pass;
-    int64_t rank = pass->fit->rank;
+    int64_t rank = pass->fit->covariance.rank;
     zi_fill(variance, 0, block->padded);
     for (int i = 0; i < block->count; i++) {
         for (int64_t h = 0; function->averaged && h < pass->hyper_count; h++) {

@@ -153,7 +153,7 @@ void zi_predictors_variance(zi_predictors *block, const zi_value_and_gradient *f
 void zi_predictors_project(const zi_predictors *block, const zi_value_and_gradient *function,
                            const double *weight, double *gradient);
 
-/* Turns such a gradient into fit->rank loadings, whose products are covariances. */
+/* Turns such a gradient into fit->covariance.rank loadings, whose products are covariances. */
 void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *gradient,
                                  double *loadings);
 

@@ -13,11 +13,13 @@ zi_estimate zi_estimate_start(zic_fit *fit, const zi_standardisation *basis)
                          .size = fit->size,
                          .point = fit->estimate,
                          .flags = fit->flags,
+                         .covariance.size = fit->size,
                          .loglik = NAN};
 }
 
-void zi_estimate_from_search(zi_estimate *estimate, const zi_search *search,
-                             const zi_boundary_analysis *analysis, double loglik)
+void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *basis,
+                             const zi_search *search, const zi_boundary_analysis *analysis,
+                             double loglik)
 {
     int64_t n = estimate->size;
     estimate->stop = analysis->outcome != ZIC_OUTCOME_NOT_CONVERGED ? ZIC_STOP_FINISHED
@@ -27,9 +29,8 @@ void zi_estimate_from_search(zi_estimate *estimate, const zi_search *search,
     estimate->limits = analysis->limits;
     estimate->iterations = search->iterations;
     estimate->loglik = loglik;
-    estimate->rank = analysis->rank;
-    estimate->covariance_factor =
-        zi_pool_copy(estimate->pool, analysis->root, n * analysis->rank, sizeof(double));
+    estimate->covariance =
+        zi_standardisation_map_covariance(basis, &analysis->covariance, estimate->pool);
     zi_copy(estimate->point, analysis->estimate, n);
     memcpy(estimate->flags, analysis->flags, (size_t)n * sizeof *estimate->flags);
 }
@@ -42,8 +43,7 @@ zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const
     for (int64_t j = 0; j < fit->size; j++)
         if (fit->flags[j] == ZIC_FLAG_BOUNDARY || fit->flags[j] == ZIC_FLAG_SEPARATED)
             zi_fit_reach_boundary(fit);
-    fit->rank = estimate->rank;
-    fit->root = estimate->covariance_factor;
+    fit->covariance = estimate->covariance;
     fit->quantile_count = estimate->quantile_count;
     fit->quantiles = estimate->quantiles;
     memcpy(fit->values, estimate->values, sizeof fit->values);

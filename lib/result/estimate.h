@@ -12,8 +12,7 @@ typedef struct {
     int64_t iterations;
     double *point;  /* `size` values, for the method to fill */
     int32_t *flags; /* `size` ZIC_FLAG values, of which the aliased ones are set beforehand */
-    int64_t rank;
-    double *covariance_factor; /* size by rank */
+    zi_covariance covariance;
 
     /* For a maximum. */
     double loglik;    /* without any penalty */
@@ -29,8 +28,9 @@ typedef struct {
 zi_estimate zi_estimate_start(zic_fit *fit, const zi_standardisation *basis);
 
 /* Fills the estimate from the end of a search. A failure stays in its pool. */
-void zi_estimate_from_search(zi_estimate *estimate, const zi_search *search,
-                             const zi_boundary_analysis *analysis, double loglik);
+void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *basis,
+                             const zi_search *search, const zi_boundary_analysis *analysis,
+                             double loglik);
 
 /* Sets the fit's outcome, parameters, covariance and criteria, with the notes that explain them. */
 zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const zi_totals *totals,

@@ -39,8 +39,7 @@ static zic_status find_limits(zic_fit *fit, int64_t t, bool confounded, zi_pool 
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t h = 0; h < term->hyper_count; h++) {
         limits.flagged[h] = fit->flags[first + h] != ZIC_FLAG_NONE;
-        for (int64_t k = 0; k < fit->rank; k++)
-            se[h] = hypot(se[h], fit->root[k * fit->size + first + h]);
+        se[h] = sqrt(zi_covariance_variance(&fit->covariance, first + h));
     }
     zi_term_natural(term, limits.hyper, limits.natural);
     if (term->kind->find_limits)

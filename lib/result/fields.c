@@ -86,7 +86,7 @@ static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_de
                            zic_error **error)
 {
     const zi_terms *all = &fit->latent->terms;
-    int64_t t = term - all->terms, rank = fit->rank;
+    int64_t t = term - all->terms, rank = fit->covariance.rank;
     int32_t part = zi_field_part(term);
     zi_terms alone = {.count = 1,
                       .terms = term,

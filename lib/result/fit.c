@@ -37,6 +37,7 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_stand
                           int64_t hyperparameters, zic_error **error)
 {
     fit->size = basis->size + hyperparameters;
+    fit->covariance.size = fit->size;
     fit->names = ZI_NEW(&fit->pool, const char *, fit->size);
     fit->flags = ZI_NEW(&fit->pool, int32_t, fit->size);
     fit->ranges = ZI_NEW(&fit->pool, int32_t, fit->size);

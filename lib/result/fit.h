@@ -42,10 +42,9 @@ struct zic_fit {
     int64_t size, first[ZI_PREDICTORS + 1];
     const char **names;
     int32_t *flags, *ranges;
-    double *estimate;       /* 0 if aliased, so that it can be multiplied by a design */
-    double *null_direction; /* with aliased columns: see estimable.c; else NULL */
-    int64_t rank;
-    double *root; /* size by rank, as in zi_boundary_analysis */
+    double *estimate;         /* 0 if aliased, so that it can be multiplied by a design */
+    double *null_direction;   /* with aliased columns: see estimable.c; else NULL */
+    zi_covariance covariance; /* at a limit, as in zi_boundary_analysis */
     /* Vectors that only some methods give, by ZIC_VALUES; the others are NULL. */
     double *values[ZI_VALUE_KINDS];
     /* For a posterior: each parameter's quantiles, at equal steps of probability from 0 to 1. */

@@ -49,12 +49,13 @@ zic_status zi_fit_add_latent(zic_fit *fit, const zi_terms *terms, zic_error **er
     zi_pool *pool = &fit->pool;
     zi_fitted_latent *self = ZI_NEW(pool, zi_fitted_latent, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *self = (zi_fitted_latent){.terms = *terms,
-                               .hyper = ZI_NEW(pool, double, terms->hyper_count),
-                               .hyper_root = ZI_NEW(pool, double, (terms->hyper_count * fit->rank)),
-                               .mean = ZI_NEW(pool, double, terms->size),
-                               .sd = ZI_NEW(pool, double, terms->size),
-                               .root = ZI_NEW(pool, double, (terms->size * fit->rank))};
+    *self = (zi_fitted_latent){
+        .terms = *terms,
+        .hyper = ZI_NEW(pool, double, terms->hyper_count),
+        .hyper_root = ZI_NEW(pool, double, (terms->hyper_count * fit->covariance.rank)),
+        .mean = ZI_NEW(pool, double, terms->size),
+        .sd = ZI_NEW(pool, double, terms->size),
+        .root = ZI_NEW(pool, double, (terms->size * fit->covariance.rank))};
     for (int64_t h = 0; h < terms->hyper_count; h++) {
         fit->names[fit->first[ZI_PREDICTORS] + h] = terms->hypers[h].name;
         fit->ranges[fit->first[ZI_PREDICTORS] + h] = range_of(terms->hypers[h].role);
@@ -99,10 +100,10 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
     zi_json_set(&saved, "statements", zi_json_integers(terms->statement, terms->count));
     zi_json_set(&saved, "hyper", zi_json_numbers(self->hyper, terms->hyper_count));
     zi_json_set(&saved, "hyper_root",
-                zi_json_numbers(self->hyper_root, terms->hyper_count * fit->rank));
+                zi_json_numbers(self->hyper_root, terms->hyper_count * fit->covariance.rank));
     zi_json_set(&saved, "mean", zi_json_numbers(self->mean, terms->size));
     zi_json_set(&saved, "sd", zi_json_numbers(self->sd, terms->size));
-    zi_json_set(&saved, "root", zi_json_numbers(self->root, terms->size * fit->rank));
+    zi_json_set(&saved, "root", zi_json_numbers(self->root, terms->size * fit->covariance.rank));
     zi_json_set(&saved, "spread_rank", json_integer(self->spread_rank));
     if (self->spread_rank > 0)
         zi_json_set(&saved, "spread",
@@ -185,10 +186,11 @@ zic_status zi_fitted_latent_load(zic_fit *fit, const json_t *saved, zic_error **
     ZI_CHECK(load_terms(fit, &reader, saved, &self->terms));
     int64_t n = self->terms.size, hypers = self->terms.hyper_count;
     self->hyper = zi_json_read_numbers(&reader, saved, "hyper", hypers);
-    self->hyper_root = zi_json_read_numbers(&reader, saved, "hyper_root", hypers * fit->rank);
+    self->hyper_root =
+        zi_json_read_numbers(&reader, saved, "hyper_root", hypers * fit->covariance.rank);
     self->mean = zi_json_read_numbers(&reader, saved, "mean", n);
     self->sd = zi_json_read_numbers(&reader, saved, "sd", n);
-    self->root = zi_json_read_numbers(&reader, saved, "root", n * fit->rank);
+    self->root = zi_json_read_numbers(&reader, saved, "root", n * fit->covariance.rank);
     self->spread_rank = zi_json_read_integer(&reader, saved, "spread_rank", 0, INT32_MAX);
     if (self->spread_rank > 0)
         self->spread = zi_json_read_numbers(&reader, saved, "spread", n * self->spread_rank);

@@ -20,9 +20,9 @@ typedef struct zi_fitted_latent {
     zi_terms terms;
     zi_effect_name *names;
     double *hyper;      /* in the terms' working coordinates */
-    double *hyper_root; /* hyper_count by fit->rank */
+    double *hyper_root; /* hyper_count by fit->covariance.rank */
     double *mean, *sd;  /* `sd` is that of the whole sum, for the user's effects */
-    double *root;       /* terms.size by fit->rank */
+    double *root;       /* terms.size by fit->covariance.rank */
     int64_t spread_rank;
     double *spread; /* terms.size by spread_rank */
     zi_pattern pattern;
@@ -31,9 +31,9 @@ typedef struct zi_fitted_latent {
     int32_t nodes;                /* of a quadrature, for each effect */
 } zi_fitted_latent;
 
-/* After zi_fit_lay_out, once fit->rank is set: names the hyperparameters, sets their ranges, and
- * creates fit->latent with zeroed hyper, hyper_root, mean, sd and root for the method to fill.
- * `terms` lie in the fit's pool. */
+/* After zi_fit_lay_out, once fit->covariance.rank is set: names the hyperparameters, sets their
+ * ranges, and creates fit->latent with zeroed hyper, hyper_root, mean, sd and root for the method
+ * to fill. `terms` lie in the fit's pool. */
 zic_status zi_fit_add_latent(zic_fit *fit, const zi_terms *terms, zic_error **error);
 
 /* Copies H into the fit. */
@@ -70,7 +70,8 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
 zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
                                  bool errors, zi_row_effects **effects, zic_error **error);
 
-/* `loadings`, if not NULL, gains d mean / dz: fit->rank values for each of the three parts. */
+/* `loadings`, if not NULL, gains d mean / dz: fit->covariance.rank values for each of the three
+ * parts. */
 void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
                        double *loadings);
 
@@ -98,7 +99,7 @@ typedef struct {
     int64_t count;
     int64_t *of_row; /* by the design's rows; -1 for those not fitted */
     double *loglik;  /* sums to the fit's */
-    double *scores;  /* if asked for: count by fit->rank, the derivatives in z */
+    double *scores;  /* if asked for: count by fit->covariance.rank, the derivatives in z */
 } zi_group_logliks;
 
 /* `design` is the one that was fitted. Crossed terms, or a field, leave a single group. */

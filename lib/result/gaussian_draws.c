@@ -7,7 +7,7 @@ struct zi_gaussian_draws {
     const zic_fit *fit;
     const zi_fitted_latent *latent; /* NULL unless effects are drawn */
     zi_factor *factor;              /* of H; NULL without it */
-    double *work;
+    double *z, *work;
 };
 
 zic_status zi_gaussian_draws_new(zi_pool *pool, const zic_fit *fit, bool with_effects,
@@ -16,9 +16,9 @@ zic_status zi_gaussian_draws_new(zi_pool *pool, const zic_fit *fit, bool with_ef
     zi_gaussian_draws *self = *draws = ZI_NEW(pool, zi_gaussian_draws, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     const zi_fitted_latent *latent = with_effects ? fit->latent : NULL;
-    *self = (zi_gaussian_draws){fit, latent};
+    *self = (zi_gaussian_draws){fit, latent, .z = ZI_NEW(pool, double, fit->covariance.rank)};
     if (latent == NULL || latent->hessian == NULL)
-        return ZIC_OK;
+        return ZI_POOL_STATUS(pool, error);
     bool definite = false;
     self->work = ZI_NEW(pool, double, 2 * latent->terms.size);
     ZI_CHECK(zi_factor_new(pool, &latent->pattern, &latent->terms.constraints,
@@ -41,12 +41,12 @@ void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double 
     if (draws->factor)
         zi_factor_apply_root(draws->factor, 'N', effects, draws->work);
     zi_copy(parameters, fit->estimate, fit->size);
-    for (int64_t r = 0; r < fit->rank; r++) {
-        double z = zi_random_normal(random);
-        zi_axpy(fit->first[ZI_PREDICTORS], z, fit->root + r * fit->size, parameters);
+    for (int64_t r = 0; r < fit->covariance.rank; r++) {
+        double z = draws->z[r] = zi_random_normal(random);
         if (latent)
             zi_axpy(size, z, latent->root + r * size, effects);
     }
+    zi_covariance_add_product(&fit->covariance, fit->first[ZI_PREDICTORS], draws->z, parameters);
     if (latent == NULL)
         return;
     zi_axpy(size, 1, latent->mean, effects);

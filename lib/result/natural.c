@@ -63,12 +63,11 @@ static double relative_error(const natural *self, const zic_fit *fit, const int 
     for (int j = 0; j < count; j++)
         slope[j] = log(value_moved(*self, used[j], step) / value_moved(*self, used[j], -step)) /
                    (2 * step);
-    for (int64_t k = 0; k < fit->rank; k++) {
-        double loading = 0;
-        for (int j = 0; j < count; j++)
-            loading += slope[j] * fit->root[k * fit->size + fit->first[used[j]]];
-        variance += loading * loading;
-    }
+    for (int j = 0; j < count; j++)
+        for (int i = 0; i < count; i++)
+            variance +=
+                slope[i] * slope[j] *
+                zi_covariance_entry(&fit->covariance, fit->first[used[i]], fit->first[used[j]]);
     return sqrt(variance);
 }
 

@@ -90,10 +90,9 @@ int32_t zic_fit_note_code(const zic_fit *fit, int64_t index)
 
 double zi_fit_standard_error(const zic_fit *fit, int64_t index)
 {
-    double variance = 0;
-    for (int64_t k = 0; k < fit->rank; k++)
-        variance += fit->root[k * fit->size + index] * fit->root[k * fit->size + index];
-    return fit->flags[index] == ZIC_FLAG_NONE ? sqrt(variance) : NAN;
+    return fit->flags[index] == ZIC_FLAG_NONE
+               ? sqrt(zi_covariance_variance(&fit->covariance, index))
+               : NAN;
 }
 
 static double value_of(const zic_fit *fit, int32_t kind, int64_t j)
@@ -132,13 +131,14 @@ zic_status zic_fit_covariance(const zic_fit *fit, double *covariance, int64_t le
     ZI_REQUIRE_POINTER(covariance);
     int64_t n = fit->size;
     ZI_REQUIRE_LENGTH(length, n * n);
-    zi_fill(covariance, 0, length);
-    zi_syrk('N', n, fit->rank, 1, fit->root, n, covariance, n);
-    zi_mirror_lower(n, covariance);
+    zi_pool pool = {0};
+    zi_covariance_matrix(&fit->covariance, &pool, covariance);
+    zic_status status = ZI_POOL_STATUS(&pool, error);
+    zi_pool_free(&pool);
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = 0; fit->flags[j] != ZIC_FLAG_NONE && i < n; i++)
             covariance[j * n + i] = covariance[i * n + j] = NAN;
-    return ZIC_OK;
+    return status;
 }
 
 static double posterior_quantile(const zic_fit *fit, int64_t index, double probability)

@@ -184,7 +184,7 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
 {
     const zi_fitted_latent *latent = effects->fit->latent;
     const zi_map *map = &effects->map;
-    int64_t n = latent->terms.size, rank = effects->fit->rank;
+    int64_t n = latent->terms.size, rank = effects->fit->covariance.rank;
     *effect = (zi_row_effect){0};
     add_row_product(map, row, latent->mean, effect->mean, 1);
     for (int64_t k = 0; loadings && k < rank; k++)

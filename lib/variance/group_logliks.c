@@ -2,6 +2,7 @@
  */
 #include "linalg/dense.h"
 #include "method/mixed/engine.h"
+#include "method/ml/rebuilt.h"
 #include "method/quadrature/quadrature.h"
 
 static int32_t find_root(int32_t *parent, int32_t e)
@@ -50,8 +51,9 @@ static void number_groups(const zi_latent *latent, int64_t rows, int32_t *parent
 
 typedef struct {
     zi_mixed_engine engine;
+    zi_covariance covariance; /* in working coordinates */
     int64_t *of_effect;
-    double *shares, *x, *moved, *direction;
+    double *shares, *x, *moved;
 } splitter;
 
 /* by_group += scale times each group's log-likelihood at x. */
@@ -74,11 +76,7 @@ static zic_status add_groups(splitter *self, const double *x, double scale, doub
 static zic_status find_scores(splitter *self, const zic_fit *fit, int64_t k, double *scores,
                               zic_error **error)
 {
-    const zi_standardisation *basis = &self->engine.model.basis;
-    int64_t hypers = fit->size - basis->size;
-    double *direction = self->direction;
-    zi_standardisation_to_working(basis, fit->root + k * fit->size, direction);
-    zi_copy(direction + basis->size, fit->latent->hyper_root + k * hypers, hypers);
+    const double *direction = self->covariance.dense + k * fit->size;
     double step = fmin(1e-2, 1e-3 / zi_largest(fit->size, direction));
     for (int sign = -1; sign <= 1; sign += 2) {
         zi_copy(self->moved, self->x, fit->size);
@@ -101,23 +99,21 @@ zic_status zi_fit_group_logliks(const zic_fit *fit, const zic_design *design, bo
     int32_t *parent = ZI_NEW_RAW(&engine->pool, int32_t, latent->terms.size);
     self.of_effect = ZI_NEW_RAW(&engine->pool, int64_t, latent->terms.size);
     self.shares = ZI_NEW_RAW(&engine->pool, double, latent->terms.size);
-    self.x = ZI_NEW_RAW(&engine->pool, double, fit->size);
-    self.direction = ZI_NEW_RAW(&engine->pool, double, fit->size);
+    self.x = zi_fit_working_point(fit, &engine->model.basis, &engine->pool);
+    self.covariance = zi_fit_working_covariance(fit, &engine->model.basis, &engine->pool);
     self.moved = ZI_NEW_RAW(&engine->pool, double, fit->size);
     pool->failed |= engine->pool.failed;
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     number_groups(&engine->latent, design->rows, parent, self.of_effect, groups);
     groups->loglik = ZI_NEW(pool, double, groups->count);
-    groups->scores = scores ? ZI_NEW(pool, double, (groups->count * fit->rank)) : NULL;
+    groups->scores = scores ? ZI_NEW(pool, double, (groups->count * fit->covariance.rank)) : NULL;
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     if (groups->count == 1) {
         groups->loglik[0] = fit->statistics[ZIC_STATISTIC_LOGLIK];
         goto out;
     }
-    zi_standardisation_to_working(&engine->model.basis, fit->estimate, self.x);
-    zi_copy(self.x + engine->model.basis.size, latent->hyper, latent->terms.hyper_count);
     ZI_TRY(add_groups(&self, self.x, 1, groups->loglik, error));
-    for (int64_t k = 0; scores && k < fit->rank; k++)
+    for (int64_t k = 0; scores && k < fit->covariance.rank; k++)
         ZI_TRY(find_scores(&self, fit, k, groups->scores + k * groups->count, error));
 out:
     zi_mixed_engine_free(engine);

@@ -91,7 +91,7 @@ static void take_root(int64_t n, double *a, zi_pool *pool)
 zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error)
 {
     zi_pool *pool = &fit->pool;
-    int64_t rank = fit->rank;
+    int64_t rank = fit->covariance.rank;
     zic_fit *before = ZI_NEW(pool, zic_fit, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (!isfinite(zi_largest(rank * rank, middle)))
@@ -99,7 +99,13 @@ zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error)
     copy_fields(before, fit, pool);
     fit->model_based = before;
     take_root(rank, middle, pool);
-    fit->root = zi_product(pool, 'N', fit->size, rank, rank, fit->root, middle);
+    zi_pool scratch = {0};
+    const double *factor = zi_covariance_factor(&fit->covariance, &scratch);
+    if (factor)
+        fit->covariance = (zi_covariance){
+            fit->size, rank, zi_product(pool, 'N', fit->size, rank, rank, factor, middle)};
+    pool->failed |= scratch.failed;
+    zi_pool_free(&scratch);
     fit->statistics[ZIC_STATISTIC_ROBUST] = 1;
     zi_fitted_latent *latent =
         fit->latent ? zi_pool_copy(pool, fit->latent, 1, sizeof *latent) : NULL;

@@ -2,49 +2,12 @@
  * of the scores of rows or clusters. That holds at a boundary too, where R has fewer columns. */
 #include "variance/sandwich.h"
 
+#include "likelihood/scores.h"
 #include "linalg/dense.h"
 #include "linalg/product.h"
 #include "method/ml/rebuilt.h"
 #include "result/fitted_latent.h"
 #include "variance/robust.h"
-
-/* A block's scores in one predictor, times `weight`, summed into each row's cluster. */
-static void add_to_clusters(const zi_blocked_rows *model, int64_t b, int predictor,
-                            const double *score, const int32_t *cluster_of_row, double *sums)
-{
-    const zi_standardised_part *part = &model->basis.parts[predictor];
-    const zi_stored_part *stored = &model->parts[predictor];
-    const double *x = zi_blocked_rows_column(model, b, stored->columns);
-    for (int i = 0; i < model->blocks[b].count; i++) {
-        int64_t slot = b * ZI_BLOCK + i;
-        double *sum = sums + cluster_of_row[model->source[slot]] * model->basis.size + part->first;
-        for (int64_t j = 0; j < part->dense; j++)
-            sum[j] += score[i] * x[j * ZI_STRIDE + i];
-        for (const zi_indexed *factor = stored->indexed;
-             factor < stored->indexed + stored->indexed_count; factor++)
-            if (factor->codes[slot] >= 0)
-                sum[factor->first + factor->codes[slot]] +=
-                    score[i] *
-                    (factor->values < 0 ? 1 : zi_blocked_rows_column(model, b, factor->values)[i]);
-    }
-}
-
-/* A frequency w counts a row's square w times, and a sampling weight multiplies its score. */
-static void add_squares(const zi_blocked_rows *model, int64_t b, const zi_jet *jet, int a,
-                        bool sampling, zi_block_work *work, double *meat)
-{
-    int rows = zi_padded(model->blocks[b].count);
-    if (sampling)
-        model->ops->weigh(rows, 1, work->weight, zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT),
-                          work->weight);
-    for (int other = a; other < ZI_PREDICTORS; other++) {
-        const double *slope = zi_jet_get(jet, ZI_D1(other));
-        if (slope == NULL)
-            continue;
-        model->ops->weigh(rows, 1, slope, work->weight, work->row);
-        zi_block_add_cross(model, b, a, other, work->row, work, meat);
-    }
-}
 
 /* The lower triangle of the n by n `meat` gains S S', for `count` columns of S. */
 static void add_outer_products(int64_t n, int64_t count, const double *s, double *meat)
@@ -55,38 +18,22 @@ static void add_outer_products(int64_t n, int64_t count, const double *s, double
                 zi_axpy(n - j, column[j], column + j, meat + j * n + j);
 }
 
+/* The dense matrix M, in working coordinates. */
 static zic_status fixed_meat(const zi_blocked_rows *model, const double *x, bool sampling,
                              const zi_clusters *clusters, zi_team *team, zi_pool *pool,
                              double *meat, zic_error **error)
 {
     int64_t n = model->basis.size;
-    zi_block_work *work = zi_block_work_new(pool, model, 1);
-    zi_count_table table = zi_blocked_rows_new_table(pool, model);
+    zi_scores scores;
     double *sums = ZI_NEW(pool, double, (clusters->count * n));
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    const zi_count_table *tabulated = zi_blocked_rows_tabulate(model, x, 1, &table, work);
-    for (int64_t b = 0; b < model->block_count; b++) {
-        ZI_CHECK(zi_team_poll(team, error));
-        zi_rows rows = zi_block_rows(model, b, x, tabulated, work);
-        const zi_jet *jet = zi_kernel_evaluate(&model->kernel, &rows, 1, &work->kernel);
-        for (int a = 0; a < ZI_PREDICTORS; a++) {
-            const double *slope = zi_jet_get(jet, ZI_D1(a));
-            if (slope == NULL)
-                continue;
-            model->ops->weigh(zi_padded(rows.count), 1, slope,
-                              zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT), work->weight);
-            if (clusters->of_row)
-                add_to_clusters(model, b, a, work->weight, clusters->of_row, sums);
-            else
-                add_squares(model, b, jet, a, sampling, work, meat);
-        }
+    ZI_CHECK(zi_scores_init(&scores, model, x, team, pool, error));
+    if (clusters->of_row == NULL) {
+        zi_scores_outer_products(&scores, sampling, &(zi_information){n, NULL, meat});
+        return ZIC_OK;
     }
-    if (clusters->of_row) {
-        add_outer_products(n, clusters->count, sums, meat);
-        zi_mirror_lower(n, meat);
-    } else {
-        zi_blocked_rows_finish_matrix(model, meat);
-    }
+    zi_scores_sum_by_cluster(&scores, clusters->of_row, sums);
+    add_outer_products(n, clusters->count, sums, meat);
+    zi_mirror_lower(n, meat);
     return ZIC_OK;
 }
 
@@ -95,14 +42,15 @@ static zic_status fixed_middle(const zic_fit *fit, const zi_blocked_rows *model,
                                double **middle, zic_error **error)
 {
     int64_t n = fit->size;
-    double *x, *root, *meat = ZI_NEW(pool, double, (n * n));
-    zi_fit_to_working(fit, &model->basis, pool, &x, &root);
+    double *meat = ZI_NEW(pool, double, (n * n)),
+           *x = zi_fit_working_point(fit, &model->basis, pool);
+    const double *root = zi_fit_working_covariance(fit, &model->basis, pool).dense;
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(fixed_meat(model, x, fit->weight_kind == ZIC_WEIGHTS_SAMPLING, clusters, team, pool,
                         meat, error));
-    const double *half = zi_product(pool, 'N', n, fit->rank, n, meat, root);
+    const double *half = zi_product(pool, 'N', n, fit->covariance.rank, n, meat, root);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *middle = zi_product(pool, 'T', fit->rank, fit->rank, n, root, half);
+    *middle = zi_product(pool, 'T', fit->covariance.rank, fit->covariance.rank, n, root, half);
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -118,8 +66,8 @@ static zic_status latent_middle(const zic_fit *fit, const zic_design *design, zi
                        "rows together");
     if (clusters->of_row == NULL)
         clusters->count = groups.count;
-    double *sums = ZI_NEW(pool, double, (clusters->count * fit->rank));
-    *middle = ZI_NEW(pool, double, (fit->rank * fit->rank));
+    double *sums = ZI_NEW(pool, double, (clusters->count * fit->covariance.rank));
+    *middle = ZI_NEW(pool, double, (fit->covariance.rank * fit->covariance.rank));
     int64_t *cluster_of_group = ZI_NEW(pool, int64_t, groups.count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t g = 0; g < groups.count; g++)
@@ -136,9 +84,10 @@ static zic_status latent_middle(const zic_fit *fit, const zic_design *design, zi
         *cluster = clusters->of_row[row];
     }
     for (int64_t g = 0; g < groups.count; g++)
-        for (int64_t k = 0; cluster_of_group[g] >= 0 && k < fit->rank; k++)
-            sums[cluster_of_group[g] * fit->rank + k] += groups.scores[k * groups.count + g];
-    add_outer_products(fit->rank, clusters->count, sums, *middle);
+        for (int64_t k = 0; cluster_of_group[g] >= 0 && k < fit->covariance.rank; k++)
+            sums[cluster_of_group[g] * fit->covariance.rank + k] +=
+                groups.scores[k * groups.count + g];
+    add_outer_products(fit->covariance.rank, clusters->count, sums, *middle);
     return ZIC_OK;
 }
 
@@ -150,7 +99,7 @@ static zic_status set_sandwich(zic_fit *fit, const zi_blocked_rows *model, const
     double *middle = NULL;
     ZI_TRY(fit->latent ? latent_middle(fit, design, &clusters, team, &pool, &middle, error)
                        : fixed_middle(fit, model, &clusters, team, &pool, &middle, error));
-    for (int64_t k = 0; clusters.count > 0 && k < fit->rank * fit->rank; k++)
+    for (int64_t k = 0; clusters.count > 0 && k < fit->covariance.rank * fit->covariance.rank; k++)
         middle[k] *= (double)clusters.count / (double)(clusters.count - 1);
     ZI_TRY(zi_fit_set_middle(fit, middle, error));
     if (clusters.count > 0) {

@@ -22,7 +22,7 @@ typedef struct {
     zic_spec spec;
     zi_rebuilt rebuilt;
     zi_resampler resampler;
-    double *information; /* at the fit */
+    zi_information information; /* at the fit */
     workspace *workspaces;
     zic_design expanded;
 } runner;
@@ -53,7 +53,7 @@ static zic_status prepare(const runner *self, workspace *space, zi_team *team, z
     zi_pool *pool = &space->pass.pool;
     if (space->pass.model == NULL) {
         ZI_CHECK(zi_pass_init(&space->pass, model, team, error));
-        zi_maximum_init(&space->maximum, pool, model->basis.size);
+        zi_maximum_init(&space->maximum, pool, model->basis.size, model->pattern);
         space->counts = ZI_NEW_RAW(pool, double, self->resampler.units);
         space->multipliers = ZI_NEW(pool, double, (model->block_count * ZI_BLOCK));
     }
@@ -73,7 +73,7 @@ static zic_status refit_cases(void *context, int64_t replicate, int worker, zi_t
     zi_resampler_draw(&self->resampler, &random, space->counts, space->multipliers);
     zi_search *search = &space->maximum.search;
     zi_copy(search->x, self->rebuilt.x, search->size);
-    zi_copy(search->at.information, self->information, search->size * search->size);
+    zi_information_copy(&search->at.information, &self->information);
     zi_problem problem = zi_pass_problem(&space->pass);
     bool interior = self->result->fit->outcome == ZIC_OUTCOME_CONVERGED;
     ZI_CHECK(zi_maximise(&space->maximum, &problem, &self->spec,
@@ -91,7 +91,7 @@ static zic_status run_cases(runner *self, const zic_design *design, zi_clusters 
     ZI_CHECK(
         zi_resampler_init(&self->resampler, pass->model, design, clusters, &pass->pool, error));
     self->workspaces = ZI_NEW(&pass->pool, workspace, team->size);
-    self->information = ZI_NEW(&pass->pool, double, (n * n));
+    self->information = zi_information_new(&pass->pool, n, pass->model->pattern);
     zi_derivatives at = {0, ZI_NEW(&pass->pool, double, n), self->information};
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     ZI_CHECK(zi_pass_evaluate(pass, self->rebuilt.x, ZI_WANT_INFORMATION, &at, error));

@@ -1,6 +1,7 @@
 /* What a bootstrap's replicates say: intervals, and a covariance. */
 #include "analysis/bootstrap/bootstrap.h"
 #include "linalg/dense.h"
+#include "linalg/qr.h"
 
 #include <stdlib.h>
 
@@ -87,45 +88,35 @@ static void centre(const zic_bootstrap *self, int64_t j, double *deviations)
 }
 
 /* The estimates are b + R z for a standard z, on which predictions and latent effects also depend.
- * Gram-Schmidt on the rows of R finds the z of each replicate, in the directions that parameters
+ * The QR factors of R' give the z of each replicate, in the directions that parameters
  * with a finite estimate determine. Any others keep the model's variance. */
 static zic_status find_middle(const zic_bootstrap *self, zi_pool *pool, double *middle,
                               zic_error **error)
 {
     const zic_fit *fit = self->fit;
-    int64_t rank = fit->rank, replicates = self->replicates, found = 0;
-    double *axes = ZI_NEW(pool, double, (rank * rank)), *z = ZI_NEW(pool, double, rank);
-    double *places = ZI_NEW(pool, double, (rank * replicates));
+    int64_t rank = fit->covariance.rank, replicates = self->replicates;
+    double *rows = ZI_NEW(pool, double, (rank * fit->size)), *z = ZI_NEW(pool, double, rank);
+    double *along = ZI_NEW(pool, double, rank);
+    double *deviations = ZI_NEW(pool, double, (fit->size * replicates));
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int64_t j = 0; j < fit->size && found < rank; j++) {
-        if (fit->flags[j] != ZIC_FLAG_NONE)
-            continue;
-        double *axis = axes + found * rank, *place = places + found * replicates;
-        for (int64_t k = 0; k < rank; k++)
-            axis[k] = fit->root[k * fit->size + j];
-        centre(self, j, place);
-        double before = zi_norm(rank, axis);
-        for (int64_t pass = 0; pass < 2 * found; pass++) {
-            double overlap = zi_dot(rank, axes + pass % found * rank, axis);
-            zi_axpy(rank, -overlap, axes + pass % found * rank, axis);
-            zi_axpy(replicates, -overlap, places + pass % found * replicates, place);
+    for (int64_t j = 0; j < fit->size; j++)
+        if (fit->flags[j] == ZIC_FLAG_NONE) {
+            zi_covariance_add_row(&fit->covariance, j, 1, rows + j * rank);
+            centre(self, j, deviations + j * replicates);
         }
-        double norm = zi_norm(rank, axis);
-        if (!(norm > 1e-12 * before))
-            continue;
-        for (int64_t k = 0; k < rank; k++)
-            axis[k] /= norm;
-        for (int64_t r = 0; r < replicates; r++)
-            place[r] /= norm;
-        found++;
-    }
+    const double rounding = 1e-12;
+    zi_qr qr = zi_qr_new(pool, rank, fit->size, rows, rounding);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t k = 0; k < rank; k++)
         middle[k * rank + k] = 1;
-    zi_syrk('N', rank, found, -1, axes, rank, middle, rank);
+    zi_syrk('N', rank, qr.rank, -1, qr.q, rank, middle, rank);
     for (int64_t r = 0; r < replicates; r++) {
+        for (int64_t k = 0; k < qr.rank; k++)
+            along[k] = deviations[qr.order[k] * replicates + r];
+        zi_triangular_solve('N', qr.rank, qr.l, qr.rank, along);
         zi_fill(z, 0, rank);
-        for (int64_t k = 0; k < found; k++)
-            zi_axpy(rank, places[k * replicates + r], axes + k * rank, z);
+        for (int64_t k = 0; k < qr.rank; k++)
+            zi_axpy(rank, along[k], qr.q + k * rank, z);
         for (int64_t k = 0; k < rank; k++)
             zi_axpy(rank - k, z[k], z + k, middle + k * rank + k);
     }
@@ -163,7 +154,8 @@ zic_status zic_bootstrap_fit(const zic_bootstrap *bootstrap, zic_fit **fit, zic_
     zic_status status;
     zi_pool pool = {0};
     zic_fit *copy = NULL;
-    double *middle = ZI_NEW(&pool, double, (bootstrap->fit->rank * bootstrap->fit->rank));
+    double *middle =
+        ZI_NEW(&pool, double, (bootstrap->fit->covariance.rank * bootstrap->fit->covariance.rank));
     ZI_TRY(find_middle(bootstrap, &pool, middle, error));
     ZI_TRY(zi_fit_derive(bootstrap->fit, &copy, error));
     ZI_TRY(zi_fit_set_middle(copy, middle, error));

@@ -1,6 +1,7 @@
 /* Profiles of the marginal likelihood, by the fit's own approximation. */
 #include "analysis/profile/profile.h"
 #include "method/mixed/engine.h"
+#include "method/ml/rebuilt.h"
 #include "optimise/profile.h"
 
 #include <math.h>
@@ -48,27 +49,20 @@ zic_status zi_latent_profile_end(const zic_fit *fit, const zic_design *design, i
                                  zic_error **error)
 {
     zic_status status;
-    const zic_fit *plain = fit->model_based ? fit->model_based : fit;
-    const zi_fitted_latent *latent = plain->latent;
+    const zic_fit *plain = zi_fit_model_based(fit);
     zi_mixed_engine engine;
     ZI_TRY(zi_mixed_engine_resume(&engine, plain, design, team, error));
     const zi_standardisation *basis = &engine.model.basis;
-    int64_t n = fit->size, hypers = n - basis->size;
-    double *x = ZI_NEW(&engine.pool, double, n), *a = ZI_NEW(&engine.pool, double, n);
-    double *root = ZI_NEW(&engine.pool, double, (n * plain->rank));
+    double *x = zi_fit_working_point(plain, basis, &engine.pool);
+    double *a = ZI_NEW(&engine.pool, double, fit->size);
+    zi_covariance covariance = zi_fit_working_covariance(plain, basis, &engine.pool);
     zi_problem problem = {&engine.model.kernel, basis, &engine.model.totals,
                           zi_laplace_objective(&engine.laplace), engine.model.rows};
     zi_penalty penalty;
     zi_penalty_init(&penalty, &engine.pool, &problem, fit->spec.penalty);
     ZI_TRY(ZI_POOL_STATUS(&engine.pool, error));
-    zi_standardisation_to_working(basis, plain->estimate, x);
-    zi_copy(x + basis->size, latent->hyper, hypers);
-    for (int64_t k = 0; k < plain->rank; k++) {
-        zi_standardisation_to_working(basis, plain->root + k * n, root + k * n);
-        zi_copy(root + k * n + basis->size, latent->hyper_root + k * hypers, hypers);
-    }
     zi_objective objective = zi_penalty_objective(&penalty);
-    zi_profile profile = {&objective, x, root, plain->rank, z, .rough = true};
+    zi_profile profile = {&objective, x, &covariance, z, .rough = true};
     if (index >= basis->size) {
         status = hyper_end(&profile, fit, index, side, &engine.pool, end, error);
     } else {

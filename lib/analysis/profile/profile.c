@@ -16,6 +16,7 @@ typedef struct {
     const zic_fit *fit;
     const zic_design *design;
     const zi_rebuilt *rebuilt;
+    zi_covariance covariance; /* model-based, in working coordinates */
     const int64_t *indices;
     double z, *ends[2];
     bool steepens;    /* the zero part is a cliff, which can grow steeper at no cost */
@@ -57,7 +58,8 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_coefficient_row(&rebuilt->model.basis, index, a);
     zi_objective objective = zi_penalty_objective(&penalty);
-    zi_profile profile = {&objective, rebuilt->x, rebuilt->root, rebuilt->rank, self->z};
+    zi_profile profile = {&objective, rebuilt->x, &self->covariance, self->z,
+                          rebuilt->model.pattern};
     double other = NAN;
     if (self->steepens && zic_fit_parameter_part(fit, index) == ZIC_PART_ZERO &&
         side * fit->estimate[index] > 0)
@@ -66,8 +68,8 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
         ZI_TRY(zi_profile_end(&profile, a, flag == ZIC_FLAG_NONE, side, end, error));
     if (self->rival_z > 0 && !isinf(*end)) {
         const zi_boundary_analysis *rival = &self->rival.inference;
-        profile = (zi_profile){&objective, self->rival.search.x, rival->working_root, rival->rank,
-                               self->rival_z};
+        profile = (zi_profile){&objective, self->rival.search.x, &rival->covariance, self->rival_z,
+                               rebuilt->model.pattern};
         ZI_TRY(
             zi_profile_end(&profile, a, rival->flags[index] == ZIC_FLAG_NONE, side, &other, error));
     }
@@ -106,7 +108,7 @@ static zic_status find_rival(profiler *self, zi_pass *pass, zic_error **error)
     if (spec.law.zeros != ZIC_ZEROS_INFLATED || spec.penalty > 0)
         return ZIC_OK;
     spec.restarts = 0;
-    zi_maximum_init(&self->rival, &pass->pool, pass->model->basis.size);
+    zi_maximum_init(&self->rival, &pass->pool, pass->model->basis.size, pass->model->pattern);
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     zi_problem problem = zi_pass_problem(pass);
     ZI_CHECK(zi_maximise(&self->rival, &problem, &spec, ZI_START_COLD, error));
@@ -151,6 +153,9 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     zi_team_set_stage(&team, "profiling");
     ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
     if (fit->latent == NULL) {
+        self.covariance = zi_fit_working_covariance(zi_fit_model_based(fit), &rebuilt.model.basis,
+                                                    &rebuilt.pass.pool);
+        ZI_TRY(ZI_POOL_STATUS(&rebuilt.pass.pool, error));
         ZI_TRY(find_cliff(&self, &rebuilt.pass, error));
         ZI_TRY(find_rival(&self, &rebuilt.pass, error));
     }

@@ -37,7 +37,7 @@ static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample,
     ZI_TRY(
         zi_blocked_rows_init(&model, &fit->spec.law, sample, ZI_COLUMNS_STANDARDISED, team, error));
     ZI_TRY(zi_pass_init(&pass, &model, team, error));
-    zi_search_init(&search, &pass.pool, model.basis.size);
+    zi_search_init(&search, &pass.pool, model.basis.size, model.pattern);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_problem problem = zi_pass_problem(&pass);
     if (near)

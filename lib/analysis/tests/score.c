@@ -32,7 +32,8 @@ typedef struct {
     double theta;
     zi_block_work *work;
     block_sums *sums;
-    double score, variance, third, *cross, *information;
+    double score, variance, third, *cross;
+    zi_information information;
 } scorer;
 
 /* Evaluates the rows, and leaves the tested score in sums->u. At a theta far beyond the mean the
@@ -164,7 +165,7 @@ static void add_block(scorer *self, int64_t b, const double *x)
             if (other == TESTED)
                 zi_block_add_gradient(model, b, a, work->row, self->cross);
             else if (model->kernel.uses[other])
-                zi_block_add_cross(model, b, a, other, work->row, work, self->information);
+                zi_block_add_cross(model, b, a, other, work->row, work, &self->information);
         }
 }
 
@@ -173,19 +174,19 @@ static zic_status explained(scorer *self, zi_pool *pool, double *share, zic_erro
 {
     int64_t n = self->model->basis.size;
     zi_bordered factor;
-    zi_bordered_init(&factor, pool, n, ZI_NEW_RAW(pool, double, (n * n)));
+    zi_bordered_init(&factor, pool, n, self->model->pattern);
     double *column = ZI_NEW(pool, double, n), tolerance = 1e-7;
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    zi_blocked_rows_finish_matrix(self->model, self->information);
-    zi_hold_coordinates(n, self->model->basis.aliased, self->information, self->cross);
+    zi_blocked_rows_finish_matrix(self->model, &self->information);
+    zi_hold_coordinates(n, self->model->basis.aliased, NULL, self->cross);
+    zi_information_hold(&self->information, self->model->basis.aliased);
     *share = n > 0 ? NAN : 0;
     if (n == 0)
         return ZIC_OK;
-    zi_bordered_analyse(&factor, self->information);
-    if (!zi_bordered_load(&factor, self->information, NULL))
+    if (!zi_bordered_load(&factor, &self->information, NULL))
         return ZIC_OK;
     for (int64_t k = 0; k < n; k++)
-        tolerance = fmax(tolerance, 1e-14 * self->information[k * n + k]);
+        tolerance = fmax(tolerance, 1e-14 * *zi_information_entry(&self->information, k, k));
     zi_bordered_factorise_pivoted(&factor, tolerance);
     *share = 0;
     for (int64_t k = 0; k < n; k++) {
@@ -211,10 +212,11 @@ zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, bool standard
                    .work = zi_block_work_new(&pool, model, 1),
                    .sums = ZI_NEW(&pool, block_sums, 1),
                    .cross = ZI_NEW(&pool, double, n),
-                   .information = ZI_NEW(&pool, double, (n * n))};
+                   .information = zi_information_new(&pool, n, model->pattern)};
     zi_response_distribution law = model->kernel.law;
     law.family = kind == ZI_SCORE_OVERDISPERSION ? ZIC_FAMILY_NB : law.family;
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    zi_information_clear(&self.information);
     ZI_TRY(zi_kernel_init(&self.kernel, &law, model->kernel.isa, error));
     for (int64_t b = 0; b < model->block_count; b++) {
         ZI_TRY(zi_team_poll(rebuilt->pass.team, error));

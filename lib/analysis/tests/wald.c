@@ -1,40 +1,40 @@
-/* With covariance R R', the contrasts L b have the root A = L R. Gram-Schmidt on its rows gives
- * (L b)' (A A')^-1 (L b) without squaring the condition number, and skips redundant rows. */
+/* With covariance R R', the contrasts L b have the root A = L R. The QR factors of A' give
+ * (L b)' (A A')^-1 (L b) without squaring the condition number, and skip redundant rows. */
 #include "analysis/tests/wald.h"
 
 #include "linalg/dense.h"
 #include "linalg/product.h"
+#include "linalg/qr.h"
 #include "method/ml/rebuilt.h"
 
 enum {
     MANY_ROWS = 100
 };
 
-/* Overwrites its arrays. The statistic is NaN if a row without variance is not redundant. */
-static void joint_test(int64_t rows, int64_t rank, double *loadings, double *gaps,
-                       double *statistic, double *df)
+/* A row is redundant if less than this share of it lies outside the others, and it agrees with them
+ * if its gap is theirs to within the second share. */
+static const double redundant_share = 1e-10, agreeing_share = 1e-6;
+
+/* The statistic is NaN if a redundant row contradicts the others, or if the pool fails. */
+static void joint_test(int64_t rows, int64_t rank, const double *loadings, const double *gaps,
+                       zi_pool *pool, double *statistic, double *df)
 {
-    int64_t kept = 0;
-    *statistic = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        double *row = loadings + i * rank, gap = gaps[i], before = zi_norm(rank, row);
-        for (int64_t pass = 0; pass < 2 * kept; pass++) {
-            double overlap = zi_dot(rank, loadings + pass % kept * rank, row);
-            zi_axpy(rank, -overlap, loadings + pass % kept * rank, row);
-            gap -= overlap * gaps[pass % kept];
-        }
-        double norm = zi_norm(rank, row);
-        if (!(norm > 1e-10 * before)) {
-            *statistic = fabs(gap) <= 1e-6 * (before + fabs(gaps[i])) ? *statistic : NAN;
-            continue;
-        }
-        for (int64_t k = 0; k < rank; k++)
-            loadings[kept * rank + k] = row[k] / norm;
-        gaps[kept++] = gap / norm;
-        *statistic += gap / norm * (gap / norm);
+    zi_qr qr = zi_qr_new(pool, rank, rows, loadings, redundant_share);
+    double *z = ZI_NEW(pool, double, qr.rank);
+    *df = (double)qr.rank;
+    *statistic = NAN;
+    if (pool->failed || qr.rank == 0)
+        return;
+    for (int64_t k = 0; k < qr.rank; k++)
+        z[k] = gaps[qr.order[k]];
+    zi_triangular_solve('N', qr.rank, qr.l, qr.rank, z);
+    for (int64_t k = qr.rank; k < rows; k++) {
+        double gap = gaps[qr.order[k]], size = zi_norm(rank, loadings + qr.order[k] * rank);
+        double implied = zi_dot(qr.rank, qr.rest + (k - qr.rank) * qr.rank, z);
+        if (!(fabs(gap - implied) <= agreeing_share * (size + fabs(gap))))
+            return;
     }
-    *df = (double)kept;
-    *statistic = kept > 0 ? *statistic : NAN;
+    *statistic = zi_dot(qr.rank, z, z);
 }
 
 /* The same by Cholesky's method on A A', which for many rows is far faster. False, with nothing
@@ -57,7 +57,7 @@ zic_status zi_wald_of_parameters(const zic_fit *fit, const int64_t *indices, int
                                  double *statistic, double *df, zic_error **error)
 {
     zi_pool pool = {0};
-    double *loadings = ZI_NEW(&pool, double, (count * fit->rank));
+    double *loadings = ZI_NEW(&pool, double, (count * fit->covariance.rank));
     double *gaps = ZI_NEW(&pool, double, count);
     zic_status status = ZI_POOL_STATUS(&pool, error);
     int64_t rows = 0;
@@ -67,13 +67,12 @@ zic_status zi_wald_of_parameters(const zic_fit *fit, const int64_t *indices, int
         if (fit->flags[j] == ZIC_FLAG_ALIASED)
             continue;
         regular &= fit->flags[j] == ZIC_FLAG_NONE;
-        for (int64_t k = 0; k < fit->rank; k++)
-            loadings[rows * fit->rank + k] = fit->root[k * fit->size + j];
+        zi_covariance_add_row(&fit->covariance, j, 1, loadings + rows * fit->covariance.rank);
         gaps[rows++] = fit->estimate[j];
     }
     if (!regular || rows < MANY_ROWS ||
-        !wide_test(rows, fit->rank, loadings, gaps, &pool, statistic))
-        joint_test(regular ? rows : 0, fit->rank, loadings, gaps, statistic, df);
+        !wide_test(rows, fit->covariance.rank, loadings, gaps, &pool, statistic))
+        joint_test(regular ? rows : 0, fit->covariance.rank, loadings, gaps, &pool, statistic, df);
     *df = (double)rows;
     status = status == ZIC_OK ? ZI_POOL_STATUS(&pool, error) : status;
     zi_pool_free(&pool);
@@ -107,7 +106,7 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
                              const double *values, const char *const *names, zic_tests *table,
                              zic_error **error)
 {
-    int64_t n = fit->size, rank = fit->rank;
+    int64_t n = fit->size, rank = fit->covariance.rank;
     double *loadings = ZI_NEW(&table->pool, double, (rows * rank));
     double *gaps = ZI_NEW(&table->pool, double, rows);
     for (int64_t i = 0; i < rows; i++) {
@@ -116,8 +115,7 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
             names ? names[i] : zi_pool_format(&table->pool, "contrast %lld", (long long)i + 1);
         ZI_CHECK(ZI_POOL_STATUS(&table->pool, error));
         ZI_CHECK(check_row(fit, row, values ? values[i] : 0, i + 1, error));
-        for (int64_t k = 0; k < rank; k++)
-            loadings[i * rank + k] = zi_dot(n, row, fit->root + k * n);
+        zi_covariance_loadings(&fit->covariance, n, row, loadings + i * rank);
         zi_test *test = zi_tests_add(table, name, -1);
         test->values[ZIC_TEST_ESTIMATE] = zi_dot(n, row, fit->estimate);
         test->values[ZIC_TEST_SE] = zi_norm(rank, loadings + i * rank);
@@ -125,7 +123,8 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
         zi_test_set(test, gaps[i] / test->values[ZIC_TEST_SE], NAN, ZIC_REFERENCE_NORMAL);
     }
     double statistic, df;
-    joint_test(rows, rank, loadings, gaps, &statistic, &df);
+    joint_test(rows, rank, loadings, gaps, &table->pool, &statistic, &df);
+    ZI_CHECK(ZI_POOL_STATUS(&table->pool, error));
     if (isnan(statistic))
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                        "the hypotheses contradict each other, or are more than a covariance from "

@@ -30,7 +30,7 @@ zic_status zi_inla_conditional_init(zi_inla_conditional *slice, zi_pool *pool, z
                           &slice->skewness, &slice->curvature, &slice->pull,        &slice->trial};
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(pool, double, n);
-    slice->at.information = ZI_NEW(pool, double, n *n);
+    slice->at.information = (zi_information){n, NULL, ZI_NEW(pool, double, n *n)};
     slice->root = ZI_NEW(pool, double, n *rank);
     slice->axes = ZI_NEW(pool, double, rank *rank);
     slice->effect_mean = ZI_NEW(pool, double, effects);
@@ -42,7 +42,7 @@ zic_status zi_inla_conditional_init(zi_inla_conditional *slice, zi_pool *pool, z
 
 static zic_status evaluate(zi_inla_conditional *self, const double *x, int want, zic_error **error)
 {
-    zi_penalised posterior = {self->prior, zi_laplace_objective(self->laplace)};
+    zi_penalised posterior = zi_prior_penalise(self->prior, zi_laplace_objective(self->laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
     return objective.evaluate(objective.context, x, want, &self->at, error);
 }
@@ -53,7 +53,8 @@ static zic_status find_axes(zi_inla_conditional *self, zic_error **error)
     int64_t n = self->size, rank = self->rank;
     for (int64_t j = 0; j < rank; j++)
         for (int64_t i = 0; i < rank; i++)
-            self->axes[j * rank + i] = self->at.information[self->inner[j] * n + self->inner[i]];
+            self->axes[j * rank + i] =
+                self->at.information.values[self->inner[j] * n + self->inner[i]];
     if (rank > 0)
         ZI_CHECK(zi_symmetric_eigen(rank, self->axes, self->curvature, error));
     zi_copy(self->mode, self->x, n);
@@ -90,7 +91,7 @@ static zic_status climb(zi_inla_conditional *self, bool *found, zic_error **erro
     for (int step = 0, stuck = false; step < MOST_STEPS; step++) {
         ZI_CHECK(evaluate(self, self->x, ZI_WANT_INFORMATION, error));
         if (!isfinite(self->at.value + zi_largest(self->size, self->at.gradient) +
-                      zi_largest(self->size * self->size, self->at.information)))
+                      zi_largest(self->size * self->size, self->at.information.values)))
             return ZIC_OK;
         if (self->laplace->variance_inflation > most_variance_inflation)
             return ZIC_OK;

@@ -172,10 +172,10 @@ static zic_status take_roots(zi_estimate *estimate, zi_inla_mixture *self, const
     for (int64_t j = 0; j < n; j++)
         for (int64_t i = j; i < n; i++)
             l[j * n + i] *= scale[i] * scale[j];
-    estimate->rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
-    for (int64_t k = 0; k < estimate->rank; k++) {
+    estimate->covariance.rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
+    for (int64_t k = 0; k < estimate->covariance.rank; k++) {
         for (int64_t i = k; i < n; i++)
-            estimate->covariance_factor[k * n + order[i]] = sd[order[i]] * l[k * n + i];
+            estimate->covariance.dense[k * n + order[i]] = sd[order[i]] * l[k * n + i];
         double *column = loadings + k * length, pivot = l[k * n + k];
         zi_axpy(length, scale[order[k]] / pivot, self->cross + order[k] * length, column);
         for (int64_t j = 0; j < k; j++)
@@ -195,7 +195,7 @@ zic_status zi_estimate_take_mixture(zi_estimate *estimate, zi_inla_mixture *mixt
     estimate->quantile_count = QUANTILES;
     estimate->quantiles = ZI_NEW(estimate->pool, double, n *QUANTILES);
     estimate->values[ZIC_VALUES_MEDIAN] = ZI_NEW(estimate->pool, double, n);
-    estimate->covariance_factor = ZI_NEW(estimate->pool, double, n *n);
+    estimate->covariance.dense = ZI_NEW(estimate->pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(mixture->pool, error));
     ZI_CHECK(ZI_POOL_STATUS(estimate->pool, error));
     centre(mixture, terms, inla->total);
@@ -218,7 +218,7 @@ zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self
     zi_copy(latent->hyper, self->v_sum + first, hypers);
     for (int64_t i = 0; i < effects; i++)
         latent->sd[i] = sqrt(fmax(self->v_squares[i], 0));
-    for (int64_t k = 0; k < fit->rank; k++) {
+    for (int64_t k = 0; k < fit->covariance.rank; k++) {
         zi_copy(latent->root + k * effects, self->cross + k * self->length, effects);
         zi_copy(latent->hyper_root + k * hypers, self->cross + k * self->length + first, hypers);
     }

@@ -59,13 +59,13 @@ static zic_status find_mode(zi_search *search, zi_laplace *laplace, const zi_pri
                             const bool *outer, zic_error **error)
 {
     int64_t n = search->size;
-    zi_penalised posterior = {prior, zi_laplace_objective(laplace)};
+    zi_penalised posterior = zi_prior_penalise(prior, zi_laplace_objective(laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
     laplace->clip_negative_curvature =
         laplace->latent->model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
     ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
     ZI_CHECK(zi_secant_climb(search, &objective, 1e-3, error));
-    double *information = search->at.information;
+    double *information = search->at.information.values;
     ZI_CHECK(
         zi_search_evaluate(search, &objective, search->x, ZI_WANT_INFORMATION, &search->at, error));
     if (!isfinite(search->at.value + zi_largest(n * n, information)))
@@ -122,7 +122,7 @@ zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const
 {
     int64_t n = laplace->size;
     zi_search search;
-    zi_search_init(&search, pool, n);
+    zi_search_init(&search, pool, n, NULL);
     *inla = (zi_inla){.start = ZI_NEW(pool, double, n),
                       .last_z = ZI_NEW(pool, double, n),
                       .last_mode = search.x,
@@ -136,7 +136,7 @@ zic_status zi_inla_init(zi_inla *inla, zi_pool *pool, zi_laplace *laplace, const
     ZI_CHECK(zi_inla_conditional_choose_clipping(&inla->slice, search.x, error));
     inla->converged = search.converged;
     inla->iterations = search.iterations;
-    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information, error)
+    return inla->outer_count > 0 ? lay_out(inla, pool, outer, search.at.information.values, error)
                                  : ZIC_OK;
 }
 

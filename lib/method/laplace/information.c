@@ -100,18 +100,15 @@ zic_status zi_laplace_sensitivity(zi_laplace *laplace, const double **sensitivit
 static void add_rows(const zi_laplace *laplace, double *information)
 {
     const zi_blocked_rows *model = laplace->latent->model;
-    int64_t p = model->basis.size, size = laplace->size;
-    zi_fill(information, 0, p * p);
+    zi_information matrix = {laplace->size, NULL, information};
+    zi_information_clear(&matrix);
     for (int64_t b = 0; b < model->block_count; b++)
         for (int c = 0; c < ZI_PREDICTORS; c++)
             for (int a = 0; a <= c; a++)
                 if (laplace->state->blocks[b].w[a][c])
                     zi_block_add_cross(model, b, a, c, laplace->state->blocks[b].w[a][c],
-                                       laplace->state->work, information);
-    zi_blocked_rows_finish_matrix(model, information);
-    for (int64_t j = size; j-- > 0;)
-        for (int64_t i = size; i-- > 0;)
-            information[j * size + i] = i < p && j < p ? information[j * p + i] : 0;
+                                       laplace->state->work, &matrix);
+    zi_blocked_rows_finish_matrix(model, &matrix);
 }
 
 /* Adds q' Q^-1 q for one term's columns q = dQ u of `cross`. */

@@ -192,8 +192,9 @@ zic_status zi_laplace_evaluate(zi_laplace *laplace, const double *x, int want,
     if (state->done < ZI_WANT_GRADIENT)
         ZI_CHECK(find_gradient(laplace, error));
     zi_copy(result->gradient, state->gradient, laplace->size);
-    return want >= ZI_WANT_INFORMATION ? zi_laplace_information(laplace, result->information, error)
-                                       : ZIC_OK;
+    return want >= ZI_WANT_INFORMATION
+               ? zi_laplace_information(laplace, result->information.values, error)
+               : ZIC_OK;
 }
 
 static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,

@@ -13,7 +13,7 @@ zic_status zi_marginal_start(const zi_latent *latent, zi_team *team, double *x, 
     zi_penalty penalty;
     ZI_TRY(zi_pass_init(&pass, model, team, error));
     zi_problem problem = zi_pass_problem(&pass);
-    zi_search_init(&search, &pass.pool, model->basis.size);
+    zi_search_init(&search, &pass.pool, model->basis.size, model->pattern);
     /* A limit of the simpler model need not be one of this, and is slow to return from. */
     zi_penalty_init(&penalty, &pass.pool, &problem, 4);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
@@ -70,7 +70,8 @@ static zic_status find_hessian_correction(differences *self, const double *x,
     int64_t n = self->inner->size, m = self->count;
     for (int64_t j = 0; j < m; j++)
         for (int64_t i = 0; i < m; i++)
-            self->vectors[j * m + i] = at->information[self->chosen[j] * n + self->chosen[i]];
+            self->vectors[j * m + i] =
+                at->information.values[self->chosen[j] * n + self->chosen[i]];
     ZI_CHECK(zi_symmetric_eigen(m, self->vectors, self->values, error));
     for (int64_t k = 0; k < m; k++)
         ZI_CHECK(difference(self, x, at->gradient, k, error));
@@ -131,11 +132,11 @@ static zic_status evaluate_with_differences(void *context, const double *x, int 
     int64_t n = self->inner->size;
     ZI_CHECK(self->inner->evaluate(self->inner->context, x, want, result, error));
     if (want < ZI_WANT_INFORMATION || !isfinite(result->value) ||
-        !isfinite(zi_largest(n * n, result->information)))
+        !isfinite(zi_largest(n * n, result->information.values)))
         return ZIC_OK;
     if (!is_near_centre(self, x))
         ZI_CHECK(find_hessian_correction(self, x, result, error));
-    add_hessian_correction(self, result->information);
+    add_hessian_correction(self, result->information.values);
     return ZIC_OK;
 }
 
@@ -185,7 +186,7 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     /* Near a singular covariance, rounding in the value can hide the last of the gain. */
     if (!search->converged && search->at.value > -INFINITY)
         search->converged =
-            zi_trust_step_solve(&search->step, search->at.gradient, search->at.information, 1) &&
+            zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information, 1) &&
             search->step.gain < 1e-7;
 out:
     zi_pool_free(&pool);

@@ -48,9 +48,9 @@ static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *p
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_copy(latent->hyper, fit->estimate + p, m);
     ZI_CHECK(zi_fit_find_term_limits(fit, confounded, error));
-    for (int64_t k = 0; k < fit->rank; k++) {
-        zi_copy(latent->hyper_root + k * m, fit->root + k * fit->size + p, m);
-        zi_fill(fit->root + k * fit->size + p, 0, m);
+    for (int64_t k = 0; k < fit->covariance.rank; k++) {
+        zi_copy(latent->hyper_root + k * m, fit->covariance.dense + k * fit->size + p, m);
+        zi_fill(fit->covariance.dense + k * fit->size + p, 0, m);
     }
     double step = 1e-6;
     for (int64_t h = 0; h < m; h++) {
@@ -60,8 +60,8 @@ static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *p
         moved[h] = latent->hyper[h] - step;
         zi_terms_natural(terms, moved, down);
         for (int64_t j = 0; j < m; j++)
-            for (int64_t k = 0; fit->flags[p + j] == ZIC_FLAG_NONE && k < fit->rank; k++)
-                fit->root[k * fit->size + p + j] +=
+            for (int64_t k = 0; fit->flags[p + j] == ZIC_FLAG_NONE && k < fit->covariance.rank; k++)
+                fit->covariance.dense[k * fit->size + p + j] +=
                     (up[j] - down[j]) / (2 * step) * latent->hyper_root[k * m + h];
     }
     return ZIC_OK;
@@ -78,10 +78,10 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
     ZI_CHECK(zi_laplace_sensitivity(laplace, &sensitivity, error));
     zi_copy(latent->mean, laplace->mode, n);
     int64_t strip = zi_max(ZI_SERIAL_GEMM / (fit->size * fit->size), 64);
-    for (int64_t e = 0; e < n && fit->rank > 0; e += strip)
-        zi_gemm('N', 'N', zi_min(strip, n - e), fit->rank, fit->size, 1, sensitivity + e, n,
-                working_root, fit->size, 0, latent->root + e, n);
-    for (int64_t k = 0; k < fit->rank; k++)
+    for (int64_t e = 0; e < n && fit->covariance.rank > 0; e += strip)
+        zi_gemm('N', 'N', zi_min(strip, n - e), fit->covariance.rank, fit->size, 1, sensitivity + e,
+                n, working_root, fit->size, 0, latent->root + e, n);
+    for (int64_t k = 0; k < fit->covariance.rank; k++)
         zi_terms_add_squares(&latent->terms, 1, latent->root + k * n, latent->sd);
     zi_terms_add_variances(&latent->terms, 1, &laplace->pattern, laplace->covariance, latent->sd);
     for (int64_t e = 0; e < n; e++)
@@ -99,7 +99,7 @@ zic_status zi_fit_set_marginal(zic_fit *fit, zi_marginal_maximum *maximum, zic_e
     zi_derivatives at;
     ZI_CHECK(zi_laplace_evaluate(laplace, maximum->search.x, ZI_WANT_VALUE, &at, error));
     if (isfinite(at.value))
-        return report_effects(laplace, maximum->inference.working_root, fit, error);
+        return report_effects(laplace, maximum->inference.covariance.dense, fit, error);
     zi_fill(fit->latent->mean, NAN, terms->size);
     zi_fill(fit->latent->sd, NAN, terms->size);
     return ZIC_OK;

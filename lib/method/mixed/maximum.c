@@ -61,7 +61,7 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
 static bool is_at_peak(zi_search *search)
 {
     return search->converged &&
-           zi_trust_step_solve(&search->step, search->at.gradient, search->at.information, 1) &&
+           zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information, 1) &&
            search->step.shift == 0;
 }
 
@@ -190,7 +190,7 @@ static zic_status start_without_terms(zi_marginal_maximum *self, const zic_spec 
     zi_pass pass;
     zi_maximum fixed;
     ZI_TRY(zi_pass_init(&pass, model, self->laplace->team, error));
-    zi_maximum_init(&fixed, &pass.pool, model->basis.size);
+    zi_maximum_init(&fixed, &pass.pool, model->basis.size, model->pattern);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_problem problem = zi_pass_problem(&pass);
     ZI_TRY(zi_maximise(&fixed, &problem, spec, ZI_START_COLD, error));
@@ -260,7 +260,7 @@ static void steady_confounded(zi_marginal_maximum *self)
 {
     const zi_terms *terms = self->laplace->latent->terms;
     int64_t n = self->search.size, first = n - terms->hyper_count;
-    double *information = self->search.at.information;
+    double *information = self->search.at.information.values;
     for (int64_t t = 0; t < terms->count; t++) {
         int64_t from = first + terms->first_hyper[t], to = first + terms->first_hyper[t + 1];
         double largest = 1;
@@ -307,9 +307,9 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     maximum->problem.objective.frozen = maximum->held =
         zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
     maximum->limit = ZI_NEW(pool, double, n);
-    zi_search_init(search, pool, n);
-    zi_search_init(&maximum->rival, pool, n);
-    zi_boundary_analysis_init(&maximum->inference, pool, n);
+    zi_search_init(search, pool, n, NULL);
+    zi_search_init(&maximum->rival, pool, n, NULL);
+    zi_boundary_analysis_init(&maximum->inference, pool, n, NULL);
     zi_penalty_init(&maximum->penalty, pool, &maximum->problem, spec->penalty);
     maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
     maximum->flat = ZI_NEW(pool, bool, n);

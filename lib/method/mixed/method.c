@@ -113,11 +113,11 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     const zi_boundary_analysis *analysis = &maximum->inference;
     ZI_CHECK(zi_laplace_init(&self->laplace, &fitting->latent, fitting->team, error));
     ZI_CHECK(zi_marginal_maximise(maximum, &self->laplace, spec, nodes, error));
-    zi_estimate_from_search(estimate, &maximum->search, analysis, maximum->loglik);
+    zi_estimate_from_search(estimate, &fitting->model.basis, &maximum->search, analysis,
+                            maximum->loglik);
     if (estimate->stop != ZIC_STOP_FINISHED && (maximum->diverged || maximum->node_error > 0))
         estimate->stop = ZIC_STOP_APPROXIMATION;
-    estimate->shrinkage =
-        zi_penalty_shrinkage(&maximum->penalty, analysis->working_root, analysis->rank);
+    estimate->shrinkage = zi_penalty_shrinkage(&maximum->penalty, &analysis->covariance);
     return ZIC_OK;
 }
 

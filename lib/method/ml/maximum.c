@@ -7,11 +7,12 @@
 
 #include <math.h>
 
-void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size)
+void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size,
+                     const zi_block_pattern *pattern)
 {
-    zi_search_init(&maximum->search, pool, size);
-    zi_search_init(&maximum->rival, pool, size);
-    zi_boundary_analysis_init(&maximum->inference, pool, size);
+    zi_search_init(&maximum->search, pool, size, pattern);
+    zi_search_init(&maximum->rival, pool, size, pattern);
+    zi_boundary_analysis_init(&maximum->inference, pool, size, pattern);
 }
 
 /* Moves the search to a subsample's maximum, unless that is too weak to be a guide. */
@@ -86,10 +87,8 @@ zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic
             "the likelihood overflows at every starting point; is an offset missing its log()?"));
     maximum->loglik =
         search->at.value + (spec->penalty > 0 ? zi_penalty_value(&penalty, search->x) : 0);
-    const zi_boundary_analysis *analysis = &maximum->inference;
     maximum->shrinkage =
-        spec->penalty > 0 ? zi_penalty_shrinkage(&penalty, analysis->working_root, analysis->rank)
-                          : 0;
+        spec->penalty > 0 ? zi_penalty_shrinkage(&penalty, &maximum->inference.covariance) : 0;
 out:
     zi_pool_free(&pool);
     return status;

@@ -14,7 +14,8 @@ typedef struct {
 } zi_maximum;
 
 /* The caller checks the pool. */
-void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size);
+void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size,
+                     const zi_block_pattern *pattern);
 
 /* Where a search begins. After a warm start that fails, the usual ones are tried. */
 enum {

@@ -11,7 +11,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     zi_pass pass;
     zi_maximum maximum;
     ZI_TRY(zi_pass_init(&pass, model, fitting->team, error));
-    zi_maximum_init(&maximum, &pass.pool, model->basis.size);
+    zi_maximum_init(&maximum, &pass.pool, model->basis.size, model->pattern);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     bool warm = fitting->guide && zi_warm_start(fitting->guide, fitting->layout, &model->basis,
                                                 &pass.pool, maximum.search.x);
@@ -19,7 +19,8 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     zi_problem problem = zi_pass_problem(&pass);
     ZI_TRY(zi_maximise(&maximum, &problem, fitting->spec, warm ? ZI_START_POINT : ZI_START_COLD,
                        error));
-    zi_estimate_from_search(estimate, &maximum.search, &maximum.inference, maximum.loglik);
+    zi_estimate_from_search(estimate, &model->basis, &maximum.search, &maximum.inference,
+                            maximum.loglik);
     estimate->shrinkage = maximum.shrinkage;
 out:
     zi_pass_free(&pass);

@@ -1,17 +1,32 @@
 #include "method/ml/rebuilt.h"
 
+#include "result/fitted_latent.h"
+
 #include <math.h>
 
-void zi_fit_to_working(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool,
-                       double **x, double **root)
+double *zi_fit_working_point(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool)
 {
-    *x = ZI_NEW(pool, double, basis->size);
-    *root = ZI_NEW(pool, double, (basis->size * fit->rank));
-    if (pool->failed)
-        return;
-    zi_standardisation_to_working(basis, fit->estimate, *x);
-    for (int64_t k = 0; k < fit->rank; k++)
-        zi_standardisation_to_working(basis, fit->root + k * fit->size, *root + k * basis->size);
+    double *x = ZI_NEW(pool, double, fit->size);
+    if (x)
+        zi_standardisation_to_working(basis, fit->estimate, x);
+    if (x && fit->latent)
+        zi_copy(x + basis->size, fit->latent->hyper, fit->size - basis->size);
+    return x;
+}
+
+zi_covariance zi_fit_working_covariance(const zic_fit *fit, const zi_standardisation *basis,
+                                        zi_pool *pool)
+{
+    int64_t n = fit->size, rank = fit->covariance.rank, hypers = n - basis->size;
+    const double *user = zi_covariance_factor(&fit->covariance, pool);
+    zi_covariance working = {n, rank, ZI_NEW(pool, double, (n * rank))};
+    for (int64_t k = 0; !pool->failed && k < rank; k++) {
+        double *column = working.dense + k * n;
+        zi_standardisation_to_working(basis, user + k * n, column);
+        if (fit->latent)
+            zi_copy(column + basis->size, fit->latent->hyper_root + k * hypers, hypers);
+    }
+    return working;
 }
 
 static zic_status mismatch(const char *difference, zic_error **error)
@@ -33,9 +48,7 @@ zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_de
         if (model->basis.parts[k].width != fit->first[k + 1] - fit->first[k])
             return mismatch("columns", error);
     ZI_CHECK(zi_pass_init(&rebuilt->pass, model, team, error));
-    const zic_fit *plain = fit->model_based ? fit->model_based : fit;
-    rebuilt->rank = plain->rank;
-    zi_fit_to_working(plain, &model->basis, &rebuilt->pass.pool, &rebuilt->x, &rebuilt->root);
+    rebuilt->x = zi_fit_working_point(fit, &model->basis, &rebuilt->pass.pool);
     ZI_CHECK(ZI_POOL_STATUS(&rebuilt->pass.pool, error));
     if (fit->latent)
         return design->latent_count > 0 ? ZIC_OK : mismatch("latent terms", error);

@@ -7,9 +7,6 @@ typedef struct {
     zi_blocked_rows model;
     zi_pass pass; /* its pool serves for whatever should live as long */
     double *x;    /* the fit's coefficients in working coordinates */
-    /* The same for the root of their model-based covariance: basis.size by `rank`. */
-    double *root;
-    int64_t rank;
 } zi_rebuilt;
 
 /* Fails unless the design has the fit's rows and columns. Free it even after a failure. */
@@ -21,9 +18,17 @@ void zi_rebuilt_free(zi_rebuilt *rebuilt);
 zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_team *team,
                                zic_error **error);
 
-/* Fills `x` and `root` alone, in a model that the caller has. The caller checks the pool. */
-void zi_fit_to_working(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool,
-                       double **x, double **root);
+/* The fit's coefficients, then any working hyperparameters, in the coordinates of a model that the
+ * caller has; and their covariance, which is dense. The caller checks the pool. */
+double *zi_fit_working_point(const zic_fit *fit, const zi_standardisation *basis, zi_pool *pool);
+zi_covariance zi_fit_working_covariance(const zic_fit *fit, const zi_standardisation *basis,
+                                        zi_pool *pool);
+
+/* The fit as it was before any robust errors. */
+static inline const zic_fit *zi_fit_model_based(const zic_fit *fit)
+{
+    return fit->model_based ? fit->model_based : fit;
+}
 
 /* Fails unless the fit is a maximum of the likelihood. `what` begins the message. */
 zic_status zi_fit_require_maximum(const zic_fit *fit, const char *what, zic_error **error);

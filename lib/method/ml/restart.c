@@ -43,13 +43,9 @@ bool zi_looks_weak(const zi_boundary_analysis *inference, const zi_problem *prob
     if (problem->kernel->law.zeros != ZIC_ZEROS_INFLATED || problem->totals->zeros == 0 ||
         problem->totals->y == 0)
         return false;
-    for (int64_t j = zero->first; j < zero->first + zero->dense; j++) {
-        double variance = 0;
-        for (int64_t k = 0; k < inference->rank; k++)
-            variance += pow(inference->working_root[k * inference->size + j], 2);
-        if (variance > weak_se * weak_se)
+    for (int64_t j = zero->first; j < zero->first + zero->dense; j++)
+        if (zi_covariance_variance(&inference->covariance, j) > weak_se * weak_se)
             return true;
-    }
     return is_flagged(inference, zero) || inference->outcome == ZIC_OUTCOME_NOT_CONVERGED;
 }
 

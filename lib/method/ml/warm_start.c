@@ -52,13 +52,16 @@ bool zi_warm_start(const zic_fit *guide, const zic_fit *fit, const zi_standardis
     if (dropped > MOST_DROPPED)
         return false;
     double *estimate = zi_pool_copy(pool, guide->estimate, n, sizeof(double));
-    double *root = zi_pool_copy(pool, guide->root, dropped ? n * guide->rank : 0, sizeof(double));
+    double *root = ZI_NEW_RAW(pool, double, dropped ? n * guide->covariance.rank : 0);
+    const double *factor = dropped ? zi_covariance_factor(&guide->covariance, pool) : NULL;
     double *work = ZI_NEW(pool, double, n), *user = ZI_NEW(pool, double, fit->size);
     if (pool->failed)
         return false;
+    if (factor)
+        zi_copy(root, factor, n * guide->covariance.rank);
     for (int64_t j = 0; j < n; j++)
         if (place[j] < 0)
-            condition_on_zero(n, guide->rank, j, estimate, root, work);
+            condition_on_zero(n, guide->covariance.rank, j, estimate, root, work);
     for (int64_t j = 0; j < n; j++)
         if (place[j] >= 0)
             user[place[j]] = estimate[j];

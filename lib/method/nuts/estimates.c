@@ -121,7 +121,7 @@ static zic_status take_covariance(zi_estimate *estimate, zi_pool *pool, zic_erro
     double *scores = ZI_NEW(pool, double, n *total), *l = ZI_NEW(pool, double, n *n);
     double *sd = ZI_NEW(pool, double, n), *work = ZI_NEW(pool, double, 2 * n);
     int32_t *order = ZI_NEW(pool, int32_t, n);
-    estimate->covariance_factor = ZI_NEW(estimate->pool, double, n *n);
+    estimate->covariance.dense = ZI_NEW(estimate->pool, double, n *n);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(ZI_POOL_STATUS(estimate->pool, error));
     for (int64_t j = 0; j < n; j++) {
@@ -131,10 +131,10 @@ static zic_status take_covariance(zi_estimate *estimate, zi_pool *pool, zic_erro
             scores[j * total + i] = (draws[i] - estimate->point[j]) / sd[j];
     }
     zi_syrk('T', n, total, 1 / (double)(total - 1), scores, total, l, n);
-    estimate->rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
-    for (int64_t k = 0; k < estimate->rank; k++)
+    estimate->covariance.rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
+    for (int64_t k = 0; k < estimate->covariance.rank; k++)
         for (int64_t i = k; i < n; i++)
-            estimate->covariance_factor[k * n + order[i]] = sd[order[i]] * l[k * n + i];
+            estimate->covariance.dense[k * n + order[i]] = sd[order[i]] * l[k * n + i];
     return ZIC_OK;
 }
 

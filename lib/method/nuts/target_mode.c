@@ -42,7 +42,7 @@ static zic_status climb_fixed(zi_nuts_target *self, zi_search *search, zi_team *
     ZI_TRY(zi_pass_init(&pass, self->model, team, error));
     zi_problem problem = zi_pass_problem(&pass);
     zi_problem_start(&problem, search->x);
-    zi_penalised posterior = {self->prior, zi_pass_objective(&pass)};
+    zi_penalised posterior = zi_prior_penalise(self->prior, zi_pass_objective(&pass));
     zi_objective objective = zi_penalised_objective(&posterior);
     ZI_TRY(zi_newton(search, &objective, (zi_newton_options){0}, error));
     ZI_TRY(require_finite(search->at.value, error));
@@ -61,7 +61,7 @@ static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *s
     ZI_TRY(zi_laplace_init(&laplace, self->latent, team, error));
     /* The transport needs Q + H to be positive for every Q. */
     laplace.clip_negative_curvature = true;
-    zi_penalised posterior = {self->prior, zi_laplace_objective(&laplace)};
+    zi_penalised posterior = zi_prior_penalise(self->prior, zi_laplace_objective(&laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
     ZI_TRY(zi_marginal_climb(search, &objective, self->latent, error));
     zi_derivatives at_mode = {0};
@@ -98,14 +98,14 @@ zic_status zi_nuts_target_init(zi_nuts_target *joint, zi_pool *pool, const zi_bl
                               .weighted = has_weights(model),
                               .mode = ZI_NEW(pool, double, n),
                               .root = ZI_NEW(pool, double, n *n)};
-    zi_search_init(&search, &scratch, n);
+    zi_search_init(&search, &scratch, n, NULL);
     double *work = ZI_NEW(&scratch, double, n *n);
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     ZI_TRY(latent ? climb_latent(joint, pool, &search, most_updates, team, error)
                   : climb_fixed(joint, &search, team, error));
     zi_copy(joint->mode, search.x, n);
-    invert_information(joint, search.at.information, work);
+    invert_information(joint, search.at.information.values, work);
 out:
     zi_pool_free(&scratch);
     return status;

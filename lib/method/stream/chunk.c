@@ -71,7 +71,7 @@ zic_status zi_chunk_add(const zi_chunk *chunk, const double *x, int want, zi_tea
     ZI_TRY(zi_pass_init(&pass, &chunk->model, team, error));
     double *own_x = ZI_NEW(&pass.pool, double, n), *half = ZI_NEW_RAW(&pass.pool, double, n *n);
     zi_derivatives own = {0, ZI_NEW_RAW(&pass.pool, double, n),
-                          ZI_NEW_RAW(&pass.pool, double, n *n)};
+                          zi_information_new(&pass.pool, n, NULL)};
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     for (int64_t j = 0; j < n; j++)
         zi_axpy(n, x[j], map + j * n, own_x);
@@ -80,8 +80,8 @@ zic_status zi_chunk_add(const zi_chunk *chunk, const double *x, int want, zi_tea
     for (int64_t j = 0; want >= ZI_WANT_GRADIENT && j < n; j++)
         sums->gradient[j] += zi_dot(n, map + j * n, own.gradient);
     if (want >= ZI_WANT_INFORMATION && n > 0) {
-        zi_gemm('N', 'N', n, n, n, 1, own.information, n, map, n, 0, half, n);
-        zi_gemm('T', 'N', n, n, n, 1, map, n, half, n, 1, sums->information, n);
+        zi_gemm('N', 'N', n, n, n, 1, own.information.values, n, map, n, 0, half, n);
+        zi_gemm('T', 'N', n, n, n, 1, map, n, half, n, 1, sums->information.values, n);
     }
 out:
     zi_pass_free(&pass);

@@ -260,7 +260,8 @@ static int64_t message_length(const zi_chunked_problem *self, int want)
 static zi_derivatives new_sums(const zi_chunked_problem *self, int want)
 {
     zi_fill(self->message, 0, message_length(self, want));
-    return (zi_derivatives){0, self->message + 1, self->message + 1 + self->model.basis.size};
+    int64_t n = self->model.basis.size;
+    return (zi_derivatives){0, self->message + 1, {n, NULL, self->message + 1 + n}};
 }
 
 /* The result is the total over the peers of `scale` times their sums. */
@@ -276,8 +277,8 @@ static zic_status total(zi_chunked_problem *self, const zi_derivatives *sums, do
     if (want >= ZI_WANT_GRADIENT)
         zi_copy(result->gradient, sums->gradient, n);
     if (want >= ZI_WANT_INFORMATION) {
-        zi_copy(result->information, sums->information, n * n);
-        zi_mirror_lower(n, result->information);
+        zi_information_copy(&result->information, &sums->information);
+        zi_information_mirror(&result->information);
     }
     return ZIC_OK;
 }

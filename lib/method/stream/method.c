@@ -34,7 +34,7 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
     ZI_CHECK(zi_chunked_problem_survey(rows, error));
     const zi_blocked_rows *model = &rows->model;
     zi_maximum maximum;
-    zi_maximum_init(&maximum, &rows->pool, model->basis.size);
+    zi_maximum_init(&maximum, &rows->pool, model->basis.size, NULL);
     ZI_CHECK(ZI_POOL_STATUS(&rows->pool, error));
     int start;
     ZI_CHECK(choose_start(rows, &maximum, &start, error));
@@ -46,7 +46,8 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
     ZI_CHECK(zi_fit_lay_out(fit, &rows->reservoir.design, &model->basis, 0, error));
     zi_fit_set_rows(fit, model);
     zi_estimate found = zi_estimate_start(fit, &model->basis);
-    zi_estimate_from_search(&found, &maximum.search, &maximum.inference, maximum.loglik);
+    zi_estimate_from_search(&found, &model->basis, &maximum.search, &maximum.inference,
+                            maximum.loglik);
     found.shrinkage = maximum.shrinkage;
     return zi_fit_take_estimate(fit, &found, &model->totals, error);
 }

@@ -86,7 +86,8 @@ static zic_status sum_side(moments *self, int part, int side, zi_team *team, zic
             ZI_CHECK(zi_team_poll(team, error));
         const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
         zi_block_add_gradient(model, b, part, weight, self->sums);
-        zi_block_add_gram(model, b, part, weight, self->work, self->gram);
+        zi_block_add_gram(model, b, part, weight, self->work,
+                          &(zi_information){basis->width, NULL, self->gram});
         self->weight += model->blocks[b].weight;
     }
     /* Summed in the same order as the columns, so that the intercept's mean is 1 to the bit. */
