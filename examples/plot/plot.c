@@ -2,7 +2,6 @@
 #include "plot.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -13,6 +12,7 @@
 #include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zicount/save.h>
 
 struct plot {
     int rows, columns, width, height, series_count;
@@ -35,13 +35,16 @@ static const char *const colours[] = {"#0072B2", "#D55E00", "#009E73", "#CC79A7"
                                       "#E69F00", "#56B4E9", "#000000", "#999999"};
 
 /* Gnuplot runs what stands between backquotes, even in a string, before it decodes escapes. So it
- * is given letters, digits and octal escapes alone. A tick's name is also a format. */
+ * is given letters, digits and octal escapes alone. A tick's name is also a format. It copies &#x
+ * into SVG as the start of an entity, so there the variable `ampersand` is an entity itself. */
 static void write_string(FILE *file, const char *text, bool is_format)
 {
     fputc('"', file);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c == '%' && is_format)
             fputs("%%", file);
+        else if (c[0] == '&' && c[1] == '#')
+            fputs("\".ampersand.\"", file);
         else if (*c < 128 && isalnum(*c))
             fputc(*c, file);
         else
@@ -146,8 +149,10 @@ static void choose_terminal(const plot *figure, const char *path, char *command,
     bool pdf = dot && strcasecmp(dot, ".pdf") == 0, png = dot && strcasecmp(dot, ".png") == 0;
     double unit = pdf ? 1.0 / 72 : 1;
     snprintf(command, size,
-             "set encoding utf8; set terminal %s size %g,%g noenhanced font 'sans-serif,%d' "
+             "ampersand = '%s'; set encoding utf8; set terminal %s size %g,%g noenhanced font "
+             "'sans-serif,%d' "
              "background 'white'",
+             pdf || png ? "&" : "&#x26;",
              pdf   ? "pdfcairo"
              : png ? "pngcairo"
                    : "svg",
@@ -174,15 +179,17 @@ static const char *run_gnuplot(const plot *figure, const char *path, FILE *outpu
 
 static const char *copy_to_path(FILE *source, const char *path)
 {
-    FILE *target = fopen(path, "wb");
-    if (target == NULL)
-        return strerror(errno);
-    rewind(source);
-    char buffer[BUFSIZ];
-    bool copied = true;
-    for (size_t size; copied && (size = fread(buffer, 1, sizeof buffer, source)) > 0;)
-        copied = fwrite(buffer, 1, size, target) == size;
-    return fclose(target) == 0 && copied ? NULL : strerror(errno);
+    static char message[256];
+    long size = fseek(source, 0, SEEK_END) == 0 ? ftell(source) : -1;
+    char *bytes = size < 0 ? NULL : malloc((size_t)size + 1);
+    zic_error *error = NULL;
+    bool loaded = bytes && pread(fileno(source), bytes, (size_t)size, 0) == size;
+    bool written = loaded && zic_write_file(path, bytes, size, &error) == ZIC_OK;
+    snprintf(message, sizeof message, "%s",
+             error ? zic_error_message(error) : "cannot read a temporary file");
+    zic_error_free(error);
+    free(bytes);
+    return written ? NULL : message;
 }
 
 const char *plot_finish(plot *figure, const char *path)

@@ -19,6 +19,9 @@ zic_status zic_fit_from_json(const char *text, int64_t length, zic_fit **fit, zi
 /* Writes a fit to a file, atomically: the path holds either its old contents or all the new. */
 zic_status zic_fit_save(const zic_fit *fit, const char *path, zic_error **error);
 
+/* Writes any `size` bytes to a file in the same way, such as a table of results. */
+zic_status zic_write_file(const char *path, const char *bytes, int64_t size, zic_error **error);
+
 /* Reads a fit from a file. */
 zic_status zic_fit_load(const char *path, zic_fit **fit, zic_error **error);
 

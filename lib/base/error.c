@@ -21,6 +21,7 @@ void zi_error_set(zic_error **error, zic_status code, const char *format, ...)
     va_start(arguments, format);
     zi_text_add_list(&message, format, arguments);
     va_end(arguments);
+    zi_text_blank_controls(&message, 0, true);
     zic_error *created = message.failed ? NULL : malloc(sizeof *created);
     if (created == NULL) {
         zi_text_free(&message);

@@ -31,6 +31,21 @@ void zi_json_append(json_t **array, json_t *value)
     }
 }
 
+static int append_text(const char *bytes, size_t size, void *context)
+{
+    zi_text *text = context;
+    zi_text_add_bytes(text, bytes, (int64_t)size);
+    return text->failed ? -1 : 0;
+}
+
+void zi_json_write(const json_t *json, size_t flags, zi_text *text)
+{
+    locale_t host = zi_locale_enter();
+    /* Not json_dumps, whose memory is the host's if that has replaced Jansson's allocator. */
+    text->failed |= json_dump_callback(json, append_text, text, flags) != 0;
+    zi_locale_leave(host);
+}
+
 static size_t packed_length(int64_t count)
 {
     return ((size_t)count * sizeof(double) + 2) / 3 * 4;

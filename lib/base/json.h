@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "base/text.h"
 
 #include <jansson.h>
 
@@ -20,6 +21,11 @@ json_t *zi_json_strings(const char *const *strings, int64_t count);
 /* Both take over `value`. On failure they free the container and set it to NULL. */
 void zi_json_set(json_t **object, const char *key, json_t *value);
 void zi_json_append(json_t **array, json_t *value);
+
+/* Appends a tree as text, with Jansson's flags. Seventeen digits, its default, restore any double.
+ * Jansson takes the decimal mark from localeconv, whose result all threads share, so this and any
+ * parsing run in the C locale. */
+void zi_json_write(const json_t *json, size_t flags, zi_text *text);
 
 /* Reads untrusted JSON into a pool. The first fault stays in `status`, and later calls then return
  * NULL, NaN or `least`, so one check serves a run of reads. */

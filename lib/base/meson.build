@@ -1,5 +1,6 @@
 sources += files(
   'error.c',
+  'file.c',
   'jobs.c',
   'json.c',
   'pool.c',

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,16 @@ enum {
 static locale_t c_locale(void)
 {
     return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+locale_t zi_locale_enter(void)
+{
+    return uselocale(c_locale());
+}
+
+void zi_locale_leave(locale_t host)
+{
+    freelocale(uselocale(host));
 }
 
 static bool reserve(zi_text *text, int64_t extra)
@@ -43,7 +52,7 @@ void zi_text_add_list(zi_text *text, const char *format, va_list arguments)
 {
     if (text->failed)
         return;
-    locale_t plain = c_locale(), host = uselocale(plain);
+    locale_t host = zi_locale_enter();
     va_list again;
     va_copy(again, arguments);
     int size = vsnprintf(NULL, 0, format, again);
@@ -51,8 +60,7 @@ void zi_text_add_list(zi_text *text, const char *format, va_list arguments)
     text->failed = size < 0 || !reserve(text, size);
     if (!text->failed)
         text->length += vsnprintf(text->data + text->length, (size_t)size + 1, format, arguments);
-    uselocale(host);
-    freelocale(plain);
+    zi_locale_leave(host);
 }
 
 void zi_text_add(zi_text *text, const char *format, ...)
@@ -63,18 +71,33 @@ void zi_text_add(zi_text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void zi_text_blank_controls(zi_text *text, int64_t start, bool keep_lines)
+{
+    if (text->failed || text->data == NULL)
+        return;
+    char *end = text->data + start;
+    for (const unsigned char *c = (const unsigned char *)end; *c; c++) {
+        /* U+0080 to U+009F are controls too, and a terminal may start a command at U+009B. */
+        bool wide = c[0] == 0xC2 && c[1] >= 0x80 && c[1] <= 0x9F;
+        bool control = wide || *c == 0x7F || (*c < ' ' && !(keep_lines && *c == '\n'));
+        *end++ = (char)(control ? ' ' : *c);
+        c += wide;
+    }
+    *end = 0;
+    text->length = end - text->data;
+}
+
 void zi_text_add_padded(zi_text *text, const char *string, int64_t width)
 {
     int64_t padding = width - zi_string_width(string);
     int64_t start = text->length;
     zi_text_add(text, "%s%*s", string, padding > 0 ? (int)padding : 0, "");
-    for (int64_t at = start; !text->failed && at < text->length; at++)
-        if ((unsigned char)text->data[at] < ' ')
-            text->data[at] = ' ';
+    zi_text_blank_controls(text, start, false);
 }
 
 void zi_text_add_wrapped(zi_text *text, const char *paragraph, int indent)
 {
+    int64_t start = text->length;
     while (*paragraph) {
         size_t line = strcspn(paragraph, " ");
         while (paragraph[line]) {
@@ -86,6 +109,7 @@ void zi_text_add_wrapped(zi_text *text, const char *paragraph, int indent)
         zi_text_add(text, "%*s%.*s\n", indent, "", (int)line, paragraph);
         paragraph += line + (paragraph[line] != 0);
     }
+    zi_text_blank_controls(text, start, true);
 }
 
 void zi_text_free(zi_text *text)

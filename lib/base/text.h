@@ -3,6 +3,7 @@
 
 #include <zicount/core.h>
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
 
@@ -19,6 +20,10 @@ __attribute__((format(printf, 2, 0))) void zi_text_add_list(zi_text *text, const
 
 void zi_text_add_bytes(zi_text *text, const char *bytes, int64_t size);
 
+/* Puts blanks for the control characters from byte `start` on, so that a label cannot give orders
+ * to a terminal. Whatever is written for people passes through this. */
+void zi_text_blank_controls(zi_text *text, int64_t start, bool keep_lines);
+
 /* Adds a UTF-8 string, with blanks for its control characters, then spaces up to `width`. */
 void zi_text_add_padded(zi_text *text, const char *string, int64_t width);
 
@@ -33,6 +38,10 @@ zic_status zi_text_deliver(zi_text *text, char *buffer, int64_t capacity, int64_
 
 /* The columns that a UTF-8 string takes on a terminal. */
 int64_t zi_string_width(const char *string);
+
+/* Gives this thread the C locale, until it leaves with what entering returned. */
+locale_t zi_locale_enter(void);
+void zi_locale_leave(locale_t host);
 
 /* strtod with a decimal point. */
 double zi_string_to_double(const char *string, char **end);

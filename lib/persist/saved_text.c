@@ -2,35 +2,25 @@
 #include "persist/saved.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 #include <zicount/save.h>
 
-/* Seventeen significant digits, Jansson's default, restore any double. */
-static const size_t dump_flags = JSON_INDENT(1);
-
-static int append_text(const char *bytes, size_t size, void *context)
+/* A failure of memory while writing shows in the text. */
+static zic_status write_text(const zic_fit *fit, zi_text *text, zic_error **error)
 {
-    zi_text *text = context;
-    zi_text_add_bytes(text, bytes, (int64_t)size);
-    return text->failed ? -1 : 0;
+    json_t *document = NULL;
+    ZI_CHECK(zi_fit_to_document(fit, &document, error));
+    zi_json_write(document, JSON_INDENT(1), text);
+    json_decref(document);
+    return ZIC_OK;
 }
 
 zic_status zic_fit_to_json(const zic_fit *fit, char *buffer, int64_t capacity, int64_t *needed,
                            zic_error **error)
 {
     ZI_REQUIRE_POINTER(fit);
-    json_t *document = NULL;
-    ZI_CHECK(zi_fit_to_document(fit, &document, error));
-    /* Not json_dumps, whose memory is the host's if that has replaced Jansson's allocator. */
     zi_text text = {0};
-    text.failed = json_dump_callback(document, append_text, &text, dump_flags) != 0;
-    json_decref(document);
+    ZI_CHECK(write_text(fit, &text, error));
     return zi_text_deliver(&text, buffer, capacity, needed, error);
 }
 
@@ -63,8 +53,10 @@ zic_status zic_fit_from_json(const char *text, int64_t length, zic_fit **fit, zi
     ZI_REQUIRE(length >= 0, "`length` is %lld, but must not be negative", (long long)length);
     json_error_t fault;
     errno = 0;
-    return read_parsed(json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &fault), &fault,
-                       length, fit, error);
+    locale_t host = zi_locale_enter();
+    json_t *document = json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &fault);
+    zi_locale_leave(host);
+    return read_parsed(document, &fault, length, fit, error);
 }
 
 static zic_status fail_on_file(const char *action, const char *path, zic_error **error)
@@ -89,7 +81,9 @@ zic_status zic_fit_load(const char *path, zic_fit **fit, zic_error **error)
         return fail_on_file("open", path, error);
     json_error_t fault;
     errno = 0;
+    locale_t host = zi_locale_enter();
     json_t *document = json_load_callback(read_some, file, JSON_REJECT_DUPLICATES, &fault);
+    zi_locale_leave(host);
     zic_error *cause = NULL;
     zic_status status =
         document == NULL && ferror(file)
@@ -102,74 +96,15 @@ zic_status zic_fit_load(const char *path, zic_fit **fit, zic_error **error)
     return status;
 }
 
-/* Writes and closes. Where the file will be renamed, its bytes must reach the disk first. */
-static bool write_document(const json_t *document, int descriptor, bool durable)
-{
-    FILE *file = fdopen(descriptor, "wb");
-    if (file == NULL) {
-        close(descriptor);
-        return false;
-    }
-    bool written = json_dumpf(document, file, dump_flags) == 0 && fputc('\n', file) != EOF &&
-                   fflush(file) == 0 && (!durable || fsync(descriptor) == 0);
-    return fclose(file) == 0 && written;
-}
-
-/* A new file beside `target`. Unlike mkstemp, this lets the umask set its permissions. */
-static int create_temporary(const char *target, zi_pool *pool, const char **name)
-{
-    const char *slash = strrchr(target, '/');
-    int folder_length = slash ? (int)(slash + 1 - target) : 0;
-    for (int attempt = 0; attempt < 100; attempt++) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        *name = zi_pool_format(pool, "%.*s.zicount-%d-%ld-%d", folder_length, target, (int)getpid(),
-                               now.tv_nsec, attempt);
-        errno = ENOMEM;
-        int descriptor = *name ? open(*name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-    }
-    return -1;
-}
-
-/* `old` describes the file that is replaced, or is NULL. */
-static zic_status replace_file(const json_t *document, const char *path, const struct stat *old,
-                               zic_error **error)
-{
-    /* A symbolic link stays, and what it points to is replaced. */
-    char resolved[PATH_MAX];
-    const char *target = old ? realpath(path, resolved) : path, *temporary = NULL;
-    zi_pool pool = {0};
-    int descriptor = target ? create_temporary(target, &pool, &temporary) : -1;
-    if (descriptor >= 0 && old)
-        fchmod(descriptor, old->st_mode & 0777);
-    bool saved = descriptor >= 0 && write_document(document, descriptor, true) &&
-                 rename(temporary, target) == 0;
-    zic_status status = saved ? ZIC_OK : fail_on_file("write", path, error);
-    if (!saved && descriptor >= 0)
-        unlink(temporary);
-    zi_pool_free(&pool);
-    return status;
-}
-
 zic_status zic_fit_save(const zic_fit *fit, const char *path, zic_error **error)
 {
     ZI_REQUIRE_POINTER(fit);
     ZI_REQUIRE_POINTER(path);
-    json_t *document = NULL;
-    ZI_CHECK(zi_fit_to_document(fit, &document, error));
-    zic_status status;
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        /* A device or a pipe is written to, as renaming over it would remove it. */
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        bool written = descriptor >= 0 && write_document(document, descriptor, false);
-        status = written ? ZIC_OK : fail_on_file("write", path, error);
-    } else {
-        status = replace_file(document, path, exists ? &old : NULL, error);
-    }
-    json_decref(document);
+    zi_text text = {0};
+    ZI_CHECK(write_text(fit, &text, error));
+    zi_text_add_bytes(&text, "\n", 1);
+    zic_status status =
+        text.failed ? ZI_OUT_OF_MEMORY(error) : zic_write_file(path, text.data, text.length, error);
+    zi_text_free(&text);
     return status;
 }
