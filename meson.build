@@ -24,6 +24,7 @@ add_project_arguments(
 public_headers = include_directories('include')
 maths = cc.find_library('m')
 jansson = dependency('jansson')
+zlib = dependency('zlib')
 
 subdir('lib')
 subdir('pkgconfig')

@@ -44,6 +44,7 @@ library_dependencies = [
   dependency('gsl'),
   dependency('qhull_r'),
   jansson,
+  zlib,
   cc.find_library('cholmod', has_headers: 'suitesparse/cholmod.h'),
   dependency('threads'),
   vector_maths,

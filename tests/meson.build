@@ -37,6 +37,7 @@ programs = [
   'test_bordered',
   'test_check',
   'test_csv',
+  'test_dates',
   'test_derive',
   'test_diagnostics',
   'test_distribution',

@@ -58,6 +58,7 @@ static void cells_keep_their_meaning(void **state)
         {"y;x\n1;1.234,5\n2;2.000\n", "y|x;1|1234.5;2|2000;"},
         {"y,f\n1,None\n2,Some\n3,NA\n", "y|f;1|'None';2|'Some';3|;"},
         {"y,f\n1,1.0\n2,low\n3,high\n", "y|f;1|'1.0';2|'low';3|'high';"},
+        {"y,n\n0,9\n1,4\n2,3\n3,2\n", "y|n;0|9;1|4;2|3;3|2;"},
         {"site,2019,2020\na,1,2\nb,3,4\n", "site|2019|2020;'a'|1|2;'b'|3|4;"}};
     check_files(cases, ZI_LENGTH(cases));
     zic_design *design =
@@ -96,6 +97,11 @@ static void malformed_files_name_the_line(void **state)
     static const char *const cases[][2] = {
         {"", "empty"},
         {"f,y\na,2\nb,3\nTotal,5\n", "row 3 is a total"},
+        {"f,y\nTotal,5\na,2\nb,3\n", "row 1 is a total"},
+        {"f,y,x\na,2,1\nb,3,2\nTotal,5,\n,,\nSource: Office,,\n", "row 3 is a total"},
+        {"f,y\na,2\nb,3\nSubtotal,5\nc,1\nd,8\nSubtotal,9\nGrand total,14\n", "row 3 is a total"},
+        {"f,y,x\na,2,1.5\nb,3,-2\n,9,2\nc,4,2.5\n", "row 3 is a total"},
+        {"y,x\n1,1\n2,1\n3,1\n4,1\n5,1\n15,5\n", "row 6 is a total"},
         {"y,x\n1,2\n3,4\n5\n6,7\n", "line 4 has 1 cell"},
         {"y,x\n1,2\n3,4\n5,6,7\n8,9\n", "line 4 has 3 cells"},
         {"y,x\n1,2\n3,\"a\n5,6\n", "line 3 opens a quote"},

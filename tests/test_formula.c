@@ -199,7 +199,7 @@ static void a_bad_formula_is_shown_with_its_position(void **state)
         {"y ~ my column", "backquotes"},
         {"y ~ 2x", "backquotes"},
         {"y ~ 1 | 1 | 1 | 1", "at most three parts"},
-        {"y ~ X", "no column `X`; did you mean `x`? (character 5 "},
+        {"y ~ X + x", "no column `X`; did you mean `x`? (character 5 "},
         {"y ~ . - ww", "did you mean `w`?"},
         {"y ~ lgo(x)", "did you mean log()?"},
         {"y ~ x^0.5", "use I()"},

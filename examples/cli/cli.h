@@ -19,6 +19,7 @@ typedef struct {
     enum {
         CLI_NO_FILE,
         CLI_FILE,
+        CLI_FILE_FOR_EACH_CHAIN,
         CLI_FIGURE
     } writes; /* what its value names */
 } cli_option;
@@ -98,7 +99,7 @@ void cli_clear_progress(void);
     do {                                                                                           \
         zic_error *error = NULL;                                                                   \
         if ((call) != ZIC_OK)                                                                      \
-            cli_fail("%s", zic_error_message(error));                                              \
+            cli_fail("%s%s", zic_error_message(error), cli_input_hint(zic_error_message(error)));  \
     } while (0)
 
 /* Prints the text of a call that follows zic_fit_summary's rule, given its leading arguments. */
@@ -115,8 +116,15 @@ void cli_clear_progress(void);
 
 /* input.c: a table from a path or "-", and a design with every group's on_design applied. */
 bool cli_is_standard_input(const char *path); /* which may be so once */
+/* The options that follow the advice in one of the library's messages about a file, or "". */
+const char *cli_input_hint(const char *message);
 zic_table *cli_read_table(const char *path);
 zic_design *cli_build_design(const zic_table *table, const char *formula);
+
+/* outputs.c: a stream whose bytes replace a file when it is committed, and not before. */
+FILE *cli_create(void);
+void cli_commit(FILE *stream, const char *path);
+char *cli_chain_path(const char *prefix, int64_t chain); /* for the caller to free */
 
 /* model.c */
 /* Fills in the help of --family from the library's own list. */

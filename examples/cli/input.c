@@ -37,6 +37,10 @@ zic_table *cli_read_table(const char *path)
     CHECK(zic_csv_options_set_delimiter(options, character("delimiter"), &error));
     CHECK(zic_csv_options_set_decimal(options, character("decimal"), &error));
     CHECK(zic_csv_options_set_skip(options, cli_integer("skip", -1, 0, INT64_MAX), &error));
+    static const char *const orders[] = {"auto", "dmy", "mdy", "ymd", NULL};
+    CHECK(zic_csv_options_set_date_order(options, cli_word("date-order", orders, ZIC_DATES_DETECT),
+                                         &error));
+    CHECK(zic_csv_options_set_keep_totals(options, cli_has("keep-totals"), &error));
     for (int k = 0; cli_repeated("missing", k); k++)
         CHECK(zic_csv_options_add_missing(options, cli_repeated("missing", k), &error));
     for (int k = 0; cli_repeated("text", k); k++)
@@ -50,6 +54,21 @@ zic_table *cli_read_table(const char *path)
     return table;
 }
 
+const char *cli_input_hint(const char *message)
+{
+    static const char *const hints[][2] = {{"name the file's encoding", " (--encoding)"},
+                                           {"state the delimiter", " (--delimiter, --skip)"},
+                                           {"use one mark, and state it", " (--decimal)"},
+                                           {"state the order of day", " (--date-order)"},
+                                           {"ask to keep totals", " (--keep-totals)"},
+                                           {"declare it missing", " (see --missing and --text)"},
+                                           {"read the column as text", " (--text)"}};
+    for (size_t k = 0; k < sizeof hints / sizeof *hints; k++)
+        if (strstr(message, hints[k][0]))
+            return hints[k][1];
+    return "";
+}
+
 const cli_group input_group = {
     "Reading the data",
     (const cli_option[]){
@@ -58,6 +77,8 @@ const cli_group input_group = {
         {"delimiter", "CHARACTER", "what separates cells; also tab or space (default: detected)"},
         {"decimal", "MARK", "the decimal mark, point or comma (default: detected)"},
         {"skip", "N", "the number of lines above the header (default: detected)"},
+        {"date-order", "ORDER", "of dates such as 01/02/03: dmy, mdy or ymd (default: detected)"},
+        {"keep-totals", NULL, "read a row that sums the others as an observation"},
         {"missing", "TEXT", "one more spelling of a missing value; may be repeated"},
         {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
         {NULL}}};

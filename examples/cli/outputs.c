@@ -8,6 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    DEFAULT_CHAINS = 4
+};
+
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -67,25 +71,67 @@ static void hold_broken_pipe(int how)
     sigprocmask(how, &signals, NULL);
 }
 
+static void guard(const cli_given *output, const char *path, const cli_given *given, int count,
+                  const char *const *operands)
+{
+    const char *name = output->option->name;
+    check_writable(name, path);
+    for (const char *const *operand = operands; *operand; operand++)
+        if (would_replace(path, *operand, false))
+            cli_fail("--%s would overwrite %s, which is an input", name, path);
+    for (const cli_given *other = given; other < given + count; other++)
+        if (other->option != output->option &&
+            would_replace(path, other->value, other->option->writes != CLI_NO_FILE))
+            cli_fail("--%s and --%s both name %s", name, other->option->name, path);
+    if (output->option->writes == CLI_FIGURE)
+        check_format(name, path);
+}
+
+char *cli_chain_path(const char *prefix, int64_t chain)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s-%lld.csv", prefix, (long long)chain + 1) < 0)
+        cli_fail("out of memory");
+    return path;
+}
+
 void cli_guard_outputs(const cli_given *given, int count, const char *const *operands)
 {
     for (const cli_given *output = given; output < given + count; output++) {
-        const char *name = output->option->name, *path = output->value;
         if (output->option->writes == CLI_NO_FILE)
             continue;
-        check_writable(name, path);
-        for (const char *const *operand = operands; *operand; operand++)
-            if (would_replace(path, *operand, false))
-                cli_fail("--%s would overwrite %s, which is an input", name, path);
-        for (const cli_given *other = given; other < given + count; other++)
-            if (other->option != output->option &&
-                would_replace(path, other->value, other->option->writes != CLI_NO_FILE))
-                cli_fail("--%s and --%s both name %s", name, other->option->name, path);
-        if (output->option->writes == CLI_FIGURE)
-            check_format(name, path);
+        bool chained = output->option->writes == CLI_FILE_FOR_EACH_CHAIN;
+        if (!chained)
+            guard(output, output->value, given, count, operands);
+        for (int64_t k = 0; chained && k < cli_integer("chains", DEFAULT_CHAINS, 1, 1000); k++) {
+            char *path = cli_chain_path(output->value, k);
+            guard(output, path, given, count, operands);
+            free(path);
+        }
         /* A report that is piped into `head` must not cost its files. */
         hold_broken_pipe(SIG_BLOCK);
     }
+}
+
+static struct {
+    char *bytes;
+    size_t size;
+} pending;
+
+FILE *cli_create(void)
+{
+    FILE *stream = open_memstream(&pending.bytes, &pending.size);
+    if (stream == NULL)
+        cli_fail("out of memory");
+    return stream;
+}
+
+void cli_commit(FILE *stream, const char *path)
+{
+    if (ferror(stream) | fclose(stream))
+        cli_fail("out of memory");
+    CHECK(zic_write_file(path, pending.bytes, (int64_t)pending.size, &error));
+    free(pending.bytes);
 }
 
 void cli_finish_outputs(void)

@@ -15,8 +15,8 @@ struct ArrowArrayStream;
 
 /* Copies a struct array, or record batch, whose children are the columns. Integers, floats,
  * decimals, booleans, dates and times become numbers, and strings become text. A dictionary of
- * strings keeps the order of its levels. A column of another type is an error only when used.
- * The caller still owns the schema and the array, and releases them. */
+ * strings or of pandas's intervals keeps the order of its levels. A column of another type is an
+ * error only when used. The caller still owns the schema and the array, and releases them. */
 zic_status zic_table_from_arrow(const struct ArrowSchema *schema, const struct ArrowArray *array,
                                 zic_table **table, zic_error **error);
 

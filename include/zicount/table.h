@@ -11,7 +11,7 @@ extern "C" {
 /* What a column holds. */
 enum {
     ZIC_COLUMN_NUMERIC = 0, /* numbers; TRUE and FALSE are 1 and 0 */
-    ZIC_COLUMN_TEXT = 1     /* labels, which a formula treats as a factor */
+    ZIC_COLUMN_TEXT = 1     /* labels, which a formula treats as a factor unless they are dates */
 };
 
 /* Numeric and text columns of equal length. A design keeps its table alive. Once its columns have
@@ -41,6 +41,22 @@ zic_status zic_csv_options_set_decimal(zic_csv_options *options, int32_t mark, z
 /* Sets the number of lines above the header; -1 detects it. */
 zic_status zic_csv_options_set_skip(zic_csv_options *options, int64_t lines, zic_error **error);
 
+/* The order of day, month and year in a date such as 01/02/03. */
+enum {
+    ZIC_DATES_DETECT = 0, /* the only order that reads a whole column; otherwise an error */
+    ZIC_DATES_DAY_FIRST = 1,
+    ZIC_DATES_MONTH_FIRST = 2,
+    ZIC_DATES_YEAR_FIRST = 3
+};
+
+/* Sets the ZIC_DATES order of dates whose form leaves it open. */
+zic_status zic_csv_options_set_date_order(zic_csv_options *options, int32_t order,
+                                          zic_error **error);
+
+/* With `keep` not 0, a row that sums the others is read as an observation, and not refused. */
+zic_status zic_csv_options_set_keep_totals(zic_csv_options *options, int32_t keep,
+                                           zic_error **error);
+
 /* Adds a spelling of a missing value, such as "-999". */
 zic_status zic_csv_options_add_missing(zic_csv_options *options, const char *spelling,
                                        zic_error **error);
@@ -49,7 +65,8 @@ zic_status zic_csv_options_add_missing(zic_csv_options *options, const char *spe
 zic_status zic_csv_options_add_text_column(zic_csv_options *options, const char *name,
                                            zic_error **error);
 
-/* Reads a delimited text file with a header. `options` may be NULL. */
+/* Reads a delimited text file with a header, which gzip may have compressed.
+ * `options` may be NULL. */
 zic_status zic_table_read_csv(const char *path, const zic_csv_options *options, zic_table **table,
                               zic_error **error);
 
@@ -57,7 +74,7 @@ zic_status zic_table_read_csv(const char *path, const zic_csv_options *options, 
 zic_status zic_table_read_csv_descriptor(int32_t descriptor, const zic_csv_options *options,
                                          zic_table **table, zic_error **error);
 
-/* The same from `size` bytes in memory. */
+/* The same from `size` bytes of uncompressed text in memory. */
 zic_status zic_table_parse_csv(const char *bytes, int64_t size, const zic_csv_options *options,
                                zic_table **table, zic_error **error);
 
@@ -93,7 +110,8 @@ const char *zic_table_column_name(const zic_table *table, int64_t column);
 /* A column's ZIC_COLUMN kind. */
 int32_t zic_table_column_kind(const zic_table *table, int64_t column);
 
-/* Finds the column with a name. If there is none, the error suggests the nearest. */
+/* Finds the column with a name, or else the only one whose name differs in the case of ASCII
+ * letters alone. If there is none, the error suggests the nearest. */
 zic_status zic_table_find_column(const zic_table *table, const char *name, int64_t *column,
                                  zic_error **error);
 

@@ -13,6 +13,7 @@ typedef struct {
     int64_t batch_count, index;
     zi_column column;
     zi_arrow_type type, label_type;
+    const struct ArrowSchema *interval; /* the labels' field, if they are intervals */
     zi_pool scratch;
     zi_dictionary labels;
     zic_error **error;
@@ -24,14 +25,74 @@ static zic_status refuse_column(const importer *self)
                    "the Arrow array of column `%s` does not match its schema", self->column.name);
 }
 
-/* The shortest text of a number, or all the digits of an integer that no double holds. */
-static const char *spell(zi_pool *pool, zi_arrow_type type, long double value)
+/* The shortest text of a number, or all the digits of one that no double holds; NULL for NaN. */
+static const char *spell(zi_pool *pool, const struct ArrowArray *array, zi_arrow_type type,
+                         int64_t cell)
 {
+    long double value = zi_arrow_number(array, type, cell);
+    if (isnan(value))
+        return NULL;
     if (type.kind == ZI_ARROW_BOOLEAN)
         return value != 0 ? "TRUE" : "FALSE";
-    return type.kind != ZI_ARROW_FLOAT && fabsl(value) > 0x1p53L
-               ? zi_pool_format(pool, "%.0Lf", value)
-               : zi_number_label(pool, (double)value);
+    if (type.kind == ZI_ARROW_FLOAT || fabsl(value) < 0x1p53L)
+        return zi_column_label(pool, &(zi_column){.time_unit = type.time_unit}, (double)value);
+    return type.kind == ZI_ARROW_SIGNED ? zi_arrow_decimal(pool, array, type, cell)
+                                        : zi_pool_format(pool, "%.0Lf", value);
+}
+
+/* Whether a field is one of pandas's intervals: a struct of two numbers, `left` and `right`. */
+static bool is_interval(const struct ArrowSchema *field)
+{
+    static const char *const names[] = {"left", "right"};
+    bool found = strcmp(field->format, "+s") == 0 && field->n_children == 2 && field->children;
+    for (int k = 0; found && k < 2; k++) {
+        const struct ArrowSchema *end = field->children[k];
+        found = end && end->name && end->format && strcmp(end->name, names[k]) == 0;
+        zi_arrow_kind kind = found ? zi_arrow_type_of(end->format).kind : ZI_ARROW_OTHER;
+        found = kind >= ZI_ARROW_SIGNED && kind <= ZI_ARROW_FLOAT;
+    }
+    return found;
+}
+
+/* Whether a value in a field's metadata holds a string. Metadata is a count of pairs, and then each
+ * key and value after its length. */
+static bool metadata_holds(const struct ArrowSchema *field, const char *string)
+{
+    const char *at = field->metadata;
+    int32_t pairs = 0, length = 0;
+    if (at)
+        memcpy(&pairs, at, sizeof pairs);
+    for (int64_t k = 0; k < 2 * (int64_t)pairs && length >= 0; k++) {
+        at += sizeof length + (size_t)length;
+        memcpy(&length, at, sizeof length);
+        if (length > 0 && memmem(at + sizeof length, (size_t)length, string, strlen(string)))
+            return true;
+    }
+    return false;
+}
+
+/* Labels an interval as pandas prints it, such as (0, 10]. */
+static zic_status add_interval(importer *self, const struct ArrowArray *array, int64_t cell,
+                               int32_t *code)
+{
+    const struct ArrowSchema *field = self->interval;
+    const char *ends[2];
+    for (int k = 0; k < 2; k++) {
+        zi_arrow_type type = zi_arrow_type_of(field->children[k]->format);
+        if (array->n_children != 2 || array->children == NULL ||
+            !zi_arrow_is_sound(array->children[k], type, array->offset + array->length))
+            return refuse_column(self);
+        ends[k] = spell(&self->scratch, array->children[k], type, array->offset + cell);
+    }
+    bool both = metadata_holds(field, "\"closed\": \"both\"");
+    bool left = metadata_holds(field, "\"closed\": \"left\"");
+    bool open = left || metadata_holds(field, "\"closed\": \"neither\"");
+    const char *label = ends[0] && ends[1]
+                            ? zi_pool_format(&self->scratch, "%c%s, %s%c", both || left ? '[' : '(',
+                                             ends[0], ends[1], open ? ')' : ']')
+                            : NULL;
+    *code = label ? zi_dictionary_add_string(&self->labels, label) : -1;
+    return ZI_POOL_STATUS(&self->scratch, self->error);
 }
 
 /* The number of a cell's label, or -1 for a null. */
@@ -41,6 +102,8 @@ static zic_status add_label(importer *self, const struct ArrowArray *array, zi_a
     *code = -1;
     if (zi_arrow_is_null(array, cell))
         return ZIC_OK;
+    if (self->interval)
+        return add_interval(self, array, cell, code);
     if (type.kind >= ZI_ARROW_STRING) {
         int64_t length = 0;
         const char *bytes = zi_arrow_string(array, type, cell, &length);
@@ -49,8 +112,7 @@ static zic_status add_label(importer *self, const struct ArrowArray *array, zi_a
         *code = zi_dictionary_add(&self->labels, bytes, length);
     } else {
         zi_pool pool = {0};
-        long double value = zi_arrow_number(array, type, cell);
-        const char *label = isnan(value) ? NULL : spell(&pool, type, value);
+        const char *label = spell(&pool, array, type, cell);
         *code = label ? zi_dictionary_add_string(&self->labels, label) : -1;
         self->scratch.failed |= pool.failed;
         zi_pool_free(&pool);
@@ -129,9 +191,10 @@ static zic_status read_numbers(importer *self)
             next[i] = zi_arrow_is_null(batch, i) ? NAN : next[i];
     }
     self->column.numbers = values;
+    self->column.time_unit = self->type.time_unit;
     /* Identifiers beyond 2^53 would merge as doubles, so they keep their digits too. */
     bool rounded = false;
-    if (self->type.kind != ZI_ARROW_FLOAT && self->type.bytes == 8 && self->type.divisor == 1)
+    if (self->type.kind != ZI_ARROW_FLOAT && self->type.bytes >= 8 && !self->type.time_unit)
         for (int64_t i = 0; i < self->table->rows; i++)
             rounded |= fabs(values[i]) >= 0x1p53;
     return rounded ? read_labels(self, ZI_VALUE_ORDER) : ZIC_OK;
@@ -144,7 +207,9 @@ static zic_status read_column(importer *self, const struct ArrowSchema *field)
         return refuse_column(self);
     self->type = zi_arrow_type_of(field->format);
     self->label_type = zi_arrow_type_of(content->format);
-    if (self->label_type.kind == ZI_ARROW_OTHER || content->dictionary) {
+    self->column.stated_factor = field->dictionary != NULL;
+    self->interval = field->dictionary && is_interval(content) ? content : NULL;
+    if ((self->label_type.kind == ZI_ARROW_OTHER && !self->interval) || content->dictionary) {
         self->column.fault =
             zi_pool_format(&self->table->pool,
                            "`%s` has the Arrow format \"%s\", which is neither numbers nor text",
@@ -172,8 +237,10 @@ static zic_status add_column(importer self, const struct ArrowSchema *field)
     ZI_REQUIRE(field != NULL && (field->name == NULL || zi_is_utf8(field->name)),
                "field %lld of `schema` is NULL, or its name is not UTF-8",
                (long long)self.index + 1);
-    /* pandas exports an unnamed index under this name; like R's row names, it is no covariate. */
-    bool unnamed = field->name == NULL || strcmp(field->name, "__index_level_0__") == 0;
+    /* pandas exports the unnamed levels of an index so; like R's row names, they are no covariates.
+     */
+    static const char index[] = "__index_level_";
+    bool unnamed = field->name == NULL || strncmp(field->name, index, strlen(index)) == 0;
     self.column.name = unnamed ? "" : field->name;
     self.labels.pool = &self.scratch;
     ZI_TRY(read_column(&self, field));

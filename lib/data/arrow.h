@@ -45,6 +45,7 @@ typedef struct {
     zi_arrow_kind kind;
     int bytes; /* of a value, or of a string's offset */
     long double divisor;
+    int32_t time_unit; /* as in zi_column */
 } zi_arrow_type;
 
 zi_arrow_type zi_arrow_type_of(const char *format);
@@ -58,7 +59,11 @@ bool zi_arrow_is_null(const struct ArrowArray *array, int64_t cell);
 /* Exact for any 64-bit integer where a long double has 64 digits or more. */
 long double zi_arrow_number(const struct ArrowArray *array, zi_arrow_type type, int64_t cell);
 
-/* The same for a run of cells, with NaN for nulls. */
+/* All the digits of a decimal, which no floating type holds, and its exponent if it has one. */
+const char *zi_arrow_decimal(zi_pool *pool, const struct ArrowArray *array, zi_arrow_type type,
+                             int64_t cell);
+
+/* zi_arrow_number for a run of cells, with NaN for nulls. */
 void zi_arrow_numbers(const struct ArrowArray *array, zi_arrow_type type, int64_t first,
                       int64_t count, double *values);
 

@@ -1,12 +1,16 @@
 /* Reads Arrow's buffers, which need not be aligned. */
 #include "data/arrow.h"
 
+#include "data/date.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     VIEW_BYTES = 16,
-    LONGEST_INLINE_VIEW = 12
+    LONGEST_INLINE_VIEW = 12,
+    WIDEST_DECIMAL = 32, /* bytes */
+    MOST_DECIMAL_DIGITS = 78
 };
 
 /* The format is precision,scale[,bits]. */
@@ -26,13 +30,13 @@ static zi_arrow_type time_type(const char *format)
     static const char units[] = "smun";
     const char *unit = format[0] && format[1] ? strchr(units, format[1]) : NULL;
     if (strcmp(format, "dD") == 0)
-        return (zi_arrow_type){ZI_ARROW_SIGNED, 4, 1};
+        return (zi_arrow_type){ZI_ARROW_SIGNED, 4, 1, ZI_DATE_UNIT};
     if (strcmp(format, "dm") == 0)
-        return (zi_arrow_type){ZI_ARROW_SIGNED, 8, 24 * 60 * 60 * 1000};
+        return (zi_arrow_type){ZI_ARROW_SIGNED, 8, 1000.0L * ZI_DATE_UNIT, ZI_DATE_UNIT};
     if (unit == NULL || strchr("tsD", format[0]) == NULL)
         return (zi_arrow_type){ZI_ARROW_OTHER};
     return (zi_arrow_type){ZI_ARROW_SIGNED, format[0] == 't' && unit - units < 2 ? 4 : 8,
-                           powl(1000, unit - units)};
+                           powl(1000, unit - units), format[0] == 's' ? ZI_TIMESTAMP_UNIT : 0};
 }
 
 zi_arrow_type zi_arrow_type_of(const char *format)
@@ -130,6 +134,36 @@ long double zi_arrow_number(const struct ArrowArray *array, zi_arrow_type type, 
     return (type.bytes > 8 ? wide_at(data, type.bytes / 8, index)
                            : signed_at(data, type.bytes, index)) /
            type.divisor;
+}
+
+const char *zi_arrow_decimal(zi_pool *pool, const struct ArrowArray *array, zi_arrow_type type,
+                             int64_t cell)
+{
+    uint8_t size[WIDEST_DECIMAL]; /* the lowest byte first */
+    memcpy(size, (const char *)array->buffers[1] + (array->offset + cell) * type.bytes,
+           (size_t)type.bytes);
+    bool negative = size[type.bytes - 1] >> 7;
+    for (int k = 0, carry = 1; negative && k < type.bytes; k++) {
+        carry += (uint8_t)~size[k];
+        size[k] = (uint8_t)carry;
+        carry >>= 8;
+    }
+    char text[MOST_DECIMAL_DIGITS + 1] = {0}, *end = text + MOST_DECIMAL_DIGITS, *first = end;
+    for (bool more = true; more;) {
+        int rest = 0;
+        more = false;
+        for (int k = type.bytes - 1; k >= 0; k--) {
+            rest = rest << 8 | size[k];
+            more |= (size[k] = (uint8_t)(rest / 10)) != 0;
+            rest %= 10;
+        }
+        *--first = (char)('0' + rest);
+    }
+    long scale = lrintl(log10l(type.divisor));
+    for (; scale > 0 && end > first + 1 && end[-1] == '0'; scale--)
+        *--end = 0;
+    return scale ? zi_pool_format(pool, "%s%se%ld", negative ? "-" : "", first, -scale)
+                 : zi_pool_format(pool, "%s%s", negative ? "-" : "", first);
 }
 
 void zi_arrow_numbers(const struct ArrowArray *array, zi_arrow_type type, int64_t first,

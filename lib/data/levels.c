@@ -99,7 +99,7 @@ zic_status zi_levels_of_column(zi_pool *pool, const zi_column *column, int64_t r
     for (int32_t k = 0; k < count; k++) {
         level[distinct[k].code] = k;
         numbers[k] = distinct[k].value;
-        labels[k] = zi_number_label(pool, numbers[k]);
+        labels[k] = zi_column_label(pool, column, numbers[k]);
     }
     for (int64_t i = 0; i < rows; i++)
         codes[i] = level[codes[i]];
@@ -110,12 +110,15 @@ out:
     return status;
 }
 
-/* One spelling for all the labels of a number; NULL for a word. */
+/* One spelling for all the labels of a number, and for text that a spreadsheet would run, which is
+ * written after an apostrophe. NULL for any other word. */
 static const char *usual_spelling(zi_pool *pool, const char *label)
 {
     double value;
-    if (!zi_number_parse(label, '.', &value) && !zi_logical_parse(label, &value))
-        return NULL;
+    if (!zi_number_parse(label, '.', &value) && !zi_logical_parse(label, &value)) {
+        label += *label == '\'';
+        return *label && strchr("=+-@", *label) ? label : NULL;
+    }
     if (fabs(value) >= 0x1p53 && zi_number_is_code(label))
         return label + strspn(label, "0");
     return zi_number_label(pool, value);

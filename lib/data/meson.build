@@ -2,6 +2,8 @@ sources += files(
   'arrow.c',
   'arrow_cell.c',
   'covariates.c',
+  'date.c',
+  'date_column.c',
   'design.c',
   'dictionary.c',
   'levels.c',

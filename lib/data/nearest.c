@@ -5,9 +5,22 @@ enum {
     LONGEST_WORD = 64
 };
 
+static int lower_case(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool zi_equal_but_for_case(const char *a, const char *b, size_t length)
+{
+    for (size_t i = 0; i < length && (a[i] || b[i]); i++)
+        if (lower_case(a[i]) != lower_case(b[i]))
+            return false;
+    return true;
+}
+
 static int fold(char c)
 {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c == ' ' || c == '.' ? '_' : c;
+    return c == ' ' || c == '.' ? '_' : lower_case(c);
 }
 
 /* Edits between two words, where swapping neighbours is one and changing case is none. */

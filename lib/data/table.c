@@ -1,6 +1,7 @@
 #include "data/table.h"
 
 #include "base/text.h"
+#include "data/date.h"
 #include "data/levels.h"
 #include "data/number.h"
 
@@ -58,6 +59,12 @@ static bool is_irregular(const zi_column *column, int64_t rows)
 
 zic_status zi_table_append(zic_table *table, zi_column column, zic_error **error)
 {
+    column.irregular = is_irregular(&column, table->rows);
+    return zi_table_append_scanned(table, column, error);
+}
+
+zic_status zi_table_append_scanned(zic_table *table, zi_column column, zic_error **error)
+{
     zi_pool *pool = &table->pool;
     int32_t known = table->names.count;
     zi_column *columns = zi_pool_extend(pool, table->columns, table->column_count, sizeof column);
@@ -66,7 +73,6 @@ zic_status zi_table_append(zic_table *table, zi_column column, zic_error **error
     int32_t name = zi_dictionary_add_string(&table->names, column.name);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     column.name = column.levels.name = table->names.keys[name].bytes;
-    column.irregular = is_irregular(&column, table->rows);
     named[name] = name == known ? table->column_count : -1;
     columns[table->column_count++] = column;
     table->columns = columns;
@@ -141,7 +147,7 @@ zic_status zic_table_add_factor(zic_table *table, const char *name, const int32_
     zic_status status;
     zi_pool scratch = {0};
     zi_dictionary distinct = {&scratch};
-    zi_column column = {name};
+    zi_column column = {name, .stated_factor = true};
     int32_t *copy = ZI_NEW_RAW(&table->pool, int32_t, length);
     int32_t *level = ZI_NEW_RAW(&scratch, int32_t, label_count);
     ZI_TRY(ZI_POOL_STATUS(&table->pool, error));
@@ -184,6 +190,20 @@ const zi_column *zi_table_lookup(const zic_table *table, const char *name)
     return key < 0 || table->named[key] < 0 ? NULL : &table->columns[table->named[key]];
 }
 
+const zi_column *zi_table_match(const zic_table *table, const char *name)
+{
+    const zi_column *found = zi_table_lookup(table, name);
+    if (found)
+        return found;
+    for (int64_t j = 0; j < table->column_count; j++)
+        if (zi_equal_but_for_case(name, table->columns[j].name, SIZE_MAX)) {
+            if (found)
+                return NULL;
+            found = &table->columns[j];
+        }
+    return found;
+}
+
 const char *zi_table_explain_absence(const zic_table *table, const char *name, zi_pool *pool)
 {
     const char *reason = NULL;
@@ -210,7 +230,7 @@ zic_status zic_table_find_column(const zic_table *table, const char *name, int64
     ZI_REQUIRE_POINTER(table);
     ZI_REQUIRE_POINTER(name);
     ZI_REQUIRE_POINTER(column);
-    const zi_column *found = zi_table_lookup(table, name);
+    const zi_column *found = zi_table_match(table, name);
     *column = found ? found - table->columns : -1;
     if (found)
         return ZIC_OK;
@@ -254,6 +274,12 @@ zic_status zic_table_numbers(const zic_table *table, int64_t column, const doubl
     return ZIC_OK;
 }
 
+const char *zi_column_label(zi_pool *pool, const zi_column *column, double x)
+{
+    return column->time_unit ? zi_date_label(pool, x * column->time_unit)
+                             : zi_number_label(pool, x);
+}
+
 zic_status zic_table_cell(const zic_table *table, int64_t column, int64_t row, char *buffer,
                           int64_t capacity, int64_t *needed, zic_error **error)
 {
@@ -265,7 +291,7 @@ zic_status zic_table_cell(const zic_table *table, int64_t column, int64_t row, c
     if (source->levels.codes && source->levels.codes[row] >= 0)
         label = source->levels.labels[source->levels.codes[row]];
     else if (source->numbers && !isnan(source->numbers[row]))
-        label = zi_number_label(&pool, source->numbers[row]);
+        label = zi_column_label(&pool, source, source->numbers[row]);
     zi_text text = {.failed = label == NULL};
     zi_text_add(&text, "%s", label ? label : "");
     zi_pool_free(&pool);

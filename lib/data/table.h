@@ -9,7 +9,9 @@ typedef struct {
     const char *name;
     const double *numbers;
     zi_levels levels;
-    bool irregular; /* some value is missing or infinite */
+    bool irregular;     /* some value is missing or infinite */
+    bool stated_factor; /* text that stays so, whatever it spells */
+    int32_t time_unit;  /* of dates and timestamps, in seconds; 0 for any other column */
     /* A flaw in a column is an error only if the column is used. These are its messages. */
     const char *fault;        /* for any use */
     const char *stray;        /* for text that has a slip in it, unless factor() asks for it */
@@ -21,6 +23,7 @@ struct zic_table {
     atomic_int_fast64_t sharers; /* owners beyond the first */
     int64_t rows, column_count;
     zi_column *columns;
+    int32_t date_order; /* of its text, as a ZIC_DATES constant */
     zi_dictionary names;
     int64_t *named; /* the column of each name, or -1 if several have it */
 };
@@ -32,11 +35,24 @@ void zi_table_share(const zic_table *table, zi_pool *pool);
  */
 zic_status zi_table_append(zic_table *table, zi_column column, zic_error **error);
 
+/* The same for a column whose `irregular` is set already. */
+zic_status zi_table_append_scanned(zic_table *table, zi_column column, zic_error **error);
+
 /* The column with a name, or NULL if there is not exactly one. */
 const zi_column *zi_table_lookup(const zic_table *table, const char *name);
 
+/* The same, or failing that the only column whose name differs in the case of letters alone. */
+const zi_column *zi_table_match(const zic_table *table, const char *name);
+
+/* Whether the first `length` bytes of two strings, or all of both, differ at most in the case of
+ * ASCII letters. Unlike strncasecmp, it ignores the host's locale. */
+bool zi_equal_but_for_case(const char *a, const char *b, size_t length);
+
 /* Says why zi_table_lookup found nothing, with the nearest name. */
 const char *zi_table_explain_absence(const zic_table *table, const char *name, zi_pool *pool);
+
+/* One of a column's numbers as text, which is a date if the column holds dates. */
+const char *zi_column_label(zi_pool *pool, const zi_column *column, double x);
 
 /* Fails, naming a row, unless the column holds numbers. */
 zic_status zi_column_require_numbers(const zi_column *column, int64_t rows, zic_error **error);

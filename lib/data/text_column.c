@@ -41,7 +41,7 @@ static bool is_same_level(zi_pool *pool, zi_column *column, const entry *a, cons
         column->levels_fault = zi_pool_format(
             pool,
             "`%s` has both %s and %s; spell them alike if they are one level, or else read the "
-            "column as text (--text, or zic_csv_options_add_text_column)",
+            "column as text",
             column->name, a->label, b->label);
     return false;
 }
@@ -139,8 +139,8 @@ static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
         return;
     column->stray = zi_pool_format(
         pool,
-        "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it missing "
-        "(--missing, or zic_csv_options_add_missing), or write factor(%s) for a factor",
+        "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it missing, "
+        "or write factor(%s) for a factor",
         (long long)first + 1, column->name, levels->labels[levels->codes[first]],
         written_name(pool, column));
 }

@@ -43,7 +43,10 @@ def test_a_text_column_keeps_its_labels(zicount):
 
 def test_a_row_that_looks_like_a_total_has_a_way_past(zicount):
     text = "y,joint\n1,Partial\n2,Partial\n3,Total hip\n"
-    assert "--text" in zicount.error("fit", "-", "y ~ 1", stdin=text)
+    assert "--keep-totals" in zicount.error("fit", "-", "y ~ 1", stdin=text)
+    assert estimates(zicount, "-", "y ~ 1", "--keep-totals", stdin=text) == pytest.approx(
+        {"(Intercept)": 2}
+    )
     assert estimates(zicount, "-", "y ~ 1", "--text", "joint", stdin=text) == pytest.approx(
         {"(Intercept)": 2}
     )
@@ -67,8 +70,8 @@ def test_a_reference_may_hold_equals_signs(zicount):
 
 
 def test_a_packed_file_is_not_called_an_encoding(zicount, tmp_path):
-    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"y\n1\n"))
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"y\n1\n")[:-4])
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
         archive.writestr("sheet1.xml", "<worksheet/>")
-    assert "gzip" in zicount.error("fit", tmp_path / "a.csv.gz", "y ~ 1")
+    assert "gzip, but ends early" in zicount.error("fit", tmp_path / "a.csv.gz", "y ~ 1")
     assert "spreadsheet" in zicount.error("fit", tmp_path / "a.xlsx", "y ~ 1")

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source examples/packages.sh
-need_packages clang libclang-rt-dev libjansson-dev
+need_packages clang libclang-rt-dev libjansson-dev zlib1g-dev
 
 root=$PWD
 flags=(-std=gnu11 -D_GNU_SOURCE '-DZICOUNT_VERSION=""' -g -O1 -fno-sanitize-recover=all
@@ -17,7 +17,7 @@ clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$root"/lib/d
 
 for target in csv formula; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
-        -ljansson -lm -o "$target"
+        -ljansson -lz -lm -o "$target"
     mkdir -p "$target-corpus"
     seed=0
     while IFS= read -r line; do

@@ -67,7 +67,7 @@ static const char *explain_mark(zi_pool *pool, const zi_csv_column *source, cons
         row++;
     return zi_pool_format(pool,
                           "row %lld: `%s` is \"%s\", which leaves the decimal mark in doubt; use "
-                          "one mark, and state it (--decimal, or zic_csv_options_set_decimal)",
+                          "one mark, and state it",
                           (long long)row + 1, name, source->labels.keys[doubtful].bytes);
 }
 
@@ -131,6 +131,7 @@ zic_status zi_csv_add_columns(zic_table *table, zi_pool *scratch, zi_csv_column 
     for (int64_t j = 0; j < layout->columns; j++) {
         const verdict *found = &verdicts[j];
         zi_column column = {layout->names[j], found->kind == PLAIN ? columns[j].numbers : NULL};
+        column.stated_factor = columns[j].forced_text;
         char mark = 0;
         int32_t doubtful = found->example[ZI_NOT_A_NUMBER] - 1;
         if (found->kind == NUMBERS && doubtful < 0)

@@ -82,8 +82,7 @@ static zic_status refuse_width(const reader *self, const char *begin, zic_error 
     char delimiter[] = {'"', self->layout.delimiter, '"', 0};
     return ZI_FAIL(error, ZIC_ERROR_DATA,
                    "line %lld has %lld cell%s, but the header on line %lld has %lld, split at %s; "
-                   "correct the line, or state the layout (--delimiter and --skip, or "
-                   "zic_csv_options)",
+                   "correct the line, or state the delimiter and the lines to skip",
                    zi_csv_line(self->text.begin, begin), cells, cells == 1 ? "" : "s",
                    zi_csv_line(self->text.begin, self->layout.body) - 1,
                    (long long)self->layout.columns, delimiter[1] == '\t' ? "tabs" : delimiter);
@@ -212,7 +211,9 @@ static zic_status parse(const char *padded, int64_t size, const zic_csv_options 
     ZI_TRY(zi_csv_add_columns(self.table, &self.scratch, self.columns, &self.layout, self.options,
                               error));
     ZI_TRY(require_text_columns(&self, error));
-    ZI_TRY(zi_csv_refuse_total(self.table, self.columns, error));
+    if (!self.options->keep_totals)
+        ZI_TRY(zi_csv_refuse_total(self.table, self.columns, &self.scratch, error));
+    self.table->date_order = self.options->date_order;
     *table = self.table;
     self.table = NULL;
 out:

@@ -14,6 +14,8 @@ struct zic_csv_options {
     const char *encoding;
     char delimiter, decimal;
     int64_t skip;
+    int32_t date_order;
+    bool keep_totals;
     zi_dictionary missing, text_columns;
 };
 
@@ -23,7 +25,7 @@ typedef struct {
     int64_t lines; /* at least as many as it has */
 } zi_csv_text;
 
-/* Reads a descriptor to its end, into padded memory. `name` is for messages. */
+/* Reads a descriptor to its end, unpacking any gzip, into padded memory. `name` is for messages. */
 zic_status zi_csv_read_all(zi_pool *pool, int descriptor, const char *name, char **bytes,
                            int64_t *size, zic_error **error);
 
@@ -96,6 +98,6 @@ zic_status zi_csv_add_columns(zic_table *table, zi_pool *scratch, zi_csv_column 
                               const zi_csv_layout *layout, const zic_csv_options *options,
                               zic_error **error);
 
-/* Fails if the last row is labelled as a total, and is one. */
+/* Fails if a row is a total or a subtotal of the others. */
 zic_status zi_csv_refuse_total(const zic_table *table, const zi_csv_column *sources,
-                               zic_error **error);
+                               zi_pool *scratch, zic_error **error);

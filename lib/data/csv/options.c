@@ -60,6 +60,24 @@ zic_status zic_csv_options_set_skip(zic_csv_options *options, int64_t lines, zic
     return ZIC_OK;
 }
 
+zic_status zic_csv_options_set_date_order(zic_csv_options *options, int32_t order,
+                                          zic_error **error)
+{
+    ZI_REQUIRE_POINTER(options);
+    ZI_REQUIRE(order >= ZIC_DATES_DETECT && order <= ZIC_DATES_YEAR_FIRST,
+               "`order` %d is not an order of dates", order);
+    options->date_order = order;
+    return ZIC_OK;
+}
+
+zic_status zic_csv_options_set_keep_totals(zic_csv_options *options, int32_t keep,
+                                           zic_error **error)
+{
+    ZI_REQUIRE_POINTER(options);
+    options->keep_totals = keep != 0;
+    return ZIC_OK;
+}
+
 zic_status zic_csv_options_add_missing(zic_csv_options *options, const char *spelling,
                                        zic_error **error)
 {

@@ -3,9 +3,11 @@
 #include "data/number.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum {
     FIRST_BUFFER = 1 << 16
@@ -45,28 +47,54 @@ static char *enlarge(zi_pool *pool, const char *bytes, int64_t size, int64_t cap
     return copy;
 }
 
-zic_status zi_csv_read_all(zi_pool *pool, int descriptor, const char *name, char **bytes,
-                           int64_t *size, zic_error **error)
+static zic_status check_stream(gzFile file, const char *name, zic_error **error)
 {
-    struct stat file;
-    int64_t expected = fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
-    int64_t capacity = 0, checked = 0;
+    int code;
+    gzerror(file, &code);
+    return code == Z_OK          ? ZIC_OK
+           : code == Z_MEM_ERROR ? ZI_OUT_OF_MEMORY(error)
+           : code == Z_ERRNO     ? ZI_FAIL(error, ZIC_ERROR_IO, "cannot read %s: %m", name)
+                             : ZI_FAIL(error, ZIC_ERROR_DATA, "%s is compressed by gzip, but %s",
+                                       name, code == Z_BUF_ERROR ? "ends early" : "is damaged");
+}
+
+static zic_status read_stream(zi_pool *pool, gzFile file, int64_t expected, const char *name,
+                              char **bytes, int64_t *size, zic_error **error)
+{
+    int64_t capacity = 0, surveyed = 0;
     *size = 0;
-    for (ssize_t got = 1; got != 0; *size += got > 0 ? got : 0) {
+    for (int got = 1; got > 0; *size += got) {
         if (*size == capacity) {
             capacity = zi_max(expected ? expected + 1 : FIRST_BUFFER, 2 * capacity);
             if ((*bytes = enlarge(pool, *bytes, *size, capacity)) == NULL)
                 return ZI_OUT_OF_MEMORY(error);
         }
-        if (*size - checked > ZI_CSV_LONGEST_LINE && ends_overlong(*bytes, checked = *size))
+        if (*size - surveyed > ZI_CSV_LONGEST_LINE && ends_overlong(*bytes, surveyed = *size))
             return zi_csv_refuse_line(*bytes, *bytes + *size - 1, error);
-        got = read(descriptor, *bytes + *size,
-                   (size_t)zi_min(capacity - *size, ZI_CSV_LONGEST_LINE + 1));
-        if (got < 0 && errno != EINTR)
-            return ZI_FAIL(error, ZIC_ERROR_IO, "cannot read %s: %m", name);
+        got = gzread(file, *bytes + *size,
+                     (unsigned)zi_min(capacity - *size, ZI_CSV_LONGEST_LINE + 1));
+        ZI_CHECK(check_stream(file, name, error));
     }
     memset(*bytes + *size, 0, ZI_CSV_PADDING);
     return ZIC_OK;
+}
+
+zic_status zi_csv_read_all(zi_pool *pool, int descriptor, const char *name, char **bytes,
+                           int64_t *size, zic_error **error)
+{
+    struct stat found;
+    int64_t expected = fstat(descriptor, &found) == 0 && S_ISREG(found.st_mode) ? found.st_size : 0;
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return ZI_FAIL(error, ZIC_ERROR_IO, "cannot read %s: %m", name);
+    gzFile file = gzdopen(copy, "rb");
+    if (file == NULL) {
+        close(copy);
+        return ZI_OUT_OF_MEMORY(error);
+    }
+    zic_status status = read_stream(pool, file, expected, name, bytes, size, error);
+    gzclose(file);
+    return status;
 }
 
 static zic_status refuse_bytes(const char *begin, const char *at, const char *encoding,
@@ -76,15 +104,16 @@ static zic_status refuse_bytes(const char *begin, const char *at, const char *en
         {"\x1F\x8B", "compressed by gzip; unpack it"},
         {"PK\x03\x04", "a spreadsheet or a zip archive; save its table as CSV"},
         {"\xD0\xCF\x11\xE0", "a spreadsheet; save it as CSV"},
-        {"<stata_dta>", "a Stata data set; export it as CSV"},
-        {"$FL2", "an SPSS data set; export it as CSV"},
+        {"<stata_dta>", "a Stata data set"},
+        {"$FL", "an SPSS data set"},
+        {"HEADER RECORD*******LIB", "a SAS transport file"},
         {"PAR1", "a Parquet table; export it as CSV"}};
     for (int k = 0; k < ZI_LENGTH(formats); k++)
         if (strncmp(begin, formats[k][0], strlen(formats[k][0])) == 0)
             return ZI_FAIL(error, ZIC_ERROR_DATA, "the file is not text, but %s", formats[k][1]);
     return ZI_FAIL(error, ZIC_ERROR_DATA,
                    "line %lld is not %s text; name the file's encoding, such as windows-1252 or "
-                   "UTF-16 (--encoding, or zic_csv_options_set_encoding)",
+                   "UTF-16",
                    zi_csv_line(begin, at), encoding ? encoding : "UTF-8");
 }
 

@@ -1,5 +1,6 @@
 /* The stages from a recipe and a table to a design. */
 #include "data/formula/frame.h"
+#include "data/formula/view.h"
 
 #include <math.h>
 
@@ -304,6 +305,10 @@ zic_status zi_recipe_apply(zi_recipe *recipe, const zic_table *table, zic_design
     *design = NULL;
     if (zi_recipe_share(recipe, &owned) == NULL)
         return ZI_OUT_OF_MEMORY(error);
-    return zi_frame_build(&(zi_frame){.recipe = recipe, .table = table, .error = error}, NULL,
-                          &owned, design);
+    zi_frame frame = {.recipe = recipe, .error = error};
+    zic_status status = zi_recipe_view(recipe, table, false, &owned, &frame.table, error);
+    if (status == ZIC_OK)
+        status = zi_frame_build(&frame, NULL, &owned, design);
+    zi_pool_free(&owned);
+    return status;
 }

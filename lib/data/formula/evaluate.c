@@ -1,4 +1,5 @@
 /* Arithmetic on columns. */
+#include "data/date.h"
 #include "data/formula/frame.h"
 #include "data/levels.h"
 
@@ -121,6 +122,27 @@ static zic_status match_labels(zi_frame *frame, const zi_node *name, const zi_no
     return ZIC_OK;
 }
 
+/* An operand, which may be a date in quotes if another is a column of dates. */
+static zic_status evaluate_operand(zi_frame *frame, const zi_node *chain, const zi_node *operand,
+                                   zi_role role, zi_numbers *numbers)
+{
+    for (const zi_node *other = chain->first; other && operand->kind == ZI_NODE_STRING;
+         other = other->next) {
+        const zi_column *column =
+            other->kind == ZI_NODE_NAME ? zi_table_lookup(frame->table, other->text) : NULL;
+        if (column == NULL || column->time_unit == 0)
+            continue;
+        double *times = ZI_NEW(frame->pool, double, ZI_DATE_ORDERS);
+        ZI_CHECK(ZI_FRAME_STATUS(frame));
+        if (!zi_date_parse(operand->text, times) || isnan(times[ZIC_DATES_DETECT]))
+            return ZI_FRAME_FAIL(frame, operand, "write a date as \"YYYY-MM-DD\"");
+        times[ZIC_DATES_DETECT] /= column->time_unit;
+        *numbers = constant(&times[ZIC_DATES_DETECT]);
+        return ZIC_OK;
+    }
+    return zi_frame_evaluate(frame, operand, role, numbers);
+}
+
 static zic_status evaluate_chain(zi_frame *frame, const zi_node *node, zi_role role,
                                  zi_numbers *numbers)
 {
@@ -145,7 +167,7 @@ static zic_status evaluate_chain(zi_frame *frame, const zi_node *node, zi_role r
             return ZI_FRAME_FAIL(frame, node, "%s has no meaning in this calculation",
                                  zi_operator_forms[op].symbol);
         zi_numbers operand;
-        ZI_CHECK(zi_frame_evaluate(frame, child, role, op ? &operand : numbers));
+        ZI_CHECK(evaluate_operand(frame, node, child, role, op ? &operand : numbers));
         if (op)
             ZI_CHECK(combine(frame, operations[op], *numbers, operand, numbers));
         numbers->logical = op < ZI_OP_PLUS;

@@ -1,5 +1,6 @@
 /* The public formula, and the designs that first learn from a table. */
 #include "data/formula/frame.h"
+#include "data/formula/view.h"
 
 #include <zicount/formula.h>
 
@@ -72,6 +73,18 @@ zic_status zic_formula_set_reference(zic_formula *formula, const char *column, c
     return zi_registry_put(&formula->references, column, copy, error);
 }
 
+/* Lists the reference levels under the names that their columns have in a table. */
+static zic_status find_references(const zi_registry *stated, const zic_table *table,
+                                  zi_registry *found, zic_error **error)
+{
+    for (int32_t k = 0; k < stated->names.count; k++) {
+        int64_t column;
+        ZI_CHECK(zic_table_find_column(table, stated->names.keys[k].bytes, &column, error));
+        ZI_CHECK(zi_registry_put(found, table->columns[column].name, stated->items[k], error));
+    }
+    return ZIC_OK;
+}
+
 /* A reference level that nothing took would silently leave the default in place. */
 static zic_status require_references(const zic_design *design, const zi_dictionary *columns,
                                      zic_error **error)
@@ -106,20 +119,24 @@ zic_status zic_design_from_table(const zic_table *table, const zic_formula *form
     ZI_REQUIRE_POINTER(table);
     ZI_REQUIRE_POINTER(formula);
     zic_status status;
-    zi_pool owned = {0};
+    zi_pool owned = {0}, scratch = {0};
     zic_design *built = NULL;
-    zi_frame frame = {.table = table, .references = &formula->references, .error = error};
+    zi_registry references = {{&scratch}};
+    zi_frame frame = {.references = &references, .error = error};
     ZI_TRY(zi_recipe_new(&owned, formula->text, &frame.recipe, error));
     ZI_TRY(set_name(&frame.recipe->pool, formula->weights, &frame.recipe->weights, error));
     ZI_TRY(set_name(&frame.recipe->pool, formula->trials, &frame.recipe->trials, error));
     frame.recipe->weight_kind = formula->weight_kind;
+    ZI_TRY(zi_recipe_view(frame.recipe, table, true, &owned, &frame.table, error));
+    ZI_TRY(find_references(&formula->references, frame.table, &references, error));
     ZI_TRY(zi_frame_build(&frame, NULL, &owned, &built));
-    ZI_TRY(require_references(built, &formula->references.names, error));
+    ZI_TRY(require_references(built, &references.names, error));
     *design = built;
     built = NULL;
 out:
     zic_design_free(built);
     zi_pool_free(&owned);
+    zi_pool_free(&scratch);
     return status;
 }
 

@@ -14,4 +14,5 @@ sources += files(
   'syntax.c',
   'syntax_text.c',
   'values.c',
+  'view.c',
 )

@@ -1,0 +1,147 @@
+#include "data/formula/view.h"
+
+#include "data/date.h"
+
+/* Among the constants: the columns of dates, with their units. Format 1 lacks it, as its models
+ * took a date for text or for a plain number. */
+static const char time_units[] = "time units";
+
+typedef struct {
+    zi_recipe *recipe;
+    const zic_table *table;
+    zic_table *view;
+    zi_dictionary used; /* names */
+    bool has_dot;
+    zic_error **error;
+} viewer;
+
+static void find_names(viewer *self, const zi_node *node)
+{
+    if (node == NULL)
+        return;
+    self->has_dot |= node->kind == ZI_NODE_DOT;
+    /* The constant pi gives way only to a column of exactly its name. */
+    if (node->kind == ZI_NODE_NAME &&
+        (strcmp(node->text, "pi") != 0 || zi_table_lookup(self->table, "pi")))
+        zi_dictionary_add_string(&self->used, node->text);
+    for (const zi_node *child = node->first; child; child = child->next)
+        find_names(self, child);
+}
+
+static void find_used(viewer *self)
+{
+    const zi_recipe *recipe = self->recipe;
+    find_names(self, recipe->syntax.response);
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        find_names(self, recipe->syntax.parts[part]);
+    const zi_levels *dot = zi_registry_get(&recipe->memory[ZI_CONSTANTS], ".");
+    for (int64_t k = 0; dot && dot->labels && k < dot->count; k++)
+        zi_dictionary_add_string(&self->used, dot->labels[k]);
+    if (recipe->weights)
+        zi_dictionary_add_string(&self->used, recipe->weights);
+    if (recipe->trials)
+        zi_dictionary_add_string(&self->used, recipe->trials);
+}
+
+static bool is_used(const viewer *self, const zi_column *column)
+{
+    return zi_dictionary_find_string(&self->used, column->name) >= 0;
+}
+
+/* A column that answers to one name does not stand in for a second, as X would for x. */
+static void respell(const viewer *self, zi_column *columns)
+{
+    for (int32_t k = 0; k < self->used.count; k++) {
+        const char *name = self->used.keys[k].bytes;
+        const zi_column *found = zi_table_match(self->table, name);
+        if (found && !is_used(self, &columns[found - self->table->columns]))
+            columns[found - self->table->columns].name = name;
+    }
+}
+
+static zic_status learn_types(viewer *self, zi_column *columns)
+{
+    const char **names = ZI_NEW(self->used.pool, const char *, self->table->column_count);
+    double *units = ZI_NEW(self->used.pool, double, self->table->column_count);
+    ZI_CHECK(ZI_POOL_STATUS(self->used.pool, self->error));
+    zi_levels dated = {time_units, 0, names, units};
+    for (zi_column *column = columns; column < columns + self->table->column_count; column++) {
+        if (!is_used(self, column) && !(self->has_dot && *column->name))
+            continue;
+        zi_column_read_dates(&self->view->pool, self->table, false, column);
+        names[dated.count] = column->name;
+        units[dated.count] = column->time_unit;
+        dated.count += column->time_unit != 0;
+    }
+    return zi_recipe_remember(self->recipe, ZI_CONSTANTS, &dated, self->error);
+}
+
+static void convert(viewer *self, int32_t unit, zi_column *column)
+{
+    zi_pool *pool = &self->view->pool;
+    zi_column_read_dates(pool, self->table, true, column);
+    if (column->time_unit == 0 && column->fault == NULL)
+        column->fault = column->stray ? column->stray
+                                      : zi_pool_format(pool,
+                                                       "`%s` must be dates, such as 2020-02-18, as "
+                                                       "it was in the rows that were fitted",
+                                                       column->name);
+    if (column->time_unit == 0 || column->time_unit == unit)
+        return;
+    double *converted = ZI_NEW_RAW(pool, double, self->table->rows);
+    for (int64_t i = 0; converted && i < self->table->rows; i++)
+        converted[i] = column->numbers[i] * column->time_unit / unit;
+    column->numbers = converted;
+    column->time_unit = unit;
+}
+
+static void recall_type(viewer *self, const zi_levels *dated, zi_column *column)
+{
+    for (int64_t k = 0; dated && dated->labels && dated->numbers && k < dated->count; k++)
+        if (strcmp(dated->labels[k], column->name) == 0) {
+            convert(self, dated->numbers[k] == ZI_DATE_UNIT ? ZI_DATE_UNIT : ZI_TIMESTAMP_UNIT,
+                    column);
+            return;
+        }
+    if (dated && column->time_unit)
+        column->fault =
+            zi_pool_format(&self->view->pool,
+                           "`%s` is dates, but was not in the rows that were fitted", column->name);
+    column->time_unit = 0;
+}
+
+static void release(void *table)
+{
+    zic_table_free(table);
+}
+
+zic_status zi_recipe_view(zi_recipe *recipe, const zic_table *table, bool learning, zi_pool *pool,
+                          const zic_table **view, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    viewer self = {recipe, table, .used = {&scratch}, .error = error};
+    ZI_CHECK(zic_table_new(table->rows, &self.view, error));
+    zi_pool_defer(pool, release, self.view);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_table_share(table, &self.view->pool);
+    find_used(&self);
+    zi_column *columns = ZI_NEW(&scratch, zi_column, table->column_count);
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    for (int64_t j = 0; j < table->column_count; j++)
+        columns[j] = table->columns[j];
+    respell(&self, columns);
+    if (learning)
+        ZI_TRY(learn_types(&self, columns));
+    const zi_levels *dated = zi_registry_get(&recipe->memory[ZI_CONSTANTS], time_units);
+    for (zi_column *column = columns; column < columns + table->column_count; column++) {
+        if (!learning && is_used(&self, column))
+            recall_type(&self, dated, column);
+        ZI_TRY(zi_table_append_scanned(self.view, *column, error));
+    }
+    *view = self.view;
+    status = ZI_POOL_STATUS(&self.view->pool, error);
+out:
+    zi_pool_free(&scratch);
+    return status;
+}

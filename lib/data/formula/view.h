@@ -1,0 +1,11 @@
+/* A table as a recipe sees it. */
+#pragma once
+
+#include "data/formula/memory.h"
+#include "data/table.h"
+
+/* Gives the columns that a recipe uses its own spelling of their names, and their types. A recipe
+ * that is `learning` notes which are dates, and any other brings them to the units that it noted.
+ * The view copies no other column, and lives as long as `pool`. */
+zic_status zi_recipe_view(zi_recipe *recipe, const zic_table *table, bool learning, zi_pool *pool,
+                          const zic_table **view, zic_error **error);
