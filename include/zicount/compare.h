@@ -72,6 +72,14 @@ int32_t zic_comparison_criterion(const zic_comparison *comparison);
 /* A model's place, from 1 for the best. Fits that did not converge come last. */
 int64_t zic_comparison_rank(const zic_comparison *comparison, int64_t model);
 
+/* The model that the comparison recommends, or -1 if no fit converged. A model with a zero part is
+ * chosen over those without one only if a test shows the need for it, as the criterion alone
+ * finds inflation where there is none. */
+int64_t zic_comparison_chosen(const zic_comparison *comparison);
+
+/* A sentence or two on why that model was chosen. */
+const char *zic_comparison_reason(const zic_comparison *comparison);
+
 /* A model's Akaike weight: exp(-criterion / 2), as a share of the sum over the models. */
 double zic_comparison_weight(const zic_comparison *comparison, int64_t model);
 
@@ -94,7 +102,8 @@ int64_t zic_comparison_note_count(const zic_comparison *comparison);
 /* One note. */
 const char *zic_comparison_note(const zic_comparison *comparison, int64_t index);
 
-/* Writes the ranking and the pairs for people to read, by the rule of zic_fit_summary. */
+/* Writes the ranking, the choice and the pairs that matter for people to read, by the rule of
+ * zic_fit_summary. */
 zic_status zic_comparison_summary(const zic_comparison *comparison, char *buffer, int64_t capacity,
                                   int64_t *needed, zic_error **error);
 

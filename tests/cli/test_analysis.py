@@ -114,6 +114,7 @@ def test_compare_prints_and_plots(zicount, tmp_path):
     figure = tmp_path / "counts.svg"
     text = zicount("compare", *ARTICLES, "--replicates", 0, "--plot", figure).stdout
     assert "1  ZINB" in text and "likelihood ratio" in text
+    assert "Chosen: ZINB" in text
     assert "ZANB" in figure.read_text()
 
 

@@ -182,6 +182,8 @@ static zic_status compare_all(comparer *self, zic_error **error)
             result->pairs[second * result->count + first] = reversed(*pair);
         }
     zi_comparison_rank(result);
+    ZI_CHECK(ZI_POOL_STATUS(&result->pool, error));
+    zi_comparison_choose(result);
     return ZI_POOL_STATUS(&result->pool, error);
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'choice.c',
   'comparison.c',
   'ranking.c',
   'summary.c',

@@ -45,10 +45,11 @@ static int32_t choose_criterion(const zic_comparison *self)
     return criterion;
 }
 
-static bool is_trusted(const zic_comparison *self, int64_t m)
+bool zi_comparison_trusts(const zic_comparison *comparison, int64_t model)
 {
-    const zic_fit *fit = self->models[m].fit;
-    return fit->outcome != ZIC_OUTCOME_NOT_CONVERGED && isfinite(fit->statistics[self->criterion]);
+    const zic_fit *fit = comparison->models[model].fit;
+    return fit->outcome != ZIC_OUTCOME_NOT_CONVERGED &&
+           isfinite(fit->statistics[comparison->criterion]);
 }
 
 static double score(const zic_comparison *self, int64_t m)
@@ -59,8 +60,8 @@ static double score(const zic_comparison *self, int64_t m)
 /* Scores are compared to six decimals, so that equivalent models keep the order they came in. */
 static bool precedes(const zic_comparison *self, int64_t a, int64_t b)
 {
-    if (is_trusted(self, a) != is_trusted(self, b))
-        return is_trusted(self, a);
+    if (zi_comparison_trusts(self, a) != zi_comparison_trusts(self, b))
+        return zi_comparison_trusts(self, a);
     double x = rint(1e6 * score(self, a)), y = rint(1e6 * score(self, b));
     return x != y ? x < y : a < b;
 }
@@ -75,10 +76,10 @@ void zi_comparison_rank(zic_comparison *comparison)
         model->rank = 1;
         for (int64_t other = 0; other < comparison->count; other++) {
             model->rank += precedes(comparison, other, m);
-            if (is_trusted(comparison, other))
+            if (zi_comparison_trusts(comparison, other))
                 odds += exp((score(comparison, m) - score(comparison, other)) / 2);
         }
-        model->weight = is_trusted(comparison, m) ? 1 / odds : NAN;
+        model->weight = zi_comparison_trusts(comparison, m) ? 1 / odds : NAN;
     }
 }
 

@@ -1,4 +1,4 @@
-/* A comparison for people to read: the ranking, then a triangle of the pairs. */
+/* A comparison for people to read: the ranking, the chosen model, and the pairs that matter. */
 #include "analysis/compare/comparison.h"
 #include "analysis/tests/tests.h"
 #include "data/recipe.h"
@@ -23,36 +23,14 @@ static const quantity posterior_columns[] = {{ZIC_STATISTIC_DEVIANCE, 2, "Devian
                                              {ZIC_STATISTIC_WAIC, 2, "WAIC"},
                                              {ZIC_STATISTIC_LOOIC, 2, "LOOIC"},
                                              {0}};
-static const quantity likelihood_lines[] = {{ZIC_PAIR_LR, 2, "likelihood ratio"},
-                                            {ZIC_PAIR_AIC, 2, "AIC difference"},
-                                            {ZIC_PAIR_VUONG, 2, "Vuong"},
-                                            {ZIC_PAIR_VUONG_AIC, 2, "  AIC-corrected"},
-                                            {ZIC_PAIR_VUONG_BIC, 2, "  BIC-corrected"},
-                                            {ZIC_PAIR_P, 4, "p"},
-                                            {0}};
-static const quantity posterior_lines[] = {{ZIC_PAIR_DIC, 2, "DIC difference"},
-                                           {ZIC_PAIR_DIC_SE, 2, "  its error"},
-                                           {ZIC_PAIR_WAIC, 2, "WAIC difference"},
-                                           {ZIC_PAIR_WAIC_SE, 2, "  its error"},
-                                           {ZIC_PAIR_LOOIC, 2, "LOOIC difference"},
-                                           {ZIC_PAIR_LOOIC_SE, 2, "  its error"},
-                                           {0}};
 
-/* The letter after a p-value, and what it means. */
-static const struct {
-    char letter;
-    const char *meaning;
-} marks[] = {
-    [ZIC_REFERENCE_NONE] = {' ', NULL},
-    [ZIC_REFERENCE_NORMAL] =
-        {'v', "not nested: the weaker of Vuong's raw and AIC-corrected tests; 1 if they disagree"},
-    [ZIC_REFERENCE_CHI_SQUARE] = {'c', "nested: likelihood ratio, chi-square"},
-    [ZIC_REFERENCE_MIXTURE] = {'m', "nested at a boundary: likelihood ratio, chi-square mixture"},
-    [ZIC_REFERENCE_BOOTSTRAP] = {'b', "nested, but neither chi-square nor normal holds: likelihood "
-                                      "ratio, parametric bootstrap"},
-    [ZIC_REFERENCE_BEYOND_BOOTSTRAP] = {'f', "nested, with a likelihood ratio too far out for a "
-                                             "bootstrap to reach"},
-};
+const char *zi_comparison_criterion_name(const zic_comparison *comparison)
+{
+    const quantity *column = comparison->posterior ? posterior_columns : likelihood_columns;
+    while (column->value != comparison->criterion)
+        column++;
+    return column->heading;
+}
 
 static const char *formula_of(const zi_compared *model)
 {
@@ -79,9 +57,8 @@ static void add_formulas(const zic_comparison *self, int name_width, zi_text *te
 static void add_ranking(const zic_comparison *self, int name_width, zi_text *text)
 {
     const quantity *columns = self->posterior ? posterior_columns : likelihood_columns;
-    for (const quantity *column = columns; column->heading; column++)
-        if (column->value == self->criterion)
-            zi_text_add(text, "\n\nRanking by %s\n     %*s", column->heading, name_width, "");
+    zi_text_add(text, "\n\nRanking by %s\n     %*s", zi_comparison_criterion_name(self), name_width,
+                "");
     for (const quantity *column = columns; column->heading; column++)
         zi_text_add(text, "%13s", column->heading);
     zi_text_add(text, "%12s%8s\n", "Behind", "Weight");
@@ -104,67 +81,66 @@ static void add_ranking(const zic_comparison *self, int name_width, zi_text *tex
     }
 }
 
-static void add_cell(const zi_pair *pair, const quantity *line, int width, zi_text *text)
+static void add_choice(const zic_comparison *self, zi_text *text)
 {
-    bool is_p = line->value == ZIC_PAIR_P;
-    if (is_p && pair->nesting == ZIC_NESTING_EQUIVALENT)
-        zi_text_add(text, "%*s", width, "same fit");
-    else if (is_p)
-        zi_text_add_p(text, width, pair->values[ZIC_PAIR_P], pair->reference);
-    else
-        zi_text_add_statistic(text, width, line->decimals, pair->values[line->value]);
-    zi_text_add(text, " %c", is_p ? marks[pair->reference].letter : ' ');
+    zi_text_add(text, "\nChosen: %s\n",
+                self->chosen < 0 ? "none" : self->models[self->chosen].name);
+    zi_text_add_wrapped(text, self->reason, 2);
 }
 
-static void end_line(zi_text *text)
+static bool is_nested(const zic_comparison *self, int64_t small, int64_t large)
 {
-    while (text->length > 0 && text->data[text->length - 1] == ' ')
-        text->length--;
-    zi_text_add(text, "\n");
+    return self->pairs[small * self->count + large].nesting == ZIC_NESTING_FIRST_IN_SECOND;
 }
 
-/* The lines of one model against those after it, but for lines without a number. */
-static void add_row(const zic_comparison *self, int64_t first, int name_width, int width,
-                    zi_text *text)
+/* Nested models with none between them, and the chosen model beside each that is not nested. */
+static bool is_shown(const zic_comparison *self, int64_t first, int64_t second)
 {
-    const zi_pair *pairs = self->pairs + first * self->count;
-    const char *name = self->models[first].name;
-    for (const quantity *line = self->posterior ? posterior_lines : likelihood_lines; line->heading;
-         line++) {
-        bool any = line->value == ZIC_PAIR_P;
-        for (int64_t second = first + 1; second < self->count; second++)
-            any |= !isnan(pairs[second].values[line->value]);
-        if (!any)
-            continue;
-        zi_text_add(text, "  %-*s  %-16s%*s", name_width, name, line->heading,
-                    (int)first * (width + 2), "");
-        for (int64_t second = first + 1; second < self->count; second++)
-            add_cell(&pairs[second], line, width, text);
-        end_line(text);
-        name = "";
+    if (first == second || is_nested(self, second, first))
+        return false;
+    if (!is_nested(self, first, second))
+        return second == self->chosen;
+    for (int64_t m = 0; m < self->count; m++)
+        if (is_nested(self, first, m) && is_nested(self, m, second))
+            return false;
+    return true;
+}
+
+static void add_test(const zi_pair *pair, zi_text *text)
+{
+    if (pair->nesting == ZIC_NESTING_EQUIVALENT) {
+        zi_text_add(text, "%24s  the same fit", "");
+        return;
     }
+    bool nested = pair->nesting == ZIC_NESTING_FIRST_IN_SECOND;
+    zi_text_add_statistic(text, 14, 2, pair->values[nested ? ZIC_PAIR_LR : ZIC_PAIR_VUONG_AIC]);
+    zi_text_add_p(text, 10, pair->values[ZIC_PAIR_P], pair->reference);
+    if (nested)
+        zi_text_add(text, "  likelihood ratio, %s", zi_reference_words(pair->reference));
+    else
+        zi_text_add(text, "  %s", pair->reference ? "Vuong, AIC-corrected" : "not nested; no test");
 }
 
 static void add_pairs(const zic_comparison *self, int name_width, zi_text *text)
 {
-    int width = (int)zi_max(name_width, 10);
-    zi_text_add(text, "\nPairs: a positive %s favours the model of the column\n%*s",
-                self->posterior ? "difference" : "difference or Vuong statistic", name_width + 20,
-                "");
-    for (int64_t m = 1; m < self->count; m++)
-        zi_text_add(text, "%*s  ", width, self->models[m].name);
-    end_line(text);
-    bool used[ZI_LENGTH(marks)] = {false};
-    for (int64_t first = 0; first < self->count - 1; first++) {
-        add_row(self, first, name_width, width, text);
-        for (int64_t second = first + 1; second < self->count; second++)
-            used[self->pairs[first * self->count + second].reference] = true;
-    }
-    const char *gap = "\n";
-    for (int k = 0; k < ZI_LENGTH(marks); k++)
-        if (used[k] && marks[k].meaning) {
-            zi_text_add(text, "%s  %c  %s\n", gap, marks[k].letter, marks[k].meaning);
-            gap = "";
+    zi_text_add(text, "\nPairs: a positive number favours the second model\n%*s%14s%10s\n",
+                2 * name_width + 4, "", self->posterior ? "Difference" : "Statistic",
+                self->posterior ? "Error" : "p");
+    for (int nested = 1; nested >= 0; nested--)
+        for (int64_t k = 0; k < self->count * self->count; k++) {
+            int64_t first = k / self->count, second = k % self->count;
+            if (is_nested(self, first, second) != nested || !is_shown(self, first, second))
+                continue;
+            zi_text_add(text, "  %-*s  %-*s", name_width, self->models[first].name, name_width,
+                        self->models[second].name);
+            if (self->posterior) {
+                const double *difference = &self->pairs[k].values[zi_pair_difference(self)];
+                zi_text_add_statistic(text, 14, 2, difference[0]);
+                zi_text_add_statistic(text, 10, 2, difference[1]);
+            } else {
+                add_test(&self->pairs[k], text);
+            }
+            zi_text_add(text, "\n");
         }
 }
 
@@ -178,8 +154,10 @@ zic_status zic_comparison_summary(const zic_comparison *comparison, char *buffer
         name_width = (int)zi_max(name_width, zi_string_width(comparison->models[m].name));
     add_formulas(comparison, name_width, &text);
     add_ranking(comparison, name_width, &text);
-    if (comparison->count > 1)
+    if (comparison->count > 1) {
+        add_choice(comparison, &text);
         add_pairs(comparison, name_width, &text);
+    }
     for (int k = 0; k < comparison->note_count; k++) {
         zi_text_add(&text, k == 0 ? "\nNotes\n" : "\n");
         zi_text_add_wrapped(&text, comparison->notes[k], 2);
