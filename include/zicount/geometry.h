@@ -19,7 +19,9 @@ typedef struct zic_graph zic_graph;
 zic_status zic_graph_new(int64_t edges, const char *const *from, const char *const *to,
                          zic_graph **graph, zic_error **error);
 
-/* The same from the first two columns of a table, where a missing value stands for NULL. */
+/* The same from a table's columns `from` and `to`, or else its first two after any row names. A
+ * missing value stands for NULL, and a 0 in a column `adjacent` or `weight` for no edge. A square
+ * table of numbers is an adjacency matrix, with the areas' names above it or to its left. */
 zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_error **error);
 
 /* Creates a graph of the areas 0 to `areas` - 1, which are also their labels. */
@@ -92,6 +94,11 @@ zic_status zic_design_set_graph(zic_design *design, const zic_graph *graph, zic_
 /* Gives matern terms a mesh, in the data's coordinates, in place of a built one. It is copied. */
 zic_status zic_design_set_mesh(zic_design *design, const zic_mesh *mesh, zic_error **error);
 
+/* The same from tables. The coordinates of the vertices are found as those of knots are, and each
+ * row of `triangles` holds three row numbers of `vertices`, from 1. */
+zic_status zic_design_set_mesh_from_tables(zic_design *design, const zic_table *vertices,
+                                           const zic_table *triangles, zic_error **error);
+
 /* Sets the lengths with which a mesh is built, as in zic_mesh_build. */
 zic_status zic_design_set_mesh_lengths(zic_design *design, double largest_edge, double cutoff,
                                        double extension, zic_error **error);
@@ -106,6 +113,11 @@ zic_status zic_design_set_points(zic_design *design, int32_t representation, zic
  * the data's places are picked to cover the rest. Without this call, 64 are. */
 zic_status zic_design_set_knots(zic_design *design, int64_t count, const double *x, const double *y,
                                 zic_error **error);
+
+/* The same from the columns of a table that are named as the term's coordinates are, or else x and
+ * y, or lon and lat, or else are its only two after any row names. */
+zic_status zic_design_set_knots_from_table(zic_design *design, const zic_table *knots,
+                                           zic_error **error);
 
 /* Sets the smoothness of matern terms to 0.5, 1 (the default, and the only one on a mesh), 1.5 or
  * 2.5. */

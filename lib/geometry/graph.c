@@ -1,6 +1,7 @@
 #include "geometry/graph.h"
 
 #include "data/levels.h"
+#include "data/table.h"
 #include "geometry/saved.h"
 
 enum {
@@ -104,21 +105,15 @@ static zic_status deliver(const zi_graph *built, zi_pool *scratch, zic_status st
     return status == ZIC_OK ? ZI_OUT_OF_MEMORY(error) : status;
 }
 
-zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_error **error)
+zic_status zi_graph_from_ends(int64_t edges, const zi_levels *from, const zi_levels *ends,
+                              const double *weights, zic_graph **graph, zic_error **error)
 {
-    ZI_REQUIRE_POINTER(graph);
-    *graph = NULL;
-    ZI_REQUIRE_POINTER(table);
-    int64_t edges = zic_table_row_count(table);
-    if (zic_table_column_count(table) < 2 || edges > MOST_EDGES)
-        return ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "an edge list needs two columns of areas, and at most %d rows", MOST_EDGES);
+    if (edges > MOST_EDGES)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "a graph has at most %d edges", MOST_EDGES);
     zic_status status;
     zi_pool scratch = {0};
     zi_graph built = {0};
-    zi_levels first, second;
-    ZI_TRY(zi_levels_of_table(&scratch, table, 0, &first, error));
-    ZI_TRY(zi_levels_of_table(&scratch, table, 1, &second, error));
+    zi_levels first = *from, second = *ends;
     const char **labels = ZI_NEW(&scratch, const char *, first.count + second.count);
     int32_t *area = ZI_NEW(&scratch, int32_t, second.count), *to = ZI_NEW(&scratch, int32_t, edges);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
@@ -132,7 +127,7 @@ zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_e
             area[k] = areas++;
         }
     for (int64_t e = 0; e < edges; e++)
-        to[e] = second.codes[e] < 0 ? -1 : area[second.codes[e]];
+        to[e] = second.codes[e] < 0 || (weights && weights[e] == 0) ? -1 : area[second.codes[e]];
     built.labels = labels;
     ZI_TRY(connect(&built, &scratch, areas, edges, first.codes, to, error));
 out:
@@ -151,7 +146,8 @@ zic_status zic_graph_new(int64_t edges, const char *const *from, const char *con
     ZI_TRY(zic_table_new(edges, &table, error));
     ZI_TRY(zic_table_add_text(table, "from", from, edges, error));
     ZI_TRY(zic_table_add_text(table, "to", to, edges, error));
-    ZI_TRY(zic_graph_from_table(table, graph, error));
+    status = zi_graph_from_ends(edges, &table->columns[0].levels, &table->columns[1].levels, NULL,
+                                graph, error);
 out:
     zic_table_free(table);
     return status;
