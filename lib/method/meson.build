@@ -1,3 +1,4 @@
+subdir('posterior')
 subdir('inla')
 subdir('laplace')
 subdir('mixed')

@@ -11,7 +11,20 @@ enum {
  * have had to find each other. */
 static const double start_spread = 2;
 
-/* Nesterov's dual averaging of the log step size, as in Hoffman and Gelman (2014). */
+/* A start may lie this far below the centre's log density, and this much more for each coordinate:
+ * several times what a normal would give. Each refusal draws the next start nearer. */
+static const double start_fall = 100, start_fall_each = 10, start_shrinkage = 0.8;
+
+/* Warm-up spends its first tenth reaching the typical set, and its last fifth on the step size. */
+enum {
+    APPROACH_PART = 10,
+    SETTLING_PART = 5
+};
+
+/* Nesterov's dual averaging of the log step size, with Hoffman and Gelman's (2014) t0 and kappa.
+ * Gamma is twice theirs, as the metric starts near its goal and the step size need not roam. */
+static const double averaging_t0 = 10, averaging_gamma = 0.1, averaging_kappa = 0.75;
+
 typedef struct {
     double origin, shortfall, average, count;
 } averager;
@@ -25,9 +38,9 @@ static averager start_averaging(zi_nuts *nuts)
 static double next_step_size(averager *self, double shortfall)
 {
     self->count++;
-    self->shortfall += (shortfall - self->shortfall) / (self->count + 10);
-    double log_step = self->origin - sqrt(self->count) / 0.1 * self->shortfall;
-    self->average += (log_step - self->average) * pow(self->count, -0.75);
+    self->shortfall += (shortfall - self->shortfall) / (self->count + averaging_t0);
+    double log_step = self->origin - sqrt(self->count) / averaging_gamma * self->shortfall;
+    self->average += (log_step - self->average) * pow(self->count, -averaging_kappa);
     return exp(log_step);
 }
 
@@ -37,14 +50,15 @@ static zic_status start(zi_nuts *nuts, zic_error **error)
     const zi_density *density = &nuts->metric->density;
     zi_fill(nuts->current.q, 0, density->size);
     zi_nuts_settle(nuts);
-    double least = nuts->current.log_density - 100 - 10 * (double)density->size, shrink = 1;
+    double least = nuts->current.log_density - start_fall - start_fall_each * (double)density->size,
+           shrink = 1;
     for (int attempt = 0; attempt < MOST_STARTS; attempt++) {
         for (int64_t i = 0; i < density->size; i++)
             nuts->current.q[i] =
                 shrink * (i < density->dense ? start_spread : 1) * zi_random_normal(&nuts->random);
         if (zi_nuts_settle(nuts) && nuts->current.log_density >= least)
             return ZIC_OK;
-        shrink *= 0.8;
+        shrink *= start_shrinkage;
     }
     return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                    "the posterior density is not finite at any starting point");
@@ -64,10 +78,10 @@ static int64_t window_end(int64_t first, int64_t length, int64_t last)
     return first + 3 * length > last ? last : first + length;
 }
 
-/* The first tenth reaches the typical set, and the last fifth settles the step size. */
 static zic_status warm_up(zi_nuts *nuts, const zi_chain_plan *plan, zic_error **error)
 {
-    int64_t first = plan->warmup / 10, last = plan->warmup - plan->warmup / 5;
+    int64_t first = plan->warmup / APPROACH_PART,
+            last = plan->warmup - plan->warmup / SETTLING_PART;
     int64_t length = FIRST_WINDOW, end = window_end(first, length, last);
     nuts->step_size = 1;
     averager steps = start_averaging(nuts);

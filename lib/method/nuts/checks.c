@@ -4,8 +4,11 @@
 
 #include <math.h>
 
+/* The limits of Vehtari and others (2021) for R-hat and effective size, and Stan's for E-BFMI. */
 static const double most_rhat = 1.01, least_ess_per_chain = 100, least_energy_fraction = 0.3,
                     most_deep_share = 0.01;
+/* An effective size is itself uncertain, so advice on draws has a margin, and is rounded up. */
+static const double advice_margin = 1.5, advice_unit = 100;
 
 /* The parameter with the largest of `sign` times a diagnostic, where NaN is the worst of all. */
 typedef struct {
@@ -105,8 +108,8 @@ static void check_mixing(zic_fit *fit, const zi_bayes_options *options)
                         "reliable means and intervals need. Raise the draws (times any thinning) "
                         "to about %.0f a chain.",
                         ess.value, ess.name, ess.part, needed,
-                        100 *
-                            ceil(1.5 * options->draws * options->thin * needed / ess.value / 100));
+                        advice_unit * ceil(advice_margin * options->draws * options->thin * needed /
+                                           ess.value / advice_unit));
 }
 
 void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample)

@@ -22,7 +22,7 @@ typedef struct {
 } worker_scratch;
 
 typedef struct {
-    const zi_nuts_target *joint;
+    const zi_nuts_target *target;
     const zi_sample *sample;
     zi_team *team;
     bool sampling_weights;
@@ -36,7 +36,7 @@ typedef struct {
 /* Lists the effects that a block's rows use, so that only those are widened for each draw. */
 static int64_t find_touched(const scorer *self, int64_t b, worker_scratch *scratch)
 {
-    const zi_latent *latent = self->joint->latent;
+    const zi_latent *latent = self->target->latent;
     int64_t count = 0;
     for (int64_t k = 0; latent && k < latent->column_count; k++)
         for (int64_t slot = b * ZI_BLOCK; slot < (b + 1) * ZI_BLOCK; slot++) {
@@ -53,8 +53,8 @@ static int64_t find_touched(const scorer *self, int64_t b, worker_scratch *scrat
 static void evaluate(const scorer *self, int64_t b, const double *x, const double *u,
                      const zi_count_table *table, zi_block_work *work, double *loglik)
 {
-    const zi_blocked_rows *model = self->joint->model;
-    const zi_latent *latent = self->joint->latent;
+    const zi_blocked_rows *model = self->target->model;
+    const zi_latent *latent = self->target->latent;
     zi_rows rows = latent ? zi_latent_rows(latent, b, x, u, table, work)
                           : zi_block_rows(model, b, x, table, work);
     const double *value = zi_kernel_evaluate(&model->kernel, &rows, 0, &work->kernel)->at[ZI_D0];
@@ -73,14 +73,14 @@ static void evaluate_draws(const scorer *self, int64_t b, worker_scratch *scratc
          first += BATCH) {
         int64_t count = zi_min(BATCH, draws - first);
         for (int64_t draw = first; draw < first + count; draw++) {
-            const float *effects = sample->effects + draw * self->joint->effect_count;
+            const float *effects = sample->effects + draw * self->target->effect_count;
             for (int64_t i = 0; i < touched; i++)
                 scratch->u[scratch->touched[i]] = effects[scratch->touched[i]];
-            evaluate(self, b, sample->x + draw * sample->stride * self->joint->prior->size,
+            evaluate(self, b, sample->x + draw * sample->stride * self->target->prior->size,
                      scratch->u, self->tables ? &self->tables[draw] : NULL, scratch->block,
                      scratch->batch + (draw - first) * ZI_STRIDE);
         }
-        for (int64_t i = 0; i < self->joint->model->blocks[b].count; i++)
+        for (int64_t i = 0; i < self->target->model->blocks[b].count; i++)
             for (int64_t k = 0; k < count; k++)
                 scratch->loglik[i * draws + first + k] = scratch->batch[k * ZI_STRIDE + i];
     }
@@ -89,7 +89,7 @@ static void evaluate_draws(const scorer *self, int64_t b, worker_scratch *scratc
 static void score_block(void *context, int64_t b, int worker)
 {
     scorer *self = context;
-    const zi_blocked_rows *model = self->joint->model;
+    const zi_blocked_rows *model = self->target->model;
     worker_scratch *scratch = &self->scratch[self->team->size <= model->block_count ? worker : b];
     const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
     evaluate_draws(self, b, scratch);
@@ -106,7 +106,7 @@ static void score_block(void *context, int64_t b, int worker)
 /* Tables too large to keep for every draw hold theta alone. */
 static zic_status tabulate_draws(scorer *self, zi_pool *pool, zic_error **error)
 {
-    const zi_blocked_rows *model = self->joint->model;
+    const zi_blocked_rows *model = self->target->model;
     const zi_sample *sample = self->sample;
     int64_t draws = sample->full_count;
     int64_t size = model->table_size * draws <= MOST_TABLE_ENTRIES ? model->table_size : 0;
@@ -119,7 +119,7 @@ static zic_status tabulate_draws(scorer *self, zi_pool *pool, zic_error **error)
         self->tables[draw] =
             (zi_count_table){.log_theta = NAN, .size = size, .terms = terms + draw * size};
         zi_blocked_rows_tabulate(model,
-                                 sample->x + draw * sample->stride * self->joint->prior->size, 0,
+                                 sample->x + draw * sample->stride * self->target->prior->size, 0,
                                  &self->tables[draw], self->scratch->block);
     }
     return ZIC_OK;
@@ -127,9 +127,10 @@ static zic_status tabulate_draws(scorer *self, zi_pool *pool, zic_error **error)
 
 static zic_status prepare(scorer *self, zi_pool *pool, zic_error **error)
 {
-    const zi_blocked_rows *model = self->joint->model;
-    int64_t workers = zi_min(self->team->size, model->block_count), size = self->joint->prior->size;
-    int64_t effects = self->joint->effect_count, draws = self->sample->full_count;
+    const zi_blocked_rows *model = self->target->model;
+    int64_t workers = zi_min(self->team->size, model->block_count),
+            size = self->target->prior->size;
+    int64_t effects = self->target->effect_count, draws = self->sample->full_count;
     double *mean = ZI_NEW(pool, double, size);
     self->scratch = ZI_NEW(pool, worker_scratch, workers);
     for (int64_t w = 0; self->scratch && w < workers; w++) {
@@ -150,12 +151,12 @@ static zic_status prepare(scorer *self, zi_pool *pool, zic_error **error)
     return tabulate_draws(self, pool, error);
 }
 
-zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *joint,
+zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *target,
                                const zi_sample *sample, zi_team *team, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
-    scorer self = {.joint = joint,
+    scorer self = {.target = target,
                    .sample = sample,
                    .team = team,
                    .sampling_weights = design->weight_kind == ZIC_WEIGHTS_SAMPLING,
@@ -164,7 +165,7 @@ zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_
     ZI_TRY(ZI_POOL_STATUS(&fit->pool, error));
     ZI_TRY(prepare(&self, &pool, error));
     zi_team_set_stage(team, "computing WAIC and LOO");
-    ZI_TRY(zi_team_run(team, joint->model->block_count, score_block, &self, error));
+    ZI_TRY(zi_team_run(team, target->model->block_count, score_block, &self, error));
     zi_fit_set_criteria(fit, self.pointwise, zi_psis_threshold(sample->full_count));
 out:
     zi_pool_free(&pool);

@@ -2,26 +2,27 @@
 #include "linalg/dense.h"
 #include "method/nuts/convergence.h"
 #include "method/nuts/results.h"
+#include "method/posterior/covariance.h"
 #include "result/fitted_latent.h"
 
 #include <gsl/gsl_statistics_double.h>
 
+/* The draws that a fit keeps with their effects, for predictions: as many as 8 MB hold. */
 enum {
-    QUANTILES = 2001,
     MOST_JOINT_DRAWS = 1000,
     LEAST_JOINT_DRAWS = 100,
     MOST_JOINT_VALUES = 1 << 21
 };
 
-static void map_draws(zi_estimate *estimate, const zi_nuts_target *joint, const zi_sample *sample,
+static void map_draws(zi_estimate *estimate, const zi_nuts_target *target, const zi_sample *sample,
                       double *user)
 {
-    const zi_standardisation *basis = &joint->model->basis;
+    const zi_standardisation *basis = &target->model->basis;
     for (int64_t draw = 0; draw < sample->total; draw++) {
         const double *x = sample->x + draw * estimate->size;
         zi_standardisation_to_user(basis, x, user);
-        if (joint->latent)
-            zi_terms_natural(joint->latent->terms, x + basis->size, user + basis->size);
+        if (target->latent)
+            zi_terms_natural(target->latent->terms, x + basis->size, user + basis->size);
         for (int64_t j = 0; j < estimate->size; j++)
             estimate->draws->parameters[j * sample->total + draw] = user[j];
     }
@@ -35,19 +36,19 @@ static zic_status lay_out(zi_estimate *estimate, const zi_sample *sample, zic_er
         .total = sample->total,
         .parameters = ZI_NEW_RAW(estimate->pool, double, (estimate->size * sample->total))};
     estimate->draws = zi_pool_copy(estimate->pool, &posterior, 1, sizeof posterior);
-    estimate->quantile_count = QUANTILES;
-    estimate->quantiles = ZI_NEW(estimate->pool, double, (estimate->size * QUANTILES));
+    estimate->quantile_count = ZI_POSTERIOR_QUANTILES;
+    estimate->quantiles = ZI_NEW(estimate->pool, double, (estimate->size * ZI_POSTERIOR_QUANTILES));
     for (int kind = ZIC_VALUES_RHAT; kind <= ZIC_VALUES_MEDIAN; kind++)
         estimate->values[kind] = ZI_NEW(estimate->pool, double, estimate->size);
     return ZI_POOL_STATUS(estimate->pool, error);
 }
 
-static zic_status keep_draws(zi_estimate *estimate, const zi_nuts_target *joint,
+static zic_status keep_draws(zi_estimate *estimate, const zi_nuts_target *target,
                              const zi_sample *sample, zic_error **error)
 {
     zi_pool *pool = estimate->pool;
     zi_posterior *kept = estimate->draws;
-    int64_t effects = kept->effect_count = joint->effect_count, first = joint->model->basis.size;
+    int64_t effects = kept->effect_count = target->effect_count, first = target->model->basis.size;
     int64_t hypers = kept->hyper_count = estimate->size - first;
     int64_t count = kept->joint_count =
         zi_min(zi_min(sample->full_count, MOST_JOINT_DRAWS),
@@ -88,17 +89,17 @@ static void assess(void *context, int64_t j, int worker)
     estimate->values[ZIC_VALUES_MCSE][j] = mixing.mcse;
     estimate->values[ZIC_VALUES_MEDIAN][j] =
         estimate->flags[j] == ZIC_FLAG_NONE ? mixing.median : NAN;
-    for (int64_t k = 0; k < QUANTILES; k++)
-        estimate->quantiles[j * QUANTILES + k] = gsl_stats_quantile_from_sorted_data(
-            scratch->sorted, 1, (size_t)total, (double)k / (QUANTILES - 1));
+    for (int64_t k = 0; k < ZI_POSTERIOR_QUANTILES; k++)
+        estimate->quantiles[j * ZI_POSTERIOR_QUANTILES + k] = gsl_stats_quantile_from_sorted_data(
+            scratch->sorted, 1, (size_t)total, (double)k / (ZI_POSTERIOR_QUANTILES - 1));
 }
 
-zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target *joint,
+zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target *target,
                                      const zi_sample *sample, zi_team *team, zic_error **error)
 {
     if (estimate->draws == NULL)
         ZI_CHECK(lay_out(estimate, sample, error));
-    map_draws(estimate, joint, sample, estimate->point);
+    map_draws(estimate, target, sample, estimate->point);
     zic_status status;
     zi_pool pool = {0};
     assessor self = {estimate, ZI_NEW(&pool, zi_convergence, team->size)};
@@ -113,53 +114,44 @@ out:
     return status;
 }
 
-/* The correlations are factorised, so that units do not matter, and with pivots, as aliased
- * columns or few draws make them singular. */
 static zic_status take_covariance(zi_estimate *estimate, zi_pool *pool, zic_error **error)
 {
     int64_t n = estimate->size, total = estimate->draws->total;
-    double *scores = ZI_NEW(pool, double, n *total), *l = ZI_NEW(pool, double, n *n);
-    double *sd = ZI_NEW(pool, double, n), *work = ZI_NEW(pool, double, 2 * n);
-    int32_t *order = ZI_NEW(pool, int32_t, n);
-    estimate->covariance.dense = ZI_NEW(estimate->pool, double, n *n);
+    double *scores = ZI_NEW(pool, double, n *total), *sd = ZI_NEW(pool, double, n);
+    zi_posterior_moments moments = {ZI_NEW(pool, double, n *n), sd};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(ZI_POOL_STATUS(estimate->pool, error));
     for (int64_t j = 0; j < n; j++) {
         const double *draws = estimate->draws->parameters + j * total;
         sd[j] = gsl_stats_sd_m(draws, 1, (size_t)total, estimate->point[j]);
         for (int64_t i = 0; sd[j] > 0 && i < total; i++)
             scores[j * total + i] = (draws[i] - estimate->point[j]) / sd[j];
     }
-    zi_syrk('T', n, total, 1 / (double)(total - 1), scores, total, l, n);
-    estimate->covariance.rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
-    for (int64_t k = 0; k < estimate->covariance.rank; k++)
-        for (int64_t i = k; i < n; i++)
-            estimate->covariance.dense[k * n + order[i]] = sd[order[i]] * l[k * n + i];
-    return ZIC_OK;
+    zi_syrk('T', n, total, 1 / (double)(total - 1), scores, total, moments.covariance, n);
+    return zi_estimate_set_covariance(estimate, moments, NULL, pool, error);
 }
 
-zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *joint,
+zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *target,
                                    const zi_sample *sample, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     const zi_bayes_options *options = &sample->options;
     estimate->iterations = options->warmup + (int64_t)options->draws * options->thin;
-    ZI_TRY(keep_draws(estimate, joint, sample, error));
+    ZI_TRY(keep_draws(estimate, target, sample, error));
     ZI_TRY(take_covariance(estimate, &pool, error));
 out:
     zi_pool_free(&pool);
     return status;
 }
 
-zic_status zi_fit_take_sampled_effects(zic_fit *fit, const zi_nuts_target *joint,
+zic_status zi_fit_take_sampled_effects(zic_fit *fit, const zi_nuts_target *target,
                                        const zi_sample *sample, zi_pool *pool, zic_error **error)
 {
-    double *gap = ZI_NEW(pool, double, joint->effect_count);
+    double *gap = ZI_NEW(pool, double, target->effect_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_fit_add_latent(fit, joint->latent->terms, error));
+    ZI_CHECK(zi_fit_add_latent(fit, target->latent->terms, error));
     zi_fitted_latent *latent = fit->latent;
-    int64_t n = joint->effect_count, first = joint->model->basis.size;
+    int64_t n = target->effect_count, first = target->model->basis.size;
     for (int64_t j = first; j < fit->size; j++)
         latent->hyper[j - first] =
             gsl_stats_mean(sample->x + j, (size_t)fit->size, (size_t)sample->total);

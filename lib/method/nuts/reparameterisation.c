@@ -56,25 +56,26 @@ static void find_normals(const zi_reparameterisation *self, zi_whitener *whitene
 }
 
 void zi_reparameterisation_work_init(zi_reparameterisation_work *work, zi_pool *pool,
-                                     const zi_reparameterisation *transport)
+                                     const zi_reparameterisation *reparameterisation)
 {
-    int64_t n = transport->ldl.padded;
+    int64_t n = reparameterisation->ldl.padded;
     *work = (zi_reparameterisation_work){
-        .transport = transport,
-        .whitener = {ZI_NEW(pool, double, transport->stride), ZI_NEW(pool, double, n),
+        .reparameterisation = reparameterisation,
+        .whitener = {ZI_NEW(pool, double, reparameterisation->stride), ZI_NEW(pool, double, n),
                      ZI_NEW(pool, double, n),
-                     ZI_NEW(pool, double, (transport->terms->constraints.count * n))},
-        .gathered = ZI_NEW(pool, double, transport->expansion ? 0 : transport->stride),
+                     ZI_NEW(pool, double, (reparameterisation->terms->constraints.count * n))},
+        .gathered =
+            ZI_NEW(pool, double, reparameterisation->expansion ? 0 : reparameterisation->stride),
         .mean = ZI_NEW(pool, double, n),
-        .shift = ZI_NEW(pool, double, transport->coupled),
+        .shift = ZI_NEW(pool, double, reparameterisation->coupled),
         .z = ZI_NEW(pool, double, n),
         .y = ZI_NEW(pool, double, n),
         .u = ZI_NEW(pool, double, n),
         .excess = ZI_NEW(pool, double, n),
-        .pulled = ZI_NEW(pool, double, n),
+        .bar_u = ZI_NEW(pool, double, n),
         .solved = ZI_NEW(pool, double, n),
         .bar_z = ZI_NEW(pool, double, n),
-        .bar = ZI_NEW(pool, double, transport->stride)};
+        .bar = ZI_NEW(pool, double, reparameterisation->stride)};
 }
 
 static int block_rows(const zi_reparameterisation *self, int64_t first)
@@ -85,7 +86,7 @@ static int block_rows(const zi_reparameterisation *self, int64_t first)
 /* Conditions w, which is in work->u. Leaves N a in work->excess, and returns a's log density. */
 static double condition(zi_reparameterisation_work *work)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     const zi_whitener *whitener = &work->whitener;
     int64_t count = self->terms->constraints.count;
     add_along_normals(self, whitener, count, -1, work->u, work->y);
@@ -99,7 +100,7 @@ static double condition(zi_reparameterisation_work *work)
 /* Sets the factor and y, and the part of the mean that y leaves out. */
 static void factorise(zi_reparameterisation_work *work, const zi_precisions *precisions)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     const zi_ldl *ldl = &self->ldl;
     double *factor = work->whitener.factor, *linear = self->expansion ? work->mean : work->y;
     zi_copy(linear, self->linear, ldl->padded);
@@ -121,10 +122,11 @@ static void factorise(zi_reparameterisation_work *work, const zi_precisions *pre
     self->vector_ops->exponentiate(ldl->padded, factor);
 }
 
-double zi_reparameterisation_push(zi_reparameterisation_work *work, const zi_precisions *precisions,
-                                  const double *x, const double *z, double *u)
+double zi_reparameterisation_to_effects(zi_reparameterisation_work *work,
+                                        const zi_precisions *precisions, const double *x,
+                                        const double *z, double *u)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     const zi_ldl *ldl = &self->ldl;
     for (int64_t k = 0; k < self->coupled; k++)
         work->shift[k] = x[k] - self->origin[k];
@@ -145,7 +147,7 @@ double zi_reparameterisation_push(zi_reparameterisation_work *work, const zi_pre
 static void add_quadratic(zi_reparameterisation_work *work, double sign, const double *v,
                           const double *z)
 {
-    const zi_ldl *ldl = &work->transport->ldl;
+    const zi_ldl *ldl = &work->reparameterisation->ldl;
     const zi_whitener *whitener = &work->whitener;
     for (int64_t j = 0; j < ldl->size; j++) {
         double scaled = v[j] * whitener->inverse_d[j];
@@ -159,11 +161,11 @@ static void add_quadratic(zi_reparameterisation_work *work, double sign, const d
 /* The multipliers of the constraints are implicit, so the derivative in w is projected as w was. */
 static void uncondition(zi_reparameterisation_work *work)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     const zi_whitener *whitener = &work->whitener;
     int64_t count = self->terms->constraints.count;
-    multiply(self, work->pulled, whitener->inverse_d, work->solved);
-    add_along_normals(self, whitener, count, -1, work->solved, work->pulled);
+    multiply(self, work->bar_u, whitener->inverse_d, work->solved);
+    add_along_normals(self, whitener, count, -1, work->solved, work->bar_u);
     multiply(self, work->excess, whitener->inverse_root, work->solved);
     add(self, -1, work->solved, work->bar_z);
     add_quadratic(work, -1, work->excess, work->z);
@@ -171,12 +173,12 @@ static void uncondition(zi_reparameterisation_work *work)
         add_quadratic(work, 1, whitener->normals + k * self->ldl.padded, NULL);
 }
 
-static void pull_factor(zi_reparameterisation_work *work, const zi_precisions *precisions,
-                        double *hyper_gradient)
+static void chain_through_factor(zi_reparameterisation_work *work, const zi_precisions *precisions,
+                                 double *hyper_gradient)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     zi_ldl_reverse(&self->ldl, work->whitener.factor, work->whitener.inverse_d,
-                   (zi_ldl_solves){work->u, work->y, work->pulled, work->solved}, work->bar);
+                   (zi_ldl_solves){work->u, work->y, work->bar_u, work->solved}, work->bar);
     for (int64_t t = 0; t < self->terms->count; t++) {
         const zi_term *term = &self->terms->terms[t];
         const int32_t *entries = self->entries[t];
@@ -189,10 +191,10 @@ static void pull_factor(zi_reparameterisation_work *work, const zi_precisions *p
     }
 }
 
-static void pull_expansion(zi_reparameterisation_work *work, double *hyper_gradient)
+static void chain_through_expansion(zi_reparameterisation_work *work, double *hyper_gradient)
 {
-    const zi_reparameterisation *self = work->transport;
-    zi_ldl_subtract_outer(&self->ldl, work->u, work->pulled, work->bar);
+    const zi_reparameterisation *self = work->reparameterisation;
+    zi_ldl_subtract_outer(&self->ldl, work->u, work->bar_u, work->bar);
     /* Otherwise y is 0. */
     if (self->terms->constraints.count > 0) {
         zi_ldl_backward(&self->ldl, work->whitener.factor, work->solved);
@@ -204,8 +206,8 @@ static void pull_expansion(zi_reparameterisation_work *work, double *hyper_gradi
                            hyper_gradient + k, 1);
 }
 
-static void pull_coupling(const zi_reparameterisation *self, const double *bar_linear,
-                          double *x_gradient)
+static void chain_through_coupling(const zi_reparameterisation *self, const double *bar_linear,
+                                   double *x_gradient)
 {
     for (int64_t first = 0; first < self->ldl.padded; first += ZI_BLOCK)
         self->ops->project(block_rows(self, first), self->coupled,
@@ -213,29 +215,30 @@ static void pull_coupling(const zi_reparameterisation *self, const double *bar_l
                            x_gradient, 1);
 }
 
-void zi_reparameterisation_pull(zi_reparameterisation_work *work, const zi_precisions *precisions,
-                                const double *u_gradient, double *x_gradient, double *z_gradient)
+void zi_reparameterisation_chain_rule(zi_reparameterisation_work *work,
+                                      const zi_precisions *precisions, const double *u_gradient,
+                                      double *x_gradient, double *z_gradient)
 {
-    const zi_reparameterisation *self = work->transport;
+    const zi_reparameterisation *self = work->reparameterisation;
     const zi_ldl *ldl = &self->ldl;
     for (int64_t i = 0; i < ldl->size; i++)
-        work->pulled[ldl->place[i]] = u_gradient[i];
-    zi_fill(work->pulled + ldl->size, 0, ldl->padded - ldl->size);
+        work->bar_u[ldl->place[i]] = u_gradient[i];
+    zi_fill(work->bar_u + ldl->size, 0, ldl->padded - ldl->size);
     if (self->expansion)
-        pull_coupling(self, work->pulled, x_gradient);
-    zi_ldl_forward(ldl, work->whitener.factor, work->pulled);
+        chain_through_coupling(self, work->bar_u, x_gradient);
+    zi_ldl_forward(ldl, work->whitener.factor, work->bar_u);
     zi_fill(work->bar_z, 0, ldl->padded);
     zi_fill(work->bar, 0, ldl->entries);
     if (self->terms->constraints.count > 0)
         uncondition(work);
-    self->vector_ops->unmix(ldl->padded, &work->whitener, work->y, work->z, work->pulled,
+    self->vector_ops->unmix(ldl->padded, &work->whitener, work->y, work->z, work->bar_u,
                             work->bar_z, work->bar, work->solved);
     zi_copy(z_gradient, work->bar_z, ldl->size);
     add(self, -0.5, work->whitener.inverse_d, work->bar);
     if (self->expansion) {
-        pull_expansion(work, x_gradient + self->first_hyper);
+        chain_through_expansion(work, x_gradient + self->first_hyper);
     } else {
-        pull_factor(work, precisions, x_gradient + self->first_hyper);
-        pull_coupling(self, work->solved, x_gradient);
+        chain_through_factor(work, precisions, x_gradient + self->first_hyper);
+        chain_through_coupling(self, work->solved, x_gradient);
     }
 }

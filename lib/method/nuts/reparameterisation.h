@@ -44,42 +44,46 @@ typedef struct {
 
 /* `laplace` was last evaluated at `x`. The factor is linearised if it takes more than
  * `most_updates` multiplications. */
-zic_status zi_reparameterisation_init(zi_reparameterisation *transport, zi_pool *pool,
+zic_status zi_reparameterisation_init(zi_reparameterisation *reparameterisation, zi_pool *pool,
                                       zi_laplace *laplace, const double *x, int64_t most_updates,
                                       zic_error **error);
 
 /* matrix += sign Q. */
-void zi_reparameterisation_add_precisions(const zi_reparameterisation *transport,
+void zi_reparameterisation_add_precisions(const zi_reparameterisation *reparameterisation,
                                           const zi_precisions *precisions, double sign,
                                           double *matrix);
 
-static inline double *zi_reparameterisation_coupling(const zi_reparameterisation *transport,
-                                                     int64_t row, int64_t column)
+static inline double *
+zi_reparameterisation_coupling(const zi_reparameterisation *reparameterisation, int64_t row,
+                               int64_t column)
 {
-    return transport->coupling + (row / ZI_BLOCK * transport->coupled + column) * ZI_STRIDE +
-           row % ZI_BLOCK;
+    return reparameterisation->coupling +
+           (row / ZI_BLOCK * reparameterisation->coupled + column) * ZI_STRIDE + row % ZI_BLOCK;
 }
 
 /* One thread's. */
 typedef struct {
-    const zi_reparameterisation *transport;
+    const zi_reparameterisation *reparameterisation;
     zi_whitener whitener;
-    double *shift, *mean, *z, *y, *u, *excess, *pulled, *solved, *bar_z, *bar, *gathered;
+    /* As in reverse-mode differentiation, a bar marks the log density's derivative in something. */
+    double *shift, *mean, *z, *y, *u, *excess, *bar_u, *solved, *bar_z, *bar, *gathered;
 } zi_reparameterisation_work;
 
 /* The caller checks the pool. */
 void zi_reparameterisation_work_init(zi_reparameterisation_work *work, zi_pool *pool,
-                                     const zi_reparameterisation *transport);
+                                     const zi_reparameterisation *reparameterisation);
 
 /* Fills u, where `precisions` are those at x. Returns what the log density of (x, z) has beyond
  * that of (x, u), which is NaN if P is not positive definite. */
-double zi_reparameterisation_push(zi_reparameterisation_work *work, const zi_precisions *precisions,
-                                  const double *x, const double *z, double *u);
+double zi_reparameterisation_to_effects(zi_reparameterisation_work *work,
+                                        const zi_precisions *precisions, const double *x,
+                                        const double *z, double *u);
 
-/* Follows a push. From the derivatives in u of the log density of (x, u), it sets those in z, and
+/* Follows that. From the derivatives in u of the log density of (x, u), it sets those in z, and
  * adds what is missing to those in x. The precisions need their slopes. */
-void zi_reparameterisation_pull(zi_reparameterisation_work *work, const zi_precisions *precisions,
-                                const double *u_gradient, double *x_gradient, double *z_gradient);
+void zi_reparameterisation_chain_rule(zi_reparameterisation_work *work,
+                                      const zi_precisions *precisions, const double *u_gradient,
+                                      double *x_gradient, double *z_gradient);
 
 /* The part that is compiled for each instruction set. Each works on the padded vectors. */
 typedef struct zi_reparameterisation_ops {

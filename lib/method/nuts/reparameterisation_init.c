@@ -1,4 +1,4 @@
-/* Builds a transport from the Laplace approximation at its mode. */
+/* Builds a reparameterisation from the Laplace approximation at its mode. */
 #include "method/nuts/reparameterisation.h"
 
 #include "linalg/dense.h"
@@ -6,15 +6,15 @@
 /* Slopes are secants over this distance on each side, which is about as far as draws go. */
 static const double secant_reach = 0.25;
 
-void zi_reparameterisation_add_precisions(const zi_reparameterisation *transport,
+void zi_reparameterisation_add_precisions(const zi_reparameterisation *reparameterisation,
                                           const zi_precisions *precisions, double sign,
                                           double *matrix)
 {
-    for (int64_t t = 0; t < transport->terms->count; t++) {
-        const int32_t *entries = transport->entries[t];
+    for (int64_t t = 0; t < reparameterisation->terms->count; t++) {
+        const int32_t *entries = reparameterisation->entries[t];
         const double *values = precisions->q[t].values;
-        for (int64_t e = 0, end = zi_pattern_entries(&transport->terms->terms[t].pattern); e < end;
-             e++)
+        for (int64_t e = 0, end = zi_pattern_entries(&reparameterisation->terms->terms[t].pattern);
+             e < end; e++)
             matrix[entries[e]] += sign * values[e];
     }
 }
@@ -102,12 +102,12 @@ static zic_status linearise(zi_reparameterisation *self, zi_pool *pool, zi_lapla
     return factorise_moved(self, laplace, 0, 0, base, error);
 }
 
-zic_status zi_reparameterisation_init(zi_reparameterisation *transport, zi_pool *pool,
+zic_status zi_reparameterisation_init(zi_reparameterisation *reparameterisation, zi_pool *pool,
                                       zi_laplace *laplace, const double *x, int64_t most_updates,
                                       zic_error **error)
 {
     const zi_blocked_rows *model = laplace->latent->model;
-    zi_reparameterisation *self = transport;
+    zi_reparameterisation *self = reparameterisation;
     *self = (zi_reparameterisation){.terms = laplace->latent->terms,
                                     .ops = model->ops,
                                     .vector_ops =

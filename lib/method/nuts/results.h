@@ -5,23 +5,23 @@
 #include "result/estimate.h"
 
 /* Sets the parameters' draws, with their means, quantiles and diagnostics. It may be repeated. */
-zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target *joint,
+zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target *target,
                                      const zi_sample *sample, zi_team *team, zic_error **error);
 
 /* Whether those diagnostics pass. */
 bool zi_estimate_has_mixed(const zi_estimate *estimate);
 
 /* Then completes the draws, and sets the covariance. */
-zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *joint,
+zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *target,
                                    const zi_sample *sample, zic_error **error);
 
 /* Sets the fit's latent part. `pool` is for scratch. */
-zic_status zi_fit_take_sampled_effects(zic_fit *fit, const zi_nuts_target *joint,
+zic_status zi_fit_take_sampled_effects(zic_fit *fit, const zi_nuts_target *target,
                                        const zi_sample *sample, zi_pool *pool, zic_error **error);
 
 /* Sets the outcome, the sampler's statistics and its section, with a note on each failed check. */
 void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample);
 
 /* Sets the criteria and the log-likelihood, a block of rows at a time. */
-zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *joint,
+zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *target,
                                const zi_sample *sample, zi_team *team, zic_error **error);

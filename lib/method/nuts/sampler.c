@@ -3,10 +3,19 @@
 #include "method/nuts/chain.h"
 
 enum {
+    USUAL_CHAINS = 4,
+    USUAL_WARMUP = 400,
+    USUAL_DRAWS = 1000,
+    USUAL_DEPTH = 10,
+    /* The draws that keep their effects, for the criteria: as many as 256 MB hold. */
     MOST_FULL_DRAWS = 16000,
     LEAST_FULL_DRAWS = 200,
     MOST_EFFECT_VALUES = 1 << 26,
-    LENGTHENING = 3
+    LENGTHENING = 3,
+    /* What takes as long as one row of a gradient: entries of the factor, and its multiplications.
+     */
+    ENTRIES_PER_ROW = 2,
+    UPDATES_PER_ROW = 10
 };
 
 /* The mean acceptances to try, until a run has no divergence. */
@@ -17,7 +26,7 @@ static const double most_lengthened_work = 1e9;
 
 typedef struct {
     zi_sample *sample;
-    const zi_nuts_target *joint;
+    const zi_nuts_target *target;
     zi_team *team;
     zi_chain_plan plan;
     bool may_abandon;
@@ -40,8 +49,8 @@ static void record(void *context, int64_t draw, const double *point, const zi_nu
 {
     recorder *self = context;
     zi_sample *sample = self->run->sample;
-    int64_t number = self->first + draw, size = self->run->joint->prior->size;
-    int64_t effects = self->run->joint->effect_count;
+    int64_t number = self->first + draw, size = self->run->target->prior->size;
+    int64_t effects = self->run->target->effect_count;
     const double values[ZI_SAMPLER_VALUES] = {[ZIC_SAMPLER_LOG_DENSITY] = nuts->current.log_density,
                                               [ZIC_SAMPLER_ACCEPTANCE] = made->acceptance,
                                               [ZIC_SAMPLER_STEP_SIZE] = nuts->step_size,
@@ -68,7 +77,7 @@ static zic_status run_chain(runner *self, int64_t chain, zic_error **error)
     recorder keeper = {self, chain * self->plan.draws};
     zi_chain_plan plan = self->plan;
     plan.context = &keeper;
-    ZI_TRY(zi_nuts_target_work_init(&keeper.work, &pool, self->joint, error));
+    ZI_TRY(zi_nuts_target_work_init(&keeper.work, &pool, self->target, error));
     zi_density density = zi_nuts_target_density(&keeper.work);
     zi_metric_init(&metric, &pool, &density);
     zi_nuts_init(&nuts, &pool, &metric, self->sample->options.max_depth, self->team);
@@ -117,31 +126,31 @@ static int32_t given_or(int32_t given, int32_t usual)
     return given > 0 ? given : usual;
 }
 
-static void lay_out(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint)
+static void lay_out(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target)
 {
     zi_bayes_options *options = &sample->options;
-    options->chains = given_or(options->chains, 4);
-    options->warmup = given_or(options->warmup, 400);
-    options->draws = given_or(options->draws, 1000);
+    options->chains = given_or(options->chains, USUAL_CHAINS);
+    options->warmup = given_or(options->warmup, USUAL_WARMUP);
+    options->draws = given_or(options->draws, USUAL_DRAWS);
     options->thin = given_or(options->thin, 1);
-    options->max_depth = given_or(options->max_depth, 10);
+    options->max_depth = given_or(options->max_depth, USUAL_DEPTH);
     sample->total = (int64_t)options->chains * options->draws;
-    int64_t most = zi_min(MOST_FULL_DRAWS,
-                          zi_max(LEAST_FULL_DRAWS, MOST_EFFECT_VALUES / (joint->effect_count + 1)));
+    int64_t most = zi_min(
+        MOST_FULL_DRAWS, zi_max(LEAST_FULL_DRAWS, MOST_EFFECT_VALUES / (target->effect_count + 1)));
     sample->stride = (sample->total + most - 1) / most;
     sample->full_count = (sample->total + sample->stride - 1) / sample->stride;
-    sample->x = ZI_NEW_RAW(pool, double, sample->total * joint->prior->size);
+    sample->x = ZI_NEW_RAW(pool, double, sample->total * target->prior->size);
     sample->sampler = ZI_NEW_RAW(pool, double, sample->total *ZI_SAMPLER_VALUES);
-    sample->effects = ZI_NEW_RAW(pool, float, sample->full_count * joint->effect_count);
+    sample->effects = ZI_NEW_RAW(pool, float, sample->full_count * target->effect_count);
 }
 
 /* Runs the chains at the given acceptance, or at the least from the last run's on that serves. */
-static zic_status fill_sample(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint,
+static zic_status fill_sample(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target,
                               zi_team *team, zic_error **error)
 {
     const zi_bayes_options *set = &sample->options;
     runner self = {.sample = sample,
-                   .joint = joint,
+                   .target = target,
                    .team = team,
                    .outcomes = zi_pool_alloc(pool, set->chains, sizeof *self.outcomes)};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -150,8 +159,8 @@ static zic_status fill_sample(zi_sample *sample, zi_pool *pool, const zi_nuts_ta
                         .draws = set->draws,
                         .thin = set->thin,
                         .seed = sample->seed,
-                        .centre = joint->mode,
-                        .root = joint->root,
+                        .centre = target->mode,
+                        .root = target->root,
                         .finished = &self.finished,
                         .abandoned = &self.abandoned,
                         .iterations = set->chains * (set->warmup + (int64_t)set->draws * set->thin),
@@ -171,30 +180,31 @@ static zic_status fill_sample(zi_sample *sample, zi_pool *pool, const zi_nuts_ta
     return ZIC_OK;
 }
 
-zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint,
+zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target,
                                const zi_bayes_options *options, uint64_t seed, zi_team *team,
                                zic_error **error)
 {
     *sample = (zi_sample){.given = options, .options = *options, .seed = seed};
-    lay_out(sample, pool, joint);
+    lay_out(sample, pool, target);
     zi_team_set_stage(team, "sampling");
-    return fill_sample(sample, pool, joint, team, error);
+    return fill_sample(sample, pool, target, team, error);
 }
 
-bool zi_sample_may_lengthen(const zi_sample *sample, const zi_nuts_target *joint)
+bool zi_sample_may_lengthen(const zi_sample *sample, const zi_nuts_target *target)
 {
-    const zi_ldl *ldl = &joint->transport.ldl;
-    int64_t cost = joint->model->rows + ldl->entries / 2 + (ldl->targets ? ldl->updates / 10 : 0);
+    const zi_ldl *ldl = &target->reparameterisation.ldl;
+    int64_t cost = target->model->rows + ldl->entries / ENTRIES_PER_ROW +
+                   (ldl->targets ? ldl->updates / UPDATES_PER_ROW : 0);
     return sample->given->draws == 0 && sample->given->thin == 0 &&
            sample->options.thin < LENGTHENING * LENGTHENING &&
            (double)sample->evaluations * (double)cost < most_lengthened_work;
 }
 
-zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint,
+zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target,
                               zi_team *team, zic_error **error)
 {
     sample->options.thin *= LENGTHENING;
     sample->options.warmup = given_or(sample->given->warmup, 2 * sample->options.warmup);
     zi_team_set_stage(team, "sampling again with longer chains");
-    return fill_sample(sample, pool, joint, team, error);
+    return fill_sample(sample, pool, target, team, error);
 }

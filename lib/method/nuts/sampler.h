@@ -20,13 +20,13 @@ typedef struct {
     float *effects;
 } zi_sample;
 
-zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint,
+zic_status zi_sample_posterior(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target,
                                const zi_bayes_options *options, uint64_t seed, zi_team *team,
                                zic_error **error);
 
 /* Whether the chains' length was left open, and a longer run would be cheap. */
-bool zi_sample_may_lengthen(const zi_sample *sample, const zi_nuts_target *joint);
+bool zi_sample_may_lengthen(const zi_sample *sample, const zi_nuts_target *target);
 
 /* Replaces the draws by as many from longer, thinned chains. */
-zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_nuts_target *joint,
+zic_status zi_sample_lengthen(zi_sample *sample, zi_pool *pool, const zi_nuts_target *target,
                               zi_team *team, zic_error **error);

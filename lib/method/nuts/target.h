@@ -1,5 +1,5 @@
 /* The posterior as the sampler sees it: a density over the working coefficients, the
- * hyperparameters and the transport's z, in that order. */
+ * hyperparameters and the reparameterisation's z, in that order. */
 #pragma once
 
 #include "latent/folding.h"
@@ -10,9 +10,10 @@
 /* Immutable, so threads may share it. */
 typedef struct {
     const zi_blocked_rows *model;
-    const zi_latent *latent; /* NULL without latent terms, and then there is no transport */
+    const zi_latent
+        *latent; /* NULL without latent terms, and then there is no reparameterisation */
     const zi_prior *prior;
-    zi_reparameterisation transport;
+    zi_reparameterisation reparameterisation;
     zi_folding folding;
     int64_t effect_count;
     bool weighted; /* some row has a weight other than 1 */
@@ -28,25 +29,25 @@ enum {
 
 /* Finds the mode, by Laplace's method if there are latent terms. `most_updates` is as for
  * zi_reparameterisation_init. */
-zic_status zi_nuts_target_init(zi_nuts_target *joint, zi_pool *pool, const zi_blocked_rows *model,
+zic_status zi_nuts_target_init(zi_nuts_target *target, zi_pool *pool, const zi_blocked_rows *model,
                                const zi_latent *latent, const zi_prior *prior, int64_t most_updates,
                                zi_team *team, zic_error **error);
 
 /* One thread's. */
 typedef struct {
-    const zi_nuts_target *joint;
+    const zi_nuts_target *target;
     double *x, *u;     /* the prior's coordinates and the effects, at the last point */
     zic_status status; /* the first failure of a term, which also rejects its point */
     /* The rest is private. */
     zi_block_work *block;
     zi_count_table table;
     zi_precisions precisions;
-    zi_reparameterisation_work transport;
+    zi_reparameterisation_work reparameterisation;
     double *folded, *u_gradient;
 } zi_nuts_target_work;
 
 zic_status zi_nuts_target_work_init(zi_nuts_target_work *work, zi_pool *pool,
-                                    const zi_nuts_target *joint, zic_error **error);
+                                    const zi_nuts_target *target, zic_error **error);
 
 zi_density zi_nuts_target_density(zi_nuts_target_work *work);
 

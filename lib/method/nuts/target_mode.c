@@ -59,7 +59,7 @@ static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *s
     ZI_CHECK(zi_folding_init(&self->folding, pool, self->latent, error));
     ZI_CHECK(zi_marginal_start(self->latent, team, search->x, error));
     ZI_TRY(zi_laplace_init(&laplace, self->latent, team, error));
-    /* The transport needs Q + H to be positive for every Q. */
+    /* The reparameterisation needs Q + H to be positive for every Q. */
     laplace.clip_negative_curvature = true;
     zi_penalised posterior = zi_prior_penalise(self->prior, zi_laplace_objective(&laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
@@ -67,8 +67,8 @@ static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *s
     zi_derivatives at_mode = {0};
     ZI_TRY(zi_laplace_evaluate(&laplace, search->x, ZI_WANT_VALUE, &at_mode, error));
     ZI_TRY(require_finite(at_mode.value, error));
-    ZI_TRY(zi_reparameterisation_init(&self->transport, pool, &laplace, search->x, most_updates,
-                                      error));
+    ZI_TRY(zi_reparameterisation_init(&self->reparameterisation, pool, &laplace, search->x,
+                                      most_updates, error));
 out:
     zi_laplace_free(&laplace);
     return status;
@@ -83,7 +83,7 @@ static bool has_weights(const zi_blocked_rows *model)
     return false;
 }
 
-zic_status zi_nuts_target_init(zi_nuts_target *joint, zi_pool *pool, const zi_blocked_rows *model,
+zic_status zi_nuts_target_init(zi_nuts_target *target, zi_pool *pool, const zi_blocked_rows *model,
                                const zi_latent *latent, const zi_prior *prior, int64_t most_updates,
                                zi_team *team, zic_error **error)
 {
@@ -91,21 +91,21 @@ zic_status zi_nuts_target_init(zi_nuts_target *joint, zi_pool *pool, const zi_bl
     zi_pool scratch = {0};
     zi_search search;
     int64_t n = prior->size;
-    *joint = (zi_nuts_target){.model = model,
-                              .latent = latent,
-                              .prior = prior,
-                              .effect_count = latent ? latent->terms->size : 0,
-                              .weighted = has_weights(model),
-                              .mode = ZI_NEW(pool, double, n),
-                              .root = ZI_NEW(pool, double, n *n)};
+    *target = (zi_nuts_target){.model = model,
+                               .latent = latent,
+                               .prior = prior,
+                               .effect_count = latent ? latent->terms->size : 0,
+                               .weighted = has_weights(model),
+                               .mode = ZI_NEW(pool, double, n),
+                               .root = ZI_NEW(pool, double, n *n)};
     zi_search_init(&search, &scratch, n, NULL);
     double *work = ZI_NEW(&scratch, double, n *n);
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
-    ZI_TRY(latent ? climb_latent(joint, pool, &search, most_updates, team, error)
-                  : climb_fixed(joint, &search, team, error));
-    zi_copy(joint->mode, search.x, n);
-    invert_information(joint, search.at.information.values, work);
+    ZI_TRY(latent ? climb_latent(target, pool, &search, most_updates, team, error)
+                  : climb_fixed(target, &search, team, error));
+    zi_copy(target->mode, search.x, n);
+    invert_information(target, search.at.information.values, work);
 out:
     zi_pool_free(&scratch);
     return status;

@@ -1,6 +1,12 @@
 #include "method/nuts/transition.h"
 
+#include "density/special.h"
+
 #include <math.h>
+
+enum {
+    MOST_DOUBLINGS = 50 /* of a first step size, or halvings: more than a double has digits */
+};
 
 /* An error in the energy beyond which the integrator has left the level set. */
 static const double divergent_error = 1000;
@@ -89,7 +95,7 @@ static void start_trajectory(zi_nuts *self)
 void zi_nuts_find_step_size(zi_nuts *nuts)
 {
     bool grow = false;
-    for (int round = 0; round < 50; round++) {
+    for (int round = 0; round < MOST_DOUBLINGS; round++) {
         start_trajectory(nuts);
         leapfrog(nuts, &nuts->ends[0], nuts->step_size);
         bool accepted = nuts->ends[0].energy - nuts->start_energy < M_LN2;
@@ -99,11 +105,6 @@ void zi_nuts_find_step_size(zi_nuts *nuts)
         nuts->step_size *= grow ? 2 : 0.5;
     }
     nuts->step_size *= grow ? 0.5 : 1;
-}
-
-static double log_add(double a, double b)
-{
-    return fmax(a, b) + log1p(exp(-fabs(a - b)));
 }
 
 /* One step. Replacing the candidate in proportion to weight samples the new half multinomially. */
@@ -116,7 +117,7 @@ static bool take_step(zi_nuts *self, zi_phase_point *end, double step, subtree *
     self->made.divergent = log_weight < -divergent_error;
     if (self->made.divergent || zi_team_poll(self->team, NULL) != ZIC_OK)
         return false;
-    self->log_weight = log_add(self->log_weight, log_weight);
+    self->log_weight = zi_log_add(self->log_weight, log_weight);
     if (zi_random_uniform(&self->random) < exp(log_weight - self->log_weight))
         copy_position(self, &self->candidate, end);
     zi_copy(leaf->first, end->p, self->metric->padded);
@@ -140,7 +141,7 @@ static void swap(double **a, double **b)
 }
 
 /* Appends `later` to `run`, each of 2^depth steps. False at a U-turn of the whole, or across the
- * joint, which the whole can hide when it has gone full circle. */
+ * seam, which the whole can hide when it has gone full circle. */
 static bool join(const zi_nuts *self, subtree *run, subtree *later, int depth)
 {
     if (depth > 0 && !(extends(self, run->sum, run->first, later->first) &&
@@ -187,7 +188,7 @@ zi_transition zi_nuts_transition(zi_nuts *nuts)
         /* Favouring the new half moves the chain further, and keeps the density invariant. */
         if (zi_random_uniform(&nuts->random) < exp(nuts->log_weight - log_weight))
             copy_position(nuts, &nuts->current, &nuts->candidate);
-        log_weight = log_add(log_weight, nuts->log_weight);
+        log_weight = zi_log_add(log_weight, nuts->log_weight);
         if (!join(nuts, whole, whole + 1, nuts->made.depth++))
             break;
     }

@@ -1,3 +1,3 @@
 sources += files(
-  'bayesian.c',
+  'covariance.c',
 )
