@@ -39,13 +39,20 @@ zicount_command = executable(
     'cli/report.c',
     'cli/saved.c',
     'cli/simulate.c',
+    'cli/statistical.c',
     'cli/step.c',
     'cli/support.c',
     'cli/tests.c',
     'cli/uncertainty.c',
   ),
   link_with: plots,
-  dependencies: [zicount_dep, jansson, maths],
+  dependencies: [
+    zicount_dep,
+    jansson,
+    zlib,
+    cc.find_library('readstat', has_headers: 'readstat.h'),
+    maths,
+  ],
   install: true,
 )
 

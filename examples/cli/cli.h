@@ -86,6 +86,7 @@ const cli_group *cli_active_group(int index);
 /* support.c */
 __attribute__((noreturn, format(printf, 1, 2))) void cli_fail(const char *format, ...);
 void *cli_allocate(int64_t count, size_t size); /* zeroed */
+void *cli_resize(void *array, int64_t count, size_t size);
 double cli_seconds(void);
 int cli_text_width(const char *text); /* in characters */
 json_t *cli_json_number(double x);    /* null unless finite */
@@ -119,6 +120,11 @@ bool cli_is_standard_input(const char *path); /* which may be so once */
 /* The options that follow the advice in one of the library's messages about a file, or "". */
 const char *cli_input_hint(const char *message);
 zic_table *cli_read_table(const char *path);
+zic_table *cli_parse_table(const char *bytes, int64_t size);
+/* A graph, knots or a mesh, which share the data's encoding but not their layout. */
+zic_table *cli_read_side_table(const char *path);
+/* statistical.c: NULL unless the path ends as those of Stata, SPSS and SAS do. */
+zic_table *cli_read_data_set(const char *path);
 zic_design *cli_build_design(const zic_table *table, const char *formula);
 
 /* outputs.c: a stream whose bytes replace a file when it is committed, and not before. */

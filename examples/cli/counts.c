@@ -3,7 +3,12 @@
 #include "csv.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 typedef struct {
     int32_t sample, response;
@@ -21,15 +26,12 @@ static void add_entry(entry_list *list, int64_t sample, int64_t response, double
         return;
     if (list->count == list->room) {
         list->room = 2 * list->room + 4096;
-        entry *grown = realloc(list->entries, (size_t)list->room * sizeof *grown);
-        if (grown == NULL)
-            cli_fail("out of memory");
-        list->entries = grown;
+        list->entries = cli_resize(list->entries, list->room, sizeof *list->entries);
     }
     list->entries[list->count++] = (entry){(int32_t)sample, (int32_t)response, value};
 }
 
-static void compress(entry_list *list, cli_counts *counts)
+static void sort_by_response(entry_list *list, cli_counts *counts)
 {
     counts->starts = cli_allocate(counts->responses + 2, sizeof *counts->starts);
     counts->indices = cli_allocate(list->count, sizeof *counts->indices);
@@ -62,12 +64,55 @@ static bool samples_are_rows(bool rows_fit, bool columns_fit, const char *path, 
     return in_rows;
 }
 
+typedef struct {
+    const char *path;
+    gzFile file;
+} packed_file;
+
+static ssize_t read_packed(void *cookie, char *buffer, size_t size)
+{
+    const packed_file *self = cookie;
+    int got = gzread(self->file, buffer, size < INT_MAX ? (unsigned)size : INT_MAX), code;
+    const char *cause = gzerror(self->file, &code);
+    /* zlib's message starts with a name of its own for the file. */
+    if (code != Z_OK)
+        cli_fail("cannot read %s%s", self->path, cause + strcspn(cause, ">") + (*cause == '<'));
+    return got;
+}
+
+static int close_packed(void *cookie)
+{
+    gzclose(((packed_file *)cookie)->file);
+    free(cookie);
+    return 0;
+}
+
+/* A stream of a file's text, which gzip may have compressed. */
 static FILE *open_text(const char *path)
 {
-    FILE *file = fopen(cli_is_standard_input(path) ? "/dev/stdin" : path, "r");
-    if (file == NULL)
+    int descriptor = cli_is_standard_input(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    if (descriptor < 0)
         cli_fail("cannot open %s: %s", path, strerror(errno));
+    packed_file *self = cli_allocate(1, sizeof *self);
+    *self = (packed_file){path, gzdopen(descriptor, "rb")};
+    FILE *file =
+        fopencookie(self, "r", (cookie_io_functions_t){read_packed, .close = close_packed});
+    if (file == NULL || self->file == NULL)
+        cli_fail("out of memory");
     return file;
+}
+
+static zic_table *read_rest(FILE *file)
+{
+    char *bytes = NULL;
+    int64_t size = 0;
+    for (int64_t room = BUFSIZ; !feof(file); room *= 2) {
+        bytes = cli_resize(bytes, room, 1);
+        size += (int64_t)fread(bytes + size, 1, (size_t)(room - size), file);
+    }
+    zic_table *table = cli_parse_table(bytes ? bytes : "", size);
+    free(bytes);
+    return table;
 }
 
 typedef struct {
@@ -99,45 +144,63 @@ static bool read_triple(line_reader *reader, double triple[3])
     return true;
 }
 
-static void read_matrix_market(const char *path, cli_counts *counts, entry_list *list)
+/* The columns of a matrix whose names are known, and the sample that each is, or -1. */
+typedef struct {
+    int64_t count, *samples;
+} column_map;
+
+static void read_matrix_market(const char *path, FILE *file, column_map map, cli_counts *counts,
+                               entry_list *list)
 {
-    line_reader reader = {path, open_text(path), .number = 1};
+    line_reader reader = {path, file, .number = 1};
     double size[3], triple[3];
     if (getline(&reader.line, &reader.room, reader.file) < 0 ||
         !strcasestr(reader.line, "%%MatrixMarket matrix coordinate") ||
         !strcasestr(reader.line, "general") || !read_triple(&reader, size))
         cli_fail("%s is not a general Matrix Market matrix in coordinate form", path);
     double samples = (double)counts->samples;
-    int side = !samples_are_rows(size[0] == samples, size[1] == samples, path, counts->samples);
+    if (map.count > 0 && size[1] != (double)map.count)
+        cli_fail("%s has %.0f columns, but %lld barcodes", path, size[1], (long long)map.count);
+    int side = map.count > 0 ||
+               !samples_are_rows(size[0] == samples, size[1] == samples, path, counts->samples);
     counts->responses = (int64_t)size[!side];
     int64_t seen = 0;
     for (; read_triple(&reader, triple); seen++) {
         if (triple[0] > size[0] || triple[1] > size[1])
             cli_fail("%s, line %lld: the entry is outside the matrix", path, reader.number);
-        add_entry(list, (int64_t)triple[side] - 1, (int64_t)triple[!side] - 1, triple[2]);
+        int64_t sample = (int64_t)triple[side] - 1;
+        sample = map.count > 0 ? map.samples[sample] : sample;
+        if (sample >= 0)
+            add_entry(list, sample, (int64_t)triple[!side] - 1, triple[2]);
     }
     if ((double)seen != size[2])
         cli_fail("%s announces %.0f entries, but has %lld", path, size[2], (long long)seen);
     free(reader.line);
-    fclose(reader.file);
 }
 
-/* Each line names a response by what comes before its first tab, as in 10x's features.tsv. */
-static void read_names(const char *path, cli_counts *counts)
+/* The name on each line, which ends at a tab as in 10x's features.tsv. */
+static char **read_names(const char *path, int64_t *count)
 {
     FILE *file = open_text(path);
-    counts->names = cli_allocate(counts->responses + 1, sizeof *counts->names);
-    int64_t seen = 0;
-    for (size_t room = 0;
-         seen <= counts->responses && getline(&counts->names[seen], &room, file) >= 0; room = 0) {
-        char *name = counts->names[seen++];
-        name[strcspn(name, "\t\r\n")] = 0;
+    char **names = NULL, *line = NULL;
+    *count = 0;
+    for (size_t room = 0; getline(&line, &room, file) >= 0; line = NULL, room = 0) {
+        line[strcspn(line, "\t\r\n")] = 0;
+        names = cli_resize((void *)names, *count + 1, sizeof *names);
+        names[(*count)++] = line;
     }
-    if (seen != counts->responses)
+    free(line);
+    fclose(file);
+    return names;
+}
+
+static void name_responses(const char *path, cli_counts *counts)
+{
+    int64_t count;
+    counts->names = read_names(path, &count);
+    if (count != counts->responses)
         cli_fail("%s must have one line for each of the %lld responses", path,
                  (long long)counts->responses);
-    free(counts->names[seen]);
-    fclose(file);
 }
 
 /* Whether a column can name the samples: it is the first or is text, and no value repeats. */
@@ -220,10 +283,9 @@ static bool has_row_labels(const zic_table *table, const zic_table *samples)
            strcmp(name, zic_table_column_name(samples, 0)) == 0;
 }
 
-static void read_delimited(const char *path, const zic_table *samples, cli_counts *counts,
-                           entry_list *list)
+static void read_delimited(const char *path, const zic_table *table, const zic_table *samples,
+                           cli_counts *counts, entry_list *list)
 {
-    zic_table *table = cli_read_table(path);
     int64_t rows = zic_table_row_count(table), columns = zic_table_column_count(table);
     int64_t n = counts->samples, *places = cli_allocate(n, sizeof *places);
     bool labelled = has_row_labels(table, samples), in_rows = false;
@@ -253,21 +315,99 @@ static void read_delimited(const char *path, const zic_table *samples, cli_count
         counts->names[j] =
             in_rows ? strdup(zic_table_column_name(table, j + labelled)) : cli_cell(table, 0, j);
     free(places);
-    zic_table_free(table);
+}
+
+/* The path of a file in a folder, with or without .gz, for the caller to free; or NULL. */
+static char *find_in(const char *folder, const char *name)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/%s.gz", folder, name) < 0)
+        cli_fail("out of memory");
+    if (access(path, F_OK) != 0)
+        path[strlen(path) - strlen(".gz")] = 0;
+    if (access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* The samples may be some of the barcodes, in any order. If none is one, they are all, in order. */
+static column_map match_barcodes(const char *path, const zic_table *samples)
+{
+    column_map map;
+    char **barcodes = read_names(path, &map.count);
+    json_t *labels = json_object();
+    int64_t rows = zic_table_row_count(samples), *places = cli_allocate(rows, sizeof *places);
+    map.samples = cli_allocate(map.count, sizeof *map.samples);
+    for (int64_t k = 0; k < map.count; k++) {
+        json_object_set_new(labels, barcodes[k], json_integer(k));
+        map.samples[k] = -1;
+        free(barcodes[k]);
+    }
+    int64_t missing = -1;
+    for (int64_t j = 0; missing < 0 && j < zic_table_column_count(samples); j++)
+        if (identifies(samples, j) && (missing = find_samples(samples, j, labels, places)) >= 0 &&
+            missing < rows)
+            cli_fail("the sample \"%s\" is not in %s", cli_cell(samples, j, missing), path);
+    if (missing < 0 && rows != map.count)
+        cli_fail("no column of the %lld samples holds the %lld barcodes of %s", (long long)rows,
+                 (long long)map.count, path);
+    for (int64_t i = 0; i < rows; i++)
+        map.samples[missing < 0 ? i : places[i]] = i;
+    json_decref(labels);
+    free(places);
+    free((void *)barcodes);
+    return map;
+}
+
+/* A folder as 10x Genomics's Cell Ranger writes it. */
+static void read_folder(const char *folder, const zic_table *samples, cli_counts *counts,
+                        entry_list *list)
+{
+    char *matrix = find_in(folder, "matrix.mtx"), *barcodes = find_in(folder, "barcodes.tsv");
+    char *features = find_in(folder, "features.tsv");
+    features = features ? features : find_in(folder, "genes.tsv");
+    if (matrix == NULL)
+        cli_fail("%s is a folder, but has no matrix.mtx or matrix.mtx.gz", folder);
+    column_map map = barcodes ? match_barcodes(barcodes, samples) : (column_map){0};
+    FILE *file = open_text(matrix);
+    read_matrix_market(matrix, file, map, counts, list);
+    fclose(file);
+    if (features && !cli_has("names"))
+        name_responses(features, counts);
+    free(map.samples);
+    free(features);
+    free(barcodes);
+    free(matrix);
+}
+
+static void read_file(const char *path, const zic_table *samples, cli_counts *counts,
+                      entry_list *list)
+{
+    FILE *file = open_text(path);
+    if (ungetc(getc(file), file) == '%') {
+        read_matrix_market(path, file, (column_map){0}, counts, list);
+    } else {
+        zic_table *table = cli_read_data_set(path);
+        table = table ? table : read_rest(file);
+        read_delimited(path, table, samples, counts, list);
+        zic_table_free(table);
+    }
+    fclose(file);
 }
 
 cli_counts cli_read_counts(const char *path, const zic_table *samples)
 {
     cli_counts counts = {.samples = zic_table_row_count(samples)};
     entry_list list = {0};
-    const char *extension = strrchr(path, '.');
-    if (extension && strcmp(extension, ".mtx") == 0)
-        read_matrix_market(path, &counts, &list);
+    struct stat found;
+    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode))
+        read_folder(path, samples, &counts, &list);
     else
-        read_delimited(path, samples, &counts, &list);
+        read_file(path, samples, &counts, &list);
     if (cli_has("names"))
-        read_names(cli_text("names"), &counts);
-    compress(&list, &counts);
+        name_responses(cli_text("names"), &counts);
+    sort_by_response(&list, &counts);
     return counts;
 }
 

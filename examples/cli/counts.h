@@ -11,6 +11,7 @@ typedef struct {
     char **names; /* of the responses; NULL if they have none */
 } cli_counts;
 
-/* Reads delimited text, or Matrix Market if the path ends in .mtx. */
+/* Reads delimited text or Matrix Market, either of which gzip may have compressed, or a folder
+ * from 10x Genomics. */
 cli_counts cli_read_counts(const char *path, const zic_table *samples);
 void cli_free_counts(cli_counts *counts);

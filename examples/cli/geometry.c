@@ -1,23 +1,9 @@
 /* The options of time, area and point terms, and of INLA. */
 #include "cli.h"
 
-#include <math.h>
-
-static const double *numbers_of(const zic_table *table, const char *path, int64_t column,
-                                int64_t needed)
-{
-    const double *values = NULL;
-    if (zic_table_column_count(table) < needed)
-        cli_fail("%s needs %lld columns", path, (long long)needed);
-    CHECK(zic_table_numbers(table, column, &values, &error));
-    return values;
-}
-
 static zic_table *read_option(const char *option)
 {
-    zic_table *table = NULL;
-    CHECK(zic_table_read_csv(cli_text(option), NULL, &table, &error));
-    return table;
+    return cli_read_side_table(cli_text(option));
 }
 
 static void set_graph(zic_design *design)
@@ -35,27 +21,7 @@ static void set_mesh(zic_design *design)
     if (!cli_has("vertices") || !cli_has("triangles"))
         cli_fail("a mesh needs both --vertices and --triangles");
     zic_table *vertices = read_option("vertices"), *triangles = read_option("triangles");
-    int64_t vertex_count = zic_table_row_count(vertices), count = zic_table_row_count(triangles);
-    int32_t *corners = cli_allocate(3 * count, sizeof *corners);
-    for (int64_t k = 0; k < 3; k++) {
-        const double *column = numbers_of(triangles, cli_text("triangles"), k, 3);
-        for (int64_t t = 0; t < count; t++) {
-            if (!(column[t] >= 1 && column[t] <= (double)vertex_count &&
-                  column[t] == floor(column[t])))
-                cli_fail("row %lld of %s has the corner %g, but the vertices are numbered from 1 "
-                         "to %lld",
-                         (long long)t + 1, cli_text("triangles"), column[t],
-                         (long long)vertex_count);
-            corners[3 * t + k] = (int32_t)column[t] - 1;
-        }
-    }
-    zic_mesh *mesh = NULL;
-    CHECK(zic_mesh_new(vertex_count, numbers_of(vertices, cli_text("vertices"), 0, 2),
-                       numbers_of(vertices, cli_text("vertices"), 1, 2), count, corners, &mesh,
-                       &error));
-    CHECK(zic_design_set_mesh(design, mesh, &error));
-    zic_mesh_free(mesh);
-    free(corners);
+    CHECK(zic_design_set_mesh_from_tables(design, vertices, triangles, &error));
     zic_table_free(triangles);
     zic_table_free(vertices);
 }
@@ -70,8 +36,7 @@ static void set_knots(zic_design *design)
         return;
     }
     zic_table *knots = read_option("knots");
-    CHECK(zic_design_set_knots(design, zic_table_row_count(knots), numbers_of(knots, text, 0, 2),
-                               numbers_of(knots, text, 1, 2), &error));
+    CHECK(zic_design_set_knots_from_table(design, knots, &error));
     zic_table_free(knots);
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool has_read_data_set;
+
 static int32_t character(const char *option)
 {
     static const char *const names[][2] = {{"tab", "\t"},  {"\\t", "\t"},      {"space", " "},
@@ -28,12 +30,18 @@ bool cli_is_standard_input(const char *path)
     return true;
 }
 
-zic_table *cli_read_table(const char *path)
+static zic_csv_options *options_for_any_file(void)
 {
     zic_csv_options *options = NULL;
     CHECK(zic_csv_options_new(&options, &error));
     if (cli_has("encoding"))
         CHECK(zic_csv_options_set_encoding(options, cli_text("encoding"), &error));
+    return options;
+}
+
+static zic_csv_options *options_for_data(void)
+{
+    zic_csv_options *options = options_for_any_file();
     CHECK(zic_csv_options_set_delimiter(options, character("delimiter"), &error));
     CHECK(zic_csv_options_set_decimal(options, character("decimal"), &error));
     CHECK(zic_csv_options_set_skip(options, cli_integer("skip", -1, 0, INT64_MAX), &error));
@@ -45,12 +53,47 @@ zic_table *cli_read_table(const char *path)
         CHECK(zic_csv_options_add_missing(options, cli_repeated("missing", k), &error));
     for (int k = 0; cli_repeated("text", k); k++)
         CHECK(zic_csv_options_add_text_column(options, cli_repeated("text", k), &error));
-    zic_table *table = NULL;
-    if (cli_is_standard_input(path))
-        CHECK(zic_table_read_csv_descriptor(STDIN_FILENO, options, &table, &error));
-    else
-        CHECK(zic_table_read_csv(path, options, &table, &error));
+    return options;
+}
+
+/* Frees the options. */
+static zic_status read_table(const char *path, zic_csv_options *options, zic_table **table,
+                             zic_error **error)
+{
+    *table = cli_read_data_set(path);
+    has_read_data_set |= *table != NULL;
+    zic_status status = *table ? ZIC_OK
+                        : cli_is_standard_input(path)
+                            ? zic_table_read_csv_descriptor(STDIN_FILENO, options, table, error)
+                            : zic_table_read_csv(path, options, table, error);
     zic_csv_options_free(options);
+    return status;
+}
+
+zic_table *cli_read_table(const char *path)
+{
+    zic_table *table = NULL;
+    CHECK(read_table(path, options_for_data(), &table, &error));
+    return table;
+}
+
+zic_table *cli_parse_table(const char *bytes, int64_t size)
+{
+    zic_table *table = NULL;
+    zic_csv_options *options = options_for_data();
+    CHECK(zic_table_parse_csv(bytes, size, options, &table, &error));
+    zic_csv_options_free(options);
+    return table;
+}
+
+zic_table *cli_read_side_table(const char *path)
+{
+    zic_table *table = NULL;
+    zic_error *fault = NULL;
+    zic_csv_options *options = options_for_any_file();
+    CHECK(zic_csv_options_set_keep_totals(options, true, &error));
+    if (read_table(path, options, &table, &fault) != ZIC_OK)
+        cli_fail("%s: %s", path, zic_error_message(fault));
     return table;
 }
 
@@ -63,6 +106,8 @@ const char *cli_input_hint(const char *message)
                                            {"ask to keep totals", " (--keep-totals)"},
                                            {"declare it missing", " (see --missing and --text)"},
                                            {"read the column as text", " (--text)"}};
+    if (has_read_data_set && strstr(message, " a number"))
+        return " (a variable's labelled values are text; see --missing and --numeric)";
     for (size_t k = 0; k < sizeof hints / sizeof *hints; k++)
         if (strstr(message, hints[k][0]))
             return hints[k][1];
@@ -73,7 +118,7 @@ const cli_group input_group = {
     "Reading the data",
     (const cli_option[]){
         {"encoding", "NAME",
-         "the file's encoding, such as windows-1252 or UTF-16 (default: UTF-8)"},
+         "the files' encoding, such as windows-1252 or UTF-16 (default: UTF-8)"},
         {"delimiter", "CHARACTER", "what separates cells; also tab or space (default: detected)"},
         {"decimal", "MARK", "the decimal mark, point or comma (default: detected)"},
         {"skip", "N", "the number of lines above the header (default: detected)"},
@@ -81,6 +126,8 @@ const cli_group input_group = {
         {"keep-totals", NULL, "read a row that sums the others as an observation"},
         {"missing", "TEXT", "one more spelling of a missing value; may be repeated"},
         {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
+        {"numeric", "COLUMN",
+         "read the numbers of a Stata or SPSS variable, and not their labels; may be repeated"},
         {NULL}}};
 
 /* The column's name and the level may hold equals signs too. */

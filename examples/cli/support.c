@@ -29,6 +29,14 @@ void *cli_allocate(int64_t count, size_t size)
     return memory;
 }
 
+void *cli_resize(void *array, int64_t count, size_t size)
+{
+    void *resized = reallocarray(array, (size_t)count, size);
+    if (resized == NULL)
+        cli_fail("out of memory");
+    return resized;
+}
+
 double cli_seconds(void)
 {
     struct timespec now;
