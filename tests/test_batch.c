@@ -43,7 +43,7 @@ static zic_responses *dense(void)
 static zic_batch *fit_all(const zic_design *design, zic_responses *responses, int32_t method,
                           int32_t threads)
 {
-    zic_spec *spec = spec_of(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED);
+    zic_spec *spec = textbook_spec(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED);
     zic_batch *batch = NULL;
     assert_ok(zic_spec_set_threads(spec, threads, &error));
     assert_ok(zic_batch_new(spec, design, responses, "x2", ZIC_PART_COUNT, method, &batch, &error));
@@ -60,7 +60,7 @@ static estimates fit_alone(int response, bool reduced)
         zi_copy(x[k], cells.x + (k + (k > 0)) * ROWS, ROWS);
     if (reduced)
         assert_ok(zic_design_set_matrix(design, ZIC_PART_COUNT, x[0], 3, 1, ROWS, NULL, &error));
-    zic_spec *spec = spec_of(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED);
+    zic_spec *spec = textbook_spec(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED);
     return estimate_with(spec, design);
 }
 

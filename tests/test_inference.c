@@ -106,7 +106,7 @@ static void a_continuous_covariate_separates_the_zeros(void **state)
         for (int64_t i = 0; i < data.rows; i++)
             data.y[i] = data.x[data.rows + i] > 0.3 ? 0 : data.y[i] + 1;
         int32_t zeros = seed % 2 ? ZIC_ZEROS_HURDLE : ZIC_ZEROS_INFLATED;
-        zic_spec *spec = spec_of(ZIC_FAMILY_POISSON, zeros),
+        zic_spec *spec = textbook_spec(ZIC_FAMILY_POISSON, zeros),
                  *penalised = spec_of(ZIC_FAMILY_POISSON, zeros);
         assert_ok(zic_spec_set_link(spec, (int32_t)(seed % 5), &error));
         assert_ok(zic_spec_set_penalty(penalised, 1, &error));
@@ -176,8 +176,8 @@ static void awkward_samples_end_in_a_maximum(void **state)
         double loglik[2][3];
         for (int32_t family = ZIC_FAMILY_POISSON; family <= ZIC_FAMILY_NB; family++)
             for (int32_t zeros = ZIC_ZEROS_NONE; zeros <= ZIC_ZEROS_HURDLE; zeros++) {
-                estimates fit =
-                    estimate(family, zeros, sample_design(&data, 3, 1 + (int64_t)(seed % 3), 1));
+                estimates fit = estimate_with(textbook_spec(family, zeros),
+                                              sample_design(&data, 3, 1 + (int64_t)(seed % 3), 1));
                 assert_int_not_equal(fit.outcome, ZIC_OUTCOME_NOT_CONVERGED);
                 loglik[family][zeros] = fit.loglik;
                 if (zeros == ZIC_ZEROS_INFLATED)

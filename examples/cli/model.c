@@ -95,7 +95,8 @@ static void set_method(zic_spec *spec)
     CHECK(zic_spec_set_link(spec, cli_choice("link", ZIC_CHOICE_LINK, ZIC_LINK_LOGIT), &error));
     CHECK(zic_spec_set_method(spec, cli_choice("method", ZIC_CHOICE_METHOD, ZIC_METHOD_AUTO),
                               &error));
-    CHECK(zic_spec_set_penalty(spec, cli_number("penalty", 0), &error));
+    if (cli_has("penalty"))
+        CHECK(zic_spec_set_penalty(spec, cli_number("penalty", 0), &error));
     CHECK(zic_spec_set_nodes(spec, (int32_t)cli_integer("nodes", 0, 1, INT32_MAX), &error));
     if (cli_has("restarts"))
         CHECK(
@@ -110,7 +111,9 @@ const cli_group method_group = {
         {"method", "NAME",
          "newton, em, quadrature, laplace, inla or nuts (default: the first of newton, quadrature "
          "and laplace that suits the formula)"},
-        {"penalty", "STRENGTH", "a ridge that keeps estimates finite under separation; 1 is weak"},
+        {"penalty", "STRENGTH",
+         "0 for plain maximum likelihood, or a ridge on all coefficients, where 1 is weak "
+         "(default: a penalty only on a zero part that the rows do not determine)"},
         {"restarts", "N", "further starting points for an inflated fit that looks weak"},
         {"nodes", "N",
          "quadrature nodes for each effect (default: until the likelihood is stable)"},

@@ -40,7 +40,6 @@ void zic_responses_free(zic_responses *responses);
 typedef struct zic_batch zic_batch;
 
 /* Fits each response as zic_fit_new would, in place of the design's own, on the spec's threads.
- * Beyond 1,000 rows, at most one further starting point is tried, unless the spec asks for more.
  *
  * Unless `term` is NULL, the term with that label (for a design on arrays, the column with that
  * name) is tested by a ZIC_TERMS `method`, in `part` or, for ZIC_PART_ANY, in all that have it

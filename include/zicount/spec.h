@@ -99,14 +99,18 @@ zic_status zic_spec_set_seed(zic_spec *spec, uint64_t seed, zic_error **error);
 zic_status zic_spec_set_progress(zic_spec *spec, zic_progress_callback callback, void *payload,
                                  zic_error **error);
 
-/* Adds a ridge penalty that keeps estimates finite under separation. At `strength` 1 it is a
- * normal density with standard deviation 2.5 on each slope, per standard deviation of its column,
- * and 10 on each centred intercept. The default, 0, is plain maximum likelihood. */
+/* Replaces the default estimator, which is maximum likelihood but for a penalty on an inflated
+ * model's zero part where the rows do not determine its slopes.
+ *
+ * A `strength` of 0 is plain maximum likelihood, with a search for the highest maximum. Any other
+ * adds a ridge that keeps all estimates finite under separation: at 1, a normal density with
+ * standard deviation 2.5 on each slope, per standard deviation of its column, and 10 on each
+ * centred intercept. */
 zic_status zic_spec_set_penalty(zic_spec *spec, double strength, zic_error **error);
 
 /* Sets the number of further starting points tried when an inflated fit looks weak; 0 tries none.
- * The default is up to 26 for 250 observations or fewer, falls to 2, and is 0 beyond 10,000, or
- * beyond 1,000 for a constant zero part. */
+ * The default estimator has at most 2. Once a penalty is set, even of 0, the usual number is up to
+ * 26 for 250 observations or fewer, falls to 2, and is 0 beyond 10,000. */
 zic_status zic_spec_set_restarts(zic_spec *spec, int32_t restarts, zic_error **error);
 
 /* Fixes the quadrature nodes for each effect; 0, the default, adds nodes until the likelihood is

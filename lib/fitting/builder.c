@@ -138,8 +138,9 @@ zic_status zi_fit_near_limit(const zic_fit *guide, const zic_spec *spec, const z
 
 double zi_fit_height(const zic_fit *fit)
 {
-    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? -INFINITY
-                                                     : fit->statistics[ZIC_STATISTIC_LOGLIK];
+    return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED
+               ? -INFINITY
+               : fit->statistics[ZIC_STATISTIC_LOGLIK] - fit->stabilising_penalty;
 }
 
 bool zi_fit_keep_higher(zic_fit **fit, zic_fit *rival)

@@ -17,7 +17,8 @@ zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_des
 zic_status zi_fit_near_limit(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
                              zi_team *team, zic_fit **fit, zic_error **error);
 
-/* The log-likelihood, or minus infinity if the fit did not converge. */
+/* The log-likelihood less the default estimator's penalty, or minus infinity if the fit did not
+ * converge. */
 double zi_fit_height(const zic_fit *fit);
 
 /* Frees the lower of two fits, and says whether the rival has replaced the other. */

@@ -99,6 +99,7 @@ zic_status zic_spec_set_penalty(zic_spec *spec, double strength, zic_error **err
     ZI_REQUIRE(strength >= 0 && isfinite(strength),
                "the penalty's `strength` is %g, but must be finite and not negative", strength);
     spec->penalty = strength;
+    spec->estimator = ZI_ESTIMATOR_STATED;
     return ZIC_OK;
 }
 

@@ -8,13 +8,21 @@
 #include <zicount/spec.h>
 
 enum {
-    ZI_USUAL_RESTARTS = -1,
-    ZI_FEWER_RESTARTS = -2 /* one, where any is usual */
+    ZI_USUAL_RESTARTS = -1
+};
+
+/* What a search maximises; see method/ml/estimator.h. The last two hold a refit to the choice that
+ * the default made for another fit, so that their likelihoods can be compared. */
+enum {
+    ZI_ESTIMATOR_AUTO,
+    ZI_ESTIMATOR_STATED, /* the likelihood less `penalty`, at its highest maximum */
+    ZI_ESTIMATOR_UNPENALISED,
+    ZI_ESTIMATOR_STABILISED
 };
 
 struct zic_spec {
     zi_response_distribution law;
-    int32_t method, threads, restarts, nodes;
+    int32_t method, estimator, threads, restarts, nodes;
     uint64_t seed;
     double penalty;
     zi_bayes_options bayes;

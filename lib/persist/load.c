@@ -71,6 +71,13 @@ static void read_model(zi_json_reader *reader, const json_t *document, zic_fit *
         fit->stop = read_choice(reader, document, "stop", ZIC_CHOICE_STOP);
     else if (fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         fit->stop = ZIC_STOP_UNRECORDED;
+    if (json_object_get(document, "default_estimator")) {
+        const json_t *choice =
+            zi_json_read_member(reader, document, "default_estimator", JSON_OBJECT);
+        spec->estimator = ZI_ESTIMATOR_AUTO;
+        fit->stabilised = json_is_true(json_object_get(choice, "stabilised"));
+        fit->stabilising_penalty = zi_json_read_number(reader, choice, "penalty");
+    }
 }
 
 static void read_rows(zi_json_reader *reader, const json_t *document, zic_fit *fit)

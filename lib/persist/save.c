@@ -156,6 +156,10 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
     zi_json_set(&json, "model", model_json(&fit->spec));
     zi_json_set(&json, "status", json_string(zic_choice_name(ZIC_CHOICE_OUTCOME, fit->outcome)));
     zi_json_set(&json, "stop", json_string(zic_choice_name(ZIC_CHOICE_STOP, fit->stop)));
+    if (fit->spec.estimator != ZI_ESTIMATOR_STATED)
+        zi_json_set(&json, "default_estimator",
+                    json_pack("{s:b, s:f}", "stabilised", fit->stabilised, "penalty",
+                              fit->stabilising_penalty));
     zi_json_set(&json, "rows", rows_json(fit));
     if (recipe)
         zi_json_set(&json, "recipe", recipe);

@@ -27,7 +27,8 @@ static void add_heading(const zic_fit *fit, zi_text *text)
     static const char *const outcomes[] = {"converged", "converged to a boundary; see the notes",
                                            "NOT CONVERGED; see the notes"};
     zi_response_distribution_describe(&fit->spec.law, text);
-    zi_text_add(text, " model, by %s%s\n", fit->spec.penalty > 0 ? "penalised " : "",
+    zi_text_add(text, " model, by %s%s\n",
+                fit->spec.penalty > 0 || fit->stabilised ? "penalised " : "",
                 methods[fit->spec.method]);
     if (fit->recipe)
         zi_text_add(text, "Formula: %s\n", zi_recipe_formula(fit->recipe));

@@ -29,6 +29,7 @@ void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *ba
     estimate->limits = analysis->limits;
     estimate->iterations = search->iterations;
     estimate->loglik = loglik;
+    estimate->penalty = loglik - search->at.value;
     estimate->covariance =
         zi_standardisation_map_covariance(basis, &analysis->covariance, estimate->pool);
     zi_copy(estimate->point, analysis->estimate, n);
@@ -49,6 +50,8 @@ zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const
     memcpy(fit->values, estimate->values, sizeof fit->values);
     fit->posterior = estimate->draws;
     fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)estimate->iterations;
+    fit->stabilised = estimate->stabilised;
+    fit->stabilising_penalty = estimate->stabilised ? estimate->penalty : 0;
     if (fit->kind == ZIC_FIT_MAXIMUM)
         zi_fit_set_loglik(fit, estimate->loglik, estimate->shrinkage);
     zi_fit_explain(fit, estimate->limits, totals);

@@ -17,6 +17,8 @@ typedef struct {
     /* For a maximum. */
     double loglik;    /* without any penalty */
     double shrinkage; /* the degrees of freedom that a penalty takes away */
+    double penalty;   /* what it takes from the log-likelihood */
+    bool stabilised;  /* as in zic_fit */
 
     /* For a posterior, as in zic_fit. */
     int64_t quantile_count;

@@ -141,6 +141,10 @@ void zi_fit_explain(zic_fit *fit, unsigned limits, const zi_totals *totals)
                         "Every count is 0, so there is nothing to estimate.");
         return;
     }
+    if (fit->stabilised)
+        zi_fit_add_note(fit, ZIC_NOTE_ESTIMATOR,
+                        "The rows do not determine the zero part, so its coefficients are shrunk "
+                        "by a penalty. A penalty of 0 gives plain maximum likelihood.");
     explain_limits(fit, limits, totals);
     for (int predictor = 0; predictor < ZI_DESIGN_PARTS; predictor++) {
         explain_flags(fit, predictor, ZIC_FLAG_SEPARATED);

@@ -37,6 +37,9 @@ struct zic_fit {
     bool has_offset[ZI_DESIGN_PARTS];
     uint64_t digest; /* of the rows, as in zi_blocked_rows */
     double statistics[ZI_STATISTICS];
+    /* Whether the default estimator penalised the zero part, and by how much at the estimates. */
+    bool stabilised;
+    double stabilising_penalty;
 
     /* Predictor k has the parameters from first[k] to first[k + 1]; hyperparameters come last. */
     int64_t size, first[ZI_PREDICTORS + 1];
@@ -62,6 +65,15 @@ struct zic_fit {
 static inline bool zi_fit_is_posterior(const zic_fit *fit)
 {
     return fit->kind == ZIC_FIT_SAMPLED_POSTERIOR || fit->kind == ZIC_FIT_APPROXIMATE_POSTERIOR;
+}
+
+/* The fit's spec, with the choice that the default estimator made held for other fits. */
+static inline zic_spec zi_fit_held_spec(const zic_fit *fit)
+{
+    zic_spec spec = fit->spec;
+    if (spec.estimator != ZI_ESTIMATOR_STATED)
+        spec.estimator = fit->stabilised ? ZI_ESTIMATOR_STABILISED : ZI_ESTIMATOR_UNPENALISED;
+    return spec;
 }
 
 /* A fit without parameters, whose statistics are NaN. `design` may be NULL. */

@@ -62,6 +62,13 @@ zic_spec *spec_of(int32_t family, int32_t zeros)
     return spec;
 }
 
+zic_spec *textbook_spec(int32_t family, int32_t zeros)
+{
+    zic_spec *spec = spec_of(family, zeros);
+    assert_ok(zic_spec_set_penalty(spec, 0, &error));
+    return spec;
+}
+
 estimates estimate_with(zic_spec *spec, zic_design *design)
 {
     zic_fit *fit = NULL;

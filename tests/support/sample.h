@@ -34,3 +34,6 @@ estimates estimate_with(zic_spec *spec, zic_design *design);
 estimates estimate(int32_t family, int32_t zeros, zic_design *design);
 
 zic_spec *spec_of(int32_t family, int32_t zeros);
+
+/* The same for plain maximum likelihood, at its highest maximum. */
+zic_spec *textbook_spec(int32_t family, int32_t zeros);

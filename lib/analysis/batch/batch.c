@@ -9,11 +9,6 @@
 
 #include <math.h>
 
-/* Beyond this many rows, a second further start adds a third to the cost and finds little. */
-enum {
-    MOST_RESTARTED_ROWS = 1000
-};
-
 typedef struct {
     const zic_spec *spec;
     const zic_design *design;
@@ -115,16 +110,16 @@ static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_
                               zic_fit **full, zic_fit **reduced, zic_error **error)
 {
     zic_design small = with_counts(self->reduced, design->response.data);
+    zic_spec held = zi_fit_held_spec(*full), once = held;
     if (design->latent_count > 0)
-        return zi_fit_on_team(self->spec, &small, team, reduced, error);
-    zic_spec once = *self->spec;
+        return zi_fit_on_team(&held, &small, team, reduced, error);
     once.restarts = 0;
     ZI_CHECK(zi_fit_near_limit(*full, &once, &small, team, reduced, error));
     if ((*full)->outcome == ZIC_OUTCOME_CONVERGED && (*reduced)->outcome == ZIC_OUTCOME_CONVERGED &&
-        (self->spec->restarts == 0 || self->spec->restarts == ZI_FEWER_RESTARTS))
+        (held.restarts == 0 || held.estimator != ZI_ESTIMATOR_STATED))
         return ZIC_OK;
     zic_fit *rival = NULL;
-    ZI_CHECK(zi_fit_on_team(self->spec, &small, team, &rival, error));
+    ZI_CHECK(zi_fit_on_team(&held, &small, team, &rival, error));
     if (!zi_fit_keep_higher(reduced, rival))
         return ZIC_OK;
     ZI_CHECK(zi_fit_near_limit(*reduced, &once, design, team, &rival, error));
@@ -216,10 +211,7 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
     zic_status status;
-    zic_spec own = *spec;
-    if (own.restarts == ZI_USUAL_RESTARTS && design->rows > MOST_RESTARTED_ROWS)
-        own.restarts = ZI_FEWER_RESTARTS;
-    batcher self = {.spec = &own, .design = design, .responses = responses};
+    batcher self = {.spec = spec, .design = design, .responses = responses};
     zi_team team;
     zi_spec_start_team(spec, &team);
     if (term)

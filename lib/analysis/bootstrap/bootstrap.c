@@ -146,7 +146,8 @@ static zic_status run(runner *self, const zic_design *design, const int32_t *cod
     ZI_CHECK(zi_clusters_init(&clusters, &self->rebuilt.model, design, codes, length,
                               &self->rebuilt.pass.pool, error));
     result->clusters = clusters.count;
-    /* Replicates follow the fit's own maximum. */
+    /* Replicates follow the fit's own estimator and maximum. */
+    self->spec.estimator = zi_fit_held_spec(result->fit).estimator;
     self->spec.restarts = 0;
     zi_team_set_stage(team, "bootstrapping");
     ZI_CHECK(result->kind == ZIC_RESAMPLE_CASES ? run_cases(self, design, clusters, team, error)

@@ -135,6 +135,9 @@ static void note_doubts(zic_comparison *self, const zic_fit *fit)
                        "prediction of new rows in the same groups, times or places.");
     if (!self->posterior && fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
         add_note(self, "With sampling weights, AIC and BIC are only a rough guide.");
+    if (fit->stabilised)
+        add_note(self, "The rows do not determine the zero part of some inflated model, so it is "
+                       "penalised. Its likelihood ratios include that penalty.");
     if (!self->posterior && fit->spec.penalty > 0)
         add_note(self, "A penalised fit stops short of the maximum, so its tests are approximate.");
 }

@@ -1,6 +1,7 @@
 /* Profiles of the marginal likelihood, by the fit's own approximation. */
 #include "analysis/profile/profile.h"
 #include "method/mixed/engine.h"
+#include "method/ml/estimator.h"
 #include "method/ml/rebuilt.h"
 #include "optimise/profile.h"
 
@@ -59,7 +60,8 @@ zic_status zi_latent_profile_end(const zic_fit *fit, const zic_design *design, i
     zi_problem problem = {&engine.model.kernel, basis, &engine.model.totals,
                           zi_laplace_objective(&engine.laplace), engine.model.rows};
     zi_penalty penalty;
-    zi_penalty_init(&penalty, &engine.pool, &problem, fit->spec.penalty);
+    zic_spec held = zi_fit_held_spec(fit);
+    zi_estimator_penalty(&penalty, &engine.pool, &problem, &held);
     ZI_TRY(ZI_POOL_STATUS(&engine.pool, error));
     zi_objective objective = zi_penalty_objective(&penalty);
     zi_profile profile = {&objective, x, &covariance, z, .rough = true};

@@ -2,8 +2,8 @@
 #include "analysis/profile/profile.h"
 
 #include "base/jobs.h"
-#include "likelihood/penalty.h"
 #include "linalg/dense.h"
+#include "method/ml/estimator.h"
 #include "method/ml/maximum.h"
 #include "method/ml/rebuilt.h"
 #include "optimise/profile.h"
@@ -53,7 +53,8 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     zi_penalty penalty;
     ZI_TRY(zi_pass_init(&pass, &rebuilt->model, team, error));
     zi_problem problem = zi_pass_problem(&pass);
-    zi_penalty_init(&penalty, &pass.pool, &problem, fit->spec.penalty);
+    zic_spec held = zi_fit_held_spec(fit);
+    zi_estimator_penalty(&penalty, &pass.pool, &problem, &held);
     double *a = ZI_NEW(&pass.pool, double, problem.objective.size);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_coefficient_row(&rebuilt->model.basis, index, a);
@@ -104,8 +105,8 @@ static zic_status find_cliff(profiler *self, zi_pass *pass, zic_error **error)
  * interval must then span the values near both. */
 static zic_status find_rival(profiler *self, zi_pass *pass, zic_error **error)
 {
-    zic_spec spec = self->fit->spec;
-    if (spec.law.zeros != ZIC_ZEROS_INFLATED || spec.penalty > 0)
+    zic_spec spec = zi_fit_held_spec(self->fit);
+    if (spec.law.zeros != ZIC_ZEROS_INFLATED || spec.penalty > 0 || self->fit->stabilised)
         return ZIC_OK;
     spec.restarts = 0;
     zi_maximum_init(&self->rival, &pass->pool, pass->model->basis.size, pass->model->pattern);

@@ -162,6 +162,10 @@ static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **erro
     zic_fit *fresh = NULL;
     ZI_CHECK(zi_fit_on_team(spec, result->design, &self->team, &fresh, error));
     result->fit = fresh;
+    if (spec->estimator != ZI_ESTIMATOR_STATED && fresh->outcome != ZIC_OUTCOME_NOT_CONVERGED) {
+        zic_fit_free(followed);
+        return ZIC_OK;
+    }
     zi_fit_keep_higher(&result->fit, followed);
     double gain = zi_fit_height(result->fit) - before;
     if (gain > 0.005 && isfinite(gain))

@@ -94,7 +94,8 @@ static zic_status score_sample(const void *context, const zic_design *sample, zi
     zi_rebuilt rebuilt = {0};
     zic_fit *refit = NULL;
     zi_score score;
-    ZI_TRY(zi_fit_near(test->null, &test->null->spec, sample, team, &refit, error));
+    zic_spec held = zi_fit_held_spec(test->null);
+    ZI_TRY(zi_fit_near(test->null, &held, sample, team, &refit, error));
     ZI_TRY(zi_rebuilt_init(&rebuilt, refit, sample, team, error));
     ZI_TRY(zi_score_statistic(&rebuilt, test->kind, false, &score, error));
     *sum = score.sum;
@@ -151,10 +152,14 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
     zi_rebuilt rebuilt = {0};
     zic_fit *null = NULL;
     zic_spec spec = self->fit->spec;
-    bool is_own = family == spec.law.family && zeros == spec.law.zeros && spec.penalty == 0;
+    bool is_own = family == spec.law.family && zeros == spec.law.zeros && spec.penalty == 0 &&
+                  !self->fit->stabilised;
     spec.law.family = family;
     spec.law.zeros = zeros;
+    /* A score test needs the other scores to be 0, as they are only without a penalty. */
     spec.penalty = 0;
+    spec.estimator =
+        spec.estimator == ZI_ESTIMATOR_STATED ? spec.estimator : ZI_ESTIMATOR_UNPENALISED;
     if (!is_own) {
         ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &null, error));
         ZI_TRY(zi_fit_require_maximum(null, "the null model of a score test", error));

@@ -4,7 +4,7 @@
 #include "analysis/tests/simulated_p.h"
 #include "analysis/tests/tests.h"
 #include "fitting/builder.h"
-#include "likelihood/problem.h"
+#include "method/ml/estimator.h"
 #include "optimise/newton.h"
 
 #include <math.h>
@@ -16,14 +16,39 @@ static const double negligible = 1e-6;
 /* A search behind a simulated ratio stops once a step promises less than this. */
 static const double rough_gain = 0.01;
 
+/* A smaller model that is higher by more than this shows that a search has gone wrong. */
+static const double search_error = 0.05;
+
+/* Added to the rows in the bounds on a ratio, which are otherwise too low for a handful. */
+static const double row_allowance = 20;
+
 typedef struct {
     const zic_fit *small, *large;
     zic_design small_rows, large_rows;
 } simulator;
 
+static double maximised(const zic_fit *fit)
+{
+    return fit->statistics[ZIC_STATISTIC_LOGLIK] - fit->stabilising_penalty;
+}
+
 static double ratio_of(double small, double large)
 {
     return 2 * (large - small) < negligible ? 0 : 2 * (large - small);
+}
+
+/* What the searches of a bootstrap maximise. The default estimator's choice is not made anew in
+ * each sample: slopes in an inflated zero part are always penalised, which also keeps a chance
+ * cliff from passing for inflation. */
+static zic_spec search_spec(const zic_fit *fit)
+{
+    zic_spec spec = fit->spec;
+    spec.restarts = 0;
+    if (spec.estimator != ZI_ESTIMATOR_STATED)
+        spec.estimator = fit->first[ZI_ZERO + 1] - fit->first[ZI_ZERO] > 1
+                             ? ZI_ESTIMATOR_STABILISED
+                             : ZI_ESTIMATOR_UNPENALISED;
+    return spec;
 }
 
 /* One rough climb of fixed effects, from the fit's estimates if `near`. */
@@ -38,14 +63,17 @@ static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample,
         zi_blocked_rows_init(&model, &fit->spec.law, sample, ZI_COLUMNS_STANDARDISED, team, error));
     ZI_TRY(zi_pass_init(&pass, &model, team, error));
     zi_search_init(&search, &pass.pool, model.basis.size, model.pattern);
-    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_problem problem = zi_pass_problem(&pass);
+    zic_spec spec = search_spec(fit);
+    zi_penalty penalty;
+    zi_estimator_penalty(&penalty, &pass.pool, &problem, &spec);
+    ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    zi_objective objective = zi_penalty_objective(&penalty);
     if (near)
         zi_standardisation_to_working(&model.basis, fit->estimate, search.x);
     else
         zi_problem_start(&problem, search.x);
-    ZI_TRY(zi_newton(&search, &problem.objective, (zi_newton_options){.rough_gain = rough_gain},
-                     error));
+    ZI_TRY(zi_newton(&search, &objective, (zi_newton_options){.rough_gain = rough_gain}, error));
     *loglik = search.converged ? search.at.value : NAN;
 out:
     zi_pass_free(&pass);
@@ -65,11 +93,10 @@ static zic_status search_loglik(const zic_fit *fit, bool is_null, const zic_desi
                        error));
     if (!isnan(*loglik))
         return ZIC_OK;
-    zic_spec spec = fit->spec;
-    spec.restarts = 0;
+    zic_spec spec = search_spec(fit);
     zic_fit *refit = NULL;
     ZI_CHECK(zi_fit_on_team(&spec, sample, team, &refit, error));
-    *loglik = refit->statistics[ZIC_STATISTIC_LOGLIK];
+    *loglik = maximised(refit);
     zic_fit_free(refit);
     return ZIC_OK;
 }
@@ -94,8 +121,8 @@ static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int
     zi_pool pool = {0};
     simulator self = {small.fit, large.fit};
     /* A ratio's tail falls as exp(-ratio / 2), and any one of the rows may carry it there. */
-    double margin =
-        2 * log((small.fit->statistics[ZIC_STATISTIC_NOBS] + 20) * ((double)replicates + 1));
+    double margin = 2 * log((small.fit->statistics[ZIC_STATISTIC_NOBS] + row_allowance) *
+                            ((double)replicates + 1));
     zi_null_simulation simulation = {
         small.fit, &self.small_rows, seed, replicates, search_ratio, &self, margin};
     zi_simulated_p found;
@@ -117,8 +144,9 @@ out:
 static bool is_beyond_reach(const zic_fit *large, double ratio, int64_t replicates)
 {
     const double *statistics = large->statistics;
-    return ratio / 2 > statistics[ZIC_STATISTIC_DF] * log(statistics[ZIC_STATISTIC_NOBS] + 20) +
-                           log((double)replicates + 1);
+    return ratio / 2 >
+           statistics[ZIC_STATISTIC_DF] * log(statistics[ZIC_STATISTIC_NOBS] + row_allowance) +
+               log((double)replicates + 1);
 }
 
 static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulated,
@@ -127,9 +155,8 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
     if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
         large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return "a fit did not converge";
-    if (small.fit->statistics[ZIC_STATISTIC_LOGLIK] >
-            large.fit->statistics[ZIC_STATISTIC_LOGLIK] + 0.05 &&
-        !simulated && large.fit->spec.penalty == 0)
+    if (maximised(small.fit) > maximised(large.fit) + search_error && !simulated &&
+        large.fit->spec.penalty == 0)
         return "the smaller model reached the higher likelihood, so the larger has a better "
                "maximum than its fit found";
     if (small.fit->latent && small.fit->spec.method != large.fit->spec.method)
@@ -140,12 +167,12 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
                                         : NULL;
 }
 
-zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
-                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+static zic_status test_alike(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                             int64_t replicates, zi_team *team, zi_ratio_test *test,
+                             zic_error **error)
 {
     bool simulated = nesting.unidentified || nesting.boundaries > 1;
-    *test = (zi_ratio_test){.statistic = ratio_of(small.fit->statistics[ZIC_STATISTIC_LOGLIK],
-                                                  large.fit->statistics[ZIC_STATISTIC_LOGLIK]),
+    *test = (zi_ratio_test){.statistic = ratio_of(maximised(small.fit), maximised(large.fit)),
                             .df = large.fit->statistics[ZIC_STATISTIC_DF] -
                                   small.fit->statistics[ZIC_STATISTIC_DF],
                             .p = NAN,
@@ -171,6 +198,25 @@ zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, u
     test->replicates = 0;
     return test->statistic > 0 ? bootstrap(small, large, seed, replicates, team, test, error)
                                : ZIC_OK;
+}
+
+/* A ratio is chi-square only between maxima of one objective, so two inflated fits are both
+ * stabilised if either is. */
+zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    zi_fitted *plain = small.fit->stabilised ? &large : &small;
+    zic_spec spec = plain->fit->spec;
+    zic_fit *refit = NULL;
+    if (small.fit->stabilised != large.fit->stabilised && spec.law.zeros == ZIC_ZEROS_INFLATED &&
+        spec.penalty == 0 && plain->design) {
+        spec.estimator = ZI_ESTIMATOR_STABILISED;
+        ZI_CHECK(zi_fit_on_team(&spec, plain->design, team, &refit, error));
+        plain->fit = refit;
+    }
+    zic_status status = test_alike(small, large, nesting, seed, replicates, team, test, error);
+    zic_fit_free(refit);
+    return status;
 }
 
 zic_status zi_test_set_ratio(zi_test *test, zi_fitted small, zi_fitted large, zi_nesting nesting,

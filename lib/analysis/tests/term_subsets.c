@@ -70,23 +70,23 @@ static bool can_follow(const zic_fit *guide, const zi_selection *selection, cons
     return follows;
 }
 
-static zic_status refit(const zic_fit *guide, bool follow, bool thorough, const zic_design *design,
+static zic_status refit(const zic_fit *guide, bool follow, bool for_test, const zic_design *design,
                         zi_team *team, zic_fit **fit, zic_error **error)
 {
-    if (design->latent_count > 0 || (thorough && !follow))
-        return zi_fit_on_team(&guide->spec, design, team, fit, error);
-    zic_spec once = guide->spec;
+    zic_spec spec = for_test ? zi_fit_held_spec(guide) : guide->spec, once = spec;
+    if (design->latent_count > 0 || (for_test && !follow))
+        return zi_fit_on_team(&spec, design, team, fit, error);
     once.restarts = once.restarts == ZI_USUAL_RESTARTS ? 0 : once.restarts;
     ZI_CHECK(follow ? zi_fit_near_limit(guide, &once, design, team, fit, error)
                     : zi_fit_on_team(&once, design, team, fit, error));
-    (*fit)->spec.restarts = guide->spec.restarts;
-    bool single =
-        guide->spec.law.zeros != ZIC_ZEROS_INFLATED && guide->outcome == ZIC_OUTCOME_CONVERGED;
-    if ((!thorough || single) && (*fit)->outcome != ZIC_OUTCOME_NOT_CONVERGED)
+    (*fit)->spec.restarts = spec.restarts;
+    bool single = (spec.law.zeros != ZIC_ZEROS_INFLATED || guide->stabilised) &&
+                  guide->outcome == ZIC_OUTCOME_CONVERGED;
+    if ((!for_test || single) && (*fit)->outcome != ZIC_OUTCOME_NOT_CONVERGED)
         return ZIC_OK;
     zic_fit *followed = *fit;
     *fit = NULL;
-    zic_status status = zi_fit_on_team(&guide->spec, design, team, fit, error);
+    zic_status status = zi_fit_on_team(&spec, design, team, fit, error);
     if (status == ZIC_OK)
         zi_fit_keep_higher(fit, followed);
     else
@@ -95,7 +95,7 @@ static zic_status refit(const zic_fit *guide, bool follow, bool thorough, const 
 }
 
 zic_status zi_selection_fit_moved(const zi_selection *selection, const bool *subset, int64_t term,
-                                  const zic_fit *guide, bool thorough, zi_team *team, zic_fit **fit,
+                                  const zic_fit *guide, bool for_test, zi_team *team, zic_fit **fit,
                                   zic_error **error)
 {
     zic_status status;
@@ -105,7 +105,7 @@ zic_status zi_selection_fit_moved(const zi_selection *selection, const bool *sub
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     moved[term] = !moved[term];
     ZI_TRY(zi_selection_design(selection, moved, &design, error));
-    ZI_TRY(refit(guide, can_follow(guide, selection, subset, term), thorough, design, team, fit,
+    ZI_TRY(refit(guide, can_follow(guide, selection, subset, term), for_test, design, team, fit,
                  error));
 out:
     zic_design_free(design);

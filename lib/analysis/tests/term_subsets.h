@@ -26,7 +26,8 @@ zic_status zi_selection_design(const zi_selection *selection, const bool *subset
                                zic_design **design, zic_error **error);
 
 /* Fits the subset with one term moved, starting from `guide`, the fit of the subset itself. That
- * follows the guide's maximum; with `thorough` the starts of a new fit are tried as well. */
+ * follows the guide's maximum; `for_test` holds it to the guide's estimator, and
+ * tries the starts of a new fit as well. */
 zic_status zi_selection_fit_moved(const zi_selection *selection, const bool *subset, int64_t term,
-                                  const zic_fit *guide, bool thorough, zi_team *team, zic_fit **fit,
+                                  const zic_fit *guide, bool for_test, zi_team *team, zic_fit **fit,
                                   zic_error **error);

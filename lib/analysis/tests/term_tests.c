@@ -71,7 +71,8 @@ static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
     zic_status status;
     zic_fit *reduced = NULL;
     zi_nesting nesting;
-    ZI_TRY(zi_fit_on_team(&self->full.fit->spec, &design, &self->team, &reduced, error));
+    zic_spec held = zi_fit_held_spec(self->full.fit);
+    ZI_TRY(zi_fit_on_team(&held, &design, &self->team, &reduced, error));
     zi_fitted small = {reduced, &design};
     ZI_TRY(zi_find_nesting(small, self->full, &self->team, &nesting, error));
     ZI_TRY(test_reduced(self, small, nesting, &self->team,

@@ -2,6 +2,7 @@
 
 #include "latent/confounding.h"
 #include "linalg/dense.h"
+#include "method/ml/estimator.h"
 #include "method/ml/restart.h"
 #include "method/quadrature/quadrature.h"
 
@@ -14,8 +15,7 @@ static const double most_sd = 20;
 static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
 
 enum {
-    MOST_USUAL_POINTS = 10000,
-    MOST_RESTARTED_ROWS = 10000
+    MOST_USUAL_POINTS = 10000
 };
 
 /* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
@@ -226,13 +226,14 @@ static zic_status try_rival(zi_marginal_maximum *self, int nodes, zic_error **er
     return zi_laplace_set_nodes(laplace, nodes_before, error);
 }
 
-static bool deserves_restarts(const zi_marginal_maximum *self, const zic_spec *spec)
+/* Fields are too costly to fit more than once. */
+static int64_t count_restarts(const zi_marginal_maximum *self, const zic_spec *spec)
 {
     const zi_terms *terms = self->laplace->latent->terms;
-    bool cheap = spec->restarts > 0 || self->problem.totals->weight <= MOST_RESTARTED_ROWS;
     for (int64_t t = 0; t < terms->count; t++)
-        cheap &= zi_term_has_factor_hypers(&terms->terms[t]);
-    return cheap && spec->restarts != 0 && zi_looks_weak(&self->inference, &self->problem);
+        if (!zi_term_has_factor_hypers(&terms->terms[t]))
+            return 0;
+    return zi_restart_count(spec, &self->inference, &self->problem);
 }
 
 /* Tries the fit without latent terms, and a start at which nearly all zeros are structural. */
@@ -240,13 +241,12 @@ static zic_status restart(zi_marginal_maximum *self, const zic_spec *spec, int n
                           zic_error **error)
 {
     const zi_terms *terms = self->laplace->latent->terms;
-    const zi_totals *totals = self->problem.totals;
     double *x = self->rival.x;
-    for (int k = 0; k < (spec->restarts == 1 ? 1 : 2); k++) {
+    for (int64_t k = 0, count = count_restarts(self, spec); k < count; k++) {
         if (k == 0)
             ZI_CHECK(start_without_terms(self, spec, x, error));
         else
-            zi_problem_start_from(&self->problem, 30, 0.95 * totals->zeros / totals->weight, x);
+            zi_restart_point(&self->problem, ZI_START_MOST_STRUCTURAL, NULL, x);
         for (int64_t h = 0; h < terms->hyper_count; h++)
             x[self->problem.basis->size + h] = terms->hypers[h].start * (k == 0 ? 0.3 : 1);
         ZI_CHECK(try_rival(self, nodes, error));
@@ -290,7 +290,7 @@ static zic_status infer(zi_marginal_maximum *self, zic_error **error)
     return ZIC_OK;
 }
 
-zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
+static zic_status maximise_once(zi_marginal_maximum *maximum, zi_laplace *laplace,
                                 const zic_spec *spec, int nodes, zic_error **error)
 {
     const zi_blocked_rows *model = laplace->latent->model;
@@ -310,7 +310,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     zi_search_init(search, pool, n, NULL);
     zi_search_init(&maximum->rival, pool, n, NULL);
     zi_boundary_analysis_init(&maximum->inference, pool, n, NULL);
-    zi_penalty_init(&maximum->penalty, pool, &maximum->problem, spec->penalty);
+    zi_estimator_penalty(&maximum->penalty, pool, &maximum->problem, spec);
     maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
     maximum->flat = ZI_NEW(pool, bool, n);
     maximum->confounded = ZI_NEW(pool, bool, laplace->latent->terms->count);
@@ -327,7 +327,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
             error, ZIC_ERROR_NUMERIC,
             "the likelihood overflows at the starting point; is an offset missing its log()?");
     ZI_CHECK(infer(maximum, error));
-    if (!deserves_restarts(maximum, spec))
+    if (count_restarts(maximum, spec) == 0)
         return ZIC_OK;
     const int32_t *zero_flag = &maximum->inference.flags[model->basis.parts[ZI_ZERO].first];
     bool was_finite =
@@ -337,4 +337,18 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     if (was_finite && *zero_flag != ZIC_FLAG_NONE)
         maximum->inference.limits |= ZI_LIMIT_ABOVE_LOCAL;
     return ZIC_OK;
+}
+
+zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
+                                const zic_spec *spec, int nodes, zic_error **error)
+{
+    ZI_CHECK(maximise_once(maximum, laplace, spec, nodes, error));
+    if (!zi_must_stabilise(spec, &maximum->inference, &maximum->problem))
+        return ZIC_OK;
+    zic_spec stabilised = *spec;
+    stabilised.estimator = ZI_ESTIMATOR_STABILISED;
+    zi_pool_free(&maximum->pool);
+    *maximum = (zi_marginal_maximum){0};
+    ZI_CHECK(zi_laplace_set_nodes(laplace, 1, error));
+    return maximise_once(maximum, laplace, &stabilised, nodes, error);
 }

@@ -118,6 +118,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     if (estimate->stop != ZIC_STOP_FINISHED && (maximum->diverged || maximum->node_error > 0))
         estimate->stop = ZIC_STOP_APPROXIMATION;
     estimate->shrinkage = zi_penalty_shrinkage(&maximum->penalty, &analysis->covariance);
+    estimate->stabilised = maximum->penalty.stabilises;
     return ZIC_OK;
 }
 

@@ -1,11 +1,24 @@
 #include "method/ml/maximum.h"
 
-#include "likelihood/penalty.h"
+#include "method/ml/estimator.h"
 #include "method/ml/restart.h"
 #include "optimise/em.h"
 #include "optimise/newton.h"
 
 #include <math.h>
+
+/* A subsample has this many rows, which puts its maximum within a Newton step or two of the whole
+ * sample's. It saves time only if it is a small share of them, and if it converges soon. */
+enum {
+    SUBSAMPLE_ROWS = 2000,
+    SUBSAMPLE_ROWS_PER_PARAMETER = 60,
+    LEAST_STRIDE = 3,
+    MOST_SUBSAMPLE_ITERATIONS = 25
+};
+
+/* The maximum of one row in `stride` lies about stride * size / 2 below the whole sample's. Its
+ * search stops at this share of that distance. */
+static const double subsample_accuracy = 0.04;
 
 void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size,
                      const zi_block_pattern *pattern)
@@ -19,14 +32,14 @@ void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size,
 static zic_status start_from_subsample(zi_search *search, const zi_problem *problem, void *rows,
                                        bool *has_information, zic_error **error)
 {
-    int64_t stride = problem->rows / (2000 + 60 * search->size);
+    int64_t stride = problem->rows / (SUBSAMPLE_ROWS + SUBSAMPLE_ROWS_PER_PARAMETER * search->size);
     *has_information = false;
-    if (problem->subsample == NULL || stride < 3)
+    if (problem->subsample == NULL || stride < LEAST_STRIDE)
         return ZIC_OK;
     problem->subsample(rows, stride);
-    /* A gain below the subsample's own error is not worth having. */
-    zi_newton_options options = {.rough_gain = 0.02 * (double)(stride * search->size),
-                                 .most_iterations = 25};
+    zi_newton_options options = {.rough_gain =
+                                     subsample_accuracy * (double)(stride * search->size) / 2,
+                                 .most_iterations = MOST_SUBSAMPLE_ITERATIONS};
     zic_status status = zi_newton(search, &problem->objective, options, error);
     if (status == ZIC_OK && search->converged)
         status = zi_search_evaluate(search, &problem->objective, search->x, ZI_WANT_INFORMATION,
@@ -44,19 +57,20 @@ static zic_status climb_by_em(zi_search *search, const zi_problem *problem, zic_
     return zi_newton(search, &problem->objective, (zi_newton_options){0}, error);
 }
 
-static zic_status climb(zi_maximum *self, const zi_problem *problem, void *rows, int32_t method,
-                        int start, zic_error **error)
+static zic_status climb(zi_maximum *self, const zi_problem *problem, void *rows,
+                        const zic_spec *spec, int start, zic_error **error)
 {
     zi_newton_options options = {.has_information = start == ZI_START_INFORMATION};
     if (start == ZI_START_COLD)
         zi_problem_start(problem, self->search.x);
-    if (method == ZIC_METHOD_EM)
+    if (spec->method == ZIC_METHOD_EM)
         return climb_by_em(&self->search, problem, error);
     if (start == ZI_START_COLD)
         ZI_CHECK(
             start_from_subsample(&self->search, problem, rows, &options.has_information, error));
     ZI_CHECK(zi_newton(&self->search, &problem->objective, options, error));
-    if (self->search.converged)
+    /* EM rescues a failed search, unless a penalty is about to. */
+    if (self->search.converged || zi_may_stabilise(spec, problem))
         return ZIC_OK;
     zi_problem_start(problem, self->rival.x);
     ZI_CHECK(climb_by_em(&self->rival, problem, error));
@@ -64,32 +78,45 @@ static zic_status climb(zi_maximum *self, const zi_problem *problem, void *rows,
     return ZIC_OK;
 }
 
-zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic_spec *spec,
-                       int start, zic_error **error)
+static zic_status maximise_once(zi_maximum *self, const zi_problem *problem, const zic_spec *spec,
+                                int start, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
-    zi_penalty penalty;
+    zi_penalty penalty = {0};
     zi_problem posed = *problem;
-    zi_search *search = &maximum->search;
-    if (spec->penalty > 0) {
-        zi_penalty_init(&penalty, &pool, problem, spec->penalty);
+    zi_search *search = &self->search;
+    bool penalised = spec->penalty > 0 || spec->estimator == ZI_ESTIMATOR_STABILISED;
+    if (penalised) {
+        zi_estimator_penalty(&penalty, &pool, problem, spec);
         ZI_TRY(ZI_POOL_STATUS(&pool, error));
         posed.objective = zi_penalty_objective(&penalty);
     }
-    search->iterations = search->evaluations = search->informations = 0;
-    ZI_TRY(climb(maximum, &posed, problem->objective.context, spec->method, start, error));
-    ZI_TRY(zi_analyse_boundary(&maximum->inference, &posed, search, error));
-    ZI_TRY(zi_restart(maximum, &posed, spec->restarts, error));
-    if (search->at.value == -INFINITY)
-        ZI_TRY(ZI_FAIL(
-            error, ZIC_ERROR_NUMERIC,
-            "the likelihood overflows at every starting point; is an offset missing its log()?"));
-    maximum->loglik =
-        search->at.value + (spec->penalty > 0 ? zi_penalty_value(&penalty, search->x) : 0);
-    maximum->shrinkage =
-        spec->penalty > 0 ? zi_penalty_shrinkage(&penalty, &maximum->inference.covariance) : 0;
+    ZI_TRY(climb(self, &posed, problem->objective.context, spec, start, error));
+    ZI_TRY(zi_analyse_boundary(&self->inference, &posed, search, error));
+    ZI_TRY(zi_restart(self, &posed, spec, error));
+    self->loglik = search->at.value + (penalised ? zi_penalty_value(&penalty, search->x) : 0);
+    self->shrinkage = penalised ? zi_penalty_shrinkage(&penalty, &self->inference.covariance) : 0;
+    self->stabilised = penalty.stabilises;
 out:
     zi_pool_free(&pool);
     return status;
+}
+
+zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic_spec *spec,
+                       int start, zic_error **error)
+{
+    zi_search *search = &maximum->search;
+    search->iterations = search->evaluations = search->informations = 0;
+    ZI_CHECK(maximise_once(maximum, problem, spec, start, error));
+    if (zi_must_stabilise(spec, &maximum->inference, problem)) {
+        zic_spec stabilised = *spec;
+        stabilised.estimator = ZI_ESTIMATOR_STABILISED;
+        ZI_CHECK(maximise_once(maximum, problem, &stabilised, ZI_START_COLD, error));
+    }
+    if (search->at.value == -INFINITY)
+        return ZI_FAIL(
+            error, ZIC_ERROR_NUMERIC,
+            "the likelihood overflows at every starting point; is an offset missing its log()?");
+    return ZIC_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
     zi_boundary_analysis inference;
     double loglik;    /* without the penalty */
     double shrinkage; /* as zi_penalty_shrinkage */
+    bool stabilised;  /* by the default estimator */
     zi_search rival;
 } zi_maximum;
 
@@ -24,6 +25,6 @@ enum {
     ZI_START_INFORMATION /* there, with search.at.information as a first approximation */
 };
 
-/* Follows the spec's method (Newton or EM), penalty and restarts. */
+/* Follows the spec's method (Newton or EM), estimator and restarts. */
 zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic_spec *spec,
                        int start, zic_error **error);

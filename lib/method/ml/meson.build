@@ -1,4 +1,5 @@
 sources += files(
+  'estimator.c',
   'maximum.c',
   'method.c',
   'rebuilt.c',

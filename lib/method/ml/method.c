@@ -22,6 +22,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     zi_estimate_from_search(estimate, &model->basis, &maximum.search, &maximum.inference,
                             maximum.loglik);
     estimate->shrinkage = maximum.shrinkage;
+    estimate->stabilised = maximum.stabilised;
 out:
     zi_pass_free(&pass);
     return status;

@@ -47,6 +47,7 @@ static uint64_t mix_spec(uint64_t digest, const zic_spec *spec)
                          spec->law.link,
                          spec->law.threshold,
                          spec->restarts,
+                         spec->estimator,
                          spec->method == ZIC_METHOD_EM,
                          0};
     memcpy(&choices[ZI_LENGTH(choices) - 1], &spec->penalty, sizeof spec->penalty);

@@ -49,6 +49,7 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
     zi_estimate_from_search(&found, &model->basis, &maximum.search, &maximum.inference,
                             maximum.loglik);
     found.shrinkage = maximum.shrinkage;
+    found.stabilised = maximum.stabilised;
     return zi_fit_take_estimate(fit, &found, &model->totals, error);
 }
 
