@@ -5,6 +5,7 @@ sources += files(
   'json.c',
   'pool.c',
   'random.c',
+  'sort.c',
   'team.c',
   'text.c',
 )

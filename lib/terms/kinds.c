@@ -14,6 +14,7 @@
     K(bym2) \
     K(matern) \
     K(exponential) \
+    K(smooth) \
     K(product)
 /* clang-format on */
 

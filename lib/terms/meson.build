@@ -15,4 +15,5 @@ sources += files(
 subdir('areas')
 subdir('grouped')
 subdir('points')
+subdir('smooths')
 subdir('time')

@@ -45,3 +45,17 @@ zic_status zi_frame_cut(zi_frame *frame, const zi_node *call, zi_role role, zi_l
 
 /* Gives a fixed factor the columns of the contrasts that C() or ordered() asks for, if any. */
 zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *factor);
+
+/* smooth.c */
+
+static inline bool zi_node_is_smooth(const zi_node *node)
+{
+    return zi_node_is_call(node, "s") || zi_node_is_call(node, "te");
+}
+
+/* The fixed columns of s() or te(). */
+zic_status zi_frame_smooth(zi_frame *frame, const zi_node *call, zi_value *value);
+
+/* The latent statement that goes with a fixed term. Its label is NULL unless that is a smooth. */
+zic_status zi_frame_state_smooth(zi_frame *frame, int32_t part, const zi_fixed_term *term,
+                                 zi_latent_statement *statement);

@@ -12,9 +12,10 @@ typedef struct zi_value {
     zi_levels levels;
     int64_t width;
     const double *const *columns;
-    bool numbered;                    /* its columns' names end in 1, 2 and so on */
-    const char *const *suffixes;      /* or in these, if not NULL */
-    const struct zi_value *contrasts; /* a factor's columns, if not its levels' indicators */
+    bool numbered;                     /* its columns' names end in 1, 2 and so on */
+    const char *const *suffixes;       /* or in these, if not NULL */
+    const struct zi_value *contrasts;  /* a factor's columns, if not its levels' indicators */
+    const zi_latent_statement *smooth; /* the rest of a smooth, whose fixed columns these are */
 } zi_value;
 
 /* One part of the formula, with its fixed terms as columns. */

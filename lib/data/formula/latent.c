@@ -1,4 +1,5 @@
 /* The latent terms of a formula, as statements. */
+#include "data/formula/bases.h"
 #include "data/formula/term_syntax.h"
 
 enum {
@@ -53,7 +54,8 @@ static zic_status expand_plain(zi_frame *frame, const zi_node *node, zi_expansio
     ZI_CHECK(
         zi_expand(frame->pool, frame->recipe->syntax.text, node, NULL, expansion, frame->error));
     for (int64_t v = 0; v < expansion->variable_count; v++)
-        if (expansion->variables[v].kind != ZI_VARIABLE_PLAIN)
+        if (expansion->variables[v].kind != ZI_VARIABLE_PLAIN ||
+            zi_node_is_smooth(expansion->variables[v].node))
             return ZI_FRAME_FAIL(frame, expansion->variables[v].node,
                                  "this cannot be inside a grouped term");
     return ZIC_OK;
@@ -240,11 +242,20 @@ static zic_status add_term(collector *self, const zi_expansion *expansion, const
     return first->kind == ZI_VARIABLE_GROUPED ? add_grouped(self, first) : ZIC_OK;
 }
 
+static zic_status add_any_smooth(collector *self, const zi_fixed_term *term)
+{
+    zi_latent_statement statement;
+    ZI_CHECK(zi_frame_state_smooth(self->frame, self->part, term, &statement));
+    return statement.label ? add_statement(self, &statement, NULL) : ZIC_OK;
+}
+
 zic_status zi_frame_latent(zi_frame *frame, zic_design *design)
 {
     collector self = {frame, design, .tied_groups = {{frame->pool}}};
     for (; self.part < ZI_DESIGN_PARTS; self.part++) {
         const zi_frame_part *part = &frame->parts[self.part];
+        for (int64_t t = 0; t < part->fixed_count; t++)
+            ZI_CHECK(add_any_smooth(&self, &part->fixed[t]));
         for (int64_t t = part->fixed_count; t < part->expansion.term_count; t++)
             ZI_CHECK(add_term(&self, &part->expansion, &part->expansion.terms[t]));
     }

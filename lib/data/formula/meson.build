@@ -10,6 +10,7 @@ sources += files(
   'latent.c',
   'learnt.c',
   'sequence.c',
+  'smooth.c',
   'splines.c',
   'syntax.c',
   'syntax_text.c',

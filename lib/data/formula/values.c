@@ -258,6 +258,8 @@ static zic_status compute(zi_frame *frame, const zi_node *node, const char *labe
         return zi_frame_poly(frame, node, value);
     if (role == ZI_ROLE_FIXED && (zi_node_is_call(node, "ns") || zi_node_is_call(node, "bs")))
         return zi_frame_spline(frame, node, value);
+    if (role == ZI_ROLE_FIXED && zi_node_is_smooth(node))
+        return zi_frame_smooth(frame, node, value);
     if (role == ZI_ROLE_FIXED)
         ZI_CHECK(is_factor(frame, node, label, &as_levels));
     if (as_levels) {

@@ -1,0 +1,6 @@
+sources += files(
+  'basis.c',
+  'centres.c',
+  'smooth.c',
+  'spline.c',
+)

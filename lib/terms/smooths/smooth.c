@@ -1,0 +1,370 @@
+#include "terms/smooths/smooth.h"
+
+#include "base/json.h"
+#include "linalg/dense.h"
+
+#include <zicount/spec.h>
+
+/* For a maximum, sd = bend_sd sinh(working): a log scale above bend_sd, on which a line (sd = 0) is
+ * still an ordinary stationary point. The variance has a floor that keeps Q finite there. */
+static const double bend_sd = 0.05, least_sd = 1e-6, start_sd = 0.5;
+
+/* Below this an sd is reported as 0. */
+static const double negligible_sd = 1e-5;
+
+/* For a posterior's default prior. A curve with several turns has an sd of some times its own
+ * height, since the sd is mostly that of the first, widest function. */
+static const double typical_sd = 3;
+
+/* Keeps the projection defined where two free functions coincide in the rows. */
+static const double projection_ridge = 1e-12;
+
+zi_smoothing zi_smoothing_at(int coordinates, double working)
+{
+    if (coordinates != ZI_FOR_MAXIMUM)
+        return (zi_smoothing){exp(-2 * working), -2, 0};
+    double sd = bend_sd * sinh(working), variance = sd * sd + least_sd * least_sd;
+    double slope = bend_sd * bend_sd * sinh(2 * working) / variance;
+    return (zi_smoothing){1 / variance, -slope,
+                          slope * slope - 2 * bend_sd * bend_sd * cosh(2 * working) / variance};
+}
+
+static void natural(const zi_term *term, const double *hyper, double *values)
+{
+    for (int64_t h = 0; h < term->hyper_count; h++)
+        values[h] =
+            term->coordinates == ZI_FOR_MAXIMUM ? bend_sd * sinh(fabs(hyper[h])) : exp(hyper[h]);
+}
+
+static void find_limits(const zi_term *term, zi_limits *limits, zi_pool *pool)
+{
+    for (int64_t h = 0; h < term->hyper_count; h++)
+        if (limits->natural[h] < negligible_sd) {
+            limits->hyper[h] = limits->natural[h] = 0;
+            limits->flagged[h] = true;
+        }
+}
+
+static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
+                            zic_error **error)
+{
+    const zi_smooth *self = term->data;
+    int64_t size = self->basis.size, total = term->pattern.size;
+    int margins = self->basis.margin_count;
+    q->log_det = 0;
+    zi_fill(q->log_det_slopes, 0, term->hyper_count);
+    for (int64_t curve = 0; curve < self->curves; curve++) {
+        zi_smoothing smoothing[2];
+        for (int m = 0; m < margins; m++)
+            smoothing[m] = zi_smoothing_at(term->coordinates, hyper[curve * margins + m]);
+        for (int64_t j = 0, e = curve * size; j < size; j++, e++) {
+            q->values[e] = 0;
+            for (int m = 0; m < margins; m++)
+                q->values[e] += zi_smooth_roughness(self, m, j) * smoothing[m].value;
+            q->log_det += log(q->values[e]);
+            for (int64_t m = 0, h = curve * margins; slopes && m < margins; m++, h++) {
+                q->slopes[h * total + e] = zi_smooth_roughness(self, (int)m, j) *
+                                           smoothing[m].value * smoothing[m].log_slope;
+                q->log_det_slopes[h] += q->slopes[h * total + e] / q->values[e];
+            }
+        }
+    }
+    q->log_det = isfinite(q->log_det) ? q->log_det : NAN;
+    return ZIC_OK;
+}
+
+static void solve(const zi_term *term, const zi_precision *q, double *x)
+{
+    for (int32_t e = 0; e < term->pattern.size; e++)
+        x[e] /= q->values[e];
+}
+
+/* The row's curve; negative at the first level of an ordered factor. */
+static int64_t curve_of(const zi_smooth_options *options, int64_t row)
+{
+    return options->by.codes ? options->by.codes[row] + 1 - options->first_level : 0;
+}
+
+zi_smooth_site zi_smooth_locate(const zi_smooth *smooth, const zi_latent_statement *statement,
+                                int64_t row, double *place)
+{
+    const zi_latent_factor *factor = statement->factors;
+    int64_t curve = curve_of(factor->options, row);
+    int32_t cell = zi_smooth_basis_locate(&smooth->basis, zi_vector_at(factor->x, row, 0),
+                                          zi_vector_at(factor->y, row, 0), place);
+    return curve < 0 ? (zi_smooth_site){cell, 0}
+                     : (zi_smooth_site){(int32_t)(curve * smooth->basis.cells) + cell,
+                                        zi_vector_at(statement->effects->values, row, 1)};
+}
+
+static double fitted_weight(const zic_design *design, int64_t row)
+{
+    return design->incomplete && design->incomplete[row] ? 0 : zi_observed_weight(design, row);
+}
+
+static zic_status find_basis(zi_smooth_basis *basis, zi_pool *pool, zi_pool *scratch,
+                             const zi_latent_statement *statement, const zic_design *design,
+                             zic_error **error)
+{
+    const zi_latent_factor *factor = statement->factors;
+    const zi_smooth_options *options = factor->options;
+    zi_spline_sample sample = {statement->label, {options->names[0], options->names[1]}};
+    for (int v = 0; v < options->variables; v++) {
+        double *values = sample.values[v] = ZI_NEW_RAW(scratch, double, design->rows + 1);
+        ZI_CHECK(ZI_POOL_STATUS(scratch, error));
+        sample.count = 0;
+        for (int64_t i = 0; i < design->rows; i++)
+            if (fitted_weight(design, i) > 0)
+                values[sample.count++] = zi_vector_at(v ? factor->y : factor->x, i, 0);
+    }
+    basis->margin_count = 1 + options->tensor;
+    zi_copy(basis->centre, options->centre, ZI_LENGTH(basis->centre));
+    if (options->variables > basis->margin_count)
+        ZI_CHECK(zi_spline_of_plane(basis->margins, pool, &sample, options->k[0], error));
+    else
+        for (int v = 0; v < options->variables; v++)
+            ZI_CHECK(zi_spline_of_variable(&basis->margins[v], pool, &sample, v, options->basis[v],
+                                           options->k[v], options->period[v], error));
+    return zi_smooth_basis_init(basis, pool, error);
+}
+
+static inline void add_square(int64_t width, double weight, const double *restrict local,
+                              double *restrict sum)
+{
+    for (int64_t a = 0; a < width; a++)
+        for (int64_t b = 0; b < width; b++)
+            sum[a * width + b] += weight * local[a] * local[b];
+}
+
+/* The weighted products of the local functions in each curve's cells, and then in the cells of
+ * the rows without a curve. NULL if the pool fails. */
+static double *sum_local_products(const zi_smooth *self, const zi_latent_statement *statement,
+                                  const zic_design *design, zi_pool *scratch)
+{
+    const zi_smooth_basis *basis = &self->basis;
+    int64_t width = basis->width;
+    double *sums = ZI_NEW(scratch, double, (self->curves + 1) * basis->cells * width * width);
+    double *place = ZI_NEW(scratch, double, width), *local = ZI_NEW(scratch, double, width);
+    for (int64_t i = 0; i < design->rows && !scratch->failed; i++) {
+        double weight = fitted_weight(design, i);
+        if (!(weight > 0))
+            continue;
+        zi_smooth_site site = zi_smooth_locate(self, statement, i, place);
+        if (curve_of(statement->factors[0].options, i) < 0)
+            site = (zi_smooth_site){site.cell + (int32_t)(self->curves * basis->cells), 1};
+        zi_smooth_basis_local(basis, place, site.multiplier, local);
+        if (width == ZI_CUBIC_TERMS)
+            add_square(ZI_CUBIC_TERMS, weight, local, sums + site.cell * width * width);
+        else
+            add_square(width, weight, local, sums + site.cell * width * width);
+    }
+    return scratch->failed ? NULL : sums;
+}
+
+/* gram += M' S M, over the cells of one curve. `work` holds a cell's map. */
+static void add_gram(const zi_smooth_basis *basis, const double *sums, double *work, double *gram)
+{
+    int64_t n = zi_smooth_basis_functions(basis), width = basis->width;
+    for (int64_t cell = 0; cell < basis->cells; cell++, sums += width * width) {
+        const double *map = zi_smooth_basis_weights(basis, cell, 0);
+        zi_gemm('N', 'N', n, width, width, 1, map, n, sums, width, 0, work, n);
+        zi_gemm('N', 'T', n, n, width, 1, work, n, map, n, 1, gram, n);
+    }
+}
+
+/* Makes the penalised functions orthogonal to the free ones over all rows, so that a curve sums to
+ * 0 and a fixed slope is that of its least-squares line. False if the rows give no weight. */
+static bool project(zi_smooth_basis *basis, const double *gram)
+{
+    int64_t n = zi_smooth_basis_functions(basis), d = basis->free_count;
+    double l[4 * 4];
+    for (int64_t j = 0; j < d; j++) {
+        zi_copy(l + j * d, gram + j * n, d);
+        l[j * d + j] = l[j * d + j] > 0 ? l[j * d + j] * (1 + (j > 0) * projection_ridge) : j > 0;
+    }
+    if (!zi_cholesky(d, l))
+        return false;
+    for (int64_t j = 0; j < basis->size; j++) {
+        zi_copy(basis->projection + j * d, gram + (d + j) * n, d);
+        zi_cholesky_solve(d, l, basis->projection + j * d);
+    }
+    zi_smooth_basis_project(basis);
+    return true;
+}
+
+/* Projects the basis, and finds the Gram matrices and the unit: the mean variance over the rows
+ * that the effects have at a unit and an sd of 1. */
+static zic_status fit_to_rows(zi_smooth *self, zi_pool *pool, zi_pool *scratch,
+                              const zi_latent_statement *statement, const zic_design *design,
+                              zic_error **error)
+{
+    zi_smooth_basis *basis = &self->basis;
+    int64_t n = zi_smooth_basis_functions(basis), d = basis->free_count;
+    int64_t stride = basis->cells * basis->width * basis->width;
+    const double *sums = sum_local_products(self, statement, design, scratch);
+    double *all = ZI_NEW(scratch, double, n *n), *work = ZI_NEW(scratch, double, n * basis->width);
+    double *grams = ZI_NEW(pool, double, self->curves *n *n);
+    ZI_CHECK(ZI_POOL_STATUS(scratch, error));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t curve = 0; curve <= self->curves; curve++)
+        add_gram(basis, sums + curve * stride, work, all);
+    bool sound = project(basis, all);
+    double variance = 0, weight = 0;
+    for (int64_t curve = 0; curve < self->curves; curve++) {
+        double *gram = grams + curve * n * n;
+        add_gram(basis, sums + curve * stride, work, gram);
+        for (int64_t j = 0; j < basis->size; j++)
+            variance += gram[(d + j) * (n + 1)] /
+                        (basis->roughness[j] +
+                         (basis->margin_count == 2 ? basis->roughness[basis->size + j] : 0));
+    }
+    for (int64_t i = 0; i < design->rows; i++)
+        weight += fitted_weight(design, i);
+    self->unit = variance / weight;
+    self->grams = grams;
+    if (!sound || !isnormal(self->unit))
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "`%s` cannot bend: its `by` is 0 in nearly every row",
+                       statement->label);
+    return ZIC_OK;
+}
+
+/* Sets the pattern and the hyperparameters. */
+static zic_status declare(zi_term *term, zi_pool *pool, const zi_smooth *self, zic_error **error)
+{
+    int count = self->basis.margin_count;
+    bool maximum = term->coordinates == ZI_FOR_MAXIMUM;
+    zi_hyper *hypers = ZI_NEW(pool, zi_hyper, self->curves * count);
+    for (int64_t h = 0; h < self->curves * count && !pool->failed; h++)
+        hypers[h] = (zi_hyper){
+            .name = zi_pool_format(pool, "sd(%s: %s%s%s)", self->names[h / count],
+                                   zic_choice_name(ZIC_CHOICE_PART, self->part),
+                                   count == 2 ? " " : "", count == 2 ? self->variables[h % 2] : ""),
+            .role = ZI_HYPER_SD,
+            .part = self->part,
+            .start = maximum ? asinh(start_sd / bend_sd) : log(start_sd),
+            .scale = typical_sd,
+            .mirrored = maximum};
+    term->hyper_count = self->curves * count;
+    term->hypers = hypers;
+    term->data = self;
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    return zi_pattern_from_pairs(&term->pattern, pool, self->curves * self->basis.size, 0, NULL,
+                                 NULL, NULL, error);
+}
+
+static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                         const zic_design *design, zic_error **error)
+{
+    const zi_smooth_options *options = statement->factors[0].options;
+    int64_t curves = zi_smooth_curves(options);
+    zi_smooth *self = ZI_NEW(pool, zi_smooth, 1);
+    const char **names = ZI_NEW(pool, const char *, curves + 2);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t c = 0; c < curves; c++)
+        names[c] = options->by.codes ? zi_pool_format(pool, "%s[%s]", term->label,
+                                                      options->by.labels[c + options->first_level])
+                                     : term->label;
+    for (int v = 0; v < 2; v++)
+        names[curves + v] = zi_pool_string(pool, v < options->variables ? options->names[v] : "");
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *self = (zi_smooth){.part = statement->effects->part,
+                        .curves = curves,
+                        .names = names,
+                        .variables = names + curves,
+                        .has_level = statement->effects->values.data != NULL,
+                        .first_column = options->first_column};
+    zi_pool scratch = {0};
+    zic_status status = find_basis(&self->basis, pool, &scratch, statement, design, error);
+    if (status == ZIC_OK)
+        status = fit_to_rows(self, pool, &scratch, statement, design, error);
+    zi_pool_free(&scratch);
+    return status == ZIC_OK ? declare(term, pool, self, error) : status;
+}
+
+/* Each penalised function is a column of Z. A smooth is structural, so `all_new` changes nothing.
+ */
+static zic_status map_rows(const zi_term *term, const zi_latent_statement *statement,
+                           const zic_design *design, const double *hyper, bool all_new,
+                           zi_pool *pool, zi_map *map, zic_error **error)
+{
+    const zi_smooth *self = term->data;
+    const zi_smooth_basis *basis = &self->basis;
+    int64_t rows = design->rows, size = basis->size, width = basis->width;
+    if (zi_smooth_curves(statement->factors[0].options) != self->curves ||
+        statement->effects->part != self->part)
+        return ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the design lacks the fit's smooth `%s`",
+                       term->label);
+    *map = (zi_map){.column_count = size, .columns = ZI_NEW(pool, zi_z_column, size)};
+    int32_t *index = ZI_NEW_RAW(pool, int32_t, rows * size);
+    double *value = ZI_NEW_RAW(pool, double, rows *size), *row = ZI_NEW(pool, double, size);
+    double *place = ZI_NEW(pool, double, width), *local = ZI_NEW(pool, double, width);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t j = 0; j < size; j++)
+        map->columns[j] = (zi_z_column){self->part, index + j * rows, value + j * rows};
+    for (int64_t i = 0; i < rows; i++) {
+        zi_smooth_site site = {0};
+        zi_fill(row, 0, size);
+        if (!(design->incomplete && design->incomplete[i])) {
+            site = zi_smooth_locate(self, statement, i, place);
+            zi_smooth_basis_local(basis, place, site.multiplier, local);
+            const double *weights = zi_smooth_basis_weights(basis, site.cell % basis->cells, 0);
+            for (int64_t l = 0; l < width; l++, weights += zi_smooth_basis_functions(basis))
+                zi_axpy(size, local[l], weights + basis->free_count, row);
+        }
+        for (int64_t j = 0, first = site.cell / basis->cells * size; j < size; j++) {
+            index[j * rows + i] = (int32_t)(first + j);
+            value[j * rows + i] = row[j];
+        }
+    }
+    return ZIC_OK;
+}
+
+static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
+                     const char **name, int32_t *part)
+{
+    const zi_smooth *self = term->data;
+    *level = zi_pool_format(pool, "%lld", (long long)(effect % self->basis.size) + 1);
+    *name = self->names[effect / self->basis.size];
+    *part = self->part;
+}
+
+static json_t *save(const zi_term *term)
+{
+    const zi_smooth *self = term->data;
+    json_t *saved = json_pack("{s:i, s:I}", "part", self->part, "curves", (json_int_t)self->curves);
+    zi_json_set(&saved, "names", zi_json_strings(self->names, self->curves));
+    zi_json_set(&saved, "variables", zi_json_strings(self->variables, 2));
+    zi_json_set(&saved, "unit", zi_json_number(self->unit));
+    zi_json_set(&saved, "basis", zi_smooth_basis_save(&self->basis));
+    return saved;
+}
+
+static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+{
+    zi_json_reader reader = {pool, error};
+    zi_smooth *self = ZI_NEW(pool, zi_smooth, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    self->part = (int32_t)zi_json_read_integer(&reader, saved, "part", 0, ZI_DESIGN_PARTS - 1);
+    self->curves = zi_json_read_integer(&reader, saved, "curves", 1, ZI_MAX_COLUMNS);
+    self->names = zi_json_read_strings(&reader, saved, "names", self->curves);
+    self->variables = zi_json_read_strings(&reader, saved, "variables", 2);
+    self->unit = zi_json_read_number(&reader, saved, "unit");
+    zi_json_expect(&reader, self->unit > 0, "unit");
+    const json_t *basis = zi_json_read_member(&reader, saved, "basis", JSON_OBJECT);
+    ZI_CHECK(reader.status);
+    ZI_CHECK(zi_smooth_basis_load(&self->basis, pool, basis, error));
+    return declare(term, pool, self, error);
+}
+
+const zi_term_kind zi_smooth_kind = {.name = ZI_SMOOTH_KIND_NAME,
+                                     .limits_are_ordinary = true,
+                                     .prefers_reml = true,
+                                     .create = create,
+                                     .precision = precision,
+                                     .solve = solve,
+                                     .natural = natural,
+                                     .find_limits = find_limits,
+                                     .map = map_rows,
+                                     .describe = describe,
+                                     .save = save,
+                                     .load = load};
