@@ -10,7 +10,9 @@ extern "C" {
 #endif
 
 /* Builds the design of `response ~ count | zero | dispersion`. Without a `|`, the zero part takes
- * the count part's fixed terms, but not its offset or latent terms. */
+ * the count part's fixed terms, but not its offset or latent terms. A fit of a hurdle then adds
+ * each offset to the zero part as a covariate, and so has more parameters than the design has
+ * columns. */
 zic_status zic_design_from_formula(const zic_table *table, const char *formula, zic_design **design,
                                    zic_error **error);
 

@@ -26,6 +26,11 @@ bool zi_term_is_marginal(const zi_fixed_term *inner, const zi_fixed_term *outer)
 zic_status zi_design_subset(const zic_design *design, const bool *const keep[ZI_DESIGN_PARTS],
                             zic_design **subset, zic_error **error);
 
+/* If a formula has offsets and no bar, replaces `*design` by one whose zero part has them as
+ * covariates, for a hurdle. Longer exposure means fewer zeros, and only the zero part of a hurdle
+ * can say so. The new design lives as long as `pool`. */
+zic_status zi_design_add_exposure(const zic_design **design, zi_pool *pool, zic_error **error);
+
 /* A column of the table that the fixed terms use. It is categorical if it is text or occurs in
  * factor(column). */
 typedef struct {

@@ -66,6 +66,25 @@ void zi_design_share(const zic_design *design, zi_pool *pool)
     zi_pool_defer(pool, release, (zic_design *)design);
 }
 
+zic_design *zi_design_view(const zic_design *design, zi_pool *pool)
+{
+    zic_design *view = zi_pool_copy(pool, design, 1, sizeof *view);
+    if (view) {
+        view->pool = (zi_pool){0};
+        view->sharers = NULL;
+        view->frame = NULL;
+    }
+    return view;
+}
+
+zic_design *zi_design_with_counts(const zic_design *design, const double *counts, zi_pool *pool)
+{
+    zic_design *view = zi_design_view(design, pool);
+    if (view)
+        view->response = (zi_vector){counts, 1};
+    return view;
+}
+
 void zi_design_inherit(zic_design *design, const zic_design *parent)
 {
     zi_design_share(parent, &design->pool);

@@ -100,8 +100,6 @@ struct zic_design {
     const uint8_t *incomplete;
     /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */
     bool unscanned;
-    /* A response of a batch, whose narrow products are made without BLAS. */
-    bool one_of_many;
     zi_recipe *recipe;            /* NULL for a design on arrays */
     struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
     const zic_table *table;       /* NULL for a design on arrays */
@@ -136,6 +134,13 @@ void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t 
 
 /* Keeps a design for as long as `pool` lives. */
 void zi_design_share(const zic_design *design, zi_pool *pool);
+
+/* A design that borrows everything from `design` but its formula's terms, for the caller to change.
+ * It lives in `pool`, is not to be freed, and must not outlast `design`. NULL if the pool fails. */
+zic_design *zi_design_view(const zic_design *design, zi_pool *pool);
+
+/* A view with other counts, one for each row. */
+zic_design *zi_design_with_counts(const zic_design *design, const double *counts, zi_pool *pool);
 
 /* Gives a design the response, weights, trials and geometry of a parent, which it keeps alive. */
 void zi_design_inherit(zic_design *design, const zic_design *parent);

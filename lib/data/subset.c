@@ -118,28 +118,82 @@ static void write_formula(const zi_frame *frame, const bool *const *keep, zi_poo
         text->data[needed] = 0;
 }
 
-zic_status zi_design_subset(const zic_design *design, const bool *const keep[ZI_DESIGN_PARTS],
-                            zic_design **subset, zic_error **error)
+/* The design of another formula, whose variables `design` has all learnt. It frees the text. */
+static zic_status rebuild(const zic_design *design, zi_text *text, zi_pool *owned,
+                          zic_design **rebuilt, zic_error **error)
 {
-    *subset = NULL;
-    if (design->frame == NULL)
-        return subset_of_arrays(design, keep, subset, error);
     zic_status status;
-    zi_pool owned = {0};
-    zi_text text = {0};
     zi_frame frame = {.table = design->table, .error = error};
-    write_formula(design->frame, keep, &owned, &text);
-    ZI_TRY(ZI_POOL_STATUS(&owned, error));
-    ZI_TRY(zi_recipe_new(&owned, text.data, &frame.recipe, error));
+    ZI_TRY(ZI_POOL_STATUS(owned, error));
+    ZI_TRY(zi_recipe_new(owned, text->data, &frame.recipe, error));
     zi_recipe *recipe = frame.recipe, *whole = zi_recipe_share(design->recipe, &recipe->pool);
     ZI_TRY(ZI_POOL_STATUS(&recipe->pool, error));
     recipe->weights = whole->weights;
     recipe->trials = whole->trials;
     recipe->weight_kind = whole->weight_kind;
     memcpy(recipe->memory, whole->memory, sizeof recipe->memory);
-    status = zi_frame_build(&frame, design, &owned, subset);
+    status = zi_frame_build(&frame, design, owned, rebuilt);
 out:
-    zi_text_free(&text);
-    zi_pool_free(&owned);
+    zi_text_free(text);
+    zi_pool_free(owned);
     return status;
+}
+
+zic_status zi_design_subset(const zic_design *design, const bool *const keep[ZI_DESIGN_PARTS],
+                            zic_design **subset, zic_error **error)
+{
+    *subset = NULL;
+    if (design->frame == NULL)
+        return subset_of_arrays(design, keep, subset, error);
+    zi_pool owned = {0};
+    zi_text text = {0};
+    write_formula(design->frame, keep, &owned, &text);
+    return rebuild(design, &text, &owned, subset, error);
+}
+
+/* The formula as it stands, then a bar, the terms of its zero part and those inside offset(). */
+static void write_exposed_formula(const zi_frame *frame, zi_pool *pool, zi_text *text)
+{
+    const zi_node *response = frame->recipe->syntax.response;
+    const zi_frame_part *count = &frame->parts[ZIC_PART_COUNT];
+    const char *label = response ? zi_node_label(pool, response) : NULL;
+    bool *all = ZI_NEW_RAW(pool, bool, count->fixed_count);
+    if (pool->failed)
+        return;
+    memset(all, true, (size_t)count->fixed_count);
+    zi_text_add(text, "%s%s", label ? label : "", response ? " ~ " : "~ ");
+    write_part(count, all, text);
+    zi_text_add(text, " | ");
+    write_part(&frame->parts[ZIC_PART_ZERO], all, text);
+    const zi_expansion *expansion = &count->expansion;
+    for (int64_t t = count->fixed_count; t < expansion->term_count; t++) {
+        const zi_variable *variable = &expansion->variables[expansion->terms[t].variables[0]];
+        if (variable->kind != ZI_VARIABLE_OFFSET)
+            continue;
+        zi_node inside = *variable->node->first;
+        inside.keyword = NULL;
+        bool is_term = inside.kind == ZI_NODE_NAME || inside.kind == ZI_NODE_CALL;
+        label = inside.kind == ZI_NODE_NUMBER ? NULL : zi_node_label(pool, &inside);
+        if (label)
+            zi_text_add(text, is_term ? " + %s" : " + I(%s)", label);
+    }
+    pool->failed |= text->failed;
+}
+
+zic_status zi_design_add_exposure(const zic_design **design, zi_pool *pool, zic_error **error)
+{
+    const zic_design *given = *design;
+    if (given->frame == NULL || given->recipe->syntax.parts[ZIC_PART_ZERO] ||
+        given->parts[ZIC_PART_COUNT].offset.data == NULL)
+        return ZIC_OK;
+    zi_pool owned = {0};
+    zi_text text = {0};
+    zic_design *exposed = NULL;
+    write_exposed_formula(given->frame, &owned, &text);
+    ZI_CHECK(rebuild(given, &text, &owned, &exposed, error));
+    zi_design_share(exposed, pool);
+    zic_design_free(exposed);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    *design = exposed;
+    return ZIC_OK;
 }

@@ -90,7 +90,8 @@ static zic_status build(const zic_fit *guide, const zic_spec *spec, const zic_de
     zic_status status;
     zic_fit *made = NULL;
     zi_fitting self = {.design = design, .guide = guide, .team = team};
-    ZI_TRY(zi_fit_create(spec, design, &made, error));
+    ZI_TRY(zi_spec_adapt_design(spec, &self.design, &self.pool, error));
+    ZI_TRY(zi_fit_create(spec, self.design, &made, error));
     self.spec = &made->spec;
     self.layout = made;
     ZI_TRY(choose_method(&self, made, error));

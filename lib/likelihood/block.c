@@ -142,7 +142,7 @@ static void add_dense(const zi_blocked_rows *model, int rows, int64_t m, int64_t
 {
     const zi_column_ops *ops = model->ops;
     bool symmetric = a == b && m == n;
-    if (model->one_of_many && zi_min(m, n) < LEAST_PACKED_WIDTH) {
+    if (zi_min(m, n) < LEAST_PACKED_WIDTH) {
         ops->cross(rows, m, n, a, b, w, symmetric, c, ldc);
         return;
     }

@@ -4,7 +4,7 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
                         const zic_design *design, unsigned storing, unsigned *obstacles,
                         zi_team *team, zic_error **error)
 {
-    *model = (zi_blocked_rows){.one_of_many = design->one_of_many};
+    *model = (zi_blocked_rows){0};
     ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
     model->ops = ZI_ISA_SELECT(zi_column_ops, model->kernel.isa);
     ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");

@@ -62,8 +62,8 @@ typedef struct {
     double nobs;
     uint64_t digest; /* equal for models of the same rows, counts and weights */
     zi_totals totals;
-    bool constant_dispersion, one_of_many; /* the second as in the design */
-    int64_t table_size;                    /* small counts lie below it */
+    bool constant_dispersion;
+    int64_t table_size; /* small counts lie below it */
 
     int64_t block_count, class_start[ZI_ROW_CLASSES + 1];
     zi_block *blocks;

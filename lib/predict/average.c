@@ -165,6 +165,7 @@ zic_status zic_prediction_contrast(const zic_prediction *prediction, const zic_d
     zic_status status;
     zi_pool pool = {0};
     zi_average average, other;
+    ZI_TRY(zi_fit_adapt_design(prediction->fit, &baseline, &pool, error));
     ZI_TRY(zi_average_over(prediction, prediction->design, quantity, at, NULL, &pool, &average,
                            error));
     ZI_TRY(zi_average_over(prediction, baseline, quantity, at, NULL, &pool, &other, error));

@@ -51,6 +51,13 @@ zic_status zic_fit_predict(const zic_fit *fit, const zic_design *design, int32_t
     ZI_REQUIRE(quantity < ZIC_QUANTITY_PROBABILITY || quantity > ZIC_QUANTITY_QUANTILE,
                "`quantity` %d takes a number, which zic_prediction_values accepts", quantity);
     zic_prediction prediction;
-    ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
-    return zic_prediction_values(&prediction, quantity, 0, estimate, se, NULL, NULL, length, error);
+    zic_status status;
+    zi_pool pool = {0};
+    ZI_TRY(zi_fit_adapt_design(fit, &design, &pool, error));
+    ZI_TRY(zi_prediction_init(&prediction, fit, design, NULL, error));
+    status =
+        zic_prediction_values(&prediction, quantity, 0, estimate, se, NULL, NULL, length, error);
+out:
+    zi_pool_free(&pool);
+    return status;
 }

@@ -77,11 +77,16 @@ zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, cons
     *prediction = NULL;
     ZI_REQUIRE_POINTER(fit);
     ZI_REQUIRE_POINTER(design);
-    zic_prediction matched;
-    ZI_CHECK(zi_prediction_init(&matched, fit, design, spec, error));
-    zic_prediction *self = zi_pool_new_handle(sizeof *self);
+    zic_prediction matched, *self = zi_pool_new_handle(sizeof *self);
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);
+    zic_status status = zi_fit_adapt_design(fit, &design, &self->pool, error);
+    if (status == ZIC_OK)
+        status = zi_prediction_init(&matched, fit, design, spec, error);
+    if (status != ZIC_OK) {
+        zi_pool_free(&self->pool);
+        return status;
+    }
     matched.pool = self->pool;
     *self = matched;
     *prediction = self;

@@ -2,10 +2,27 @@
 #include "result/fit.h"
 
 #include "criteria/information.h"
+#include "data/derive.h"
 #include "data/recipe.h"
 #include "result/estimable.h"
 
 #include <math.h>
+
+zic_status zi_spec_adapt_design(const zic_spec *spec, const zic_design **design, zi_pool *pool,
+                                zic_error **error)
+{
+    return spec->law.zeros == ZIC_ZEROS_HURDLE ? zi_design_add_exposure(design, pool, error)
+                                               : ZIC_OK;
+}
+
+/* The fit's own columns decide, as a saved model or given parameters may lack the exposure. */
+zic_status zi_fit_adapt_design(const zic_fit *fit, const zic_design **design, zi_pool *pool,
+                               zic_error **error)
+{
+    return fit->first[ZI_ZERO + 1] - fit->first[ZI_ZERO] > (*design)->parts[ZI_ZERO].width
+               ? zi_spec_adapt_design(&fit->spec, design, pool, error)
+               : ZIC_OK;
+}
 
 zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit **fit,
                          zic_error **error)

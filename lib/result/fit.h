@@ -76,6 +76,13 @@ static inline zic_spec zi_fit_held_spec(const zic_fit *fit)
     return spec;
 }
 
+/* Both replace `*design` by the one that a model uses, as in zi_design_add_exposure. Each call
+ * that is given a design by a user begins with one of them. */
+zic_status zi_spec_adapt_design(const zic_spec *spec, const zic_design **design, zi_pool *pool,
+                                zic_error **error);
+zic_status zi_fit_adapt_design(const zic_fit *fit, const zic_design **design, zi_pool *pool,
+                               zic_error **error);
+
 /* A fit without parameters, whose statistics are NaN. `design` may be NULL. */
 zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit **fit,
                          zic_error **error);

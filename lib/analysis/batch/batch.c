@@ -9,14 +9,20 @@
 
 #include <math.h>
 
+/* One worker's response, and the designs that read it. */
+typedef struct {
+    double *counts;
+    zic_design *full, *reduced;
+} workspace;
+
 typedef struct {
     const zic_spec *spec;
     const zic_design *design;
     const zic_responses *responses;
     zic_batch *batch;
     zi_pool pool;
-    double *counts; /* one response for each worker */
-    int64_t first;  /* the response of job 0 */
+    workspace *workspaces;
+    int64_t first; /* the response of job 0 */
     zi_selection selection;
     bool *kept;          /* the terms that are not tested; NULL without a test */
     zic_design *reduced; /* NULL but for likelihood ratios */
@@ -94,32 +100,23 @@ static zic_status test_by_wald(const batcher *self, const zic_fit *fit, int work
     return zi_wald_of_parameters(fit, indices, count, statistic, df, error);
 }
 
-static zic_design with_counts(const zic_design *design, const double *y)
-{
-    zic_design changed = *design;
-    changed.response = (zi_vector){y, 1};
-    changed.response_name = "response";
-    changed.one_of_many = true;
-    return changed;
-}
-
 /* An inflated likelihood has many maxima, most of them cliffs of the zero part that cut off a few
  * zeros. One that only one model happened to find would pass for the term's effect, so each model
  * is also started from the other's maximum. */
-static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_team *team,
-                              zic_fit **full, zic_fit **reduced, zic_error **error)
+static zic_status fit_reduced(const workspace *space, zi_team *team, zic_fit **full,
+                              zic_fit **reduced, zic_error **error)
 {
-    zic_design small = with_counts(self->reduced, design->response.data);
+    const zic_design *design = space->full, *small = space->reduced;
     zic_spec held = zi_fit_held_spec(*full), once = held;
     if (design->latent_count > 0)
-        return zi_fit_on_team(&held, &small, team, reduced, error);
+        return zi_fit_on_team(&held, small, team, reduced, error);
     once.restarts = 0;
-    ZI_CHECK(zi_fit_near_limit(*full, &once, &small, team, reduced, error));
+    ZI_CHECK(zi_fit_near_limit(*full, &once, small, team, reduced, error));
     if ((*full)->outcome == ZIC_OUTCOME_CONVERGED && (*reduced)->outcome == ZIC_OUTCOME_CONVERGED &&
         (held.restarts == 0 || held.estimator != ZI_ESTIMATOR_STATED))
         return ZIC_OK;
     zic_fit *rival = NULL;
-    ZI_CHECK(zi_fit_on_team(&held, &small, team, &rival, error));
+    ZI_CHECK(zi_fit_on_team(&held, small, team, &rival, error));
     if (!zi_fit_keep_higher(reduced, rival))
         return ZIC_OK;
     ZI_CHECK(zi_fit_near_limit(*reduced, &once, design, team, &rival, error));
@@ -127,11 +124,11 @@ static zic_status fit_reduced(const batcher *self, const zic_design *design, zi_
     return ZIC_OK;
 }
 
-static zic_status test_by_ratio(const batcher *self, const zic_design *design, zi_team *team,
-                                zic_fit **fit, double *statistic, double *df, zic_error **error)
+static zic_status test_by_ratio(const workspace *space, zi_team *team, zic_fit **fit,
+                                double *statistic, double *df, zic_error **error)
 {
     zic_fit *reduced = NULL;
-    zic_status status = fit_reduced(self, design, team, fit, &reduced, error);
+    zic_status status = fit_reduced(space, team, fit, &reduced, error);
     if (status == ZIC_OK) {
         *df = (*fit)->statistics[ZIC_STATISTIC_DF] - reduced->statistics[ZIC_STATISTIC_DF];
         if (reduced->outcome != ZIC_OUTCOME_NOT_CONVERGED && *df >= 1)
@@ -146,12 +143,12 @@ static zic_status fit_and_test(const batcher *self, int64_t response, int worker
 {
     zic_status status;
     zic_fit *fit = NULL;
-    double *y = self->counts + worker * self->design->rows, statistic = NAN, df = NAN;
-    zi_responses_copy(self->responses, response, y);
-    zic_design design = with_counts(self->design, y);
-    ZI_TRY(zi_fit_on_team(self->spec, &design, team, &fit, error));
+    const workspace *space = &self->workspaces[worker];
+    double statistic = NAN, df = NAN;
+    zi_responses_copy(self->responses, response, space->counts);
+    ZI_TRY(zi_fit_on_team(self->spec, space->full, team, &fit, error));
     if (self->kept && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED) {
-        ZI_TRY(self->reduced ? test_by_ratio(self, &design, team, &fit, &statistic, &df, error)
+        ZI_TRY(self->reduced ? test_by_ratio(space, team, &fit, &statistic, &df, error)
                              : test_by_wald(self, fit, worker, &statistic, &df, error));
         self->batch->tests[ZI_BATCH_CHI_SQUARE][response] = statistic;
         self->batch->tests[ZI_BATCH_DF][response] = df;
@@ -179,7 +176,16 @@ static zic_status run_job(void *context, int64_t job, int worker, zi_team *team,
 static zic_status run(batcher *self, zi_team *team, zic_error **error)
 {
     zic_batch *batch = self->batch;
-    self->counts = ZI_NEW_RAW(&self->pool, double, team->size * self->design->rows);
+    self->workspaces = ZI_NEW(&self->pool, workspace, team->size);
+    for (int worker = 0; worker < team->size && !self->pool.failed; worker++) {
+        workspace *space = &self->workspaces[worker];
+        space->counts = ZI_NEW_RAW(&self->pool, double, self->design->rows);
+        space->full = zi_design_with_counts(self->design, space->counts, &self->pool);
+        if (self->reduced)
+            space->reduced = zi_design_with_counts(self->reduced, space->counts, &self->pool);
+        if (space->full)
+            space->full->response_name = "response";
+    }
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     /* The first fit tells what the parameters are. */
     for (; batch->names == NULL && self->first < batch->count; self->first++)
@@ -214,6 +220,7 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
     batcher self = {.spec = spec, .design = design, .responses = responses};
     zi_team team;
     zi_spec_start_team(spec, &team);
+    ZI_TRY(zi_spec_adapt_design(spec, &self.design, &self.pool, error));
     if (term)
         ZI_TRY(plan_test(&self, term, part, method, team.size, error));
     ZI_TRY(zi_batch_create(responses->count, term != NULL, &self.batch, error));

@@ -24,7 +24,7 @@ typedef struct {
     zi_resampler resampler;
     zi_information information; /* at the fit */
     workspace *workspaces;
-    zic_design expanded;
+    const zic_design *expanded;
 } runner;
 
 static void record(zic_bootstrap *self, int64_t replicate, int32_t outcome, const double *estimate,
@@ -111,10 +111,10 @@ static zic_status refit_simulated(void *context, int64_t replicate, int worker, 
     zic_status status;
     zi_pool pool = {0};
     zic_fit *refit = NULL;
-    zic_design sample;
-    ZI_TRY(zi_design_simulate(fit, &self->expanded, self->spec.seed, replicate, team, &pool,
-                              &sample, error));
-    ZI_TRY(zi_fit_near(fit, &self->spec, &sample, team, &refit, error));
+    const zic_design *sample;
+    ZI_TRY(zi_design_simulate(fit, self->expanded, self->spec.seed, replicate, team, &pool, &sample,
+                              error));
+    ZI_TRY(zi_fit_near(fit, &self->spec, sample, team, &refit, error));
     record(self->result, replicate, refit->outcome, refit->estimate, refit->flags);
 out:
     zic_fit_free(refit);
@@ -130,7 +130,7 @@ static zic_status run_parametric(runner *self, const zic_design *design, zi_team
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "there is no parametric bootstrap, as %s",
                        reason);
     ZI_CHECK(zi_design_expand(design, &self->rebuilt.pass.pool, &self->expanded, error));
-    return zi_team_run_jobs(team, self->result->replicates, self->expanded.rows, refit_simulated,
+    return zi_team_run_jobs(team, self->result->replicates, self->expanded->rows, refit_simulated,
                             self, error);
 }
 
@@ -143,6 +143,7 @@ static zic_status run(runner *self, const zic_design *design, const int32_t *cod
     ZI_CHECK(ZI_POOL_STATUS(&result->pool, error));
     zi_clusters clusters;
     ZI_CHECK(zi_rebuilt_init(&self->rebuilt, result->fit, design, team, error));
+    design = self->rebuilt.design;
     ZI_CHECK(zi_clusters_init(&clusters, &self->rebuilt.model, design, codes, length,
                               &self->rebuilt.pass.pool, error));
     result->clusters = clusters.count;

@@ -162,6 +162,7 @@ static zic_status take_models(comparer *self, const zic_fit *const *fits,
         ZI_CHECK(zi_fit_derive(fits[m], &result->models[m].fit, error));
         zi_pool_defer(&result->pool, release_fit, result->models[m].fit);
         self->models[m] = (zi_fitted){fits[m], designs[m]};
+        ZI_CHECK(zi_fit_adapt_design(fits[m], &self->models[m].design, &self->pool, error));
         note_doubts(result, fits[m]);
         if (result->posterior || fits[m]->outcome == ZIC_OUTCOME_NOT_CONVERGED)
             continue;

@@ -145,7 +145,6 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     zi_team team;
     zi_rebuilt rebuilt;
     profiler self = {.fit = fit,
-                     .design = design,
                      .rebuilt = &rebuilt,
                      .indices = indices,
                      .z = gsl_cdf_ugaussian_Qinv((1 - level) / 2),
@@ -153,6 +152,7 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     zi_spec_start_team(&call, &team);
     zi_team_set_stage(&team, "profiling");
     ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
+    self.design = rebuilt.design;
     if (fit->latent == NULL) {
         self.covariance = zi_fit_working_covariance(zi_fit_model_based(fit), &rebuilt.model.basis,
                                                     &rebuilt.pass.pool);

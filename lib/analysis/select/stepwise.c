@@ -256,6 +256,7 @@ zic_status zic_stepwise_new(const zic_spec *spec, const zic_design *design, int3
     self.result->criterion = criterion;
     zic_status status;
     zi_spec_start_team(spec, &self.team);
+    ZI_TRY(zi_spec_adapt_design(spec, &design, &self.pool, error));
     ZI_TRY(zi_selection_init(&self.selection, &spec->law, design, &self.pool, error));
     ZI_TRY(prepare(&self, direction, keep, keep_count, error));
     ZI_TRY(search(&self, spec, error));

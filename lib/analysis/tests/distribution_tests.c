@@ -130,10 +130,9 @@ static zic_status add_score(const checker *self, score_test test, const zi_rebui
     }
     row->reference = ZIC_REFERENCE_BOOTSTRAP;
     zi_pool pool = {0};
-    zic_design rows;
-    zi_null_simulation simulation = {test.null,    &rows, self->seed, ZIC_USUAL_REPLICATES,
+    zi_null_simulation simulation = {test.null,    NULL, self->seed, ZIC_USUAL_REPLICATES,
                                      score_sample, &test};
-    zic_status status = zi_design_expand(self->design, &pool, &rows, error);
+    zic_status status = zi_design_expand(self->design, &pool, &simulation.rows, error);
     zi_simulated_p found = {NAN};
     if (status == ZIC_OK)
         status = zi_simulate_p(&simulation, self->team, &found, error);
@@ -270,9 +269,13 @@ zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *desig
     zi_team team;
     zi_spec_start_team(&call, &team);
     checker self = {fit, design, call.seed, &team, NULL};
-    zic_status status = zi_tests_new("Tests of the distribution", MOST_TESTS, &self.table, error);
-    if (status == ZIC_OK)
-        status = run_checks(&self, chosen, error);
+    zic_status status;
+    zi_pool pool = {0};
+    ZI_TRY(zi_fit_adapt_design(fit, &self.design, &pool, error));
+    ZI_TRY(zi_tests_new("Tests of the distribution", MOST_TESTS, &self.table, error));
+    status = run_checks(&self, chosen, error);
+out:
+    zi_pool_free(&pool);
     zi_team_destroy(&team);
     return zi_tests_deliver(self.table, status, tests, error);
 }

@@ -96,7 +96,7 @@ const char *zi_design_cannot_expand(const zic_design *design)
                : NULL;
 }
 
-zic_status zi_design_expand(const zic_design *design, zi_pool *pool, zic_design *expanded,
+zic_status zi_design_expand(const zic_design *design, zi_pool *pool, const zic_design **expanded,
                             zic_error **error)
 {
     gatherer self = {.pool = pool};
@@ -104,24 +104,22 @@ zic_status zi_design_expand(const zic_design *design, zi_pool *pool, zic_design 
         self.count += (int64_t)copies_of(design, row);
     self.rows = ZI_NEW_RAW(pool, int64_t, self.count);
     zi_latent_statement *latent = ZI_NEW(pool, zi_latent_statement, design->latent_count);
+    zic_design *made = zi_design_view(design, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t row = 0, next = 0; row < design->rows; row++)
         for (int64_t k = (int64_t)copies_of(design, row); k > 0; k--)
             self.rows[next++] = row;
-    *expanded = (zic_design){.rows = self.count,
-                             .response_name = design->response_name,
-                             .response = design->response,
-                             .trials = design->trials,
-                             .latent_count = design->latent_count,
-                             .latent = latent,
-                             .recipe = design->recipe,
-                             .geometry = design->geometry};
-    gather_vector(&self, &expanded->response);
-    gather_vector(&self, &expanded->trials);
-    for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
-        expanded->parts[part] = design->parts[part];
-        gather_part(&self, &expanded->parts[part]);
-    }
+    made->rows = self.count;
+    made->weights = (zi_vector){0};
+    made->incomplete = NULL;
+    made->unscanned = false;
+    made->table = NULL;
+    made->latent = latent;
+    *expanded = made;
+    gather_vector(&self, &made->response);
+    gather_vector(&self, &made->trials);
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        gather_part(&self, &made->parts[part]);
     for (int64_t k = 0; k < design->latent_count; k++) {
         latent[k] = design->latent[k];
         gather_statement(&self, &latent[k]);
@@ -130,12 +128,11 @@ zic_status zi_design_expand(const zic_design *design, zi_pool *pool, zic_design 
 }
 
 zic_status zi_design_simulate(const zic_fit *fit, const zic_design *expanded, uint64_t seed,
-                              int64_t replicate, zi_team *team, zi_pool *pool, zic_design *sample,
-                              zic_error **error)
+                              int64_t replicate, zi_team *team, zi_pool *pool,
+                              const zic_design **sample, zic_error **error)
 {
     double *counts = ZI_NEW_RAW(pool, double, expanded->rows);
+    *sample = zi_design_with_counts(expanded, counts, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *sample = *expanded;
-    sample->response = (zi_vector){counts, 1};
     return zi_fit_simulate(fit, expanded, seed, replicate, team, counts, error);
 }

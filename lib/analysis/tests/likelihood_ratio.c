@@ -24,7 +24,7 @@ static const double row_allowance = 20;
 
 typedef struct {
     const zic_fit *small, *large;
-    zic_design small_rows, large_rows;
+    const zic_design *large_rows;
 } simulator;
 
 static double maximised(const zic_fit *fit)
@@ -105,13 +105,18 @@ static zic_status search_ratio(const void *context, const zic_design *sample, zi
                                double *ratio, zic_error **error)
 {
     const simulator *self = context;
+    zic_status status;
+    zi_pool pool = {0};
     double small, large;
-    zic_design large_sample = self->large_rows;
-    large_sample.response = sample->response;
-    ZI_CHECK(search_loglik(self->small, true, sample, team, &small, error));
-    ZI_CHECK(search_loglik(self->large, false, &large_sample, team, &large, error));
+    const zic_design *large_sample =
+        zi_design_with_counts(self->large_rows, sample->response.data, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    ZI_TRY(search_loglik(self->small, true, sample, team, &small, error));
+    ZI_TRY(search_loglik(self->large, false, large_sample, team, &large, error));
     *ratio = ratio_of(small, large);
-    return ZIC_OK;
+out:
+    zi_pool_free(&pool);
+    return status;
 }
 
 static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int64_t replicates,
@@ -123,10 +128,10 @@ static zic_status bootstrap(zi_fitted small, zi_fitted large, uint64_t seed, int
     /* A ratio's tail falls as exp(-ratio / 2), and any one of the rows may carry it there. */
     double margin = 2 * log((small.fit->statistics[ZIC_STATISTIC_NOBS] + row_allowance) *
                             ((double)replicates + 1));
-    zi_null_simulation simulation = {
-        small.fit, &self.small_rows, seed, replicates, search_ratio, &self, margin};
+    zi_null_simulation simulation = {small.fit,    NULL,  seed,  replicates,
+                                     search_ratio, &self, margin};
     zi_simulated_p found;
-    ZI_TRY(zi_design_expand(small.design, &pool, &self.small_rows, error));
+    ZI_TRY(zi_design_expand(small.design, &pool, &simulation.rows, error));
     ZI_TRY(zi_design_expand(large.design, &pool, &self.large_rows, error));
     ZI_TRY(zi_simulate_p(&simulation, team, &found, error));
     test->p = found.p;

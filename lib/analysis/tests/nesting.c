@@ -185,12 +185,12 @@ static bool shares_storage(const zi_design_part *inner, const zi_design_part *ou
 static zic_status match_zeros(zi_fitted small, int32_t link, zi_team *team, zi_pool *pool,
                               zi_design_part *part, zic_error **error)
 {
-    zic_design zeros = *small.design;
-    double *predictor = ZI_NEW_RAW(pool, double, zeros.rows);
-    zeros.response = (zi_vector){ZI_NEW(pool, double, zeros.rows), 1};
+    int64_t rows = small.design->rows;
+    double *predictor = ZI_NEW_RAW(pool, double, rows);
+    zic_design *zeros = zi_design_with_counts(small.design, ZI_NEW(pool, double, rows), pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_fit_pointwise_loglik(small.fit, &zeros, team, predictor, error));
-    for (int64_t row = 0; row < zeros.rows; row++)
+    ZI_CHECK(zi_fit_pointwise_loglik(small.fit, zeros, team, predictor, error));
+    for (int64_t row = 0; row < rows; row++)
         predictor[row] = zi_link_predictor(link, exp(fmin(fmax(predictor[row], -700), -1e-15)));
     *part = (zi_design_part){.offset = {predictor, 1}};
     return ZIC_OK;
@@ -205,30 +205,25 @@ static zic_status nests_columns(zi_fitted small, zi_fitted large, zi_team *team,
     zi_pool pool = {0};
     zi_blocked_rows model = {0};
     const zic_design *outer = large.design;
-    zic_design joined = {.rows = outer->rows,
-                         .response_name = outer->response_name,
-                         .response = outer->response,
-                         .weights = outer->weights,
-                         .trials = outer->trials,
-                         .incomplete = outer->incomplete,
-                         .unscanned = outer->unscanned};
+    zic_design *joined = zi_design_view(outer, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    joined->latent_count = 0;
     const zi_response_distribution *law = &large.fit->spec.law;
     bool plain = true;
     for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
         zi_design_part inner = small.design->parts[part];
-        joined.parts[part] = outer->parts[part];
         if (part == ZI_ZERO && law->zeros == ZIC_ZEROS_HURDLE &&
             small.fit->spec.law.zeros != ZIC_ZEROS_HURDLE)
             ZI_TRY(match_zeros(small, law->link, team, &pool, &inner, error));
         else if (!uses_part(small.fit, part) || shares_storage(&inner, &outer->parts[part]))
             continue;
-        joined.parts[part] = join_parts(&outer->parts[part], &inner, outer->rows, &pool);
+        joined->parts[part] = join_parts(&outer->parts[part], &inner, outer->rows, &pool);
         plain = false;
     }
     *nested = true;
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     if (!plain)
-        ZI_TRY(zi_blocked_rows_init(&model, law, &joined, ZI_COLUMNS_STANDARDISED, team, error));
+        ZI_TRY(zi_blocked_rows_init(&model, law, joined, ZI_COLUMNS_STANDARDISED, team, error));
     for (int k = 0; !plain && k < ZI_DESIGN_PARTS; k++) {
         const zi_standardised_part *part = &model.basis.parts[k];
         for (int64_t j = 0; j < part->width; j++)

@@ -25,12 +25,12 @@ static zic_status simulate(void *context, int64_t job, int worker, zi_team *team
     batch *self = context;
     const zi_null_simulation *simulation = self->simulation;
     zi_pool pool = {0};
-    zic_design sample;
+    const zic_design *sample;
     zic_status status = zi_design_simulate(simulation->null, simulation->rows, simulation->seed,
                                            self->first + job, team, &pool, &sample, error);
     if (status == ZIC_OK)
         status =
-            simulation->statistic(simulation->context, &sample, team, &self->values[job], error);
+            simulation->statistic(simulation->context, sample, team, &self->values[job], error);
     zi_pool_free(&pool);
     return status;
 }

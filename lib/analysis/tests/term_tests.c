@@ -54,26 +54,20 @@ static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
     const zic_design *full = self->full.design;
     const char *name = name_latent(full, dropped, &self->pool);
     zi_latent_statement *rest = ZI_NEW(&self->pool, zi_latent_statement, full->latent_count);
+    zic_design *design = zi_design_view(full, &self->pool);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
-    zic_design design = {.rows = full->rows,
-                         .response_name = full->response_name,
-                         .response = full->response,
-                         .weights = full->weights,
-                         .trials = full->trials,
-                         .latent = rest,
-                         .incomplete = full->incomplete,
-                         .unscanned = full->unscanned,
-                         .geometry = full->geometry};
-    memcpy(design.parts, full->parts, sizeof design.parts);
+    design->recipe = NULL;
+    design->latent = rest;
+    design->latent_count = 0;
     for (int64_t k = 0; k < full->latent_count; k++)
         if (k != dropped && zi_fit_uses_statement(self->full.fit, &full->latent[k]))
-            rest[design.latent_count++] = full->latent[k];
+            rest[design->latent_count++] = full->latent[k];
     zic_status status;
     zic_fit *reduced = NULL;
     zi_nesting nesting;
     zic_spec held = zi_fit_held_spec(self->full.fit);
-    ZI_TRY(zi_fit_on_team(&held, &design, &self->team, &reduced, error));
-    zi_fitted small = {reduced, &design};
+    ZI_TRY(zi_fit_on_team(&held, design, &self->team, &reduced, error));
+    zi_fitted small = {reduced, design};
     ZI_TRY(zi_find_nesting(small, self->full, &self->team, &nesting, error));
     ZI_TRY(test_reduced(self, small, nesting, &self->team,
                         zi_tests_add(self->table, name, ZIC_PART_LATENT), error));
@@ -114,6 +108,7 @@ static zic_status test_by_wald(tester *self, zic_error **error)
 
 static zic_status run(tester *self, bool wald, zic_error **error)
 {
+    ZI_CHECK(zi_fit_adapt_design(self->full.fit, &self->full.design, &self->pool, error));
     const zic_design *design = self->full.design;
     zi_selection *selection = &self->selection;
     ZI_CHECK(zi_fit_check_design(self->full.fit, design, &self->team, error));

@@ -40,6 +40,8 @@ zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_de
 {
     *rebuilt = (zi_rebuilt){0};
     const zi_blocked_rows *model = &rebuilt->model;
+    ZI_CHECK(zi_fit_adapt_design(fit, &design, &rebuilt->pool, error));
+    rebuilt->design = design;
     ZI_CHECK(zi_blocked_rows_init(&rebuilt->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
                                   team, error));
     if (model->digest != fit->digest || design->weight_kind != fit->weight_kind)
@@ -63,6 +65,7 @@ void zi_rebuilt_free(zi_rebuilt *rebuilt)
 {
     zi_pass_free(&rebuilt->pass);
     zi_blocked_rows_free(&rebuilt->model);
+    zi_pool_free(&rebuilt->pool);
 }
 
 zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_team *team,

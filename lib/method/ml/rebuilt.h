@@ -4,6 +4,8 @@
 #include "result/fit.h"
 
 typedef struct {
+    zi_pool pool;
+    const zic_design *design; /* after zi_fit_adapt_design */
     zi_blocked_rows model;
     zi_pass pass; /* its pool serves for whatever should live as long */
     double *x;    /* the fit's coefficients in working coordinates */

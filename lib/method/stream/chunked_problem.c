@@ -78,12 +78,14 @@ static zic_status read_chunk(zi_chunked_problem *self, int64_t index, const zic_
 {
     *design = NULL;
     *chunk = (zi_chunk){0};
+    zi_pool_free(&self->design_pool);
     ZI_CHECK(zi_team_poll(self->team, error));
     if (self->next(self->payload, index, design) != 0)
         return ZI_FAIL(error, ZIC_ERROR_CANCELLED, "the callback did not give chunk %lld",
                        (long long)index + 1);
     if (*design == NULL)
         return ZIC_OK;
+    ZI_CHECK(zi_spec_adapt_design(self->spec, design, &self->design_pool, error));
     zic_error *cause = NULL;
     zic_status status = check_design(self, *design, &cause);
     if (status == ZIC_OK)
@@ -220,6 +222,7 @@ void zi_chunked_problem_free(zi_chunked_problem *rows)
     zi_chunk_free(&rows->sample);
     zi_blocked_rows_free(&rows->model);
     zi_pool_free(&rows->kept_pool);
+    zi_pool_free(&rows->design_pool);
     zi_pool_free(&rows->pool);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     zic_fit *fit; /* still without parameters */
 
     /* The rest is private. */
-    zi_pool pool, kept_pool;
+    zi_pool pool, kept_pool, design_pool;
     zi_kept_chunk *kept, **last_kept; /* `last_kept` is NULL once over the budget */
     zi_sketch sketch;
     zi_chunk sample;
