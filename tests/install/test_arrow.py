@@ -88,3 +88,12 @@ def test_a_failing_producer_is_an_error(columns):
 
     with pytest.raises(zicount.Error, match="the disk is gone"):
         zicount.fit_frame(arrow.RecordBatchReader.from_batches(batch.schema, batches()), FORMULA)
+
+
+def test_pandas_with_bands_and_two_levels_of_index(columns):
+    pandas = pytest.importorskip("pandas", "2.2")
+    frame = pandas.DataFrame({"art": columns["art"], "ment": columns["ment"]})
+    frame.index = pandas.MultiIndex.from_arrays([columns["kid5"], columns["phd"]])
+    for right, name in ((True, "count_ment(10, 100]"), (False, "count_ment[10, 100)")):
+        bands = frame.assign(ment=pandas.cut(frame["ment"], [-1, 10, 100], right=right))
+        assert zicount.fit_frame(bands, "art ~ . | 1").names[1:3] == [name, "zero_(Intercept)"]
