@@ -47,6 +47,7 @@ programs = [
   'test_formula',
   'test_grid',
   'test_guest',
+  'test_hosts',
   'test_inference',
   'test_inla',
   'test_joint',

@@ -1,4 +1,5 @@
 /* The library leaves its host as it found it, whatever the host's locale, and survives a fork. */
+#include "support/comma_locale.h"
 #include "support/scenarios.h"
 
 #include <dirent.h>
@@ -7,7 +8,6 @@
 #include <gsl/gsl_errno.h>
 #include <locale.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,20 +96,9 @@ static void nothing_is_printed_or_changed(void **state)
     close(err);
 }
 
-static void run_program(char *const *arguments)
-{
-    pid_t child;
-    assert_int_equal(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ), 0);
-    assert_int_equal(waitpid(child, NULL, 0), child);
-}
-
 static void a_decimal_comma_changes_nothing(void **state)
 {
-    char folder[] = P_tmpdir "/zicount-XXXXXX", path[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/comma", folder);
-    run_program((char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", path, NULL});
-    setenv("LOCPATH", folder, 1);
+    char *folder = comma_locale_new();
     FOR_EACH_SCENARIO(chosen)
     {
         scene given = scene_new(chosen, ROWS);
@@ -122,7 +111,7 @@ static void a_decimal_comma_changes_nothing(void **state)
             fail_msg("%s depends on the locale", chosen->name);
         scene_free(&given);
     }
-    run_program((char *[]){"rm", "-r", folder, NULL});
+    comma_locale_free(folder);
 }
 
 /* Counts CHOLMOD's supernodal factorisations, which are what would start OpenMP's threads. */

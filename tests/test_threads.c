@@ -1,9 +1,15 @@
 /* Results do not depend on threads, ours or the host's. CI also runs this under ThreadSanitizer. */
 #include "support/scenarios.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
+
+/* What docs/stability.md asks of a calling thread. */
+enum {
+    PROMISED_STACK = 1 << 20
+};
 
 /* Enough for several tasks in a pass, except where that would take long. */
 static int64_t rows_for(const scenario *chosen)
@@ -37,8 +43,23 @@ static void *run_in_host_thread(void *argument)
     return NULL;
 }
 
+/* A thread's stack also holds the thread-local arrays of this program, which is the first object.
+ */
+static int measure_locals(struct dl_phdr_info *program, size_t size, void *bytes)
+{
+    for (int k = 0; k < program->dlpi_phnum; k++)
+        if (program->dlpi_phdr[k].p_type == PT_TLS)
+            *(size_t *)bytes = program->dlpi_phdr[k].p_memsz;
+    return 1;
+}
+
 static void hosts_may_share_handles_and_ask_for_any_number(void **state)
 {
+    size_t own_locals = 0;
+    dl_iterate_phdr(measure_locals, &own_locals);
+    pthread_attr_t small_stack;
+    pthread_attr_init(&small_stack);
+    assert_int_equal(pthread_attr_setstacksize(&small_stack, PROMISED_STACK + own_locals), 0);
     FOR_EACH_SCENARIO(chosen)
     {
         scene given = scene_new(chosen, rows_for(chosen));
@@ -46,7 +67,8 @@ static void hosts_may_share_handles_and_ask_for_any_number(void **state)
         host_thread hosts[2];
         for (int k = 0; k < 2; k++) {
             hosts[k] = (host_thread){chosen, &given, .run = {1 + 2 * k, note_thread, &hosts[k]}};
-            assert_int_equal(pthread_create(&threads[k], NULL, run_in_host_thread, &hosts[k]), 0);
+            assert_int_equal(
+                pthread_create(&threads[k], &small_stack, run_in_host_thread, &hosts[k]), 0);
         }
         for (int k = 0; k < 2; k++)
             pthread_join(threads[k], NULL);

@@ -1,5 +1,7 @@
 #include "linalg/dense.h"
 
+#include "linalg/blas_guard.h"
+
 #include <lapacke.h>
 
 /* The Fortran names, since in a host that has loaded GSL the cblas_ ones bind to its slow BLAS. */
@@ -21,20 +23,24 @@ void zi_gemm(char op_a, char op_b, int64_t m, int64_t n, int64_t k, double alpha
              int64_t lda, const double *b, int64_t ldb, double beta, double *c, int64_t ldc)
 {
     if (m > 0 && n > 0)
-        dgemm_(&op_a, &op_b, INT(m), INT(n), INT(k), &alpha, a, INT(zi_max(lda, 1)), b,
-               INT(zi_max(ldb, 1)), &beta, c, INT(ldc));
+        ZI_CALL_BLAS(dgemm_(&op_a, &op_b, INT(m), INT(n), INT(k), &alpha, a, INT(zi_max(lda, 1)), b,
+                            INT(zi_max(ldb, 1)), &beta, c, INT(ldc)));
 }
 
 void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64_t lda, double *c,
              int64_t ldc)
 {
     if (n > 0 && k > 0)
-        dsyrk_("L", &op, INT(n), INT(k), &alpha, a, INT(lda), &(double){1}, c, INT(ldc));
+        ZI_CALL_BLAS(
+            dsyrk_("L", &op, INT(n), INT(k), &alpha, a, INT(lda), &(double){1}, c, INT(ldc)));
 }
 
 bool zi_cholesky(int64_t n, double *a)
 {
-    if (n > 0 && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n) != 0)
+    int failure = 0;
+    if (n > 0)
+        ZI_CALL_BLAS(failure = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n));
+    if (failure)
         return false;
     /* OpenBLAS lets NaN through. */
     for (int64_t j = 0; j < n; j++)
@@ -66,12 +72,8 @@ void zi_cholesky_solve(int64_t n, const double *l, double *x)
 
 void zi_triangular_invert(int64_t n, double *l, int64_t ldl)
 {
-    /* Below 64 columns the unblocked routine is as fast, and wakes none of OpenBLAS's threads. */
-    void dtrti2_(const char *, const char *, const int *, double *, const int *, int *);
-    if (n >= 64)
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', (int)n, l, (int)ldl);
-    else if (n > 0)
-        dtrti2_("L", "N", INT(n), l, INT(ldl), INT(0));
+    if (n > 0)
+        ZI_CALL_BLAS(LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', (int)n, l, (int)ldl));
 }
 
 int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *order, double *work)
@@ -79,7 +81,8 @@ int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *ord
     if (n == 0)
         return 0;
     int rank = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, order, &rank, tolerance, work);
+    ZI_CALL_BLAS(LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, order, &rank,
+                                     tolerance, work));
     for (int64_t j = 0; j < n; j++)
         order[j]--;
     /* LAPACK does not test the first pivot against the tolerance. */
@@ -90,8 +93,8 @@ enum {
     MOST_ROTATED = 64
 };
 
-/* dsyev wakes OpenBLAS's threads at any size, and they then spin for longer than a small problem
- * takes. The banded code only rotates. With one more row, a lower triangle is in band storage. */
+/* The banded code only rotates, which suits a small matrix. With one more row, a lower triangle is
+ * in band storage. */
 static int find_eigenvectors(int n, double *a, double *values, double *work, int size)
 {
     if (n > MOST_ROTATED)
@@ -108,7 +111,10 @@ zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **
     int64_t size = (MOST_ROTATED + 4) * n;
     double *work = ZI_NEW_RAW(&pool, double, size);
     zic_status status = ZI_POOL_STATUS(&pool, error);
-    if (status == ZIC_OK && n > 0 && find_eigenvectors((int)n, a, values, work, (int)size) != 0)
+    int failure = 0;
+    if (status == ZIC_OK && n > 0)
+        ZI_CALL_BLAS(failure = find_eigenvectors((int)n, a, values, work, (int)size));
+    if (failure)
         status = ZI_FAIL(error, ZIC_ERROR_NUMERIC, "a matrix has no finite eigenvalues");
     zi_pool_free(&pool);
     return status;

@@ -5,16 +5,16 @@
 
 #include <math.h>
 
-/* C = alpha op(A) op(B) + beta C, where op is 'N' or 'T' and C is m by n. OpenBLAS keeps the
- * product on the calling thread while m n k <= ZI_SERIAL_GEMM. */
+/* C = alpha op(A) op(B) + beta C, where op is 'N' or 'T' and C is m by n. A product with m n k up
+ * to ZI_SERIAL_GEMM stays in cache. */
 enum {
     ZI_SERIAL_GEMM = 262144
 };
 void zi_gemm(char op_a, char op_b, int64_t m, int64_t n, int64_t k, double alpha, const double *a,
              int64_t lda, const double *b, int64_t ldb, double beta, double *c, int64_t ldc);
 
-/* The lower triangle of the n by n C gains alpha op(A) op(A)', where op(A) is n by k. It stays on
- * the calling thread while n <= ZI_SERIAL_SYRK. */
+/* The lower triangle of the n by n C gains alpha op(A) op(A)', where op(A) is n by k. With n up to
+ * ZI_SERIAL_SYRK, C stays in cache. */
 enum {
     ZI_SERIAL_SYRK = 96
 };

@@ -2,14 +2,11 @@
  * memory, installs signal handlers and draws from the host's rand(). */
 #include "linalg/factor.h"
 
+#include "linalg/blas_guard.h"
 #include "linalg/dense.h"
 #include "linalg/panels.h"
 
 #include <suitesparse/cholmod.h>
-
-/* Null unless CHOLMOD was built with OpenMP. */
-__attribute__((weak)) int omp_get_max_active_levels(void);
-__attribute__((weak)) void omp_set_max_active_levels(int levels);
 
 enum {
     MOST_COLUMNS = 16
@@ -179,16 +176,11 @@ zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
     return ZIC_OK;
 }
 
-/* OpenMP's threads would ignore the caller's limit, and hang after a fork. The setting that keeps
- * them from starting belongs to this thread alone. */
 static int factorise_supernodal(zi_factor *self)
 {
-    int levels = omp_get_max_active_levels ? omp_get_max_active_levels() : 0;
-    if (levels > 0)
-        omp_set_max_active_levels(0);
-    int done = cholmod_super_numeric(&self->permuted, NULL, (double[2]){0}, self->l, &self->common);
-    if (levels > 0)
-        omp_set_max_active_levels(levels);
+    int done;
+    ZI_CALL_BLAS(done = cholmod_super_numeric(&self->permuted, NULL, (double[2]){0}, self->l,
+                                              &self->common));
     return done;
 }
 

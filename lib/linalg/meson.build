@@ -1,5 +1,6 @@
 sources += files(
   'adjacency.c',
+  'blas_guard.c',
   'bordered.c',
   'covariance.c',
   'dense.c',

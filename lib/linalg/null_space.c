@@ -1,6 +1,7 @@
 #include "linalg/null_space.h"
 
 #include "base/pool.h"
+#include "linalg/blas_guard.h"
 
 #include <lapacke.h>
 
@@ -14,8 +15,10 @@ zic_status zi_null_space(int64_t n, int64_t m, const double *constraints, double
     if (status == ZIC_OK) {
         int rows = (int)n, columns = (int)m;
         zi_copy(q, constraints, n * m);
-        LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, rows, columns, q, rows, tau, work, rows);
-        LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, rows, rows, columns, q, rows, tau, work, rows);
+        ZI_CALL_BLAS(
+            LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, rows, columns, q, rows, tau, work, rows));
+        ZI_CALL_BLAS(
+            LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, rows, rows, columns, q, rows, tau, work, rows));
         zi_copy(basis, q + n * m, n * (n - m));
     }
     zi_pool_free(&pool);

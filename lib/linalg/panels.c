@@ -1,5 +1,6 @@
 #include "linalg/panels.h"
 
+#include "linalg/blas_guard.h"
 #include "linalg/dense.h"
 
 void dgemv_(const char *, const int *, const int *, const double *, const double *, const int *,
@@ -74,9 +75,10 @@ static inline void solve_by_loops(panel p, const double *values, char op, double
 static void solve_triangle(panel p, const double *values, char op, int columns, double *x, int size)
 {
     if (columns == 1)
-        dtrsv_("L", &op, "N", &p.width, values, &p.height, x, &unit);
+        ZI_CALL_BLAS(dtrsv_("L", &op, "N", &p.width, values, &p.height, x, &unit));
     else
-        dtrsm_("L", "L", &op, "N", &p.width, &columns, &one, values, &p.height, x, &size);
+        ZI_CALL_BLAS(
+            dtrsm_("L", "L", &op, "N", &p.width, &columns, &one, values, &p.height, x, &size));
 }
 
 static void solve_by_blas(panel p, const double *values, char op, int columns, double *x, int size,
@@ -88,7 +90,8 @@ static void solve_by_blas(panel p, const double *values, char op, int columns, d
     if (op == 'N') {
         solve_triangle(p, values, op, columns, own, size);
         if (columns == 1)
-            dgemv_(&op, &p.below, &p.width, &one, lower, &p.height, own, &unit, &zero, work, &unit);
+            ZI_CALL_BLAS(dgemv_(&op, &p.below, &p.width, &one, lower, &p.height, own, &unit, &zero,
+                                work, &unit));
         else
             zi_gemm(op, 'N', p.below, columns, p.width, 1, lower, p.height, own, size, 0, work,
                     p.below);
@@ -101,8 +104,8 @@ static void solve_by_blas(panel p, const double *values, char op, int columns, d
         for (int i = 0; i < p.below; i++)
             work[c * p.below + i] = x[c * size + row[i]];
     if (columns == 1)
-        dgemv_(&op, &p.below, &p.width, &minus_one, lower, &p.height, work, &unit, &one, own,
-               &unit);
+        ZI_CALL_BLAS(dgemv_(&op, &p.below, &p.width, &minus_one, lower, &p.height, work, &unit,
+                            &one, own, &unit));
     else
         zi_gemm(op, 'N', p.width, columns, p.below, -1, lower, p.height, work, p.below, 1, own,
                 size);
@@ -194,10 +197,11 @@ static void invert_by_blas(panel p, const double *values, double *square, double
         zi_copy(y + j * h, values + j * h + p.width, p.below);
     }
     zi_triangular_invert(p.width, inverse, h);
-    dtrmm_("R", "L", "N", "N", &p.below, &p.width, &one, inverse, &p.height, y, &p.height);
-    dlauum_("L", &p.width, inverse, &p.height, &(int){0});
-    dsymm_("L", "L", &p.below, &p.width, &minus_one, y + p.width * h, &p.height, y, &p.height,
-           &zero, inverse + p.width, &p.height);
+    ZI_CALL_BLAS(
+        dtrmm_("R", "L", "N", "N", &p.below, &p.width, &one, inverse, &p.height, y, &p.height));
+    ZI_CALL_BLAS(dlauum_("L", &p.width, inverse, &p.height, &(int){0}));
+    ZI_CALL_BLAS(dsymm_("L", "L", &p.below, &p.width, &minus_one, y + p.width * h, &p.height, y,
+                        &p.height, &zero, inverse + p.width, &p.height));
     for (int64_t j = 0; p.below > 0 && j < p.width; j += STRIP)
         zi_gemm('T', 'N', p.width - j, zi_min(STRIP, p.width - j), p.below, -1, y + j * h, h,
                 inverse + j * h + p.width, h, 1, inverse + j * h + j, h);

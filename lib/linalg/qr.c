@@ -1,5 +1,6 @@
 #include "linalg/qr.h"
 
+#include "linalg/blas_guard.h"
 #include "linalg/dense.h"
 
 #include <lapacke.h>
@@ -28,8 +29,8 @@ zi_qr zi_qr_new(zi_pool *pool, int64_t rows, int64_t columns, const double *a, d
             column[i] = length[j] > 0 && isfinite(length[j]) ? column[i] / length[j] : 0;
     }
     if (most > 0)
-        LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, (int)rows, (int)columns, qr.q, (int)rows, qr.order,
-                            tau, work, (int)size);
+        ZI_CALL_BLAS(LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, (int)rows, (int)columns, qr.q, (int)rows,
+                                         qr.order, tau, work, (int)size));
     while (qr.rank < most && fabs(qr.q[qr.rank * (rows + 1)]) > tolerance)
         qr.rank++;
     for (int64_t j = 0; j < columns; j++) {
@@ -41,7 +42,7 @@ zi_qr zi_qr_new(zi_pool *pool, int64_t rows, int64_t columns, const double *a, d
         }
     }
     if (qr.rank > 0)
-        LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, (int)rows, (int)qr.rank, (int)qr.rank, qr.q,
-                            (int)rows, tau, work, (int)size);
+        ZI_CALL_BLAS(LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, (int)rows, (int)qr.rank, (int)qr.rank,
+                                         qr.q, (int)rows, tau, work, (int)size));
     return qr;
 }
