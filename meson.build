@@ -1,7 +1,7 @@
 project(
   'zicount',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>= 0.63',
   default_options: ['c_std=gnu11', 'buildtype=release', 'optimization=2', 'warning_level=2'],

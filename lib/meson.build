@@ -26,6 +26,7 @@ subdir('check')
 subdir('report')
 subdir('persist')
 subdir('analysis')
+subdir('request')
 
 instruction_sets = {'baseline': []}
 vector_maths = []

@@ -1,9 +1,8 @@
 #include "counts.h"
 
-#include "csv.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,6 +18,16 @@ typedef struct {
     int64_t count, room;
     entry *entries;
 } entry_list;
+
+/* A cell of a table as text, for the caller to free. */
+static char *cell_text(const zic_table *table, int64_t column, int64_t row)
+{
+    int64_t needed = 0;
+    CHECK(zic_table_cell(table, column, row, NULL, 0, &needed, &error));
+    char *text = cli_allocate(needed, 1);
+    CHECK(zic_table_cell(table, column, row, text, needed, &needed, &error));
+    return text;
+}
 
 static void add_entry(entry_list *list, int64_t sample, int64_t response, double value)
 {
@@ -220,7 +229,7 @@ static json_t *index_labels(const zic_table *table, bool of_rows)
     json_t *labels = json_object();
     int64_t count = of_rows ? zic_table_row_count(table) : zic_table_column_count(table);
     for (int64_t k = 0; k < count; k++) {
-        char *cell = of_rows ? cli_cell(table, 0, k) : NULL;
+        char *cell = of_rows ? cell_text(table, 0, k) : NULL;
         const char *label = of_rows ? cell : zic_table_column_name(table, k);
         json_object_set_new(labels, label, json_integer(json_object_get(labels, label) ? -1 : k));
         free(cell);
@@ -235,7 +244,7 @@ static int64_t find_samples(const zic_table *samples, int64_t column, const json
 {
     int64_t rows = zic_table_row_count(samples), missing = rows, found = 0;
     for (int64_t i = rows - 1; i >= 0; i--) {
-        char *name = cli_cell(samples, column, i);
+        char *name = cell_text(samples, column, i);
         const json_t *place = json_object_get(labels, name);
         places[i] = place ? json_integer_value(place) : -1;
         found += place != NULL;
@@ -272,7 +281,7 @@ static bool match_by_name(const zic_table *table, bool labelled, const zic_table
     if (!matched && named >= 0)
         cli_fail("the sample \"%s\" of `%s` does not name exactly one row or column of %s; to take "
                  "the samples in order, give --samples-in",
-                 cli_cell(samples, named, missing), zic_table_column_name(samples, named), path);
+                 cell_text(samples, named, missing), zic_table_column_name(samples, named), path);
     return matched;
 }
 
@@ -313,7 +322,7 @@ static void read_delimited(const char *path, const zic_table *table, const zic_t
         counts->names = cli_allocate(counts->responses, sizeof *counts->names);
     for (int64_t j = 0; counts->names && j < counts->responses; j++)
         counts->names[j] =
-            in_rows ? strdup(zic_table_column_name(table, j + labelled)) : cli_cell(table, 0, j);
+            in_rows ? strdup(zic_table_column_name(table, j + labelled)) : cell_text(table, 0, j);
     free(places);
 }
 
@@ -348,7 +357,7 @@ static column_map match_barcodes(const char *path, const zic_table *samples)
     for (int64_t j = 0; missing < 0 && j < zic_table_column_count(samples); j++)
         if (identifies(samples, j) && (missing = find_samples(samples, j, labels, places)) >= 0 &&
             missing < rows)
-            cli_fail("the sample \"%s\" is not in %s", cli_cell(samples, j, missing), path);
+            cli_fail("the sample \"%s\" is not in %s", cell_text(samples, j, missing), path);
     if (missing < 0 && rows != map.count)
         cli_fail("no column of the %lld samples holds the %lld barcodes of %s", (long long)rows,
                  (long long)map.count, path);

@@ -1,150 +1,46 @@
 /* Writes a posterior's draws, its pointwise criteria and its trace plot. */
 #include "../plot/plot.h"
-#include "csv.h"
+#include "cli.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <math.h>
 #include <string.h>
 
-/* Stan's names, by ZIC_SAMPLER. */
-static const char *const sampler_names[] = {"lp__",        "accept_stat__", "stepsize__",
-                                            "treedepth__", "n_leapfrog__",  "divergent__",
-                                            "energy__"};
-
 enum {
-    SAMPLER_COLUMNS = sizeof sampler_names / sizeof *sampler_names,
     MOST_TRACES = 24,
-    MOST_TRACE_POINTS = 1000
+    MOST_TRACE_POINTS = 1000,
+    INDEX_COLUMNS = 3 /* .chain, .iteration and .draw */
 };
 
-/* The sampler's columns, then those of the parameters that are not aliased. */
-typedef struct {
-    int64_t chains, draws, columns;
-    char **names;
-    double *values;
-} draw_table;
-
-/* Such as count_Intercept: a name that R, Python and Stan's readers all take as it is. */
-static char *plain_name(const zic_fit *fit, int64_t j, const draw_table *earlier)
+/* Copies a line without its index columns, and returns the next line. */
+static const char *copy_line(const char *line, FILE *file)
 {
-    const char *part = zic_choice_name(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j));
-    const char *name = zic_fit_parameter_name(fit, j);
-    size_t capacity = strlen(part) + strlen(name) + (size_t)earlier->columns + 2;
-    char *plain = cli_allocate((int64_t)capacity, 1);
-    char *end = plain + snprintf(plain, capacity, "%s_", part);
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        if (*c >= 0x80 || isalnum(*c))
-            *end++ = (char)*c;
-        else if (end[-1] != '_')
-            *end++ = '_';
-    end -= end[-1] == '_';
-    *end = '\0';
-    for (int64_t k = 0; k < earlier->columns; k++)
-        if (strcmp(plain, earlier->names[k]) == 0) {
-            *end++ = 'x';
-            k = -1;
-        }
-    return plain;
+    for (int k = 0; k < INDEX_COLUMNS; k++)
+        line = strchr(line, ',') + 1;
+    size_t length = strcspn(line, "\n") + 1;
+    fwrite(line, 1, length, file);
+    return line + length;
 }
 
-static draw_table read_draws(const zic_fit *fit)
+/* Each chain in a file of its own, as CmdStan writes them. */
+static void write_chains(const zic_fit *fit, const char *prefix)
 {
-    draw_table table = {zic_fit_chain_count(fit), zic_fit_draw_count(fit)};
-    int64_t total = table.chains * table.draws, count = zic_fit_parameter_count(fit);
-    table.names = cli_allocate(SAMPLER_COLUMNS + count, sizeof *table.names);
-    table.values = cli_allocate((SAMPLER_COLUMNS + count) * total, sizeof *table.values);
-    for (int32_t kind = 0; kind < SAMPLER_COLUMNS; kind++) {
-        CHECK(zic_fit_sampler_values(fit, kind, table.values + kind * total, total, &error));
-        table.names[table.columns++] = (char *)sampler_names[kind];
+    zic_result *draws = NULL;
+    int64_t size = 0;
+    CHECK(zic_fit_describe(fit, "draws", cli_level(), &draws, &error));
+    CHECK(zic_result_format(draws, ZIC_FORMAT_CSV, NULL, 0, &size, &error));
+    char *text = cli_allocate(size, 1);
+    CHECK(zic_result_format(draws, ZIC_FORMAT_CSV, text, size, NULL, &error));
+    const char *line = strchr(text, '\n') + 1;
+    for (int64_t chain = 0; chain < zic_fit_chain_count(fit); chain++) {
+        char *path = cli_chain_path(prefix, chain);
+        FILE *file = cli_create();
+        copy_line(text, file);
+        for (int64_t i = 0; i < zic_fit_draw_count(fit); i++)
+            line = copy_line(line, file);
+        cli_commit(file, path);
+        free(path);
     }
-    for (int64_t j = 0; j < count; j++) {
-        if (zic_fit_parameter_flag(fit, j) == ZIC_FLAG_ALIASED)
-            continue;
-        CHECK(zic_fit_draws(fit, j, table.values + table.columns * total, total, &error));
-        table.names[table.columns] = plain_name(fit, j, &table);
-        table.columns++;
-    }
-    return table;
-}
-
-static void free_draws(draw_table *table)
-{
-    for (int64_t k = SAMPLER_COLUMNS; k < table->columns; k++)
-        free(table->names[k]);
-    free(table->names);
-    free(table->values);
-}
-
-static FILE *create(const char *path)
-{
-    FILE *file = fopen(path, "w");
-    if (file == NULL)
-        cli_fail("cannot write `%s`: %s", path, strerror(errno));
-    return file;
-}
-
-static void finish(FILE *file, const char *path)
-{
-    if (ferror(file) | fclose(file))
-        cli_fail("cannot write `%s`: %s", path, strerror(errno));
-}
-
-/* One chain as CmdStan writes it or, if `chain` is negative, all of them with their numbers. */
-static void write_draws(const draw_table *table, int64_t chain, const char *path)
-{
-    FILE *file = create(path);
-    int64_t total = table->chains * table->draws;
-    if (chain < 0)
-        fputs(".chain,.iteration,.draw,", file);
-    for (int64_t k = 0; k < table->columns; k++)
-        fprintf(file, "%s%c", table->names[k], k + 1 < table->columns ? ',' : '\n');
-    for (int64_t i = 0; i < total; i++) {
-        if (chain < 0)
-            fprintf(file, "%lld,%lld,%lld,", (long long)(i / table->draws) + 1,
-                    (long long)(i % table->draws) + 1, (long long)i + 1);
-        else if (i / table->draws != chain)
-            continue;
-        for (int64_t k = 0; k < table->columns; k++) {
-            cli_write_number(file, table->values[k * total + i]);
-            fputc(k + 1 < table->columns ? ',' : '\n', file);
-        }
-    }
-    finish(file, path);
-}
-
-static void write_chains(const draw_table *table, const char *prefix)
-{
-    size_t capacity = strlen(prefix) + 32;
-    char *path = cli_allocate((int64_t)capacity, 1);
-    for (int64_t chain = 0; chain < table->chains; chain++) {
-        snprintf(path, capacity, "%s-%lld.csv", prefix, (long long)chain + 1);
-        write_draws(table, chain, path);
-    }
-    free(path);
-}
-
-/* Column effect.k is row k of the file that --effects writes. */
-static void write_effect_draws(const zic_fit *fit, const char *path)
-{
-    int64_t kept = zic_fit_kept_draw_count(fit), count = zic_fit_effect_count(fit);
-    int64_t *places = cli_allocate(kept, sizeof *places);
-    double *effects = cli_allocate(count, sizeof *effects);
-    CHECK(zic_fit_kept_draws(fit, places, kept, &error));
-    FILE *file = create(path);
-    fputs(".draw", file);
-    for (int64_t i = 0; i < count; i++)
-        fprintf(file, ",effect.%lld", (long long)i + 1);
-    for (int64_t k = 0; k < kept; k++) {
-        CHECK(zic_fit_kept_effects(fit, k, effects, count, &error));
-        fprintf(file, "\n%lld", (long long)places[k] + 1);
-        for (int64_t i = 0; i < count; i++)
-            fprintf(file, ",%.9g", effects[i]);
-    }
-    fputc('\n', file);
-    finish(file, path);
-    free(places);
-    free(effects);
+    free(text);
+    zic_result_free(draws);
 }
 
 static void draw_trace(plot *figure, const zic_fit *fit, int64_t j, double rhat)
@@ -193,54 +89,36 @@ static void draw_traces(const zic_fit *fit, const char *path)
         cli_fail("%s", failure);
 }
 
-static void write_pointwise(const cli_result *result, const char *path)
+static bool has_method(const char *name)
 {
-    enum {
-        KINDS = ZIC_POINTWISE_PARETO_K + 1
-    };
-    int64_t rows = zic_design_row_count(result->design);
-    double *values = cli_allocate(KINDS * rows, sizeof *values);
-    for (int32_t kind = 0; kind < KINDS; kind++)
-        CHECK(zic_fit_pointwise_criterion(result->fit, kind, values + kind * rows, rows, &error));
-    FILE *file = create(path);
-    fputs("dic,waic,looic,pareto_k\n", file);
-    for (int64_t i = 0; i < rows; i++)
-        for (int32_t kind = 0; kind < KINDS; kind++) {
-            cli_write_number(file, values[kind * rows + i]);
-            fputc(kind + 1 < KINDS ? ',' : '\n', file);
-        }
-    finish(file, path);
-    free(values);
+    return cli_has("method") && strcasecmp(cli_text("method"), name) == 0;
 }
 
-/* Before the fit, so that a long run is not wasted. */
-static void check_method(zic_spec *spec)
+static void check_method(void)
 {
     static const char *const needing_draws[] = {"draws-csv", "chains-csv", "effect-draws", "trace"};
-    int32_t method = cli_choice("method", ZIC_CHOICE_METHOD, ZIC_METHOD_AUTO);
     for (size_t k = 0; k < sizeof needing_draws / sizeof *needing_draws; k++)
-        if (cli_has(needing_draws[k]) && method != ZIC_METHOD_NUTS)
+        if (cli_has(needing_draws[k]) && !has_method("nuts"))
             cli_fail("--%s needs --method nuts", needing_draws[k]);
-    if (cli_has("pointwise") && method != ZIC_METHOD_NUTS && method != ZIC_METHOD_INLA)
+    if (cli_has("pointwise") && !has_method("nuts") && !has_method("inla"))
         cli_fail("--pointwise needs --method nuts or inla");
 }
 
-static void write_files(const cli_result *result)
+static void write_files(const zic_report *report)
 {
-    if (cli_has("draws-csv") || cli_has("chains-csv")) {
-        draw_table table = read_draws(result->fit);
-        if (cli_has("draws-csv"))
-            write_draws(&table, -1, cli_text("draws-csv"));
-        if (cli_has("chains-csv"))
-            write_chains(&table, cli_text("chains-csv"));
-        free_draws(&table);
-    }
+    const zic_fit *fit = zic_report_fit(report, 0);
+    if (cli_has("draws-csv"))
+        cli_save_fit_table(fit, "draws", cli_text("draws-csv"));
+    if (cli_has("chains-csv"))
+        write_chains(fit, cli_text("chains-csv"));
     if (cli_has("effect-draws"))
-        write_effect_draws(result->fit, cli_text("effect-draws"));
+        cli_save_fit_table(fit, "effect_draws", cli_text("effect-draws"));
+    if (cli_has("pointwise") && cli_find_table(report, "pointwise") == NULL)
+        cli_fail("the fit has no pointwise criteria");
     if (cli_has("pointwise"))
-        write_pointwise(result, cli_text("pointwise"));
+        cli_save_table(cli_find_table(report, "pointwise"), cli_text("pointwise"));
     if (cli_has("trace"))
-        draw_traces(result->fit, cli_text("trace"));
+        draw_traces(fit, cli_text("trace"));
 }
 
 const cli_group draws_group = {
@@ -248,11 +126,12 @@ const cli_group draws_group = {
     (const cli_option[]){
         {"draws-csv", "FILE.csv", "write all the draws, as R's posterior package reads them",
          CLI_FILE},
-        {"chains-csv", "PREFIX", "write PREFIX-1.csv and so on, as ArviZ reads CmdStan's chains"},
+        {"chains-csv", "PREFIX", "write PREFIX-1.csv and so on, as ArviZ reads CmdStan's chains",
+         CLI_FILE_FOR_EACH_CHAIN},
         {"effect-draws", "FILE.csv", "write the latent effects of up to 1000 of the draws",
          CLI_FILE},
         {"pointwise", "FILE.csv", "write each row's DIC, WAIC and LOOIC terms and its Pareto k",
          CLI_FILE},
         {"trace", "FILE.svg", "plot the chains of up to 24 parameters", CLI_FIGURE},
         {NULL}},
-    .on_spec = check_method, .on_result = write_files};
+    check_method, write_files};

@@ -1,7 +1,6 @@
 /* zicount field and zicount map */
 #include "../plot/map.h"
-#include "csv.h"
-#include "saved.h"
+#include "cli.h"
 
 #include <math.h>
 
@@ -10,16 +9,15 @@ enum {
     PANEL_HEIGHT = 470
 };
 
-/* The field that --field numbers from 1, or else the first that suits. */
-static int64_t choose_field(const zic_fit *fit, bool of_points)
+/* The field that --field numbers from 1, or else the first over points. */
+static int64_t choose_point_field(const zic_fit *fit)
 {
     int64_t count = zic_fit_field_count(fit), first = 0;
-    while (first < count && of_points && zic_fit_field_place_count(fit, first) == 0)
+    while (first < count && zic_fit_field_place_count(fit, first) == 0)
         first++;
     if (first == count)
-        cli_fail(of_points ? "the model has no matern or exponential term; map areas with `zicount "
-                             "field --plot`"
-                           : "the model has no time, area or point term");
+        cli_fail("the model has no matern or exponential term; map areas with `zicount field "
+                 "--plot`");
     return cli_integer("field", first + 1, 1, count) - 1;
 }
 
@@ -41,53 +39,39 @@ static const double *coordinate(const zic_table *table, const char *option)
     return values;
 }
 
-static int field(const char *const *operands)
+static const double *column(const zic_result *table, const char *name)
 {
-    cli_applied model = cli_apply_model(operands);
-    int64_t chosen = choose_field(model.fit, false), rows = zic_table_row_count(model.table);
-    cli_columns columns = {model.table};
-    double *mean = cli_add_column(&columns, "field", ""),
-           *sd = cli_add_column(&columns, "field", "_sd");
-    double *count = cli_add_column(&columns, "mean", "");
-    CHECK(zic_fit_field_values(model.fit, chosen, model.design, mean, sd, rows, &error));
-    CHECK(zic_prediction_values(model.prediction, ZIC_QUANTITY_MEAN, 0, count, NULL, NULL, NULL,
-                                rows, &error));
-    if (cli_has("plot")) {
-        map_places places = {rows, coordinate(model.table, "x"), coordinate(model.table, "y"),
-                             cli_has("lonlat") || zic_fit_field_coordinates(model.fit, chosen) ==
-                                                      ZIC_COORDINATES_LONLAT};
-        plot *figure = plot_new(1, 3, PANEL_WIDTH, PANEL_HEIGHT);
-        plot_cells(figure, "Mean of the field", &places, mean, MAP_SIGNED);
-        plot_cells(figure, "Standard deviation of the field", &places, sd, MAP_POSITIVE);
-        plot_cells(figure, "Predicted count", &places, count, MAP_COUNTS);
-        finish_plot(figure);
-    }
-    cli_print_columns(&columns);
-    return cli_finish_applied(&model);
+    return zic_result_numbers(table, zic_result_find(table, name));
 }
 
-#define FIELD_OPTION                                                                               \
-    {                                                                                              \
-        "field", "N",                                                                              \
-            "which time, area or point term, in the summary's order (default: the first)"          \
-    }
+static void draw_field(const zic_report *report)
+{
+    const zic_result *table = zic_report_table(report, 0);
+    const zic_table *data = zic_report_data(report);
+    int64_t chosen = cli_integer("field", 1, 1, INT32_MAX) - 1;
+    bool lonlat =
+        zic_fit_field_coordinates(zic_report_fit(report, 0), chosen) == ZIC_COORDINATES_LONLAT;
+    map_places places = {zic_result_row_count(table), coordinate(data, "x"), coordinate(data, "y"),
+                         lonlat || cli_has("lonlat")};
+    plot *figure = plot_new(1, 3, PANEL_WIDTH, PANEL_HEIGHT);
+    plot_cells(figure, "Mean of the field", &places, column(table, "field"), MAP_SIGNED);
+    plot_cells(figure, "Standard deviation of the field", &places, column(table, "field_sd"),
+               MAP_POSITIVE);
+    plot_cells(figure, "Predicted count", &places, column(table, "mean"), MAP_COUNTS);
+    finish_plot(figure);
+}
 
 const cli_command field_command = {
-    "field",
-    "MODEL.json DATA.csv",
-    "Give a field and the predicted count in each row, as CSV or a map",
-    CLI_INPUT | CLI_RUNNING,
+    "field", "MODEL.json DATA.csv", CLI_INPUT,
     (const cli_option[]){
-        FIELD_OPTION,
         {"plot", "FILE.svg",
          "map the three columns, averaged over the rows at each place; also .png or .pdf",
          CLI_FIGURE},
         {"x", "COLUMN", "where the map puts each row, from left to right"},
         {"y", "COLUMN", "and from bottom to top"},
         {"lonlat", NULL, "those are longitude and latitude"},
-        CLI_KEEP_OPTIONS,
         {NULL}},
-    field};
+    .draw = draw_field};
 
 static void draw_raster(const zic_fit *fit, int64_t chosen, const map_raster *raster)
 {
@@ -105,7 +89,7 @@ static void draw_raster(const zic_fit *fit, int64_t chosen, const map_raster *ra
 static int map(const char *const *operands)
 {
     zic_fit *fit = cli_load_fit(operands[0]);
-    int64_t chosen = choose_field(fit, true);
+    int64_t chosen = choose_point_field(fit);
     map_raster raster;
     CHECK(map_raster_init(&raster, fit, chosen, cli_number("time", NAN),
                           cli_integer("cells", 100, 2, 2000), &error));
@@ -115,10 +99,10 @@ static int map(const char *const *operands)
     const double *columns[] = {raster.x, raster.y, raster.mean, raster.sd};
     for (int64_t k = 0; k < raster.columns * raster.rows; k++)
         for (int j = 0; j < 4; j++) {
-            cli_write_number(stdout, columns[j][k]);
+            printf(isnan(columns[j][k]) ? "NA" : "%.17g", columns[j][k]);
             putchar(j < 3 ? ',' : '\n');
         }
-    int status = cli_exit_status(fit);
+    int status = zic_fit_outcome(fit) == ZIC_OUTCOME_NOT_CONVERGED ? EXIT_NOT_CONVERGED : 0;
     map_raster_free(&raster);
     zic_fit_free(fit);
     return status;
@@ -127,13 +111,13 @@ static int map(const char *const *operands)
 const cli_command map_command = {
     "map",
     "MODEL.json",
-    "Give a point field on a grid, as CSV or a map",
     0,
-    (const cli_option[]){FIELD_OPTION,
-                         {"time", "T", "the time of a product with ar1 (default: the last fitted)"},
-                         {"cells", "N", "cells along the grid's longer side (default: 100)"},
-                         {"plot", "FILE.svg",
-                          "draw the mesh, the mean and the standard deviation; also .png or .pdf",
-                          CLI_FIGURE},
-                         {NULL}},
-    map};
+    (const cli_option[]){
+        {"field", "N", "which point term, in the summary's order of fields (default: the first)"},
+        {"time", "T", "the time of a product with ar1 (default: the last fitted)"},
+        {"cells", "N", "cells along the grid's longer side (default: 100)"},
+        {"plot", "FILE.svg",
+         "draw the mesh, the mean and the standard deviation; also .png or .pdf", CLI_FIGURE},
+        {NULL}},
+    .summary = "Give a point field on a grid, as CSV or a map",
+    .run = map};

@@ -1,6 +1,6 @@
 /* The figure of one fit: rootogram, quantile residuals and coefficients. */
 #include "../plot/plot.h"
-#include "saved.h"
+#include "cli.h"
 
 #include <math.h>
 #include <string.h>
@@ -93,8 +93,8 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
 {
     int64_t size = zic_fit_parameter_count(fit), all = drawn_count(fit, part), count = 0;
     double *values = cli_allocate(3 * size, sizeof *values);
-    CHECK(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, values, values + size, values + 2 * size,
-                            size, &error));
+    CHECK(zic_fit_intervals(fit, cli_level(), ZIC_SCALE_LINK, values, values + size,
+                            values + 2 * size, size, &error));
     double y[MOST_COEFFICIENTS], at[3][MOST_COEFFICIENTS], least = 0, most = 0;
     char labels[MOST_COEFFICIENTS][NAME_SIZE + 20], title[96];
     const char *names[MOST_COEFFICIENTS];
@@ -113,10 +113,10 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     }
     snprintf(title, sizeof title, count < all ? "%s part: first %d of %lld" : "%s part",
              part == ZIC_PART_COUNT ? "Count" : "Zero", MOST_COEFFICIENTS, (long long)all);
-    plot_panel(figure, title,
-               part == ZIC_PART_COUNT ? "95% intervals; right is larger counts"
-                                      : "95% intervals; right is more zeros",
-               NULL);
+    char axis[64];
+    snprintf(axis, sizeof axis, "%g%% intervals; right is %s", 100 * cli_level(),
+             part == ZIC_PART_COUNT ? "larger counts" : "more zeros");
+    plot_panel(figure, title, axis, NULL);
     double margin = most > least && isfinite(most - least) ? 0.05 * (most - least) : 1;
     plot_name_ticks(figure, 'y', names, count);
     plot_set(figure, "set yrange [%g:-0.6]\nset xrange [%.9g:%.9g]", (double)count - 0.4,
@@ -146,4 +146,17 @@ void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const ch
     const char *fault = plot_finish(figure, path);
     if (fault)
         cli_fail("cannot draw %s: %s", path, fault);
+}
+
+void cli_draw_report(const zic_report *report)
+{
+    const zic_fit *fit = zic_report_fit(report, 0);
+    const zic_prediction *lent = zic_report_prediction(report);
+    zic_prediction *made = NULL;
+    if (lent == NULL && zic_report_design(report, 0)) {
+        CHECK(zic_prediction_new(fit, zic_report_design(report, 0), NULL, &made, &error));
+        CHECK(zic_prediction_set_level(made, cli_level(), &error));
+    }
+    cli_plot_fit(fit, lent ? lent : made, cli_text("plot"));
+    zic_prediction_free(made);
 }

@@ -1,4 +1,4 @@
-/* The options that read a table and make a design. */
+/* The options that read a table. */
 #include "cli.h"
 
 #include <string.h>
@@ -128,54 +128,4 @@ const cli_group input_group = {
         {"text", "COLUMN", "read a column as text whatever it holds; may be repeated"},
         {"numeric", "COLUMN",
          "read the numbers of a Stata or SPSS variable, and not their labels; may be repeated"},
-        {NULL}}};
-
-/* The column's name and the level may hold equals signs too. */
-static void set_reference(const zic_table *table, zic_formula *formula, const char *assignment)
-{
-    const char *equals = strchr(assignment, '=');
-    if (equals == NULL)
-        cli_fail("--reference takes COLUMN=LEVEL, not \"%s\"", assignment);
-    size_t length = (size_t)(equals - assignment);
-    for (int64_t j = 0; j < zic_table_column_count(table); j++) {
-        const char *name = zic_table_column_name(table, j);
-        size_t own = strlen(name);
-        if (own > length && strncmp(assignment, name, own) == 0 && assignment[own] == '=')
-            length = own;
-    }
-    char *column = memcpy(cli_allocate((int64_t)length + 1, 1), assignment, length);
-    CHECK(zic_formula_set_reference(formula, column, assignment + length + 1, &error));
-    free(column);
-}
-
-zic_design *cli_build_design(const zic_table *table, const char *formula)
-{
-    zic_formula *stated = NULL;
-    CHECK(zic_formula_new(formula, &stated, &error));
-    if (cli_has("weights") && cli_has("sampling-weights"))
-        cli_fail("give --weights or --sampling-weights, not both");
-    if (cli_has("sampling-weights"))
-        CHECK(zic_formula_set_weights(stated, ZIC_WEIGHTS_SAMPLING, cli_text("sampling-weights"),
-                                      &error));
-    else
-        CHECK(zic_formula_set_weights(stated, ZIC_WEIGHTS_FREQUENCY, cli_text("weights"), &error));
-    CHECK(zic_formula_set_trials(stated, cli_text("trials"), &error));
-    for (int k = 0; cli_repeated("reference", k); k++)
-        set_reference(table, stated, cli_repeated("reference", k));
-    zic_design *design = NULL;
-    CHECK(zic_design_from_table(table, stated, &design, &error));
-    zic_formula_free(stated);
-    for (int g = 0; cli_active_group(g); g++)
-        if (cli_active_group(g)->on_design)
-            cli_active_group(g)->on_design(table, design);
-    return design;
-}
-
-const cli_group design_group = {
-    "Columns",
-    (const cli_option[]){
-        {"weights", "COLUMN", "frequency weights: how many times each row occurred"},
-        {"sampling-weights", "COLUMN", "inverse probabilities of sampling; gives sandwich errors"},
-        {"trials", "COLUMN", "the number of trials of each row, for the binomial family"},
-        {"reference", "COLUMN=LEVEL", "the reference level of a factor; may be repeated"},
         {NULL}}};

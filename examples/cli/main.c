@@ -3,34 +3,29 @@
 
 #include <string.h>
 
-static const cli_command *const commands[] = {
-    &fit_command,      &compare_command, &step_command,      &batch_command, &show_command,
-    &predict_command,  &margins_command, &residuals_command, &check_command, &simulate_command,
-    &generate_command, &field_command,   &map_command};
+#define PLOT_OPTION(help) ((const cli_option[]){{"plot", "FILE.svg", help, CLI_FIGURE}, {NULL}})
+#define COMMAND(...) (&(const cli_command){__VA_ARGS__})
 
-/* In the order of the help, and of what they add to a report. */
-static const struct {
-    const cli_group *group;
-    unsigned kind;
-} groups[] = {
-    {&model_group, CLI_MODEL},
-    {&design_group, CLI_DESIGN},
-    {&method_group, CLI_METHOD},
-    {&geometry_group, CLI_DESIGN},
-    {&inla_group, CLI_METHOD},
-    {&posterior_group, CLI_METHOD},
-    {&uncertainty_group, CLI_RESULT},
-    {&tests_group, CLI_RESULT},
-    {&after_fit_group, CLI_RESULT},
-    {&effects_group, CLI_RESULT},
-    {&draws_group, CLI_RESULT},
-    {&input_group, CLI_INPUT},
-    {&running_group, CLI_METHOD | CLI_RUNNING},
+static const cli_command *const commands[] = {
+    COMMAND("fit", "DATA.csv FORMULA", CLI_INPUT | CLI_FILES, .draw = cli_draw_report),
+    &compare_command,
+    COMMAND("step", "DATA.csv FORMULA", CLI_INPUT | CLI_FILES, .draw = cli_draw_report),
+    &batch_command,
+    COMMAND("show", "MODEL.json", 0, PLOT_OPTION("plot the coefficients; also .png or .pdf"),
+            .draw = cli_draw_report),
+    COMMAND("predict", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("margins", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("residuals", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("check", "MODEL.json DATA.csv", CLI_INPUT, PLOT_OPTION(CLI_PLOT_HELP),
+            .draw = cli_draw_report),
+    COMMAND("simulate", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("generate", "DATA.csv FORMULA", CLI_INPUT),
+    &field_command,
+    &map_command,
 };
 
 enum {
-    COMMANDS = sizeof commands / sizeof commands[0],
-    GROUPS = sizeof groups / sizeof groups[0]
+    COMMANDS = sizeof commands / sizeof commands[0]
 };
 
 static void print_usage(FILE *stream)
@@ -39,43 +34,48 @@ static void print_usage(FILE *stream)
                     "zeros.\n\nCommands:\n");
     for (int i = 0; i < COMMANDS; i++)
         fprintf(stream, "  %s %s\n      %s\n", commands[i]->name, commands[i]->operands,
-                commands[i]->summary);
+                cli_summary(commands[i]));
     fprintf(stream,
             "\n`zicount COMMAND --help` lists its options. A file named - is standard input.\n"
             "Exit status: 0 for a result, 1 if a fit did not converge, 2 for bad input.\n");
 }
 
+static bool takes_group(const cli_command *command, const char *title)
+{
+    for (const cli_group *const *group = cli_groups(command); *group; group++)
+        if (strcmp((*group)->title, title) == 0)
+            return true;
+    return false;
+}
+
+/* A command's first group is its own, and the first command takes every other group. */
 static void print_manual(void)
 {
     cli_manual_begin();
     for (int i = 0; i < COMMANDS; i++)
         cli_manual_command(commands[i]);
     puts(".SH SHARED OPTIONS");
-    for (int g = 0; g < GROUPS; g++) {
-        printf(".SS %s\nFor", groups[g].group->title);
+    for (const cli_group *const *group = cli_groups(commands[0]) + 1; *group; group++) {
+        printf(".SS %s\nFor", (*group)->title);
         for (int i = 0, listed = 0; i < COMMANDS; i++)
-            if (commands[i]->groups & groups[g].kind)
+            if (takes_group(commands[i], (*group)->title))
                 printf("%s \\fB%s\\fR", listed++ ? "," : "", commands[i]->name);
         puts(".");
-        cli_manual_options(groups[g].group->options);
+        cli_manual_options((*group)->options);
     }
     cli_manual_end();
 }
 
 static int run(const cli_command *command, int argc, char **argv)
 {
-    static const cli_group *active[GROUPS + 1];
-    for (int i = 0, count = 0; i < GROUPS; i++)
-        if (groups[i].kind & command->groups)
-            active[count++] = groups[i].group;
-    int status = command->run(cli_parse(command, active, argc, argv));
+    const char *const *operands = cli_parse(command, cli_groups(command), argc, argv);
+    int status = command->run ? command->run(operands) : cli_run_operation(command, operands);
     cli_finish_outputs();
     return status;
 }
 
 int main(int argc, char **argv)
 {
-    cli_write_family_help();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;

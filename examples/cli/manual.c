@@ -61,8 +61,8 @@ void cli_manual_begin(void)
 void cli_manual_command(const cli_command *command)
 {
     printf(".SS zicount %s %s\n", command->name, command->operands);
-    print_escaped(command->summary);
-    cli_manual_options(command->options);
+    print_escaped(cli_summary(command));
+    cli_manual_options(cli_groups(command)[0]->options);
 }
 
 void cli_manual_options(const cli_option *options)

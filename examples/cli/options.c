@@ -59,8 +59,7 @@ static void print_options(const char *title, const cli_option *options)
 static void print_help(const cli_command *command)
 {
     printf("Usage: zicount %s %s [options]\n\n%s.\n", command->name, command->operands,
-           command->summary);
-    print_options("Options", command->options);
+           cli_summary(command));
     for (int g = 0; active_groups[g]; g++)
         print_options(active_groups[g]->title, active_groups[g]->options);
 }
@@ -79,7 +78,6 @@ const char *const *cli_parse(const cli_command *command, const cli_group *const 
     active_groups = groups;
     given = cli_allocate(argc, sizeof *given);
     known[known_count++] = (struct option){"help", no_argument, NULL, 'h'};
-    add_options(command->options);
     for (int g = 0; groups[g]; g++)
         add_options(groups[g]->options);
     opterr = 0;
@@ -106,6 +104,11 @@ const char *const *cli_parse(const cli_command *command, const cli_group *const 
     const char *const *operands = (const char *const *)argv + optind;
     cli_guard_outputs(given, given_count, operands);
     return operands;
+}
+
+const cli_given *cli_given_option(int index)
+{
+    return index < given_count ? &given[index] : NULL;
 }
 
 const char *cli_repeated(const char *option, int index)
@@ -161,13 +164,6 @@ double cli_level(void)
     if (!(level > 0 && level < 1))
         cli_fail("--level takes a number between 0 and 1, such as 0.95");
     return level;
-}
-
-int32_t cli_choice(const char *option, int32_t choice, int32_t absent)
-{
-    if (cli_has(option))
-        CHECK(zic_choice_parse(choice, cli_text(option), &absent, &error));
-    return absent;
 }
 
 int32_t cli_word(const char *option, const char *const *words, int32_t absent)

@@ -20,6 +20,9 @@ typedef struct {
     const char *value;
 } cli_given;
 
+/* The options in the order given; NULL past the last. */
+const cli_given *cli_given_option(int index);
+
 /* outputs.c: ends the program if a file cannot be written, or would replace another of its own.
  * `operands` ends with NULL. */
 void cli_guard_outputs(const cli_given *given, int count, const char *const *operands);

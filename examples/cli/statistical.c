@@ -1,6 +1,7 @@
 /* The data sets of Stata, SPSS and SAS, through ReadStat. */
 #include "cli.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <readstat.h>
 #include <string.h>

@@ -3,29 +3,54 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 static bool progress_shown;
 
-void cli_fail(const char *format, ...)
+char *cli_with_flags(const char *text)
+{
+    static const char opening[] = "the option `", setting[] = " set to";
+    char *copy = cli_allocate((int64_t)strlen(text) + 1, 1), *end = copy;
+    while (*text) {
+        const char *name =
+            strncasecmp(text, opening, strlen(opening)) ? "" : text + strlen(opening);
+        size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+        if (name[length] != '`') {
+            *end++ = *text++;
+            continue;
+        }
+        end = mempcpy(stpcpy(end, "--"), name, length);
+        text = name + length + 1;
+        text += strncmp(text, setting, strlen(setting)) ? 0 : strlen(setting);
+    }
+    return copy;
+}
+
+static __attribute__((noreturn)) void stop(const char *message)
 {
     cli_clear_progress();
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("zicount: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
+    fprintf(stderr, "zicount: %s\n", message);
     fflush(NULL);
     _exit(EXIT_BAD_INPUT);
+}
+
+void cli_fail(const char *format, ...)
+{
+    char *message = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    stop(length < 0 ? "out of memory" : cli_with_flags(message));
 }
 
 void *cli_allocate(int64_t count, size_t size)
 {
     void *memory = calloc(count > 0 ? (size_t)count : 1, size);
     if (memory == NULL)
-        cli_fail("out of memory");
+        stop("out of memory");
     return memory;
 }
 
@@ -33,7 +58,7 @@ void *cli_resize(void *array, int64_t count, size_t size)
 {
     void *resized = reallocarray(array, (size_t)count, size);
     if (resized == NULL)
-        cli_fail("out of memory");
+        stop("out of memory");
     return resized;
 }
 
@@ -42,30 +67,6 @@ double cli_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-int cli_text_width(const char *text)
-{
-    int count = 0;
-    for (; *text; text++)
-        count += ((unsigned char)*text & 0xC0) != 0x80;
-    return count;
-}
-
-json_t *cli_json_number(double x)
-{
-    return !isfinite(x)                       ? json_null()
-           : x == rint(x) && fabs(x) < 0x1p53 ? json_integer((json_int_t)x)
-                                              : json_real(x);
-}
-
-void cli_print_json(json_t *json)
-{
-    cli_clear_progress();
-    if (json_dumpf(json, stdout, JSON_INDENT(1)) != 0 && !ferror(stdout))
-        cli_fail("cannot write the report");
-    putchar('\n');
-    json_decref(json);
 }
 
 int32_t cli_progress(void *payload, const char *stage, double fraction)

@@ -15,6 +15,11 @@
 
 #include <stdint.h>
 
+/* The version of these headers. zic_version gives that of the library. */
+#define ZICOUNT_VERSION_MAJOR 1
+#define ZICOUNT_VERSION_MINOR 1
+#define ZICOUNT_VERSION_PATCH 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -61,6 +66,15 @@ typedef int32_t (*zic_progress_callback)(void *payload, const char *stage, doubl
 
 /* The library's version, as "major.minor.patch". */
 const char *zic_version(void);
+
+/* Every constant ZIC_KIND_NAME has a name: for the kind "statistic", ZIC_STATISTIC_P_LOO is
+ * "p_loo". NULL if there is no such kind or value. */
+const char *zic_constant_name(const char *kind, int32_t value);
+
+/* The constant of a kind with a name, in either case and with - or _. The error for an unknown
+ * name lists the known ones. */
+zic_status zic_constant_parse(const char *kind, const char *name, int32_t *value,
+                              zic_error **error);
 
 /* The instruction set of the row kernel on this machine: "baseline", "avx2" or "avx512". */
 const char *zic_instruction_set(void);

@@ -4,6 +4,7 @@
 
 /* Conventions */
 #include <zicount/core.h>
+#include <zicount/request.h>
 #include <zicount/result.h>
 
 /* Data and models */

@@ -8,25 +8,13 @@ enum {
 };
 
 static const struct {
-    const char *what, *names[MOST_VALUES];
+    const char *what, *kind;
 } choices[] = {
-    [ZIC_CHOICE_FAMILY] = {"family", {NULL}},
-    [ZIC_CHOICE_ZEROS] = {"zero mechanism", {"none", "inflated", "hurdle", "truncated"}},
-    [ZIC_CHOICE_LINK] = {"link", {"logit", "probit", "cloglog", "loglog", "cauchit"}},
-    [ZIC_CHOICE_METHOD] = {"method",
-                           {"auto", "newton", "em", "quadrature", "laplace", "inla", "nuts"}},
-    [ZIC_CHOICE_PART] = {"part", {"count", "zero", "dispersion", "latent"}},
-    [ZIC_CHOICE_OUTCOME] = {"outcome", {"converged", "boundary", "not_converged"}},
-    [ZIC_CHOICE_FLAG] = {"flag", {"none", "boundary", "separated", "aliased"}},
-    [ZIC_CHOICE_FIT_KIND] = {"kind of fit",
-                             {"maximum", "sampled_posterior", "approximate_posterior", "given"}},
-    [ZIC_CHOICE_STOP] = {"stop code",
-                         {"finished", "iteration_limit", "stalled", "saddle", "approximation",
-                          "diagnostics", "unrecorded"}},
-    [ZIC_CHOICE_NOTE] = {"note code",
-                         {"other", "not_converged", "boundary", "separation", "aliased",
-                          "not_identified", "unused_terms", "other_maximum", "approximation",
-                          "sampler", "estimator", "errors", "weights", "criteria", "selection"}},
+    [ZIC_CHOICE_FAMILY] = {"family"},          [ZIC_CHOICE_ZEROS] = {"zero mechanism", "zeros"},
+    [ZIC_CHOICE_LINK] = {"link", "link"},      [ZIC_CHOICE_METHOD] = {"method", "method"},
+    [ZIC_CHOICE_PART] = {"part", "part"},      [ZIC_CHOICE_OUTCOME] = {"outcome", "outcome"},
+    [ZIC_CHOICE_FLAG] = {"flag", "flag"},      [ZIC_CHOICE_FIT_KIND] = {"kind of fit", "fit"},
+    [ZIC_CHOICE_STOP] = {"stop code", "stop"}, [ZIC_CHOICE_NOTE] = {"note code", "note"},
 };
 
 const char *zic_choice_name(int32_t choice, int32_t value)
@@ -35,9 +23,8 @@ const char *zic_choice_name(int32_t choice, int32_t value)
         const zi_family *family = zi_family_find(value, ZI_ISA_BASELINE);
         return family ? family->name : NULL;
     }
-    bool known = choice >= 0 && choice < ZI_LENGTH(choices) && value >= 0 &&
-                 value < ZI_LENGTH(choices[0].names);
-    return known ? choices[choice].names[value] : NULL;
+    bool known = choice >= 0 && choice < ZI_LENGTH(choices) && value >= 0;
+    return known ? zic_constant_name(choices[choice].kind, value) : NULL;
 }
 
 zic_status zic_choice_parse(int32_t choice, const char *name, int32_t *value, zic_error **error)

@@ -1,3 +1,6 @@
 sources += files(
+  'draw_tables.c',
+  'fit_json.c',
+  'fit_tables.c',
   'summary.c',
 )

@@ -1,6 +1,6 @@
 /* The report for people to read. */
 #include "data/recipe.h"
-#include "result/fit.h"
+#include "report/report.h"
 
 #include <math.h>
 
@@ -98,7 +98,7 @@ static void add_test(const zic_fit *fit, int64_t j, double se, zi_text *text)
         zi_text_add(text, " %7.2f %7.4f", z, p);
 }
 
-static void add_parameter(const zic_fit *fit, int64_t j, bool ratios, zi_text *text)
+static void add_parameter(const zic_fit *fit, int64_t j, bool ratios, double level, zi_text *text)
 {
     if (fit->flags[j] != ZIC_FLAG_NONE) {
         /* Where the search stopped is no estimate, but a hyperparameter's limit is one. */
@@ -108,7 +108,7 @@ static void add_parameter(const zic_fit *fit, int64_t j, bool ratios, zi_text *t
         return;
     }
     double se = zi_fit_standard_error(fit, j), bounds[2];
-    zi_fit_interval(fit, j, se, 0.95, bounds);
+    zi_fit_interval(fit, j, se, level, bounds);
     add_number(text, 9, fit->estimate[j]);
     add_number(text, 9, se);
     add_test(fit, j, se, text);
@@ -119,7 +119,13 @@ static void add_parameter(const zic_fit *fit, int64_t j, bool ratios, zi_text *t
     zi_text_add(text, "\n");
 }
 
-static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, zi_text *text)
+static void add_interval_headings(double level, zi_text *text)
+{
+    zi_text_add(text, " %8.6g%% %8.6g%%\n", 50 * (1 - level), 50 * (1 + level));
+}
+
+static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, double level,
+                     zi_text *text)
 {
     const char *ratio = add_part_title(fit, part, text);
     zi_text_add(text, "  %*s %9s %9s", (int)name_width, "", fit->quantiles ? "Mean" : "Estimate",
@@ -131,17 +137,17 @@ static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, zi_te
                     part == ZIC_PART_LATENT ? "" : "p");
     if (ratio)
         zi_text_add(text, " %11s", ratio);
-    zi_text_add(text, " %9s %9s\n", "2.5%", "97.5%");
+    add_interval_headings(level, text);
     for (int64_t j = 0; j < fit->size; j++) {
         if (zic_fit_parameter_part(fit, j) != part)
             continue;
         zi_text_add(text, "  ");
         zi_text_add_padded(text, fit->names[j], name_width);
-        add_parameter(fit, j, ratio != NULL, text);
+        add_parameter(fit, j, ratio != NULL, level, text);
     }
 }
 
-static void add_natural_parameters(const zic_fit *fit, zi_text *text)
+static void add_natural_parameters(const zic_fit *fit, double level, zi_text *text)
 {
     enum {
         NAME_WIDTH = sizeof "probability" - 1
@@ -149,14 +155,15 @@ static void add_natural_parameters(const zic_fit *fit, zi_text *text)
     bool first = true;
     for (int32_t k = 0; zic_distribution_parameter_name(k); k++) {
         double x[4];
-        if (zic_fit_natural(fit, k, 0.95, &x[0], &x[1], &x[2], &x[3], NULL) != ZIC_OK ||
+        if (zic_fit_natural(fit, k, level, &x[0], &x[1], &x[2], &x[3], NULL) != ZIC_OK ||
             isnan(x[0]))
             continue;
-        if (first)
-            zi_text_add(
-                text,
-                "\nParameters that all rows share, on their natural scale\n  %*s %9s %9s %9s %9s\n",
-                NAME_WIDTH, "", "Estimate", "SE", "2.5%", "97.5%");
+        if (first) {
+            zi_text_add(text,
+                        "\nParameters that all rows share, on their natural scale\n  %*s %9s %9s",
+                        NAME_WIDTH, "", "Estimate", "SE");
+            add_interval_headings(level, text);
+        }
         first = false;
         zi_text_add(text, "  %-*s", NAME_WIDTH, zic_distribution_parameter_name(k));
         for (int j = 0; j < (isnan(x[1]) ? 1 : 4); j++)
@@ -182,25 +189,30 @@ static void add_criteria(const zic_fit *fit, zi_text *text)
     zi_text_add(text, "\n");
 }
 
-zic_status zic_fit_summary(const zic_fit *fit, char *buffer, int64_t capacity, int64_t *needed,
-                           zic_error **error)
+void zi_fit_add_summary(const zic_fit *fit, double level, zi_text *text)
 {
-    ZI_REQUIRE_POINTER(fit);
-    zi_text text = {0};
-    add_heading(fit, &text);
+    add_heading(fit, text);
     int64_t name_width = 0;
     for (int64_t j = 0; j < fit->size; j++)
         name_width = zi_max(name_width, zi_string_width(fit->names[j]));
     for (int64_t j = 0; j < fit->size; j++)
         if (zic_fit_parameter_part(fit, j) != zic_fit_parameter_part(fit, j - 1))
-            add_part(fit, zic_fit_parameter_part(fit, j), name_width, &text);
-    add_natural_parameters(fit, &text);
-    add_criteria(fit, &text);
+            add_part(fit, zic_fit_parameter_part(fit, j), name_width, level, text);
+    add_natural_parameters(fit, level, text);
+    add_criteria(fit, text);
     for (const zi_paragraph *section = fit->sections; section; section = section->next)
-        zi_text_add(&text, "\n%s", section->text);
+        zi_text_add(text, "\n%s", section->text);
     for (const zi_paragraph *note = fit->notes; note; note = note->next) {
-        zi_text_add(&text, note == fit->notes ? "\nNotes\n" : "\n");
-        zi_text_add_wrapped(&text, note->text, 2);
+        zi_text_add(text, note == fit->notes ? "\nNotes\n" : "\n");
+        zi_text_add_wrapped(text, note->text, 2);
     }
+}
+
+zic_status zic_fit_summary(const zic_fit *fit, char *buffer, int64_t capacity, int64_t *needed,
+                           zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    zi_text text = {0};
+    zi_fit_add_summary(fit, ZI_USUAL_LEVEL, &text);
     return zi_text_deliver(&text, buffer, capacity, needed, error);
 }

@@ -3,6 +3,7 @@ sources += files(
   'arrow_export.c',
   'digits.c',
   'exact.c',
+  'json.c',
   'result.c',
   'write.c',
 )

@@ -140,6 +140,17 @@ void zi_result_present(zic_result *result, const char *column, const char *headi
     result->columns[c].style = style;
 }
 
+void zi_result_present_estimates(zic_result *result, double level)
+{
+    zi_result_present(result, "estimate", "Estimate", ZI_STYLE_USUAL);
+    zi_result_present(result, "se", "SE", ZI_STYLE_USUAL);
+    for (int side = 0; side < 2 && is_usable(result); side++)
+        zi_result_present(
+            result, side ? "upper" : "lower",
+            zi_pool_format(&result->pool, "%.6g%%", 50 * (side ? 1 + level : 1 - level)),
+            ZI_STYLE_USUAL);
+}
+
 void zi_result_add_note(zic_result *result, const char *format, ...)
 {
     if (!is_usable(result))

@@ -73,3 +73,7 @@ zic_status zi_result_deliver(zic_result *made, zic_status status, zic_result **r
 
 /* Adds the table to a text, in a ZIC_FORMAT. */
 void zi_result_add_to_text(const zic_result *result, int32_t format, zi_text *text);
+
+/* Heads the columns `lower` and `upper` with the percentiles of an interval, and `estimate` and
+ * `se` with the usual words. */
+void zi_result_present_estimates(zic_result *result, double level);

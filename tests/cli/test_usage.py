@@ -58,8 +58,9 @@ def test_the_level_reaches_every_interval(zicount):
     report = zicount.json(*fit, "--margins")
     for line in report["parameters"][1], report["margins"][1]:
         assert line["upper"] - line["estimate"] == pytest.approx(1.6448536 * line["se"])
-    text = zicount(*fit).stdout.split("90% Wald intervals")[1]
-    assert f"{report['parameters'][1]['upper']:.4f}" in text
+    text = zicount(*fit, "--margins", "--check", "--profile").stdout
+    assert f"{math.exp(report['parameters'][1]['upper']):.4f}" in text
+    assert text.count(" 5% ") == 6 and "2.5%" not in text and "97.5%" not in text
 
 
 def test_trials_are_never_ignored(zicount):

@@ -1,0 +1,100 @@
+#include "request/applied.h"
+
+#include "data/table.h"
+
+zic_status zi_start_prediction(zic_report *run, zi_model_pair model, zic_error **error)
+{
+    ZI_CHECK(zic_prediction_new(model.fit, model.design, run->spec, &run->prediction, error));
+    ZI_KEEP(run, prediction, run->prediction);
+    ZI_CHECK(zic_prediction_set_groups(run->prediction,
+                                       zi_given_word(run, "groups", ZIC_GROUPS_AUTO), error));
+    return zic_prediction_set_level(run->prediction, zi_given_level(run), error);
+}
+
+zic_status zi_apply_model(zic_report *run, zic_error **error)
+{
+    zi_model_pair model = zi_given_model(run, 0);
+    zic_spec *spec = NULL;
+    ZI_CHECK(zi_given_fit(run, &model.fit, error));
+    ZI_CHECK(zi_new_spec(run, ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, &spec, error));
+    run->spec = spec;
+    ZI_CHECK(zi_read_data(run, error));
+    if (zi_has(run, "data")) {
+        zic_design *design = NULL;
+        ZI_CHECK(zic_design_from_fit(run->data, model.fit, &design, error));
+        ZI_KEEP(run, design, design);
+        model.design = design;
+    }
+    zi_report_add_model(run, model);
+    return zi_start_prediction(run, model, error);
+}
+
+/* Numbers whose spelling matters, as in 01001, are copied as text. */
+static void copy_column(const zi_column *source, zic_result *table)
+{
+    const zi_levels *levels = &source->levels;
+    zi_result_column *copy =
+        zi_result_add_column(table, source->name, levels->codes ? ZIC_CELL_TEXT : ZIC_CELL_NUMBER);
+    for (int64_t i = 0; copy && levels->codes && i < table->rows; i++)
+        copy->strings[i] = levels->codes[i] >= 0 ? levels->labels[levels->codes[i]] : NULL;
+    if (copy && !levels->codes && source->numbers)
+        zi_copy(copy->numbers, source->numbers, table->rows);
+}
+
+static zic_status keep_columns(zic_report *run, zic_result *table, zic_error **error)
+{
+    ZI_REQUIRE(run->data, "a design on arrays has no column to keep");
+    bool *kept = ZI_NEW(&run->pool, bool, run->data->column_count);
+    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+    for (int64_t k = 0, column = 0; zi_repeated(run, "keep", k); k++) {
+        ZI_CHECK(zic_table_find_column(run->data, zi_repeated(run, "keep", k), &column, error));
+        kept[column] = true;
+    }
+    zi_table_share(run->data, &table->pool);
+    for (int64_t column = 0; column < run->data->column_count; column++)
+        if (kept[column] || zi_has(run, "keep-all"))
+            copy_column(&run->data->columns[column], table);
+    return ZI_POOL_STATUS(&table->pool, error);
+}
+
+zic_status zi_start_rows(zic_report *run, const char *name, zi_row_table *rows, zic_error **error)
+{
+    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+    rows->table = zi_result_new("", zic_design_row_count(run->models[0].design));
+    zi_report_keep_table(run, name, rows->table);
+    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+    if (zi_has(run, "keep") || zi_has(run, "keep-all"))
+        ZI_CHECK(keep_columns(run, rows->table, error));
+    rows->kept = rows->table->column_count;
+    return ZIC_OK;
+}
+
+zic_status zi_add_row_values(zi_row_table rows, const char *name, const char *suffix,
+                             double **values, zic_error **error)
+{
+    const char *whole = zi_pool_format(&rows.table->pool, "%s%s", name, suffix);
+    zi_result_column *column = zi_result_add_column(rows.table, whole, ZIC_CELL_NUMBER);
+    if (column == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    for (int64_t c = 0; c < rows.kept; c++)
+        ZI_REQUIRE(strcmp(rows.table->columns[c].name, whole) != 0,
+                   "cannot keep the column `%s`, as a result has that name", whole);
+    *values = column->numbers;
+    return ZIC_OK;
+}
+
+static zic_status use_fit(zic_report *run, zi_model_pair model, zic_error **error)
+{
+    if (zi_has(run, "margins") || zi_has(run, "check"))
+        ZI_CHECK(zi_start_prediction(run, model, error));
+    if (zi_has(run, "margins"))
+        ZI_CHECK(zi_report_margins(run, error));
+    return zi_has(run, "check") ? zi_report_checks(run, error) : ZIC_OK;
+}
+
+const zi_option_group zi_after_fit_options = {
+    "After the fit",
+    (const zi_option[]){{"margins", NULL, "add the average marginal effects on the mean"},
+                        {"check", NULL, "add the goodness of fit and a predictive check"},
+                        {NULL}},
+    .on_fit = use_fit};

@@ -1,0 +1,131 @@
+/* The operation batch. */
+#include "data/table.h"
+#include "request/operation.h"
+
+static zic_status add_names(zic_report *run, int64_t count, zic_result *table, zic_error **error)
+{
+    const zic_table *given = NULL;
+    zi_levels levels = {0};
+    if (zi_has(run, "response-names")) {
+        ZI_CHECK(zi_given_table(run, "response-names", &given, error));
+        ZI_REQUIRE(given->rows == count && given->column_count > 0,
+                   "there are %lld names for %lld responses", (long long)given->rows,
+                   (long long)count);
+        zi_table_share(given, &table->pool);
+        ZI_CHECK(zi_levels_of_column(&table->pool, &given->columns[0], count, &levels, error));
+    }
+    const char **names = zi_result_strings(table, "response");
+    for (int64_t j = 0; names && j < count; j++)
+        names[j] = levels.codes && levels.codes[j] >= 0
+                       ? levels.labels[levels.codes[j]]
+                       : zi_pool_format(&table->pool, "%lld", (long long)j + 1);
+    return ZIC_OK;
+}
+
+static zic_status add_statistics(const zic_report *run, const zic_batch *batch, zic_result *table,
+                                 zic_error **error)
+{
+    static const int32_t shown[] = {ZIC_STATISTIC_NOBS, ZIC_STATISTIC_LOGLIK, ZIC_STATISTIC_AIC};
+    static const char *const names[] = {"chisq", "df", "p", "adjusted_p"};
+    for (int k = 0; k < ZI_LENGTH(shown); k++) {
+        double *values = zi_result_numbers(table, zic_constant_name("statistic", shown[k]));
+        ZI_CHECK(ZI_POOL_STATUS(&table->pool, error));
+        ZI_CHECK(zic_batch_statistics(batch, shown[k], values, table->rows, error));
+    }
+    if (!zi_has(run, "test"))
+        return ZIC_OK;
+    double *tests[ZI_LENGTH(names)];
+    for (int k = 0; k < ZI_LENGTH(names); k++)
+        tests[k] = zi_result_numbers(table, names[k]);
+    return zic_batch_tests(batch, tests[0], tests[1], tests[2], tests[3], table->rows, error);
+}
+
+static zic_status add_estimates(zic_report *run, const zic_batch *batch, zic_result *table,
+                                zic_error **error)
+{
+    int64_t size = zic_batch_parameter_count(batch), length = table->rows * size;
+    double *values[2];
+    for (int32_t kind = ZIC_VALUES_ESTIMATE; kind <= ZIC_VALUES_SE; kind++) {
+        values[kind] = ZI_NEW_RAW(&run->pool, double, length);
+        ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+        ZI_CHECK(zic_batch_values(batch, kind, values[kind], length, error));
+    }
+    for (int64_t k = 0; k < 2 * size; k++) {
+        const char *name =
+            zi_pool_format(&table->pool, "%s%s_%s", k % 2 ? "se_" : "",
+                           zic_choice_name(ZIC_CHOICE_PART, zic_batch_parameter_part(batch, k / 2)),
+                           zic_batch_parameter_name(batch, k / 2));
+        zi_result_column *column = zi_result_add_column(table, name, ZIC_CELL_NUMBER);
+        for (int64_t j = 0; column && j < table->rows; j++)
+            column->numbers[j] = values[k % 2][j * size + k / 2];
+    }
+    return ZIC_OK;
+}
+
+static zic_status tabulate(zic_report *run, const zic_batch *batch, zic_error **error)
+{
+    int64_t count = zic_batch_count(batch), doubtful = 0;
+    zic_result *table = zi_result_new("Responses", count);
+    zi_report_keep_table(run, "responses", table);
+    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+    ZI_CHECK(add_names(run, count, table, error));
+    const char **outcomes = zi_result_strings(table, "status");
+    ZI_CHECK(add_statistics(run, batch, table, error));
+    ZI_CHECK(add_estimates(run, batch, table, error));
+    const char **messages = zi_result_strings(table, "error");
+    for (int64_t j = 0; messages && j < count; j++) {
+        const zic_error *failure = zic_batch_error(batch, j);
+        int32_t outcome = zic_batch_outcome(batch, j);
+        outcomes[j] = failure ? "failed" : zic_choice_name(ZIC_CHOICE_OUTCOME, outcome);
+        messages[j] = failure ? zi_pool_string(&table->pool, zic_error_message(failure)) : "";
+        doubtful += failure || outcome == ZIC_OUTCOME_NOT_CONVERGED;
+    }
+    if (doubtful > 0) {
+        run->outcome = ZIC_OUTCOME_NOT_CONVERGED;
+        zi_result_add_note(table, "%lld of %lld responses failed or did not converge",
+                           (long long)doubtful, (long long)count);
+    }
+    return ZI_POOL_STATUS(&table->pool, error);
+}
+
+static zic_status find_tested_part(const zic_report *run, int32_t *part, zic_error **error)
+{
+    const char *name = zi_given_text(run, "part");
+    ZI_REQUIRE(zi_has(run, "test") || !(name || zi_has(run, "wald")),
+               "the option `part` and the option `wald` need a term from the option `test`");
+    *part = name && strcmp(name, "all") == 0 ? ZIC_PART_ANY : ZIC_PART_COUNT;
+    return name && *part != ZIC_PART_ANY ? zic_choice_parse(ZIC_CHOICE_PART, name, part, error)
+                                         : ZIC_OK;
+}
+
+static zic_status fit_responses(zic_report *run, zic_error **error)
+{
+    const char *formula = zi_given_text(run, "formula");
+    ZI_REQUIRE(formula == NULL || formula[strspn(formula, " ")] == '~',
+               "the responses come from the matrix of counts, so the formula must begin with ~");
+    ZI_REQUIRE(zi_given_responses(run), "batch needs a matrix of counts");
+    int32_t part = 0;
+    zic_spec *spec = NULL;
+    const zic_design *design = NULL;
+    zic_batch *batch = NULL;
+    ZI_CHECK(find_tested_part(run, &part, error));
+    ZI_CHECK(zi_chosen_spec(run, &spec, error));
+    ZI_CHECK(zi_chosen_design(run, &design, error));
+    ZI_CHECK(zic_batch_new(spec, design, zi_given_responses(run), zi_given_text(run, "test"), part,
+                           zi_has(run, "wald") ? ZIC_TERMS_WALD : ZIC_TERMS_AUTO, &batch, error));
+    zic_status status = tabulate(run, batch, error);
+    zic_batch_free(batch);
+    return status;
+}
+
+const zi_operation zi_batch_operation = {
+    "batch", "Fit a formula such as '~ group' to each response of a CSV or .mtx matrix",
+    ZI_TAKES_DESIGN | ZI_TAKES_FAMILY | ZI_TAKES_METHOD,
+    (const zi_option[]){
+        {"test", "TERM", "test this term in each response, by likelihood ratio"},
+        {"part", "NAME", "where to test it: count (default), zero, dispersion, or all jointly"},
+        {"wald", NULL, "use Wald tests, which need no second fit"},
+        {"response-names", "FILE.csv", "a table whose first column names the responses",
+         ZI_OPTION_TABLE},
+        {NULL}},
+    fit_responses};

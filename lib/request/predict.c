@@ -1,0 +1,73 @@
+/* The operations predict and residuals. */
+#include "request/applied.h"
+
+static zic_status add_quantity(zic_report *run, zi_row_table rows, zi_named_quantity asked,
+                               zic_error **error)
+{
+    static const char *const suffixes[] = {"", "_se", "_lower", "_upper"};
+    if (zic_result_find(rows.table, asked.name) >= rows.kept)
+        return ZIC_OK;
+    double *numbers[ZI_LENGTH(suffixes)] = {NULL};
+    bool with_interval = zi_has(run, "intervals") || asked.quantity == ZIC_QUANTITY_MEAN;
+    for (int k = 0; k < (with_interval ? ZI_LENGTH(suffixes) : 1); k++)
+        ZI_CHECK(zi_add_row_values(rows, asked.name, suffixes[k], &numbers[k], error));
+    return zic_prediction_values(run->prediction, asked.quantity, asked.at, numbers[0], numbers[1],
+                                 numbers[2], numbers[3], rows.table->rows, error);
+}
+
+static zic_status predict(zic_report *run, zic_error **error)
+{
+    static const zi_named_quantity usual[] = {{ZIC_QUANTITY_MEAN, 0, "mean"},
+                                              {ZIC_QUANTITY_P_ZERO, 0, "p_zero"}};
+    zi_named_quantity *added = NULL;
+    int64_t count = 0;
+    zi_row_table rows;
+    ZI_CHECK(zi_given_quantities(run, "add", &added, &count, error));
+    ZI_CHECK(zi_apply_model(run, error));
+    ZI_CHECK(zi_start_rows(run, "predictions", &rows, error));
+    for (int64_t k = 0; k < ZI_LENGTH(usual); k++)
+        ZI_CHECK(add_quantity(run, rows, usual[k], error));
+    for (int64_t k = 0; k < count; k++)
+        ZI_CHECK(add_quantity(run, rows, added[k], error));
+    return ZIC_OK;
+}
+
+const zi_operation zi_predict_operation = {
+    "predict", "Predict each row", ZI_TAKES_DATA | ZI_TAKES_RUNNING,
+    (const zi_option[]){
+        {"add", "QUANTITIES",
+         "more columns than mean and p_zero, separated by commas: " ZI_QUANTITY_NAMES},
+        {"intervals", NULL, "give every quantity an error and an interval, as the mean has"},
+        ZI_LEVEL_OPTION,
+        ZI_GROUPS_OPTION(ZI_GROUPS_HELP " (default: known)"),
+        ZI_KEEP_OPTIONS,
+        {NULL}},
+    predict};
+
+static zic_status residuals(zic_report *run, zic_error **error)
+{
+    zi_row_table rows;
+    double *values = NULL;
+    ZI_CHECK(zi_apply_model(run, error));
+    ZI_CHECK(zi_start_rows(run, "residuals", &rows, error));
+    int64_t length = rows.table->rows;
+    ZI_CHECK(zi_add_row_values(rows, "mean", "", &values, error));
+    ZI_CHECK(zic_prediction_values(run->prediction, ZIC_QUANTITY_MEAN, 0, values, NULL, NULL, NULL,
+                                   length, error));
+    for (int32_t kind = 0; zic_constant_name("residual", kind); kind++) {
+        ZI_CHECK(zi_add_row_values(rows, zic_constant_name("residual", kind), "_residual", &values,
+                                   error));
+        ZI_CHECK(zic_prediction_residuals(run->prediction, kind, values, length, error));
+    }
+    ZI_CHECK(zi_add_row_values(rows, "loglik", "", &values, error));
+    return zic_prediction_pointwise_loglik(run->prediction, values, length, error);
+}
+
+const zi_operation zi_residuals_operation = {
+    "residuals", "Give each row's residuals and log-likelihood", ZI_TAKES_DATA | ZI_TAKES_RUNNING,
+    (const zi_option[]){
+        ZI_GROUPS_OPTION(ZI_GROUPS_HELP
+                         " (default: known; for quantile residuals new, except for a posterior)"),
+        ZI_KEEP_OPTIONS,
+        {NULL}},
+    residuals};
