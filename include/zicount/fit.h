@@ -76,6 +76,7 @@ enum {
     ZIC_STATISTIC_LOOIC = 8,
     ZIC_STATISTIC_DROPPED_ROWS = 9, /* rows left out for a missing value */
     ZIC_STATISTIC_ITERATIONS = 10,
+    ZIC_STATISTIC_EVALUATIONS = 23, /* of the likelihood, in the search for a maximum */
     ZIC_STATISTIC_EFFECTIVE_DF = 22 /* less what a penalty shrinks; for a posterior, DIC's */
 };
 
@@ -84,9 +85,14 @@ enum {
     ZIC_VALUES_ESTIMATE = 0, /* NaN if aliased; where the search stopped if otherwise flagged */
     ZIC_VALUES_SE = 1,       /* NaN if flagged */
     ZIC_VALUES_Z = 2,
-    ZIC_VALUES_P = 3, /* two-sided Wald test of 0 */
+    ZIC_VALUES_P = 3, /* two-sided test of 0, which agrees with the interval */
     ZIC_VALUES_RHAT = 4,
-    ZIC_VALUES_ESS_BULK = 5
+    ZIC_VALUES_ESS_BULK = 5,
+    /* Where the errors rest on few groups or clusters, an interval is the wider of the normal one
+     * and a t interval with this corrected error and these degrees of freedom. Otherwise they are
+     * the standard error and infinity. */
+    ZIC_VALUES_CORRECTED_SE = 9,
+    ZIC_VALUES_DF = 10
 };
 
 /* Scales of an interval. */
@@ -101,6 +107,11 @@ typedef struct zic_fit zic_fit;
 /* Fits a model, with standard errors. */
 zic_status zic_fit_new(const zic_spec *spec, const zic_design *design, zic_fit **fit,
                        zic_error **error);
+
+/* The same for a maximum, with the search begun at `start`: the count, zero and dispersion
+ * coefficients in the order of a fit's parameters, without any hyperparameters. */
+zic_status zic_fit_new_from(const zic_spec *spec, const zic_design *design, const double *start,
+                            int64_t length, zic_fit **fit, zic_error **error);
 
 /* Releases a fit. */
 void zic_fit_free(zic_fit *fit);

@@ -117,6 +117,18 @@ zic_status zic_spec_set_restarts(zic_spec *spec, int32_t restarts, zic_error **e
  * stable. */
 zic_status zic_spec_set_nodes(zic_spec *spec, int32_t nodes, zic_error **error);
 
+/* With 1, estimates the latent terms' hyperparameters by restricted maximum likelihood; with 0, by
+ * maximum likelihood. The default is REML if the model has a smooth. */
+zic_status zic_spec_set_reml(zic_spec *spec, int32_t reml, zic_error **error);
+
+/* Ends a search for a maximum once no standardised coefficient would move by more than this. 0, the
+ * default, is 1e-5, or 1e-3 with latent terms; the last step is still taken. */
+zic_status zic_spec_set_tolerance(zic_spec *spec, double tolerance, zic_error **error);
+
+/* Stops a search for a maximum, unconverged, after so many iterations. 0, the default, leaves each
+ * stage its own limit. */
+zic_status zic_spec_set_iteration_limit(zic_spec *spec, int32_t limit, zic_error **error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -73,6 +73,12 @@ zic_status zic_bootstrap_intervals(const zic_bootstrap *bootstrap, double level,
  * counts as the most extreme finite one. */
 zic_status zic_bootstrap_fit(const zic_bootstrap *bootstrap, zic_fit **fit, zic_error **error);
 
+/* Each row's weighted score, the gradient of its log-likelihood, for a fit without latent terms to
+ * `design`. `scores` is column-major, with a row for each of the design's and a column for each
+ * parameter; rows that were not fitted get 0. `spec` may be NULL. */
+zic_status zic_fit_scores(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
+                          double *scores, int64_t length, zic_error **error);
+
 #ifdef __cplusplus
 }
 #endif

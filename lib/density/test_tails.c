@@ -1,7 +1,9 @@
 #include "density/test_tails.h"
 
+#include "density/beta.h"
 #include "density/special.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 double zi_normal_tail(double z)
@@ -48,4 +50,68 @@ double zi_chi_square_tail(double x, double df)
     double lead =
         exp(-zi_stirling_error(a) - zi_deviance_term(a, half, a - half)) / sqrt(2 * M_PI * a);
     return half < a + 1 ? 1 - lead * lower_series(a, half) : a * lead * upper_fraction(a, half);
+}
+
+/* Beyond these degrees of freedom F is a chi-square, and T a normal, to eight digits. */
+static const double normal_df = 1e9;
+
+static double log_gamma(double x)
+{
+    int sign;
+    return lgamma_r(x, &sign);
+}
+
+/* The F variable x as the point d / (d + n x) of Beta(d / 2, n / 2). */
+static zi_beta_point beta_point(double x, double n, double d)
+{
+    double a = d / 2, b = n / 2, ratio = n * x / d;
+    double log_beta = log_gamma(a) + log_gamma(b) - log_gamma(a + b);
+    return (zi_beta_point){a,
+                           b,
+                           1 / (1 + ratio),
+                           ratio / (1 + ratio),
+                           (a * ratio - b) / (1 + ratio),
+                           b * log(ratio) - (a + b) * log1p(ratio) - log_beta};
+}
+
+double zi_f_tail(double x, double numerator_df, double denominator_df)
+{
+    if (isnan(x) || !(numerator_df > 0 && denominator_df > 0))
+        return NAN;
+    if (denominator_df > normal_df || x <= 0 || x > 1e300)
+        return zi_chi_square_tail(x * numerator_df, numerator_df);
+    zi_beta_point point = beta_point(x, numerator_df, denominator_df);
+    if (fmax(point.a, point.b) >= 1)
+        return exp(zi_beta_log_tails(&point).lower);
+    /* I_x(a, b) = I_x(a + 1, b) + x^a y^b / (a B(a, b)) */
+    double step = exp(point.log_density) / point.a;
+    point.log_density += log(point.x * (point.a + point.b) / point.a);
+    point.lambda += point.y;
+    point.a += 1;
+    return exp(zi_beta_log_tails(&point).lower) + step;
+}
+
+double zi_student_tail(double t, double df)
+{
+    double half = zi_f_tail(t * t, 1, df) / 2;
+    return t > 0 ? half : 1 - half;
+}
+
+/* Newton's method for log P(T > t) in log t, where it is concave, from the first two terms of
+ * Cornish and Fisher's expansion. */
+double zi_student_quantile(double tail, double df)
+{
+    enum {
+        MOST_STEPS = 50
+    };
+    const double last_step = 1e-6; /* after which the error is its square */
+    double z = gsl_cdf_ugaussian_Qinv(tail), t = z + z * (z * z + 1) / (4 * df);
+    for (int k = 0; df <= normal_df && k < MOST_STEPS; k++) {
+        double found = zi_student_tail(t, df);
+        double step = log(found / tail) * found / exp(beta_point(t * t, 1, df).log_density);
+        t *= exp(step);
+        if (!(fabs(step) > last_step))
+            break;
+    }
+    return t;
 }

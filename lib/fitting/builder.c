@@ -47,6 +47,18 @@ static zic_status choose_method(zi_fitting *self, zic_fit *fit, zic_error **erro
     return ZIC_OK;
 }
 
+static zic_status check_start(const zi_fitting *self, const zic_fit *fit, zic_error **error)
+{
+    if (zi_fit_is_posterior(fit))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "a posterior takes no starting values");
+    ZI_REQUIRE(self->start_length == self->model.basis.size,
+               "%lld starting values were given, but the model has %lld coefficients",
+               (long long)self->start_length, (long long)self->model.basis.size);
+    for (int64_t j = 0; j < self->start_length; j++)
+        ZI_REQUIRE(isfinite(self->start[j]), "starting value %lld is not finite", (long long)j + 1);
+    return ZIC_OK;
+}
+
 static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
     const zic_design *design = self->design;
@@ -61,6 +73,8 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
                                &self->terms, error));
     if (posterior && self->prior.size == 0)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "the model has no parameter to sample");
+    if (self->start)
+        ZI_CHECK(check_start(self, fit, error));
     zi_fit_set_rows(fit, &self->model);
     return zi_fit_lay_out(fit, design, &self->model.basis, self->terms.hyper_count, error);
 }
@@ -84,12 +98,11 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
     return ZI_POOL_STATUS(&fit->pool, error);
 }
 
-static zic_status build(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
-                        zi_team *team, zic_fit **fit, zic_error **error)
+/* `self` has its design, its team and any guide or start. */
+static zic_status build(zi_fitting self, const zic_spec *spec, zic_fit **fit, zic_error **error)
 {
     zic_status status;
     zic_fit *made = NULL;
-    zi_fitting self = {.design = design, .guide = guide, .team = team};
     ZI_TRY(zi_spec_adapt_design(spec, &self.design, &self.pool, error));
     ZI_TRY(zi_fit_create(spec, self.design, &made, error));
     self.spec = &made->spec;
@@ -109,7 +122,7 @@ out:
 zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_team *team,
                           zic_fit **fit, zic_error **error)
 {
-    return build(NULL, spec, design, team, fit, error);
+    return build((zi_fitting){.design = design, .team = team}, spec, fit, error);
 }
 
 static zic_status build_near(const zic_fit *guide, bool helps, const zic_spec *spec,
@@ -117,10 +130,11 @@ static zic_status build_near(const zic_fit *guide, bool helps, const zic_spec *s
                              zic_error **error)
 {
     if (guide->latent || design->latent_count > 0)
-        return build(NULL, spec, design, team, fit, error);
+        return zi_fit_on_team(spec, design, team, fit, error);
     zic_spec same_method = *spec;
     same_method.method = guide->spec.method;
-    return build(helps ? guide : NULL, &same_method, design, team, fit, error);
+    return build((zi_fitting){.design = design, .guide = helps ? guide : NULL, .team = team},
+                 &same_method, fit, error);
 }
 
 zic_status zi_fit_near(const zic_fit *guide, const zic_spec *spec, const zic_design *design,
@@ -152,6 +166,17 @@ bool zi_fit_keep_higher(zic_fit **fit, zic_fit *rival)
     return higher;
 }
 
+static zic_status fit_from(const zic_spec *spec, const zic_design *design, const double *start,
+                           int64_t length, zic_fit **fit, zic_error **error)
+{
+    zi_team team;
+    zi_spec_start_team(spec, &team);
+    zi_fitting fitting = {.design = design, .start = start, .start_length = length, .team = &team};
+    zic_status status = build(fitting, spec, fit, error);
+    zi_team_destroy(&team);
+    return status;
+}
+
 zic_status zic_fit_new(const zic_spec *spec, const zic_design *design, zic_fit **fit,
                        zic_error **error)
 {
@@ -159,9 +184,16 @@ zic_status zic_fit_new(const zic_spec *spec, const zic_design *design, zic_fit *
     *fit = NULL;
     ZI_REQUIRE_POINTER(spec);
     ZI_REQUIRE_POINTER(design);
-    zi_team team;
-    zi_spec_start_team(spec, &team);
-    zic_status status = zi_fit_on_team(spec, design, &team, fit, error);
-    zi_team_destroy(&team);
-    return status;
+    return fit_from(spec, design, NULL, 0, fit, error);
+}
+
+zic_status zic_fit_new_from(const zic_spec *spec, const zic_design *design, const double *start,
+                            int64_t length, zic_fit **fit, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(fit);
+    *fit = NULL;
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE_POINTER(design);
+    ZI_REQUIRE_POINTER(start);
+    return fit_from(spec, design, start, length, fit, error);
 }

@@ -11,6 +11,8 @@ typedef struct {
     const zic_design *design;
     const zic_fit *layout; /* the fit so far: its parameters' names and places */
     const zic_fit *guide;  /* a similar fit to start from; may be NULL */
+    const double *start;   /* the user's starting coefficients; may be NULL */
+    int64_t start_length;
     zi_team *team;
     zi_blocked_rows model;
     zi_terms terms;   /* in the fit's pool; they may number 0 */

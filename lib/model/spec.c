@@ -119,3 +119,28 @@ zic_status zic_spec_set_nodes(zic_spec *spec, int32_t nodes, zic_error **error)
     spec->nodes = nodes;
     return ZIC_OK;
 }
+
+zic_status zic_spec_set_reml(zic_spec *spec, int32_t reml, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE(reml == 0 || reml == 1, "`reml` is %d, but must be 0 or 1", reml);
+    spec->reml = reml ? ZI_REML_ON : ZI_REML_OFF;
+    return ZIC_OK;
+}
+
+zic_status zic_spec_set_tolerance(zic_spec *spec, double tolerance, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE(tolerance >= 0 && tolerance <= 1, "`tolerance` is %g, but must be from 0 to 1",
+               tolerance);
+    spec->limits.tolerance = tolerance;
+    return ZIC_OK;
+}
+
+zic_status zic_spec_set_iteration_limit(zic_spec *spec, int32_t limit, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(spec);
+    ZI_REQUIRE(limit >= 0, "the iteration `limit` is %d, but must not be negative", limit);
+    spec->limits.iterations = limit;
+    return ZIC_OK;
+}

@@ -3,6 +3,7 @@
 
 #include "base/team.h"
 #include "density/kernel.h"
+#include "optimise/search.h"
 #include "prior/bayes_options.h"
 
 #include <zicount/spec.h>
@@ -20,9 +21,17 @@ enum {
     ZI_ESTIMATOR_STABILISED
 };
 
+enum {
+    ZI_REML_AS_TERMS_PREFER,
+    ZI_REML_OFF,
+    ZI_REML_ON
+};
+
 struct zic_spec {
     zi_response_distribution law;
     int32_t method, estimator, threads, restarts, nodes;
+    int32_t reml;
+    zi_search_limits limits;
     uint64_t seed;
     double penalty;
     zi_bayes_options bayes;

@@ -9,7 +9,8 @@ enum {
     WANT = ZI_WANT_COMPLETE_INFORMATION
 };
 
-static const double least_gain = 1e-10;
+/* A step that promises less than this, or than this share of the value, is lost in rounding. */
+static const double least_gain = 1e-10, rounding_share = 1e-14;
 
 /* One step that raises the likelihood; `moved` is false if there is none worth taking. */
 static zic_status em_step(zi_search *search, const zi_objective *objective, bool *moved,
@@ -17,10 +18,10 @@ static zic_status em_step(zi_search *search, const zi_objective *objective, bool
 {
     zi_trust_step *step = &search->step;
     *moved = false;
-    double radius = 2 + sqrt((double)search->size) / 4;
+    double radius = zi_search_first_radius(search);
     while (!*moved) {
         if (!zi_trust_step_solve(step, search->at.gradient, &search->at.information, radius) ||
-            step->gain < least_gain + 1e-14 * fabs(search->at.value))
+            step->gain < least_gain + rounding_share * fabs(search->at.value))
             return ZIC_OK;
         ZI_CHECK(zi_search_try(search, objective, 1, WANT, error));
         *moved = search->trial.value > search->at.value;
@@ -58,7 +59,7 @@ zic_status zi_em(zi_search *search, const zi_objective *objective, zic_error **e
     ZI_CHECK(zi_search_evaluate(search, objective, search->x, WANT, &search->at, error));
     bool moved = search->at.value > -INFINITY;
     double longest = 2;
-    for (int cycle = 0; moved && cycle < MOST_CYCLES; cycle++) {
+    for (int cycle = 0; moved && cycle < MOST_CYCLES && !zi_search_is_spent(search); cycle++) {
         ZI_CHECK(em_step(search, objective, &moved, error));
         zi_copy(search->last_step, search->step.s, search->size);
         if (moved)

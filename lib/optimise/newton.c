@@ -7,6 +7,55 @@
 /* What may be left to gain where the maximum is a limit, and the curvature that is none. */
 static const double flat_gain = 1e-11, flat_curvature = 1e-9;
 
+/* The tuning below was found on the problems of tests/test_search.c. It changes the number of
+ * evaluations, and not the maximum.
+ *
+ * A step's quality is the rise that it gave over the rise that it promised. It is accepted above
+ * the first value. Below the second the radius shrinks, and above the third it grows (Nocedal and
+ * Wright 2006, algorithm 4.1). Below the last the quadratic model was of no use at all. */
+static const double accepted_quality = 1e-4, poor_quality = 0.25, good_quality = 0.6,
+                    useless_quality = -10;
+
+/* The new radius, in lengths of the step, after a good, a poor and a useless one. */
+static const double growth = 2.5, shrinkage = 0.4, sharp_shrinkage = 0.15;
+
+/* Below the first radius a small gain says nothing of the top; below the second the search ends. */
+static const double confining_radius = 1e-3, least_radius = 1e-13;
+
+/* The rounding of a value v is about this share of |v| + 10. */
+static const double value_rounding = 1e-13;
+
+/* An information that costs fewer gradients than this is worth forming at every step. */
+static const double cheap_information = 1.3;
+
+/* Steps on an old information must shrink to this share within the cost of a new one. Before two
+ * steps can be compared, the second value is assumed. Exact steps that shrink less than the third
+ * are crawling towards a limit, where an old information never helps. */
+static const double worthwhile_contraction = 0.05, assumed_contraction = 0.1,
+                    crawling_contraction = 0.4;
+
+/* An old information serves for at most so many steps, and so many more for each gradient that a
+ * new one costs. */
+static const double most_old_steps = 8, old_steps_per_cost = 3;
+
+/* A BFGS pair is kept if it shows this share of the gain that was promised (as in Powell 1978). */
+static const double least_pair_curvature = 0.2;
+
+/* The last step of a search is this short in each coordinate, and gains less than the second. */
+static const double usual_step_tolerance = 1e-5, last_gain = 1e-4;
+
+/* On a tail a step has nearly the last one's direction, at least this share of its length, and at
+ * most this share of its gain. */
+static const double tail_cosine = 0.97, tail_length = 0.7, tail_gain = 0.6;
+
+/* A step on a tail is stretched by the first factor, and after a success by the second. It succeeds
+ * at the third quality, as on an exact tail any stretch gains what the plain step promised. */
+static const double first_stretch = 4, longer_stretch = 12, stretched_quality = 0.9;
+
+enum {
+    USUAL_ITERATIONS = 300
+};
+
 typedef struct {
     zi_search *search;
     const zi_objective *objective;
@@ -57,13 +106,14 @@ static void remember_pair(climber *self)
         s[j] = search->trial_x[j] - search->x[j];
         y[j] = search->at.gradient[j] - search->trial.gradient[j];
     }
-    self->pairs += zi_dot(n, s, y) > 0.2 * search->step.gain;
+    self->pairs += zi_dot(n, s, y) > least_pair_curvature * search->step.gain;
 }
 
 /* The ratio of this step to the one before, in the information's metric. */
 static double contraction(const climber *self)
 {
-    return self->last_gain > 0 ? sqrt(self->search->step.gain / self->last_gain) : 0.1;
+    return self->last_gain > 0 ? sqrt(self->search->step.gain / self->last_gain)
+                               : assumed_contraction;
 }
 
 /* Old steps pay while, for the price of one information, they gain more than a digit or so. */
@@ -71,23 +121,27 @@ static bool old_step_is_good(const climber *self)
 {
     const zi_trust_step *step = &self->search->step;
     double cost = self->objective->information_cost;
-    bool contracts =
-        pow(contraction(self), cost) < 0.05 || (self->old_steps < cost / 2 && step->gain > 1);
-    return step->length <= self->radius && contracts && self->old_steps < 8 + 3 * cost &&
-           (step->gain > flat_gain || step->length < 1e-3);
+    bool contracts = pow(contraction(self), cost) < worthwhile_contraction ||
+                     (self->old_steps < cost / 2 && step->gain > 1);
+    return step->length <= self->radius && contracts &&
+           self->old_steps < most_old_steps + old_steps_per_cost * cost &&
+           (step->gain > flat_gain || step->length < confining_radius);
 }
 
 static bool is_small(const climber *self, double factor)
 {
     const zi_trust_step *step = &self->search->step;
     return factor * zi_largest(step->size, step->s) < self->options.step_tolerance &&
-           factor * factor * step->gain < 1e-4;
+           factor * factor * step->gain < last_gain;
 }
 
+/* Whether the maximum is a limit that the search has as good as reached. */
 static bool is_flat(const zi_trust_step *step)
 {
-    if (step->gain < 5 * step->rounding)
-        return step->gain < 1e-6;
+    /* A gain within a few roundings of H is noise, provided that it is negligible. */
+    const double roundings = 5, negligible_gain = 1e-6;
+    if (step->gain < roundings * step->rounding)
+        return step->gain < negligible_gain;
     return step->gain < flat_gain && step->gain <= flat_curvature * step->length * step->length;
 }
 
@@ -100,21 +154,22 @@ static bool is_on_tail(const climber *self)
         return false;
     double along =
         zi_dot(search->size, step->s, search->last_step) / (step->length * self->last_length);
-    return along > 0.97 && step->length > 0.7 * self->last_length &&
-           step->gain < 0.6 * self->last_gain;
+    return along > tail_cosine && step->length > tail_length * self->last_length &&
+           step->gain < tail_gain * self->last_gain;
 }
 
 static int want_after_step(const climber *self)
 {
     const zi_trust_step *step = &self->search->step;
-    if (step->shift > 0 || self->objective->information_cost < 1.3)
+    if (step->shift > 0 || self->objective->information_cost < cheap_information)
         return ZI_WANT_INFORMATION;
     if (self->options.rough_gain > 0)
         return ZI_WANT_GRADIENT;
     /* The next point is likely the last, with a margin against paying for one more information. */
     if (is_small(self, 3 * (self->exact ? fmin(step->length, 1) : contraction(self))))
         return ZI_WANT_INFORMATION;
-    bool crawling = self->exact && self->last_gain > 0 && contraction(self) > 0.4 && step->gain < 1;
+    bool crawling = self->exact && self->last_gain > 0 &&
+                    contraction(self) > crawling_contraction && step->gain < 1;
     return crawling ? ZI_WANT_INFORMATION : ZI_WANT_GRADIENT;
 }
 
@@ -128,17 +183,20 @@ static zic_status advance(climber *self, bool *moved, zic_error **error)
         scale = fmax(fmin(self->stretch, log(step->gain / flat_gain) + 3), 1);
     int want = scale > 1 ? ZI_WANT_INFORMATION : want_after_step(self);
     ZI_CHECK(zi_search_try(search, self->objective, scale, want, error));
-    double noise = 1e-13 * (fabs(search->at.value) + 10),
-           rise = search->trial.value - search->at.value;
+    if (zi_objective_is_halted(self->objective))
+        return ZIC_OK;
     /* A gain that the value cannot resolve is taken on the gradient's word. */
-    double quality = step->gain < 100 * noise && fabs(rise) < 300 * noise ? 1 : rise / step->gain;
-    *moved = quality > (scale > 1 ? 0.9 : 1e-4);
+    double unresolved =
+        100 * value_rounding * (fabs(search->at.value) + 10) + self->objective->value_error;
+    double rise = search->trial.value - search->at.value;
+    double quality = step->gain < unresolved && fabs(rise) < 3 * unresolved ? 1 : rise / step->gain;
+    *moved = quality > (scale > 1 ? stretched_quality : accepted_quality);
     if (scale > 1) {
-        self->stretch = *moved ? 12 : 4;
-    } else if (quality < 0.25 && self->exact) {
-        self->radius = step->length * (quality > -10 ? 0.4 : 0.15);
-    } else if (quality > 0.6) {
-        self->radius = fmax(self->radius, 2.5 * step->length);
+        self->stretch = *moved ? longer_stretch : first_stretch;
+    } else if (quality < poor_quality && self->exact) {
+        self->radius = step->length * (quality > useless_quality ? shrinkage : sharp_shrinkage);
+    } else if (quality > good_quality) {
+        self->radius = fmax(self->radius, growth * step->length);
     }
     if (!*moved) {
         self->last_gain = 0;
@@ -182,13 +240,16 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
                      zic_error **error)
 {
     zi_trust_step *step = &search->step;
-    options.step_tolerance = options.step_tolerance > 0 ? options.step_tolerance : 1e-5;
-    int most = options.most_iterations > 0 ? options.most_iterations : 300;
-    climber self = {search, objective, options, .radius = 2 + sqrt((double)search->size) / 4,
-                    .stretch = 4};
+    options.step_tolerance =
+        options.step_tolerance > 0 ? options.step_tolerance : usual_step_tolerance;
+    if (search->limits.tolerance > 0)
+        options.step_tolerance = search->limits.tolerance;
+    int most = options.most_iterations > 0 ? options.most_iterations : USUAL_ITERATIONS;
+    climber self = {search, objective, options, .radius = zi_search_first_radius(search),
+                    .stretch = first_stretch};
     search->converged = search->exhausted = false;
     bool usable = false;
-    if (options.has_information && objective->information_cost >= 1.3)
+    if (options.has_information && objective->information_cost >= cheap_information)
         ZI_CHECK(begin_with_information(&self, &usable, error));
     for (int iteration = 0; iteration < most; iteration++) {
         if (usable && !self.exact) {
@@ -199,7 +260,7 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
         }
         if (!usable && !self.exact)
             ZI_CHECK(refresh(&self, error));
-        if (search->at.value == -INFINITY)
+        if (search->at.value == -INFINITY || zi_objective_is_halted(objective))
             return ZIC_OK;
         if (self.exact) {
             if (!zi_trust_step_solve(step, search->at.gradient, &search->at.information,
@@ -211,15 +272,22 @@ zic_status zi_newton(zi_search *search, const zi_objective *objective, zi_newton
                 break;
             }
             /* A gain that is small only for a small radius is no sign of the top. */
-            bool confined = step->shift > 0 && step->length > self.radius / 2 && self.radius < 1e-3;
+            bool confined =
+                step->shift > 0 && step->length > self.radius / 2 && self.radius < confining_radius;
             if (!confined && (step->gain < options.rough_gain || is_flat(step) ||
                               (step->shift > 0 && step->gain < flat_gain / 100)))
                 break;
         }
+        if (zi_search_is_spent(search)) {
+            search->exhausted = true;
+            return self.exact ? ZIC_OK : refresh(&self, error);
+        }
         search->iterations++;
         ZI_CHECK(advance(&self, &usable, error));
+        if (zi_objective_is_halted(objective))
+            return ZIC_OK;
         search->exhausted = iteration == most - 1;
-        if (self.radius < 1e-13 || search->exhausted)
+        if (self.radius < least_radius || search->exhausted)
             return self.exact ? ZIC_OK : refresh(&self, error);
     }
     search->converged = true;

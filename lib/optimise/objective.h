@@ -26,4 +26,13 @@ typedef struct {
     /* A value that is NaN or minus infinity is not an error: the point is just rejected. */
     zic_status (*evaluate)(void *context, const double *x, int want, zi_derivatives *result,
                            zic_error **error);
+    /* An evaluation sets this to end the search, unconverged and at its last accepted point. May be
+     * NULL. */
+    const bool *halt;
+    double value_error; /* how far the value may stray from the integral of the gradient */
 } zi_objective;
+
+static inline bool zi_objective_is_halted(const zi_objective *objective)
+{
+    return objective->halt && *objective->halt;
+}

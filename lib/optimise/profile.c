@@ -7,6 +7,22 @@
 #include "optimise/newton.h"
 #include "optimise/secant.h"
 
+/* A maximum on a plane is found to these gains, with an exact and with a rough information. */
+static const double exact_gain = 1e-9, rough_gain = 1e-7;
+
+/* An end is found once r is within the first share of z, or is bracketed to the second share of t.
+ * A last Newton step is trusted if it moves t by less than the third. */
+static const double root_tolerance = 1e-4, bracket_tolerance = 1e-8, last_step_share = 0.01;
+
+/* So far beyond any predictor that a double can exponentiate, the end is taken to be infinite. */
+static const double furthest_distance = 200;
+
+/* One round in every few bisects the bracket, in case Newton's steps creep along one side. */
+enum {
+    MOST_ROUNDS = 80,
+    BISECTION_PERIOD = 6
+};
+
 /* The objective on a plane. Along the normal it has no slope and unit curvature, so Newton's steps
  * stay in the plane. */
 typedef struct {
@@ -88,8 +104,9 @@ static zic_status signed_root(tracer *self, double t, double *root, zic_error **
     objective.evaluate = evaluate;
     zi_copy(search->x, self->inside_x, n);
     zi_axpy(n, t - self->inside, self->tangent, search->x);
-    zi_newton_options options = {.has_information = self->has_information, .rough_gain = 1e-9};
-    ZI_CHECK(self->profile->rough ? zi_secant_climb(search, &objective, 1e-7, error)
+    zi_newton_options options = {.has_information = self->has_information,
+                                 .rough_gain = exact_gain};
+    ZI_CHECK(self->profile->rough ? zi_secant_climb(search, &objective, rough_gain, error)
                                   : zi_newton(search, &objective, options, error));
     self->has_information = search->converged;
     *root = search->converged ? sqrt(2 * fmax(self->top - search->at.value, 0)) : NAN;
@@ -101,10 +118,10 @@ static zic_status signed_root(tracer *self, double t, double *root, zic_error **
 static zic_status find_distance(tracer *self, double t, double *distance, zic_error **error)
 {
     int64_t n = self->search.size;
-    double z = self->profile->z, furthest = 200 + 4 * zi_largest(n, self->profile->x);
+    double z = self->profile->z, furthest = furthest_distance + 4 * zi_largest(n, self->profile->x);
     double reach = self->profile->reach > 0 ? self->profile->reach : INFINITY;
     *distance = NAN;
-    for (int round = 0; round < 80; round++) {
+    for (int round = 0; round < MOST_ROUNDS; round++) {
         double root;
         t = fmin(t, reach);
         ZI_CHECK(signed_root(self, t, &root, error));
@@ -120,8 +137,9 @@ static zic_status find_distance(tracer *self, double t, double *distance, zic_er
             self->outside = t;
         }
         bool bracketed = next >= self->inside && next <= self->outside;
-        if (fabs(root - z) < 1e-4 * z || self->outside - self->inside < 1e-8 * t) {
-            *distance = bracketed && fabs(next - t) < 0.01 * t ? next : t;
+        if (fabs(root - z) < root_tolerance * z ||
+            self->outside - self->inside < bracket_tolerance * t) {
+            *distance = bracketed && fabs(next - t) < last_step_share * t ? next : t;
             break;
         }
         if (self->inside >= fmin(furthest, reach) && isinf(self->outside)) {
@@ -131,7 +149,8 @@ static zic_status find_distance(tracer *self, double t, double *distance, zic_er
         if (isinf(self->outside))
             t = next > t ? fmin(next, 2 * t) : 2 * t;
         else
-            t = bracketed && round % 6 < 5 ? next : (self->inside + self->outside) / 2;
+            t = bracketed && (round + 1) % BISECTION_PERIOD ? next
+                                                            : (self->inside + self->outside) / 2;
     }
     return ZIC_OK;
 }

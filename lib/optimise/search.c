@@ -72,3 +72,8 @@ void zi_search_copy(zi_search *target, const zi_search *source)
     target->converged = source->converged;
     target->exhausted = source->exhausted;
 }
+
+double zi_search_first_radius(const zi_search *search)
+{
+    return 2 + sqrt((double)search->size) / 4;
+}

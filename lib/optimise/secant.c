@@ -3,6 +3,19 @@
 #include "linalg/dense.h"
 #include "optimise/newton.h"
 
+/* Powell's (1978) damping: a step must show this share of the curvature that was expected. */
+static const double least_found_share = 0.2;
+
+/* A step with less expected curvature is rounding, and the second keeps a flat A + C factorable. */
+static const double least_curvature = 1e-14, ridge = 1e-10;
+
+/* While A + C is not positive, C is cut: gently at first, so as to keep what was learnt. */
+static const double cuts[] = {0.8, 0.8, 0.4, 0.4, 0.4, 0.4};
+
+enum {
+    MOST_ITERATIONS = 40
+};
+
 /* An objective whose information is the inner one's, A, plus a correction C that is learnt from the
  * changes of the gradient (Dennis, Gay and Welsch). */
 typedef struct {
@@ -34,9 +47,11 @@ static void learn(secants *self, const double *x, const zi_derivatives *at)
     double kept = fmin(fabs((found - zi_dot(n, expected, s)) / zi_dot(n, self->corrected, s)), 1);
     zi_axpy(n, kept, self->corrected, expected);
     double curvature = zi_dot(n, expected, s);
-    if (!(curvature > 1e-14) || !isfinite(found))
+    if (!(curvature > least_curvature) || !isfinite(found))
         return;
-    double share = found < 0.2 * curvature ? 0.8 * curvature / (curvature - found) : 1;
+    double share = found < least_found_share * curvature
+                       ? (1 - least_found_share) * curvature / (curvature - found)
+                       : 1;
     for (int64_t j = 0; j < n; j++)
         y[j] = share * y[j] + (1 - share) * expected[j];
     found = zi_dot(n, y, s);
@@ -50,14 +65,14 @@ static void learn(secants *self, const double *x, const zi_derivatives *at)
 static void correct(secants *self, double *information)
 {
     int64_t n = self->inner->size;
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < ZI_LENGTH(cuts); round++) {
         for (int64_t k = 0; k < n * n; k++)
-            self->factor[k] = information[k] + self->correction[k] + (k % (n + 1) == 0 ? 1e-10 : 0);
+            self->factor[k] = information[k] + self->correction[k] + (k % (n + 1) == 0 ? ridge : 0);
         zi_hold_coordinates(n, self->inner->frozen, self->factor, NULL);
         if (zi_cholesky(n, self->factor))
             break;
         for (int64_t k = 0; k < n * n; k++)
-            self->correction[k] *= round < 2 ? 0.8 : 0.4;
+            self->correction[k] *= cuts[round];
     }
     zi_axpy(n * n, 1, self->correction, information);
 }
@@ -104,9 +119,13 @@ zic_status zi_secant_climb(zi_search *search, const zi_objective *objective, dou
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(&pool, double, n);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    zi_objective corrected = {n, objective->frozen, 1, &self, evaluate_with_secants};
+    zi_objective corrected = *objective;
+    corrected.information_cost = 1;
+    corrected.context = &self;
+    corrected.evaluate = evaluate_with_secants;
     ZI_TRY(zi_newton(search, &corrected,
-                     (zi_newton_options){.rough_gain = gain, .most_iterations = 40}, error));
+                     (zi_newton_options){.rough_gain = gain, .most_iterations = MOST_ITERATIONS},
+                     error));
 out:
     zi_pool_free(&pool);
     return status;

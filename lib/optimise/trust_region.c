@@ -4,7 +4,20 @@
 
 /* H is known to about this share of its diagonal, which is therefore always added. */
 static const double diagonal_noise = 1e-14;
+/* A diagonal entry that is negative by less than this is noise about 0. */
 static const double lost_curvature = 1e-9;
+
+/* A step may overrun the radius by this factor, as finding the exact shift gains nothing. */
+static const double overrun = 1.2;
+
+/* The search for a shift that makes H positive starts at this share of |g| / radius, which is the
+ * shift of a steepest step, and multiplies it by the second. The third is a margin on the shift
+ * that suffices, which keeps the step off the least eigenvalue's pole. */
+static const double first_shift_share = 1.0 / 16, shift_growth = 4, shift_margin = 1.5;
+
+enum {
+    MOST_SHIFTS = 30
+};
 
 void zi_trust_step_init(zi_trust_step *step, zi_pool *pool, int64_t size,
                         const zi_block_pattern *pattern)
@@ -54,17 +67,16 @@ bool zi_trust_step_solve(zi_trust_step *step, const double *g, const zi_informat
     if (!solve_shifted(step, g, h, 0)) {
         if (!isfinite(zi_largest(n, g)) || !zi_bordered_load(&step->factor, h, NULL))
             return false;
-        /* A margin on the shift that suffices keeps the step off the least eigenvalue's pole. */
-        double shift = fmax(zi_norm(n, g) / radius / 16, 1e-40);
+        double shift = fmax(zi_norm(n, g) / radius * first_shift_share, 1e-40);
         for (int64_t j = 0; j < n; j++)
             shift = fmax(shift, -1.01 * *zi_information_entry(h, j, j));
         while (!solve_shifted(step, g, h, shift))
-            if (!isfinite(shift *= 4))
+            if (!isfinite(shift *= shift_growth))
                 return false;
-        if (!solve_shifted(step, g, h, 1.5 * shift))
+        if (!solve_shifted(step, g, h, shift_margin * shift))
             return false;
     }
-    for (int round = 0; round < 30 && step->length > 1.2 * radius; round++)
+    for (int round = 0; round < MOST_SHIFTS && step->length > overrun * radius; round++)
         if (!solve_shifted(step, g, h, next_shift(step, radius)))
             return false;
     return true;

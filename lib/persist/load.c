@@ -3,6 +3,7 @@
 #include "persist/saved.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
+#include "result/small_sample.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -246,6 +247,8 @@ static zic_status read_fit(json_t *document, zic_fit *fit, zic_error **error)
         ZI_CHECK(zi_recipe_from_json(recipe, &fit->pool, &fit->recipe, error));
     if (latent)
         ZI_CHECK(zi_fitted_latent_load(fit, latent, error));
+    if (json_object_get(document, "small_sample"))
+        ZI_CHECK(zi_small_sample_load(fit, json_object_get(document, "small_sample"), error));
     if (posterior)
         ZI_CHECK(zi_posterior_from_json(fit, posterior, error));
     zi_json_expect(&reader, draws_suit_terms(fit), "posterior");

@@ -3,6 +3,7 @@
 #include "persist/saved.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
+#include "result/small_sample.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -177,6 +178,8 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
                     matrix_json("count", fit->quantile_count, fit->quantiles, fit->size));
     if (fit->latent)
         zi_json_set(&json, "latent", zi_fitted_latent_save(fit));
+    if (fit->small_sample)
+        zi_json_set(&json, "small_sample", zi_small_sample_save(fit));
     if (fit->posterior)
         zi_json_set(&json, "posterior", zi_posterior_to_json(fit));
     zi_json_set(&json, "checksum", bits_json(zi_document_checksum(json)));

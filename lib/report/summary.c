@@ -1,6 +1,7 @@
 /* The report for people to read. */
 #include "data/recipe.h"
 #include "report/report.h"
+#include "result/small_sample.h"
 
 #include <math.h>
 
@@ -84,7 +85,8 @@ static void add_number(zi_text *text, int width, double x)
 
 static void add_test(const zic_fit *fit, int64_t j, double se, zi_text *text)
 {
-    double z = fit->estimate[j] / se, p = erfc(fabs(z) * M_SQRT1_2);
+    double z = fit->estimate[j] / se,
+           p = zi_uncertainty_p(zi_parameter_uncertainty(fit, j), fit->estimate[j]);
     if (fit->values[ZIC_VALUES_RHAT])
         zi_text_add(text, " %7.3f %7.0f", fit->values[ZIC_VALUES_RHAT][j],
                     fit->values[ZIC_VALUES_ESS_BULK][j]);

@@ -28,6 +28,7 @@ void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *ba
                                                                     : ZIC_STOP_STALLED;
     estimate->limits = analysis->limits;
     estimate->iterations = search->iterations;
+    estimate->evaluations = search->evaluations;
     estimate->loglik = loglik;
     estimate->penalty = loglik - search->at.value;
     estimate->covariance =
@@ -52,8 +53,10 @@ zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const
     fit->statistics[ZIC_STATISTIC_ITERATIONS] = (double)estimate->iterations;
     fit->stabilised = estimate->stabilised;
     fit->stabilising_penalty = estimate->stabilised ? estimate->penalty : 0;
-    if (fit->kind == ZIC_FIT_MAXIMUM)
+    if (fit->kind == ZIC_FIT_MAXIMUM) {
+        fit->statistics[ZIC_STATISTIC_EVALUATIONS] = (double)estimate->evaluations;
         zi_fit_set_loglik(fit, estimate->loglik, estimate->shrinkage);
+    }
     zi_fit_explain(fit, estimate->limits, totals);
     return ZI_POOL_STATUS(&fit->pool, error);
 }

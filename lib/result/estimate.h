@@ -9,7 +9,7 @@ typedef struct {
     int64_t size;
     int32_t stop;    /* ZIC_STOP */
     unsigned limits; /* ZI_LIMIT bits */
-    int64_t iterations;
+    int64_t iterations, evaluations;
     double *point;  /* `size` values, for the method to fill */
     int32_t *flags; /* `size` ZIC_FLAG values, of which the aliased ones are set beforehand */
     zi_covariance covariance;

@@ -54,6 +54,8 @@ struct zic_fit {
     int64_t quantile_count;
     double *quantiles;
 
+    const struct zi_small_sample *small_sample; /* NULL where normal intervals hold */
+
     zi_paragraph *notes;
     zi_paragraph *sections;          /* laid-out lines that a method adds to the summary */
     struct zi_fitted_latent *latent; /* NULL without latent terms */

@@ -14,4 +14,5 @@ sources += files(
   'parameters.c',
   'posterior.c',
   'row_effects.c',
+  'small_sample.c',
 )

@@ -1,8 +1,6 @@
 /* Reads a fit's estimates, errors and intervals. */
 #include "linalg/dense.h"
-#include "result/fit.h"
-
-#include <gsl/gsl_cdf.h>
+#include "result/small_sample.h"
 
 static bool has_parameter(const zic_fit *fit, int64_t index)
 {
@@ -99,6 +97,10 @@ static double value_of(const zic_fit *fit, int32_t kind, int64_t j)
 {
     if (fit->values[kind])
         return fit->values[kind][j];
+    if (kind == ZIC_VALUES_CORRECTED_SE)
+        return zi_parameter_uncertainty(fit, j).corrected_se;
+    if (kind == ZIC_VALUES_DF)
+        return zi_fit_is_posterior(fit) ? NAN : zi_parameter_uncertainty(fit, j).df;
     if (kind > ZIC_VALUES_P || fit->flags[j] == ZIC_FLAG_ALIASED)
         return NAN;
     if (kind == ZIC_VALUES_ESTIMATE)
@@ -109,7 +111,9 @@ static double value_of(const zic_fit *fit, int32_t kind, int64_t j)
     /* Zero is no interior value of a bounded parameter, and a posterior has no p-value. */
     if (fit->ranges[j] != ZI_RANGE_REAL || fit->quantiles)
         return NAN;
-    return kind == ZIC_VALUES_Z ? z : erfc(fabs(z) * M_SQRT1_2);
+    return kind == ZIC_VALUES_Z
+               ? z
+               : zi_uncertainty_p(zi_parameter_uncertainty(fit, j), fit->estimate[j]);
 }
 
 zic_status zic_fit_values(const zic_fit *fit, int32_t kind, double *values, int64_t length,
@@ -165,7 +169,8 @@ double zi_range_move(int32_t range, double x, double distance)
 
 void zi_fit_interval(const zic_fit *fit, int64_t index, double se, double level, double bounds[2])
 {
-    double tail = (1 - level) / 2, z = gsl_cdf_ugaussian_Qinv(tail);
+    double tail = (1 - level) / 2;
+    double z = zi_uncertainty_multiplier(zi_parameter_uncertainty(fit, index), level);
     for (int side = 0; side < 2; side++)
         bounds[side] =
             fit->quantiles && !isnan(se)

@@ -3,6 +3,7 @@
 #include "linalg/dense.h"
 #include "linalg/product.h"
 #include "result/fitted_latent.h"
+#include "result/small_sample.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,7 @@ zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error)
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the robust covariance overflows");
     copy_fields(before, fit, pool);
     fit->model_based = before;
+    zi_fit_set_small_sample(fit, NULL);
     take_root(rank, middle, pool);
     zi_pool scratch = {0};
     const double *factor = zi_covariance_factor(&fit->covariance, &scratch);

@@ -70,7 +70,8 @@ static zic_status climb(zi_maximum *self, const zi_problem *problem, void *rows,
             start_from_subsample(&self->search, problem, rows, &options.has_information, error));
     ZI_CHECK(zi_newton(&self->search, &problem->objective, options, error));
     /* EM rescues a failed search, unless a penalty is about to. */
-    if (self->search.converged || zi_may_stabilise(spec, problem))
+    if (self->search.converged || zi_search_is_spent(&self->search) ||
+        zi_may_stabilise(spec, problem))
         return ZIC_OK;
     zi_problem_start(problem, self->rival.x);
     ZI_CHECK(climb_by_em(&self->rival, problem, error));
@@ -107,13 +108,17 @@ zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic
                        int start, zic_error **error)
 {
     zi_search *search = &maximum->search;
+    zi_search *rival = &maximum->rival;
     search->iterations = search->evaluations = search->informations = 0;
+    rival->iterations = rival->evaluations = 0;
+    search->limits = rival->limits = spec->limits;
     ZI_CHECK(maximise_once(maximum, problem, spec, start, error));
     if (zi_must_stabilise(spec, &maximum->inference, problem)) {
         zic_spec stabilised = *spec;
         stabilised.estimator = ZI_ESTIMATOR_STABILISED;
         ZI_CHECK(maximise_once(maximum, problem, &stabilised, ZI_START_COLD, error));
     }
+    search->evaluations += rival->evaluations;
     if (search->at.value == -INFINITY)
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,

@@ -16,6 +16,9 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     bool warm = fitting->guide && zi_warm_start(fitting->guide, fitting->layout, &model->basis,
                                                 &pass.pool, maximum.search.x);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    if (fitting->start)
+        zi_standardisation_to_working(&model->basis, fitting->start, maximum.search.x);
+    warm |= fitting->start != NULL;
     zi_problem problem = zi_pass_problem(&pass);
     ZI_TRY(zi_maximise(&maximum, &problem, fitting->spec, warm ? ZI_START_POINT : ZI_START_COLD,
                        error));

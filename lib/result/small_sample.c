@@ -1,0 +1,128 @@
+#include "result/small_sample.h"
+
+#include "density/test_tails.h"
+#include "linalg/dense.h"
+#include "result/fitted_latent.h"
+
+#include <gsl/gsl_cdf.h>
+
+/* An estimate has at least the one degree of freedom that two groups give. */
+static const double least_df = 1;
+
+static double quadratic_form(int64_t n, const double *matrix, const double *a)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < n; k++)
+        if (a[k] != 0)
+            sum += a[k] * zi_dot(n, matrix + k * n, a);
+    return sum;
+}
+
+zi_uncertainty zi_fit_uncertainty(const zic_fit *fit, const double *loadings, double rest,
+                                  double extra)
+{
+    const zi_small_sample *small = fit->small_sample;
+    int64_t rank = fit->covariance.rank;
+    double own = zi_dot(rank, loadings, loadings), variance = own + rest;
+    if (small == NULL)
+        return (zi_uncertainty){sqrt(variance), sqrt(variance), INFINITY};
+    double corrected = small->covariance ? quadratic_form(rank, small->covariance, loadings) : own;
+    double spread = small->spread ? quadratic_form(rank, small->spread, loadings) : 0;
+    double df = spread > 0 ? 2 * pow((variance + extra) / spread, 2) : INFINITY;
+    return (zi_uncertainty){sqrt(variance), sqrt(fmax(corrected + rest + extra, 0)),
+                            fmin(fmax(df, least_df), small->df)};
+}
+
+zi_uncertainty zi_parameter_uncertainty(const zic_fit *fit, int64_t index)
+{
+    double se = zi_fit_standard_error(fit, index);
+    if (fit->small_sample == NULL)
+        return (zi_uncertainty){se, se, isnan(se) ? NAN : INFINITY};
+    return (zi_uncertainty){se, fit->values[ZIC_VALUES_CORRECTED_SE][index],
+                            fit->values[ZIC_VALUES_DF][index]};
+}
+
+void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
+{
+    fit->small_sample = NULL;
+    fit->values[ZIC_VALUES_CORRECTED_SE] = fit->values[ZIC_VALUES_DF] = NULL;
+    if (small == NULL)
+        return;
+    zi_pool *pool = &fit->pool;
+    double *se = ZI_NEW(pool, double, fit->size), *df = ZI_NEW(pool, double, fit->size);
+    double *loadings = ZI_NEW(pool, double, fit->covariance.rank);
+    const zi_small_sample *kept = zi_pool_copy(pool, small, 1, sizeof *small);
+    if (pool->failed)
+        return;
+    fit->small_sample = kept;
+    for (int64_t j = 0; j < fit->size; j++) {
+        zi_fill(loadings, 0, fit->covariance.rank);
+        zi_covariance_add_row(&fit->covariance, j, 1, loadings);
+        zi_uncertainty found = zi_fit_uncertainty(fit, loadings, 0, 0);
+        se[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.corrected_se : NAN;
+        df[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.df : NAN;
+    }
+    fit->values[ZIC_VALUES_CORRECTED_SE] = se;
+    fit->values[ZIC_VALUES_DF] = df;
+}
+
+static bool is_normal(zi_uncertainty uncertainty)
+{
+    return !(uncertainty.se > 0) ||
+           (isinf(uncertainty.df) && uncertainty.corrected_se <= uncertainty.se);
+}
+
+double zi_uncertainty_multiplier(zi_uncertainty uncertainty, double level)
+{
+    double tail = (1 - level) / 2, z = gsl_cdf_ugaussian_Qinv(tail);
+    if (is_normal(uncertainty))
+        return z;
+    return fmax(z, zi_student_quantile(tail, uncertainty.df) * uncertainty.corrected_se /
+                       uncertainty.se);
+}
+
+double zi_uncertainty_p(zi_uncertainty uncertainty, double distance)
+{
+    double p = 2 * zi_normal_tail(fabs(distance / uncertainty.se));
+    if (is_normal(uncertainty))
+        return p;
+    return fmax(p, 2 * zi_student_tail(fabs(distance / uncertainty.corrected_se), uncertainty.df));
+}
+
+json_t *zi_small_sample_save(const zic_fit *fit)
+{
+    const zi_small_sample *small = fit->small_sample;
+    int64_t square = fit->covariance.rank * fit->covariance.rank;
+    json_t *saved = json_object();
+    zi_json_set(&saved, "df", zi_json_number(small->df));
+    if (small->covariance)
+        zi_json_set(&saved, "covariance", zi_json_numbers(small->covariance, square));
+    if (small->spread)
+        zi_json_set(&saved, "spread", zi_json_numbers(small->spread, square));
+    if (small->effect_variance)
+        zi_json_set(&saved, "effect_variance",
+                    zi_json_numbers(small->effect_variance, fit->latent->terms.size));
+    return saved;
+}
+
+static const double *read_optional(zi_json_reader *reader, const json_t *saved, const char *key,
+                                   int64_t count)
+{
+    return json_object_get(saved, key) ? zi_json_read_numbers(reader, saved, key, count) : NULL;
+}
+
+zic_status zi_small_sample_load(zic_fit *fit, const json_t *saved, zic_error **error)
+{
+    zi_json_reader reader = {&fit->pool, error, ZIC_OK};
+    int64_t square = fit->covariance.rank * fit->covariance.rank;
+    zi_small_sample small = {read_optional(&reader, saved, "covariance", square),
+                             read_optional(&reader, saved, "spread", square),
+                             zi_json_read_number(&reader, saved, "df")};
+    if (fit->latent)
+        small.effect_variance =
+            read_optional(&reader, saved, "effect_variance", fit->latent->terms.size);
+    if (zi_json_expect(&reader, small.df > 0, "df"))
+        zi_fit_set_small_sample(fit, &small);
+    ZI_CHECK(reader.status);
+    return ZI_POOL_STATUS(&fit->pool, error);
+}
