@@ -3,23 +3,11 @@
 #define ZICOUNT_SPEC_H
 
 #include <zicount/core.h>
+#include <zicount/family.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Count families. */
-enum {
-    ZIC_FAMILY_POISSON = 0,
-    ZIC_FAMILY_NB = 1,  /* variance mu + mu^2 / theta */
-    ZIC_FAMILY_NB1 = 2, /* variance mu + mu / theta */
-    ZIC_FAMILY_GEOMETRIC = 3,
-    ZIC_FAMILY_BINOMIAL = 4, /* the count predictor is the logit of success; needs trials */
-    ZIC_FAMILY_NB_SHANKER = 5,
-    ZIC_FAMILY_NB_LINDLEY = 6,
-    ZIC_FAMILY_NB_SUSHILA = 7,
-    ZIC_FAMILY_POISSON_SHANKER = 8
-};
 
 /* Zero mechanisms, for a family with density f and a zero probability pi. */
 enum {

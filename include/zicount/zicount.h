@@ -18,6 +18,7 @@
 
 /* Fits */
 #include <zicount/effects.h>
+#include <zicount/family.h>
 #include <zicount/field.h>
 #include <zicount/fit.h>
 #include <zicount/inla.h>
