@@ -112,19 +112,19 @@ void cli_clear_progress(void);
     do {                                                                                           \
         zic_error *error = NULL;                                                                   \
         if ((call) != ZIC_OK)                                                                      \
-            cli_fail("%s%s", zic_error_message(error), cli_input_hint(zic_error_message(error)));  \
+            cli_fail("%s", zic_error_message(error));                                              \
     } while (0)
 
 /* input.c: a table from a path or "-". */
 bool cli_is_standard_input(const char *path); /* which may be so once */
-/* The options that follow the advice in one of the library's messages about a file, or "". */
-const char *cli_input_hint(const char *message);
 zic_table *cli_read_table(const char *path);
 zic_table *cli_parse_table(const char *bytes, int64_t size);
 /* A graph, knots or a mesh, which share the data's encoding but not their layout. */
 zic_table *cli_read_side_table(const char *path);
 /* statistical.c: NULL unless the path ends as those of Stata, SPSS and SAS do. */
 zic_table *cli_read_data_set(const char *path);
+/* What to add to a message that wants a number, if labels took the place of some; otherwise "". */
+const char *cli_label_advice(const char *message);
 
 /* outputs.c: a stream whose bytes replace a file when it is committed, and not before. */
 FILE *cli_create(void);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool has_read_data_set;
-
 static int32_t character(const char *option)
 {
     static const char *const names[][2] = {{"tab", "\t"},  {"\\t", "\t"},      {"space", " "},
@@ -61,7 +59,6 @@ static zic_status read_table(const char *path, zic_csv_options *options, zic_tab
                              zic_error **error)
 {
     *table = cli_read_data_set(path);
-    has_read_data_set |= *table != NULL;
     zic_status status = *table ? ZIC_OK
                         : cli_is_standard_input(path)
                             ? zic_table_read_csv_descriptor(STDIN_FILENO, options, table, error)
@@ -95,23 +92,6 @@ zic_table *cli_read_side_table(const char *path)
     if (read_table(path, options, &table, &fault) != ZIC_OK)
         cli_fail("%s: %s", path, zic_error_message(fault));
     return table;
-}
-
-const char *cli_input_hint(const char *message)
-{
-    static const char *const hints[][2] = {{"name the file's encoding", " (--encoding)"},
-                                           {"state the delimiter", " (--delimiter, --skip)"},
-                                           {"use one mark, and state it", " (--decimal)"},
-                                           {"state the order of day", " (--date-order)"},
-                                           {"ask to keep totals", " (--keep-totals)"},
-                                           {"declare it missing", " (see --missing and --text)"},
-                                           {"read the column as text", " (--text)"}};
-    if (has_read_data_set && strstr(message, " a number"))
-        return " (a variable's labelled values are text; see --missing and --numeric)";
-    for (size_t k = 0; k < sizeof hints / sizeof *hints; k++)
-        if (strstr(message, hints[k][0]))
-            return hints[k][1];
-    return "";
 }
 
 const cli_group input_group = {

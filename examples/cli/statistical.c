@@ -43,6 +43,15 @@ typedef struct {
     json_t *label_sets; /* by name, each of labels by their value's text */
 } data_set;
 
+static bool has_used_labels;
+
+const char *cli_label_advice(const char *message)
+{
+    return has_used_labels && strstr(message, " a number")
+               ? "; --numeric COLUMN reads the codes behind a variable's labels"
+               : "";
+}
+
 static char *copy_string(const char *string)
 {
     return strcpy(cli_allocate((int64_t)strlen(string) + 1, 1), string);
@@ -234,6 +243,7 @@ static bool add_labelled(zic_table *table, const variable *v, const json_t *labe
     free(spellings);
     free((void *)names);
     free(values);
+    has_used_labels |= factor || codes_stand_apart;
     return factor || codes_stand_apart;
 }
 

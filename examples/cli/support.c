@@ -31,7 +31,12 @@ char *cli_with_flags(const char *text)
 static __attribute__((noreturn)) void stop(const char *message)
 {
     cli_clear_progress();
-    fprintf(stderr, "zicount: %s\n", message);
+    fputs("zicount: ", stderr);
+    /* The command's own messages may quote a label or a path, which must not reach a terminal as
+     * an order. */
+    for (const char *c = message; *c; c++)
+        fputc((unsigned char)*c < ' ' && *c != '\n' ? ' ' : *c, stderr);
+    fprintf(stderr, "%s\n", cli_label_advice(message));
     fflush(NULL);
     _exit(EXIT_BAD_INPUT);
 }

@@ -96,12 +96,12 @@ static const char *find_flaw(zi_pool *pool, const zi_column *column, int64_t row
         if (k >= 0 && isnan(chosen->seconds[k]))
             return zi_pool_format(pool,
                                   "row %lld: `%s` is \"%s\", which is not a date like the others; "
-                                  "correct it, declare it missing, or read the column as text",
+                                  "correct it, or give the option `missing` or the option `text`",
                                   (long long)i + 1, column->name, levels->labels[k]);
         if (k >= 0 && chosen->failures == 0 && chosen->seconds[k] != rival->seconds[k])
             return zi_pool_format(pool,
                                   "row %lld: `%s` is \"%s\", which may be %s or %s; write dates as "
-                                  "YYYY-MM-DD, or state the order of day, month and year",
+                                  "YYYY-MM-DD, or give the option `date-order`",
                                   (long long)i + 1, column->name, levels->labels[k],
                                   zi_date_label(pool, chosen->seconds[k]),
                                   zi_date_label(pool, rival->seconds[k]));

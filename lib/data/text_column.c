@@ -41,7 +41,7 @@ static bool is_same_level(zi_pool *pool, zi_column *column, const entry *a, cons
         column->levels_fault = zi_pool_format(
             pool,
             "`%s` has both %s and %s; spell them alike if they are one level, or else read the "
-            "column as text",
+            "column as text by the option `text`",
             column->name, a->label, b->label);
     return false;
 }
@@ -137,12 +137,13 @@ static void find_stray_word(zi_pool *pool, zi_column *column, int64_t rows)
     if (cells[NUMBER] + cells[AMOUNT] < cells[WORD] + cells[MEASURE] &&
         levels->count - distinct[WORD] < zi_max(MANY_NUMBERS, distinct[WORD]))
         return;
-    column->stray = zi_pool_format(
-        pool,
-        "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it missing, "
-        "or write factor(%s) for a factor",
-        (long long)first + 1, column->name, levels->labels[levels->codes[first]],
-        written_name(pool, column));
+    column->stray =
+        zi_pool_format(pool,
+                       "row %lld: `%s` is \"%s\", which is not a number; correct it, declare it "
+                       "missing by the option `missing`, "
+                       "or write factor(%s) for a factor",
+                       (long long)first + 1, column->name, levels->labels[levels->codes[first]],
+                       written_name(pool, column));
 }
 
 /* Writes a label in lower case, without blanks and a last full stop. Returns its length, or 0 if it
@@ -155,7 +156,9 @@ static int64_t fold_label(const char *label, char folded[LONGEST_FOLDED])
         int letter = (*label | 0x20) - 'a';
         bool is_letter = letter >= 0 && letter < 26;
         letters |= is_letter ? 1U << letter : 0;
-        if (*label != ' ' && (*label != '.' || label[1]))
+        if (label[0] == '\xC2' && label[1] == '\xA0')
+            label++; /* a no-break space */
+        else if (*label != ' ' && (*label != '.' || label[1]))
             folded[length++] = (char)(is_letter ? 'a' + letter : *label);
     }
     return *label || __builtin_popcount(letters) < 3 ? 0 : length;

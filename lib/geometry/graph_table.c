@@ -1,5 +1,6 @@
 /* A graph from a table, which is a list of edges or an adjacency matrix. */
 #include "data/levels.h"
+#include "data/number.h"
 #include "geometry/columns.h"
 #include "geometry/graph.h"
 
@@ -122,6 +123,24 @@ static zic_status read_further(reader *self, const zi_column *column, bool ends_
     return ZI_POOL_STATUS(self->pool, self->error);
 }
 
+/* Among numbered areas a code such as 2A is one more, but "#N/A" or "about 3" is a slip. */
+static zic_status require_codes(const reader *self, const zi_column *column, const zi_levels *areas)
+{
+    int64_t numbers = 0;
+    const char *slip = NULL;
+    for (int64_t k = 0; k < areas->count; k++) {
+        const char *label = areas->labels[k];
+        double value = 0;
+        numbers += zi_number_parse(label, '.', &value);
+        slip = isinf(value) || (uint8_t)*label >= 0x80 || strpbrk(label, " #") ? label : slip;
+    }
+    if (slip && 2 * numbers > areas->count)
+        return ZI_FAIL(self->error, ZIC_ERROR_DATA,
+                       "the graph's `%s` has \"%s\" among areas that are numbers; correct it",
+                       column->name, slip);
+    return ZIC_OK;
+}
+
 static zic_status read_list(reader *self)
 {
     const zic_table *table = self->table;
@@ -134,6 +153,8 @@ static zic_status read_list(reader *self)
     self->edges = table->rows;
     ZI_CHECK(zi_levels_of_column(self->pool, from, table->rows, &self->from, self->error));
     ZI_CHECK(zi_levels_of_column(self->pool, to, table->rows, &self->to, self->error));
+    ZI_CHECK(require_codes(self, from, &self->from));
+    ZI_CHECK(require_codes(self, to, &self->to));
     if (!ends_named) {
         int32_t *matches;
         const char *names[] = {from->name, to->name};

@@ -67,7 +67,7 @@ static const char *explain_mark(zi_pool *pool, const zi_csv_column *source, cons
         row++;
     return zi_pool_format(pool,
                           "row %lld: `%s` is \"%s\", which leaves the decimal mark in doubt; use "
-                          "one mark, and state it",
+                          "one mark, and state it by the option `decimal`",
                           (long long)row + 1, name, source->labels.keys[doubtful].bytes);
 }
 

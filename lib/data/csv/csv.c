@@ -80,12 +80,13 @@ static zic_status refuse_width(const reader *self, const char *begin, zic_error 
     for (const char *at = begin; !zi_csv_next_cell(&at, self->layout.delimiter).last;)
         cells++;
     char delimiter[] = {'"', self->layout.delimiter, '"', 0};
-    return ZI_FAIL(error, ZIC_ERROR_DATA,
-                   "line %lld has %lld cell%s, but the header on line %lld has %lld, split at %s; "
-                   "correct the line, or state the delimiter and the lines to skip",
-                   zi_csv_line(self->text.begin, begin), cells, cells == 1 ? "" : "s",
-                   zi_csv_line(self->text.begin, self->layout.body) - 1,
-                   (long long)self->layout.columns, delimiter[1] == '\t' ? "tabs" : delimiter);
+    return ZI_FAIL(
+        error, ZIC_ERROR_DATA,
+        "line %lld has %lld cell%s, but the header on line %lld has %lld, split at %s; "
+        "correct the line, or state the layout by the option `delimiter` and the option `skip`",
+        zi_csv_line(self->text.begin, begin), cells, cells == 1 ? "" : "s",
+        zi_csv_line(self->text.begin, self->layout.body) - 1, (long long)self->layout.columns,
+        delimiter[1] == '\t' ? "tabs" : delimiter);
 }
 
 static bool is_plain_end(const char *end, char delimiter)

@@ -113,7 +113,7 @@ static zic_status refuse_bytes(const char *begin, const char *at, const char *en
             return ZI_FAIL(error, ZIC_ERROR_DATA, "the file is not text, but %s", formats[k][1]);
     return ZI_FAIL(error, ZIC_ERROR_DATA,
                    "line %lld is not %s text; name the file's encoding, such as windows-1252 or "
-                   "UTF-16",
+                   "UTF-16, by the option `encoding`",
                    zi_csv_line(begin, at), encoding ? encoding : "UTF-8");
 }
 

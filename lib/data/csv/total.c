@@ -80,7 +80,7 @@ static zic_status refuse(int64_t row, const zi_column *summed, zic_error **error
 {
     return ZI_FAIL(error, ZIC_ERROR_DATA,
                    "row %lld is a total, whose `%s` is the sum of other rows; remove it or, if it "
-                   "is an observation, ask to keep totals",
+                   "is an observation, give the option `keep-totals`",
                    (long long)row + 1, summed->name);
 }
 
