@@ -127,7 +127,9 @@ zic_status zic_design_set_matrix(zic_design *design, int32_t part, const double 
     design->parts[part] =
         (zi_design_part){true, columns, columns, groups, copies, design->parts[part].offset};
     design->unscanned = true;
-    return ZIC_OK;
+    for (int64_t t = 0; t < design->latent_count; t++)
+        zi_design_add_null_space(design, &design->latent[t]);
+    return ZI_POOL_STATUS(pool, error);
 }
 
 zic_status zic_design_set_offset(zic_design *design, int32_t part, const double *offset,

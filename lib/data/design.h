@@ -80,6 +80,11 @@ typedef struct {
     int factor_count, effect_count;
     zi_latent_factor factors[2];
     const zi_latent_effect *effects;
+    /* What the term leaves unpenalised, as single columns. Times the first effect's covariate, they
+     * are among the last columns of its part. */
+    zi_design_part null_space;
+    /* The spacing of a term's knots or vertices that an earlier fit asked for; 0 at first. */
+    double resolution;
 } zi_latent_statement;
 
 /* What turns a table into a design: formula, levels and transformations. Fits share it. */
@@ -127,6 +132,13 @@ static inline double zi_observed_weight(const zic_design *design, int64_t row)
 
 /* Appends a column of one value for each row. The caller checks the pool. */
 void zi_design_part_append(zi_design_part *part, zi_pool *pool, const char *name, zi_vector values);
+
+/* The name of a column of a statement's null space in its part. NULL if the pool has failed. */
+const char *zi_null_space_name(const zi_latent_statement *statement, int64_t column, zi_pool *pool);
+
+/* Appends the columns of a statement's null space that its part lacks by name. The caller checks
+ * the design's pool. */
+void zi_design_add_null_space(zic_design *design, const zi_latent_statement *statement);
 
 /* Sets incomplete[i] for row first + i if anything but its response is missing. */
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,

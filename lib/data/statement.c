@@ -20,6 +20,37 @@ void zi_design_part_append(zi_design_part *part, zi_pool *pool, const char *name
     part->names = names;
 }
 
+const char *zi_null_space_name(const zi_latent_statement *statement, int64_t column, zi_pool *pool)
+{
+    const char *name = statement->null_space.names[column];
+    const zi_latent_effect *effect = statement->effects;
+    return effect->values.data ? zi_pool_format(pool, "%s:%s", name, effect->name) : name;
+}
+
+static bool has_column(const zi_design_part *part, const char *name)
+{
+    for (int64_t j = 0; j < part->width; j++)
+        if (strcmp(part->names[j], name) == 0)
+            return true;
+    return false;
+}
+
+void zi_design_add_null_space(zic_design *design, const zi_latent_statement *statement)
+{
+    zi_pool *pool = &design->pool;
+    for (int64_t j = 0; j < statement->null_space.width; j++) {
+        const zi_latent_effect *effect = statement->effects;
+        const char *name = zi_null_space_name(statement, j, pool);
+        zi_vector values = statement->null_space.groups[j].values;
+        double *product = effect->values.data ? ZI_NEW_RAW(pool, double, design->rows) : NULL;
+        for (int64_t i = 0; product && i < design->rows; i++)
+            product[i] = zi_vector_at(values, i, 1) * zi_vector_at(effect->values, i, 1);
+        if (!pool->failed && !has_column(&design->parts[effect->part], name))
+            zi_design_part_append(&design->parts[effect->part], pool, name,
+                                  product ? (zi_vector){product, 1} : values);
+    }
+}
+
 static bool is_missing(const zi_latent_statement *statement, int64_t row)
 {
     bool missing = false;

@@ -1,5 +1,6 @@
 #include "fitting/builder.h"
 
+#include "fitting/refinement.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
 #include "result/field_limits.h"
@@ -99,7 +100,8 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
 }
 
 /* `self` has its design, its team and any guide or start. */
-static zic_status build(zi_fitting self, const zic_spec *spec, zic_fit **fit, zic_error **error)
+static zic_status build_once(zi_fitting self, const zic_spec *spec, zic_fit **fit,
+                             zic_error **error)
 {
     zic_status status;
     zic_fit *made = NULL;
@@ -117,6 +119,13 @@ out:
     zi_blocked_rows_free(&self.model);
     zic_fit_free(made);
     return status;
+}
+
+static zic_status build(zi_fitting self, const zic_spec *spec, zic_fit **fit, zic_error **error)
+{
+    bool posterior =
+        spec->method != ZIC_METHOD_AUTO && methods[spec->method]->kind != ZIC_FIT_MAXIMUM;
+    return zi_fit_with_refinement(build_once, self, posterior, spec, fit, error);
 }
 
 zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_team *team,

@@ -1,3 +1,4 @@
 sources += files(
   'builder.c',
+  'refinement.c',
 )

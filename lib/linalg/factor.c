@@ -12,6 +12,10 @@ enum {
     MOST_COLUMNS = 16
 };
 
+/* A pivot below this share of its diagonal entry has lost half its digits, and conditioning by
+ * kriging would lose the rest. The matrix is then factorised with its anchors. */
+static const double least_pivot_share = 1e-8;
+
 struct zi_factor {
     zi_pool pool;
     const zi_pattern *pattern;
@@ -27,6 +31,10 @@ struct zi_factor {
     /* With G G' = C A^-1 C' and V = A^-1 C' G'^-1, the covariance is A^-1 - V V'. */
     zi_constraints constraints;
     double *g, *v, log_det_cc;
+    /* Removing the first `lifted` anchors adds W W' to that. Anchor k had added `added[k]` to A,
+     * and its removal multiplies a root by I + growth[k] w_k e_k'. */
+    int32_t lifted;
+    double *w, *added, *growth;
 };
 
 static void release(void *object)
@@ -168,6 +176,11 @@ zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
     self->work = ZI_NEW_RAW(&self->pool, double, 2 * n * (self->l->is_super ? MOST_COLUMNS : 1));
     self->g = ZI_NEW(&self->pool, double, count *count);
     self->v = ZI_NEW_RAW(&self->pool, double, count *n);
+    if (self->constraints.anchors) {
+        self->w = ZI_NEW_RAW(&self->pool, double, count *n);
+        self->added = ZI_NEW(&self->pool, double, count);
+        self->growth = ZI_NEW(&self->pool, double, count);
+    }
     ZI_CHECK(permute(self, error));
     set_v_to_constraints(self);
     self->log_det_cc = factorise_constraints(self);
@@ -239,6 +252,64 @@ static void condition(zi_factor *self)
     }
 }
 
+/* Takes the anchors out of A again, one by one. With the covariance S so far, the addition a at
+ * effect j, and the share l = a S_jj, Sherman and Morrison's formula adds a / (1 - l) S_j S_j'. */
+static void lift_anchors(zi_factor *self)
+{
+    int64_t n = self->pattern->size;
+    for (int32_t k = 0; k < self->constraints.count; k++) {
+        int32_t j = self->constraints.anchors[k].effect;
+        double *w = self->w + k * n, added = self->added[k];
+        zi_fill(w, 0, n);
+        w[j] = 1;
+        zi_factor_solve(self, 1, w);
+        double rest = 1 - added * w[j], scale = sqrt(added / rest);
+        for (int64_t i = 0; i < n; i++)
+            w[i] *= scale;
+        self->log_det += log(rest);
+        self->growth[k] = sqrt(added) / (1 + sqrt(rest));
+        self->lifted++;
+    }
+}
+
+/* Factorises self->permuted, without the constraints. */
+static zic_status factorise(zi_factor *self, bool *definite, zic_error **error)
+{
+    *definite = false;
+    if (!(self->l->is_super ? factorise_supernodal : factorise_simplicial)(self) ||
+        self->common.status < CHOLMOD_OK)
+        return fail(self, error);
+    if (self->l->minor < self->l->n)
+        return ZIC_OK;
+    if (self->panels.first == NULL)
+        ZI_CHECK(find_panels(self, error));
+    self->panels.values = self->l->x;
+    *definite = true;
+    return ZIC_OK;
+}
+
+static bool has_tiny_pivot(const zi_factor *self, const double *values)
+{
+    for (int32_t k = 0; k < self->pattern->size; k++) {
+        double root = self->panels.values[zi_panels_find(&self->panels, k, k)];
+        if (root * root < least_pivot_share * values[self->pattern->start[self->order[k]]])
+            return true;
+    }
+    return false;
+}
+
+static void add_anchors(zi_factor *self)
+{
+    double *permuted = self->permuted.x;
+    for (int32_t k = 0; k < self->constraints.count; k++) {
+        const zi_anchor *anchor = &self->constraints.anchors[k];
+        double *diagonal = &permuted[self->place[self->pattern->start[anchor->effect]]];
+        double before = *diagonal;
+        *diagonal += anchor->share * fabs(before);
+        self->added[k] = *diagonal - before;
+    }
+}
+
 zic_status zi_factor_update(zi_factor *factor, const double *values, bool *definite,
                             zic_error **error)
 {
@@ -246,17 +317,19 @@ zic_status zi_factor_update(zi_factor *factor, const double *values, bool *defin
     int32_t entries = zi_pattern_entries(factor->pattern);
     for (int32_t e = 0; e < entries; e++)
         permuted[factor->place[e]] = values[e];
-    *definite = false;
-    if (!(factor->l->is_super ? factorise_supernodal : factorise_simplicial)(factor) ||
-        factor->common.status < CHOLMOD_OK)
-        return fail(factor, error);
-    if (factor->l->minor < factor->l->n)
+    factor->lifted = 0;
+    ZI_CHECK(factorise(factor, definite, error));
+    bool anchored = factor->constraints.anchors && (!*definite || has_tiny_pivot(factor, values));
+    if (anchored) {
+        add_anchors(factor);
+        ZI_CHECK(factorise(factor, definite, error));
+    }
+    if (!*definite)
         return ZIC_OK;
-    if (factor->panels.first == NULL)
-        ZI_CHECK(find_panels(factor, error));
-    factor->panels.values = factor->l->x;
     factor->log_det = zi_panels_log_det(&factor->panels);
     condition(factor);
+    if (anchored)
+        lift_anchors(factor);
     *definite = isfinite(factor->log_det);
     return ZIC_OK;
 }
@@ -305,7 +378,7 @@ static void project_transposed(const zi_factor *self, double *x, double *work)
             x[c->index[e]] -= c->value[e] * work[k];
 }
 
-void zi_factor_solve(zi_factor *factor, int64_t columns, double *x)
+static void solve_conditioned(zi_factor *factor, int64_t columns, double *x)
 {
     /* Projecting on both sides keeps a nearly singular direction from swamping the rest. */
     int64_t n = factor->pattern->size;
@@ -314,6 +387,30 @@ void zi_factor_solve(zi_factor *factor, int64_t columns, double *x)
     solve_freely(factor, columns, x);
     for (int64_t c = 0; c < columns; c++)
         project(factor, x + c * n, factor->work);
+}
+
+/* x becomes (I + growth w e') x for each lifted anchor, or for op 'T' the transpose of that. */
+static void apply_lifts(const zi_factor *self, char op, double *x)
+{
+    int64_t n = self->pattern->size;
+    for (int32_t step = 0; step < self->lifted; step++) {
+        int32_t k = op == 'N' ? step : self->lifted - 1 - step;
+        double *anchored = &x[self->constraints.anchors[k].effect];
+        if (op == 'N')
+            zi_axpy(n, self->growth[k] * *anchored, self->w + k * n, x);
+        else
+            *anchored += self->growth[k] * zi_dot(n, self->w + k * n, x);
+    }
+}
+
+void zi_factor_solve(zi_factor *factor, int64_t columns, double *x)
+{
+    int64_t n = factor->pattern->size;
+    for (int64_t c = 0; c < columns; c++)
+        apply_lifts(factor, 'T', x + c * n);
+    solve_conditioned(factor, columns, x);
+    for (int64_t c = 0; c < columns; c++)
+        apply_lifts(factor, 'N', x + c * n);
 }
 
 void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *work)
@@ -325,8 +422,10 @@ void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *w
         for (int64_t k = 0; k < n; k++)
             x[factor->order[k]] = work[k];
         project(factor, x, work);
+        apply_lifts(factor, op, x);
         return;
     }
+    apply_lifts(factor, op, x);
     project_transposed(factor, x, work);
     for (int64_t k = 0; k < n; k++)
         work[k] = x[factor->order[k]];
@@ -352,6 +451,14 @@ static zic_status prepare_inverse(zi_factor *self, zic_error **error)
     return ZIC_OK;
 }
 
+/* values += sign v v', on the pattern. */
+static void add_outer(const zi_pattern *a, double sign, const double *v, double *values)
+{
+    for (int32_t j = 0; j < a->size; j++)
+        for (int32_t e = a->start[j]; v[j] != 0 && e < a->start[j + 1]; e++)
+            values[e] += sign * v[j] * v[a->row[e]];
+}
+
 zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_error **error)
 {
     const zi_pattern *a = factor->pattern;
@@ -361,11 +468,9 @@ zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_e
     int32_t entries = zi_pattern_entries(a);
     for (int32_t e = 0; e < entries; e++)
         covariance[e] = factor->inverse[factor->inverse_place[e]];
-    for (int64_t k = 0; k < factor->constraints.count; k++) {
-        const double *v = factor->v + k * a->size;
-        for (int32_t j = 0; j < a->size; j++)
-            for (int32_t e = a->start[j]; v[j] != 0 && e < a->start[j + 1]; e++)
-                covariance[e] -= v[j] * v[a->row[e]];
-    }
+    for (int64_t k = 0; k < factor->constraints.count; k++)
+        add_outer(a, -1, factor->v + k * a->size, covariance);
+    for (int64_t k = 0; k < factor->lifted; k++)
+        add_outer(a, 1, factor->w + k * a->size, covariance);
     return ZIC_OK;
 }

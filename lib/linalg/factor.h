@@ -1,7 +1,8 @@
 /* The sparse Cholesky factor of a precision A, with one symbolic analysis for all its values.
  *
- * With constraints, results are those of N(0, A^-1) given C u = 0. One thread uses a factor at a
- * time, except through the functions that take it as const. */
+ * With constraints, results are those of N(0, A^-1) given C u = 0, for which a singular A needs
+ * anchors. One thread uses a factor at a time, except through the functions that take it as const.
+ */
 #pragma once
 
 #include "linalg/sparse.h"

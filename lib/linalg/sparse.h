@@ -48,10 +48,19 @@ void zi_sparse_multiply(const zi_pattern *pattern, const double *a, double alpha
 /* x' A y. */
 double zi_sparse_form(const zi_pattern *pattern, const double *a, const double *x, const double *y);
 
+/* A precision may be singular in the directions that its constraints rule out. Adding `share` of
+ * the diagonal entry of one effect for each constraint makes it definite, and a factor then removes
+ * that addition exactly. Rounding is least if it adds about 1 over the effect's variance. */
+typedef struct {
+    int32_t effect;
+    double share;
+} zi_anchor;
+
 /* C u = 0, for independent rows of any scale. Row k has the entries from start[k] to start[k + 1].
  */
 typedef struct {
     int32_t count;
     const int32_t *start, *index;
     const double *value;
+    const zi_anchor *anchors; /* one for each row; NULL if the precision needs none */
 } zi_constraints;

@@ -58,9 +58,35 @@ int32_t zic_fit_field_kind(const zic_fit *fit, int64_t field)
     return term ? zi_product_space(term)->kind->field->code : -1;
 }
 
-/* The variance of the part's effects over a sample's draws. */
-static void add_draws(const zic_fit *fit, const zi_row_effects *effects, int32_t part, int64_t rows,
-                      double *variance)
+/* The fixed effects that complete a field, as its line does rw2. */
+typedef struct {
+    int64_t count, *parameter;
+    zi_vector *values;
+} fixed_share;
+
+/* A product shares them with other fields, and a fit in format 1 has none. The caller checks the
+ * pool. */
+static fixed_share find_fixed_share(const zic_fit *fit, const zi_term *term,
+                                    const zi_latent_statement *statement, zi_pool *pool)
+{
+    int64_t width = zi_product_time(term) ? 0 : statement->null_space.width;
+    int32_t part = zi_field_part(term);
+    fixed_share share = {0, ZI_NEW(pool, int64_t, width), ZI_NEW(pool, zi_vector, width)};
+    for (int64_t k = 0; k < width; k++) {
+        const char *name = zi_null_space_name(statement, k, pool);
+        for (int64_t j = fit->first[part]; !pool->failed && j < fit->first[part + 1]; j++)
+            if (fit->flags[j] != ZIC_FLAG_ALIASED && strcmp(fit->names[j], name) == 0) {
+                share.parameter[share.count] = j;
+                share.values[share.count++] = statement->null_space.groups[k].values;
+                break;
+            }
+    }
+    return share;
+}
+
+/* The variance of a field over a sample's draws. */
+static void add_draws(const zic_fit *fit, const zi_row_effects *effects, const fixed_share *share,
+                      int32_t part, int64_t rows, double *variance)
 {
     const zi_posterior *posterior = fit->posterior;
     for (int64_t first = 0; first < rows; first += ZI_BLOCK) {
@@ -72,6 +98,13 @@ static void add_draws(const zic_fit *fit, const zi_row_effects *effects, int32_t
             double drawn[ZI_DESIGN_PARTS][ZI_STRIDE] = {0};
             zi_row_effects_add_draw(effects, posterior->effects + k * posterior->effect_count,
                                     first, count, drawn);
+            for (int64_t s = 0; s < share->count; s++) {
+                int64_t j = share->parameter[s];
+                double gap = posterior->parameters[j * posterior->total + posterior->joint[k]] -
+                             fit->estimate[j];
+                for (int i = 0; i < count; i++)
+                    drawn[part][i] += gap * zi_vector_at(share->values[s], first + i, 1);
+            }
             for (int i = 0; i < count; i++) {
                 double gap = drawn[part][i] - centre[i].mean[part];
                 variance[first + i] += gap * gap / (double)posterior->joint_count;
@@ -80,34 +113,51 @@ static void add_draws(const zic_fit *fit, const zi_row_effects *effects, int32_t
     }
 }
 
-/* The term's statement has the place `statement` in the design. */
+/* The map of a field itself, even if it is a slope. Its statement is the design's `number`. */
+static zic_status map_field(const zic_fit *fit, const zi_term *term, const zic_design *design,
+                            int64_t number, zi_pool *pool, zi_map *map, zic_error **error)
+{
+    const zi_terms *all = &fit->latent->terms;
+    int64_t t = term - all->terms;
+    zi_term plain = *term;
+    plain.slope_size = 0;
+    zi_terms alone = {.count = 1,
+                      .terms = &plain,
+                      .statement = &number,
+                      .first_effect = all->first_effect + t,
+                      .first_hyper = all->first_hyper + t};
+    return zi_terms_map(&alone, design, fit->latent->hyper, false, pool, map, error);
+}
+
 static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_design *design,
                            int64_t statement, zi_pool *pool, double *mean, double *sd,
                            zic_error **error)
 {
-    const zi_terms *all = &fit->latent->terms;
-    int64_t t = term - all->terms, rank = fit->covariance.rank;
+    int64_t rank = fit->covariance.rank;
     int32_t part = zi_field_part(term);
-    zi_terms alone = {.count = 1,
-                      .terms = term,
-                      .statement = &statement,
-                      .first_effect = all->first_effect + t,
-                      .first_hyper = all->first_hyper + t};
     zi_map map;
     zi_row_effects *effects;
+    ZI_CHECK(map_field(fit, term, design, statement, pool, &map, error));
     double *loadings = ZI_NEW(pool, double, ZI_DESIGN_PARTS *rank);
+    fixed_share share = find_fixed_share(fit, term, &design->latent[statement], pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_terms_map(&alone, design, fit->latent->hyper, false, pool, &map, error));
     ZI_CHECK(zi_row_effects_of_map(pool, fit, &map, design->rows, sd != NULL, &effects, error));
     if (sd)
         zi_fill(sd, 0, design->rows);
     if (sd && fit->posterior)
-        add_draws(fit, effects, part, design->rows, sd);
+        add_draws(fit, effects, &share, part, design->rows, sd);
     for (int64_t i = 0; i < design->rows; i++) {
         zi_row_effect effect;
         bool missing = map.columns[0].index[i] < 0;
         zi_fill(loadings, 0, ZI_DESIGN_PARTS * rank);
         zi_row_effects_at(effects, i, &effect, sd ? loadings : NULL);
+        for (int64_t s = 0; s < share.count; s++) {
+            double x = zi_vector_at(share.values[s], i, 1);
+            effect.mean[part] += x * fit->estimate[share.parameter[s]];
+            if (fit->posterior == NULL)
+                zi_covariance_add_row(&fit->covariance, share.parameter[s], x,
+                                      loadings + part * rank);
+        }
         mean[i] = missing ? NAN : effect.mean[part];
         if (sd)
             sd[i] = missing ? NAN

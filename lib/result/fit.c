@@ -15,10 +15,31 @@ zic_status zi_spec_adapt_design(const zic_spec *spec, const zic_design **design,
                                                : ZIC_OK;
 }
 
+/* A model in format 1 has the null spaces of its terms among their effects. */
+static zic_status drop_null_spaces(const zic_fit *fit, const zic_design **design, zi_pool *pool,
+                                   zic_error **error)
+{
+    for (int64_t s = 0; s < (*design)->latent_count; s++) {
+        const zi_latent_statement *statement = &(*design)->latent[s];
+        int64_t width = statement->null_space.width;
+        int32_t part = width > 0 ? statement->effects->part : 0;
+        if (width == 0 ||
+            (*design)->parts[part].width - width < fit->first[part + 1] - fit->first[part])
+            continue;
+        zic_design *view = zi_design_view(*design, pool);
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        view->parts[part].width -= width;
+        view->parts[part].group_count -= width;
+        *design = view;
+    }
+    return ZIC_OK;
+}
+
 /* The fit's own columns decide, as a saved model or given parameters may lack the exposure. */
 zic_status zi_fit_adapt_design(const zic_fit *fit, const zic_design **design, zi_pool *pool,
                                zic_error **error)
 {
+    ZI_CHECK(drop_null_spaces(fit, design, pool, error));
     return fit->first[ZI_ZERO + 1] - fit->first[ZI_ZERO] > (*design)->parts[ZI_ZERO].width
                ? zi_spec_adapt_design(&fit->spec, design, pool, error)
                : ZIC_OK;

@@ -4,7 +4,11 @@
 #include "linalg/factor.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <zicount/spec.h>
+
+/* Further than this from its start, a working coordinate overflows the products that make up Q. */
+static const double farthest_working = 30;
 
 void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
                       const zi_field_hyper *hypers)
@@ -18,6 +22,7 @@ void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
                        .part = part,
                        .start = hypers[k].start,
                        .scale = hypers[k].scale,
+                       .limit = hypers[k].limit,
                        .has_distance = hypers[k].has_distance};
     term->hyper_count = count;
     term->hypers = declared;
@@ -27,7 +32,7 @@ bool zi_field_rejects(const zi_term *term, const double *hyper, zi_precision *q)
 {
     bool within = true;
     for (int64_t k = 0; k < term->hyper_count; k++)
-        within = within && fabs(hyper[k] - term->hypers[k].start) < 30;
+        within = within && fabs(hyper[k] - term->hypers[k].start) < farthest_working;
     if (!within)
         q->log_det = NAN;
     return !within;
@@ -70,6 +75,43 @@ zic_status zi_sites_of_levels(zi_sites *sites, zi_pool *pool, const zic_design *
     for (int64_t i = 0; i < design->rows; i++)
         sites->of_row[i] = design->incomplete && design->incomplete[i] ? -1 : levels->codes[i];
     return ZIC_OK;
+}
+
+typedef struct {
+    int64_t key, row;
+} keyed_row;
+
+static int compare_keys(const void *left, const void *right)
+{
+    const keyed_row *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+zic_status zi_sites_of_pairs(zi_sites *sites, zi_pool *pool, int64_t rows, const int32_t *major,
+                             const int32_t *minor, int64_t **example, zic_error **error)
+{
+    zic_status status;
+    zi_pool scratch = {0};
+    keyed_row *keyed = ZI_NEW_RAW(&scratch, keyed_row, rows);
+    *sites = (zi_sites){.of_row = ZI_NEW_RAW(pool, int32_t, rows)};
+    *example = ZI_NEW_RAW(pool, int64_t, rows);
+    ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
+    int64_t complete = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        sites->of_row[i] = -1;
+        if (major[i] >= 0 && minor[i] >= 0)
+            keyed[complete++] = (keyed_row){(int64_t)major[i] * INT32_MAX + minor[i], i};
+    }
+    qsort(keyed, (size_t)complete, sizeof *keyed, compare_keys);
+    for (int64_t k = 0; k < complete; k++) {
+        if (k == 0 || keyed[k].key != keyed[k - 1].key)
+            (*example)[sites->count++] = keyed[k].row;
+        sites->of_row[keyed[k].row] = (int32_t)sites->count - 1;
+    }
+out:
+    zi_pool_free(&scratch);
+    return status;
 }
 
 /* variance[k] += w' Q^-1 w, for the weights w of site k. */
@@ -156,4 +198,20 @@ zic_status zi_field_load_part(const json_t *saved, int32_t *part, zic_error **er
     zi_json_reader reader = {&(zi_pool){0}, error};
     *part = (int32_t)zi_json_read_integer(&reader, saved, "part", 0, ZI_DESIGN_PARTS - 1);
     return reader.status;
+}
+
+zi_pattern zi_pattern_extended(zi_pool *pool, const zi_pattern *pattern, int32_t extra)
+{
+    int32_t size = pattern->size, entries = zi_pattern_entries(pattern);
+    int32_t *start = ZI_NEW(pool, int32_t, size + extra + 1);
+    int32_t *row = ZI_NEW(pool, int32_t, entries + extra);
+    if (pool->failed)
+        return *pattern;
+    memcpy(start, pattern->start, (size_t)(size + 1) * sizeof *start);
+    memcpy(row, pattern->row, (size_t)entries * sizeof *row);
+    for (int32_t k = 0; k < extra; k++) {
+        row[entries + k] = size + k;
+        start[size + k + 1] = entries + k + 1;
+    }
+    return (zi_pattern){size + extra, start, row};
 }

@@ -9,7 +9,15 @@
 /* zi_term_kind's `field`. */
 typedef struct zi_field_kind {
     int32_t code; /* ZIC_FIELD; -1 for a product, which answers with that of its first factor */
-    bool over_time, over_points;
+    bool over_points;
+
+    /* The kind that it is as the second factor of a product; NULL if it cannot be one. That has a
+     * variance of 1 or, if it is a walk, steps of that variance. */
+    const zi_term_kind *as_second_factor;
+
+    /* For a second factor: its levels when all the rows are at one time, which is the last fitted
+     * one if it is NaN. The caller checks the pool. */
+    zi_levels (*levels_at)(const zi_term *term, double time, int64_t rows, zi_pool *pool);
 } zi_field_kind;
 
 /* A hyperparameter to declare. It is named "word(label: part)". */
@@ -18,6 +26,7 @@ typedef struct {
     int role;
     double start, scale; /* as in zi_hyper */
     bool has_distance;
+    double limit;
 } zi_field_hyper;
 
 #define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
@@ -39,6 +48,16 @@ bool zi_field_rejects(const zi_term *term, const double *hyper, zi_precision *q)
 void zi_field_scale(const zi_term *term, const double *hyper, bool slopes, int64_t entries,
                     int64_t rank, zi_precision *q);
 
+/* Makes a field the slope of the effect's covariate, in whose units its deviation then is. */
+zic_status zi_field_make_slope(zi_term *term, zi_pool *pool, const zi_latent_effect *effect,
+                               const zic_design *design, zic_error **error);
+
+/* The same, from the covariate's root mean square. The caller checks the pool. */
+void zi_field_set_slope_size(zi_term *term, zi_pool *pool, double size);
+
+/* Multiplies each row of a map by a covariate. The caller checks the pool. */
+void zi_field_weigh_map(zi_map *map, zi_vector covariate, int64_t rows, zi_pool *pool);
+
 /* The distinct sites of a design's rows. The field at site k is the sum over j of
  * weight[k * width + j] u[index[k * width + j]], plus an independent part of variance[k]. */
 typedef struct {
@@ -56,6 +75,11 @@ zic_status zi_sites_allocate(zi_sites *sites, zi_pool *pool, int64_t count, int6
 zic_status zi_sites_of_levels(zi_sites *sites, zi_pool *pool, const zic_design *design,
                               const zi_levels *levels, int64_t width, zic_error **error);
 
+/* Numbers the distinct pairs of two codes by row in order, as `of_row` and `count` of the sites.
+ * A row with a negative code gets -1. `example` is set to a row of each pair. */
+zic_status zi_sites_of_pairs(zi_sites *sites, zi_pool *pool, int64_t rows, const int32_t *major,
+                             const int32_t *minor, int64_t **example, zic_error **error);
+
 /* Does the work of zi_term_kind's `map`. For `all_new` it adds the prior variance of each site's
  * effects, which must be neighbours in Q or independent. */
 zic_status zi_sites_map(const zi_sites *sites, const zi_term *term, int64_t rows,
@@ -66,10 +90,10 @@ zic_status zi_sites_map(const zi_sites *sites, const zi_term *term, int64_t rows
 json_t *zi_field_save(const zi_term *term, json_t *saved);
 zic_status zi_field_load_part(const json_t *saved, int32_t *part, zic_error **error);
 
-/* The factor of a product that is not its AR(1); any other term itself. */
+/* The first factor of a product; any other term itself. */
 const zi_term *zi_product_space(const zi_term *term);
 
-/* The AR(1) of a product; NULL for any other term. */
+/* The second factor of a product; NULL for any other term. */
 const zi_term *zi_product_time(const zi_term *term);
 
 /* The kind with a ZIC_FIELD value; NULL if there is none. */
@@ -82,3 +106,6 @@ void zi_field_find_limits(const zi_term *term, zi_limits *limits, zi_pool *pool)
  * fitted one if it is NaN. The caller checks the pool. */
 zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, const double *x,
                                           const double *y, double time, zi_pool *pool);
+
+/* The pattern with `extra` more effects that have no neighbours. The caller checks the pool. */
+zi_pattern zi_pattern_extended(zi_pool *pool, const zi_pattern *pattern, int32_t extra);

@@ -7,8 +7,11 @@
 #define KINDS(K) \
     K(grouped) \
     K(ar1) \
+    K(grouped_ar1) \
     K(rw1) \
     K(rw2) \
+    K(stepped_walk) \
+    K(iid) \
     K(car) \
     K(icar) \
     K(bym2) \
@@ -40,8 +43,10 @@ const zi_term_syntax *zi_term_syntax_find(const char *function)
 
 const zi_term_kind *zi_statement_kind(const zi_latent_statement *statement)
 {
-    return statement->factor_count > 1 ? &zi_product_kind
-                                       : zi_term_kind_find(statement->factors[0].kind);
+    if (statement->factor_count > 1)
+        return &zi_product_kind;
+    const zi_term_kind *kind = zi_term_kind_find(statement->factors[0].kind);
+    return kind && statement->factors[0].groups.codes ? kind->with_groups : kind;
 }
 
 /* By name, as a kind may hand a term over to a variant of itself. */
@@ -54,7 +59,7 @@ bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statem
 const zi_term_kind *zi_field_kind_find(int32_t code)
 {
     for (int64_t k = 0; k < ZI_LENGTH(kinds); k++)
-        if (kinds[k]->field && kinds[k]->field->code == code)
+        if (kinds[k]->syntax && kinds[k]->field && kinds[k]->field->code == code)
             return kinds[k];
     return NULL;
 }

@@ -1,13 +1,16 @@
-/* space:ar1(t): the separable product Q = Q_space (x) Q_time of any term with an AR(1) of variance
- * 1. Effect s T + t is that of the first factor's effect s at the t-th of the T fitted times. The
- * hyperparameters are the first factor's, then the autocorrelation. */
+/* space:ar1(t), space:rw1(t) and space:iid(g): the separable product Q = Q_space (x) Q_time of a
+ * field with a second factor whose standard deviation is 1. Effect s T + t is the first factor's
+ * effect s at the t-th of the second's T. The hyperparameters are the first factor's, then any that
+ * the second has beyond its standard deviation. A walk with groups is such a product with iid. */
 #include "base/json.h"
 #include "linalg/dissection.h"
 #include "linalg/factor.h"
 #include "terms/field.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+/* Conditioning on constraints keeps a dense column for each. This many numbers take 1.6 GB. */
+static const double most_constrained_entries = 2e8;
 
 enum {
     SPACE,
@@ -26,7 +29,7 @@ typedef struct {
     double *transposed;
 } workspace;
 
-extern const zi_term_kind zi_ar1_kind, zi_product_kind;
+extern const zi_term_kind zi_iid_kind, zi_product_kind;
 
 const zi_term *zi_product_space(const zi_term *term)
 {
@@ -38,13 +41,23 @@ const zi_term *zi_product_time(const zi_term *term)
     return term->kind == &zi_product_kind ? zi_product_space(term) + TIME : NULL;
 }
 
-/* The statement of one factor alone. */
-static zi_latent_statement factor_statement(const zi_latent_statement *statement, int which)
+/* The statement of one factor alone, whose effect multiplies no covariate. */
+static zi_latent_statement factor_statement(const zi_latent_statement *statement, int which,
+                                            zi_pool *pool)
 {
-    int time = strcmp(statement->factors[1].kind, zi_ar1_kind.name) == 0;
+    zi_latent_effect effect = {statement->effects->part};
     zi_latent_statement single = *statement;
+    zi_latent_factor *factor = single.factors;
     single.factor_count = 1;
-    single.factors[0] = statement->factors[which == TIME ? time : 1 - time];
+    single.effects = zi_pool_copy(pool, &effect, 1, sizeof effect);
+    if (which == TIME)
+        *factor = statement->factor_count > 1
+                      ? statement->factors[1]
+                      : (zi_latent_factor){zi_iid_kind.name, statement->factors[0].groups};
+    factor->groups = (zi_levels){0};
+    const zi_field_kind *field = zi_term_kind_find(factor->kind)->field;
+    if (which == TIME && field && field->as_second_factor)
+        factor->kind = field->as_second_factor->name;
     return single;
 }
 
@@ -52,11 +65,14 @@ static zic_status multiply_patterns(product *self, zi_term *term, zi_pool *pool,
 {
     const zi_pattern *space = &self->factors[SPACE].pattern, *time = &self->factors[TIME].pattern;
     int32_t times = time->size;
-    int64_t entries = (int64_t)zi_pattern_entries(space) * (3 * (int64_t)times - 2);
-    if (entries > INT32_MAX / 2)
+    int64_t entries =
+        (int64_t)zi_pattern_entries(space) * (2 * (int64_t)zi_pattern_entries(time) - times);
+    double constrained =
+        (double)self->factors[SPACE].constraints.count * space->size * times * times;
+    if (entries > INT32_MAX / 2 || constrained > most_constrained_entries)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "%s is too large, with %d effects at each of %d times", term->label,
-                       space->size, times);
+                       "%s is too large, with %d effects at each of %d times or groups",
+                       term->label, space->size, times);
     int32_t *start = ZI_NEW(pool, int32_t, (int64_t)space->size * times + 1);
     int32_t *row = ZI_NEW_RAW(pool, int32_t, entries), count = 0;
     self->entry[SPACE] = ZI_NEW_RAW(pool, int32_t, entries);
@@ -64,14 +80,17 @@ static zic_status multiply_patterns(product *self, zi_term *term, zi_pool *pool,
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t s = 0; s < space->size; s++)
         for (int32_t t = 0; t < times; t++) {
-            for (int32_t k = space->start[s]; k < space->start[s + 1]; k++) {
-                int32_t earliest = k == space->start[s] || t == 0 ? t : t - 1;
-                for (int32_t other = earliest; other <= t + 1 && other < times; other++, count++) {
+            /* A second factor joins no time to any but the next. */
+            for (int32_t k = space->start[s]; k < space->start[s + 1]; k++)
+                for (int32_t other = k == space->start[s] || t == 0 ? t : t - 1;
+                     other <= t + 1 && other < times; other++) {
+                    int32_t entry = zi_pattern_find(time, t, other);
+                    if (entry < 0)
+                        continue;
                     row[count] = space->row[k] * times + other;
                     self->entry[SPACE][count] = k;
-                    self->entry[TIME][count] = time->start[zi_min(t, other)] + (other != t);
+                    self->entry[TIME][count++] = entry;
                 }
-            }
             start[s * times + t + 1] = count;
         }
     term->pattern = (zi_pattern){space->size * times, start, row};
@@ -87,45 +106,76 @@ static zi_constraints repeat_constraints(zi_pool *pool, const zi_constraints *sp
     int32_t *start = ZI_NEW(pool, int32_t, (int64_t)space->count * times + 1);
     int32_t *index = ZI_NEW(pool, int32_t, length), count = 0, at = 0;
     double *value = ZI_NEW(pool, double, length);
+    zi_anchor *anchors = ZI_NEW(pool, zi_anchor, (int64_t)space->count * times);
     for (int32_t c = 0; c < space->count && !pool->failed; c++)
         for (int32_t t = 0; t < times; t++) {
             for (int32_t k = space->start[c]; k < space->start[c + 1]; k++, at++) {
                 index[at] = space->index[k] * times + t;
                 value[at] = space->value[k];
             }
+            anchors[count] =
+                (zi_anchor){space->anchors[c].effect * times + t, space->anchors[c].share};
             start[++count] = at;
         }
-    return (zi_constraints){count, start, index, value};
+    return (zi_constraints){count, start, index, value, anchors};
+}
+
+static zic_status check_kinds(const zi_term *term, const zi_term_kind *space,
+                              const zi_term_kind *time, zic_error **error)
+{
+    if (space->field && space->field->code >= 0 && !space->exchangeable && time->field &&
+        time->field->as_second_factor == time)
+        return ZIC_OK;
+    return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                   "one factor of %s must be ar1(), rw1() or iid(), and the other a field",
+                   term->label);
 }
 
 static zic_status build(product *self, zi_term *term, zi_pool *pool, zic_error **error)
 {
     const zi_term *space = &self->factors[SPACE], *time = &self->factors[TIME];
-    if (time->kind != &zi_ar1_kind || space->kind == &zi_ar1_kind || space->kind->field == NULL)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "one factor of %s must be ar1(), and the other must not", term->label);
     ZI_CHECK(multiply_patterns(self, term, pool, error));
     term->constraints = repeat_constraints(pool, &space->constraints, time->pattern.size);
-    zi_hyper *hypers = ZI_NEW(pool, zi_hyper, space->hyper_count + 1);
+    term->hyper_count = space->hyper_count + time->hyper_count - 1;
+    zi_hyper *hypers = ZI_NEW(pool, zi_hyper, term->hyper_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    memcpy(hypers, space->hypers, (size_t)space->hyper_count * sizeof *hypers);
-    hypers[space->hyper_count] = time->hypers[1];
+    for (int64_t h = 0; h < term->hyper_count; h++)
+        hypers[h] =
+            h < space->hyper_count ? space->hypers[h] : time->hypers[h - space->hyper_count + 1];
     term->hypers = hypers;
-    term->hyper_count = space->hyper_count + 1;
     term->data = self;
+    term->combined = space->combined;
+    term->refinable = space->refinable;
+    if (zi_pattern_entries(&time->pattern) == time->pattern.size)
+        return ZIC_OK;
     return zi_dissect_product(pool, &space->pattern, time->pattern.size, &term->order, error);
 }
 
 static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
+    if (statement->factor_count > 1 &&
+        (statement->factors[0].groups.codes || statement->factors[1].groups.codes))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "a factor of %s cannot have groups too",
+                       term->label);
     product *self = ZI_NEW(pool, product, 1);
+    zi_latent_statement singles[FACTORS] = {factor_statement(statement, SPACE, pool),
+                                            factor_statement(statement, TIME, pool)};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int f = 0; f < FACTORS; f++) {
-        zi_latent_statement single = factor_statement(statement, f);
-        ZI_CHECK(zi_term_create(&self->factors[f], pool, &single, design, ZI_FOR_POSTERIOR, error));
-    }
+    ZI_CHECK(check_kinds(term, zi_statement_kind(&singles[SPACE]),
+                         zi_statement_kind(&singles[TIME]), error));
+    for (int f = 0; f < FACTORS; f++)
+        ZI_CHECK(
+            zi_term_create(&self->factors[f], pool, &singles[f], design, ZI_FOR_POSTERIOR, error));
     return build(self, term, pool, error);
+}
+
+/* The second factor's hyperparameters, of which there are at most two. */
+static void find_time_hyper(const zi_term *term, const double *hyper, double time_hyper[2])
+{
+    int64_t first = zi_product_space(term)->hyper_count;
+    time_hyper[0] = 0;
+    time_hyper[1] = hyper && first < term->hyper_count ? hyper[first] : 0;
 }
 
 static const char *const factor_keys[FACTORS] = {"space", "time"};
@@ -148,9 +198,11 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
         const json_t *factor = zi_json_read_member(&reader, saved, factor_keys[f], JSON_OBJECT);
         ZI_CHECK(reader.status);
         ZI_CHECK(zi_term_load(&self->factors[f], pool, factor, error));
-        zi_json_expect(&reader, self->factors[f].kind != &zi_product_kind, factor_keys[f]);
     }
-    ZI_CHECK(reader.status);
+    bool sound =
+        check_kinds(term, self->factors[SPACE].kind, self->factors[TIME].kind, NULL) == ZIC_OK;
+    if (!zi_json_expect(&reader, sound, factor_keys[SPACE]))
+        return reader.status;
     return build(self, term, pool, error);
 }
 
@@ -182,8 +234,10 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
 {
     const product *self = term->data;
     workspace *work = q->work;
-    int64_t last = term->hyper_count - 1, entries = zi_pattern_entries(&term->pattern);
-    const double *hypers[FACTORS] = {hyper, (const double[]){0, hyper[last]}};
+    int64_t last = self->factors[SPACE].hyper_count, entries = zi_pattern_entries(&term->pattern);
+    double time_hyper[2];
+    find_time_hyper(term, hyper, time_hyper);
+    const double *hypers[FACTORS] = {hyper, time_hyper};
     q->log_det = NAN;
     for (int f = 0; f < FACTORS; f++) {
         const zi_term *factor = &self->factors[f];
@@ -207,6 +261,8 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
                         time->values, q->slopes + k * entries);
         q->log_det_slopes[k] = times * space->log_det_slopes[k];
     }
+    if (last == term->hyper_count)
+        return ZIC_OK;
     multiply_values(self, entries, space->values,
                     time->slopes + zi_pattern_entries(&self->factors[TIME].pattern),
                     q->slopes + last * entries);
@@ -232,11 +288,27 @@ static void solve(const zi_term *term, const zi_precision *q, double *x)
     transpose(places, times, work->transposed, x);
 }
 
+static double refine(const zi_term *term, const double *hyper, double size)
+{
+    const zi_term *space = zi_product_space(term);
+    return space->kind->refine(space, hyper, size);
+}
+
+static void combine(const zi_term *term, int32_t effect, zi_combination *combination)
+{
+    const zi_term *space = zi_product_space(term);
+    int32_t times = zi_product_time(term)->pattern.size;
+    space->kind->combine(space, effect / times, combination);
+    for (int k = 0; k < combination->count; k++)
+        combination->index[k] = combination->index[k] * times + effect % times;
+}
+
 static void natural(const zi_term *term, const double *hyper, double *values)
 {
-    int64_t last = term->hyper_count - 1;
-    zi_term_natural(zi_product_space(term), hyper, values);
-    values[last] = zi_hyper_natural(term->hypers[last].role, hyper[last]);
+    const zi_term *space = zi_product_space(term);
+    zi_term_natural(space, hyper, values);
+    for (int64_t h = space->hyper_count; h < term->hyper_count; h++)
+        values[h] = zi_hyper_natural(term->hypers[h].role, hyper[h]);
 }
 
 /* A product with time multiplies the distance by a constant, which a prior's rate undoes. */
@@ -270,40 +342,28 @@ static double unseen_variance(const zi_map *map, int64_t row)
     return variance;
 }
 
-typedef struct {
-    int64_t site, row;
-} keyed_row;
-
-static int compare_sites(const void *left, const void *right)
+/* A place with the prior variance V, of which R is unseen, at a time with W and r, has the unseen
+ * variance V W - (V - R)(W - r). Rows at one place and time share it. */
+static zic_status add_unseen(const zi_map parts[FACTORS], const zi_map priors[FACTORS],
+                             int64_t rows, zi_pool *pool, zi_map *map, zic_error **error)
 {
-    const keyed_row *a = left, *b = right;
-    return (a->site > b->site) - (a->site < b->site);
-}
-
-/* A place with the prior variance V, of which R is unseen, at a time of which the share r is
- * unseen, has the unseen variance V - (V - R)(1 - r). Rows at one place and time share it. */
-static zic_status add_unseen(const zi_map parts[FACTORS], const zi_map *prior,
-                             const zi_levels *times, int64_t rows, zi_pool *pool, zi_map *map,
-                             zic_error **error)
-{
-    keyed_row *keyed = ZI_NEW(pool, keyed_row, rows);
-    int32_t *index = ZI_NEW(pool, int32_t, rows);
+    if (priors[SPACE].unseen_count == 0 || priors[TIME].unseen_count == 0)
+        return ZIC_OK;
+    zi_sites sites;
+    int64_t *example;
     double *sd = ZI_NEW(pool, double, rows);
     map->unseen = ZI_NEW(pool, zi_z_column, 1);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_sites_of_pairs(&sites, pool, rows, priors[SPACE].unseen->index,
+                               priors[TIME].unseen->index, &example, error));
     for (int64_t i = 0; i < rows; i++) {
         double unseen = unseen_variance(&parts[SPACE], i);
-        double seen = fmax(unseen_variance(prior, i) - unseen, 0);
-        sd[i] = sqrt(unseen + seen * unseen_variance(&parts[TIME], i));
-        keyed[i] = (keyed_row){prior->unseen->index[i] * (times->count + 1) + times->codes[i], i};
+        double seen = fmax(unseen_variance(&priors[SPACE], i) - unseen, 0);
+        sd[i] = sqrt(unseen * unseen_variance(&priors[TIME], i) +
+                     seen * unseen_variance(&parts[TIME], i));
     }
-    qsort(keyed, (size_t)rows, sizeof *keyed, compare_sites);
-    for (int64_t i = 0; i < rows; i++) {
-        map->unseen_size += i == 0 || keyed[i].site != keyed[i - 1].site;
-        index[keyed[i].row] = (int32_t)map->unseen_size - 1;
-    }
-    *map->unseen = (zi_z_column){prior->unseen->predictor, index, sd};
+    *map->unseen = (zi_z_column){priors[SPACE].unseen->predictor, sites.of_row, sd};
     map->unseen_count = 1;
+    map->unseen_size = sites.count;
     return ZIC_OK;
 }
 
@@ -311,29 +371,38 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                            const zic_design *design, const double *hyper, bool all_new,
                            zi_pool *pool, zi_map *map, zic_error **error)
 {
-    const zi_term *space = ((const product *)term->data)->factors, *time = space + TIME;
-    zi_latent_statement where = factor_statement(statement, SPACE);
-    zi_latent_statement when = factor_statement(statement, TIME);
-    const double time_hyper[] = {0, hyper ? hyper[space->hyper_count] : 0};
-    zi_map parts[FACTORS] = {0};
-    ZI_CHECK(space->kind->map(space, &where, design, hyper, all_new, pool, &parts[SPACE], error));
-    if (!all_new)
-        ZI_CHECK(time->kind->map(time, &when, design, hyper ? time_hyper : NULL, false, pool,
-                                 &parts[TIME], error));
+    const zi_term *factors = zi_product_space(term);
+    double time_hyper[2];
+    find_time_hyper(term, hyper, time_hyper);
+    const double *hypers[FACTORS] = {hyper, hyper ? time_hyper : NULL};
+    zi_latent_statement singles[FACTORS];
+    zi_map parts[FACTORS] = {0}, priors[FACTORS] = {0};
+    for (int f = 0; f < FACTORS; f++) {
+        singles[f] = factor_statement(statement, f, pool);
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        ZI_REQUIRE(zi_term_is_stated_by(&factors[f], &singles[f]),
+                   "the design lacks the fit's latent term `%s`", term->label);
+        ZI_CHECK(factors[f].kind->map(&factors[f], &singles[f], design, hypers[f], all_new, pool,
+                                      &parts[f], error));
+    }
     int64_t steps = parts[TIME].column_count;
     *map = (zi_map){parts[SPACE].column_count * steps};
     map->columns = ZI_NEW(pool, zi_z_column, map->column_count);
     for (int64_t k = 0; k < map->column_count && !pool->failed; k++)
         map->columns[k] =
             multiply_columns(&parts[SPACE].columns[k / steps], &parts[TIME].columns[k % steps],
-                             time->pattern.size, design->rows, pool);
+                             factors[TIME].pattern.size, design->rows, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    zi_map prior = parts[SPACE];
-    if (parts[TIME].unseen_count > 0)
-        ZI_CHECK(space->kind->map(space, &where, design, hyper, true, pool, &prior, error));
-    if (prior.unseen_count == 0)
+    if (parts[SPACE].unseen_count + parts[TIME].unseen_count == 0)
         return ZIC_OK;
-    return add_unseen(parts, &prior, &when.factors[0].levels, design->rows, pool, map, error);
+    for (int f = 0; f < FACTORS; f++) {
+        priors[f] = parts[f];
+        /* V counts only where some time is unseen. */
+        if (!all_new && (f == TIME || parts[TIME].unseen_count > 0))
+            ZI_CHECK(factors[f].kind->map(&factors[f], &singles[f], design, hypers[f], true, pool,
+                                          &priors[f], error));
+    }
+    return add_unseen(parts, priors, design->rows, pool, map, error);
 }
 
 static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
@@ -354,6 +423,8 @@ const zi_term_kind zi_product_kind = {.name = "product",
                                       .solve = solve,
                                       .distance = distance,
                                       .natural = natural,
+                                      .refine = refine,
+                                      .combine = combine,
                                       .find_limits = zi_field_find_limits,
                                       .map = map_rows,
                                       .describe = describe,

@@ -36,7 +36,12 @@ static zic_status add(zic_design *design, int32_t part, zi_latent_factor factor,
     ZI_CHECK(ZI_POOL_STATUS(&design->pool, error));
     if (times)
         ZI_CHECK(levels_of(design, "t", times, &statement.factors[1].levels, error));
-    return zi_design_add_latent(design, &statement, error);
+    if (zi_term_kind_find(factor.kind)->field->code == ZIC_FIELD_RW2)
+        statement.null_space = zi_walk_line(&factor.levels, 0, design->rows, &design->pool);
+    ZI_CHECK(ZI_POOL_STATUS(&design->pool, error));
+    ZI_CHECK(zi_design_add_latent(design, &statement, error));
+    zi_design_add_null_space(design, &statement);
+    return ZI_POOL_STATUS(&design->pool, error);
 }
 
 static zic_status begin(zic_design *design, int32_t kind, int32_t first, int32_t last,
@@ -103,11 +108,7 @@ zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, con
     const zi_term *clock = zi_product_time(term);
     if (clock == NULL)
         return statement;
-    const zi_times *fitted = clock->data;
-    if (isnan(time))
-        time = fitted->at[fitted->count - 1];
     statement.factors[statement.factor_count++] = (zi_latent_factor){
-        clock->kind->name,
-        {"time", 1, NULL, zi_pool_copy(pool, &time, 1, sizeof time), ZI_NEW(pool, int32_t, rows)}};
+        clock->kind->name, clock->kind->field->levels_at(clock, time, rows, pool)};
     return statement;
 }

@@ -1,6 +1,7 @@
 #include "terms/term.h"
 
 #include "base/json.h"
+#include "terms/field.h"
 
 #include <math.h>
 
@@ -26,6 +27,18 @@ zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statemen
         return ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the latent term `%s` has no effects",
                        statement->label);
     ZI_CHECK(term->kind->create(term, pool, statement, design, error));
+    if (term->kind->field && statement->effects->values.data)
+        ZI_CHECK(zi_field_make_slope(term, pool, statement->effects, design, error));
+    return ZI_POOL_STATUS(pool, error);
+}
+
+zic_status zi_term_map(const zi_term *term, const zi_latent_statement *statement,
+                       const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
+                       zi_map *map, zic_error **error)
+{
+    ZI_CHECK(term->kind->map(term, statement, design, hyper, all_new, pool, map, error));
+    if (term->slope_size > 0)
+        zi_field_weigh_map(map, statement->effects->values, design->rows, pool);
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -35,6 +48,8 @@ json_t *zi_term_save(const zi_term *term)
     zi_json_set(&saved, "kind", json_string(term->kind->name));
     zi_json_set(&saved, "label", json_string(term->label));
     zi_json_set(&saved, "coordinates", json_integer(term->coordinates));
+    if (term->slope_size > 0)
+        zi_json_set(&saved, "slope_size", zi_json_number(term->slope_size));
     zi_json_set(&saved, "state", term->kind->save(term));
     return saved;
 }
@@ -52,6 +67,12 @@ zic_status zi_term_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_e
     if (reader.status != ZIC_OK || term->kind == NULL)
         return reader.status;
     ZI_CHECK(term->kind->load(term, pool, state, error));
+    if (json_object_get(saved, "slope_size")) {
+        double size = zi_json_read_number(&reader, saved, "slope_size");
+        if (!zi_json_expect(&reader, term->kind->field && size > 0 && isfinite(size), "slope_size"))
+            return reader.status;
+        zi_field_set_slope_size(term, pool, size);
+    }
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -89,9 +110,9 @@ double zi_hyper_limit_share(const zi_hyper *hyper, double working)
 {
     switch (hyper->role) {
     case ZI_HYPER_PROPORTION:
-        return working / proportion_limit;
+        return working / fmax(proportion_limit, hyper->limit);
     case ZI_HYPER_AUTOCORRELATION:
-        return fabs(working) / autocorrelation_limit;
+        return fabs(working) / fmax(autocorrelation_limit, hyper->limit);
     case ZI_HYPER_RANGE:
         return fmin((working - hyper->start) / range_limit, most_range_share);
     default:

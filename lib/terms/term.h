@@ -36,7 +36,8 @@ typedef struct {
      * typical one. A proportion with a distance: the value above which dependence is strong. A
      * correlation: under LKJ(eta), the partial is Beta(a, a) on (-1, 1) with a = eta + scale. */
     double scale;
-    bool centred;              /* it concerns an intercept at the means of its slopes' covariates */
+    bool centred; /* it concerns an intercept at the means of its slopes' covariates */
+    double limit; /* the working coordinate at which a correlation is 1, if beyond its role's */
     const zi_prior_law *prior; /* its default prior, if that is not its role's */
     bool has_distance;         /* the kind's `distance` is a function of this one */
     bool coupled;              /* its natural value depends on other working coordinates too */
@@ -104,11 +105,14 @@ typedef struct zi_term zi_term;
 
 /* All that the library knows of a kind of term. A new kind is one file that defines this, and one
  * line in kinds.c. */
-typedef struct {
+typedef struct zi_term_kind {
     const char *name; /* in formulas and in saved models */
 
     /* How a formula calls it. NULL for a kind that is stated otherwise. */
     const struct zi_term_syntax *syntax;
+
+    /* The kind that it is with groups after a bar, if its syntax takes them. */
+    const struct zi_term_kind *with_groups;
 
     /* Exchangeable effects (groups) may be averaged over or drawn anew after a fit. The others are
      * structural: part of the fitted surface, as a trend or a field is. */
@@ -149,6 +153,11 @@ typedef struct {
     /* The natural values. Optional: the default inverts each role's function. */
     void (*natural)(const zi_term *term, const double *hyper, double *natural);
 
+    /* For a term on knots or a mesh: the finer spacing that these hyperparameters call for, as a
+     * statement's `resolution`, or 0 if the term is fine enough. Its effects are multiplied by
+     * about `size`. Optional. */
+    double (*refine)(const zi_term *term, const double *hyper, double size);
+
     /* Flags and explains the hyperparameters that a maximum has at a limit. Optional. The caller
      * checks the pool. */
     void (*find_limits)(const zi_term *term, zi_limits *limits, zi_pool *pool);
@@ -176,7 +185,8 @@ struct zi_term {
     const zi_term_kind *kind;
     const char *label;
     int coordinates;
-    /* Its size is the number of effects. Q is positive definite, even without the constraints. */
+    /* Its size is the number of effects. An intrinsic term constrains the null space of its Q, and
+     * gives each constraint an anchor. */
     zi_pattern pattern;
     zi_constraints constraints;
     const int32_t *order; /* a good order of elimination, as in zi_factor_new; optional */
@@ -184,8 +194,10 @@ struct zi_term {
     const zi_hyper *hypers;
     /* If not 0, each run of this many effects is independent of the others, with the same Q. */
     int32_t block;
-    const void *data; /* the kind's own */
-    bool combined;    /* users see the combinations of its effects that the kind gives */
+    const void *data;  /* the kind's own */
+    bool refinable;    /* the kind's `refine` may ask for more */
+    double slope_size; /* of a field that multiplies a covariate: its root mean square; else 0 */
+    bool combined;     /* users see the combinations of its effects that the kind gives */
 };
 
 /* Whether the hyperparameters are the entries of a Cholesky factor L, each at its row and column
@@ -206,6 +218,11 @@ bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statem
 
 zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                           const zic_design *design, int coordinates, zic_error **error);
+
+/* The kind's `map`, times the covariate of a field that is a slope. */
+zic_status zi_term_map(const zi_term *term, const zi_latent_statement *statement,
+                       const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
+                       zi_map *map, zic_error **error);
 
 /* NULL if memory ran out. */
 json_t *zi_term_save(const zi_term *term);

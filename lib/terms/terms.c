@@ -9,7 +9,8 @@ static void join_constraints(zi_terms *terms, zi_pool *pool)
     }
     int32_t *start = ZI_NEW(pool, int32_t, count + 1), *index = ZI_NEW(pool, int32_t, entries);
     double *value = ZI_NEW(pool, double, entries);
-    terms->constraints = (zi_constraints){(int32_t)count, start, index, value};
+    zi_anchor *anchors = count > 0 ? ZI_NEW(pool, zi_anchor, count) : NULL;
+    terms->constraints = (zi_constraints){(int32_t)count, start, index, value, anchors};
     int32_t next = 0;
     for (int64_t t = 0; t < terms->count && !pool->failed; t++) {
         const zi_constraints *own = &terms->terms[t].constraints;
@@ -19,6 +20,8 @@ static void join_constraints(zi_terms *terms, zi_pool *pool)
                 value[next] = own->value[e];
             }
             *++start = next;
+            *anchors++ = (zi_anchor){own->anchors[k].effect + (int32_t)terms->first_effect[t],
+                                     own->anchors[k].share};
         }
     }
 }
@@ -150,9 +153,9 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
             stated ? keep_used(stated, uses, pool) : (zi_latent_statement){0};
         ZI_CHECK(ZI_POOL_STATUS(pool, error));
         zi_map own = {0};
-        ZI_CHECK(term->kind->map(term, stated ? &kept : NULL, design,
-                                 hyper ? hyper + terms->first_hyper[t] : NULL, all_new, pool, &own,
-                                 error));
+        ZI_CHECK(zi_term_map(term, stated ? &kept : NULL, design,
+                             hyper ? hyper + terms->first_hyper[t] : NULL, all_new, pool, &own,
+                             error));
         if (map->unseen_size + own.unseen_size >= INT32_MAX)
             return ZI_OUT_OF_MEMORY(error);
         append_columns(&map->columns, &map->column_count, own.columns, own.column_count,
@@ -163,4 +166,29 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
         ZI_CHECK(ZI_POOL_STATUS(pool, error));
     }
     return ZIC_OK;
+}
+
+bool zi_terms_are_refinable(const zi_terms *terms)
+{
+    for (int64_t t = 0; t < terms->count; t++)
+        if (terms->terms[t].refinable)
+            return true;
+    return false;
+}
+
+bool zi_terms_refine(const zi_terms *terms, const double *hyper, zi_latent_statement *statements)
+{
+    bool any = false;
+    for (int64_t t = 0; t < terms->count; t++) {
+        const zi_term *term = &terms->terms[t];
+        double finer = term->refinable
+                           ? term->kind->refine(term, hyper + terms->first_hyper[t],
+                                                term->slope_size > 0 ? term->slope_size : 1)
+                           : 0;
+        if (finer > 0) {
+            statements[terms->statement[t]].resolution = finer;
+            any = true;
+        }
+    }
+    return any;
 }

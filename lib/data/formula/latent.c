@@ -187,9 +187,7 @@ static zic_status read_groups(collector *self, const zi_node **argument, zi_leve
     return find_groups(self, &groups, groups.terms, levels);
 }
 
-/* With `alone`, the call is a whole term, and its null space joins the part's columns. */
-static zic_status read_call(collector *self, const zi_node *call, bool alone,
-                            zi_latent_factor *factor)
+static zic_status read_call(collector *self, const zi_node *call, zi_latent_factor *factor)
 {
     zi_frame *frame = self->frame;
     const zi_term_syntax *syntax = zi_term_syntax_find(call->text);
@@ -203,42 +201,69 @@ static zic_status read_call(collector *self, const zi_node *call, bool alone,
                                  call->text, call->text);
         ZI_CHECK(read_groups(self, &arguments[0], &factor->groups));
     }
-    ZI_CHECK(syntax->read(frame, arguments, factor));
-    if (!alone || syntax->add_null_space == NULL)
-        return ZIC_OK;
-    return syntax->add_null_space(frame, arguments, &frame->parts[self->part].expansion,
-                                  &self->design->parts[self->part]);
+    return syntax->read(frame, arguments, factor);
 }
 
-/* A term that is one call, or the product of two. */
+/* Makes an effect the slope of a covariate. */
+static zic_status read_slope(zi_frame *frame, const zi_variable *covariate,
+                             zi_latent_effect *effect)
+{
+    const zi_value *value;
+    ZI_CHECK(zi_frame_value(frame, covariate->node, ZI_ROLE_FIXED, false, &value));
+    if (value->levels.codes || value->width != 1)
+        return ZI_FRAME_FAIL(frame, covariate->node,
+                             "a field can be the slope of one column of numbers; for a field in "
+                             "each level of a factor, write :iid(%s)",
+                             covariate->label);
+    effect->name = covariate->label;
+    effect->values = (zi_vector){value->columns[0], 1};
+    return ZIC_OK;
+}
+
+/* One call or the product of two, which may multiply a covariate. */
 static zic_status add_calls(collector *self, const zi_expansion *expansion, const zi_product *term)
 {
     zi_frame *frame = self->frame;
     zi_latent_effect effect = {self->part, "(Intercept)"};
-    zi_latent_statement statement = {term->label, term->order, 1,
-                                     .effects =
-                                         zi_pool_copy(frame->pool, &effect, 1, sizeof effect)};
-    const zi_node *first = expansion->variables[term->variables[0]].node;
-    bool swapped = term->order == 2 && zi_term_syntax_find(first->text)->goes_second;
-    for (int k = 0; k < term->order; k++)
-        ZI_CHECK(read_call(self, expansion->variables[term->variables[k]].node, term->order == 1,
-                           &statement.factors[swapped ? 1 - k : k]));
+    zi_latent_statement statement = {term->label, .effect_count = 1};
+    zi_latent_factor *factors = statement.factors;
+    for (int k = 0; k < term->order; k++) {
+        const zi_variable *variable = &expansion->variables[term->variables[k]];
+        ZI_CHECK(variable->kind == ZI_VARIABLE_PLAIN
+                     ? read_slope(frame, variable, &effect)
+                     : read_call(self, variable->node, &factors[statement.factor_count++]));
+    }
+    if (statement.factor_count == 2 && zi_term_syntax_find(factors[0].kind)->precedence >
+                                           zi_term_syntax_find(factors[1].kind)->precedence) {
+        zi_latent_factor second = factors[0];
+        factors[0] = factors[1];
+        factors[1] = second;
+    }
+    statement.effects = zi_pool_copy(frame->pool, &effect, 1, sizeof effect);
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    const zi_term_syntax *syntax = zi_term_syntax_find(factors[0].kind);
+    if (syntax->find_null_space)
+        ZI_CHECK(syntax->find_null_space(frame, expansion, &statement));
+    zi_design_add_null_space(self->design, &statement);
     return add_statement(self, &statement, NULL);
 }
 
 static zic_status add_term(collector *self, const zi_expansion *expansion, const zi_product *term)
 {
     const zi_variable *first = &expansion->variables[term->variables[0]];
-    int calls = 0;
-    for (int k = 0; k < term->order; k++)
+    int calls = 0, covariates = 0;
+    for (int k = 0; k < term->order; k++) {
         calls += expansion->variables[term->variables[k]].kind == ZI_VARIABLE_LATENT;
-    if (calls == term->order && calls <= 2)
+        covariates += expansion->variables[term->variables[k]].kind == ZI_VARIABLE_PLAIN;
+    }
+    if (calls + covariates == term->order && calls >= 1 && calls <= 2 && covariates <= 1)
         return add_calls(self, expansion, term);
     if (term->order > 1)
-        return ZI_FRAME_FAIL(self->frame, first->node,
-                             "`%s` has no meaning: offsets and latent terms take part in no "
-                             "interaction, but for a product such as car(area):ar1(t)",
-                             term->label);
+        return ZI_FRAME_FAIL(
+            self->frame, first->node,
+            "`%s` has no meaning: offsets and latent terms take part in no "
+            "interaction, but for a product such as car(area):ar1(t) or matern(x, y):depth",
+            term->label);
     return first->kind == ZI_VARIABLE_GROUPED ? add_grouped(self, first) : ZIC_OK;
 }
 

@@ -16,16 +16,16 @@ typedef struct zi_term_syntax {
     /* Whether the first argument may be followed by `| groups`, which become factor->groups. */
     bool takes_groups;
 
-    /* Whether it is the second factor of a product, in whichever order that is written. */
-    bool goes_second;
+    /* Of a product's two factors, in whichever order they are written, the higher is the second. */
+    int precedence;
 
     /* Evaluates the arguments, of which those not given are NULL, into the factor. */
     zic_status (*read)(zi_frame *frame, const zi_node *const *arguments, zi_latent_factor *factor);
 
-    /* Adds to a part, by zi_design_part_append, the columns that span what the term leaves
-     * unpenalised, so that they are estimated as fixed effects. Optional. */
-    zic_status (*add_null_space)(zi_frame *frame, const zi_node *const *arguments,
-                                 const zi_expansion *stated, zi_design_part *part);
+    /* Sets the statement's null space, once its factors are read: what the first leaves unpenalised
+     * and the part's fixed terms do not have already. Optional. */
+    zic_status (*find_null_space)(zi_frame *frame, const zi_expansion *part,
+                                  zi_latent_statement *statement);
 } zi_term_syntax;
 
 /* The syntax of the latent term that a function states, or NULL. The table of kinds defines this,

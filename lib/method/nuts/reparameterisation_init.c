@@ -6,6 +6,10 @@
 /* Slopes are secants over this distance on each side, which is about as far as draws go. */
 static const double secant_reach = 0.25;
 
+/* An intrinsic term that no row informs leaves P singular. Any definite P gives the same posterior,
+ * so P keeps this small part of each anchor. */
+static const double anchor_part = 1e-3;
+
 void zi_reparameterisation_add_precisions(const zi_reparameterisation *reparameterisation,
                                           const zi_precisions *precisions, double sign,
                                           double *matrix)
@@ -37,6 +41,11 @@ static zic_status take_curvature(zi_reparameterisation *self, zi_pool *pool,
     for (int32_t e = 0; e < count; e++)
         self->curvature[entries[e]] = laplace->hessian[e];
     zi_reparameterisation_add_precisions(self, &laplace->precisions, -1, self->curvature);
+    for (int32_t k = 0; k < terms->constraints.count; k++) {
+        const zi_anchor *anchor = &terms->constraints.anchors[k];
+        int32_t e = laplace->pattern.start[anchor->effect];
+        self->curvature[entries[e]] += anchor_part * anchor->share * laplace->hessian[e];
+    }
     return ZIC_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "terms/areas/areas.h"
 
+#include "base/json.h"
 #include "data/levels.h"
 #include "geometry/geometry.h"
 
@@ -40,12 +41,17 @@ zic_status zi_areas_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_
     zi_graph graph;
     ZI_CHECK(zi_field_load_part(saved, &part, error));
     ZI_CHECK(zi_graph_load(&graph, pool, saved, error));
-    return kind_of(term)->build(term, pool, part, graph, error);
+    ZI_CHECK(kind_of(term)->build(term, pool, part, graph, error));
+    /* Format 1 kept the errors of each layer, and not those of their sum. */
+    term->combined &= json_is_true(json_object_get(saved, "combined"));
+    return ZIC_OK;
 }
 
 json_t *zi_areas_save(const zi_term *term)
 {
-    return zi_field_save(term, zi_graph_save(term->data));
+    json_t *saved = zi_graph_save(term->data);
+    zi_json_set(&saved, "combined", json_boolean(term->combined));
+    return zi_field_save(term, saved);
 }
 
 void zi_areas_describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
@@ -53,7 +59,8 @@ void zi_areas_describe(const zi_term *term, int32_t effect, zi_pool *pool, const
 {
     const zi_graph *graph = term->data;
     *level = graph->labels[effect % graph->pattern.size];
-    *name = effect < graph->pattern.size ? "field" : "unstructured";
+    bool is_whole = term->combined || term->pattern.size == graph->pattern.size;
+    *name = effect >= graph->pattern.size ? "unstructured" : is_whole ? "field" : "structured";
     *part = zi_field_part(term);
 }
 
@@ -101,6 +108,7 @@ zic_status zi_areas_intrinsic(zi_term *term, zi_pool *pool, const zi_graph *grap
     int32_t *next = ZI_NEW(pool, int32_t, components);
     int32_t *start = ZI_NEW(pool, int32_t, components + 1), *index = ZI_NEW(pool, int32_t, areas);
     double *ones = ZI_NEW(pool, double, areas), *structure = zi_areas_laplacian(pool, graph);
+    zi_anchor *anchors = ZI_NEW(pool, zi_anchor, components);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_fill(ones, 1, areas);
     for (int32_t j = 0; j < areas; j++)
@@ -113,7 +121,9 @@ zic_status zi_areas_intrinsic(zi_term *term, zi_pool *pool, const zi_graph *grap
     for (int32_t j = 0; j < areas; j++)
         if (graph->degree[j] > 0)
             index[next[graph->component[j]]++] = j;
-    term->constraints = (zi_constraints){count, start, index, ones};
+    for (int32_t c = 0; c < count; c++)
+        anchors[c] = (zi_anchor){index[start[c]], 1.0 / graph->degree[index[start[c]]]};
+    term->constraints = (zi_constraints){count, start, index, ones, anchors};
     return zi_intrinsic_init(intrinsic, pool, term->label, &graph->pattern, structure,
                              &term->constraints, graph->component, components, error);
 }

@@ -4,8 +4,8 @@
 
 #include "data/formula/term_syntax.h"
 #include "geometry/graph.h"
+#include "terms/areas/intrinsic.h"
 #include "terms/field.h"
-#include "terms/intrinsic.h"
 
 /* What an area term's `field` points to. */
 typedef struct {

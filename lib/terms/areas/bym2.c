@@ -21,6 +21,7 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     self->graph = graph;
     term->data = self;
+    term->combined = true;
     return zi_areas_intrinsic(term, pool, &graph, &self->intrinsic, error);
 }
 
@@ -41,6 +42,13 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     q->log_det_slopes[1] = areas * mix - rank * rest;
     zi_field_scale(term, hyper, slopes, entries, rank + areas, q);
     return ZIC_OK;
+}
+
+/* Users see the sum of the two layers, and then the independent one. */
+static void combine(const zi_term *term, int32_t effect, zi_combination *combination)
+{
+    int32_t areas = term->pattern.size / 2;
+    *combination = (zi_combination){1 + (effect < areas), {effect, effect + areas}, {1, 1}};
 }
 
 typedef struct {
@@ -92,4 +100,4 @@ out:
 static const zi_area_kind area_kind = {{ZIC_FIELD_BYM2}, build};
 
 const zi_term_kind zi_bym2_kind = {ZI_AREA_KIND("bym2", area_kind), .precision = precision,
-                                   .distance = distance};
+                                   .distance = distance, .combine = combine};

@@ -3,4 +3,5 @@ sources += files(
   'bym2.c',
   'car.c',
   'icar.c',
+  'intrinsic.c',
 )

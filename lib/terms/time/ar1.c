@@ -1,49 +1,58 @@
-/* ar1(t): a stationary process whose correlation across a gap of g steps is phi^g.
+/* ar1(t): a stationary process whose correlation across a gap of g steps is phi^g. In ar1(t | g)
+ * each group has an independent one, at its own times.
  *
  * If the times lie on a lattice, its spacing is the step and phi may be negative. Otherwise the
  * step is the median gap and phi is positive. */
-#include "terms/time/times.h"
+#include "base/json.h"
+#include "terms/time/lattice.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+
+/* phi is at its limit of 1 once the correlation across the longest series is within this of 1. */
+static const double least_decay = 1e-3;
+
+/* The working coordinate at which a search starts, where phi is 0.6 or, off a lattice, 0.67. */
+static const double starting_phi = 0.7;
 
 typedef struct {
     zi_times times;
+    zi_lattice lattice;
     double step;
-    bool on_lattice;
 } ar1;
 
-/* Euclid's algorithm, which gives up at a divisor below `least`. */
-static double common_divisor(double a, double b, double least)
+static double longest_span(const zi_times *times)
 {
-    while (b >= least) {
-        double rest = fabs(remainder(a, b));
-        if (rest < 1e-4 * b)
-            return b;
-        a = b;
-        b = rest;
-    }
-    return 0;
+    double longest = 0;
+    for (int32_t s = 0; s < times->series_count; s++)
+        if (times->first[s] < times->first[s + 1])
+            longest =
+                fmax(longest, times->at[times->first[s + 1] - 1] - times->at[times->first[s]]);
+    return longest;
 }
 
+/* A `lattice` without a step is replaced by the exact one, if there is that. */
 static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_times times,
-                        zic_error **error)
+                        zi_lattice lattice, zic_error **error)
 {
     ar1 *self = ZI_NEW(pool, ar1, 1);
-    double *gaps = ZI_NEW(pool, double, times.count);
+    double median = zi_times_median_gap(&times, pool);
+    term->pattern = zi_times_band(pool, &times, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int32_t k = 1; k < times.count; k++)
-        gaps[k - 1] = times.at[k] - times.at[k - 1];
-    double median = gsl_stats_median(gaps, 1, (size_t)times.count - 1), spacing = gaps[0];
-    for (int32_t k = 0; k + 1 < times.count; k++)
-        spacing = common_divisor(gaps[k], spacing, median / 10);
-    *self = (ar1){times, spacing > 0 ? spacing : median, spacing > 0};
+    if (median == 0)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "no group of %s has two distinct times", term->label);
+    if (lattice.step == 0)
+        lattice = zi_exact_lattice(&times, median);
+    *self = (ar1){times, lattice, lattice.step > 0 ? lattice.step : median};
     term->data = self;
-    term->pattern = zi_times_band(pool, times.count, 1);
-    const char *word = self->step == 1 ? "phi" : zi_pool_format(pool, "phi_%.6g", self->step);
+    const char *word = zi_pool_format(pool, "phi_%.*g", lattice.slack > 0 ? 3 : 6, self->step);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    int role = self->on_lattice ? ZI_HYPER_AUTOCORRELATION : ZI_HYPER_PROPORTION;
-    zi_field_declare(term, pool, part, 2, (zi_field_hyper[]){ZI_FIELD_SD, {word, role, 0.7, 1}});
+    /* Near 1, 1 - phi is 2 exp(-2 x) on a lattice, and exp(-x) off it. */
+    double decay = least_decay * self->step / longest_span(&times);
+    zi_field_hyper phi = {strcmp(word, "phi_1") == 0 ? "phi" : word,
+                          lattice.step > 0 ? ZI_HYPER_AUTOCORRELATION : ZI_HYPER_PROPORTION,
+                          starting_phi, 1,
+                          .limit = lattice.step > 0 ? log(2 / decay) / 2 : -log(decay)};
+    zi_field_declare(term, pool, part, 2, (zi_field_hyper[]){ZI_FIELD_SD, phi});
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -58,7 +67,7 @@ static correlation across(const ar1 *self, double working, double steps)
     if (steps == 0)
         return (correlation){1, 0, 0};
     double log_size, slope, sign = 1;
-    if (self->on_lattice) {
+    if (self->lattice.step > 0) {
         double decay = exp(-2 * fabs(working)), size = fabs(tanh(working));
         log_size = log1p(-2 * decay / (1 + decay));
         sign = working < 0 ? cos(M_PI * steps) : 1;
@@ -74,32 +83,42 @@ static correlation across(const ar1 *self, double working, double steps)
 
 static double steps_between(const ar1 *self, double a, double b)
 {
-    double steps = fabs(b - a) / self->step;
-    return self->on_lattice && fabs(steps - round(steps)) < 1e-3 * steps ? round(steps) : steps;
+    return self->lattice.step > 0 ? zi_lattice_steps(&self->lattice, a, b)
+                                  : fabs(b - a) / self->step;
 }
 
-/* u' Q u = u_0^2 + sum (u_{k+1} - r_k u_k)^2 / (1 - r_k^2) */
+/* In each series, u' Q u = u_0^2 + sum (u_{k+1} - r_k u_k)^2 / (1 - r_k^2). */
 static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
                             zic_error **error)
 {
     if (zi_field_rejects(term, hyper, q))
         return ZIC_OK;
     const ar1 *self = term->data;
-    int64_t count = self->times.count, entries = 2 * count - 1;
-    double *slope = q->slopes + entries, log_det_slope = 0;
+    const int32_t *start = term->pattern.start;
+    int64_t count = self->times.count, entries = start[count];
+    double *slope = q->slopes + entries, log_det_slope = 0, last_steps = NAN, log_rest = 0;
+    correlation c = {0};
     q->values[0] = 1;
     q->log_det = slope[0] = 0;
     for (int64_t k = 0; k + 1 < count; k++) {
-        correlation c =
-            across(self, hyper[1], steps_between(self, self->times.at[k], self->times.at[k + 1]));
+        int32_t own = start[k], next = start[k + 1];
+        q->values[next] = 1;
+        slope[next] = 0;
+        if (next == own + 1)
+            continue;
+        double steps = steps_between(self, self->times.at[k], self->times.at[k + 1]);
+        if (steps != last_steps) {
+            c = across(self, hyper[1], last_steps = steps);
+            log_rest = log(c.rest);
+        }
         double change = c.slope / (c.rest * c.rest);
-        q->values[2 * k] += c.r * c.r / c.rest;
-        q->values[2 * k + 1] = -c.r / c.rest;
-        q->values[2 * k + 2] = 1 / c.rest;
-        q->log_det -= log(c.rest);
-        slope[2 * k] += 2 * c.r * change;
-        slope[2 * k + 1] = -(1 + c.r * c.r) * change;
-        slope[2 * k + 2] = 2 * c.r * change;
+        q->values[own] += c.r * c.r / c.rest;
+        q->values[own + 1] = -c.r / c.rest;
+        q->values[next] = 1 / c.rest;
+        q->log_det -= log_rest;
+        slope[own] += 2 * c.r * change;
+        slope[own + 1] = -(1 + c.r * c.r) * change;
+        slope[next] = 2 * c.r * change;
         log_det_slope += 2 * c.r * c.slope / c.rest;
     }
     q->log_det_slopes[1] = log_det_slope;
@@ -129,12 +148,40 @@ static double bridge(const zi_term *term, const double *hyper, double t, int32_t
 static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
-    return zi_times_create(term, pool, statement, 2, build, error);
+    const zi_levels *levels = &statement->factors[0].levels;
+    zi_times times;
+    ZI_CHECK(zi_times_create(&times, term, pool, statement, design, 2, error));
+    zi_lattice lattice = times.groups ? zi_rounded_lattice(levels->count, levels->numbers)
+                                      : zi_rounded_lattice(times.count, times.at);
+    return build(term, pool, statement->effects[0].part, times, lattice, error);
+}
+
+static json_t *save(const zi_term *term)
+{
+    const zi_lattice *lattice = &((const ar1 *)term->data)->lattice;
+    json_t *saved = zi_times_save(term);
+    if (lattice->slack > 0)
+        zi_json_set(&saved, "lattice",
+                    zi_json_numbers((double[]){lattice->step, lattice->origin, lattice->slack}, 3));
+    return saved;
 }
 
 static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
 {
-    return zi_times_load(term, pool, saved, 2, build, error);
+    zi_times times;
+    int32_t part;
+    ZI_CHECK(zi_times_load(&times, &part, pool, saved, 2, error));
+    zi_json_reader reader = {pool, error};
+    zi_lattice lattice = {0};
+    if (json_object_get(saved, "lattice")) {
+        const double *values = zi_json_read_numbers(&reader, saved, "lattice", 3);
+        ZI_CHECK(reader.status);
+        lattice = (zi_lattice){values[0], values[1], values[2]};
+        zi_json_expect(&reader, lattice.step > 0 && isfinite(lattice.step + lattice.origin),
+                       "lattice");
+    }
+    ZI_CHECK(reader.status);
+    return build(term, pool, part, times, lattice, error);
 }
 
 static zic_status map_rows(const zi_term *term, const zi_latent_statement *statement,
@@ -144,11 +191,22 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     return zi_times_map(term, statement, design, hyper, all_new, 2, bridge, pool, map, error);
 }
 
+#define AR1_METHODS                                                                                \
+    ZI_TIME_METHODS, .create = create, .precision = precision, .map = map_rows, .save = save,      \
+                     .load = load
+
+const zi_term_kind zi_grouped_ar1_kind = {
+    .name = "grouped ar1",
+    .exchangeable = true,
+    .field = &(const zi_field_kind){ZIC_FIELD_AR1},
+    AR1_METHODS,
+};
+
 const zi_term_kind zi_ar1_kind = {
-    ZI_TIME_KIND("ar1", ZIC_FIELD_AR1),
-    .syntax = &zi_time_syntax,
-    .create = create,
-    .precision = precision,
-    .map = map_rows,
-    .load = load,
+    .name = "ar1",
+    .syntax = &(const zi_term_syntax){ZI_TIME_SYNTAX},
+    .with_groups = &zi_grouped_ar1_kind,
+    .field = &(const zi_field_kind){ZIC_FIELD_AR1, .as_second_factor = &zi_ar1_kind,
+                                    .levels_at = zi_times_levels_at},
+    AR1_METHODS,
 };

@@ -1,73 +1,172 @@
-/* rw1(t) and rw2(t): random walks of the first and second order on times with any gaps (Lindgren
- * and Rue 2008), scaled so that the standard deviation is a typical value's.
+/* rw1(t) and rw2(t): random walks of the first and second order, scaled so that the standard
+ * deviation is a typical value's.
  *
- * The effects sum to zero. Those of rw2 have no linear trend either: that is one more effect, with
- * a wide prior of its own, so that a standard deviation of 0 leaves a straight line. */
-#include "terms/intrinsic.h"
+ * Over the distinct times the effects sum to zero. Those of rw2 have no linear trend either: that
+ * is a fixed effect, so that a standard deviation of 0 is the model with a straight line.
+ *
+ * The precision of rw2 grows as the cube of the knots' density, and its rounding would swamp a
+ * smooth curve. So its knots are only as close as the curve needs, with chords between them. */
+#include "base/json.h"
 #include "terms/time/times.h"
+#include "terms/time/walk_prior.h"
 
 #include <math.h>
 
-/* The prior standard deviation of the trend's rise from the first time to the last. */
-static const double TREND_SD = 10;
+/* At first no two knots of rw2 are nearer than this share of the span, which leaves Q eight digits.
+ * Each refinement divides that by the second. */
+static const double first_resolution = 1.0 / 1024, refinement = 4;
+
+/* Chords are close enough if they miss the curve by a variance below this, or 1% in a mean. */
+static const double most_lost_variance = 1e-4;
+
+/* Far outliers in time could leave too few knots to show that the curve needs more. */
+enum {
+    FEWEST_KNOTS = 64,
+    TIMES_PER_FEWEST_KNOT = 8
+};
+
+/* In format 1 the line of rw2 was one more effect, whose rise had this prior standard deviation. */
+static const double format_1_trend_sd = 10;
 
 typedef struct {
-    zi_times times;
-    int32_t order;
+    zi_times times;      /* the knots */
     double centre, span; /* time is measured in spans, from the mean time */
-    zi_intrinsic intrinsic;
+    double resolution;
+    bool has_trend_effect;
+    zi_walk_prior prior;
 } walk;
+
+extern const zi_term_kind zi_product_kind, zi_stepped_walk_kind;
+
+static int32_t order_of(const zi_term *term)
+{
+    return term->kind->field->code == ZIC_FIELD_RW2 ? 2 : 1;
+}
 
 static double position(const walk *self, double t)
 {
     return (t - self->centre) / self->span;
 }
 
-/* Adds the square of the difference that starts at time k, over its variance. */
-static void add_difference(const walk *self, const zi_pattern *band, int32_t k, double *structure)
+/* `weight` says how many distinct times each knot stands for. */
+static zic_status build(walk *self, zi_term *term, zi_pool *pool, int32_t part,
+                        const double *weight, zic_error **error)
 {
-    const double *at = self->times.at + k;
-    double first = (at[1] - at[0]) / self->span, variance = first, c[3] = {-1, 1};
-    if (self->order == 2) {
-        double second = (at[2] - at[1]) / self->span;
-        c[0] = 1 / first;
-        c[1] = -1 / first - 1 / second;
-        c[2] = 1 / second;
-        variance = (first + second) / 2;
-    }
-    for (int j = 0; j <= self->order; j++)
-        for (int i = j; i <= self->order; i++)
-            structure[band->start[k + j] + i - j] += c[i] * c[j] / variance;
-}
-
-static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_times times,
-                        zic_error **error)
-{
-    int32_t n = times.count, order = term->kind->field->code == ZIC_FIELD_RW2 ? 2 : 1;
-    walk *self = ZI_NEW(pool, walk, 1);
-    zi_pattern band = zi_times_band(pool, n, order);
-    double *structure = ZI_NEW(pool, double, (int64_t)n *(order + 1));
-    int32_t *start = ZI_NEW(pool, int32_t, 3), *index = ZI_NEW(pool, int32_t, 2 * (int64_t)n);
-    double *value = ZI_NEW(pool, double, 2 * (int64_t)n);
+    const double *at = self->times.at;
+    int32_t n = self->times.count;
+    double *x = ZI_NEW(pool, double, n), total = 0, moment = 0;
+    zi_pattern band = zi_times_band(pool, &self->times, order_of(term));
     zi_field_declare(term, pool, part, 1, &ZI_FIELD_SD);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *self = (walk){times, order, .span = times.at[n - 1] - times.at[0]};
-    for (int32_t k = 0; k < n; k++)
-        self->centre += times.at[k] / n;
     for (int32_t k = 0; k < n; k++) {
-        index[k] = index[n + k] = k;
-        value[k] = 1;
-        value[n + k] = position(self, times.at[k]);
+        total += weight[k];
+        moment += weight[k] * (at[k] - at[0]);
     }
-    start[1] = n;
-    start[2] = 2 * n;
-    for (int32_t k = 0; k + order < n; k++)
-        add_difference(self, &band, k, structure);
+    self->centre = at[0] + moment / total;
+    self->span = at[n - 1] - at[0];
+    for (int32_t k = 0; k < n; k++)
+        x[k] = (at[k] - at[0] - moment / total) / self->span;
+    self->prior = (zi_walk_prior){order_of(term), n, x, weight};
+    zi_walk_prior_init(&self->prior, pool, &band);
     term->data = self;
-    term->constraints = (zi_constraints){order, start, index, value};
-    term->pattern = zi_pattern_extended(pool, &band, order - 1);
-    return zi_intrinsic_init(&self->intrinsic, pool, term->label, &band, structure,
-                             &term->constraints, NULL, 1, error);
+    term->constraints = self->prior.constraints;
+    term->pattern = zi_pattern_extended(pool, &band, self->has_trend_effect);
+    return ZI_POOL_STATUS(pool, error);
+}
+
+/* Lists the first time, the last, and those between that keep `spacing` apart. */
+static int32_t thin(const zi_times *times, double spacing, double *knots)
+{
+    double last = times->at[times->count - 1];
+    int32_t count = 1;
+    knots[0] = times->at[0];
+    for (int32_t k = 1; k + 1 < times->count; k++)
+        if (times->at[k] - knots[count - 1] >= spacing && last - times->at[k] >= spacing)
+            knots[count++] = times->at[k];
+    knots[count++] = last;
+    return count;
+}
+
+/* Replaces the times by knots among them. Each time shares its weight between the two beside it. */
+static void choose_knots(walk *self, double resolution, double *knots, double *weight)
+{
+    const zi_times all = self->times;
+    double span = all.at[all.count - 1] - all.at[0];
+    int64_t fewest = zi_max(zi_min(all.count / TIMES_PER_FEWEST_KNOT, FEWEST_KNOTS), 4);
+    int32_t count;
+    while ((count = thin(&all, resolution * span, knots)) < fewest)
+        resolution /= refinement;
+    self->resolution = count < all.count ? resolution : 0;
+    self->times.count = count;
+    self->times.at = knots;
+    for (int32_t k = 0, j = 0; k < all.count; k++) {
+        j += all.at[k] > knots[j + 1];
+        double share = (all.at[k] - knots[j]) / (knots[j + 1] - knots[j]);
+        weight[j] += 1 - share;
+        weight[j + 1] += share;
+    }
+}
+
+static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                         const zic_design *design, zic_error **error)
+{
+    walk *self = ZI_NEW(pool, walk, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_times *times = &self->times;
+    ZI_CHECK(zi_times_create(times, term, pool, statement, design, 2 * order_of(term), error));
+    double *weight = ZI_NEW(pool, double, times->count),
+           *knots = ZI_NEW(pool, double, times->count);
+    int32_t *first = ZI_NEW(pool, int32_t, 2);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    if (order_of(term) == 2)
+        choose_knots(self, statement->resolution > 0 ? statement->resolution : first_resolution,
+                     knots, weight);
+    else
+        zi_fill(weight, 1, times->count);
+    first[1] = times->count;
+    times->first = first;
+    term->refinable = self->resolution > 0;
+    return build(self, term, pool, statement->effects[0].part, weight, error);
+}
+
+/* A thinned gap h is under twice the spacing, and its middle has the variance h^3 / 48. */
+static double refine(const zi_term *term, const double *hyper, double size)
+{
+    const walk *self = term->data;
+    double sd = size * exp(hyper[0]);
+    double lost = sd * sd * pow(2 * self->resolution, 3) / (48 * self->prior.scale);
+    return lost > most_lost_variance ? self->resolution / refinement : 0;
+}
+
+static json_t *save(const zi_term *term)
+{
+    const walk *self = term->data;
+    json_t *saved = zi_times_save(term);
+    if (!self->has_trend_effect)
+        zi_json_set(&saved, "weights", zi_json_numbers(self->prior.weight, self->times.count));
+    return saved;
+}
+
+static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+{
+    int32_t part;
+    walk *self = ZI_NEW(pool, walk, 1);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_times_load(&self->times, &part, pool, saved, 2 * order_of(term), error));
+    zi_json_reader reader = {pool, error};
+    int32_t n = self->times.count;
+    bool format_1 = json_object_get(saved, "weights") == NULL;
+    double *weight =
+        format_1 ? ZI_NEW(pool, double, n) : zi_json_read_numbers(&reader, saved, "weights", n);
+    ZI_CHECK(reader.status);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_fill(weight, 1, format_1 ? n : 0);
+    self->has_trend_effect = format_1 && order_of(term) == 2;
+    for (int32_t k = 0; k < n; k++)
+        zi_json_expect(&reader, weight[k] > 0 && isfinite(weight[k]), "weights");
+    if (!zi_json_expect(&reader, self->times.groups == NULL, "groups"))
+        return reader.status;
+    return build(self, term, pool, part, weight, error);
 }
 
 static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
@@ -77,18 +176,26 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
         return ZIC_OK;
     const walk *self = term->data;
     int64_t entries = term->pattern.start[self->times.count];
-    zi_copy(q->values, self->intrinsic.values, entries);
-    q->log_det = self->intrinsic.log_det;
-    if (self->order == 2) {
-        q->values[entries] = 1 / (TREND_SD * TREND_SD);
+    zi_copy(q->values, self->prior.values, entries);
+    q->log_det = self->prior.log_det;
+    if (self->has_trend_effect) {
+        q->values[entries] = 1 / (format_1_trend_sd * format_1_trend_sd);
         q->log_det += log(q->values[entries]);
     }
-    zi_field_scale(term, hyper, slopes, entries, self->times.count - self->order, q);
+    zi_field_scale(term, hyper, slopes, entries, self->times.count - self->prior.order, q);
     return ZIC_OK;
 }
 
-/* Between fitted times both walks follow the chord. Beyond them rw1 stays level and rw2 goes on
- * along the last chord, with the variance of further steps like the last. */
+static void solve(const zi_term *term, const zi_precision *q, double *x)
+{
+    const walk *self = term->data;
+    zi_walk_prior_solve(&self->prior, self->prior.values[0] / q->values[0], x);
+    if (self->has_trend_effect)
+        x[self->times.count] *= format_1_trend_sd * format_1_trend_sd;
+}
+
+/* Between knots both walks follow the chord. Beyond them rw1 stays level and rw2 goes on along the
+ * last chord, with the variance of further steps like the last. */
 static double bridge(const zi_term *term, const double *hyper, double t, int32_t *index,
                      double *weight)
 {
@@ -98,9 +205,11 @@ static double bridge(const zi_term *term, const double *hyper, double t, int32_t
     double gap = a + b, beyond = fmax(-fmin(a, b), 0), variance;
     weight[0] = b / gap;
     weight[1] = a / gap;
-    if (self->order == 2) {
+    if (self->has_trend_effect) {
         index[2] = self->times.count;
         weight[2] = position(self, t);
+    }
+    if (self->prior.order == 2) {
         variance = beyond > 0 ? beyond * (beyond + gap) * (2 * beyond + gap) / 6
                               : a * a * b * b / (3 * gap);
     } else if (beyond > 0) {
@@ -110,23 +219,7 @@ static double bridge(const zi_term *term, const double *hyper, double t, int32_t
     } else {
         variance = a * b / gap;
     }
-    return variance / self->intrinsic.scale[0];
-}
-
-static int32_t least_times(const zi_term *term)
-{
-    return term->kind->field->code == ZIC_FIELD_RW2 ? 4 : 2;
-}
-
-static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
-                         const zic_design *design, zic_error **error)
-{
-    return zi_times_create(term, pool, statement, least_times(term), build, error);
-}
-
-static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
-{
-    return zi_times_load(term, pool, saved, least_times(term), build, error);
+    return variance / self->prior.scale;
 }
 
 static zic_status map_rows(const zi_term *term, const zi_latent_statement *statement,
@@ -134,13 +227,77 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                            zi_pool *pool, zi_map *map, zic_error **error)
 {
     const walk *self = term->data;
-    return zi_times_map(term, statement, design, hyper, all_new, self->order + 1, bridge, pool, map,
-                        error);
+    return zi_times_map(term, statement, design, hyper, all_new, 2 + self->has_trend_effect, bridge,
+                        pool, map, error);
+}
+
+static const char *line_name(const zi_levels *times, zi_pool *pool)
+{
+    return zi_pool_format(pool, "linear(%s)", times->name);
+}
+
+zi_design_part zi_walk_line(const zi_levels *times, double centre, int64_t rows, zi_pool *pool)
+{
+    zi_design_part line = {0};
+    double *values = ZI_NEW_RAW(pool, double, rows);
+    for (int64_t i = 0; values && i < rows; i++)
+        values[i] = times->codes[i] < 0 ? 0 : times->numbers[times->codes[i]] - centre;
+    zi_design_part_append(&line, pool, line_name(times, pool), (zi_vector){values, 1});
+    return line;
+}
+
+/* Whether a part's fixed terms have the line already: t, or t:z for a slope of z. */
+static bool states_line(const zi_expansion *part, const char *time, const zi_latent_effect *effect)
+{
+    int order = effect->values.data ? 2 : 1;
+    for (const zi_product *term = part->terms; term < part->terms + part->term_count; term++) {
+        int found = 0;
+        for (int k = 0; term->fixed && term->order == order && k < order; k++) {
+            const char *label = part->variables[term->variables[k]].label;
+            found += strcmp(label, time) == 0 || strcmp(label, effect->name) == 0;
+        }
+        if (found == order)
+            return true;
+    }
+    return false;
+}
+
+/* The line passes through 0 at the mean of the distinct fitted times. A recipe in format 1 has no
+ * such centre, and no such column. */
+static zic_status find_line(zi_frame *frame, const zi_expansion *part,
+                            zi_latent_statement *statement)
+{
+    const zi_levels *times = &statement->factors[0].levels;
+    const char *name = line_name(times, frame->pool);
+    ZI_CHECK(ZI_FRAME_STATUS(frame));
+    if (frame->references) {
+        double mean = 0;
+        for (int64_t k = 0; k < times->count; k++)
+            mean += times->numbers[k] / (double)times->count;
+        ZI_CHECK(zi_recipe_remember(frame->recipe, ZI_CONSTANTS,
+                                    &(zi_levels){name, 1, .numbers = &mean}, frame->error));
+    }
+    const zi_levels *centre = zi_registry_get(&frame->recipe->memory[ZI_CONSTANTS], name);
+    if (centre && centre->numbers && centre->count == 1 &&
+        !states_line(part, times->name, statement->effects))
+        statement->null_space = zi_walk_line(times, *centre->numbers, frame->rows, frame->pool);
+    return ZI_FRAME_STATUS(frame);
 }
 
 #define WALK_METHODS                                                                               \
-    .syntax = &zi_time_syntax, .create = create, .precision = precision, .map = map_rows,          \
-    .load = load
+    ZI_TIME_METHODS, .with_groups = &zi_product_kind, .create = create, .precision = precision,    \
+                     .solve = solve, .refine = refine, .map = map_rows, .save = save, .load = load
 
-const zi_term_kind zi_rw1_kind = {ZI_TIME_KIND("rw1", ZIC_FIELD_RW1), WALK_METHODS};
-const zi_term_kind zi_rw2_kind = {ZI_TIME_KIND("rw2", ZIC_FIELD_RW2), WALK_METHODS};
+const zi_term_kind zi_rw1_kind = {
+    .name = "rw1",
+    .syntax = &(const zi_term_syntax){ZI_TIME_SYNTAX},
+    .field = &(const zi_field_kind){ZIC_FIELD_RW1, .as_second_factor = &zi_stepped_walk_kind},
+    WALK_METHODS,
+};
+
+const zi_term_kind zi_rw2_kind = {
+    .name = "rw2",
+    .syntax = &(const zi_term_syntax){ZI_TIME_SYNTAX, .find_null_space = find_line},
+    .field = &(const zi_field_kind){ZIC_FIELD_RW2},
+    WALK_METHODS,
+};

@@ -1,0 +1,71 @@
+#include "fitting/refinement.h"
+
+#include "result/fitted_latent.h"
+
+/* Each round shortens a spacing by a third or more, so this many outlast any term's own limit. */
+enum {
+    MOST_ROUNDS = 12
+};
+
+static zic_status is_refinable(const zic_spec *spec, const zic_design *design, bool *refinable,
+                               zic_error **error)
+{
+    *refinable = false;
+    bool possible = false;
+    for (int64_t s = 0; s < design->latent_count; s++)
+        possible |= zi_statement_kind(&design->latent[s])->refine != NULL;
+    if (!possible)
+        return ZIC_OK;
+    zi_pool pool = {0};
+    zi_terms terms;
+    zic_status status = zi_terms_create(&terms, &pool, &spec->law, design, ZI_FOR_MAXIMUM, error);
+    *refinable = status == ZIC_OK && zi_terms_are_refinable(&terms);
+    zi_pool_free(&pool);
+    return status;
+}
+
+/* Leaves the last resolutions in `statements`, which are the design's. */
+static zic_status refine(zi_fit_builder build, zi_fitting fitting, const zic_spec *spec,
+                         zi_latent_statement *statements, zic_fit **fit, zic_error **error)
+{
+    for (int round = 1;; round++) {
+        ZI_CHECK(build(fitting, spec, fit, error));
+        const zi_fitted_latent *latent = (*fit)->latent;
+        if (latent == NULL || round == MOST_ROUNDS ||
+            !zi_terms_refine(&latent->terms, latent->hyper, statements))
+            return ZIC_OK;
+        zic_fit_free(*fit);
+        *fit = NULL;
+    }
+}
+
+zic_status zi_fit_with_refinement(zi_fit_builder build, zi_fitting fitting, bool posterior,
+                                  const zic_spec *spec, zic_fit **fit, zic_error **error)
+{
+    const zic_design *design = fitting.design;
+    bool refinable = design->latent_count > 0;
+    if (posterior)
+        ZI_CHECK(is_refinable(spec, design, &refinable, error));
+    if (!refinable)
+        return build(fitting, spec, fit, error);
+    zic_status status;
+    zi_pool pool = {0};
+    zic_design *view = zi_design_view(design, &pool);
+    zi_latent_statement *statements =
+        zi_pool_copy(&pool, design->latent, design->latent_count, sizeof *statements);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    view->frame = design->frame;
+    view->latent = statements;
+    fitting.design = view;
+    zic_spec pilot = *spec;
+    pilot.method = ZIC_METHOD_LAPLACE;
+    ZI_TRY(refine(build, fitting, posterior ? &pilot : spec, statements, fit, error));
+    if (posterior) {
+        zic_fit_free(*fit);
+        *fit = NULL;
+        status = build(fitting, spec, fit, error);
+    }
+out:
+    zi_pool_free(&pool);
+    return status;
+}
