@@ -90,7 +90,9 @@ from_pscl <- list(
 
 # glmmTMB drops a term whose group is the constant 1, so it needs a factor with one level.
 days$one <- factor(1)
-days$time <- factor(days$t, min(days$t):max(days$t))
+days$time <- numFactor(days$t)
+salamanders$one <- factor(1)
+salamanders$time <- factor(salamanders$sample)
 days$place <- numFactor(days$t %% 8, days$t %/% 8)
 mixed <- glmmTMB(count ~ mined + (1 | site), salamanders, nbinom2, ~mined, ~cover)
 nb1 <- glmmTMB(count ~ mined, salamanders, nbinom1)
@@ -110,11 +112,12 @@ from_glmmtmb <- list(
   ),
   recipe("truncated_nbinom2", "salamanders", "count ~ mined | mined", "--family zanb", positive),
   recipe(
-    "ar1", "days", "y ~ x + ar1(t) | 1", paste("--family zip", laplace),
-    glmmTMB(
-      y ~ x + ar1(time + 0 | one), days, poisson, ~1,
-      control = glmmTMBControl(drop_unused_levels = FALSE)
-    )
+    "ar1", "salamanders", "count ~ mined + ar1(sample)", paste("--family poisson", laplace),
+    glmmTMB(count ~ mined + ar1(time + 0 | one), salamanders, poisson)
+  ),
+  recipe(
+    "ou", "days", "y ~ x + ar1(t) | 1", paste("--family zip", laplace),
+    glmmTMB(y ~ x + ou(time + 0 | one), days, poisson, ~1)
   ),
   recipe(
     "exp", "days", "y ~ x + exponential(t %% 8, t %/% 8) | 1", paste("--family zip", laplace),

@@ -12,7 +12,6 @@ import statsmodels.api as sm
 PATH = "tests/data/files/simulated-days.csv"
 frame = pandas.read_csv(PATH)
 y, x = frame["y"], sm.add_constant(frame[["x"]])
-z = sm.add_constant(frame[["t"]])
 
 
 def recipe(name: str, formula: str, family: str, model: Any) -> dict[str, Any]:
@@ -29,11 +28,11 @@ def recipe(name: str, formula: str, family: str, model: Any) -> dict[str, Any]:
     return found
 
 
-both = "y ~ x | t"
+both = "y ~ x | x"
 recipes = [
-    recipe("ZIP", both, "zip", sm.ZeroInflatedPoisson(y, x, z)),
-    recipe("p=2", both, "zinb", sm.ZeroInflatedNegativeBinomialP(y, x, z, p=2)),
-    recipe("p=1", both, "nb1 --zeros inflated", sm.ZeroInflatedNegativeBinomialP(y, x, z, p=1)),
+    recipe("ZIP", both, "zip", sm.ZeroInflatedPoisson(y, x, x)),
+    recipe("p=2", both, "zinb", sm.ZeroInflatedNegativeBinomialP(y, x, x, p=2)),
+    recipe("p=1", both, "nb1 --zeros inflated", sm.ZeroInflatedNegativeBinomialP(y, x, x, p=1)),
     recipe(
         "exposure",
         "y ~ x + offset(log(t + 50)) | 1",
