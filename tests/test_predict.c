@@ -99,7 +99,10 @@ static void check_law(const zi_response_distribution *law, const zic_fit *fit,
             continue;
         assert_ok(
             zic_prediction_values(prediction, quantity, at, value, se, NULL, NULL, ROWS, &error));
-        assert_true(isnan(value[COMPLETE]) && isnan(se[COMPLETE]));
+        /* The last row lacks x, which the chance of not crossing a hurdle does not need. */
+        bool needs_x =
+            quantity != ZIC_QUANTITY_P_ZERO || law->zeros != ZIC_ZEROS_HURDLE || law->threshold > 0;
+        assert_true(isnan(value[COMPLETE]) == needs_x && isnan(se[COMPLETE]) == needs_x);
         for (int row = 0; row < COMPLETE; row += 6) {
             double expected = by_summing(&kernel, parameters, x_of(row), quantity, at);
             assert_law_near(law, "a value", value[row], expected, 1e-5 * expected);

@@ -15,6 +15,8 @@ static const cli_command *const commands[] = {
             .draw = cli_draw_report),
     COMMAND("predict", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("margins", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("total", "MODEL.json DATA.csv", CLI_INPUT),
+    COMMAND("draws", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("residuals", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("check", "MODEL.json DATA.csv", CLI_INPUT, PLOT_OPTION(CLI_PLOT_HELP),
             .draw = cli_draw_report),

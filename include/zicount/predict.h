@@ -3,6 +3,7 @@
 #define ZICOUNT_PREDICT_H
 
 #include <zicount/fit.h>
+#include <zicount/result.h>
 #include <zicount/table.h>
 
 #ifdef __cplusplus
@@ -25,18 +26,24 @@ enum {
     ZIC_QUANTITY_DISPERSION_PREDICTOR = 11
 };
 
-/* How a prediction treats latent effects. Without latent terms they all agree.
- *
- * Fitted effects have seen the response and are shrunk, so the counts that they predict do not have
- * the data's distribution. Unless a fit is a posterior, ZIC_GROUPS_AUTO therefore means new
- * groups for simulation, quantile residuals, frequencies and tests. Otherwise it means known ones.
- */
+/* How a prediction treats a latent term. Exchangeable terms, which are groups, follow
+ * zic_prediction_set_groups. Structural ones (smooths, trends and fields) are part of the fitted
+ * surface, and are known unless zic_prediction_set_term names them. */
 enum {
-    ZIC_GROUPS_AUTO = 0,
+    ZIC_GROUPS_AUTO = 0,       /* as the ZIC_USE says */
     ZIC_GROUPS_KNOWN = 1,      /* the fitted effects; a group that was not fitted is new */
     ZIC_GROUPS_NEW = 2,        /* the average over effects, with the spread of one new group */
     ZIC_GROUPS_POPULATION = 3, /* the average over effects, with the error of that average */
     ZIC_GROUPS_TYPICAL = 4     /* every effect at 0 */
+};
+
+/* What a prediction is used for, and what ZIC_GROUPS_AUTO then means for groups. */
+enum {
+    ZIC_USE_ROWS = 0,       /* values, draws, and response and Pearson residuals: known */
+    ZIC_USE_AVERAGES = 1,   /* averages, contrasts, margins, means and curves: population */
+    ZIC_USE_TOTALS = 2,     /* known */
+    ZIC_USE_SIMULATION = 3, /* new, or known for a posterior */
+    ZIC_USE_CHECKS = 4      /* quantile residuals, frequencies and tests: known, with their error */
 };
 
 /* The numbers that describe one estimate, as indices into an array of ZIC_ESTIMATE_LENGTH. */
@@ -76,9 +83,9 @@ zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, cons
                               zic_prediction **prediction, zic_error **error);
 
 /* Applies the model of `spec` with given coefficients, in a fit's order, to a design that must
- * outlive the prediction. Errors are 0, and groups start as ZIC_GROUPS_NEW. Hyperparameters are on
- * their reported scale, except that among three or more effects a correlation is the partial one,
- * given the earlier effects. The main use is simulation. */
+ * outlive the prediction. Errors are 0, and every latent term counts as a group, at first a new
+ * one. Hyperparameters are on their reported scale, except that among three or more effects a
+ * correlation is the partial one, given the earlier effects. The main use is simulation. */
 zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design *design,
                                           const double *parameters, int64_t length,
                                           zic_prediction **prediction, zic_error **error);
@@ -86,23 +93,51 @@ zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design
 /* Releases a prediction. */
 void zic_prediction_free(zic_prediction *prediction);
 
-/* Chooses a ZIC_GROUPS value. The default is ZIC_GROUPS_AUTO. */
+/* Chooses a ZIC_GROUPS value for the exchangeable terms. The default is ZIC_GROUPS_AUTO. */
 zic_status zic_prediction_set_groups(zic_prediction *prediction, int32_t groups, zic_error **error);
+
+/* Chooses one for the latent terms with a label, such as "(1 | site)" or "rw2(year)", whatever
+ * their kind. Spaces do not count, and "zero:(1 | site)" names that of one part. */
+zic_status zic_prediction_set_term(zic_prediction *prediction, const char *term, int32_t groups,
+                                   zic_error **error);
+
+/* How each latent term is treated in a ZIC_USE, in the columns term, part, exchangeable and
+ * treatment. The notes say the same in words, and warn of rows that lack the fit's weights. */
+zic_status zic_prediction_terms(const zic_prediction *prediction, int32_t use, zic_result **result,
+                                zic_error **error);
 
 /* Sets the level of intervals. The default is 0.95. */
 zic_status zic_prediction_set_level(zic_prediction *prediction, double level, zic_error **error);
 
 /* A ZIC_QUANTITY for each row, with NaN in incomplete rows. Errors are by the delta method, and
  * intervals are symmetric on the log or logit scale; a posterior gives its mean, standard deviation
- * and equal-tailed interval. Any of the arrays may be NULL, which saves its cost. `length` is the
- * number of rows. */
+ * and equal-tailed interval. A value that rests on a diverging coefficient has no error, and a
+ * one-sided or unbounded interval. Any of the arrays may be NULL, which saves its cost. `length` is
+ * the number of rows. */
 zic_status zic_prediction_values(const zic_prediction *prediction, int32_t quantity, double at,
                                  double *estimate, double *se, double *lower, double *upper,
                                  int64_t length, zic_error **error);
 
-/* The weighted average of a ZIC_QUANTITY, other than a quantile, over the complete rows. Latent
- * effects are averaged over too, unless the groups are ZIC_GROUPS_TYPICAL. `length` is
- * ZIC_ESTIMATE_LENGTH. */
+/* Joint draws of a ZIC_QUANTITY, other than a quantile, for each row: one draw after another, with
+ * NaN in incomplete rows. Each takes the parameters and effects from the posterior, or from the
+ * normal approximation to a maximum, and depends only on the seed and its number, which counts from
+ * `first`. `length` is the number of rows times `count`. */
+zic_status zic_prediction_draws(const zic_prediction *prediction, int32_t quantity, double at,
+                                int64_t first, int64_t count, double *draws, int64_t length,
+                                zic_error **error);
+
+/* Sums a ZIC_QUANTITY over the rows, times their weights and their values in the column `area`.
+ * `by` names columns, separated by commas, and the result has a row for each combination of their
+ * levels, in order. Either may be NULL. After those columns come total, total_se, total_lower and
+ * total_upper, from the joint uncertainty of the parameters and effects. The total is the mean over
+ * the effects given the data, so it has no retransformation bias. It is NaN if a row is incomplete.
+ */
+zic_status zic_prediction_total(const zic_prediction *prediction, int32_t quantity, double at,
+                                const char *by, const char *area, zic_result **result,
+                                zic_error **error);
+
+/* The weighted average of a ZIC_QUANTITY, other than a quantile, over the complete rows; NaN if the
+ * fit cannot estimate one of them. `length` is ZIC_ESTIMATE_LENGTH. */
 zic_status zic_prediction_average(const zic_prediction *prediction, int32_t quantity, double at,
                                   double *result, int64_t length, zic_error **error);
 
@@ -117,9 +152,16 @@ zic_status zic_prediction_contrast(const zic_prediction *prediction, const zic_d
 typedef struct zic_margins zic_margins;
 
 /* Computes the effects on a ZIC_QUANTITY, averaged as by zic_prediction_average. `variable` names
- * one column of the table, or is NULL for all that the fixed terms use. */
+ * one column of the table, or is NULL for all that the fixed terms, smooths and trends use. */
 zic_status zic_margins_new(const zic_prediction *prediction, const char *variable, int32_t quantity,
                            double at, zic_margins **margins, zic_error **error);
+
+/* The same as a table, after the average itself, in the columns variable, contrast, estimate, se,
+ * lower, upper and p. `by` is as in zic_prediction_total, and gives them within each set of rows.
+ */
+zic_status zic_prediction_margins(const zic_prediction *prediction, const char *variable,
+                                  int32_t quantity, double at, const char *by, zic_result **result,
+                                  zic_error **error);
 
 /* Releases marginal effects. */
 void zic_margins_free(zic_margins *margins);

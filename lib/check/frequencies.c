@@ -130,7 +130,7 @@ zic_status zic_prediction_frequencies(const zic_prediction *prediction, double *
                "`length` is %lld, but must be from 1 to %d", (long long)length, MOST_FREQUENCIES);
     zic_status status;
     zi_prediction_pass pass;
-    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_PREDICT_CHECK, error));
+    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_CHECK_NEEDS, ZI_PREDICT_CHECK, error));
     zi_cells cells = {length, ZI_NEW_RAW(&pass.pool, double, length), observed, expected};
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     for (int64_t c = 0; c < length; c++)

@@ -188,7 +188,7 @@ static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *p
     ZI_CHECK(zi_prediction_pass_run(pass, "Testing", covariance_block, &job, error));
     zi_prediction_pass_add_sums(pass, job.width, job.sums);
     for (int64_t c = 0; c < count; c++) {
-        zi_prediction_pass_loadings(pass, job.sums + count * count + c * size, loadings + c * rank);
+        zi_gradient_loadings(pass->fit, job.sums + count * count + c * size, loadings + c * rank);
         for (int64_t b = 0; b <= c; b++) {
             double estimation = zi_dot(rank, loadings + b * rank, loadings + c * rank);
             v[b * count + c] =
@@ -212,7 +212,8 @@ static zic_status simulate_covariance(const zi_cells *cells, const zic_predictio
     zic_status status;
     zi_simulator simulator;
     zi_prediction_pass *pass = &simulator.pass;
-    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_PREDICT_OBSERVED, error));
+    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_CHECK_NEEDS,
+                             ZI_PREDICT_OBSERVED | ZI_PREDICT_LIKELIHOOD, ZI_DRAW_EFFECTS, error));
     pass->rounds = REPLICATES;
     int64_t count = cells->count;
     covariance_job job = {cells, count, zi_prediction_pass_new_sums(pass, count)};
@@ -312,7 +313,7 @@ zic_status zic_goodness_new(const zic_prediction *prediction, double least_expec
         return ZI_OUT_OF_MEMORY(error);
     zic_status status;
     zi_prediction_pass pass;
-    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_PREDICT_CHECK, error));
+    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_CHECK_NEEDS, ZI_PREDICT_CHECK, error));
     ZI_TRY(run_test(self, &pass, least_expected, error));
     *goodness = self;
     self = NULL;

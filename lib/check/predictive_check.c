@@ -80,7 +80,8 @@ zic_status zic_prediction_check(const zic_prediction *prediction, int64_t replic
     zic_status status;
     zi_simulator simulator;
     zi_prediction_pass *pass = &simulator.pass;
-    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_PREDICT_OBSERVED, error));
+    ZI_TRY(zi_simulator_init(&simulator, prediction, ZI_CHECK_NEEDS,
+                             ZI_PREDICT_OBSERVED | ZI_PREDICT_LIKELIHOOD, ZI_DRAW_EFFECTS, error));
     pass->rounds = replicates;
     tally *tallies = ZI_NEW(&pass->pool, tally, pass->tasks);
     double *simulated = ZI_NEW_RAW(&pass->pool, double, ZIC_FEATURE_LENGTH *replicates);

@@ -125,12 +125,14 @@ static void loglik_block(void *context, zi_predictors *block, int64_t task)
     zi_predictors_deliver(block, loglik, context);
 }
 
-static zic_status sweep_observed(const zic_prediction *prediction, unsigned options, zi_visit visit,
-                                 void *context, zic_error **error)
+static zic_status run_observed(const zic_prediction *prediction, int32_t use, unsigned options,
+                               zi_visit visit, void *context, zic_error **error)
 {
     zic_status status;
     zi_prediction_pass pass;
-    ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_PREDICT_OBSERVED | options, error));
+    options |= use == ZIC_USE_CHECKS ? ZI_PREDICT_CHECK | ZI_PREDICT_ONE_DRAW : ZI_PREDICT_OBSERVED;
+    ZI_TRY(
+        zi_prediction_pass_init(&pass, prediction, (zi_needs){use, ZI_EVERY_PART}, options, error));
     ZI_TRY(zi_prediction_pass_run(&pass, "Checking", visit, context, error));
 out:
     zi_prediction_pass_free(&pass);
@@ -145,8 +147,8 @@ zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t ki
     ZI_REQUIRE_POINTER(residuals);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
     ZI_REQUIRE(kind >= 0 && kind < ZI_LENGTH(visits), "`kind` %d is not a ZIC_RESIDUAL", kind);
-    return sweep_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZI_PREDICT_CHECK : 0,
-                          visits[kind], residuals, error);
+    return run_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZIC_USE_CHECKS : ZIC_USE_ROWS,
+                        0, visits[kind], residuals, error);
 }
 
 zic_status zic_prediction_pointwise_loglik(const zic_prediction *prediction, double *loglik,
@@ -155,7 +157,8 @@ zic_status zic_prediction_pointwise_loglik(const zic_prediction *prediction, dou
     ZI_REQUIRE_POINTER(prediction);
     ZI_REQUIRE_POINTER(loglik);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
-    return sweep_observed(prediction, 0, loglik_block, loglik, error);
+    return run_observed(prediction, ZIC_USE_ROWS, ZI_PREDICT_LIKELIHOOD, loglik_block, loglik,
+                        error);
 }
 
 zic_status zi_fit_pointwise_loglik(const zic_fit *fit, const zic_design *design, zi_team *team,
@@ -164,7 +167,8 @@ zic_status zi_fit_pointwise_loglik(const zic_fit *fit, const zic_design *design,
     zic_prediction prediction;
     ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
     prediction.team = team;
-    return sweep_observed(&prediction, 0, loglik_block, loglik, error);
+    return run_observed(&prediction, ZIC_USE_ROWS, ZI_PREDICT_LIKELIHOOD, loglik_block, loglik,
+                        error);
 }
 
 static void position_block(void *context, zi_predictors *block, int64_t task)
@@ -242,7 +246,7 @@ zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, d
     zi_pool pool = {0};
     position *positions = ZI_NEW_RAW(&pool, position, prediction->design->rows);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(sweep_observed(prediction, ZI_PREDICT_CHECK, position_block, positions, error));
+    ZI_TRY(run_observed(prediction, ZIC_USE_CHECKS, 0, position_block, positions, error));
     int64_t count = expand(prediction, positions, NULL);
     weighted_residual *expanded = ZI_NEW_RAW(&pool, weighted_residual, count);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));

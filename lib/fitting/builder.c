@@ -3,6 +3,7 @@
 #include "fitting/refinement.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
+#include "result/estimable.h"
 #include "result/field_limits.h"
 #include "variance/sandwich.h"
 
@@ -86,6 +87,7 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
     zi_estimate estimate = zi_estimate_start(fit, &self->model.basis);
     ZI_CHECK(method->estimate(self, &estimate, error));
     ZI_CHECK(zi_fit_take_estimate(fit, &estimate, &self->model.totals, error));
+    zi_fit_find_separated_cells(fit, self->design, &self->model.kernel);
     if (method->complete)
         ZI_CHECK(method->complete(self, fit, error));
     if (zi_fit_is_posterior(fit)) {

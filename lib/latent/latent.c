@@ -30,7 +30,7 @@ zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_row
     zic_status status;
     zi_pool scratch = {0};
     zi_map map;
-    ZI_TRY(zi_terms_map(terms, design, NULL, false, &scratch, &map, error));
+    ZI_TRY(zi_terms_map(terms, design, NULL, NULL, &scratch, &map, error));
     *latent =
         (zi_latent){model, terms, map.column_count, ZI_NEW(pool, zi_z_column, map.column_count)};
     for (int64_t k = 0; k < map.column_count && !pool->failed; k++) {

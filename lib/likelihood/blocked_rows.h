@@ -117,6 +117,10 @@ static inline const zi_design_part *zi_predictor_part(const zic_design *design, 
 const zi_block_pattern *zi_blocked_rows_pattern(const zi_blocked_rows *model, int first, int end,
                                                 zi_pool *pool);
 
+/* Validates a design's responses and weights, and gives the digest that its model would have. */
+zic_status zi_design_digest(const zic_design *design, const zi_kernel *kernel, zi_team *team,
+                            uint64_t *digest, zic_error **error);
+
 /* The steps of zi_blocked_rows_init. */
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
                                      zi_team *team, zic_error **error);

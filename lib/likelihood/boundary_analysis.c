@@ -41,6 +41,7 @@ void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, i
     for (int64_t j = 0; pattern && !pool->failed && j < size; j++)
         covariance->start[j + 1] =
             covariance->start[j] + (pattern->place[j] < sparse ? ZI_BAND : 0);
+    inference->flat = ZI_NEW(pool, double, size);
     inference->scale = ZI_NEW(pool, double, size);
     inference->work = ZI_NEW(pool, double, size);
     inference->moved = ZI_NEW(pool, bool, size);
@@ -113,6 +114,7 @@ static bool read_directions(zi_boundary_analysis *self, const zi_standardisation
         if (!(pivot > flat_share)) {
             find_direction(self, k, self->work);
             mark_direction(self, basis, self->work);
+            zi_axpy(n, zi_uneven_weight(k) / zi_largest(n, self->work), self->work, self->flat);
             continue;
         }
         if (k < sparse)
@@ -194,6 +196,7 @@ zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem
     int64_t n = inference->size;
     inference->covariance.rank = inference->covariance.sparse = 0;
     memset(inference->moved, 0, (size_t)n);
+    zi_fill(inference->flat, 0, n);
     bool finite = factorise(inference, &search->at.information, problem->objective.frozen);
     bool is_maximum = finite && read_directions(inference, basis) && search->converged;
     bool at_limit = false;

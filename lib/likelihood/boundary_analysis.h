@@ -23,6 +23,7 @@ typedef struct {
     unsigned limits;
     int32_t *flags;   /* ZIC_FLAG */
     double *estimate; /* 0 if aliased */
+    double *flat;     /* an uneven sum of the flat directions, in working coordinates */
     /* In working coordinates. At a limit it is a generalised inverse of the information, which is
      * right for every function of the parameters that stays finite. */
     zi_covariance covariance;

@@ -63,6 +63,29 @@ static double least_pivot(conditioner *self)
     return least;
 }
 
+/* Solves L' v = 0 with an uneven weight at each skipped column, and records v for the user's
+ * columns. `coordinate` gives the working coordinate of each column of L. */
+static zic_status record_dependence(conditioner *self, const double *l, const int64_t *coordinate,
+                                    zi_pool *pool, zic_error **error)
+{
+    zi_standardisation *basis = &self->model->basis;
+    zi_standardised_part *part = &basis->parts[self->predictor];
+    int64_t n = part->width;
+    double *v = ZI_NEW(pool, double, n), *working = ZI_NEW(pool, double, basis->size);
+    double *user = ZI_NEW(&self->model->pool, double, basis->size);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(ZI_POOL_STATUS(&self->model->pool, error));
+    for (int64_t j = n - 1; j >= 0; j--) {
+        const double *column = l + j * n + j;
+        v[j] = column[0] == 0 ? zi_uneven_weight(j)
+                              : -zi_dot(n - j - 1, column + 1, v + j + 1) / column[0];
+        working[part->first + coordinate[j]] = v[j];
+    }
+    zi_standardisation_to_user(basis, working, user);
+    part->dependence = user + part->first;
+    return ZIC_OK;
+}
+
 /* Symmetric elimination in the design's order of columns, skipping those with nothing left. */
 static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **error)
 {
@@ -89,7 +112,7 @@ static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **er
             column[i] *= scale;
         self->model->basis.aliased[part->first + coordinate[j]] = aliased;
     }
-    return ZIC_OK;
+    return record_dependence(self, l, coordinate, pool, error);
 }
 
 /* Row j of the Cholesky factor of the mean cross-products, stored as column j of `triangle`, with

@@ -193,3 +193,13 @@ out:
     zi_pool_free(&pool);
     return status;
 }
+
+zic_status zi_design_digest(const zic_design *design, const zi_kernel *kernel, zi_team *team,
+                            uint64_t *digest, zic_error **error)
+{
+    zi_blocked_rows sorted = {.kernel = *kernel};
+    zic_status status = zi_blocked_rows_sort_rows(&sorted, design, team, error);
+    *digest = sorted.digest;
+    zi_blocked_rows_free(&sorted);
+    return status;
+}

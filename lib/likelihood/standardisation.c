@@ -3,6 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+double zi_uneven_weight(int64_t j)
+{
+    return 1.5 + sin((double)j) / 2;
+}
+
 static const zi_level_tie *first_tie(const zi_standardised_part *part, int64_t j)
 {
     return part->ties ? part->ties[j] : NULL;

@@ -23,6 +23,9 @@ typedef struct {
     double *transform;         /* dense by dense, upper triangular: user = transform working */
     double *scale;             /* user = scale working, for the coordinates from `dense` on */
     const zi_level_tie **ties; /* by coordinate, from centring slopes by level; NULL if none */
+    /* Where wide factors' columns are dependent: an uneven sum of the identities among the user's
+     * columns. Otherwise NULL. */
+    double *dependence;
 } zi_standardised_part;
 
 typedef struct {
@@ -31,6 +34,10 @@ typedef struct {
     bool *aliased;    /* by working coordinate; these stay at 0 */
     double *constant; /* in each part, the coordinates whose predictor is nearest to 1 */
 } zi_standardisation;
+
+/* The weight of direction j in a sum that must show whether any of them moves a row. No simple
+ * combination of these weights cancels. */
+double zi_uneven_weight(int64_t j);
 
 /* Both take `size` values; the arrays must differ. An aliased column's coefficient is 0. */
 void zi_standardisation_to_user(const zi_standardisation *basis, const double *working,

@@ -1,6 +1,7 @@
 /* A fit from a JSON document, which may be damaged or hostile. */
 #include "data/recipe.h"
 #include "persist/saved.h"
+#include "result/estimable.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
 #include "result/small_sample.h"
@@ -181,6 +182,11 @@ static void read_uncertainty(zi_json_reader *reader, const json_t *document, zic
     read_covariance(reader, document, fit);
     if (json_object_get(document, "null_direction"))
         fit->null_direction = zi_json_read_numbers(reader, document, "null_direction", fit->size);
+    if (json_object_get(document, "flat_direction"))
+        fit->flat_direction = zi_json_read_numbers(reader, document, "flat_direction", fit->size);
+    if (json_object_get(document, "separated_cells"))
+        fit->separated_cells = read_matrix(reader, document, "separated_cells", "count", 1,
+                                           ZI_CELL_LENGTH, &fit->separated_cell_count);
     if (json_object_get(document, "quantiles"))
         fit->quantiles =
             read_matrix(reader, document, "quantiles", "count", 1, fit->size, &fit->quantile_count);

@@ -1,6 +1,7 @@
 /* A fit as a JSON document. */
 #include "data/recipe.h"
 #include "persist/saved.h"
+#include "result/estimable.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
 #include "result/small_sample.h"
@@ -173,6 +174,12 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
     zi_json_set(&json, "sections", paragraphs_json(fit->sections));
     if (fit->null_direction)
         zi_json_set(&json, "null_direction", zi_json_numbers(fit->null_direction, fit->size));
+    if (fit->flat_direction)
+        zi_json_set(&json, "flat_direction", zi_json_numbers(fit->flat_direction, fit->size));
+    if (fit->separated_cells)
+        zi_json_set(
+            &json, "separated_cells",
+            matrix_json("count", fit->separated_cell_count, fit->separated_cells, ZI_CELL_LENGTH));
     if (fit->quantiles)
         zi_json_set(&json, "quantiles",
                     matrix_json("count", fit->quantile_count, fit->quantiles, fit->size));

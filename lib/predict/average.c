@@ -1,135 +1,208 @@
+/* With g the gradient of an average in the effects, and the effects as in fitted_latent.h, its
+ * variance is |R' gradient + root' g|^2 + |spread' g|^2 + g' H^-1 g, plus that of unseen effects.
+ */
 #include "predict/average.h"
 
-#include "density/test_tails.h"
 #include "linalg/dense.h"
 #include "predict/estimate_block.h"
+#include "result/gaussian_draws.h"
 
-/* A task's sums. The gradient, or the sum at each draw, follows them. */
-enum {
-    WEIGHT,
-    ROWS,
-    FAULTS,
-    VALUE,
-    TERMS
-};
+/* Keeps these draws apart from those of simulations with the same seed. */
+static const uint64_t unseen_stream = 0x756E7365656E0000;
 
-typedef struct {
-    int32_t quantity;
-    double at[ZI_STRIDE];
-    const double *scale;
-    int64_t width;
-    double *sums;
-} averager;
-
-static double weighted_sum(int count, const double *weight, const double *values)
+static zic_status add_effect_variance(zi_reporter *self, const double *gradient, double *variance,
+                                      zic_error **error)
 {
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += weight[i] != 0 ? weight[i] * values[i] : 0;
-    return sum;
-}
-
-static void add_block(void *context, zi_predictors *block, int64_t task)
-{
-    const averager *self = context;
-    const zi_prediction_pass *pass = block->pass;
-    double weight[ZI_STRIDE], *sums = self->sums + task * self->width;
-    zi_predictors_weights(block, weight, NULL);
-    for (int i = 0; i < block->count; i++) {
-        sums[WEIGHT] += weight[i];
-        sums[ROWS] += weight[i] > 0;
-        sums[FAULTS] += !(weight[i] >= 0 && weight[i] < INFINITY);
-        if (self->scale && weight[i] > 0)
-            weight[i] *= self->scale[block->first + i];
+    const zic_fit *fit = self->prediction->fit;
+    const zi_fitted_latent *latent = fit->latent;
+    int64_t n = latent->terms.size;
+    for (int64_t r = 0; r < fit->covariance.rank; r++)
+        self->loadings[r] += zi_dot(n, latent->root + r * n, gradient);
+    for (int64_t r = 0; r < latent->spread_rank; r++)
+        *variance += pow(zi_dot(n, latent->spread + r * n, gradient), 2);
+    if (latent->hessian == NULL)
+        return ZIC_OK;
+    if (self->work == NULL) {
+        self->work = ZI_NEW_RAW(&self->pool, double, n);
+        ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+        ZI_CHECK(zi_fit_factorise_effects(fit, &self->pool, &self->effects, error));
     }
-    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    for (int64_t c = 0; c < zi_component_count(pass); c++) {
-        zi_quantity_evaluate(block, NULL, zi_component_select(block, c),
-                             (zi_quantity_request){self->quantity, self->at}, pass->draw_count == 0,
-                             result);
-        double sum = weighted_sum(block->count, weight, result->value);
-        sums[VALUE] += sum / (double)zi_component_count(pass);
-        if (pass->draw_count > 0)
-            sums[TERMS + c] += sum;
-        else
-            zi_predictors_project(block, result, weight, sums + TERMS);
-    }
-}
-
-static zic_status finish(const zi_prediction_pass *pass, averager *self, zi_pool *pool,
-                         zi_average *average, zic_error **error)
-{
-    double *sums = self->sums;
-    zi_prediction_pass_add_sums(pass, self->width, sums);
-    if (sums[FAULTS] > 0)
-        return ZI_FAIL(error, ZIC_ERROR_DATA, "a weight is negative or infinite");
-    if (sums[ROWS] == 0)
-        return ZI_FAIL(error, ZIC_ERROR_DATA, "there is no complete row to average over");
-    for (int64_t j = VALUE; j < self->width; j++)
-        sums[j] /= sums[WEIGHT];
-    int64_t count = pass->draw_count > 0 ? pass->draw_count : pass->fit->covariance.rank;
-    *average = (zi_average){sums[VALUE], sums[ROWS], count, ZI_NEW(pool, double, count)};
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    if (pass->draw_count > 0)
-        zi_copy(average->terms, sums + TERMS, count);
-    else
-        zi_prediction_pass_loadings(pass, sums + TERMS, average->terms);
+    zi_copy(self->work, gradient, n);
+    if (self->effects)
+        zi_factor_solve(self->effects, 1, self->work);
+    *variance += self->effects ? fmax(zi_dot(n, self->work, gradient), 0) : NAN;
     return ZIC_OK;
 }
 
-zic_status zi_average_over(const zic_prediction *prediction, const zic_design *design,
-                           int32_t quantity, double at, const double *scale, zi_pool *pool,
-                           zi_average *average, zic_error **error)
+static zic_status find_uncertainty(zi_reporter *self, const zi_average *average, zic_error **error)
 {
-    ZI_CHECK(zi_quantity_check(&prediction->kernel, quantity, at, error));
-    ZI_REQUIRE(quantity != ZIC_QUANTITY_QUANTILE, "a quantile cannot be averaged over rows");
-    zic_prediction moved;
-    ZI_CHECK(zi_prediction_move(prediction, design, &moved, error));
+    const zic_fit *fit = self->prediction->fit;
+    int64_t rank = fit->covariance.rank, length = zi_gradient_length(fit);
+    if (self->loadings == NULL)
+        self->loadings = ZI_NEW(&self->pool, double, rank);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    zi_gradient_loadings(fit, average->terms, self->loadings);
+    double rest = zi_dot(average->unseen_count, average->unseen, average->unseen), extra = 0;
+    const double *by_effect = average->terms + length;
+    const double *added = fit->small_sample ? fit->small_sample->effect_variance : NULL;
+    if (average->count > length)
+        ZI_CHECK(add_effect_variance(self, by_effect, &rest, error));
+    for (int64_t e = 0; added && e < average->count - length; e++)
+        extra += by_effect[e] * by_effect[e] * added[e];
+    self->uncertainty = zi_fit_uncertainty(fit, self->loadings, rest, extra);
+    return ZIC_OK;
+}
+
+/* `value` moved by z times the SD of unseen effects. A positive value is then lognormal, with the
+ * same mean. */
+static double move_by_unseen(int32_t range, double value, double sd, double z)
+{
+    if (sd == 0 || (range != ZI_RANGE_REAL && value <= 0))
+        return value;
+    return zi_range_move(range, value,
+                         sd * (z - (range == ZI_RANGE_POSITIVE ? sd / value / 2 : 0)));
+}
+
+static zic_status summarise_draws(const zic_prediction *prediction, const zi_average *average,
+                                  int32_t range, double level, double *result, zic_error **error)
+{
+    zi_pool pool = {0};
+    double *draws = ZI_NEW_RAW(&pool, double, average->count);
+    ZI_CHECK(ZI_POOL_STATUS(&pool, error));
+    double unseen_sd = zi_norm(average->unseen_count, average->unseen), mean = 0;
+    zi_random random;
+    zi_random_init(&random, prediction->spec.seed, unseen_stream);
+    for (int64_t d = 0; d < average->count; d++) {
+        double draw = average->terms[d];
+        double sd = unseen_sd * (range == ZI_RANGE_POSITIVE ? draw / average->value : 1);
+        draws[d] =
+            unseen_sd > 0 ? move_by_unseen(range, draw, sd, zi_random_normal(&random)) : draw;
+        mean += draw / (double)average->count;
+    }
+    zi_summarise_sample(draws, average->count, level, result);
+    result[ZIC_ESTIMATE_VALUE] = mean;
+    zi_pool_free(&pool);
+    return ZIC_OK;
+}
+
+/* A test is of 0 or, for a positive range, of 1. */
+static zic_status report_at(zi_reporter *reporter, const zi_average *average, int32_t range,
+                            bool test, double level, double *result, zic_error **error)
+{
+    const zic_prediction *prediction = reporter->prediction;
+    double value = average->value;
+    zi_fill(result, NAN, ZIC_ESTIMATE_LENGTH);
+    if (isnan(value))
+        return ZIC_OK;
+    if (prediction->fit->posterior)
+        return summarise_draws(prediction, average, range, level, result, error);
+    result[ZIC_ESTIMATE_VALUE] = value;
+    if (average->at_limit) {
+        result[ZIC_ESTIMATE_LOWER] = average->lower;
+        result[ZIC_ESTIMATE_UPPER] = average->upper;
+        return ZIC_OK;
+    }
+    ZI_CHECK(find_uncertainty(reporter, average, error));
+    double unseen_sd = zi_norm(average->unseen_count, average->unseen);
+    double se = result[ZIC_ESTIMATE_SE] = reporter->uncertainty.se;
+    /* An interval for what new effects will give lies around their median, not their average. */
+    double centre =
+        range == ZI_RANGE_POSITIVE && !test ? move_by_unseen(range, value, unseen_sd, 0) : value;
+    zi_wald_bounds(range, centre, centre == value ? se : se * centre / value,
+                   zi_uncertainty_multiplier(reporter->uncertainty, level),
+                   &result[ZIC_ESTIMATE_LOWER], &result[ZIC_ESTIMATE_UPPER]);
+    double distance = range == ZI_RANGE_POSITIVE ? log(value) * value : value;
+    if (test && se > 0 && !zi_fit_is_posterior(prediction->fit))
+        result[ZIC_ESTIMATE_P] = zi_uncertainty_p(reporter->uncertainty, distance);
+    return ZIC_OK;
+}
+
+zic_status zi_average_report(zi_reporter *reporter, const zi_average *average, int32_t range,
+                             double *result, zic_error **error)
+{
+    return report_at(reporter, average, range, false, reporter->prediction->level, result, error);
+}
+
+static zi_average compare(const zic_fit *fit, const zi_average *first, const zi_average *second,
+                          bool ratio, zi_pool *pool)
+{
+    zi_average made = {.value = ratio ? first->value / second->value : first->value - second->value,
+                       .rows = first->rows,
+                       .count = first->count,
+                       .unseen_count = zi_max(first->unseen_count, second->unseen_count)};
+    if (isnan(first->value + second->value))
+        return (zi_average){.value = NAN};
+    made.terms = ZI_NEW(pool, double, made.count);
+    made.unseen = ZI_NEW(pool, double, made.unseen_count);
+    if (pool->failed)
+        return (zi_average){.value = NAN};
+    double first_slope = ratio ? 1 / second->value : 1;
+    double second_slope = ratio ? -made.value / second->value : -1;
+    for (int64_t j = 0; j < made.count; j++)
+        made.terms[j] = ratio && fit->posterior
+                            ? first->terms[j] / second->terms[j]
+                            : first_slope * first->terms[j] + second_slope * second->terms[j];
+    zi_axpy(first->unseen_count, first_slope, first->unseen, made.unseen);
+    zi_axpy(second->unseen_count, second_slope, second->unseen, made.unseen);
+    return made;
+}
+
+/* Where one side rests on a diverging coefficient, the interval is the widest that the two sides'
+ * own intervals allow. */
+zic_status zi_average_report_contrast(zi_reporter *reporter, const zi_average *first,
+                                      const zi_average *second, zi_comparison comparison,
+                                      double *result, zic_error **error)
+{
+    bool ratio = comparison.contrast == ZIC_CONTRAST_RATIO;
     zic_status status;
-    zi_prediction_pass pass;
-    ZI_TRY(zi_prediction_pass_init(&pass, &moved, ZI_PREDICT_AVERAGE | ZI_PREDICT_ERRORS, error));
-    averager self = {.quantity = quantity, .scale = scale};
-    zi_fill(self.at, at, ZI_STRIDE);
-    self.width = TERMS + zi_max(pass.draw_count, pass.fit->size + pass.hyper_count);
-    self.sums = zi_prediction_pass_new_sums(&pass, self.width);
-    ZI_TRY(zi_prediction_pass_run(&pass, "Averaging", add_block, &self, error));
-    ZI_TRY(finish(&pass, &self, pool, average, error));
+    zi_pool pool = {0};
+    zi_average made = compare(reporter->prediction->fit, first, second, ratio, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    made.at_limit = first->at_limit || second->at_limit;
+    if (made.at_limit) {
+        double a[ZIC_ESTIMATE_LENGTH], b[ZIC_ESTIMATE_LENGTH];
+        ZI_TRY(report_at(reporter, first, comparison.range, false, comparison.level, a, error));
+        ZI_TRY(report_at(reporter, second, comparison.range, false, comparison.level, b, error));
+        const int lower = ZIC_ESTIMATE_LOWER, upper = ZIC_ESTIMATE_UPPER;
+        made.lower = ratio ? a[lower] / b[upper] : a[lower] - b[upper];
+        made.upper = ratio ? a[upper] / b[lower] : a[upper] - b[lower];
+        made.value = ratio && first->at_limit && second->at_limit ? NAN : made.value;
+    }
+    ZI_TRY(report_at(reporter, &made, ratio ? ZI_RANGE_POSITIVE : ZI_RANGE_REAL, true,
+                     comparison.level, result, error));
 out:
-    zi_prediction_pass_free(&pass);
+    zi_pool_free(&pool);
     return status;
 }
 
-void zi_average_subtract(zi_average *average, const zi_average *other)
+zic_status zi_contrast_check(int32_t contrast, int32_t quantity, zic_error **error)
 {
-    average->value -= other->value;
-    zi_axpy(average->count, -1, other->terms, average->terms);
+    bool ratio = contrast == ZIC_CONTRAST_RATIO;
+    ZI_REQUIRE(ratio || contrast == ZIC_CONTRAST_DIFFERENCE, "`contrast` %d is not a ZIC_CONTRAST",
+               contrast);
+    ZI_REQUIRE(!ratio || zi_quantity_range(quantity) != ZI_RANGE_REAL,
+               "a ratio needs a quantity that is never negative");
+    return ZIC_OK;
 }
 
-static void divide(const zic_fit *fit, zi_average *average, const zi_average *other)
+void zi_result_set_estimate(zic_result *result, const double *numbers)
 {
-    average->value /= other->value;
-    for (int64_t j = 0; j < average->count; j++)
-        average->terms[j] =
-            fit->posterior ? average->terms[j] / other->terms[j]
-                           : (average->terms[j] - average->value * other->terms[j]) / other->value;
+    static const char *const names[] = {"estimate", "se", "lower", "upper"};
+    for (int k = 0; k < ZI_LENGTH(names); k++)
+        zi_result_set_number(result, names[k], numbers[k]);
 }
 
-void zi_average_report(const zic_prediction *prediction, zi_average *average, int32_t range,
-                       bool test, double *result)
+static zic_status average_over(const zic_prediction *prediction, const zic_design *design,
+                               int32_t quantity, double at, zi_pool *pool, zi_average *average,
+                               zic_error **error)
 {
-    result[ZIC_ESTIMATE_P] = NAN;
-    if (prediction->fit->posterior) {
-        zi_summarise_sample(average->terms, average->count, prediction->level, result);
-        return;
-    }
-    double value = average->value, se = zi_norm(average->count, average->terms);
-    result[ZIC_ESTIMATE_VALUE] = value;
-    result[ZIC_ESTIMATE_SE] = se;
-    zi_wald_bounds(range, value, se, zi_level_z(prediction->level), &result[ZIC_ESTIMATE_LOWER],
-                   &result[ZIC_ESTIMATE_UPPER]);
-    double z = range == ZI_RANGE_POSITIVE ? log(value) * value / se : value / se;
-    if (test && se > 0 && prediction->fit->quantiles == NULL)
-        result[ZIC_ESTIMATE_P] = 2 * zi_normal_tail(fabs(z));
+    zi_sums *sums;
+    ZI_CHECK(zi_sums_new(prediction, design, (zi_sum_request){ZIC_USE_AVERAGES, quantity, at}, pool,
+                         &sums, error));
+    ZI_CHECK(zi_sums_get(sums, 0, pool, average, error));
+    if (average->rows + average->inestimable == 0)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "there is no complete row to average over");
+    return ZIC_OK;
 }
 
 zic_status zic_prediction_average(const zic_prediction *prediction, int32_t quantity, double at,
@@ -139,13 +212,13 @@ zic_status zic_prediction_average(const zic_prediction *prediction, int32_t quan
     ZI_REQUIRE_POINTER(result);
     ZI_REQUIRE_LENGTH(length, ZIC_ESTIMATE_LENGTH);
     zic_status status;
-    zi_pool pool = {0};
+    zi_reporter reporter = {prediction};
     zi_average average;
-    ZI_TRY(zi_average_over(prediction, prediction->design, quantity, at, NULL, &pool, &average,
-                           error));
-    zi_average_report(prediction, &average, zi_quantity_range(quantity), false, result);
+    ZI_TRY(average_over(prediction, prediction->design, quantity, at, &reporter.pool, &average,
+                        error));
+    ZI_TRY(zi_average_report(&reporter, &average, zi_quantity_range(quantity), result, error));
 out:
-    zi_pool_free(&pool);
+    zi_pool_free(&reporter.pool);
     return status;
 }
 
@@ -157,25 +230,15 @@ zic_status zic_prediction_contrast(const zic_prediction *prediction, const zic_d
     ZI_REQUIRE_POINTER(baseline);
     ZI_REQUIRE_POINTER(result);
     ZI_REQUIRE_LENGTH(length, ZIC_ESTIMATE_LENGTH);
-    bool ratio = contrast == ZIC_CONTRAST_RATIO;
-    ZI_REQUIRE(ratio || contrast == ZIC_CONTRAST_DIFFERENCE, "`contrast` %d is not a ZIC_CONTRAST",
-               contrast);
-    ZI_REQUIRE(!ratio || zi_quantity_range(quantity) != ZI_RANGE_REAL,
-               "a ratio needs a quantity that is never negative");
+    ZI_CHECK(zi_contrast_check(contrast, quantity, error));
     zic_status status;
-    zi_pool pool = {0};
-    zi_average average, other;
-    ZI_TRY(zi_fit_adapt_design(prediction->fit, &baseline, &pool, error));
-    ZI_TRY(zi_average_over(prediction, prediction->design, quantity, at, NULL, &pool, &average,
-                           error));
-    ZI_TRY(zi_average_over(prediction, baseline, quantity, at, NULL, &pool, &other, error));
-    if (ratio)
-        divide(prediction->fit, &average, &other);
-    else
-        zi_average_subtract(&average, &other);
-    zi_average_report(prediction, &average, ratio ? ZI_RANGE_POSITIVE : ZI_RANGE_REAL, true,
-                      result);
+    zi_reporter reporter = {prediction};
+    zi_average own, other;
+    zi_comparison comparison = {contrast, zi_quantity_range(quantity), prediction->level};
+    ZI_TRY(average_over(prediction, prediction->design, quantity, at, &reporter.pool, &own, error));
+    ZI_TRY(average_over(prediction, baseline, quantity, at, &reporter.pool, &other, error));
+    ZI_TRY(zi_average_report_contrast(&reporter, &own, &other, comparison, result, error));
 out:
-    zi_pool_free(&pool);
+    zi_pool_free(&reporter.pool);
     return status;
 }

@@ -1,16 +1,12 @@
 #include "predict/estimate_block.h"
 
-#include <gsl/gsl_cdf.h>
+#include "predict/limits.h"
+
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* Keeps these draws apart from those of simulations with the same seed. */
 static const uint64_t new_group_stream = 0x6E65772067726F75;
-
-double zi_level_z(double level)
-{
-    return gsl_cdf_ugaussian_Qinv((1 - level) / 2);
-}
 
 static double sample_quantile(double *sample, size_t count, double probability)
 {
@@ -97,13 +93,21 @@ static void add_linear_spread(int rows, const zi_triangle *factor,
         }
 }
 
+/* The factor of the unseen effects that spread a prediction, or NULL. */
+static const zi_triangle *spreading_factor(const zi_predictors *block)
+{
+    if (!block->has_unseen || block->pass->spread == NULL)
+        return NULL;
+    return block->pass->population ? &block->spread : &block->factor;
+}
+
 /* The delta method's variance of a quantity that varies with the unseen effects. */
 static void linear_variance(zi_predictors *block, const zi_value_and_gradient *function,
                             double *variance)
 {
     zi_predictors_variance(block, function, variance);
-    if (block->has_unseen && block->pass->groups != ZIC_GROUPS_POPULATION)
-        add_linear_spread(block->count, &block->factor, function, 1, variance);
+    if (spreading_factor(block))
+        add_linear_spread(block->count, spreading_factor(block), function, 1, variance);
 }
 
 /* Replaces the linear part of the variance over `factor`'s effects by the whole of it. */
@@ -127,11 +131,22 @@ static void add_curvature(zi_predictors *block, const zi_triangle *factor,
         variance[i] = variance[i] < 0 ? 0 : variance[i];
 }
 
+static void replace_at_limits(const zi_limit_block *limits, int rows, zi_estimate_block *answer)
+{
+    for (int i = 0; i < rows; i++)
+        if (limits->rests[i]) {
+            answer->at[ZIC_ESTIMATE_VALUE][i] = limits->value[i];
+            answer->at[ZIC_ESTIMATE_SE][i] = NAN;
+            answer->at[ZIC_ESTIMATE_LOWER][i] = limits->lower[i];
+            answer->at[ZIC_ESTIMATE_UPPER][i] = limits->upper[i];
+        }
+}
+
 static void by_delta_method(zi_predictors *block, zi_quantity_request request, int want,
                             zi_estimate_block *answer)
 {
     const zi_prediction_pass *pass = block->pass;
-    bool population = pass->groups == ZIC_GROUPS_POPULATION;
+    bool population = pass->population;
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
     const zi_triangle *factor = zi_component_select(block, 0);
     zi_quantity_evaluate(block, NULL, factor, request, want > ZI_WITH_VALUE, result);
@@ -157,10 +172,22 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
         pass->ops->square_root(block->padded, centre_se);
         se = centre_se;
     }
-    double z = zi_level_z(pass->prediction->level);
+    double z = zi_interval_multiplier(pass->fit, pass->prediction->level);
     for (int i = 0; i < block->count; i++)
         zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z,
                        &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);
+}
+
+/* Moves each value of the population by one draw of the unseen effects that spread it, to first
+ * order on the scale of its range. */
+static void draw_spread(const zi_predictors *block, int32_t range, zi_random *random,
+                        zi_value_and_gradient *function)
+{
+    double variance[ZI_STRIDE] = {0}, z = zi_random_normal(random);
+    add_linear_spread(block->count, &block->spread, function, 1, variance);
+    for (int i = 0; i < block->count; i++)
+        if (variance[i] > 0)
+            function->value[i] = zi_range_move(range, function->value[i], z * sqrt(variance[i]));
 }
 
 static void by_draws(zi_predictors *block, zi_quantity_request request, int want,
@@ -175,11 +202,14 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
     zi_fill(mean, 0, block->padded);
     for (int64_t d = 0; d < count; d++) {
         const zi_triangle *factor = zi_component_select(block, d);
-        zi_quantity_evaluate(block, NULL, factor, request, false, result);
+        bool partly_spread = want > ZI_WITH_VALUE && pass->population && spreading_factor(block);
+        zi_quantity_evaluate(block, NULL, factor, request, partly_spread, result);
         pass->ops->add_scaled(block->padded, 1, result->value, mean);
         if (want == ZI_WITH_VALUE)
             continue;
-        if (factor && pass->groups != ZIC_GROUPS_POPULATION) {
+        if (partly_spread) {
+            draw_spread(block, zi_quantity_range(request.quantity), &random, result);
+        } else if (factor && !pass->population) {
             zi_nodes group;
             zi_nodes_draw(&group, block, factor, &random);
             zi_quantity_evaluate(block, &group.rows, NULL, request, false, result);
@@ -202,8 +232,17 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
 void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
                           zi_estimate_block *answer)
 {
-    if (block->pass->draw_count > 0)
+    if (block->pass->draw_count > 0) {
         by_draws(block, request, want, answer);
-    else
-        by_delta_method(block, request, want, answer);
+        return;
+    }
+    by_delta_method(block, request, want, answer);
+    if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)
+        return;
+    zi_limit_block limits;
+    const zi_triangle *factor = zi_component_select(block, 0);
+    if (factor)
+        zi_quantity_evaluate(block, NULL, factor, request, true, &block->function[ZI_AT_RESULT]);
+    zi_find_limits(block, factor, request, &block->function[ZI_AT_RESULT], &limits);
+    replace_at_limits(&limits, block->count, answer);
 }

@@ -32,6 +32,3 @@ const zi_triangle *zi_component_select(zi_predictors *block, int64_t component);
 
 /* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);
-
-/* The normal quantile at the upper end of an interval. */
-double zi_level_z(double level);

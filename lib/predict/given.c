@@ -72,6 +72,7 @@ zic_status zic_prediction_from_parameters(const zic_spec *spec, const zic_design
     ZI_TRY(set_parameters(fit, design, parameters, length, error));
     ZI_TRY(zic_prediction_new(fit, design, spec, &self, error));
     self->groups = ZIC_GROUPS_NEW;
+    self->every_term_is_grouped = true;
     zi_pool_defer(&self->pool, release_fit, fit);
     fit = NULL;
     ZI_TRY(ZI_POOL_STATUS(&self->pool, error));

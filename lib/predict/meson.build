@@ -2,7 +2,10 @@ sources += files(
   'average.c',
   'estimate_block.c',
   'given.c',
+  'inputs.c',
+  'limits.c',
   'margins.c',
+  'needs.c',
   'nodes.c',
   'pass.c',
   'predict.c',
@@ -12,6 +15,10 @@ sources += files(
   'quantiles.c',
   'quantity.c',
   'simulator.c',
+  'strata.c',
+  'sums.c',
+  'total.c',
+  'treatment.c',
 )
 
 isa_sources += files(

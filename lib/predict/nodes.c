@@ -84,7 +84,7 @@ void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fa
                     double largest, int integrand)
 {
     const zi_prediction_pass *pass = block->pass;
-    bool is_coarse = pass->draw_count > 0 || pass->options & ZI_PREDICT_REPLICATE ||
+    bool is_coarse = pass->draw_count > 0 || pass->use == ZIC_USE_CHECKS ||
                      (pass->gaussian && pass->options & ZI_PREDICT_COARSE);
     rule chosen = is_coarse ? coarse : fine;
     attach(nodes, block, factor);

@@ -1,14 +1,15 @@
 /* Prepares and runs a pass over a design's rows. */
 #include "linalg/dense.h"
 #include "predict/predictors.h"
+#include "predict/treatment.h"
 #include "result/posterior.h"
 
 enum {
-    MOST_DENSE_LEVELS = 16,
-    MOST_TWIN_SEARCH = 256,
-    MOST_ROTATED = 256,
-    MOST_TASKS = 64,
-    COARSE_DRAWS = 200
+    MOST_DENSE_LEVELS = 16, /* a wider factor is read by index, not as columns of indicators */
+    MOST_TWIN_SEARCH = 256, /* bounds the quadratic search for columns that parts share */
+    MOST_ROTATED = 256,     /* beyond so many columns, the cubic cost of make_triangular tells */
+    MOST_TASKS = 64,        /* each has its own sums, which are added in order */
+    COARSE_DRAWS = 200      /* of a thinned posterior */
 };
 
 static int64_t find_twin(const zi_prediction_pass *pass, const zi_column_group *group)
@@ -36,8 +37,13 @@ static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
     for (int k = 0; k < ZI_PREDICTORS; k++) {
         const zi_design_part *part = zi_predictor_part(pass->design, k);
         int64_t parameter = fit->first[k];
-        for (int64_t g = 0; pass->kernel->uses[k] && g < part->group_count; g++) {
+        for (int64_t g = 0; pass->uses[k] && g < part->group_count; g++) {
             const zi_column_group *group = &part->groups[g];
+            if (group->width > 0 &&
+                zi_column_is_zeroed(pass->prediction, k, fit->names[parameter])) {
+                parameter += group->width;
+                continue;
+            }
             bool indexed = group->width > MOST_DENSE_LEVELS;
             int64_t twin = find_twin(pass, group);
             pass->placed[pass->group_count++] =
@@ -48,9 +54,6 @@ static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
             parameter += group->width;
         }
         dense->first[k + 1] = dense->count;
-        /* A missing value in these columns shows in the predictor, so they need no scan. */
-        if (k < ZI_DESIGN_PARTS && pass->kernel->uses[k] && !pass->indexed)
-            pass->unscanned.parts[k] = (zi_design_part){0};
     }
     return ZIC_OK;
 }
@@ -129,16 +132,13 @@ static zic_status copy_draws(zi_prediction_pass *pass, zic_error **error)
 static zic_status check_observed(zi_prediction_pass *pass, zic_error **error)
 {
     const zic_design *design = pass->design;
+    uint64_t digest;
     if (design->response.data == NULL)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "the rows have no response `%s` to compare with",
                        pass->fit->response_name);
-    zi_blocked_rows model = {.kernel = *pass->kernel};
-    zic_status status = zi_blocked_rows_sort_rows(&model, design, pass->team, error);
-    pass->fitted_rows = model.digest == pass->fit->digest;
-    bool has_frequencies = design->weights.data && design->weight_kind == ZIC_WEIGHTS_FREQUENCY;
-    pass->frequency = has_frequencies ? model.totals.weight : 0;
-    zi_blocked_rows_free(&model);
-    return status;
+    ZI_CHECK(zi_design_digest(design, pass->kernel, pass->team, &digest, error));
+    pass->fitted_rows = digest == pass->fit->digest;
+    return ZIC_OK;
 }
 
 static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
@@ -168,67 +168,58 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
     return ZI_POOL_STATUS(pool, error);
 }
 
-int32_t zi_prediction_pass_groups(const zic_prediction *prediction, unsigned options)
+/* Decides what a row's distribution is an average over. */
+static zic_status choose_mixture(zi_prediction_pass *pass, zic_error **error)
 {
+    const zic_fit *fit = pass->fit;
+    unsigned options = pass->options;
     if (options & ZI_PREDICT_FIXED)
-        return ZIC_GROUPS_TYPICAL;
-    if (options & ZI_PREDICT_AVERAGE && prediction->groups != ZIC_GROUPS_TYPICAL)
-        return ZIC_GROUPS_POPULATION;
-    if (prediction->groups != ZIC_GROUPS_AUTO)
-        return prediction->groups;
-    bool is_posterior = zi_fit_is_posterior(prediction->fit);
-    return options & ZI_PREDICT_REPLICATE && !is_posterior ? ZIC_GROUPS_NEW : ZIC_GROUPS_KNOWN;
-}
-
-/* A replicate of the data needs to know which rows share a group, even if that is a new one. */
-static zic_status check_groups(const zic_prediction *prediction, unsigned options,
-                               zic_error **error)
-{
-    int32_t groups = zi_prediction_pass_groups(prediction, options & ~(unsigned)ZI_PREDICT_FIXED);
-    bool replicate = options & (ZI_PREDICT_REPLICATE | ZI_PREDICT_FIXED);
-    if (prediction->design->without_groups == NULL || prediction->fit->latent == NULL ||
-        groups == ZIC_GROUPS_TYPICAL || (groups != ZIC_GROUPS_KNOWN && !replicate))
         return ZIC_OK;
-    return ZI_FAIL(error, ZIC_ERROR_DATA,
-                   "%s (without it, choose %s with --groups or zic_prediction_set_groups)",
-                   prediction->design->without_groups,
-                   replicate ? "typical" : "population, new or typical");
+    if (options & ZI_PREDICT_ONE_DRAW && pass->fitted_rows &&
+        zi_any_term_is(pass->prediction, pass->use, ZIC_GROUPS_KNOWN)) {
+        pass->options &= ~(unsigned)ZI_PREDICT_CONDITIONAL_MEAN;
+        return zi_prediction_pass_draw_once(pass, error);
+    }
+    pass->gaussian = zi_fit_is_gaussian(fit) && !(options & ZI_PREDICT_SUMS);
+    pass->mixes = pass->gaussian || fit->posterior;
+    /* A posterior's own average takes in the effects. */
+    if (pass->mixes)
+        pass->options &= ~(unsigned)ZI_PREDICT_CONDITIONAL_MEAN;
+    if (pass->gaussian)
+        pass->options |= ZI_PREDICT_ERRORS;
+    if (fit->posterior == NULL)
+        return ZIC_OK;
+    pass->options &= ~(unsigned)ZI_PREDICT_ERRORS;
+    return copy_draws(pass, error);
 }
 
 zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_prediction *prediction,
-                                   unsigned options, zic_error **error)
+                                   zi_needs needs, unsigned options, zic_error **error)
 {
     const zic_fit *fit = prediction->fit;
     *pass = (zi_prediction_pass){.prediction = prediction,
                                  .fit = fit,
-                                 .design = prediction->design,
                                  .kernel = &prediction->kernel,
                                  .ops = ZI_ISA_SELECT(zi_predictor_ops, prediction->kernel.isa),
                                  .walk = ZI_ISA_SELECT(zi_recurrence_ops, prediction->kernel.isa),
                                  .team = prediction->team ? prediction->team : &pass->own_team,
                                  .options = options,
-                                 .groups = zi_prediction_pass_groups(prediction, options),
-                                 .rounds = 1,
-                                 .unscanned = *prediction->design};
+                                 .use = needs.use,
+                                 .parameters = fit->estimate,
+                                 .rounds = 1};
     if (prediction->team == NULL)
         zi_spec_start_team(&prediction->spec, pass->team);
-    ZI_CHECK(check_groups(prediction, options, error));
-    pass->gaussian =
-        zi_fit_is_gaussian(fit) && !(options & (ZI_PREDICT_AVERAGE | ZI_PREDICT_FIXED));
-    bool by_draws = fit->posterior && !(options & ZI_PREDICT_FIXED);
-    pass->mixes = pass->gaussian || by_draws;
-    if (pass->gaussian)
-        pass->options |= ZI_PREDICT_ERRORS;
-    if (by_draws) {
-        pass->options &= ~(unsigned)ZI_PREDICT_ERRORS;
-        ZI_CHECK(copy_draws(pass, error));
-    }
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        pass->uses[k] = pass->kernel->uses[k] && (k >= ZI_DESIGN_PARTS || needs.parts >> k & 1);
+    ZI_CHECK(zi_design_for_needs(prediction, needs, &pass->pool, &pass->design, error));
+    ZI_CHECK(zi_fit_adapt_design(fit, &pass->design, &pass->pool, error));
     if (options & ZI_PREDICT_OBSERVED)
         ZI_CHECK(check_observed(pass, error));
+    ZI_CHECK(choose_mixture(pass, error));
     ZI_CHECK(place_groups(pass, error));
-    if (fit->latent && pass->groups != ZIC_GROUPS_TYPICAL)
+    if (fit->latent)
         ZI_CHECK(zi_prediction_pass_bind_effects(pass, error));
-    if (pass->options & ZI_PREDICT_ERRORS && !(options & ZI_PREDICT_AVERAGE))
+    if (pass->options & ZI_PREDICT_ERRORS)
         ZI_CHECK(lay_out_root(pass, error));
     return allocate_blocks(pass, error);
 }
@@ -245,11 +236,11 @@ typedef struct {
     zi_visit visit;
     void *context;
     _Atomic int64_t done;
-} sweep_job;
+} pass_job;
 
 static void visit_task(void *context, int64_t task, int worker)
 {
-    sweep_job *job = context;
+    pass_job *job = context;
     zi_prediction_pass *pass = job->pass;
     zi_predictors *block = &pass->blocks[pass->tasks > 1 ? worker : 0];
     int64_t blocks = (pass->design->rows + ZI_BLOCK - 1) / ZI_BLOCK;
@@ -267,7 +258,7 @@ static void visit_task(void *context, int64_t task, int worker)
 zic_status zi_prediction_pass_run(zi_prediction_pass *pass, const char *stage, zi_visit visit,
                                   void *context, zic_error **error)
 {
-    sweep_job job = {pass, visit, context};
+    pass_job job = {pass, visit, context};
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     if (pass->team == &pass->own_team)
         zi_team_set_stage(pass->team, stage);
@@ -286,16 +277,13 @@ void zi_prediction_pass_add_sums(const zi_prediction_pass *pass, int64_t width, 
         zi_axpy(width, 1, sums + task * width, sums);
 }
 
-void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *gradient,
-                                 double *loadings)
+void zi_gradient_loadings(const zic_fit *fit, const double *gradient, double *loadings)
 {
-    const zic_fit *fit = pass->fit;
+    int64_t hypers = zi_gradient_length(fit) - fit->size;
     for (int64_t r = 0; r < fit->covariance.rank; r++)
         loadings[r] =
-            pass->hyper_count > 0
-                ? zi_dot(pass->hyper_count, fit->latent->hyper_root + r * pass->hyper_count,
-                         gradient + fit->size)
-                : 0;
+            hypers > 0 ? zi_dot(hypers, fit->latent->hyper_root + r * hypers, gradient + fit->size)
+                       : 0;
     /* An average at one level of a wide factor has few slopes that are not 0. */
     for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
         if (gradient[j] != 0)

@@ -29,13 +29,18 @@ zic_status zic_prediction_values(const zic_prediction *prediction, int32_t quant
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
     ZI_CHECK(zi_quantity_check(&prediction->kernel, quantity, at, error));
     int want = lower || upper ? ZI_WITH_INTERVAL : se ? ZI_WITH_SE : ZI_WITH_VALUE;
+    /* Only its slopes tell whether a value rests on a diverging coefficient. */
+    if (want == ZI_WITH_VALUE && prediction->fit->flat_direction &&
+        quantity != ZIC_QUANTITY_QUANTILE)
+        want = ZI_WITH_SE;
     request asked = {quantity, want, .outputs = {estimate, se, lower, upper}};
     zi_fill(asked.at, at, ZI_STRIDE);
     unsigned options = (want > ZI_WITH_VALUE ? ZI_PREDICT_ERRORS : 0) |
                        (quantity == ZIC_QUANTITY_QUANTILE ? ZI_PREDICT_COARSE : 0);
     zic_status status;
     zi_prediction_pass pass;
-    ZI_TRY(zi_prediction_pass_init(&pass, prediction, options, error));
+    zi_needs needs = {ZIC_USE_ROWS, zi_quantity_parts(&prediction->kernel, quantity)};
+    ZI_TRY(zi_prediction_pass_init(&pass, prediction, needs, options, error));
     ZI_TRY(zi_prediction_pass_run(&pass, "Predicting", predict_block, &asked, error));
 out:
     zi_prediction_pass_free(&pass);
@@ -51,13 +56,6 @@ zic_status zic_fit_predict(const zic_fit *fit, const zic_design *design, int32_t
     ZI_REQUIRE(quantity < ZIC_QUANTITY_PROBABILITY || quantity > ZIC_QUANTITY_QUANTILE,
                "`quantity` %d takes a number, which zic_prediction_values accepts", quantity);
     zic_prediction prediction;
-    zic_status status;
-    zi_pool pool = {0};
-    ZI_TRY(zi_fit_adapt_design(fit, &design, &pool, error));
-    ZI_TRY(zi_prediction_init(&prediction, fit, design, NULL, error));
-    status =
-        zic_prediction_values(&prediction, quantity, 0, estimate, se, NULL, NULL, length, error);
-out:
-    zi_pool_free(&pool);
-    return status;
+    ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
+    return zic_prediction_values(&prediction, quantity, 0, estimate, se, NULL, NULL, length, error);
 }

@@ -2,12 +2,27 @@
 #include "predict/prediction.h"
 
 #include "data/recipe.h"
+#include "predict/treatment.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
+
+double zi_interval_multiplier(const zic_fit *fit, double level)
+{
+    return gsl_cdf_ugaussian_Qinv((1 - level) / 2);
+}
 
 static const char *part_name(int predictor)
 {
     return zic_choice_name(ZIC_CHOICE_PART, predictor);
+}
+
+static bool has_name(const char *const *names, int64_t count, const char *name)
+{
+    for (int64_t j = 0; j < count; j++)
+        if (strcmp(names[j], name) == 0)
+            return true;
+    return false;
 }
 
 static zic_status check_part(const zic_fit *fit, const zic_design *design, int predictor,
@@ -19,8 +34,11 @@ static zic_status check_part(const zic_fit *fit, const zic_design *design, int p
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "the design's %s part has %lld columns, but the fit's has %lld",
                        part_name(predictor), (long long)part->width, (long long)width);
-    for (int64_t j = 0; fit->recipe && design->recipe && j < width; j++)
-        if (strcmp(part->names[j], fit->names[first + j]) != 0)
+    /* A matrix may have names of its own, but not the fit's in another order. */
+    for (int64_t j = 0; j < width; j++)
+        if (strcmp(part->names[j], fit->names[first + j]) != 0 &&
+            ((fit->recipe && design->recipe) ||
+             has_name(fit->names + first, width, part->names[j])))
             return ZI_FAIL(error, ZIC_ERROR_DATA,
                            "the design's %s part has the column `%s` where the fit's has `%s`",
                            part_name(predictor), part->names[j], fit->names[first + j]);
@@ -48,15 +66,27 @@ static zic_status check_trials(const zic_design *design, zic_error **error)
     return ZIC_OK;
 }
 
+static zic_status check_parts(const zic_prediction *prediction, zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    const zic_design *design = prediction->design;
+    ZI_TRY(zi_fit_adapt_design(prediction->fit, &design, &pool, error));
+    for (int predictor = 0; predictor < ZI_DESIGN_PARTS; predictor++)
+        if (prediction->kernel.uses[predictor])
+            ZI_TRY(check_part(prediction->fit, design, predictor, error));
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
 zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
                               const zic_design *design, const zic_spec *spec, zic_error **error)
 {
     *prediction = (zic_prediction){
         .fit = fit, .design = design, .spec = spec ? *spec : fit->spec, .level = 0.95};
     ZI_CHECK(zi_kernel_init(&prediction->kernel, &fit->spec.law, zi_isa_best(), error));
-    for (int predictor = 0; predictor < ZI_DESIGN_PARTS; predictor++)
-        if (prediction->kernel.uses[predictor])
-            ZI_CHECK(check_part(fit, design, predictor, error));
+    ZI_CHECK(check_parts(prediction, error));
     return prediction->kernel.family->needs_trials ? check_trials(design, error) : ZIC_OK;
 }
 
@@ -65,6 +95,8 @@ zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design
 {
     ZI_CHECK(zi_prediction_init(moved, prediction->fit, design, &prediction->spec, error));
     moved->groups = prediction->groups;
+    moved->named = prediction->named;
+    moved->every_term_is_grouped = prediction->every_term_is_grouped;
     moved->level = prediction->level;
     moved->team = prediction->team;
     return ZIC_OK;
@@ -80,15 +112,18 @@ zic_status zic_prediction_new(const zic_fit *fit, const zic_design *design, cons
     zic_prediction matched, *self = zi_pool_new_handle(sizeof *self);
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);
-    zic_status status = zi_fit_adapt_design(fit, &design, &self->pool, error);
-    if (status == ZIC_OK)
-        status = zi_prediction_init(&matched, fit, design, spec, error);
+    zic_status status = zi_prediction_init(&matched, fit, design, spec, error);
     if (status != ZIC_OK) {
         zi_pool_free(&self->pool);
         return status;
     }
     matched.pool = self->pool;
     *self = matched;
+    self->named = ZI_NEW(&self->pool, int32_t, zi_fit_term_count(fit));
+    if (self->pool.failed) {
+        zic_prediction_free(self);
+        return ZI_OUT_OF_MEMORY(error);
+    }
     *prediction = self;
     return ZIC_OK;
 }
@@ -97,15 +132,6 @@ void zic_prediction_free(zic_prediction *prediction)
 {
     if (prediction)
         zi_pool_free(&prediction->pool);
-}
-
-zic_status zic_prediction_set_groups(zic_prediction *prediction, int32_t groups, zic_error **error)
-{
-    ZI_REQUIRE_POINTER(prediction);
-    ZI_REQUIRE(groups >= 0 && groups <= ZIC_GROUPS_TYPICAL, "`groups` %d is not a ZIC_GROUPS value",
-               groups);
-    prediction->groups = groups;
-    return ZIC_OK;
 }
 
 zic_status zic_prediction_set_level(zic_prediction *prediction, double level, zic_error **error)

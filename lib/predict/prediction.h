@@ -8,10 +8,12 @@
 struct zic_prediction {
     zi_pool pool; /* empty unless this is a handle */
     const zic_fit *fit;
-    const zic_design *design;
-    zic_spec spec; /* for its threads, seed and progress callback */
+    const zic_design *design; /* as the caller gave it; each pass adapts it to the fit */
+    zic_spec spec;            /* for its threads, seed and progress callback */
     zi_kernel kernel;
     int32_t groups;
+    int32_t *named; /* a ZIC_GROUPS value for each latent term; NULL unless this is a handle */
+    bool every_term_is_grouped; /* `groups` applies to structural terms too */
     double level;
     zi_team *team; /* the caller's, or NULL for one that lasts a call */
 };
@@ -23,6 +25,9 @@ zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
 /* The same prediction for other rows. */
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
                               zic_prediction *moved, zic_error **error);
+
+/* The number of standard errors from a row's estimate to each end of its interval. */
+double zi_interval_multiplier(const zic_fit *fit, double level);
 
 /* Whether the fit is a posterior without draws, which predictions take to be normal. */
 static inline bool zi_fit_is_gaussian(const zic_fit *fit)

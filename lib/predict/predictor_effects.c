@@ -1,10 +1,18 @@
 /* What latent effects and posterior draws add to a block of predictors. */
 #include "linalg/dense.h"
 #include "predict/predictors.h"
+#include "predict/treatment.h"
+#include "result/gaussian_draws.h"
 #include "result/posterior.h"
 
 /* For central differences in working hyperparameters, which are of order 1. */
 static const double hyper_step = 1e-4;
+
+/* A pivot below this share of its variance is rounding, and the covariance singular. */
+static const double singular_share = 1e-14;
+
+/* Keeps the one draw of the effects apart from simulations with the same seed. */
+static const uint64_t one_draw_stream = 0x6F6E652064726177;
 
 /* Loops over the parts a and b <= a. */
 #define FOR_PAIRS                                                                                  \
@@ -20,34 +28,49 @@ void zi_triangle_factor(int rows, zi_triangle *triangle)
         for (int c = 0; c < b; c++)
             rest -= at[ZI_PAIR(a, c)][i] * at[ZI_PAIR(b, c)][i];
         if (a == b)
-            at[ZI_PAIR(a, a)][i] = rest > 1e-14 * whole ? sqrt(fabs(rest)) : 0;
+            at[ZI_PAIR(a, a)][i] = rest > singular_share * whole ? sqrt(fabs(rest)) : 0;
         else
             at[ZI_PAIR(a, b)][i] = pivot > 0 ? rest / pivot : 0;
     }
 }
 
-static bool is_unseen(const zi_row_effect *effect)
+zic_status zi_prediction_pass_draw_once(zi_prediction_pass *pass, zic_error **error)
 {
-    return effect->unseen[0][0] + effect->unseen[1][1] + effect->unseen[2][2] > 0;
+    const zic_fit *fit = pass->fit;
+    double *effects = ZI_NEW(&pass->pool, double, fit->latent->terms.size);
+    double *parameters = zi_pool_copy(&pass->pool, fit->estimate, fit->size, sizeof *parameters);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    pass->drawn_effects = effects;
+    pass->parameters = parameters;
+    zi_random random;
+    zi_random_init(&random, pass->prediction->spec.seed, one_draw_stream);
+    if (fit->posterior) {
+        zi_posterior_joint_draw(fit, zi_random_index(&random, fit->posterior->joint_count),
+                                parameters, NULL, effects);
+        return ZIC_OK;
+    }
+    zi_gaussian_draws *draws;
+    ZI_CHECK(zi_gaussian_draws_new(&pass->pool, fit, true, &draws, error));
+    zi_gaussian_draws_effects(draws, &random, effects);
+    return ZIC_OK;
 }
 
 static bool any_unseen(const zi_prediction_pass *pass)
 {
-    for (int64_t row = 0; row < pass->design->rows; row++) {
-        uint8_t incomplete;
-        zi_row_effect effect;
-        zi_design_find_incomplete(&pass->unscanned, row, 1, &incomplete);
-        if (incomplete)
-            continue;
-        zi_row_effects_at(pass->effects, row, &effect, NULL);
-        if (is_unseen(&effect))
-            return true;
-    }
+    const zi_map *map = zi_row_effects_map(pass->effects);
+    const zic_design *design = pass->design;
+    for (const zi_z_column *column = map->unseen; column < map->unseen + map->unseen_count;
+         column++)
+        for (int64_t row = 0; row < design->rows; row++)
+            if (!(design->incomplete && design->incomplete[row]) && column->index[row] >= 0 &&
+                zi_z_column_value(column, row) != 0)
+                return true;
     return false;
 }
 
 /* Binds the effects again, a step to either side in each hyperparameter. */
-static zic_status bind_moved(zi_prediction_pass *pass, unsigned options, zic_error **error)
+static zic_status bind_moved(zi_prediction_pass *pass, const zi_mapping *mappings,
+                             zic_error **error)
 {
     const zi_fitted_latent *latent = pass->fit->latent;
     pass->hyper_count = latent->terms.hyper_count;
@@ -56,63 +79,123 @@ static zic_status bind_moved(zi_prediction_pass *pass, unsigned options, zic_err
         double *hyper = zi_pool_copy(&pass->pool, latent->hyper, pass->hyper_count, sizeof *hyper);
         ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
         hyper[m / 2] += m % 2 ? -hyper_step : hyper_step;
-        ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, hyper, options,
+        ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, hyper, mappings,
                                     &pass->moved[m], error));
     }
     return ZIC_OK;
 }
 
-zic_status zi_prediction_pass_bind_effects(zi_prediction_pass *pass, zic_error **error)
+/* The ZIC_GROUPS value of a term in this pass, in which one that does not count is typical. */
+static int32_t treatment_in(const zi_prediction_pass *pass, int64_t t)
 {
-    bool known = pass->groups == ZIC_GROUPS_KNOWN, errors = pass->options & ZI_PREDICT_ERRORS;
-    unsigned options = known ? 0 : ZI_EFFECTS_ALL_NEW;
-    ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, NULL, options, &pass->effects,
-                                error));
-    if (known && errors)
-        ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, NULL, ZI_EFFECTS_ERRORS,
-                                    &pass->effect_errors, error));
-    if (!any_unseen(pass))
-        return ZIC_OK;
-    pass->mixes = true;
-    return errors || pass->draw_count > 0 ? bind_moved(pass, options, error) : ZIC_OK;
+    const zi_term *term = &pass->fit->latent->terms.terms[t];
+    int32_t treatment = zi_term_treatment(pass->prediction, pass->use, t);
+    bool enters = false;
+    for (int64_t h = 0; h < term->hyper_count; h++)
+        enters |= pass->uses[term->hypers[h].part];
+    bool drawn =
+        pass->options & ZI_PREDICT_FIXED && zi_term_is_drawn(pass->prediction, pass->use, t);
+    return enters && !drawn ? treatment : ZIC_GROUPS_TYPICAL;
 }
 
-/* Fills `unseen` and, if asked, adds the known effects. Returns whether anything is unseen. */
-static bool read_effects(zi_predictors *block, const zi_row_effects *effects, bool add_known,
-                         zi_triangle *unseen)
+zic_status zi_prediction_pass_bind_effects(zi_prediction_pass *pass, zic_error **error)
 {
-    bool any = false;
+    const zic_fit *fit = pass->fit;
+    int64_t count = fit->latent->terms.count;
+    zi_mapping *all = ZI_NEW(&pass->pool, zi_mapping, 2 * count);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    zi_mapping *spreading = all + count;
+    bool kept = false, spreads = false;
+    for (int64_t t = 0; t < count; t++) {
+        int32_t treatment = treatment_in(pass, t);
+        all[t] = zi_treatment_mapping(treatment);
+        spreading[t] = treatment == ZIC_GROUPS_POPULATION ? ZI_MAP_OMITTED : all[t];
+        pass->population |= treatment == ZIC_GROUPS_POPULATION;
+        kept |= treatment == ZIC_GROUPS_KNOWN;
+        spreads |= spreading[t] != ZI_MAP_OMITTED;
+    }
+    if (!kept)
+        pass->options &= ~(unsigned)ZI_PREDICT_CONDITIONAL_MEAN;
+    if (!spreads && !pass->population)
+        return ZIC_OK;
+    ZI_CHECK(zi_row_effects_new(&pass->pool, fit, pass->design, NULL, all, &pass->effects, error));
+    pass->spread = spreads ? pass->effects : NULL;
+    if (spreads && pass->population)
+        ZI_CHECK(zi_row_effects_new(&pass->pool, fit, pass->design, NULL, spreading, &pass->spread,
+                                    error));
+    if (kept && pass->options & (ZI_PREDICT_ERRORS | ZI_PREDICT_CONDITIONAL_MEAN))
+        ZI_CHECK(zi_row_effects_of_map(&pass->pool, fit, zi_row_effects_map(pass->effects),
+                                       pass->design->rows, true, &pass->effect_errors, error));
+    bool unseen = any_unseen(pass);
+    pass->mixes |= unseen || pass->options & ZI_PREDICT_CONDITIONAL_MEAN;
+    bool moves = pass->options & (ZI_PREDICT_ERRORS | ZI_PREDICT_SUMS | ZI_PREDICT_FIXED) ||
+                 pass->draw_count > 0;
+    return unseen && moves ? bind_moved(pass, all, error) : ZIC_OK;
+}
+
+/* Sets `factor` to that of the effects' unseen covariance, plus `more` unless that is NULL. */
+static void factor_unseen(const zi_predictors *block, const zi_row_effects *effects,
+                          const zi_triangle *more, zi_triangle *factor)
+{
     for (int i = 0; i < block->padded; i++) {
         zi_row_effect effect = {0};
         if (!block->incomplete[i])
             zi_row_effects_at(effects, block->first + i, &effect, NULL);
-        for (int a = 0; add_known && a < ZI_DESIGN_PARTS; a++)
-            block->predictor[a][i] += effect.mean[a];
         FOR_PAIRS
-        unseen->at[ZI_PAIR(a, b)][i] = effect.unseen[a][b];
-        any |= is_unseen(&effect);
+        factor->at[ZI_PAIR(a, b)][i] =
+            effect.unseen[a][b] + (more ? more->at[ZI_PAIR(a, b)][i] : 0);
     }
-    return any;
+    zi_triangle_factor(block->padded, factor);
+}
+
+/* Adds the kept effects to one row's predictors. With ZI_PREDICT_CONDITIONAL_MEAN their error is
+ * averaged over, and otherwise it is set to 0. */
+static void add_row_effects(zi_predictors *block, int i, zi_row_effect *effect)
+{
+    const zi_prediction_pass *pass = block->pass;
+    const zi_map *map = zi_row_effects_map(pass->effects);
+    bool conditional_mean = pass->options & ZI_PREDICT_CONDITIONAL_MEAN;
+    int64_t row = block->first + i;
+    zi_row_effects_at(conditional_mean ? pass->effect_errors : pass->effects, row, effect, NULL);
+    if (conditional_mean && pass->fit->latent->skew)
+        zi_map_add_row_product(map, row, pass->fit->latent->skew, effect->mean, 1);
+    if (pass->drawn_effects) {
+        zi_fill(effect->mean, 0, ZI_DESIGN_PARTS);
+        zi_map_add_row_product(map, row, pass->drawn_effects, effect->mean, 1);
+    }
+    for (int a = 0; a < ZI_DESIGN_PARTS; a++)
+        block->predictor[a][i] += effect->mean[a];
 }
 
 void zi_predictors_add_effects(zi_predictors *block)
 {
     const zi_prediction_pass *pass = block->pass;
-    block->has_unseen = read_effects(block, pass->effects, true, &block->unseen);
+    zi_triangle *errors = &block->spread;
+    for (int i = 0; i < block->padded; i++) {
+        zi_row_effect effect = {0};
+        if (!block->incomplete[i])
+            add_row_effects(block, i, &effect);
+        FOR_PAIRS
+        {
+            errors->at[ZI_PAIR(a, b)][i] = effect.error[a][b];
+            block->unseen.at[ZI_PAIR(a, b)][i] = effect.unseen[a][b] + effect.error[a][b];
+            block->has_unseen |= block->unseen.at[ZI_PAIR(a, b)][i] > 0;
+        }
+    }
     if (!block->has_unseen)
         return;
     block->factor = block->unseen;
     zi_triangle_factor(block->padded, &block->factor);
     for (int64_t h = 0; h < pass->hyper_count; h++) {
         zi_triangle *slope = &block->factor_slopes[h], *below = &block->triangle;
-        read_effects(block, pass->moved[2 * h], false, slope);
-        read_effects(block, pass->moved[2 * h + 1], false, below);
-        zi_triangle_factor(block->padded, slope);
-        zi_triangle_factor(block->padded, below);
+        factor_unseen(block, pass->moved[2 * h], errors, slope);
+        factor_unseen(block, pass->moved[2 * h + 1], errors, below);
         for (int pair = 0; pair < ZI_LENGTH(slope->at); pair++)
             for (int i = 0; i < block->padded; i++)
                 slope->at[pair][i] = (slope->at[pair][i] - below->at[pair][i]) / (2 * hyper_step);
     }
+    if (pass->population && pass->spread)
+        factor_unseen(block, pass->spread, NULL, &block->spread);
 }
 
 double zi_predictors_hyper_slope(const zi_predictors *block, const zi_value_and_gradient *function,
@@ -181,17 +264,32 @@ static void scale_factor(zi_predictors *block, const double *hyper)
     }
 }
 
+const zi_triangle *zi_predictors_factor_at(zi_predictors *block, const double *hyper)
+{
+    const zi_prediction_pass *pass = block->pass;
+    if (!block->has_unseen)
+        return NULL;
+    if (zi_fit_is_posterior(pass->fit)) {
+        scale_factor(block, hyper);
+        return &block->triangle;
+    }
+    /* A maximum's hyperparameters need not be logs, so the factor moves along its slopes. */
+    block->triangle = block->factor;
+    for (int64_t h = 0; h < pass->hyper_count; h++)
+        for (int pair = 0; pair < ZI_LENGTH(block->factor.at); pair++)
+            zi_axpy(block->padded, hyper[h] - pass->fit->latent->hyper[h],
+                    block->factor_slopes[h].at[pair], block->triangle.at[pair]);
+    return &block->triangle;
+}
+
 const zi_triangle *zi_predictors_set_draw(zi_predictors *block, int64_t draw)
 {
     const zi_prediction_pass *pass = block->pass;
     const zi_posterior *posterior = pass->fit->posterior;
     int64_t joint = zi_prediction_pass_joint_draw(pass, draw);
     zi_predictors_set_fixed(block, pass->draws + draw * pass->fit->size);
-    if (pass->effects && pass->groups == ZIC_GROUPS_KNOWN)
+    if (pass->effects)
         zi_row_effects_add_draw(pass->effects, posterior->effects + joint * posterior->effect_count,
                                 block->first, block->count, block->predictor);
-    if (!block->has_unseen)
-        return NULL;
-    scale_factor(block, posterior->hypers + joint * posterior->hyper_count);
-    return &block->triangle;
+    return zi_predictors_factor_at(block, posterior->hypers + joint * posterior->hyper_count);
 }

@@ -63,7 +63,8 @@ static void clear_incomplete(zi_predictors *block)
     bool finite = block->pass->ops->finite(block->padded, block->predictor);
     for (int i = 0; !finite && i < block->count; i++)
         for (int k = 0; k < ZI_PREDICTORS; k++)
-            block->incomplete[i] = block->incomplete[i] || !isfinite(block->predictor[k][i]);
+            if (!block->incomplete[i] && !isfinite(block->predictor[k][i]))
+                block->incomplete[i] = 1;
     block->any_incomplete |= !finite;
     for (int i = 0; block->any_incomplete && i < block->padded; i++)
         for (int k = 0; block->incomplete[i] && k < ZI_PREDICTORS; k++)
@@ -84,7 +85,7 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
     for (int k = 0; k < ZI_PREDICTORS; k++) {
         zi_vector offset = zi_predictor_part(pass->design, k)->offset;
         double *predictor = block->predictor[k];
-        if (offset.data == NULL || !pass->kernel->uses[k])
+        if (offset.data == NULL || !pass->uses[k])
             memset(predictor, 0, (size_t)block->padded * sizeof *predictor);
         else if (read_vector(block, offset, predictor) != predictor)
             zi_copy(predictor, offset.data + block->first, block->count);
@@ -93,34 +94,64 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
     clear_incomplete(block);
 }
 
+/* Behind a hurdle that a row is sure not to cross, its count part does not matter to its value. */
+static bool is_sure_zero(const zi_predictors *block, int i)
+{
+    const zi_prediction_pass *pass = block->pass;
+    return pass->kernel->law.zeros == ZIC_ZEROS_HURDLE && pass->fit->flat_direction &&
+           fabs(block->flat[ZI_ZERO][i]) > ZI_DIVERGENCE_TOLERANCE &&
+           block->predictor[ZI_ZERO][i] > ZI_DIVERGED_PREDICTOR;
+}
+
 static void mark_inestimable(zi_predictors *block)
 {
     double product[ZI_PREDICTORS][ZI_STRIDE] = {0};
     add_product(block, block->pass->fit->null_direction, product);
     for (int k = 0; k < ZI_PREDICTORS; k++)
-        for (int i = 0; i < block->count; i++)
-            if (fabs(product[k][i]) > ZI_ESTIMABLE_TOLERANCE) {
-                block->incomplete[i] = 1;
+        for (int i = 0; i < block->count; i++) {
+            if (block->incomplete[i] || !(fabs(product[k][i]) > ZI_ESTIMABLE_TOLERANCE))
+                continue;
+            block->unbounded[i] = true;
+            if (k == ZI_ZERO || !is_sure_zero(block, i)) {
+                block->incomplete[i] = ZI_ROW_INESTIMABLE;
                 block->any_incomplete = true;
             }
+        }
+    clear_incomplete(block);
+}
+
+/* A missing offset, or a missing value in a caller's matrix, shows later in the predictor. */
+static void find_incomplete(zi_predictors *block)
+{
+    static const uint8_t none[ZI_BLOCK];
+    const zic_design *design = block->pass->design;
+    size_t count = (size_t)block->count;
+    memcpy(block->incomplete, design->incomplete ? design->incomplete + block->first : none, count);
+    for (int i = 0; block->pass->kernel->family->needs_trials && i < block->count; i++)
+        if (isnan(zi_vector_at(design->trials, block->first + i, 1)))
+            block->incomplete[i] = 1;
+    block->any_incomplete = memcmp(block->incomplete, none, count) != 0;
+    memset(block->incomplete + count, 1, (size_t)block->padded - count);
 }
 
 void zi_predictors_load(zi_predictors *block, int64_t first)
 {
-    static const uint8_t none[ZI_BLOCK];
     const zi_prediction_pass *pass = block->pass;
     block->first = first;
     block->count = (int)zi_min(ZI_BLOCK, pass->design->rows - first);
     block->padded = zi_padded(block->count);
-    zi_design_find_incomplete(&pass->unscanned, first, block->count, block->incomplete);
-    block->any_incomplete = memcmp(block->incomplete, none, (size_t)block->count) != 0;
-    memset(block->incomplete + block->count, 1, (size_t)(block->padded - block->count));
+    find_incomplete(block);
     for (int64_t g = 0; g < pass->group_count; g++)
         if (pass->placed[g].term >= 0)
             read_group(block, &pass->placed[g]);
-    if (pass->fit->null_direction)
+    zi_predictors_set_fixed(block, pass->parameters);
+    if (pass->fit->flat_direction) {
+        memset(block->unbounded, 0, sizeof block->unbounded);
+        memset(block->flat, 0, sizeof block->flat);
+        add_product(block, pass->fit->flat_direction, block->flat);
+    }
+    if (pass->fit->null_direction && !(pass->options & ZI_PREDICT_LIKELIHOOD && pass->fitted_rows))
         mark_inestimable(block);
-    zi_predictors_set_fixed(block, pass->fit->estimate);
     for (int i = 0; pass->kernel->family->needs_trials && i < block->padded; i++)
         block->trials[i] =
             block->incomplete[i] ? 1 : zi_vector_at(pass->design->trials, first + i, 1);
@@ -203,6 +234,7 @@ void zi_predictors_weights(const zi_predictors *block, double *weight, double *y
         weight[i] = block->incomplete[i] ? 0
                     : observed           ? zi_observed_weight(design, row)
                                          : zi_vector_at(design->weights, row, 1);
+        weight[i] = isnan(weight[i]) ? 0 : weight[i];
         if (y)
             y[i] = weight[i] > 0 ? zi_vector_at(design->response, row, 0) : 0;
     }

@@ -2,10 +2,10 @@
  * prediction and check is a pass over these blocks, which keep the design's order of rows. */
 #pragma once
 
-#include "predict/prediction.h"
+#include "predict/needs.h"
 #include "predict/predictor_ops.h"
 #include "predict/recurrence.h"
-#include "result/fitted_latent.h"
+#include "result/row_effects.h"
 
 /* For each row, a symmetric or lower triangular matrix over the design's parts. */
 #define ZI_PAIR(row, column) ((row) * ((row) + 1) / 2 + (column))
@@ -32,6 +32,12 @@ enum {
     ZI_AT_COUNT
 };
 
+/* A value of `incomplete`: the row has all that it needs, but breaks an aliased column's identity.
+ */
+enum {
+    ZI_ROW_INESTIMABLE = 2
+};
+
 typedef struct zi_prediction_pass zi_prediction_pass;
 
 /* One block, and one thread's scratch. Arrays are valid as far as `padded`. */
@@ -42,11 +48,17 @@ typedef struct {
     uint8_t incomplete[ZI_BLOCK]; /* such a row's predictors are 0 */
     bool any_incomplete;
     double predictor[ZI_PREDICTORS][ZI_STRIDE], trials[ZI_STRIDE];
+    bool unbounded[ZI_BLOCK]; /* the row has a value, but its count part has no estimate */
+    double flat[ZI_PREDICTORS]
+               [ZI_STRIDE]; /* products with the fit's flat direction, if it has one */
 
     /* The covariance of effects that no data have seen, its Cholesky factor, and that factor's
      * derivative in each hyperparameter if the pass has `moved`. */
     bool has_unseen;
     zi_triangle unseen, factor, *factor_slopes;
+    /* The factor of the part of that which spreads a prediction, where the pass averages the rest.
+     */
+    zi_triangle spread;
 
     zi_kernel_work kernel;
     zi_recurrence walk;
@@ -62,15 +74,22 @@ typedef struct {
 /* Options of a pass, as bits. */
 enum {
     ZI_PREDICT_ERRORS = 1,
-    ZI_PREDICT_COARSE = 2,    /* a posterior is thinned, for work that is slow at each draw */
-    ZI_PREDICT_OBSERVED = 4,  /* the design must have a valid response and valid weights */
-    ZI_PREDICT_AVERAGE = 8,   /* the groups are the population's, unless they are typical */
-    ZI_PREDICT_FIXED = 16,    /* no effects and no posterior, as the caller draws its own */
-    ZI_PREDICT_REPLICATE = 32 /* the rows stand for a replicate of the data: see ZIC_GROUPS_AUTO */
+    ZI_PREDICT_COARSE = 2,   /* a posterior is thinned, for work that is slow at each draw */
+    ZI_PREDICT_OBSERVED = 4, /* the design must have a valid response and valid weights */
+    ZI_PREDICT_SUMS = 8,     /* the caller projects gradients, and wants no row's own error */
+    ZI_PREDICT_FIXED = 16, /* no posterior, and no effects but the population's: see simulator.h */
+    /* Kept effects are averaged over their distribution given the data, not held at its mode. */
+    ZI_PREDICT_CONDITIONAL_MEAN = 32,
+    /* On the fitted rows, kept effects take one draw from that distribution instead. */
+    ZI_PREDICT_ONE_DRAW = 64,
+    /* Only the probabilities of the observed counts matter, which every fitted row has. */
+    ZI_PREDICT_LIKELIHOOD = 128
 };
 
-/* The options of work on the distribution of the observed counts. */
-#define ZI_PREDICT_CHECK (ZI_PREDICT_OBSERVED | ZI_PREDICT_COARSE | ZI_PREDICT_REPLICATE)
+/* The needs and options of work on the distribution of the observed counts. */
+#define ZI_CHECK_NEEDS ((zi_needs){ZIC_USE_CHECKS, ZI_EVERY_PART})
+#define ZI_PREDICT_CHECK                                                                           \
+    (ZI_PREDICT_OBSERVED | ZI_PREDICT_COARSE | ZI_PREDICT_CONDITIONAL_MEAN | ZI_PREDICT_LIKELIHOOD)
 
 /* Where a column group of the design goes. */
 typedef struct {
@@ -85,26 +104,29 @@ struct zi_prediction_pass {
     zi_pool pool; /* the caller may use it too */
     const zic_prediction *prediction;
     const zic_fit *fit;
-    const zic_design *design;
+    const zic_design *design; /* the prediction's, as zi_design_for_needs leaves it */
     const zi_kernel *kernel;
     const zi_predictor_ops *ops;
     const zi_recurrence_ops *walk;
     zi_team *team;
     unsigned options;
-    int32_t groups;
-    int64_t tasks; /* it depends on the rows alone */
+    int32_t use;              /* ZIC_USE */
+    bool uses[ZI_PREDICTORS]; /* the others stay at 0 */
+    bool population;          /* some term is averaged over, and does not spread a prediction */
+    int64_t tasks;            /* it depends on the rows alone */
     int64_t workers;
     int64_t hyper_count;
     int64_t draw_count; /* 0 without draws */
     bool gaussian;      /* a posterior without draws */
     bool mixes;         /* some row's distribution is an average, over effects or a posterior */
     bool fitted_rows;   /* with ZI_PREDICT_OBSERVED: these are the rows of the fit */
-    double frequency; /* with ZI_PREDICT_OBSERVED: the sum of frequency weights, if there are any */
+    /* The terms that are not the population's; NULL if there are none. */
+    zi_row_effects *spread;
     int64_t round, rounds; /* for progress, where the caller runs the pass several times */
 
     /* The rest is private. */
     zi_team own_team;
-    zic_design unscanned;
+    const double *parameters, *drawn_effects; /* the second is NULL unless there is one draw */
     int64_t group_count;
     zi_placed_group *placed;
     bool indexed;
@@ -115,12 +137,9 @@ struct zi_prediction_pass {
     zi_predictors *blocks;
 };
 
-/* The ZIC_GROUPS value, never automatic, that a pass with these options takes. */
-int32_t zi_prediction_pass_groups(const zic_prediction *prediction, unsigned options);
-
 /* Free the pass even after a failure. */
 zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_prediction *prediction,
-                                   unsigned options, zic_error **error);
+                                   zi_needs needs, unsigned options, zic_error **error);
 void zi_prediction_pass_free(zi_prediction_pass *pass);
 
 /* Calls `visit` on each block, loaded at the fit's estimates. A task's blocks come in order. */
@@ -145,6 +164,9 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters);
  * factor, or NULL if nothing is unseen. */
 const zi_triangle *zi_predictors_set_draw(zi_predictors *block, int64_t draw);
 
+/* The same factor at any working hyperparameters. */
+const zi_triangle *zi_predictors_factor_at(zi_predictors *block, const double *hyper);
+
 /* The variance of a function's estimate, by the delta method. It needs ZI_PREDICT_ERRORS. */
 void zi_predictors_variance(zi_predictors *block, const zi_value_and_gradient *function,
                             double *variance);
@@ -153,9 +175,14 @@ void zi_predictors_variance(zi_predictors *block, const zi_value_and_gradient *f
 void zi_predictors_project(const zi_predictors *block, const zi_value_and_gradient *function,
                            const double *weight, double *gradient);
 
-/* Turns such a gradient into fit->covariance.rank loadings, whose products are covariances. */
-void zi_prediction_pass_loadings(const zi_prediction_pass *pass, const double *gradient,
-                                 double *loadings);
+/* The length of such a gradient. */
+static inline int64_t zi_gradient_length(const zic_fit *fit)
+{
+    return fit->size + (fit->latent ? fit->latent->terms.hyper_count : 0);
+}
+
+/* Turns one into fit->covariance.rank loadings, whose products are covariances. */
+void zi_gradient_loadings(const zic_fit *fit, const double *gradient, double *loadings);
 
 /* The rows' weights, which are 0 in incomplete rows and the padding. With ZI_PREDICT_OBSERVED they
  * are also 0 without a response, and `y`, which may be NULL, gets the response or 0. */
@@ -166,6 +193,7 @@ void zi_predictors_weights(const zi_predictors *block, double *weight, double *y
 void zi_predictors_deliver(const zi_predictors *block, const double *results, double *target);
 
 /* The steps that concern latent effects. */
+zic_status zi_prediction_pass_draw_once(zi_prediction_pass *pass, zic_error **error);
 zic_status zi_prediction_pass_bind_effects(zi_prediction_pass *pass, zic_error **error);
 void zi_predictors_add_effects(zi_predictors *block);
 void zi_predictors_add_effect_errors(zi_predictors *block, const zi_value_and_gradient *function,

@@ -76,7 +76,7 @@ void zi_estimate_quantile(zi_predictors *block, double probability, int want,
     zi_copy(upper, value, block->count);
     search(block, probability, ZIC_ESTIMATE_UPPER, lower);
     search(block, probability, ZIC_ESTIMATE_LOWER, upper);
-    double z = zi_level_z(pass->prediction->level);
+    double z = zi_interval_multiplier(pass->fit, pass->prediction->level);
     for (int i = 0; i < block->count; i++)
         answer->at[ZIC_ESTIMATE_SE][i] = (upper[i] - lower[i]) / (2 * z);
 }

@@ -26,6 +26,17 @@ zic_status zi_quantity_check(const zi_kernel *kernel, int32_t quantity, double a
     return ZIC_OK;
 }
 
+unsigned zi_quantity_parts(const zi_kernel *kernel, int32_t quantity)
+{
+    bool zero_is_hurdle = kernel->law.zeros == ZIC_ZEROS_HURDLE && kernel->law.threshold == 0;
+    if (quantity >= ZIC_QUANTITY_COUNT_PREDICTOR)
+        return 1U << (quantity - ZIC_QUANTITY_COUNT_PREDICTOR);
+    if (quantity == ZIC_QUANTITY_P_STRUCTURAL ||
+        (quantity == ZIC_QUANTITY_P_ZERO && zero_is_hurdle))
+        return 1U << ZI_ZERO;
+    return quantity == ZIC_QUANTITY_COUNT_MEAN ? ZI_EVERY_PART & ~(1U << ZI_ZERO) : ZI_EVERY_PART;
+}
+
 int32_t zi_quantity_range(int32_t quantity)
 {
     return quantity <= ZIC_QUANTITY_VARIANCE     ? ZI_RANGE_POSITIVE
@@ -33,12 +44,12 @@ int32_t zi_quantity_range(int32_t quantity)
                                                  : ZI_RANGE_REAL;
 }
 
-void zi_wald_bounds(int32_t range, double value, double se, double level_z, double *lower,
+void zi_wald_bounds(int32_t range, double value, double se, double multiplier, double *lower,
                     double *upper)
 {
     bool at_end = (range != ZI_RANGE_REAL && value <= 0) || (range == ZI_RANGE_UNIT && value >= 1);
-    *lower = se == 0 || at_end ? value : zi_range_move(range, value, -level_z * se);
-    *upper = se == 0 || at_end ? value : zi_range_move(range, value, level_z * se);
+    *lower = se == 0 || at_end ? value : zi_range_move(range, value, -multiplier * se);
+    *upper = se == 0 || at_end ? value : zi_range_move(range, value, multiplier * se);
 }
 
 double zi_quantity_request_largest(const zi_predictors *block, zi_quantity_request request)

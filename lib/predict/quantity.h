@@ -19,11 +19,14 @@ typedef struct {
 zic_status zi_quantity_check(const zi_kernel *kernel, int32_t quantity, double at,
                              zic_error **error);
 
+/* The bits of the design's parts on which a ZIC_QUANTITY depends. */
+unsigned zi_quantity_parts(const zi_kernel *kernel, int32_t quantity);
+
 /* A quantity's ZI_RANGE. */
 int32_t zi_quantity_range(int32_t quantity);
 
 /* The ends of an interval that is symmetric on the scale of a ZI_RANGE. */
-void zi_wald_bounds(int32_t range, double value, double se, double level_z, double *lower,
+void zi_wald_bounds(int32_t range, double value, double se, double multiplier, double *lower,
                     double *upper);
 
 /* Any quantity but a quantile, for the distribution that mixes over `factor`'s effects around

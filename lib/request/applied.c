@@ -1,6 +1,49 @@
 #include "request/applied.h"
 
 #include "data/table.h"
+#include "predict/treatment.h"
+
+static zic_status name_terms(zic_report *run, zic_error **error)
+{
+    bool new_groups = zi_given_word(run, "groups", ZIC_GROUPS_AUTO) == ZIC_GROUPS_NEW;
+    const struct {
+        const char *option;
+        int32_t groups;
+    } options[] = {{"keep-term", ZIC_GROUPS_KNOWN},
+                   {"average-term", new_groups ? ZIC_GROUPS_NEW : ZIC_GROUPS_POPULATION},
+                   {"zero-term", ZIC_GROUPS_TYPICAL}};
+    int64_t count = zi_fit_term_count(run->prediction->fit);
+    const int32_t *named = run->prediction->named;
+    for (int k = 0; k < ZI_LENGTH(options); k++)
+        for (int64_t n = 0; zi_repeated(run, options[k].option, n); n++) {
+            const char *term = zi_repeated(run, options[k].option, n);
+            const int32_t *before = zi_pool_copy(&run->pool, named, count, sizeof *named);
+            ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+            ZI_CHECK(zic_prediction_set_term(run->prediction, term, options[k].groups, error));
+            for (int64_t t = 0; t < count; t++)
+                ZI_REQUIRE(before[t] == ZIC_GROUPS_AUTO || before[t] == named[t],
+                           "`%s` is named both by the option `%s` and by another", term,
+                           options[k].option);
+        }
+    return ZIC_OK;
+}
+
+zic_status zi_report_terms(zic_report *run, int32_t use, zic_result *table, const char *key,
+                           zic_error **error)
+{
+    zic_result *terms = NULL;
+    ZI_CHECK(zic_prediction_terms(run->prediction, use, &terms, error));
+    if (table)
+        zi_prediction_add_notes(run->prediction, use, table);
+    if (key && terms->note_count > 0) {
+        json_t *json = json_object();
+        zi_json_set(&json, "terms", zi_result_json(terms));
+        zi_json_set(&json, "notes", zi_json_strings(terms->notes, terms->note_count));
+        zi_json_set(&run->json, key, json);
+    }
+    zic_result_free(terms);
+    return ZIC_OK;
+}
 
 zic_status zi_start_prediction(zic_report *run, zi_model_pair model, zic_error **error)
 {
@@ -8,6 +51,7 @@ zic_status zi_start_prediction(zic_report *run, zi_model_pair model, zic_error *
     ZI_KEEP(run, prediction, run->prediction);
     ZI_CHECK(zic_prediction_set_groups(run->prediction,
                                        zi_given_word(run, "groups", ZIC_GROUPS_AUTO), error));
+    ZI_CHECK(name_terms(run, error));
     return zic_prediction_set_level(run->prediction, zi_given_level(run), error);
 }
 

@@ -4,20 +4,36 @@
 #include "request/operation.h"
 
 #define ZI_GROUPS_HELP                                                                             \
-    "latent effects: known (as fitted), new (one new group), population (the average over "        \
+    "the effects of groups: known (as fitted), new (one new group), population (the average over " \
     "groups) or typical (0)"
 
-#define ZI_GROUPS_OPTION(help)                                                                     \
+/* The options that say how latent terms are treated. */
+#define ZI_GROUPS_OPTIONS(help)                                                                    \
+    {"groups", "WHICH", help, ZI_OPTION_WORD, .kind = "groups"},                                   \
+        {"keep-term", "TERM",                                                                      \
+         "hold a latent term, such as (1 | site), as fitted; may be repeated"},                    \
+        {"average-term", "TERM", "average over a latent term, or draw it anew; may be repeated"},  \
     {                                                                                              \
-        "groups", "WHICH", help, ZI_OPTION_WORD, .kind = "groups"                                  \
+        "zero-term", "TERM", "set a latent term, such as s(x) or ar1(t), to 0; may be repeated"    \
     }
 
-/* Sets run->prediction for a model, with the options `level` and `groups`. Needs run->spec. */
+#define ZI_QUANTITY_OPTION(what)                                                                   \
+    {                                                                                              \
+        "quantity", "NAME", what ", as predict names it (default: mean)"                           \
+    }
+
+/* Sets run->prediction for a model, with the option `level` and ZI_GROUPS_OPTIONS. Needs run->spec.
+ */
 zic_status zi_start_prediction(zic_report *run, zi_model_pair model, zic_error **error);
 
 /* Applies the given fit to the option `data`, or to the given design. The pair becomes
  * run->models[0], and run->prediction is set. */
 zic_status zi_apply_model(zic_report *run, zic_error **error);
+
+/* Says how the latent terms are treated in a ZIC_USE: in the notes of `table` unless that is NULL,
+ * and under `key` in the JSON unless that is. */
+zic_status zi_report_terms(zic_report *run, int32_t use, zic_result *table, const char *key,
+                           zic_error **error);
 
 /* The options of a table of rows. */
 #define ZI_KEEP_OPTIONS                                                                            \

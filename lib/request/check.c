@@ -86,12 +86,13 @@ static zic_status report_features(zic_report *run, zic_error **error)
     zi_result_present(table, "feature", "", 0);
     zi_result_present(table, "observed", "Observed", ZI_STYLE_USUAL);
     zi_result_present_estimates(table, zi_given_level(run));
+    zic_status status = zi_report_terms(run, ZIC_USE_CHECKS, table, "check_treatment", error);
     json_t *json = zi_result_keyed_json(table);
     zi_json_set(&json, "replicates", json_integer(replicates));
     zi_json_set(&run->json, "predictive_check", json);
     zi_report_print_table(run, table);
     zi_report_keep_table(run, "predictive_check", table);
-    return ZIC_OK;
+    return status;
 }
 
 zic_status zi_report_checks(zic_report *run, zic_error **error)
@@ -115,6 +116,6 @@ const zi_operation zi_check_operation = {
          "simulated responses in the predictive check (default: 399, or 99 above 100,000 rows)",
          ZI_OPTION_WHOLE, 2},
         ZI_LEVEL_OPTION,
-        ZI_GROUPS_OPTION(ZI_GROUPS_HELP " (default: new, or known for a posterior)"),
+        ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"),
         {NULL}},
     check};

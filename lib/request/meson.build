@@ -19,5 +19,6 @@ sources += files(
   'simulate.c',
   'step.c',
   'test_options.c',
+  'total.c',
   'uncertainty_options.c',
 )

@@ -29,7 +29,7 @@ static zic_status predict(zic_report *run, zic_error **error)
         ZI_CHECK(add_quantity(run, rows, usual[k], error));
     for (int64_t k = 0; k < count; k++)
         ZI_CHECK(add_quantity(run, rows, added[k], error));
-    return ZIC_OK;
+    return zi_report_terms(run, ZIC_USE_ROWS, rows.table, NULL, error);
 }
 
 const zi_operation zi_predict_operation = {
@@ -39,7 +39,7 @@ const zi_operation zi_predict_operation = {
          "more columns than mean and p_zero, separated by commas: " ZI_QUANTITY_NAMES},
         {"intervals", NULL, "give every quantity an error and an interval, as the mean has"},
         ZI_LEVEL_OPTION,
-        ZI_GROUPS_OPTION(ZI_GROUPS_HELP " (default: known)"),
+        ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"),
         ZI_KEEP_OPTIONS,
         {NULL}},
     predict};
@@ -59,6 +59,7 @@ static zic_status residuals(zic_report *run, zic_error **error)
                                    error));
         ZI_CHECK(zic_prediction_residuals(run->prediction, kind, values, length, error));
     }
+    ZI_CHECK(zi_report_terms(run, ZIC_USE_ROWS, rows.table, NULL, error));
     ZI_CHECK(zi_add_row_values(rows, "loglik", "", &values, error));
     return zic_prediction_pointwise_loglik(run->prediction, values, length, error);
 }
@@ -66,8 +67,5 @@ static zic_status residuals(zic_report *run, zic_error **error)
 const zi_operation zi_residuals_operation = {
     "residuals", "Give each row's residuals and log-likelihood", ZI_TAKES_DATA | ZI_TAKES_RUNNING,
     (const zi_option[]){
-        ZI_GROUPS_OPTION(ZI_GROUPS_HELP
-                         " (default: known; for quantile residuals new, except for a posterior)"),
-        ZI_KEEP_OPTIONS,
-        {NULL}},
+        ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"), ZI_KEEP_OPTIONS, {NULL}},
     residuals};

@@ -1,17 +1,20 @@
-/* The operations simulate, from a fitted model, and generate, from given parameters. */
+/* The operations simulate and draws, from a fitted model, and generate, from given parameters. */
 #include "request/applied.h"
 
 enum {
     MOST_REPLICATES = 1000000,
+    USUAL_DRAWS = 200,
     /* Each call binds the latent terms anew, so it takes as many replicates as this many counts. */
     COUNTS_AT_ONCE = 1 << 20
 };
 
-static zic_status add_replicates(zic_report *run, zic_error **error)
+/* Draws of a quantity or, if that is NULL, of the response. */
+static zic_status add_replicates(zic_report *run, const zi_named_quantity *asked, zic_error **error)
 {
     zi_row_table rows;
-    ZI_CHECK(zi_start_rows(run, "simulations", &rows, error));
-    int64_t replicates = zi_given_whole(run, "replicates", 1), n = rows.table->rows;
+    ZI_CHECK(zi_start_rows(run, asked ? "draws" : "simulations", &rows, error));
+    int64_t replicates = zi_given_whole(run, "replicates", asked ? USUAL_DRAWS : 1),
+            n = rows.table->rows;
     int64_t batch = zi_min(replicates, 1 + COUNTS_AT_ONCE / (n + 1));
     double *counts = ZI_NEW_RAW(&run->pool, double, batch *n), *values = NULL;
     for (int64_t r = 0; r < replicates; r++) {
@@ -19,17 +22,20 @@ static zic_status add_replicates(zic_report *run, zic_error **error)
         int64_t count = zi_min(batch, replicates - r);
         ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
         if (r % batch == 0)
-            ZI_CHECK(zic_prediction_simulate(run->prediction, r, count, counts, count * n, error));
-        ZI_CHECK(zi_add_row_values(rows, "sim", suffix, &values, error));
+            ZI_CHECK(asked ? zic_prediction_draws(run->prediction, asked->quantity, asked->at, r,
+                                                  count, counts, count * n, error)
+                           : zic_prediction_simulate(run->prediction, r, count, counts, count * n,
+                                                     error));
+        ZI_CHECK(zi_add_row_values(rows, asked ? "draw" : "sim", suffix, &values, error));
         zi_copy(values, counts + r % batch * n, n);
     }
-    return ZIC_OK;
+    return zi_report_terms(run, asked ? ZIC_USE_ROWS : ZIC_USE_SIMULATION, rows.table, NULL, error);
 }
 
 static zic_status simulate(zic_report *run, zic_error **error)
 {
     ZI_CHECK(zi_apply_model(run, error));
-    return add_replicates(run, error);
+    return add_replicates(run, NULL, error);
 }
 
 #define REPLICATES_OPTION                                                                          \
@@ -42,12 +48,32 @@ const zi_operation zi_simulate_operation = {
     "simulate", "Draw responses from a saved model", ZI_TAKES_DATA | ZI_TAKES_RUNNING,
     (const zi_option[]){
         REPLICATES_OPTION,
-        ZI_GROUPS_OPTION("latent effects: new draws them for each replicate, known keeps the "
-                         "fitted ones and typical sets them to 0 (default: new, or known for a "
-                         "posterior)"),
+        ZI_GROUPS_OPTIONS(
+            "the effects of groups: new draws them for each replicate, known keeps the "
+            "fitted ones and typical sets them to 0 (default: new, or known for a "
+            "posterior)"),
         ZI_KEEP_OPTIONS,
         {NULL}},
     simulate};
+
+static zic_status draws(zic_report *run, zic_error **error)
+{
+    zi_named_quantity asked;
+    ZI_CHECK(zi_given_quantity(run, &asked, error));
+    ZI_CHECK(zi_apply_model(run, error));
+    return add_replicates(run, &asked, error);
+}
+
+const zi_operation zi_draws_operation = {
+    "draws", "Draw all the rows' predictions together, from their joint uncertainty",
+    ZI_TAKES_DATA | ZI_TAKES_RUNNING,
+    (const zi_option[]){{"replicates", "N", "draws, one in each column (default: 200)",
+                         ZI_OPTION_WHOLE, 1, MOST_REPLICATES},
+                        ZI_QUANTITY_OPTION("what is drawn"),
+                        ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"),
+                        ZI_KEEP_OPTIONS,
+                        {NULL}},
+    draws};
 
 static zic_status read_parameters(zic_report *run, double **parameters, int64_t *count,
                                   zic_error **error)
@@ -80,7 +106,7 @@ static zic_status generate(zic_report *run, zic_error **error)
     ZI_CHECK(zic_prediction_from_parameters(spec, model.design, parameters, count, &run->prediction,
                                             error));
     ZI_KEEP(run, prediction, run->prediction);
-    return add_replicates(run, error);
+    return add_replicates(run, NULL, error);
 }
 
 const zi_operation zi_generate_operation = {

@@ -1,71 +1,61 @@
 /* Draws latent effects for a design's rows. */
 #include "linalg/factor.h"
-#include "result/fitted_latent.h"
+#include "result/row_effects.h"
 
 struct zi_effect_sampler {
     const zi_terms *terms;
     zi_map map;
     int64_t rows;
-    zi_factor **priors; /* by term; NULL where the fitted effects stay */
+    zi_factor **priors; /* by term; NULL where the given effects stay */
     double *u, *unseen, *work;
 };
 
-static zic_status factorise_priors(zi_effect_sampler *self, const double *hyper, zi_pool *pool,
-                                   zic_error **error)
-{
-    const zi_terms *terms = self->terms;
-    zi_precisions precisions;
-    self->priors = ZI_NEW(pool, zi_factor *, terms->count);
-    self->work = ZI_NEW(pool, double, 2 * terms->size);
-    ZI_CHECK(zi_precisions_init(&precisions, pool, terms, error));
-    ZI_CHECK(zi_precisions_update(&precisions, hyper, false, error));
-    for (int64_t t = 0; t < terms->count; t++) {
-        const zi_term *term = &terms->terms[t];
-        bool definite;
-        ZI_CHECK(zi_factor_new(pool, &term->pattern, &term->constraints, term->order,
-                               &self->priors[t], error));
-        ZI_CHECK(zi_factor_update(self->priors[t], precisions.q[t].values, &definite, error));
-        if (!definite)
-            return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
-                           "`%s` has no proper distribution to draw from at these estimates",
-                           term->label);
-    }
-    return ZIC_OK;
-}
-
 zic_status zi_effect_sampler_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
-                                 const double *hyper, const double *effects, bool all_new,
+                                 const double *hyper, const zi_mapping *mappings,
                                  zi_effect_sampler **sampler, zic_error **error)
 {
-    const zi_fitted_latent *latent = fit->latent;
+    const zi_terms *terms = &fit->latent->terms;
     zi_effect_sampler *self = *sampler = ZI_NEW(pool, zi_effect_sampler, 1);
+    zi_mapping *onto_effects = ZI_NEW(pool, zi_mapping, terms->count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    *self = (zi_effect_sampler){.terms = &latent->terms, .rows = design->rows};
-    hyper = hyper ? hyper : latent->hyper;
-    ZI_CHECK(zi_terms_map(self->terms, design, hyper, false, pool, &self->map, error));
-    self->u =
-        zi_pool_copy(pool, effects ? effects : latent->mean, self->terms->size, sizeof(double));
+    *self = (zi_effect_sampler){.terms = terms,
+                                .rows = design->rows,
+                                .priors = ZI_NEW(pool, zi_factor *, terms->count),
+                                .u = ZI_NEW(pool, double, terms->size),
+                                .work = ZI_NEW(pool, double, 2 * terms->size)};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    hyper = hyper ? hyper : fit->latent->hyper;
+    /* A new field is drawn whole at the fitted sites, which keeps the correlations between rows. */
+    for (int64_t t = 0; t < terms->count; t++) {
+        onto_effects[t] = mappings[t] == ZI_MAP_OMITTED ? ZI_MAP_OMITTED : ZI_MAP_FITTED;
+        if (mappings[t] == ZI_MAP_NEW)
+            ZI_CHECK(zi_term_factorise(&terms->terms[t], hyper + terms->first_hyper[t], pool,
+                                       &self->priors[t], error));
+    }
+    ZI_CHECK(zi_terms_map(terms, design, hyper, onto_effects, pool, &self->map, error));
     self->unseen = ZI_NEW(pool, double, self->map.unseen_size);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    return all_new ? factorise_priors(self, hyper, pool, error) : ZIC_OK;
+    return ZI_POOL_STATUS(pool, error);
 }
 
-static void add_links(const zi_z_column *links, int64_t count, int64_t rows, const double *u,
-                      double *const predictors[ZI_DESIGN_PARTS])
+static void add_columns(const zi_z_column *columns, int64_t count, int64_t rows, const double *u,
+                        double *const predictors[ZI_DESIGN_PARTS])
 {
-    for (const zi_z_column *link = links; link < links + count; link++)
-        for (int64_t row = 0; predictors[link->predictor] && row < rows; row++)
-            if (link->index[row] >= 0)
-                predictors[link->predictor][row] +=
-                    zi_z_column_value(link, row) * u[link->index[row]];
+    for (const zi_z_column *column = columns; column < columns + count; column++)
+        for (int64_t row = 0; row < rows; row++)
+            if (column->index[row] >= 0)
+                predictors[column->predictor][row] +=
+                    zi_z_column_value(column, row) * u[column->index[row]];
 }
 
-void zi_effect_sampler_draw(zi_effect_sampler *sampler, zi_random *random,
+void zi_effect_sampler_draw(zi_effect_sampler *sampler, const double *effects, zi_random *random,
                             double *const predictors[ZI_DESIGN_PARTS])
 {
     const zi_terms *terms = sampler->terms;
     const zi_map *map = &sampler->map;
-    for (int64_t t = 0; sampler->priors && t < terms->count; t++) {
+    zi_copy(sampler->u, effects, terms->size);
+    for (int64_t t = 0; t < terms->count; t++) {
+        if (sampler->priors[t] == NULL)
+            continue;
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
             sampler->u[e] = zi_random_normal(random);
         zi_factor_apply_root(sampler->priors[t], 'N', sampler->u + terms->first_effect[t],
@@ -73,6 +63,6 @@ void zi_effect_sampler_draw(zi_effect_sampler *sampler, zi_random *random,
     }
     for (int64_t e = 0; e < map->unseen_size; e++)
         sampler->unseen[e] = zi_random_normal(random);
-    add_links(map->columns, map->column_count, sampler->rows, sampler->u, predictors);
-    add_links(map->unseen, map->unseen_count, sampler->rows, sampler->unseen, predictors);
+    add_columns(map->columns, map->column_count, sampler->rows, sampler->u, predictors);
+    add_columns(map->unseen, map->unseen_count, sampler->rows, sampler->unseen, predictors);
 }

@@ -1,5 +1,7 @@
 #include "result/estimate.h"
 
+#include "linalg/dense.h"
+
 #include <math.h>
 
 zi_estimate zi_estimate_start(zic_fit *fit, const zi_standardisation *basis)
@@ -33,6 +35,11 @@ void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *ba
     estimate->penalty = loglik - search->at.value;
     estimate->covariance =
         zi_standardisation_map_covariance(basis, &analysis->covariance, estimate->pool);
+    estimate->flat_direction = zi_next_entry(analysis->flat, 0, basis->size) < basis->size
+                                   ? ZI_NEW(estimate->pool, double, n)
+                                   : NULL;
+    if (estimate->flat_direction)
+        zi_standardisation_to_user(basis, analysis->flat, estimate->flat_direction);
     zi_copy(estimate->point, analysis->estimate, n);
     memcpy(estimate->flags, analysis->flags, (size_t)n * sizeof *estimate->flags);
 }
@@ -46,6 +53,7 @@ zic_status zi_fit_take_estimate(zic_fit *fit, const zi_estimate *estimate, const
         if (fit->flags[j] == ZIC_FLAG_BOUNDARY || fit->flags[j] == ZIC_FLAG_SEPARATED)
             zi_fit_reach_boundary(fit);
     fit->covariance = estimate->covariance;
+    fit->flat_direction = estimate->flat_direction;
     fit->quantile_count = estimate->quantile_count;
     fit->quantiles = estimate->quantiles;
     memcpy(fit->values, estimate->values, sizeof fit->values);

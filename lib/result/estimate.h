@@ -15,10 +15,11 @@ typedef struct {
     zi_covariance covariance;
 
     /* For a maximum. */
-    double loglik;    /* without any penalty */
-    double shrinkage; /* the degrees of freedom that a penalty takes away */
-    double penalty;   /* what it takes from the log-likelihood */
-    bool stabilised;  /* as in zic_fit */
+    double loglik;          /* without any penalty */
+    double *flat_direction; /* as in zic_fit */
+    double shrinkage;       /* the degrees of freedom that a penalty takes away */
+    double penalty;         /* what it takes from the log-likelihood */
+    bool stabilised;        /* as in zic_fit */
 
     /* For a posterior, as in zic_fit. */
     int64_t quantile_count;

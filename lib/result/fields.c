@@ -2,6 +2,7 @@
 #include "linalg/dense.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
+#include "result/row_effects.h"
 #include "terms/points/places.h"
 
 #include <zicount/field.h>
@@ -126,7 +127,7 @@ static zic_status map_field(const zic_fit *fit, const zi_term *term, const zic_d
                       .statement = &number,
                       .first_effect = all->first_effect + t,
                       .first_hyper = all->first_hyper + t};
-    return zi_terms_map(&alone, design, fit->latent->hyper, false, pool, map, error);
+    return zi_terms_map(&alone, design, fit->latent->hyper, NULL, pool, map, error);
 }
 
 static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_design *design,

@@ -45,8 +45,11 @@ struct zic_fit {
     int64_t size, first[ZI_PREDICTORS + 1];
     const char **names;
     int32_t *flags, *ranges;
-    double *estimate;         /* 0 if aliased, so that it can be multiplied by a design */
-    double *null_direction;   /* with aliased columns: see estimable.c; else NULL */
+    double *estimate;       /* 0 if aliased, so that it can be multiplied by a design */
+    double *null_direction; /* with aliased columns: see estimable.c; else NULL */
+    double *flat_direction; /* the same for diverging coefficients */
+    int64_t separated_cell_count;
+    double *separated_cells;  /* ZI_CELL_LENGTH numbers for each: see estimable.h */
     zi_covariance covariance; /* at a limit, as in zi_boundary_analysis */
     /* Vectors that only some methods give, by ZIC_VALUES; the others are NULL. */
     double *values[ZI_VALUE_KINDS];

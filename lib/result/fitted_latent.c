@@ -104,6 +104,8 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
     zi_json_set(&saved, "mean", zi_json_numbers(self->mean, terms->size));
     zi_json_set(&saved, "sd", zi_json_numbers(self->sd, terms->size));
     zi_json_set(&saved, "root", zi_json_numbers(self->root, terms->size * fit->covariance.rank));
+    if (self->skew)
+        zi_json_set(&saved, "skew", zi_json_numbers(self->skew, terms->size));
     zi_json_set(&saved, "spread_rank", json_integer(self->spread_rank));
     if (self->spread_rank > 0)
         zi_json_set(&saved, "spread",
@@ -191,6 +193,8 @@ zic_status zi_fitted_latent_load(zic_fit *fit, const json_t *saved, zic_error **
     self->mean = zi_json_read_numbers(&reader, saved, "mean", n);
     self->sd = zi_json_read_numbers(&reader, saved, "sd", n);
     self->root = zi_json_read_numbers(&reader, saved, "root", n * fit->covariance.rank);
+    if (json_object_get(saved, "skew"))
+        self->skew = zi_json_read_numbers(&reader, saved, "skew", n);
     self->spread_rank = zi_json_read_integer(&reader, saved, "spread_rank", 0, INT32_MAX);
     if (self->spread_rank > 0)
         self->spread = zi_json_read_numbers(&reader, saved, "spread", n * self->spread_rank);

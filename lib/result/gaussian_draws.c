@@ -10,6 +10,18 @@ struct zi_gaussian_draws {
     double *z, *work;
 };
 
+zic_status zi_fit_factorise_effects(const zic_fit *fit, zi_pool *pool, zi_factor **factor,
+                                    zic_error **error)
+{
+    const zi_fitted_latent *latent = fit->latent;
+    bool definite = false;
+    ZI_CHECK(zi_factor_new(pool, &latent->pattern, &latent->terms.constraints,
+                           zi_terms_order(&latent->terms, pool), factor, error));
+    ZI_CHECK(zi_factor_update(*factor, latent->hessian, &definite, error));
+    *factor = definite ? *factor : NULL;
+    return ZIC_OK;
+}
+
 zic_status zi_gaussian_draws_new(zi_pool *pool, const zic_fit *fit, bool with_effects,
                                  zi_gaussian_draws **draws, zic_error **error)
 {
@@ -19,37 +31,46 @@ zic_status zi_gaussian_draws_new(zi_pool *pool, const zic_fit *fit, bool with_ef
     *self = (zi_gaussian_draws){fit, latent, .z = ZI_NEW(pool, double, fit->covariance.rank)};
     if (latent == NULL || latent->hessian == NULL)
         return ZI_POOL_STATUS(pool, error);
-    bool definite = false;
     self->work = ZI_NEW(pool, double, 2 * latent->terms.size);
-    ZI_CHECK(zi_factor_new(pool, &latent->pattern, &latent->terms.constraints,
-                           zi_terms_order(&latent->terms, pool), &self->factor, error));
-    ZI_CHECK(zi_factor_update(self->factor, latent->hessian, &definite, error));
-    if (!definite)
+    ZI_CHECK(zi_fit_factorise_effects(fit, pool, &self->factor, error));
+    if (self->factor == NULL)
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                        "the effects have no proper posterior to draw from");
     return ZI_POOL_STATUS(pool, error);
 }
 
-void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double *parameters,
-                            double *effects)
+void zi_gaussian_draws_effects(zi_gaussian_draws *draws, zi_random *random, double *effects)
 {
-    const zic_fit *fit = draws->fit;
     const zi_fitted_latent *latent = draws->latent;
-    int64_t size = latent ? latent->terms.size : 0;
+    int64_t size = latent->terms.size;
     for (int64_t e = 0; e < size; e++)
         effects[e] = draws->factor ? zi_random_normal(random) : 0;
     if (draws->factor)
         zi_factor_apply_root(draws->factor, 'N', effects, draws->work);
-    zi_copy(parameters, fit->estimate, fit->size);
-    for (int64_t r = 0; r < fit->covariance.rank; r++) {
-        double z = draws->z[r] = zi_random_normal(random);
-        if (latent)
-            zi_axpy(size, z, latent->root + r * size, effects);
-    }
-    zi_covariance_add_product(&fit->covariance, fit->first[ZI_PREDICTORS], draws->z, parameters);
-    if (latent == NULL)
-        return;
     zi_axpy(size, 1, latent->mean, effects);
+    if (latent->skew)
+        zi_axpy(size, 1, latent->skew, effects);
     for (int64_t r = 0; r < latent->spread_rank; r++)
         zi_axpy(size, zi_random_normal(random), latent->spread + r * size, effects);
+}
+
+void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double *parameters,
+                            double *hyper, double *effects)
+{
+    const zic_fit *fit = draws->fit;
+    const zi_fitted_latent *latent = fit->latent;
+    int64_t hypers = hyper ? latent->terms.hyper_count : 0;
+    if (draws->latent)
+        zi_gaussian_draws_effects(draws, random, effects);
+    if (hyper)
+        zi_copy(hyper, latent->hyper, hypers);
+    for (int64_t r = 0; r < fit->covariance.rank; r++) {
+        double z = draws->z[r] = zi_random_normal(random);
+        if (hyper)
+            zi_axpy(hypers, z, latent->hyper_root + r * hypers, hyper);
+        if (draws->latent)
+            zi_axpy(latent->terms.size, z, latent->root + r * latent->terms.size, effects);
+    }
+    zi_copy(parameters, fit->estimate, fit->size);
+    zi_covariance_add_product(&fit->covariance, fit->first[ZI_PREDICTORS], draws->z, parameters);
 }

@@ -3,6 +3,10 @@
 
 #include "result/fitted_latent.h"
 
+/* The factor of a fit's H, in `pool`; NULL if that is not positive definite. */
+zic_status zi_fit_factorise_effects(const zic_fit *fit, zi_pool *pool, zi_factor **factor,
+                                    zic_error **error);
+
 /* One thread's. */
 typedef struct zi_gaussian_draws zi_gaussian_draws;
 
@@ -10,6 +14,10 @@ typedef struct zi_gaussian_draws zi_gaussian_draws;
 zic_status zi_gaussian_draws_new(zi_pool *pool, const zic_fit *fit, bool with_effects,
                                  zi_gaussian_draws **draws, zic_error **error);
 
-/* Fills the fit's coefficients, and the effects if they were asked for. */
+/* Fills the fit's coefficients, its working hyperparameters unless `hyper` is NULL, and the effects
+ * if they were asked for. */
 void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double *parameters,
-                            double *effects);
+                            double *hyper, double *effects);
+
+/* Draws the effects alone, given that the parameters are at their estimates. */
+void zi_gaussian_draws_effects(zi_gaussian_draws *draws, zi_random *random, double *effects);

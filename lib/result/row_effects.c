@@ -1,6 +1,6 @@
-/* What a fit's effects add to the predictors of a design's rows. */
-#include "linalg/factor.h"
-#include "result/fitted_latent.h"
+#include "result/row_effects.h"
+
+#include "result/gaussian_draws.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ struct zi_row_effects {
     /* H^-1, at every pair of effects that a row joins; NULL without it. */
     zi_pattern pattern;
     double *covariance;
-    /* Instead, where rows have very many links: each row's Z H^-1 Z'. */
+    /* Instead, where rows have very many columns: each row's Z H^-1 Z'. */
     double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
 };
 
@@ -81,17 +81,23 @@ out:
     return status;
 }
 
-/* by_part[a * step] += (Z u)_a in one row. */
-static void add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
+void zi_map_add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
                             int64_t step)
 {
-    for (const zi_z_column *link = map->columns; link < map->columns + map->column_count; link++)
-        if (link->index[row] >= 0)
-            by_part[link->predictor * step] += zi_z_column_value(link, row) * u[link->index[row]];
+    for (const zi_z_column *column = map->columns; column < map->columns + map->column_count;
+         column++)
+        if (column->index[row] >= 0)
+            by_part[column->predictor * step] +=
+                zi_z_column_value(column, row) * u[column->index[row]];
 }
 
+/* Rows are solved for this many at a time. A solve for each row beats a look-up of each pair of its
+ * columns once it has more than WIDE_ROW of them, and its pairs, at PAIR_COST entries of H for each
+ * look-up, cost more than a pass over H. */
 enum {
-    SOLVED_ROWS = 16
+    SOLVED_ROWS = 16,
+    WIDE_ROW = 32,
+    PAIR_COST = 20
 };
 
 /* Fills one part's column of `solved` for a run of rows. `x` holds a vector for each. */
@@ -102,36 +108,34 @@ static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_
     int64_t n = self->fit->latent->terms.size;
     bool any = false;
     zi_fill(x, 0, n * count);
-    for (const zi_z_column *link = map->columns; link < map->columns + map->column_count; link++)
-        for (int64_t k = 0; link->predictor == part && k < count; k++)
-            if (link->index[first + k] >= 0) {
-                x[k * n + link->index[first + k]] += zi_z_column_value(link, first + k);
+    for (const zi_z_column *column = map->columns; column < map->columns + map->column_count;
+         column++)
+        for (int64_t k = 0; column->predictor == part && k < count; k++)
+            if (column->index[first + k] >= 0) {
+                x[k * n + column->index[first + k]] += zi_z_column_value(column, first + k);
                 any = true;
             }
     if (!any)
         return;
     zi_factor_solve(factor, count, x);
     for (int64_t k = 0; k < count; k++)
-        add_row_product(map, first + k, x + k * n, self->solved[first + k][part], 1);
+        zi_map_add_row_product(map, first + k, x + k * n, self->solved[first + k][part], 1);
 }
 
-/* Kriging links a new place to every knot, and a solve then costs less than all the pairs. */
+/* Kriging joins a new place to every knot, and a solve then costs less than all the pairs. */
 static zic_status find_solved(zi_row_effects *self, int64_t rows, zi_pool *pool, zic_error **error)
 {
     zic_status status;
     zi_pool scratch = {0};
     const zi_fitted_latent *latent = self->fit->latent;
     zi_factor *factor;
-    bool definite;
     double *x = ZI_NEW_RAW(&scratch, double, latent->terms.size *SOLVED_ROWS);
     self->solved = zi_pool_alloc(pool, rows, sizeof *self->solved);
     ZI_TRY(ZI_POOL_STATUS(pool, error));
-    ZI_TRY(zi_factor_new(&scratch, &latent->pattern, &latent->terms.constraints,
-                         zi_terms_order(&latent->terms, &scratch), &factor, error));
-    ZI_TRY(zi_factor_update(factor, latent->hessian, &definite, error));
-    if (!definite)
+    ZI_TRY(zi_fit_factorise_effects(self->fit, &scratch, &factor, error));
+    if (factor == NULL)
         zi_fill(self->solved[0][0], NAN, rows * ZI_DESIGN_PARTS * ZI_DESIGN_PARTS);
-    for (int64_t first = 0; definite && first < rows; first += SOLVED_ROWS)
+    for (int64_t first = 0; factor && first < rows; first += SOLVED_ROWS)
         for (int part = 0; part < ZI_DESIGN_PARTS; part++)
             solve_rows(self, factor, part, first, zi_min(SOLVED_ROWS, rows - first), x);
 out:
@@ -147,28 +151,33 @@ zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map
     *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
     if (!errors || fit->latent->hessian == NULL || map->column_count == 0)
         return ZIC_OK;
-    bool wide = map->column_count > 32 && 20 * map->column_count * map->column_count >
-                                              zi_pattern_entries(&fit->latent->pattern);
+    bool wide = map->column_count > WIDE_ROW && PAIR_COST * map->column_count * map->column_count >
+                                                    zi_pattern_entries(&fit->latent->pattern);
     return (wide ? find_solved : find_covariance)(self, rows, pool, error);
 }
 
 zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
-                              const double *hyper, unsigned options, zi_row_effects **effects,
-                              zic_error **error)
+                              const double *hyper, const zi_mapping *mappings,
+                              zi_row_effects **effects, zic_error **error)
 {
     zi_map map;
-    ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper,
-                          options & ZI_EFFECTS_ALL_NEW, pool, &map, error));
-    return zi_row_effects_of_map(pool, fit, &map, design->rows, options & ZI_EFFECTS_ERRORS,
-                                 effects, error);
+    ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper, mappings,
+                          pool, &map, error));
+    return zi_row_effects_of_map(pool, fit, &map, design->rows, false, effects, error);
+}
+
+const zi_map *zi_row_effects_map(const zi_row_effects *effects)
+{
+    return &effects->map;
 }
 
 /* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. */
-static void add_row_covariance(const zi_row_effects *self, const zi_z_column *links, int64_t count,
-                               int64_t row, double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
+static void add_row_covariance(const zi_row_effects *self, const zi_z_column *columns,
+                               int64_t count, int64_t row,
+                               double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
 {
-    for (const zi_z_column *a = links; a < links + count; a++)
-        for (const zi_z_column *b = links; b <= a && a->index[row] >= 0; b++) {
+    for (const zi_z_column *a = columns; a < columns + count; a++)
+        for (const zi_z_column *b = columns; b <= a && a->index[row] >= 0; b++) {
             int32_t i = a->index[row], j = b->index[row];
             if (self ? j < 0 : j != i)
                 continue;
@@ -186,9 +195,9 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
     const zi_map *map = &effects->map;
     int64_t n = latent->terms.size, rank = effects->fit->covariance.rank;
     *effect = (zi_row_effect){0};
-    add_row_product(map, row, latent->mean, effect->mean, 1);
+    zi_map_add_row_product(map, row, latent->mean, effect->mean, 1);
     for (int64_t k = 0; loadings && k < rank; k++)
-        add_row_product(map, row, latent->root + k * n, loadings + k, rank);
+        zi_map_add_row_product(map, row, latent->root + k * n, loadings + k, rank);
     add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
     if (effects->solved)
         memcpy(effect->error, effects->solved[row], sizeof effect->error);
@@ -196,7 +205,7 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
         add_row_covariance(effects, map->columns, map->column_count, row, effect->error);
     for (int64_t k = 0; effects->errors && map->column_count > 0 && k < latent->spread_rank; k++) {
         double spread[ZI_DESIGN_PARTS] = {0};
-        add_row_product(map, row, latent->spread + k * n, spread, 1);
+        zi_map_add_row_product(map, row, latent->spread + k * n, spread, 1);
         for (int a = 0; a < ZI_DESIGN_PARTS; a++)
             for (int b = 0; b < ZI_DESIGN_PARTS; b++)
                 effect->error[a][b] += spread[a] * spread[b];
@@ -206,11 +215,12 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
 void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,
                              int count, double (*predictor)[ZI_STRIDE])
 {
-    for (const zi_z_column *link = self->map.columns;
-         link < self->map.columns + self->map.column_count; link++)
+    for (const zi_z_column *column = self->map.columns;
+         column < self->map.columns + self->map.column_count; column++)
         for (int i = 0; i < count; i++) {
-            int32_t e = link->index[first + i];
+            int32_t e = column->index[first + i];
             if (e >= 0)
-                predictor[link->predictor][i] += zi_z_column_value(link, first + i) * effects[e];
+                predictor[column->predictor][i] +=
+                    zi_z_column_value(column, first + i) * effects[e];
         }
 }

@@ -135,7 +135,7 @@ static void append_columns(zi_z_column **list, int64_t *length, const zi_z_colum
 }
 
 zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const double *hyper,
-                        bool all_new, zi_pool *pool, zi_map *map, zic_error **error)
+                        const zi_mapping *mappings, zi_pool *pool, zi_map *map, zic_error **error)
 {
     *map = (zi_map){0};
     bool uses[ZI_DESIGN_PARTS];
@@ -143,6 +143,9 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
         uses[part] = !terms->omits[part];
     for (int64_t t = 0; t < terms->count; t++) {
         const zi_term *term = &terms->terms[t];
+        if (mappings && mappings[t] == ZI_MAP_OMITTED)
+            continue;
+        bool all_new = mappings && mappings[t] == ZI_MAP_NEW;
         int64_t s = terms->statement[t];
         const zi_latent_statement *stated =
             s >= 0 && s < design->latent_count ? &design->latent[s] : NULL;

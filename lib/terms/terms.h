@@ -36,10 +36,17 @@ const int32_t *zi_terms_order(const zi_terms *terms, zi_pool *pool);
 
 void zi_terms_natural(const zi_terms *terms, const double *hyper, double *natural);
 
+/* How a term enters a map. */
+typedef enum {
+    ZI_MAP_FITTED,
+    ZI_MAP_NEW, /* as with zi_term_kind's `all_new` */
+    ZI_MAP_OMITTED
+} zi_mapping;
+
 /* The maps of all the terms as one, as in zi_term_kind. A term without a statement gets NULL
- * for one. */
+ * for one. `mappings` is by term, or NULL for ZI_MAP_FITTED throughout. */
 zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const double *hyper,
-                        bool all_new, zi_pool *pool, zi_map *map, zic_error **error);
+                        const zi_mapping *mappings, zi_pool *pool, zi_map *map, zic_error **error);
 
 /* Turns all the terms' effects into the user's. */
 void zi_terms_to_user(const zi_terms *terms, double *effects);

@@ -179,6 +179,16 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     return ZIC_OK;
 }
 
+zic_status zi_laplace_mean_shift(zi_laplace *laplace, double *shift, zic_error **error)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    if (state->done < ZI_WANT_GRADIENT)
+        ZI_CHECK(find_gradient(laplace, error));
+    zi_copy(shift, state->moments.shift ? state->moments.shift : laplace->skew_shift,
+            laplace->pattern.size);
+    return ZIC_OK;
+}
+
 zic_status zi_laplace_evaluate(zi_laplace *laplace, const double *x, int want,
                                zi_derivatives *result, zic_error **error)
 {

@@ -65,6 +65,9 @@ zi_objective zi_laplace_objective(zi_laplace *laplace);
 
 zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error);
 
+/* Fills the effects' conditional mean less their mode. It costs a gradient, unless one is known. */
+zic_status zi_laplace_mean_shift(zi_laplace *laplace, double *shift, zic_error **error);
+
 /* The covariance under H^-1 of predictors a and b in a block's rows, after zi_laplace_select. It
  * leaves out pairs of effects that the rows' likelihood does not join. */
 void zi_laplace_row_covariance(const zi_laplace *laplace, int64_t block, int a, int b,

@@ -86,6 +86,9 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
     zi_terms_add_variances(&latent->terms, 1, &laplace->pattern, laplace->covariance, latent->sd);
     for (int64_t e = 0; e < n; e++)
         latent->sd[e] = sqrt(latent->sd[e]);
+    latent->skew = ZI_NEW(&fit->pool, double, n);
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    ZI_CHECK(zi_laplace_mean_shift(laplace, latent->skew, error));
     latent->clip_negative_curvature = laplace->clip_negative_curvature;
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }
