@@ -222,7 +222,7 @@ static void a_bad_formula_is_shown_with_its_position(void **state)
         {"y ~ (0 | f)", "0 effects"},
         {"y ~ (1 | 1)", "column of groups"},
         {"y ~ (1 |p| f) | (1 |p| w)", "same groups"},
-        {"y ~ ar1(x + 0 | w)", "takes no groups"},
+        {"y ~ car(x | w)", "takes no groups"},
         {"y ~ matern(x)", "lacks its argument `y`"}};
     for (int k = 0; k < ZI_LENGTH(cases); k++)
         assert_refused(small, cases[k][0], ZIC_ERROR_FORMULA, cases[k][1]);

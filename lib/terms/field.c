@@ -23,6 +23,7 @@ void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
                        .start = hypers[k].start,
                        .scale = hypers[k].scale,
                        .limit = hypers[k].limit,
+                       .scan = hypers[k].scan,
                        .has_distance = hypers[k].has_distance};
     term->hyper_count = count;
     term->hypers = declared;

@@ -26,7 +26,7 @@ typedef struct {
     int role;
     double start, scale; /* as in zi_hyper */
     bool has_distance;
-    double limit;
+    double limit, scan;
 } zi_field_hyper;
 
 #define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})

@@ -38,6 +38,7 @@ typedef struct {
     double scale;
     bool centred; /* it concerns an intercept at the means of its slopes' covariates */
     double limit; /* the working coordinate at which a correlation is 1, if beyond its role's */
+    double scan;  /* how far above `start` another maximum may lie, behind a valley */
     const zi_prior_law *prior; /* its default prior, if that is not its role's */
     bool has_distance;         /* the kind's `distance` is a function of this one */
     bool coupled;              /* its natural value depends on other working coordinates too */

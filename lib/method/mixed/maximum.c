@@ -2,6 +2,7 @@
 
 #include "latent/confounding.h"
 #include "linalg/dense.h"
+#include "method/mixed/scan.h"
 #include "method/ml/estimator.h"
 #include "method/ml/restart.h"
 #include "method/quadrature/quadrature.h"
@@ -321,6 +322,7 @@ static zic_status maximise_once(zi_marginal_maximum *maximum, zi_laplace *laplac
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_find_confounded(laplace->latent, maximum->confounded, error));
     ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
+    ZI_CHECK(zi_marginal_scan(laplace, search->x, error));
     ZI_CHECK(climb_with_nodes(maximum, nodes, error));
     if (search->at.value == -INFINITY)
         return ZI_FAIL(

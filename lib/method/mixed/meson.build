@@ -3,4 +3,5 @@ sources += files(
   'engine.c',
   'maximum.c',
   'method.c',
+  'scan.c',
 )

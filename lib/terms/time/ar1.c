@@ -14,6 +14,9 @@ static const double least_decay = 1e-3;
 /* The working coordinate at which a search starts, where phi is 0.6 or, off a lattice, 0.67. */
 static const double starting_phi = 0.7;
 
+/* In a series of more steps than this, memory may also last for any share of its span. */
+static const double longest_unscanned_span = 200;
+
 typedef struct {
     zi_times times;
     zi_lattice lattice;
@@ -52,6 +55,8 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_times tim
                           lattice.step > 0 ? ZI_HYPER_AUTOCORRELATION : ZI_HYPER_PROPORTION,
                           starting_phi, 1,
                           .limit = lattice.step > 0 ? log(2 / decay) / 2 : -log(decay)};
+    if (longest_span(&times) > longest_unscanned_span * self->step)
+        phi.scan = phi.limit + log(least_decay) / (lattice.step > 0 ? 2 : 1) - phi.start;
     zi_field_declare(term, pool, part, 2, (zi_field_hyper[]){ZI_FIELD_SD, phi});
     return ZI_POOL_STATUS(pool, error);
 }

@@ -56,7 +56,10 @@ static zic_status build(walk *self, zi_term *term, zi_pool *pool, int32_t part,
     int32_t n = self->times.count;
     double *x = ZI_NEW(pool, double, n), total = 0, moment = 0;
     zi_pattern band = zi_times_band(pool, &self->times, order_of(term));
-    zi_field_declare(term, pool, part, 1, &ZI_FIELD_SD);
+    zi_field_hyper sd = ZI_FIELD_SD;
+    /* A curve that turns every few knots has a deviation of about (n / 10)^(3/2). */
+    sd.scan = order_of(term) == 2 ? 1.5 * log(n / 10.0) : 0;
+    zi_field_declare(term, pool, part, 1, &sd);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t k = 0; k < n; k++) {
         total += weight[k];
