@@ -7,9 +7,10 @@ zi_pointwise *zi_pointwise_new(zi_pool *pool, int64_t rows)
     zi_pointwise *self = ZI_NEW(pool, zi_pointwise, 1);
     double *frequency = ZI_NEW(pool, double, rows);
     double *values = zi_pool_alloc_raw(pool, rows, ZI_POINTWISE_VALUES * sizeof(double));
+    bool *integrated = ZI_NEW(pool, bool, rows);
     if (pool->failed)
         return NULL;
-    *self = (zi_pointwise){rows, frequency};
+    *self = (zi_pointwise){rows, frequency, .integrated = integrated};
     zi_fill(values, NAN, ZI_POINTWISE_VALUES * rows);
     for (int kind = 0; kind < ZI_POINTWISE_VALUES; kind++)
         self->values[kind] = values + kind * rows;
@@ -29,6 +30,27 @@ void zi_pointwise_set(zi_pointwise *pointwise, int64_t row, double frequency,
     }
     pointwise->values[ZI_PARETO_K][row] = posterior->pareto_k;
     pointwise->frequency[row] = frequency;
+}
+
+void zi_pointwise_replace_loo(zi_pointwise *pointwise, int64_t row, double loo, bool sound)
+{
+    pointwise->values[ZI_EFFECTIVE + ZI_LOOIC][row] -= loo + pointwise->values[ZI_LOOIC][row] / 2;
+    pointwise->values[ZI_LOOIC][row] = -2 * loo;
+    pointwise->integrated[row] = sound;
+}
+
+double zi_pointwise_unreliable(const zi_pointwise *pointwise, double threshold, int64_t *worst)
+{
+    const double *k = pointwise->values[ZI_PARETO_K];
+    double count = 0;
+    for (int64_t row = 0; row < pointwise->rows; row++) {
+        if (!(k[row] > threshold) || pointwise->integrated[row])
+            continue;
+        if (worst && (count == 0 || k[row] > k[*worst]))
+            *worst = row;
+        count += pointwise->frequency[row];
+    }
+    return count;
 }
 
 static double term(const zi_pointwise *pointwise, const zi_pointwise *other, int kind, int64_t row)

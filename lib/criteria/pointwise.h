@@ -29,6 +29,7 @@ typedef struct zi_pointwise {
     int64_t rows;
     double *frequency; /* 0 in rows that were not used, whose values are NaN */
     double *values[ZI_POINTWISE_VALUES];
+    bool *integrated; /* the leave-one-out term is sound whatever the row's Pareto k */
 } zi_pointwise;
 
 /* With no row used yet. NULL if the pool fails. */
@@ -38,6 +39,13 @@ zi_pointwise *zi_pointwise_new(zi_pool *pool, int64_t rows);
  * multiplies l before `posterior` is computed. Threads may set different rows at once. */
 void zi_pointwise_set(zi_pointwise *pointwise, int64_t row, double frequency,
                       const zi_row_posterior *posterior);
+
+/* Gives a recorded row another log p(y | the other rows). */
+void zi_pointwise_replace_loo(zi_pointwise *pointwise, int64_t row, double loo, bool sound);
+
+/* The observations whose leave-one-out term rests on a Pareto k above `threshold`. `worst`, unless
+ * NULL, receives the row of the largest such k. */
+double zi_pointwise_unreliable(const zi_pointwise *pointwise, double threshold, int64_t *worst);
 
 typedef struct {
     double sum, se;

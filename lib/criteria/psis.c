@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+/* The tail's length, the grid's and the threshold on k are those of Vehtari and others (2024). */
 void zi_psis_init(zi_psis *psis, zi_pool *pool, int64_t draws)
 {
     int64_t tail = (int64_t)ceil(fmin(0.2 * (double)draws, 3 * sqrt((double)draws)));

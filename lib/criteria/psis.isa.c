@@ -106,6 +106,11 @@ static vec shape_at(const zi_psis *self, vec theta)
     return sum / (double)self->tail;
 }
 
+/* Theta stays this far inside its range, at the end of which the likelihood has a pole. */
+static const double least_step = 1e-3;
+/* Importance ratios that differ by less are equal but for rounding. */
+static const double same_ratio = 1e-10;
+
 /* Zhang and Stephens's (2009) estimate: the mean of theta over a grid, by profile likelihood. */
 static double estimate_theta(zi_psis *self)
 {
@@ -115,7 +120,7 @@ static double estimate_theta(zi_psis *self)
     FOR_VECTORS(j, self->grid)
     {
         vec step = 1 - vec_sqrt((double)self->grid / vec_load(self->theta + j));
-        vec theta = 1 / self->excess[0] + vec_at_most(step, -1e-3) / (3 * quartile);
+        vec theta = 1 / self->excess[0] + vec_at_most(step, -least_step) / (3 * quartile);
         vec k = shape_at(self, theta);
         vec_store(self->theta + j, theta);
         vec_store(self->profile + j, (double)self->tail * (vec_log(-theta / k) - k - 1));
@@ -144,7 +149,7 @@ static void row(zi_psis *self, zi_row_posterior *posterior)
         return;
     find_largest_ratios(self, range);
     double cutoff = self->ratios[self->tail];
-    if (cutoff > 1 - 1e-10) {
+    if (cutoff > 1 - same_ratio) {
         /* Ratios that are all but equal need no smoothing. */
         posterior->pareto_k = 0;
         return;

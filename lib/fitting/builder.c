@@ -1,5 +1,6 @@
 #include "fitting/builder.h"
 
+#include "fitting/handover.h"
 #include "fitting/refinement.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
@@ -127,7 +128,27 @@ static zic_status build(zi_fitting self, const zic_spec *spec, zic_fit **fit, zi
 {
     bool posterior =
         spec->method != ZIC_METHOD_AUTO && methods[spec->method]->kind != ZIC_FIT_MAXIMUM;
-    return zi_fit_with_refinement(build_once, self, posterior, spec, fit, error);
+    const char *doubt = NULL;
+    self.doubt = &doubt;
+    *fit = NULL;
+    zic_status status = zi_fit_with_refinement(build_once, self, posterior, spec, fit, error);
+    if (doubt == NULL || (status != ZIC_OK && status != ZIC_ERROR_NUMERIC))
+        return status;
+    if (status != ZIC_OK && error) {
+        zic_error_free(*error);
+        *error = NULL;
+    }
+    zic_spec by_sampling = zi_checking_spec(spec);
+    zic_fit *sampled = NULL;
+
+    status = zi_fit_with_refinement(build_once, self, posterior, &by_sampling, &sampled, error);
+    if (status == ZIC_OK)
+        status = zi_fit_settle_doubt(fit, sampled, doubt, error);
+    if (status != ZIC_OK) {
+        zic_fit_free(*fit);
+        *fit = NULL;
+    }
+    return status;
 }
 
 zic_status zi_fit_on_team(const zic_spec *spec, const zic_design *design, zi_team *team,

@@ -1,4 +1,5 @@
 sources += files(
   'builder.c',
+  'handover.c',
   'refinement.c',
 )

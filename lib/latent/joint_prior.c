@@ -1,18 +1,32 @@
 /* Evaluates and describes a prior. */
 #include "latent/joint_prior.h"
 
-/* The information only guides a search, so a difference of the exact slope serves. */
-static void add_information(const zi_prior_factor *factor, double t, int64_t size,
-                            double *information)
+static double form_at(const zi_prior_factor *factor, const double *x)
+{
+    double t = 0;
+    for (int64_t k = 0; k < factor->count; k++)
+        t += factor->weight[k] * x[factor->index[k]];
+    return t;
+}
+
+/* The curvature only guides a search, so a difference of the exact slope serves. */
+static double curvature_at(const zi_prior_factor *factor, double t)
 {
     static const double step = 1e-5;
     double above, below;
     zi_scalar_prior_at(&factor->scalar, t + step, &above);
     zi_scalar_prior_at(&factor->scalar, t - step, &below);
+    return (below - above) / (2 * step);
+}
+
+static void add_information(const zi_prior_factor *factor, double t, int64_t size,
+                            double *information)
+{
+    double curvature = curvature_at(factor, t);
     for (int64_t a = 0; a < factor->count; a++)
         for (int64_t b = 0; b < factor->count; b++)
             information[factor->index[a] * size + factor->index[b]] +=
-                (below - above) / (2 * step) * factor->weight[a] * factor->weight[b];
+                curvature * factor->weight[a] * factor->weight[b];
 }
 
 double zi_prior_log_density(const zi_prior *prior, const double *x, double *gradient,
@@ -21,14 +35,23 @@ double zi_prior_log_density(const zi_prior *prior, const double *x, double *grad
     double sum = prior->log_jacobian;
     for (const zi_prior_factor *factor = prior->factors;
          factor < prior->factors + prior->factor_count; factor++) {
-        double t = 0, slope;
-        for (int64_t k = 0; k < factor->count; k++)
-            t += factor->weight[k] * x[factor->index[k]];
+        double t = form_at(factor, x), slope;
         sum += zi_scalar_prior_at(&factor->scalar, t, &slope);
         for (int64_t k = 0; gradient && k < factor->count; k++)
             gradient[factor->index[k]] += slope * factor->weight[k];
         if (information)
             add_information(factor, t, prior->size, information->values);
+    }
+    return sum;
+}
+
+double zi_prior_curvature(const zi_prior *prior, const double *x, const double *direction)
+{
+    double sum = 0;
+    for (const zi_prior_factor *factor = prior->factors;
+         factor < prior->factors + prior->factor_count; factor++) {
+        double along = form_at(factor, direction);
+        sum += along != 0 ? along * along * curvature_at(factor, form_at(factor, x)) : 0;
     }
     return sum;
 }

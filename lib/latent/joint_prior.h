@@ -37,5 +37,8 @@ double zi_prior_log_density(const zi_prior *prior, const double *x, double *grad
 /* A log-likelihood over the prior's coordinates, plus the log prior. */
 zi_penalised zi_prior_penalise(const zi_prior *prior, zi_objective likelihood);
 
+/* Minus the second derivative of that log density along a direction. */
+double zi_prior_curvature(const zi_prior *prior, const double *x, const double *direction);
+
 /* Adds the summary's section that lists the priors. */
 void zi_prior_describe(const zi_prior *prior, zi_text *text);

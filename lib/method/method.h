@@ -19,6 +19,9 @@ typedef struct {
     zi_latent latent; /* unset for a maximum without latent terms */
     zi_prior prior;   /* set for a posterior alone */
     void *state;      /* the method's own, between its two steps */
+    /* Where an approximate posterior that wants checking by NUTS puts its reason, even if it fails.
+     */
+    const char **doubt;
 } zi_fitting;
 
 typedef struct {

@@ -4,13 +4,16 @@
 
 #include <math.h>
 
+/* The rounding error of a squared distance, for each effect, with a wide margin. */
+static const double rounding = 1e-8;
+/* The knots cover proportions from 6e-6 to its complement. */
 static const double lowest_knot = -12, knot_step = 0.5;
 
 zic_status zi_distance_tabulate(zi_distance_table *distance, int64_t size, double greatest_square,
                                 zi_squared_distance squared, void *context, zic_error **error)
 {
     *distance = (zi_distance_table){.greatest = sqrt(greatest_square)};
-    double values[ZI_DISTANCE_KNOTS], resolved = 1e-8 * (double)size;
+    double values[ZI_DISTANCE_KNOTS], resolved = rounding * (double)size;
     int count = 0;
     for (int k = 0; k < ZI_DISTANCE_KNOTS; k++) {
         double t = lowest_knot + k * knot_step, square;

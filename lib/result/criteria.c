@@ -20,23 +20,28 @@ static void add_section(zic_fit *fit, const zi_total *totals, const zi_total *ef
 static void check_tails(zic_fit *fit, double threshold)
 {
     const zi_pointwise *pointwise = fit->pointwise;
-    double high = 0, largest = NAN;
     int64_t worst = 0;
-    for (int64_t row = 0; row < pointwise->rows; row++) {
-        double k = pointwise->values[ZI_PARETO_K][row];
-        high += k > threshold ? pointwise->frequency[row] : 0;
-        if (!isnan(k) && !(k <= largest)) {
-            largest = k;
-            worst = row;
-        }
-    }
-    fit->statistics[ZIC_STATISTIC_HIGH_PARETO_K] = isnan(largest) ? NAN : high;
+    double high = zi_pointwise_unreliable(pointwise, threshold, &worst);
+    fit->statistics[ZIC_STATISTIC_HIGH_PARETO_K] = isfinite(threshold) ? high : NAN;
     if (high > 0)
         zi_fit_add_note(fit, ZIC_NOTE_CRITERIA,
                         "Pareto k exceeds %.2f for %.15g of the observations (the largest is %.2f, "
                         "in row %lld). Each of them moves the posterior too far for its "
                         "leave-one-out term to be reliable, so LOOIC and WAIC may be too low.",
-                        threshold, high, largest, (long long)worst + 1);
+                        threshold, high, pointwise->values[ZI_PARETO_K][worst],
+                        (long long)worst + 1);
+}
+
+/* DIC and WAIC stand in for leaving a row out only while that changes the posterior little. */
+static void check_optimism(zic_fit *fit)
+{
+    zi_total loo = zi_pointwise_total(fit->pointwise, NULL, ZI_LOOIC);
+    double gap = loo.sum - fit->statistics[ZIC_STATISTIC_WAIC];
+    if (fit->latent && gap > loo.se)
+        zi_fit_add_note(
+            fit, ZIC_NOTE_CRITERIA,
+            "Many rows largely decide their own latent effects, so DIC and WAIC flatter "
+            "this model. Compare models by LOOIC, which integrates those effects out.");
 }
 
 void zi_fit_set_criteria(zic_fit *fit, const zi_pointwise *pointwise, double threshold)
@@ -59,6 +64,7 @@ void zi_fit_set_criteria(zic_fit *fit, const zi_pointwise *pointwise, double thr
     zi_fill(statistics + ZIC_STATISTIC_AIC, NAN, ZIC_STATISTIC_BIC - ZIC_STATISTIC_AIC + 1);
     add_section(fit, totals, effective);
     check_tails(fit, threshold);
+    check_optimism(fit);
 }
 
 static zic_status require_pointwise(const zic_fit *fit, zic_error **error)

@@ -12,6 +12,7 @@ typedef struct {
     zi_inla *inla;
     int64_t dimensions;
     double *z, *design;
+    double count, mean, squares; /* of the log of the density over the normal's */
 } composite;
 
 /* Columns of a Walsh matrix of which no four multiply to a constant, so that moments up to the
@@ -46,6 +47,12 @@ static zic_status add_point(composite *self, double share, zic_error **error)
         log_volume += log(scale) + (t * t + log(2 * M_PI)) / 2;
     }
     ZI_CHECK(zi_inla_move(self->inla, self->z, error));
+    double gap = self->inla->conditional.log_density + log_volume - log(share) - self->mean;
+    if (isfinite(gap)) {
+        self->mean += gap / ++self->count;
+        self->squares += gap * gap * (1 - 1 / self->count);
+        self->inla->misfit = sqrt(self->squares / self->count);
+    }
     return zi_inla_add(self->inla, log_volume, error);
 }
 
@@ -68,7 +75,8 @@ zic_status zi_inla_sum_composite(zi_inla *inla, zi_pool *pool, zic_error **error
                 : k == end % d ? (end < d ? radius : -radius)
                                : 0;
         ZI_CHECK(add_point(&self, sphere / (double)outside, error));
-        zi_team_set_fraction(inla->slice.laplace->team, (double)(point + 1) / (double)outside);
+        zi_team_set_fraction(inla->conditional.laplace->team,
+                             (double)(point + 1) / (double)outside);
     }
     return ZIC_OK;
 }

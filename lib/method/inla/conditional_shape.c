@@ -1,4 +1,4 @@
-/* The shape of a slice beyond its normal approximation.
+/* The shape of a conditional posterior beyond its normal approximation.
  *
  * Along each principal axis the effects follow their conditional mean, which is a straight line, so
  * the density there costs a pass over the rows and no factorisation. Quadrature on that path gives
@@ -6,47 +6,50 @@
  * other axes, as the determinant does in the simplified Laplace approximation (Rue, Martino and
  * Chopin 2009). */
 #include "linalg/dense.h"
+#include "method/inla/conditional.h"
 #include "method/inla/row_correction.h"
 
 enum {
     MOST_NODES = 24, /* on each side */
-    MOST_REFINEMENTS = 5
+    MOST_REFINEMENTS = 5,
+    QUIET_AXES = 4 /* in a row with nothing to correct, after which the narrower ones are left */
 };
 
 /* In standard deviations. The trapezoid rule then gives a normal's variance to 2e-4. */
 static const double usual_spacing = 1.25;
-static const double deepest_fall = 7, reach = 4;
+/* It gives that to 3% while the standard deviation is this share of the spacing. */
+static const double least_resolved = 0.6;
+/* A side ends where the density is a thousandth of the mode's, or out of all proportion to it. */
+static const double deepest_fall = 7, absurd_change = 100;
 /* What may be left uncorrected, in standard deviations. */
 static const double negligible = 0.02;
-/* The furthest that the rows' correction moves a mode, in working coordinates. */
-static const double most_move = 0.5;
-/* A path that holds this many times the normal's mass has left the effects' conditional mean. */
+/* A path that holds this many times the normal's mass does not pass through a mode, and fails. */
 static const double most_mass = 4;
 
 struct zi_inla_path {
     zi_block_work *work;
     zi_count_table table;
-    double *gains, (*slopes)[ZI_PREDICTORS][ZI_STRIDE]; /* of the tilted rows, by block */
+    double *gains, (*slopes)[ZI_PREDICTORS][ZI_STRIDE]; /* of the rows' correction, by block */
     double *x, *u, *x_gradient, *u_gradient;
     double origin, *origin_slope, *slope; /* in z */
-    double *across, *centre, *sd, *drift;
+    double *across, *centre, *cross_gradient;
 };
 
-struct zi_inla_path *zi_inla_path_new(zi_pool *pool, const zi_inla_conditional *slice)
+struct zi_inla_path *zi_inla_path_new(zi_pool *pool, const zi_inla_conditional *conditional)
 {
-    const zi_blocked_rows *model = slice->laplace->latent->model;
+    const zi_blocked_rows *model = conditional->laplace->latent->model;
     struct zi_inla_path path = {
         zi_block_work_new(pool, model, 1),
         zi_blocked_rows_new_table(pool, model),
         .gains = ZI_NEW(pool, double, model->block_count),
-        .slopes = zi_pool_alloc_raw(pool, slice->effects > 0 ? model->block_count : 0,
+        .slopes = zi_pool_alloc_raw(pool, conditional->effects > 0 ? model->block_count : 0,
                                     sizeof *path.slopes),
-        .u = ZI_NEW(pool, double, slice->effects),
-        .u_gradient = ZI_NEW(pool, double, slice->effects)};
-    double **vectors[] = {&path.x,      &path.x_gradient, &path.origin_slope, &path.slope,
-                          &path.across, &path.centre,     &path.sd,           &path.drift};
+        .u = ZI_NEW(pool, double, conditional->effects),
+        .u_gradient = ZI_NEW(pool, double, conditional->effects)};
+    double **vectors[] = {&path.x,      &path.x_gradient, &path.origin_slope,  &path.slope,
+                          &path.across, &path.centre,     &path.cross_gradient};
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
-        *vectors[k] = ZI_NEW(pool, double, slice->size);
+        *vectors[k] = ZI_NEW(pool, double, conditional->size);
     return zi_pool_copy(pool, &path, 1, sizeof path);
 }
 
@@ -104,21 +107,22 @@ static double visit(const zi_inla_conditional *self, int64_t axis, double z)
     return value;
 }
 
-/* The moments of the distance from `pull` along one axis, as sums, with that of the change in the
- * gradient in path->across. The part of `pull` that the path lacks is taken as constant, within
- * `reach`. */
+/* The moments of the distance from the Newton step along one axis, as sums, with that of the change
+ * in the gradient in path->across. The path lacks the determinant and the rows' correction, whose
+ * gradient is taken as constant. */
 static void sum_nodes(const zi_inla_conditional *self, int64_t axis, double spacing, double sums[4])
 {
     struct zi_inla_path *path = self->path;
-    double pull = self->pull[axis], tilt = pull - path->origin_slope[axis];
+    double axis_gradient = self->axis_gradient[axis],
+           missing = axis_gradient - path->origin_slope[axis];
     zi_fill(sums, 0, 4);
     zi_fill(path->across, 0, self->rank);
     for (int side = -1; side <= 1; side += 2)
         for (int node = side < 0; node <= MOST_NODES; node++) {
-            double gap = side * node * spacing, z = pull + gap;
-            double rise = visit(self, axis, z) - path->origin +
-                          tilt * (pull + limited(gap, reach)) - pull * pull / 2;
-            if (!(rise > -100 && rise < 100))
+            double gap = side * node * spacing, z = axis_gradient + gap;
+            double rise = visit(self, axis, z) - path->origin + missing * (axis_gradient + gap) -
+                          axis_gradient * axis_gradient / 2;
+            if (!(fabs(rise) < absurd_change))
                 break;
             double mass = spacing * exp(rise);
             zi_axpy(self->rank, mass, path->slope, path->across);
@@ -135,21 +139,24 @@ static double integrate_axis(zi_inla_conditional *self, int64_t axis)
 {
     struct zi_inla_path *path = self->path;
     double sums[4] = {0}, mean = 0, sd = 0;
-    for (int round = 0; round < MOST_REFINEMENTS && !(sd > ldexp(0.6 * usual_spacing, 1 - round));
+    for (int round = 0;
+         round < MOST_REFINEMENTS && !(sd > ldexp(least_resolved * usual_spacing, 1 - round));
          round++) {
         sum_nodes(self, axis, ldexp(usual_spacing, -round), sums);
         mean = sums[1] / sums[0];
         sd = sqrt(sums[2] / sums[0] - mean * mean);
     }
-    if (!(sd > 0 && sums[0] < most_mass * sqrt(2 * M_PI)))
+    if (!(sd > 0 && sums[0] < most_mass * sqrt(2 * M_PI))) {
+        self->log_density = -INFINITY;
         return INFINITY;
+    }
     self->skewness[axis] =
         (sums[3] / sums[0] - mean * (3 * sd * sd + mean * mean)) / (sd * sd * sd);
     self->log_density += log(sums[0] / sqrt(2 * M_PI));
     path->centre[axis] += mean;
-    path->sd[axis] = sd;
+    self->axis_sd[axis] = sd;
     path->across[axis] = 0;
-    zi_axpy(self->rank, 1 / sums[0], path->across, path->drift);
+    zi_axpy(self->rank, 1 / sums[0], path->across, path->cross_gradient);
     return zi_norm(self->rank, path->across) / sums[0] + fabs(mean) + fabs(sd - 1);
 }
 
@@ -157,20 +164,18 @@ static void apply(zi_inla_conditional *self)
 {
     const struct zi_inla_path *path = self->path;
     int64_t n = self->size, effects = self->effects;
-    /* Each other axis may move this one by a good part of its width, and no more. */
-    double most_drift = 0.7 * sqrt((double)self->rank);
     zi_copy(self->mean, self->x, n);
     const zi_laplace *laplace = self->laplace;
     for (int64_t i = 0; i < effects; i++) {
-        /* The first-order shift has no bound, but a mean is seldom further than this from its mode.
-         */
-        double most = 0.8 * sqrt(fabs(laplace->covariance[laplace->pattern.start[i]]));
+        double most =
+            zi_mean_from_mode * sqrt(fabs(laplace->covariance[laplace->pattern.start[i]]));
         self->effect_mean[i] = laplace->mode[i] + limited(laplace->skew_shift[i], most);
     }
     for (int64_t k = 0; k < self->rank; k++) {
         double *root = self->root + k * n, *effect_root = self->effect_root + k * effects;
-        double sd = path->sd[k],
-               centre = path->centre[k] + sd * limited(sd * path->drift[k], most_drift);
+        double sd = self->axis_sd[k], shift = sd * path->cross_gradient[k];
+        double centre = path->centre[k] + sd * limited(shift, zi_mean_from_mode);
+        self->interaction = fmax(self->interaction, fabs(shift));
         zi_axpy(n, centre, root, self->mean);
         zi_axpy(effects, centre, effect_root, self->effect_mean);
         zi_axpy(n, sd - 1, root, root);
@@ -178,58 +183,58 @@ static void apply(zi_inla_conditional *self)
     }
 }
 
-static void tilt_task(void *context, int64_t task, int worker)
+static void correct_task(void *context, int64_t task, int worker)
 {
     const zi_inla_conditional *self = context;
+    zi_row_quadrature *rows = zi_row_quadrature_of(self->rows, self->laplace, task, worker);
+    zi_normal_approximation normal = {self->laplace, self->x, self->tabulated};
     ZI_FOR_TASK_BLOCKS(b, self->laplace->latent->model, task)
-    self->path->gains[b] = zi_inla_row_correction_correction(
-        zi_inla_row_correction_of(self, task, worker), self, b, self->path->slopes[b]);
+    self->path->gains[b] = zi_row_correction(rows, &normal, b, self->path->slopes[b]);
 }
 
 /* Corrects the Laplace approximation and its gradient, after a visit to the origin. */
-static zic_status tilt_rows(zi_inla_conditional *self, zic_error **error)
+static zic_status correct_rows(zi_inla_conditional *self, zic_error **error)
 {
     struct zi_inla_path *path = self->path;
     const zi_latent *latent = self->laplace->latent;
-    ZI_CHECK(zi_team_run(self->laplace->team, zi_blocked_rows_tasks(latent->model), tilt_task, self,
-                         error));
+    ZI_CHECK(zi_team_run(self->laplace->team, zi_blocked_rows_tasks(latent->model), correct_task,
+                         self, error));
     for (int64_t b = 0; b < latent->model->block_count; b++) {
-        self->log_density += path->gains[b];
+        self->row_gain += path->gains[b];
         for (int c = 0; c < ZI_PREDICTORS; c++)
             if (latent->model->kernel.uses[c]) {
                 zi_block_add_gradient(latent->model, b, c, path->slopes[b][c], path->x_gradient);
                 zi_latent_add_gradient(latent, b, c, path->slopes[b][c], path->u_gradient);
             }
     }
-    project_gradients(self, path->slope);
-    /* The rows were tilted at x, which says nothing of points far from it along a flat axis. */
-    for (int64_t k = 0; k < self->rank; k++)
-        self->pull[k] +=
-            limited(path->slope[k] - self->pull[k], most_move * sqrt(self->curvature[k]));
+    self->log_density += self->row_gain;
+    project_gradients(self, self->axis_gradient);
     return ZIC_OK;
 }
 
-zic_status zi_inla_conditional_correct(zi_inla_conditional *slice, zic_error **error)
+zic_status zi_inla_conditional_correct(zi_inla_conditional *conditional, zic_error **error)
 {
-    struct zi_inla_path *path = slice->path;
-    int64_t rank = slice->rank;
-    slice->tabulated = zi_blocked_rows_tabulate(slice->laplace->latent->model, slice->x, 3,
-                                                &path->table, path->work);
+    struct zi_inla_path *path = conditional->path;
+    int64_t rank = conditional->rank;
+    conditional->interaction = conditional->row_gain = 0;
+    conditional->tabulated = zi_blocked_rows_tabulate(conditional->laplace->latent->model,
+                                                      conditional->x, 3, &path->table, path->work);
     if (rank > 0)
-        path->origin = visit(slice, 0, 0);
+        path->origin = visit(conditional, 0, 0);
     zi_copy(path->origin_slope, path->slope, rank);
-    if (slice->effects > 0)
-        ZI_CHECK(tilt_rows(slice, error));
-    slice->log_density += zi_dot(rank, slice->pull, slice->pull) / 2;
-    zi_copy(path->centre, slice->pull, rank);
-    zi_fill(path->sd, 1, rank);
-    zi_fill(path->drift, 0, rank);
-    zi_fill(slice->skewness, 0, rank);
+    if (conditional->effects > 0)
+        ZI_CHECK(correct_rows(conditional, error));
+    conditional->log_density +=
+        zi_dot(rank, conditional->axis_gradient, conditional->axis_gradient) / 2;
+    zi_copy(path->centre, conditional->axis_gradient, rank);
+    zi_fill(conditional->axis_sd, 1, rank);
+    zi_fill(path->cross_gradient, 0, rank);
+    zi_fill(conditional->skewness, 0, rank);
     /* The widest axes are the furthest from normal, but a field can make a normal one wider. */
-    for (int64_t k = 0, quiet = 0; k < rank && quiet < 4; k++) {
-        ZI_CHECK(zi_team_poll(slice->laplace->team, error));
-        quiet = integrate_axis(slice, k) * (double)(rank - k) < negligible ? quiet + 1 : 0;
+    for (int64_t k = 0, quiet = 0; k < rank && quiet < QUIET_AXES; k++) {
+        ZI_CHECK(zi_team_poll(conditional->laplace->team, error));
+        quiet = integrate_axis(conditional, k) * (double)(rank - k) < negligible ? quiet + 1 : 0;
     }
-    apply(slice);
+    apply(conditional);
     return ZIC_OK;
 }

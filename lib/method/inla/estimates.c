@@ -1,37 +1,36 @@
-/* A fit's estimates from slices.
+/* A fit's estimates from the conditional posteriors at the integration's points.
  *
  * Parameters are summed on the scale t on which they are unbounded: the user's coefficients, and
  * the log, logit or atanh of each hyperparameter. Their correlations are those on that scale. */
 #include "linalg/dense.h"
 #include "method/inla/skewed.h"
 #include "method/inla/sums.h"
+#include "method/posterior/covariance.h"
 #include "result/fitted_latent.h"
 
 #include <float.h>
 #include <zicount/posterior.h>
-
-enum {
-    QUANTILES = 2001
-};
 
 typedef struct component {
     struct component *earlier;
     zi_skewed *of; /* by parameter */
 } component;
 
-/* v is the effects and then the working coordinates. Sums are about the first slice's means. */
+/* v is the effects and then the working coordinates. Sums are about the first point's means. */
 struct zi_inla_mixture {
     zi_pool *pool;
     int64_t size, length; /* of t and of v */
     component *newest;
     double *t_origin, *t_sum, *t_squares;
     double *v_origin, *v_sum, *v_squares, *cross; /* `cross` is v by t */
+    double *variances;                            /* by hyperparameter: the sum of exp(2 x) */
+    double *loadings; /* the covariance of v with the z of the estimate's factor */
     double *t, *t_root, *v;
 };
 
-zi_inla_mixture *zi_inla_mixture_new(zi_pool *pool, const zi_inla_conditional *slice)
+zi_inla_mixture *zi_inla_mixture_new(zi_pool *pool, const zi_inla_conditional *conditional)
 {
-    int64_t n = slice->size, length = slice->effects + n;
+    int64_t n = conditional->size, length = conditional->effects + n;
     zi_inla_mixture mixture = {pool,
                                n,
                                length,
@@ -42,32 +41,33 @@ zi_inla_mixture *zi_inla_mixture_new(zi_pool *pool, const zi_inla_conditional *s
                                .v_sum = ZI_NEW(pool, double, length),
                                .v_squares = ZI_NEW(pool, double, length),
                                .cross = ZI_NEW(pool, double, length *n),
+                               .variances = ZI_NEW(pool, double, n),
                                .t = ZI_NEW(pool, double, n),
-                               .t_root = ZI_NEW(pool, double, n * slice->rank),
+                               .t_root = ZI_NEW(pool, double, n * conditional->rank),
                                .v = ZI_NEW(pool, double, length)};
     return zi_pool_copy(pool, &mixture, 1, sizeof mixture);
 }
 
 /* A hyperparameter's t is its working coordinate, unless it is a correlation or a centred one. */
-static void map_parameters(zi_inla_mixture *self, const zi_inla_conditional *slice)
+static void map_parameters(zi_inla_mixture *self, const zi_inla_conditional *conditional)
 {
-    const zi_latent *latent = slice->laplace->latent;
+    const zi_latent *latent = conditional->laplace->latent;
     const zi_standardisation *basis = &latent->model->basis;
-    zi_standardisation_to_user(basis, slice->mean, self->t);
-    zi_terms_natural(latent->terms, slice->mean + basis->size, self->t + basis->size);
+    zi_standardisation_to_user(basis, conditional->mean, self->t);
+    zi_terms_natural(latent->terms, conditional->mean + basis->size, self->t + basis->size);
     for (int64_t j = basis->size; j < self->size; j++) {
         const zi_hyper *hyper = &latent->terms->hypers[j - basis->size];
         if (hyper->role == ZI_HYPER_CORRELATION)
             self->t[j] = atanh(fmax(fmin(self->t[j], 1 - DBL_EPSILON), DBL_EPSILON - 1));
         else
-            self->t[j] = hyper->centred ? log(self->t[j]) : slice->mean[j];
+            self->t[j] = hyper->centred ? log(self->t[j]) : conditional->mean[j];
     }
-    for (int64_t k = 0; k < slice->rank; k++)
-        zi_standardisation_to_user(basis, slice->root + k * self->size,
+    for (int64_t k = 0; k < conditional->rank; k++)
+        zi_standardisation_to_user(basis, conditional->root + k * self->size,
                                    self->t_root + k * self->size);
 }
 
-static zic_status keep_component(zi_inla_mixture *self, const zi_inla_conditional *slice,
+static zic_status keep_component(zi_inla_mixture *self, const zi_inla_conditional *conditional,
                                  double weight, zic_error **error)
 {
     component kept = {self->newest, ZI_NEW(self->pool, zi_skewed, self->size)};
@@ -75,44 +75,47 @@ static zic_status keep_component(zi_inla_mixture *self, const zi_inla_conditiona
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
     for (int64_t j = 0; j < self->size; j++) {
         kept.of[j] = (zi_skewed){weight, self->t[j]};
-        for (int64_t k = 0; k < slice->rank; k++) {
+        for (int64_t k = 0; k < conditional->rank; k++) {
             double loading = self->t_root[k * self->size + j];
             kept.of[j].variance += loading * loading;
-            kept.of[j].third += loading * loading * loading * slice->skewness[k];
+            kept.of[j].third += loading * loading * loading * conditional->skewness[k];
         }
     }
     return ZIC_OK;
 }
 
-zic_status zi_inla_mixture_add(zi_inla_mixture *mixture, const zi_inla_conditional *slice,
+zic_status zi_inla_mixture_add(zi_inla_mixture *mixture, const zi_inla_conditional *conditional,
                                double weight, zic_error **error)
 {
-    int64_t n = mixture->size, length = mixture->length, effects = slice->effects;
+    int64_t n = mixture->size, length = mixture->length, effects = conditional->effects;
     double *t = mixture->t, *v = mixture->v;
-    map_parameters(mixture, slice);
-    zi_copy(v, slice->effect_mean, effects);
-    zi_copy(v + effects, slice->mean, n);
+    map_parameters(mixture, conditional);
+    zi_copy(v, conditional->effect_mean, effects);
+    zi_copy(v + effects, conditional->mean, n);
     if (mixture->newest == NULL) {
         zi_copy(mixture->t_origin, t, n);
         zi_copy(mixture->v_origin, v, length);
     }
-    ZI_CHECK(keep_component(mixture, slice, weight, error));
+    ZI_CHECK(keep_component(mixture, conditional, weight, error));
     zi_axpy(n, -1, mixture->t_origin, t);
     zi_axpy(length, -1, mixture->v_origin, v);
     zi_axpy(n, weight, t, mixture->t_sum);
     zi_axpy(length, weight, v, mixture->v_sum);
     zi_syrk('N', n, 1, weight, t, n, mixture->t_squares, n);
-    zi_syrk('N', n, slice->rank, weight, mixture->t_root, n, mixture->t_squares, n);
+    zi_syrk('N', n, conditional->rank, weight, mixture->t_root, n, mixture->t_squares, n);
     zi_gemm('N', 'T', length, n, 1, weight, v, length, t, n, 1, mixture->cross, length);
-    zi_gemm('N', 'T', effects, n, slice->rank, weight, slice->effect_root, effects, mixture->t_root,
-            n, 1, mixture->cross, length);
-    const zi_laplace *laplace = slice->laplace;
+    zi_gemm('N', 'T', effects, n, conditional->rank, weight, conditional->effect_root, effects,
+            mixture->t_root, n, 1, mixture->cross, length);
+    const zi_laplace *laplace = conditional->laplace;
     const zi_terms *terms = laplace->latent->terms;
+    for (int64_t h = 0; h < terms->hyper_count; h++)
+        mixture->variances[h] += weight * exp(2 * conditional->mean[n - terms->hyper_count + h]);
     zi_terms_add_squares(terms, weight, v, mixture->v_squares);
     zi_terms_add_variances(terms, weight, &laplace->pattern, laplace->covariance,
                            mixture->v_squares);
-    for (int64_t k = 0; k < slice->rank; k++)
-        zi_terms_add_squares(terms, weight, slice->effect_root + k * effects, mixture->v_squares);
+    for (int64_t k = 0; k < conditional->rank; k++)
+        zi_terms_add_squares(terms, weight, conditional->effect_root + k * effects,
+                             mixture->v_squares);
     return ZIC_OK;
 }
 
@@ -144,71 +147,45 @@ static double take_marginal(zi_estimate *estimate, const zi_inla_mixture *self,
     int64_t count = 0, hyper = j - (estimate->size - terms->hyper_count);
     for (const component *c = self->newest; c; c = c->earlier)
         components[count++] = c->of[j];
-    double *quantiles = estimate->quantiles + j * QUANTILES;
+    double *quantiles = estimate->quantiles + j * ZI_POSTERIOR_QUANTILES;
     if (estimate->flags[j] == ZIC_FLAG_NONE)
-        zi_skewed_quantiles(count, components, QUANTILES, quantiles);
-    for (int64_t k = 0; hyper >= 0 && k < QUANTILES; k++)
+        zi_skewed_quantiles(count, components, ZI_POSTERIOR_QUANTILES, quantiles);
+    for (int64_t k = 0; hyper >= 0 && k < ZI_POSTERIOR_QUANTILES; k++)
         quantiles[k] = zi_hyper_natural(terms->hypers[hyper].role, quantiles[k]);
     for (int64_t k = 0; hyper >= 0 && k < count; k++)
         components[k].mean = zi_hyper_natural(terms->hypers[hyper].role, components[k].mean);
     zi_skewed all = zi_skewed_pool(count, components);
     estimate->point[j] = all.mean;
     estimate->values[ZIC_VALUES_MEDIAN][j] =
-        estimate->flags[j] == ZIC_FLAG_NONE ? quantiles[QUANTILES / 2] : NAN;
+        estimate->flags[j] == ZIC_FLAG_NONE ? quantiles[ZI_POSTERIOR_QUANTILES / 2] : NAN;
     return sqrt(all.variance);
-}
-
-/* Sets the covariance's factor, and replaces `cross` by the covariance of v with the root's z. */
-static zic_status take_roots(zi_estimate *estimate, zi_inla_mixture *self, const double *sd,
-                             zic_error **error)
-{
-    int64_t n = self->size, length = self->length;
-    double *l = self->t_squares, *scale = self->t, *work = ZI_NEW(self->pool, double, 2 * n);
-    double *loadings = ZI_NEW(self->pool, double, length *n);
-    int32_t *order = ZI_NEW(self->pool, int32_t, n);
-    ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
-    for (int64_t j = 0; j < n; j++)
-        scale[j] = l[j * n + j] > 0 ? 1 / sqrt(l[j * n + j]) : 0;
-    for (int64_t j = 0; j < n; j++)
-        for (int64_t i = j; i < n; i++)
-            l[j * n + i] *= scale[i] * scale[j];
-    estimate->covariance.rank = zi_cholesky_pivoted(n, l, 1e-14, order, work);
-    for (int64_t k = 0; k < estimate->covariance.rank; k++) {
-        for (int64_t i = k; i < n; i++)
-            estimate->covariance.dense[k * n + order[i]] = sd[order[i]] * l[k * n + i];
-        double *column = loadings + k * length, pivot = l[k * n + k];
-        zi_axpy(length, scale[order[k]] / pivot, self->cross + order[k] * length, column);
-        for (int64_t j = 0; j < k; j++)
-            zi_axpy(length, -l[j * n + k] / pivot, loadings + j * length, column);
-    }
-    self->cross = loadings;
-    return ZIC_OK;
 }
 
 zic_status zi_estimate_take_mixture(zi_estimate *estimate, zi_inla_mixture *mixture, zi_inla *inla,
                                     zic_error **error)
 {
-    const zi_terms *terms = inla->slice.laplace->latent->terms;
+    const zi_terms *terms = inla->conditional.laplace->latent->terms;
     int64_t n = estimate->size;
     zi_skewed *components = ZI_NEW(mixture->pool, zi_skewed, inla->points);
     double *sd = ZI_NEW(mixture->pool, double, n);
-    estimate->quantile_count = QUANTILES;
-    estimate->quantiles = ZI_NEW(estimate->pool, double, n *QUANTILES);
+    estimate->quantile_count = ZI_POSTERIOR_QUANTILES;
+    estimate->quantiles = ZI_NEW(estimate->pool, double, n *ZI_POSTERIOR_QUANTILES);
     estimate->values[ZIC_VALUES_MEDIAN] = ZI_NEW(estimate->pool, double, n);
-    estimate->covariance.dense = ZI_NEW(estimate->pool, double, n *n);
+    mixture->loadings = ZI_NEW(mixture->pool, double, (mixture->length * n));
     ZI_CHECK(ZI_POOL_STATUS(mixture->pool, error));
     ZI_CHECK(ZI_POOL_STATUS(estimate->pool, error));
     centre(mixture, terms, inla->total);
     for (int64_t j = 0; j < n; j++)
         sd[j] = take_marginal(estimate, mixture, terms, j, components);
-    return take_roots(estimate, mixture, sd, error);
+    zi_posterior_moments moments = {mixture->t_squares, sd, mixture->length, mixture->cross};
+    return zi_estimate_set_covariance(estimate, moments, mixture->loadings, mixture->pool, error);
 }
 
-/* The fit keeps H at the posterior mean, or failing that at the last slice's mode. */
+/* The fit keeps H at the posterior mean, or failing that at the last point's mode. */
 zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self, zi_inla *inla,
                                        zic_error **error)
 {
-    zi_laplace *laplace = inla->slice.laplace;
+    zi_laplace *laplace = inla->conditional.laplace;
     const zi_terms *terms = laplace->latent->terms;
     int64_t effects = terms->size, hypers = terms->hyper_count, first = self->length - hypers;
     ZI_CHECK(zi_fit_add_latent(fit, terms, error));
@@ -216,11 +193,17 @@ zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self
     latent->clip_negative_curvature = laplace->clip_negative_curvature;
     zi_copy(latent->mean, self->v_sum, effects);
     zi_copy(latent->hyper, self->v_sum + first, hypers);
+    /* Predictions average over new groups at these values. The mean of a log standard deviation,
+     * with its long tail towards 0, would understate their variance, so they take the mean of that.
+     */
+    for (int64_t h = 0; h < hypers; h++)
+        if (terms->hypers[h].role == ZI_HYPER_SD)
+            latent->hyper[h] = log(self->variances[h] / inla->total) / 2;
     for (int64_t i = 0; i < effects; i++)
         latent->sd[i] = sqrt(fmax(self->v_squares[i], 0));
     for (int64_t k = 0; k < fit->covariance.rank; k++) {
-        zi_copy(latent->root + k * effects, self->cross + k * self->length, effects);
-        zi_copy(latent->hyper_root + k * hypers, self->cross + k * self->length + first, hypers);
+        zi_copy(latent->root + k * effects, self->loadings + k * self->length, effects);
+        zi_copy(latent->hyper_root + k * hypers, self->loadings + k * self->length + first, hypers);
     }
     zi_derivatives at = {0};
     ZI_CHECK(zi_laplace_evaluate(laplace, self->v_sum + effects, ZI_WANT_VALUE, &at, error));

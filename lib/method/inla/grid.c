@@ -12,6 +12,13 @@ enum {
 /* In standard deviations at the mode, by the number of dimensions. */
 static const double spacings[ZI_MOST_GRID_DIMENSIONS + 1] = {1, 0.75, 1, 1.25, 1.5, 1.6, 1.7};
 
+/* The lattice ends where the log density has fallen by this, plus a half for each dimension, which
+ * is a normal's mean fall. That leaves out under 0.5% of a normal. */
+static const double deepest_fall = 5.5;
+/* A neighbour's density is forecast from the slope, which is trusted up to this rise, and from this
+ * share of the curvature at the mode, as tails are flatter. These only decide where to look. */
+static const double most_forecast_rise = 3, tail_curvature = 1.0 / 3;
+
 typedef struct {
     int16_t at[ZI_MOST_GRID_DIMENSIONS];
 } node;
@@ -22,16 +29,16 @@ typedef struct {
     int64_t count, done;
     int dimensions;
     double spacing, highest;
-    double slope[ZI_MOST_GRID_DIMENSIONS]; /* of the present slice, by steps */
+    double slope[ZI_MOST_GRID_DIMENSIONS]; /* of the present point, by steps */
 } lattice;
 
-/* Adds the node a step along `i` and one along `j`, if it is new and may be high enough. The
- * forecast takes a third of the curvature at the mode, as tails are flatter. */
+/* Adds the node a step along `i` and one along `j`, if it is new and may be high enough. */
 static void offer(lattice *self, double log_density, int i, int i_step, int j, int j_step)
 {
-    double fall = 5.5 + self->dimensions / 2.0, steps = 1 + abs(j_step);
-    double forecast = log_density + fmin(i_step * self->slope[i] + j_step * self->slope[j], 3) -
-                      steps * self->spacing * self->spacing / 6;
+    double fall = deepest_fall + self->dimensions / 2.0, steps = 1 + abs(j_step);
+    double forecast = log_density +
+                      fmin(i_step * self->slope[i] + j_step * self->slope[j], most_forecast_rise) -
+                      steps * self->spacing * self->spacing * tail_curvature / 2;
     if (!(forecast > self->highest - fall) || self->count == MOST_POINTS)
         return;
     node next = self->nodes[self->done - 1];
@@ -45,18 +52,19 @@ static void offer(lattice *self, double log_density, int i, int i_step, int j, i
 
 static void offer_neighbours(lattice *self, const zi_inla *inla)
 {
-    const zi_inla_conditional *slice = &inla->slice;
-    self->highest = fmax(self->highest, slice->log_density);
+    const zi_inla_conditional *conditional = &inla->conditional;
+    self->highest = fmax(self->highest, conditional->log_density);
     for (int i = 0; i < self->dimensions; i++)
         self->slope[i] =
-            self->spacing * zi_dot(slice->size, inla->layout + i * slice->size, slice->at.gradient);
+            self->spacing * zi_dot(conditional->size, inla->layout + i * conditional->size,
+                                   conditional->at.gradient);
     for (int i = 0; i < self->dimensions; i++)
         for (int step = -1; step <= 1; step += 2) {
             if (self->dimensions < 3)
-                offer(self, slice->log_density, i, step, i, 0);
+                offer(self, conditional->log_density, i, step, i, 0);
             for (int j = 0; self->dimensions >= 3 && j < i; j++) {
-                offer(self, slice->log_density, i, step, j, -1);
-                offer(self, slice->log_density, i, step, j, 1);
+                offer(self, conditional->log_density, i, step, j, -1);
+                offer(self, conditional->log_density, i, step, j, 1);
             }
         }
 }
@@ -97,7 +105,8 @@ zic_status zi_inla_sum_grid(zi_inla *inla, zi_pool *pool, zic_error **error)
         ZI_CHECK(zi_inla_move(inla, z, error));
         ZI_CHECK(zi_inla_add(inla, log_cell, error));
         offer_neighbours(&self, inla);
-        zi_team_set_fraction(inla->slice.laplace->team, (double)self.done / (double)self.count);
+        zi_team_set_fraction(inla->conditional.laplace->team,
+                             (double)self.done / (double)self.count);
     }
     inla->converged = inla->converged && self.count < MOST_POINTS;
     return ZIC_OK;

@@ -8,5 +8,8 @@ sources += files(
   'integration.c',
   'method.c',
   'row_correction.c',
+  'row_moments.c',
+  'row_quadrature.c',
+  'self_check.c',
   'skewed.c',
 )

@@ -8,7 +8,14 @@ enum {
     NODES = 65
 };
 
-static const double end_probability = 1e-5;
+/* What the first and last quantiles stand for, and the least probability given a normal score. */
+static const double end_probability = 1e-5, least_probability = 1e-12;
+/* A skewness found by quadrature is not to be believed beyond this, and v = 0 would divide by 0. */
+static const double most_skewness = 3, least_v = 1e-6;
+/* The nodes reach sinh of this many standard deviations, which is 16. */
+static const double node_reach = 3.5;
+/* Components have gaps between them unless they hold this share of the variance within them. */
+static const double least_overlap = 0.4;
 
 zi_skewed zi_skewed_pool(int64_t count, const zi_skewed *components)
 {
@@ -33,9 +40,10 @@ typedef struct {
 
 static lognormal lognormal_of(const zi_skewed *c)
 {
-    double sd = sqrt(c->variance), skewness = fmin(fmax(c->third / (c->variance * sd), -3), 3);
+    double sd = sqrt(c->variance),
+           skewness = fmin(fmax(c->third / (c->variance * sd), -most_skewness), most_skewness);
     double v = 2 * sinh(asinh(skewness / 2) / 3);
-    v = fabs(v) > 1e-6 ? v : 1e-6;
+    v = fabs(v) > least_v ? v : least_v;
     return (lognormal){sd, v, copysign(sqrt(log1p(v * v)), v)};
 }
 
@@ -63,7 +71,7 @@ static void tabulate(int64_t count, const zi_skewed *components, const zi_skewed
                      double *score)
 {
     for (int k = 0; k < NODES; k++) {
-        t[k] = all->mean + sqrt(all->variance) * sinh(7.0 * k / (NODES - 1) - 3.5);
+        t[k] = all->mean + sqrt(all->variance) * sinh(node_reach * (2.0 * k / (NODES - 1) - 1));
         score[k] = 0;
     }
     for (const zi_skewed *c = components; c < components + count; c++) {
@@ -72,7 +80,7 @@ static void tabulate(int64_t count, const zi_skewed *components, const zi_skewed
             score[k] += c->weight / all->weight * probability_below(c, shape, t[k]);
     }
     for (int k = 0; k < NODES; k++)
-        score[k] = normal_score(score[k], 1e-12);
+        score[k] = normal_score(score[k], least_probability);
 }
 
 void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t length,
@@ -82,7 +90,7 @@ void zi_skewed_quantiles(int64_t count, const zi_skewed *components, int64_t len
     double within = 0, t[NODES], score[NODES];
     for (int64_t k = 0; k < count; k++)
         within += components[k].weight / all.weight * components[k].variance;
-    bool overlap = within > 0.4 * all.variance;
+    bool overlap = within > least_overlap * all.variance;
     if (overlap)
         tabulate(count, components, &all, t, score);
     lognormal shape = lognormal_of(&all);

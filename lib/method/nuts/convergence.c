@@ -22,6 +22,7 @@ static int64_t split_total(const zi_convergence *self)
     return 2 * self->chains * self->half;
 }
 
+/* Blom's scores, (r - 3/8) / (n + 1/4) for the rank r from 1. Here `rank` is from 0. */
 static double normal_score(double rank, int64_t count)
 {
     return gsl_cdf_ugaussian_Pinv((rank + 0.625) / ((double)count + 0.25));

@@ -10,7 +10,7 @@
 enum {
     /* Draws evaluated before they are stored by row, which fills whole cache lines. */
     BATCH = 8,
-    MOST_TABLE_ENTRIES = 1 << 21
+    MOST_TABLE_ENTRIES = 1 << 21 /* 64 MB */
 };
 
 typedef struct {
@@ -166,7 +166,11 @@ zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_
     ZI_TRY(prepare(&self, &pool, error));
     zi_team_set_stage(team, "computing WAIC and LOO");
     ZI_TRY(zi_team_run(team, target->model->block_count, score_block, &self, error));
-    zi_fit_set_criteria(fit, self.pointwise, zi_psis_threshold(sample->full_count));
+    double threshold = zi_psis_threshold(sample->full_count);
+    if (target->latent && zi_pointwise_unreliable(self.pointwise, threshold, NULL) > 0)
+        ZI_TRY(zi_integrate_left_out(self.pointwise, target, sample, self.sampling_weights, team,
+                                     error));
+    zi_fit_set_criteria(fit, self.pointwise, threshold);
 out:
     zi_pool_free(&pool);
     return status;

@@ -4,6 +4,7 @@ sources += files(
   'convergence.c',
   'criteria.c',
   'estimates.c',
+  'integrated_loo.c',
   'method.c',
   'metric.c',
   'reparameterisation.c',

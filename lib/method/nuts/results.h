@@ -1,6 +1,7 @@
 /* The steps that turn a sample into a fit. */
 #pragma once
 
+#include "criteria/pointwise.h"
 #include "method/nuts/sampler.h"
 #include "result/estimate.h"
 
@@ -25,3 +26,8 @@ void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample);
 /* Sets the criteria and the log-likelihood, a block of rows at a time. */
 zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *target,
                                const zi_sample *sample, zi_team *team, zic_error **error);
+
+/* Replaces the leave-one-out terms that importance sampling cannot give, with latent terms. */
+zic_status zi_integrate_left_out(zi_pointwise *pointwise, const zi_nuts_target *target,
+                                 const zi_sample *sample, bool sampling_weights, zi_team *team,
+                                 zic_error **error);
