@@ -90,7 +90,10 @@ static void each_response_has_its_own_fit_or_error(void **state)
         assert_int_equal(zic_batch_outcome(batch, j), alone.outcome);
         assert_near(nobs[j], ROWS - (j == WITH_GAP), 0);
         assert_near(loglik[j], alone.loglik, 1e-7);
-        assert_near(ratio[j], 2 * (alone.loglik - fit_alone(j, true).loglik), 1e-6);
+        if (j == ALL_ZERO)
+            assert_true(isnan(ratio[j]));
+        else
+            assert_near(ratio[j], 2 * (alone.loglik - fit_alone(j, true).loglik), 1e-6);
         assert_memory_equal(flags[j], alone.flags, sizeof flags[j]);
         for (int k = 0; k < SIZE; k++)
             if (flags[j][k] == ZIC_FLAG_NONE) {

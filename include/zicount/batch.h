@@ -36,6 +36,18 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
 /* Releases the responses. */
 void zic_responses_free(zic_responses *responses);
 
+/* Measures of a row's library size, for an offset. */
+enum {
+    ZIC_LIBRARY_TOTAL = 0, /* its total over the responses */
+    /* That total times the trimmed mean of its ratios to a reference row (Robinson and Oshlack
+     * 2010), which a few abundant responses that differ between rows do not move. */
+    ZIC_LIBRARY_TMM = 1
+};
+
+/* Each row's library size, by a ZIC_LIBRARY `method`. `length` is the number of rows. */
+zic_status zic_responses_library_sizes(const zic_responses *responses, int32_t method,
+                                       double *sizes, int64_t length, zic_error **error);
+
 /* The fits of many responses. It is immutable, and outlives what it was made from. */
 typedef struct zic_batch zic_batch;
 
@@ -43,7 +55,10 @@ typedef struct zic_batch zic_batch;
  *
  * Unless `term` is NULL, the term with that label (for a design on arrays, the column with that
  * name) is tested by a ZIC_TERMS `method`, in `part` or, for ZIC_PART_ANY, in all that have it
- * jointly. A response that cannot be fitted has its own status and NaN results; only if none can be
+ * jointly. ZIC_TERMS_AUTO is the likelihood ratio where rows and groups are many, and otherwise an
+ * F-test, for overdispersed counts one whose variances are shrunk across the responses.
+ *
+ * A response that cannot be fitted has its own status and NaN results; only if none can be
  * does the call fail, with the first one's error. */
 zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
                          const zic_responses *responses, const char *term, int32_t part,
@@ -83,12 +98,21 @@ zic_status zic_batch_flags(const zic_batch *batch, int32_t *flags, int64_t lengt
 zic_status zic_batch_statistics(const zic_batch *batch, int32_t statistic, double *values,
                                 int64_t length, zic_error **error);
 
-/* Copies each response's chi-square test of the term: its statistic, degrees of freedom, p-value
- * and Benjamini and Hochberg's (1995) adjusted p-value. Any of the arrays may be NULL. A response
- * has NaN, and is left out of the adjustment, if a fit did not converge or, for a Wald test, if a
- * tested coefficient has no standard error. `length` is the number of responses. */
+/* Copies each response's test of the term: its statistic on the scale of chi-square, degrees of
+ * freedom, p-value and Benjamini and Hochberg's (1995) adjusted p-value. Any of the arrays may be
+ * NULL. A response has NaN, and is left out of the adjustment, if all its counts are 0, if a fit
+ * that the test needs did not converge or, for a Wald test, if a tested coefficient has no standard
+ * error. `length` is the number of responses. */
 zic_status zic_batch_tests(const zic_batch *batch, double *statistic, double *df, double *p,
                            double *adjusted_p, int64_t length, zic_error **error);
+
+/* Copies each test's residual degrees of freedom. The p-value is that of F = statistic / df on
+ * these, which are infinite for a chi-square test. */
+zic_status zic_batch_residual_df(const zic_batch *batch, double *df, int64_t length,
+                                 zic_error **error);
+
+/* A sentence on how the tests allowed for a small sample; NULL if they had no need to. */
+const char *zic_batch_note(const zic_batch *batch);
 
 #ifdef __cplusplus
 }

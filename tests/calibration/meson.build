@@ -14,6 +14,7 @@ harness = static_library(
 # In the order of docs/calibration.md.
 studies = [
   'well_determined',
+  'batch',
   'skewed_priors',
 ]
 foreach name : studies

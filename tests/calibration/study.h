@@ -52,7 +52,7 @@ _Noreturn void study_fail(const char *file, int line, const char *message);
 
 typedef enum {
     MEASURE_RATE,   /* each value is 0 or 1 */
-    MEASURE_MEAN,   /* any number, such as a loss, a bias or a share of false discoveries */
+    MEASURE_MEAN,   /* any number, such as a loss or a bias */
     MEASURE_UNIFORM /* values in [0, 1); the result is the p-value of a test of uniformity */
 } measure_kind;
 
@@ -66,8 +66,8 @@ typedef struct {
 #define COVERAGE RATE(0.93, 0.97)
 #define SIZE RATE(0.03, 0.07)
 #define POWER(least) RATE(least, 1)
-#define FALSE_DISCOVERY MEAN(0, 0.05)
-#define ANY_RATE RATE(0, 1) /* reported, without a target */
+#define FALSE_DISCOVERY RATE(0, 0.05) /* recorded for each discovery */
+#define ANY_RATE RATE(0, 1)           /* reported, without a target */
 #define ANY_MEAN MEAN(-INFINITY, INFINITY)
 /* Over 20 such measures, a right method fails for 1 seed in 100. */
 #define UNIFORM ((target){MEASURE_UNIFORM, 0.0005, 1})
@@ -120,6 +120,7 @@ typedef struct {
     trial *trial;
     frame *rows;
     const char *text;
+    int32_t family, zeros;
     zic_formula *formula;
     zic_spec *spec; /* on one thread, with the replicate's seed */
     zic_design *design;
@@ -155,9 +156,14 @@ void record_prediction_coverage(model *m, const char *measure, int32_t quantity,
                                 const char *truth);
 
 /* Minus the log probability of each response of `rows`, beyond that under the truth, whose log
- * probabilities are in the column `truth`. */
+ * probabilities are in the column `truth`. A probability counts as at least 1e-6, so that one row
+ * behind a cliff does not make the average infinite. */
 void record_excess_loss(model *m, const char *measure, target band, frame *rows, const char *truth);
 
 /* Any other question for the peers; peers.R lists the kinds. `rows` may be NULL. */
 void ask_peers(model *m, const char *measure, const char *kind, int32_t part, const char *name,
                double truth, frame *rows);
+
+/* Asks edgeR to test `group` in `count` responses, which lie one after another. Each `period`-th,
+ * from the first, has an effect. */
+void ask_batch_peers(model *m, const double *counts, int64_t count, int period);

@@ -15,6 +15,7 @@ enum {
     ZI_BATCH_DF,
     ZI_BATCH_P,
     ZI_BATCH_ADJUSTED_P,
+    ZI_BATCH_RESIDUAL_DF,
     ZI_BATCH_TEST_VALUES
 };
 
@@ -25,6 +26,7 @@ struct zic_batch {
     int32_t *outcomes;
     double *statistics[ZI_BATCH_STATISTICS];
     double *tests[ZI_BATCH_TEST_VALUES]; /* NULL if no term is tested */
+    const char *note;
     /* NULL until some response has been fitted. */
     const char **names;
     int32_t *parts, *flags;

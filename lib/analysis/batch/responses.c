@@ -50,13 +50,15 @@ static zic_status check_runs(const zic_responses *self, int64_t runs, int64_t ex
 }
 
 /* Turns runs by row into runs by response, with a counting sort. */
-static zic_status transpose(zic_responses *self, int64_t length, zic_error **error)
+static void transpose(zic_responses *self, int64_t length, zi_pool *pool)
 {
     /* Shifted by one, the cursors end as the starts. */
-    int64_t *starts = ZI_NEW(&self->pool, int64_t, self->count + 2), *cursor = starts + 1;
-    int32_t *rows = ZI_NEW_RAW(&self->pool, int32_t, length);
-    double *values = ZI_NEW_RAW(&self->pool, double, length);
-    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    int64_t *starts = ZI_NEW(pool, int64_t, self->count + 2);
+    int32_t *rows = ZI_NEW_RAW(pool, int32_t, length);
+    double *values = ZI_NEW_RAW(pool, double, length);
+    if (pool->failed)
+        return;
+    int64_t *cursor = starts + 1;
     for (int64_t k = 0; k < length; k++)
         cursor[self->indices[k] + 1]++;
     for (int64_t j = 0; j < self->count; j++)
@@ -70,7 +72,23 @@ static zic_status transpose(zic_responses *self, int64_t length, zic_error **err
     self->starts = starts;
     self->indices = rows;
     self->values = values;
-    return ZIC_OK;
+}
+
+zic_responses *zi_responses_transposed(const zic_responses *responses, zi_pool *pool)
+{
+    zic_responses *self = ZI_NEW(pool, zic_responses, 1);
+    if (self == NULL)
+        return NULL;
+    *self = (zic_responses){.rows = responses->count,
+                            .count = responses->rows,
+                            .values = responses->values,
+                            .row_stride = responses->response_stride,
+                            .response_stride = responses->row_stride,
+                            .starts = responses->starts,
+                            .indices = responses->indices};
+    if (self->starts)
+        transpose(self, self->starts[self->rows], pool);
+    return self;
 }
 
 zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout,
@@ -93,7 +111,8 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
     self->values = values;
     ZI_TRY(check_runs(self, by_row ? rows : count, by_row ? count : rows, length, error));
     if (by_row)
-        ZI_TRY(transpose(self, length, error));
+        transpose(self, length, &self->pool);
+    ZI_TRY(ZI_POOL_STATUS(&self->pool, error));
     *responses = self;
     self = NULL;
 out:

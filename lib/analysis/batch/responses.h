@@ -16,3 +16,7 @@ struct zic_responses {
 
 /* Fills `y` with one count for each row. */
 void zi_responses_copy(const zic_responses *responses, int64_t response, double *y);
+
+/* The same counts with rows and responses exchanged. It lies in the pool, which the caller checks,
+ * and must not outlast `responses`. */
+zic_responses *zi_responses_transposed(const zic_responses *responses, zi_pool *pool);

@@ -1,6 +1,6 @@
 /* Stores a batch's results and hands them out. */
 #include "analysis/batch/batch.h"
-#include "analysis/tests/tests.h"
+#include "density/test_tails.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -87,10 +87,10 @@ zic_status zi_batch_finish_tests(zic_batch *batch, zic_error **error)
     double *const *tests = batch->tests;
     int64_t m = 0;
     for (int64_t j = 0; j < batch->count; j++) {
-        if (isnan(tests[ZI_BATCH_CHI_SQUARE][j]))
+        double statistic = tests[ZI_BATCH_CHI_SQUARE][j], df = tests[ZI_BATCH_DF][j];
+        if (isnan(statistic))
             continue;
-        tests[ZI_BATCH_P][j] = zi_reference_p(ZIC_REFERENCE_CHI_SQUARE,
-                                              tests[ZI_BATCH_CHI_SQUARE][j], tests[ZI_BATCH_DF][j]);
+        tests[ZI_BATCH_P][j] = zi_f_tail(statistic / df, df, tests[ZI_BATCH_RESIDUAL_DF][j]);
         order[m++] = (ranked){tests[ZI_BATCH_P][j], j};
     }
     qsort(order, (size_t)m, sizeof *order, compare_p);
@@ -178,9 +178,23 @@ zic_status zic_batch_tests(const zic_batch *batch, double *statistic, double *df
     ZI_REQUIRE_POINTER(batch);
     ZI_REQUIRE(batch->tests[0] != NULL, "the batch was made without a term to test");
     ZI_REQUIRE_LENGTH(length, batch->count);
-    double *const wanted[ZI_BATCH_TEST_VALUES] = {statistic, df, p, adjusted_p};
-    for (int k = 0; k < ZI_BATCH_TEST_VALUES; k++)
+    double *const wanted[] = {statistic, df, p, adjusted_p};
+    for (int k = 0; k < ZI_LENGTH(wanted); k++)
         if (wanted[k])
             zi_copy(wanted[k], batch->tests[k], length);
     return ZIC_OK;
+}
+
+zic_status zic_batch_residual_df(const zic_batch *batch, double *df, int64_t length,
+                                 zic_error **error)
+{
+    ZI_REQUIRE_POINTER(df);
+    ZI_CHECK(zic_batch_tests(batch, NULL, NULL, NULL, NULL, length, error));
+    zi_copy(df, batch->tests[ZI_BATCH_RESIDUAL_DF], length);
+    return ZIC_OK;
+}
+
+const char *zic_batch_note(const zic_batch *batch)
+{
+    return batch ? batch->note : NULL;
 }

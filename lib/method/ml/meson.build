@@ -1,5 +1,6 @@
 sources += files(
   'estimator.c',
+  'few_rows.c',
   'maximum.c',
   'method.c',
   'rebuilt.c',

@@ -1,6 +1,7 @@
 /* Fits fixed effects by maximum likelihood. */
 #include "method/method.h"
 
+#include "method/ml/few_rows.h"
 #include "method/ml/maximum.h"
 #include "method/ml/warm_start.h"
 
@@ -31,4 +32,11 @@ out:
     return status;
 }
 
-const zi_method zi_fixed_method = {.kind = ZIC_FIT_MAXIMUM, .estimate = find_maximum};
+static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
+{
+    zi_fit_allow_for_few_rows(fit, &fitting->model);
+    return ZIC_OK;
+}
+
+const zi_method zi_fixed_method = {
+    .kind = ZIC_FIT_MAXIMUM, .estimate = find_maximum, .complete = complete};

@@ -1,5 +1,6 @@
 /* Fits fixed effects to rows in chunks and shards. */
 #include "data/recipe.h"
+#include "method/ml/few_rows.h"
 #include "method/ml/maximum.h"
 #include "method/stream/chunked_problem.h"
 #include "result/estimate.h"
@@ -50,7 +51,9 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
                             maximum.loglik);
     found.shrinkage = maximum.shrinkage;
     found.stabilised = maximum.stabilised;
-    return zi_fit_take_estimate(fit, &found, &model->totals, error);
+    ZI_CHECK(zi_fit_take_estimate(fit, &found, &model->totals, error));
+    zi_fit_allow_for_few_rows(fit, model);
+    return ZI_POOL_STATUS(&fit->pool, error);
 }
 
 /* Tells the peers, which would otherwise wait for ever, that an argument is missing. */

@@ -12,7 +12,8 @@ RELEASER(zic_prediction)
 model *model_new(frame *rows, const char *formula, int32_t family, int32_t zeros)
 {
     model *m = trial_memory(sizeof *m);
-    *m = (model){.trial = rows->trial, .rows = rows, .text = formula};
+    *m = (model){
+        .trial = rows->trial, .rows = rows, .text = formula, .family = family, .zeros = zeros};
     MUST(zic_formula_new(formula, &m->formula, &error));
     trial_keep(m->formula, release_zic_formula);
     MUST(zic_spec_new(family, zeros, &m->spec, &error));
@@ -113,7 +114,7 @@ void record_excess_loss(model *m, const char *measure, target band, frame *rows,
     MUST(zic_prediction_pointwise_loglik(model_prediction(m, rows), loglik, rows->rows, &error));
     const double *truths = frame_column(rows, truth);
     for (int64_t i = 0; i < rows->rows; i++)
-        excess += truths[i] - loglik[i];
+        excess += truths[i] - (loglik[i] < log(1e-6) ? log(1e-6) : loglik[i]);
     record(m->trial, measure, band, excess / (double)rows->rows);
     ask_peers(m, measure, "loss", ZIC_PART_COUNT, truth, 0, rows);
 }

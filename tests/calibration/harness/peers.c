@@ -48,16 +48,31 @@ static int file_of(frame *rows)
     return rows->file;
 }
 
+static void ask(model *m, const char *measure, const char *kind, int32_t part, const char *name,
+                double truth, int rows)
+{
+    fprintf(questions, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\t%.15g\t%d\n", design_name, measure,
+            file_of(m->rows), m->text, zic_choice_name(ZIC_CHOICE_FAMILY, m->family),
+            zic_choice_name(ZIC_CHOICE_ZEROS, m->zeros), kind,
+            zic_choice_name(ZIC_CHOICE_PART, part), name, truth, rows);
+}
+
 void ask_peers(model *m, const char *measure, const char *kind, int32_t part, const char *name,
                double truth, frame *rows)
 {
-    if (!questions)
+    if (questions)
+        ask(m, measure, kind, part, name, truth, rows ? file_of(rows) : 0);
+}
+
+void ask_batch_peers(model *m, const double *counts, int64_t count, int period)
+{
+    if (questions == NULL)
         return;
-    const zic_fit *fit = model_fit(m);
-    int sample = file_of(m->rows), asked = rows ? file_of(rows) : 0;
-    fprintf(questions, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\t%.15g\t%d\n", design_name, measure,
-            sample, m->text,
-            zic_choice_name(ZIC_CHOICE_FAMILY, zic_fit_choice(fit, ZIC_CHOICE_FAMILY)),
-            zic_choice_name(ZIC_CHOICE_ZEROS, zic_fit_choice(fit, ZIC_CHOICE_ZEROS)), kind,
-            zic_choice_name(ZIC_CHOICE_PART, part), name, truth, asked);
+    int number = ++files;
+    int64_t rows = m->rows->rows;
+    FILE *file = open_in_folder(NULL, number, "w");
+    for (int64_t k = 0; k < count * rows; k++)
+        fprintf(file, "%.0f%c", counts[k], (k + 1) % rows ? ',' : '\n');
+    REQUIRE(fclose(file) == 0, "cannot write the counts");
+    ask(m, "", "batch", ZIC_PART_COUNT, "group", period, number);
 }
