@@ -75,7 +75,7 @@ static void a_skewed_coefficient_has_its_moments_and_quantiles(void **state)
     static const double y[] = {0, 1, 0, 2, 0}, step = 1e-3;
     zic_design *design = NULL;
     assert_ok(zic_design_new(5, y, 1, &design, &error));
-    zic_fit *fit = fit_design(design, ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, ZIC_INTEGRATION_AUTO, 1);
+    zic_fit *fit = fit_design(design, ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, ZIC_INTEGRATION_GRID, 1);
     double lower, upper, below[2] = {0};
     assert_ok(zic_fit_intervals(fit, 0.9, ZIC_SCALE_LINK, NULL, &lower, &upper, 1, &error));
     moments level = {0};

@@ -32,6 +32,7 @@
 #include <zicount/stepwise.h>
 #include <zicount/tests.h>
 #include <zicount/uncertainty.h>
+#include <zicount/validation.h>
 
 /* Scale, and the lower layers */
 #include <zicount/batch.h>

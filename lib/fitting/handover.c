@@ -1,7 +1,9 @@
 #include "fitting/handover.h"
 
 #include "result/fitted_latent.h"
+#include "result/posterior.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <zicount/inla.h>
 #include <zicount/posterior.h>
@@ -9,6 +11,11 @@
 /* Standard deviations are to be within 15% of the truth, and the sampler's own error is about 5%.
  * A gap of a quarter of a standard deviation costs a 95% interval under 1% of its coverage. */
 static const double most_sd_gap = 0.1, most_mean_gap = 0.25;
+
+/* Predictions take an approximation's coefficients as normal. The log of a rate that rests on k
+ * events has a skewness of 1 / sqrt(k), and beyond this that makes the rate's error 15% too large.
+ */
+static const double most_skewness = 0.5;
 
 zic_spec zi_checking_spec(const zic_spec *spec)
 {
@@ -36,13 +43,22 @@ static summary summarise(const zic_fit *fit, int64_t j)
     return (summary){log(bounds[1] * bounds[0]) / 2, log(bounds[1] / bounds[0]) / 2};
 }
 
+static bool is_skewed(const zic_fit *sampled, int64_t j)
+{
+    int64_t total = sampled->posterior->total;
+    return j < sampled->first[ZI_DISPERSION] &&
+           fabs(gsl_stats_skew(sampled->posterior->parameters + j * total, 1, (size_t)total)) >
+               most_skewness;
+}
+
 static bool agree(const zic_fit *fit, const zic_fit *sampled)
 {
     for (int64_t j = 0; j < fit->size; j++) {
         if (fit->flags[j] != ZIC_FLAG_NONE)
             continue;
         summary found = summarise(fit, j), right = summarise(sampled, j);
-        if (!(fabs(found.spread - right.spread) <= most_sd_gap * right.spread &&
+        if (is_skewed(sampled, j) ||
+            !(fabs(found.spread - right.spread) <= most_sd_gap * right.spread &&
               fabs(found.centre - right.centre) <= most_mean_gap * right.spread))
             return false;
     }

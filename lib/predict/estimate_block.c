@@ -34,18 +34,10 @@ void zi_summarise_sample(double *sample, int64_t count, double level, double *es
                         : sample_quantile(sample, (size_t)count, (1 + (side ? level : -level)) / 2);
 }
 
-/* The covariance of the unseen effects and, for a Gaussian posterior, of the count and zero
- * predictors. The dispersion is left to the delta method, which saves a dimension. */
-static bool spread_covariance(zi_predictors *block, zi_triangle *spread)
+/* Adds a Gaussian posterior's covariance of the count and zero predictors. The dispersion is left
+ * to the delta method, which saves a dimension. */
+static void add_posterior_covariance(zi_predictors *block, zi_triangle *spread)
 {
-    if (!block->has_unseen && !block->pass->gaussian)
-        return false;
-    if (block->has_unseen)
-        *spread = block->unseen;
-    else
-        memset(spread, 0, sizeof *spread);
-    if (!block->pass->gaussian)
-        return true;
     /* Variances of the count predictor, the zero predictor and their sum. */
     double variance[3][ZI_STRIDE];
     zi_value_and_gradient *sum = &block->function[ZI_AT_NODE];
@@ -62,6 +54,19 @@ static bool spread_covariance(zi_predictors *block, zi_triangle *spread)
         spread->at[ZI_PAIR(1, 1)][i] += variance[1][i];
         spread->at[ZI_PAIR(1, 0)][i] += (variance[2][i] - variance[0][i] - variance[1][i]) / 2;
     }
+}
+
+/* The covariance of the unseen effects, and of a Gaussian posterior. */
+static bool spread_covariance(zi_predictors *block, zi_triangle *spread)
+{
+    if (!block->has_unseen && !block->pass->gaussian)
+        return false;
+    if (block->has_unseen)
+        *spread = block->unseen;
+    else
+        memset(spread, 0, sizeof *spread);
+    if (block->pass->gaussian)
+        add_posterior_covariance(block, spread);
     return true;
 }
 
@@ -131,6 +136,44 @@ static void add_curvature(zi_predictors *block, const zi_triangle *factor,
         variance[i] = variance[i] < 0 ? 0 : variance[i];
 }
 
+/* The same for a population's average `result`, over a Gaussian posterior. The average is taken to
+ * be as far from linear as the typical group's value is, which is exact if effects multiply it. */
+static void add_posterior_curvature(zi_predictors *block, zi_quantity_request request,
+                                    const zi_value_and_gradient *result, double *variance)
+{
+    zi_triangle *factor = &block->triangle;
+    zi_value_and_gradient *typical = &block->function[ZI_AT_SAMPLE];
+    double average[ZI_STRIDE] = {0}, linear[ZI_STRIDE] = {0}, centre[ZI_STRIDE];
+    double sum[ZI_STRIDE] = {0}, squares[ZI_STRIDE] = {0};
+    memset(factor, 0, sizeof *factor);
+    add_posterior_covariance(block, factor);
+    zi_triangle_factor(block->padded, factor);
+    zi_quantity_evaluate(block, NULL, NULL, request, true, typical);
+    add_linear_spread(block->count, factor, result, 1, average);
+    add_linear_spread(block->count, factor, typical, 1, linear);
+    zi_copy(centre, typical->value, block->count);
+    zi_nodes nodes;
+    for (zi_nodes_start(&nodes, block, factor, 2 * zi_quantity_request_largest(block, request),
+                        ZI_NODES_ANY);
+         zi_nodes_next(&nodes);) {
+        zi_quantity_evaluate(block, &nodes.rows, NULL, request, false, typical);
+        for (int i = 0; i < block->count; i++) {
+            double distance = typical->value[i] - centre[i];
+            sum[i] += nodes.weight * distance;
+            squares[i] += nodes.weight * distance * distance;
+        }
+    }
+    /* At a peak of the typical value its slope vanishes, so the ratio of the values bounds the
+     * scale. */
+    for (int i = 0; i < block->count; i++) {
+        double excess = squares[i] - sum[i] * sum[i] - linear[i];
+        double growth = centre[i] != 0 ? pow(result->value[i] / centre[i], 2) : 1;
+        double scale = fmin(average[i] / linear[i], fmax(growth, 1));
+        variance[i] += scale * excess;
+        variance[i] = variance[i] < 0 ? 0 : variance[i];
+    }
+}
+
 static void replace_at_limits(const zi_limit_block *limits, int rows, zi_estimate_block *answer)
 {
     for (int i = 0; i < rows; i++)
@@ -162,6 +205,10 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
     linear_variance(block, result, se);
     if (factor && !population)
         add_curvature(block, factor, request, result, se);
+    if (population && pass->gaussian) {
+        zi_copy(centre_se, se, block->padded);
+        add_posterior_curvature(block, request, result, se);
+    }
     pass->ops->square_root(block->padded, se);
     if (want == ZI_WITH_SE)
         return;
@@ -169,6 +216,8 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
     if (factor && !population) {
         zi_quantity_evaluate(block, NULL, NULL, request, true, result);
         linear_variance(block, result, centre_se);
+    }
+    if (population ? pass->gaussian : factor != NULL) {
         pass->ops->square_root(block->padded, centre_se);
         se = centre_se;
     }

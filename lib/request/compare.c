@@ -189,11 +189,12 @@ static zic_status compare(zic_report *run, zic_error **error)
     ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
     ZI_REPORT_PRINT(run, zic_comparison_summary, self.comparison);
     report_contest(run, &self);
-    return ZIC_OK;
+    return zi_report_validation(run, self.fits, self.designs, self.count, error);
 }
 
 const zi_operation zi_compare_operation = {
-    "compare", "Rank several models, and test each pair", ZI_TAKES_DESIGN | ZI_TAKES_METHOD,
+    "compare", "Rank several models, and test each pair",
+    ZI_TAKES_DESIGN | ZI_TAKES_METHOD | ZI_TAKES_VALIDATION,
     (const zi_option[]){
         {"models", "A,B,...",
          "families, each alone or after zi- (inflated), za- (hurdle) or zt- (truncated) (default: "

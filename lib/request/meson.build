@@ -21,4 +21,5 @@ sources += files(
   'test_options.c',
   'total.c',
   'uncertainty_options.c',
+  'validation_options.c',
 )

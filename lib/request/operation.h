@@ -82,11 +82,12 @@ typedef struct {
 /* The groups that an operation takes, as bits. */
 enum {
     ZI_TAKES_DATA = 1,
-    ZI_TAKES_DESIGN = 2,    /* a formula, and what a design takes beyond it */
-    ZI_TAKES_FAMILY = 4,    /* family and zero mechanism */
-    ZI_TAKES_METHOD = 8,    /* the rest of a spec */
-    ZI_TAKES_ANALYSIS = 16, /* what is done with one fit */
-    ZI_TAKES_RUNNING = 32   /* threads and seed */
+    ZI_TAKES_DESIGN = 2,     /* a formula, and what a design takes beyond it */
+    ZI_TAKES_FAMILY = 4,     /* family and zero mechanism */
+    ZI_TAKES_METHOD = 8,     /* the rest of a spec */
+    ZI_TAKES_ANALYSIS = 16,  /* what is done with one fit */
+    ZI_TAKES_RUNNING = 32,   /* threads and seed */
+    ZI_TAKES_VALIDATION = 64 /* cross-validation, which is part of ZI_TAKES_ANALYSIS too */
 };
 
 typedef struct {
@@ -106,6 +107,9 @@ double zi_given_number(const zic_report *run, const char *option, double absent)
 double zi_given_level(const zic_report *run);
 /* Reads the file if a path was given. It is an error if the option is absent. */
 zic_status zi_given_table(zic_report *run, const char *option, const zic_table **table,
+                          zic_error **error);
+/* The codes of the column that an option names; untouched if the option is absent. */
+zic_status zi_given_codes(zic_report *run, const char *option, int32_t **codes, int64_t *rows,
                           zic_error **error);
 /* The index-th model that the caller added; both members are NULL past the last. */
 zi_model_pair zi_given_model(const zic_report *run, int64_t index);
@@ -170,6 +174,10 @@ zic_status zi_build_design(zic_report *run, const char *formula, const zic_desig
                            zic_error **error);
 /* The design that the caller gave, or else that of the options `data` and `formula`. */
 zic_status zi_chosen_design(zic_report *run, const zic_design **design, zic_error **error);
+
+/* validation_options.c: cross-validates the models if the options ask for it. Needs run->spec. */
+zic_status zi_report_validation(zic_report *run, const zic_fit *const *fits,
+                                const zic_design *const *designs, int64_t count, zic_error **error);
 
 /* fit.c: takes a model through every group's last stages, and reports it. Needs run->spec. */
 zic_status zi_report_fit(zic_report *run, zi_model_pair model, zic_error **error);

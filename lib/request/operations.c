@@ -16,7 +16,8 @@ static const zi_operation *const operations[] = {
 
 extern const zi_option_group zi_data_options, zi_formula_options, zi_family_options,
     zi_column_options, zi_method_options, zi_geometry_options, zi_posterior_options,
-    zi_uncertainty_options, zi_test_options, zi_after_fit_options, zi_running_options;
+    zi_uncertainty_options, zi_test_options, zi_after_fit_options, zi_validation_options,
+    zi_running_options;
 
 /* In the order of the help, and of what they add to a report. */
 static const struct {
@@ -33,6 +34,7 @@ static const struct {
     {&zi_uncertainty_options, ZI_TAKES_ANALYSIS},
     {&zi_test_options, ZI_TAKES_ANALYSIS},
     {&zi_after_fit_options, ZI_TAKES_ANALYSIS},
+    {&zi_validation_options, ZI_TAKES_ANALYSIS | ZI_TAKES_VALIDATION},
     {&zi_running_options, ZI_TAKES_METHOD | ZI_TAKES_RUNNING},
 };
 

@@ -91,3 +91,17 @@ const zi_option_group *zi_active_group(const zic_report *run, int index)
 {
     return zi_operation_group(run->request->operation, index);
 }
+
+zic_status zi_given_codes(zic_report *run, const char *option, int32_t **codes, int64_t *rows,
+                          zic_error **error)
+{
+    int64_t column = 0;
+    if (!zi_has(run, option))
+        return ZIC_OK;
+    ZI_REQUIRE(run->data, "the option `%s` names a column, so it needs the option `data`", option);
+    *rows = zic_table_row_count(run->data);
+    *codes = ZI_NEW_RAW(&run->pool, int32_t, *rows);
+    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
+    ZI_CHECK(zic_table_find_column(run->data, zi_given_text(run, option), &column, error));
+    return zic_table_codes(run->data, column, *codes, *rows, NULL, error);
+}

@@ -15,21 +15,6 @@ static zic_status check_options(zic_report *run, zic_spec *spec, zic_error **err
     return ZIC_OK;
 }
 
-/* The codes of the column that an option names; NULL and no rows if the option is absent. */
-static zic_status read_codes(zic_report *run, const char *option, int32_t **codes, int64_t *rows,
-                             zic_error **error)
-{
-    int64_t column = 0;
-    if (!zi_has(run, option))
-        return ZIC_OK;
-    ZI_REQUIRE(run->data, "the option `%s` names a column, so it needs the option `data`", option);
-    *rows = zic_table_row_count(run->data);
-    *codes = ZI_NEW_RAW(&run->pool, int32_t, *rows);
-    ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
-    ZI_CHECK(zic_table_find_column(run->data, zi_given_text(run, option), &column, error));
-    return zic_table_codes(run->data, column, *codes, *rows, NULL, error);
-}
-
 static zic_status replace_errors(zic_report *run, zi_model_pair model, zic_fit **revised,
                                  zic_error **error)
 {
@@ -37,7 +22,7 @@ static zic_status replace_errors(zic_report *run, zi_model_pair model, zic_fit *
         return ZIC_OK;
     int32_t *clusters = NULL;
     int64_t rows = 0;
-    ZI_CHECK(read_codes(run, "cluster", &clusters, &rows, error));
+    ZI_CHECK(zi_given_codes(run, "cluster", &clusters, &rows, error));
     if (zi_has(run, "bootstrap")) {
         ZI_CHECK(zic_bootstrap_new(
             model.fit, model.design, run->spec, zi_given_word(run, "resample", ZIC_RESAMPLE_AUTO),

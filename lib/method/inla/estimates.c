@@ -23,7 +23,7 @@ struct zi_inla_mixture {
     component *newest;
     double *t_origin, *t_sum, *t_squares;
     double *v_origin, *v_sum, *v_squares, *cross; /* `cross` is v by t */
-    double *variances;                            /* by hyperparameter: the sum of exp(2 x) */
+    double *variances, *variance_squares; /* by hyperparameter: sums of exp(2 x) and exp(4 x) */
     double *loadings; /* the covariance of v with the z of the estimate's factor */
     double *t, *t_root, *v;
 };
@@ -42,6 +42,7 @@ zi_inla_mixture *zi_inla_mixture_new(zi_pool *pool, const zi_inla_conditional *c
                                .v_squares = ZI_NEW(pool, double, length),
                                .cross = ZI_NEW(pool, double, length *n),
                                .variances = ZI_NEW(pool, double, n),
+                               .variance_squares = ZI_NEW(pool, double, n),
                                .t = ZI_NEW(pool, double, n),
                                .t_root = ZI_NEW(pool, double, n * conditional->rank),
                                .v = ZI_NEW(pool, double, length)};
@@ -108,8 +109,11 @@ zic_status zi_inla_mixture_add(zi_inla_mixture *mixture, const zi_inla_condition
             mixture->t_root, n, 1, mixture->cross, length);
     const zi_laplace *laplace = conditional->laplace;
     const zi_terms *terms = laplace->latent->terms;
-    for (int64_t h = 0; h < terms->hyper_count; h++)
-        mixture->variances[h] += weight * exp(2 * conditional->mean[n - terms->hyper_count + h]);
+    for (int64_t h = 0; h < terms->hyper_count; h++) {
+        double variance = exp(2 * conditional->mean[n - terms->hyper_count + h]);
+        mixture->variances[h] += weight * variance;
+        mixture->variance_squares[h] += weight * variance * variance;
+    }
     zi_terms_add_squares(terms, weight, v, mixture->v_squares);
     zi_terms_add_variances(terms, weight, &laplace->pattern, laplace->covariance,
                            mixture->v_squares);
@@ -181,6 +185,26 @@ zic_status zi_estimate_take_mixture(zi_estimate *estimate, zi_inla_mixture *mixt
     return zi_estimate_set_covariance(estimate, moments, mixture->loadings, mixture->pool, error);
 }
 
+/* Predictions take a log standard deviation x as normal, and linearise in it. Its long tail towards
+ * 0 would then understate the groups' variance and overstate that variance's error. So x and its
+ * loadings are set to give exp(2 x) its posterior mean and standard deviation. */
+static void match_variances(zi_fitted_latent *latent, int64_t rank, const zi_inla_mixture *self,
+                            double total)
+{
+    int64_t hypers = latent->terms.hyper_count;
+    for (int64_t h = 0; h < hypers; h++) {
+        if (latent->terms.hypers[h].role != ZI_HYPER_SD)
+            continue;
+        double mean = self->variances[h] / total, squares = 0;
+        double sd = sqrt(fmax(self->variance_squares[h] / total - mean * mean, 0));
+        latent->hyper[h] = log(mean) / 2;
+        for (int64_t k = 0; k < rank; k++)
+            squares += pow(latent->hyper_root[k * hypers + h], 2);
+        for (int64_t k = 0; squares > 0 && k < rank; k++)
+            latent->hyper_root[k * hypers + h] *= sd / (2 * mean * sqrt(squares));
+    }
+}
+
 /* The fit keeps H at the posterior mean, or failing that at the last point's mode. */
 zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self, zi_inla *inla,
                                        zic_error **error)
@@ -193,18 +217,13 @@ zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self
     latent->clip_negative_curvature = laplace->clip_negative_curvature;
     zi_copy(latent->mean, self->v_sum, effects);
     zi_copy(latent->hyper, self->v_sum + first, hypers);
-    /* Predictions average over new groups at these values. The mean of a log standard deviation,
-     * with its long tail towards 0, would understate their variance, so they take the mean of that.
-     */
-    for (int64_t h = 0; h < hypers; h++)
-        if (terms->hypers[h].role == ZI_HYPER_SD)
-            latent->hyper[h] = log(self->variances[h] / inla->total) / 2;
     for (int64_t i = 0; i < effects; i++)
         latent->sd[i] = sqrt(fmax(self->v_squares[i], 0));
     for (int64_t k = 0; k < fit->covariance.rank; k++) {
         zi_copy(latent->root + k * effects, self->loadings + k * self->length, effects);
         zi_copy(latent->hyper_root + k * hypers, self->loadings + k * self->length + first, hypers);
     }
+    match_variances(latent, fit->covariance.rank, self, inla->total);
     zi_derivatives at = {0};
     ZI_CHECK(zi_laplace_evaluate(laplace, self->v_sum + effects, ZI_WANT_VALUE, &at, error));
     if (!isfinite(at.value))

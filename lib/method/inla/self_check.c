@@ -9,7 +9,7 @@
 /* For an inner axis: the log of its standard deviation over the curvature's, its skewness, and its
  * shift by the other axes. The slight limits apply where the likelihood can have a plateau. */
 static const double slight_stretch = 0.025, slight_skewness = 0.2;
-static const double large_stretch = 0.1, large_interaction = 0.3;
+static const double large_stretch = 0.1, large_skewness = 0.5, large_interaction = 0.3;
 /* Standard deviations over the points, in the log density: of the rows' correction, and of a
  * composite design's misfit. */
 static const double large_gain = 1.5, large_misfit = 0.2, gross_misfit = 1;
@@ -80,7 +80,8 @@ zi_inla_verdict zi_inla_self_check_verdict(const zi_inla_self_check *check, cons
         {inla->misfit > gross_misfit,
          {ZI_DOUBT_GRAVE, "the hyperparameters' posterior is far from normal"}},
         {has_weak_inflation(inla), {ZI_DOUBT_MILD, "the rows say little about the inflation"}},
-        {stretch > large_stretch || (interaction > large_interaction && stretch > slight_stretch) ||
+        {stretch > large_stretch || check->skewness > large_skewness * total ||
+             (interaction > large_interaction && stretch > slight_stretch) ||
              (plateau && (stretch > slight_stretch || check->skewness > slight_skewness * total)),
          {ZI_DOUBT_MILD, "the coefficients' posterior is not close to normal"}},
         {inla->misfit > large_misfit,

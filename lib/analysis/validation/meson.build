@@ -1,0 +1,5 @@
+sources += files(
+  'folds.c',
+  'summary.c',
+  'validation.c',
+)
