@@ -41,12 +41,18 @@ static double number(const json_t *object, const char *key)
     return json_object_get(object, key) ? json_number_value(json_object_get(object, key)) : NAN;
 }
 
-static zic_distribution *from_case(const json_t *c)
+static int32_t family_of(const json_t *c)
 {
-    int32_t family, zeros = ZIC_ZEROS_NONE;
-    const char *mechanism = json_string_value(json_object_get(c, "zeros"));
+    int32_t family;
     assert_ok(zic_choice_parse(ZIC_CHOICE_FAMILY, json_string_value(json_object_get(c, "family")),
                                &family, &error));
+    return family;
+}
+
+static zic_distribution *from_case(const json_t *c)
+{
+    int32_t family = family_of(c), zeros = ZIC_ZEROS_NONE;
+    const char *mechanism = json_string_value(json_object_get(c, "zeros"));
     if (mechanism)
         assert_ok(zic_choice_parse(ZIC_CHOICE_ZEROS, mechanism, &zeros, &error));
     zic_distribution *d = create(family, zeros, 1);
@@ -58,20 +64,34 @@ static zic_distribution *from_case(const json_t *c)
     return d;
 }
 
-static void for_every_case(bool (*holds)(const zic_distribution *, const json_t *))
+/* Relative to the expected value, for the file that is being read. */
+static double density_tolerance, tail_tolerance;
+
+static int count_failures(const char *path, bool (*holds)(const zic_distribution *, const json_t *))
 {
-    json_t *cases = json_load_file(SOURCE_PATH("tests/references/distribution.json"), 0, NULL);
+    json_t *cases = json_load_file(path, 0, NULL);
     assert_true(json_array_size(cases) > 500);
     int failures = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         zic_distribution *d = from_case(json_array_get(cases, i));
         if (!holds(d, json_array_get(cases, i))) {
-            print_error("line %zu of distribution.json\n", i + 2);
+            print_error("line %zu of %s\n", i + 2, strrchr(path, '/') + 1);
             failures++;
         }
         zic_distribution_free(d);
     }
     json_decref(cases);
+    return failures;
+}
+
+/* Closed forms hold to the last digits; series and quadratures hold to 1e-10. */
+static void for_every_case(bool (*holds)(const zic_distribution *, const json_t *))
+{
+    density_tolerance = 1e-13;
+    tail_tolerance = 1e-12;
+    int failures = count_failures(SOURCE_PATH("tests/references/distribution.json"), holds);
+    density_tolerance = tail_tolerance = 1e-10;
+    failures += count_failures(SOURCE_PATH("tests/references/further_families.json"), holds);
     assert_int_equal(failures, 0);
 }
 
@@ -85,7 +105,7 @@ static bool agrees(double actual, double expected, double tolerance)
 
 static bool log_pmf_holds(const zic_distribution *d, const json_t *c)
 {
-    return agrees(log_pmf(d, number(c, "y")), number(c, "log_pmf"), 1e-13);
+    return agrees(log_pmf(d, number(c, "y")), number(c, "log_pmf"), density_tolerance);
 }
 
 static void log_pmfs_match_mpmath(void **state)
@@ -97,8 +117,8 @@ static bool tails_hold(const zic_distribution *d, const json_t *c)
 {
     double y = number(c, "y");
     return !json_object_get(c, "lower") ||
-           (agrees(cdf(d, ZIC_TAIL_LOWER, y), number(c, "lower"), 1e-12) &&
-            agrees(cdf(d, ZIC_TAIL_UPPER, y), number(c, "upper"), 1e-12));
+           (agrees(cdf(d, ZIC_TAIL_LOWER, y), number(c, "lower"), tail_tolerance) &&
+            agrees(cdf(d, ZIC_TAIL_UPPER, y), number(c, "upper"), tail_tolerance));
 }
 
 static void tails_match_mpmath(void **state)
@@ -106,10 +126,19 @@ static void tails_match_mpmath(void **state)
     for_every_case(tails_hold);
 }
 
+static bool amount_quantile_holds(const zic_distribution *d, double y)
+{
+    int32_t tail = cdf(d, ZIC_TAIL_UPPER, y) < 0.5 ? ZIC_TAIL_UPPER : ZIC_TAIL_LOWER;
+    double p = cdf(d, tail, y);
+    return p < 1e-290 || agrees(cdf(d, tail, quantile(d, tail, p)), p, 1e-9);
+}
+
 /* Where a count's step in a tail is wide enough to tell, both its top and its middle lead back. */
 static bool quantile_holds(const zic_distribution *d, const json_t *c)
 {
     double y = number(c, "y"), step = exp(number(c, "log_pmf"));
+    if (zic_family_response(family_of(c)) == ZIC_RESPONSE_AMOUNTS)
+        return amount_quantile_holds(d, y);
     for (int32_t tail = ZIC_TAIL_LOWER; tail <= ZIC_TAIL_UPPER; tail++) {
         double p = cdf(d, tail, y), middle = p + (tail == ZIC_TAIL_LOWER ? -step : step) / 2;
         if (step > 1e-10 * p && p > 1e-290 && p < 1 &&
@@ -144,12 +173,13 @@ static void the_ends_of_the_support(void **state)
 static void a_mean_of_zero_is_a_point_mass(void **state)
 {
     for (int32_t family = 0; zic_choice_name(ZIC_CHOICE_FAMILY, family); family++) {
-        zic_distribution *d = create(family, ZIC_ZEROS_NONE, 0);
         const zi_family *described = zi_family_find(family, ZI_ISA_BASELINE);
-        if (described->extra_predictors >= 1)
-            set(d, ZIC_PARAMETER_THETA, 1.5);
-        if (described->extra_predictors >= 2)
-            set(d, ZIC_PARAMETER_SHAPE, 2);
+        if (described->quasi || described->support == ZI_SUPPORT_POSITIVE)
+            continue;
+        zic_distribution *d = create(family, ZIC_ZEROS_NONE, 0);
+        zi_parameters usual = zi_family_parameters(described, (double[ZI_PREDICTORS]){0}, 5);
+        for (int k = 0; k < described->extra_predictors; k++)
+            set(d, described->extras[k].parameter, *zi_extra_parameter(&usual, ZI_DISPERSION + k));
         if (described->needs_trials)
             set(d, ZIC_PARAMETER_TRIALS, 5);
         double y, mean, variance;
@@ -344,7 +374,7 @@ static void bad_input_is_named(void **state)
     d = create(ZIC_FAMILY_BINOMIAL, ZIC_ZEROS_HURDLE, 3);
 #define REFUSED(call, words) assert_fails(call, ZIC_ERROR_ARGUMENT, words)
     REFUSED(zic_distribution_set(d, ZIC_PARAMETER_THETA, &x, 1, &error), "no parameter `theta`");
-    REFUSED(zic_distribution_set(d, 7, &x, 1, &error), "`parameter` 7");
+    REFUSED(zic_distribution_set(d, 70, &x, 1, &error), "`parameter` 70");
     REFUSED(zic_distribution_set(d, ZIC_PARAMETER_PI, &x, 1, &error), "`pi` is 1.5");
     REFUSED(zic_distribution_set(d, ZIC_PARAMETER_TRIALS, &x, 1, &error), "whole number");
     REFUSED(zic_distribution_set(d, ZIC_PARAMETER_MEAN, NULL, 1, &error), "`values` is NULL");

@@ -240,8 +240,8 @@ static void bad_requests_for_a_natural_parameter_are_named(void **state)
 {
     study s = study_new(&(zi_response_distribution){ZIC_FAMILY_POISSON});
     double x;
-    assert_fails(zic_fit_natural(s.fit, 7, 0.95, &x, NULL, NULL, NULL, &error), ZIC_ERROR_ARGUMENT,
-                 "`parameter` 7");
+    assert_fails(zic_fit_natural(s.fit, 70, 0.95, &x, NULL, NULL, NULL, &error), ZIC_ERROR_ARGUMENT,
+                 "`parameter` 70");
     assert_fails(zic_fit_natural(s.fit, 0, 95, &x, NULL, NULL, NULL, &error), ZIC_ERROR_ARGUMENT,
                  "`level` is 95");
     assert_ok(zic_fit_natural(s.fit, ZIC_PARAMETER_THETA, 0.95, &x, NULL, NULL, NULL, &error));

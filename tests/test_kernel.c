@@ -10,6 +10,7 @@
 enum {
     ROWS = 21, /* not a multiple of any vector's lanes */
     TABLE_SIZE = 64,
+    WILD = 100,  /* a spread of predictors at which only finiteness is asked */
     DENSITY = -1 /* in place of a ZI_MEAN */
 };
 
@@ -28,6 +29,13 @@ typedef struct {
 
 static zi_kernel_work work;
 
+/* How far two ways to one value may differ. Sums over a side, series and quadratures lose digits.
+ */
+static double rounding(const block *b)
+{
+    return b->kernel.law.threshold > 0 ? 1e-9 : is_closed_form(&b->kernel.law) ? 1e-12 : 1e-10;
+}
+
 /* Rows whose predictors are uniform within `spread` of 0. */
 static block random_block(const zi_response_distribution *law, bool above, double spread,
                           uint64_t seed)
@@ -40,7 +48,14 @@ static block random_block(const zi_response_distribution *law, bool above, doubl
                                 : zi_random_index(&random, law->threshold + 1));
         b.trials[i] = fmax(b.y[i], 3) + (double)zi_random_index(&random, 9);
         for (int a = 0; a < ZI_PREDICTORS; a++)
-            b.predictor[a][i] = spread * (2 * zi_random_uniform(&random) - 1);
+            b.predictor[a][i] = a < ZI_SECOND_SHAPE || b.kernel.uses[a]
+                                    ? spread * (2 * zi_random_uniform(&random) - 1)
+                                    : 0;
+        if (zi_family_is_continuous(b.kernel.family))
+            b.y[i] *= zi_random_uniform(&random);
+        /* Underdispersed, such a family has a bounded support, and is tested by itself. */
+        if (b.kernel.family->scalar->log_total && spread < WILD)
+            b.predictor[ZI_DISPERSION][i] = fabs(b.predictor[ZI_DISPERSION][i]) + 0.5;
     }
     return b;
 }
@@ -95,7 +110,9 @@ static void assert_jets(const block *b, const dense_jet *actual, const dense_jet
 /* The five-point difference of every slot in one predictor. */
 static dense_jet differentiate(const block *b, int order, int a)
 {
-    static const double step = 1e-3, shift[] = {-2, -1, 1, 2}, weight[] = {1, -8, 8, -1};
+    /* Underdispersed families bend faster. */
+    const double step = is_closed_form(&b->kernel.law) ? 1e-3 : 2.5e-4;
+    static const double shift[] = {-2, -1, 1, 2}, weight[] = {1, -8, 8, -1};
     dense_jet slope = {0};
     for (int k = 0; k < 4; k++) {
         block moved = *b;
@@ -127,14 +144,16 @@ static void check_derivatives(const block *b, int highest)
     }
 }
 
-/* Runs a check on both sides of the hurdle of every law, with every link. */
+/* Runs a check on both sides of the hurdle of every law, and the closed forms with every link. */
 static void for_every_block(double spread, void (*check)(block *))
 {
     zi_response_distribution law;
-    for (int index = 0; next_law(&index, &law);) {
-        int links = kernel_of(&law, ZI_ISA_BASELINE).uses[ZI_ZERO] ? ZI_LINKS : 1;
+    for (int index = 0; next_any_law(&index, &law);) {
+        int links =
+            kernel_of(&law, ZI_ISA_BASELINE).uses[ZI_ZERO] && is_closed_form(&law) ? ZI_LINKS : 1;
+        bool gives_zeros = zi_kernel_gives_zeros((zi_kernel[]){kernel_of(&law, ZI_ISA_BASELINE)});
         for (law.link = 0; law.link < links; law.link++)
-            for (int above = law.zeros == ZIC_ZEROS_TRUNCATED; above <= 1; above++) {
+            for (int above = !gives_zeros; above <= 1; above++) {
                 block b =
                     random_block(&law, above, spread, (uint64_t)index * 16 + (uint64_t)law.link);
                 check(&b);
@@ -160,7 +179,7 @@ static void check_values(block *b)
         expected[i] = zi_distribution_log_pmf(&d, b->y[i]);
     }
     dense_jet jet = evaluate(b, 0);
-    assert_slot(b, ZI_D0, jet.at[ZI_D0], expected, b->kernel.law.threshold > 0 ? 1e-9 : 1e-12);
+    assert_slot(b, ZI_D0, jet.at[ZI_D0], expected, rounding(b));
 }
 
 static void values_match_the_scalar_densities(void **state)
@@ -200,7 +219,8 @@ static void check_finite(block *b)
     dense_jet jet = evaluate(b, 3);
     for (int s = 0; s < ZI_JET_SLOTS; s++)
         for (int i = 0; i < ROWS; i++)
-            assert_law_near(&b->kernel.law, "finiteness", isfinite(jet.at[s][i]), true, 0);
+            jet.at[s][i] *= 0;
+    assert_jets(b, &jet, &(dense_jet){0}, 0);
 }
 
 static void wild_predictors_give_finite_derivatives(void **state)
@@ -216,7 +236,7 @@ static void check_instruction_sets(block *b)
     for (int isa = ZI_ISA_BASELINE + 1; isa <= zi_isa_best(); isa++) {
         b->kernel = kernel_of(&b->kernel.law, isa);
         dense_jet jet = evaluate(b, 3);
-        assert_jets(b, &jet, &baseline, b->kernel.law.threshold > 0 ? 1e-9 : 1e-12);
+        assert_jets(b, &jet, &baseline, rounding(b));
     }
 }
 
@@ -237,7 +257,7 @@ static void check_table(block *b)
         zi_kernel_tabulate(&b->kernel, 0.4, order, &table, &work);
         b->table = &table;
         dense_jet tabulated = evaluate(b, order);
-        assert_jets(b, &tabulated, &direct, b->kernel.law.threshold > 0 ? 1e-9 : 1e-12);
+        assert_jets(b, &tabulated, &direct, rounding(b));
     }
 }
 

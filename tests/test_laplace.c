@@ -77,7 +77,7 @@ static void gradients_are_exact_for_every_law(void **state)
 {
     zic_table *table = panel_new(usual);
     const char *formula = "y ~ x + (1 |p| id) | x + (1 |p| id)";
-    for (int32_t family = 0; zic_choice_name(ZIC_CHOICE_FAMILY, family); family++)
+    for (int32_t family = 0; family <= ZIC_FAMILY_BETABINOMIAL; family++)
         for (int32_t zeros = ZIC_ZEROS_NONE; zeros <= ZIC_ZEROS_HURDLE; zeros++)
             for (int nodes = 1; nodes <= 3; nodes += 2)
                 check_gradient((zi_response_distribution){family, zeros}, table, formula, nodes,

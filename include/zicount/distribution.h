@@ -12,11 +12,15 @@ extern "C" {
 enum {
     ZIC_PARAMETER_MEAN = 0,  /* of the family, before any zero mechanism */
     ZIC_PARAMETER_THETA = 1, /* may be infinite; for Poisson-Shanker, in place of the mean */
-    ZIC_PARAMETER_SHAPE = 2, /* NB-Sushila's alpha */
+    ZIC_PARAMETER_SHAPE = 2, /* of the gamma, the log-logistic, or a mixing density */
     ZIC_PARAMETER_TRIALS = 3,
-    ZIC_PARAMETER_PI = 4,         /* the zero part's probability */
-    ZIC_PARAMETER_R = 5,          /* NB-Shanker, NB-Lindley and NB-Sushila, in place of the mean */
-    ZIC_PARAMETER_PROBABILITY = 6 /* the binomial's chance of a success, in place of the mean */
+    ZIC_PARAMETER_PI = 4,          /* the zero part's probability */
+    ZIC_PARAMETER_R = 5,           /* the mixed negative binomials' size, in place of the mean */
+    ZIC_PARAMETER_PROBABILITY = 6, /* the chance of a success, in place of the mean */
+    ZIC_PARAMETER_PHI = 7,         /* of the Tweedie, generalised Poisson and COM-Poisson */
+    ZIC_PARAMETER_POWER = 8,       /* the Tweedie's, between 1 and 2 */
+    ZIC_PARAMETER_SIGMA = 9,       /* the SD of a log-normal's logarithm */
+    ZIC_PARAMETER_WEIGHT = 10      /* of the inverse Gaussian in NB-Crack's mixing density */
 };
 
 /* The name of a ZIC_PARAMETER, such as "theta"; NULL if there is none. */
@@ -54,7 +58,8 @@ zic_status zic_distribution_set(zic_distribution *distribution, int32_t paramete
 zic_status zic_distribution_set_threshold(zic_distribution *distribution, int64_t threshold,
                                           zic_error **error);
 
-/* log P(Y = y), which is minus infinity unless y is a count that can occur. */
+/* log P(Y = y), which is minus infinity unless y can occur. For a positive amount it is the log of
+ * the density. */
 zic_status zic_distribution_log_pmf(const zic_distribution *distribution, const double *y,
                                     double *log_pmf, int64_t length, zic_error **error);
 
@@ -62,7 +67,7 @@ zic_status zic_distribution_log_pmf(const zic_distribution *distribution, const 
 zic_status zic_distribution_cdf(const zic_distribution *distribution, int32_t tail, const double *y,
                                 double *probability, int64_t length, zic_error **error);
 
-/* The least count y whose lower tail is at least `probability`, or whose upper tail is at most
+/* The least y whose lower tail is at least `probability`, or whose upper tail is at most
  * `probability`. */
 zic_status zic_distribution_quantile(const zic_distribution *distribution, int32_t tail,
                                      const double *probability, double *y, int64_t length,
@@ -73,7 +78,7 @@ zic_status zic_distribution_quantile(const zic_distribution *distribution, int32
 zic_status zic_distribution_moments(const zic_distribution *distribution, double *mean,
                                     double *variance, int64_t length, zic_error **error);
 
-/* Independent random counts. The same seed gives the same counts. */
+/* Independent random responses. The same seed gives the same ones. */
 zic_status zic_distribution_draw(const zic_distribution *distribution, uint64_t seed, double *y,
                                  int64_t length, zic_error **error);
 

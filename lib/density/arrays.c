@@ -27,6 +27,8 @@ zic_status zic_distribution_new(int32_t family, int32_t zeros, zic_distribution 
     zi_kernel kernel;
     ZI_CHECK(zi_kernel_init(&kernel, &(zi_response_distribution){.family = family, .zeros = zeros},
                             zi_isa_best(), error));
+    ZI_REQUIRE(!kernel.family->quasi, "the %s family states a mean and no distribution",
+               kernel.family->name);
     *distribution = zi_pool_new_handle(sizeof **distribution);
     if (*distribution == NULL)
         return ZI_OUT_OF_MEMORY(error);
@@ -52,11 +54,16 @@ static const char *missed_range(int32_t parameter, double x)
         return x >= 0 && isfinite(x) ? NULL : "finite and not negative";
     case ZIC_PARAMETER_THETA:
         return x > 0 ? NULL : "positive";
+    case ZIC_PARAMETER_POWER:
+        return x > 1 && x < 2 ? NULL : "between 1 and 2";
     case ZIC_PARAMETER_SHAPE:
+    case ZIC_PARAMETER_PHI:
+    case ZIC_PARAMETER_SIGMA:
         return x > 0 && isfinite(x) ? NULL : "positive and finite";
     case ZIC_PARAMETER_TRIALS:
         return x >= 0 && x <= 0x1p53 && x == floor(x) ? NULL : "a whole number from 0 to 2^53";
     case ZIC_PARAMETER_PI:
+    case ZIC_PARAMETER_WEIGHT:
     case ZIC_PARAMETER_PROBABILITY:
         return x >= 0 && x <= 1 ? NULL : "from 0 to 1";
     default:
@@ -145,7 +152,7 @@ static zic_status build_element(cursor *self, int64_t i, zic_error **error)
         self->value[k] = self->source->arrays[k].values[i];
         missing |= isnan(self->value[k]);
     }
-    zi_parameters_from_natural(parameters, self->value);
+    zi_parameters_from_natural(kernel->family, parameters, self->value);
     if (missing)
         *parameters = zi_no_parameters();
     const char *fault = missing ? NULL : kernel->family->complete(parameters);

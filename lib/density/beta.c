@@ -112,3 +112,18 @@ zi_tails zi_beta_log_tails(const zi_beta_point *point)
     zi_beta_point other = reflect(point);
     return zi_swap_tails(from_lower_tail(&other));
 }
+
+/* The gamma distribution is the beta's limit as b grows, and its upper tail is a Poisson's lower.
+ */
+zi_tails zi_gamma_log_tails(double x, double shape)
+{
+    if (x == 0 || isinf(x))
+        return zi_log_tails_from_lower(x == 0 ? -INFINITY : 0);
+    zi_tails central = zi_poisson_central_log_tails(shape - 1, x);
+    if (!isnan(central.lower))
+        return zi_swap_tails(central);
+    /* No double tells this b from an infinite one. */
+    double b = fmin(1e20 * (1 + x + shape), 1e300), q = b / (x + b);
+    return zi_beta_log_tails(
+        &(zi_beta_point){shape, b, x / (x + b), q, (shape - x) * q, zi_gamma_log_kernel(x, shape)});
+}

@@ -1,4 +1,4 @@
-/* The incomplete beta function, behind the tails of the Poisson, NB and binomial families. GSL's
+/* The incomplete beta function, behind the tails of the Poisson, NB, binomial and gamma. GSL's
  * aborts on some valid arguments and is wrong on others. */
 #pragma once
 
@@ -13,3 +13,6 @@ typedef struct {
 
 /* log I_x(a, b) and log(1 - I_x(a, b)), for max(a, b) >= 1. */
 zi_tails zi_beta_log_tails(const zi_beta_point *point);
+
+/* log P(X <= x) and log P(X > x), where X is gamma with scale 1. */
+zi_tails zi_gamma_log_tails(double x, double shape);

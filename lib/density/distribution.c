@@ -8,7 +8,7 @@ zi_distribution zi_distribution_at(const zi_kernel *kernel, const double predict
 {
     double held[ZI_PREDICTORS];
     zi_copy(held, predictor, ZI_PREDICTORS);
-    if (zi_is_renormalised(kernel->law.zeros) && held[ZI_COUNT] < ZI_LEAST_RENORMALISED_PREDICTOR)
+    if (zi_kernel_renormalises(kernel) && held[ZI_COUNT] < ZI_LEAST_RENORMALISED_PREDICTOR)
         held[ZI_COUNT] = ZI_LEAST_RENORMALISED_PREDICTOR;
     zi_distribution d;
     d.parameters = zi_family_parameters(kernel->family, held, trials);
@@ -23,13 +23,15 @@ void zi_distribution_settle(zi_distribution *d, const zi_kernel *kernel, zi_tail
 {
     const zi_parameters *parameters = &d->parameters;
     d->family = kernel->family;
-    d->zeros = kernel->law.zeros;
+    /* With no mass at 0 to take away, a hurdle is inflation. */
+    bool adds_zeros = kernel->uses[ZI_ZERO] && !zi_kernel_renormalises(kernel);
+    d->zeros = adds_zeros ? ZIC_ZEROS_INFLATED : kernel->law.zeros;
     d->threshold = (double)kernel->law.threshold;
     d->pi = kernel->uses[ZI_ZERO] ? pi : (zi_tails){0, 1};
     d->log_sides = (zi_tails){0, 0};
-    bool exists = !isnan(parameters->mean) && !isnan(d->pi.lower) &&
-                  !(kernel->uses[ZI_DISPERSION] && isnan(parameters->theta)) &&
-                  !(kernel->uses[ZI_SHAPE] && isnan(parameters->shape));
+    bool exists = !isnan(parameters->mean) && !isnan(d->pi.lower);
+    for (int k = 0; k < d->family->extra_predictors; k++)
+        exists = exists && !isnan(*zi_extra_parameter(&d->parameters, ZI_DISPERSION + k));
     if (exists && zi_is_renormalised(d->zeros)) {
         d->log_sides = d->family->scalar->log_tails(d->threshold, parameters);
         exists =
@@ -99,7 +101,7 @@ static double side_log_pmf(const zi_distribution *d, double y)
         return from_ratios(d, y).log_pmf;
     double value = d->family->scalar->log_pmf(y, &d->parameters) -
                    (y > d->threshold ? d->log_sides.upper : d->log_sides.lower);
-    if (!(value > -0.1))
+    if (!(value > -0.1) || zi_family_is_continuous(d->family))
         return value;
     /* That difference cancels where one count holds nearly all of a side. */
     bool is_first = y == 0 || y == d->threshold + 1;
@@ -110,7 +112,7 @@ double zi_distribution_log_pmf(const zi_distribution *d, double y)
 {
     if (isnan(y) || isnan(d->parameters.mean))
         return NAN;
-    if (y < 0 || isinf(y) || y != floor(y))
+    if (y < 0 || isinf(y) || (y != floor(y) && !zi_family_is_continuous(d->family)))
         return -INFINITY;
     if (zi_is_renormalised(d->zeros))
         return zi_log_lower(y > d->threshold ? zi_swap_tails(d->pi) : d->pi) + side_log_pmf(d, y);
@@ -130,7 +132,8 @@ static zi_tails family_tails(const zi_distribution *d, double y)
         LONGEST_SUM = 40
     };
     const zi_scalar_family *family = d->family->scalar;
-    double log_first = y <= LONGEST_SUM ? family->log_pmf(0, &d->parameters) : -INFINITY;
+    bool summed = y <= LONGEST_SUM && !zi_family_is_continuous(d->family);
+    double log_first = summed ? family->log_pmf(0, &d->parameters) : -INFINITY;
     if (log_first > -50) {
         double ratio[LONGEST_SUM], f = exp(log_first), sum = f;
         family->ratios(0, (int)y, &d->parameters, ratio);
@@ -152,7 +155,7 @@ zi_tails zi_distribution_tails(const zi_distribution *d, double y)
         return (zi_tails){NAN, NAN};
     if (y < 0 || isinf(y))
         return (zi_tails){y > 0, y < 0};
-    y = floor(y);
+    y = zi_family_is_continuous(d->family) ? y : floor(y);
     zi_tails within;
     if (zi_is_renormalised(d->zeros)) {
         within = side_tails(d, y);

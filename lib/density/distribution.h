@@ -1,5 +1,6 @@
 /* One row's whole distribution: a family under a zero mechanism, at given parameters. Counts are
- * doubles. Nothing here allocates or fails; NaN parameters give NaN results. */
+ * doubles, and a positive amount has a density in place of a probability. Nothing here allocates or
+ * fails; NaN parameters give NaN results. */
 #pragma once
 
 #include "base/random.h"
@@ -37,7 +38,8 @@ zi_moments zi_distribution_moments(const zi_distribution *d);
 
 double zi_distribution_draw(const zi_distribution *d, zi_random *random);
 
-/* The family's own f(y) for y = first, ..., first + count - 1, divided by exp(log_scale). */
+/* The family's own f(y) for y = first, ..., first + count - 1, divided by exp(log_scale). This and
+ * the next are only for counts. */
 void zi_family_pmf_run(const zi_distribution *d, double first, int64_t count, double log_scale,
                        double *pmf);
 

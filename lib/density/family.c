@@ -1,18 +1,9 @@
 #include "density/family.h"
 
-#include <math.h>
+#include "base/pool.h"
+#include "density/families/list.h"
 
-/* The table of families. Each is defined by one file in families/. */
-#define FAMILIES(X)                                                                                \
-    X(ZIC_FAMILY_POISSON, zi_family_poisson)                                                       \
-    X(ZIC_FAMILY_NB, zi_family_nb)                                                                 \
-    X(ZIC_FAMILY_NB1, zi_family_nb1)                                                               \
-    X(ZIC_FAMILY_GEOMETRIC, zi_family_geometric)                                                   \
-    X(ZIC_FAMILY_BINOMIAL, zi_family_binomial)                                                     \
-    X(ZIC_FAMILY_NB_SHANKER, zi_family_nb_shanker)                                                 \
-    X(ZIC_FAMILY_NB_LINDLEY, zi_family_nb_lindley)                                                 \
-    X(ZIC_FAMILY_NB_SUSHILA, zi_family_nb_sushila)                                                 \
-    X(ZIC_FAMILY_POISSON_SHANKER, zi_family_poisson_shanker)
+#include <math.h>
 
 #define DECLARE(value, symbol) ZI_ISA_DECLARE(zi_family, symbol);
 FAMILIES(DECLARE)
@@ -26,9 +17,17 @@ const zi_family *zi_family_find(int32_t family, int isa)
     return NULL;
 }
 
+zi_containment zi_family_contains(const zi_family *outer, int32_t inner)
+{
+    for (int k = 0; k < ZI_LENGTH(outer->contains); k++)
+        if (outer->contains[k].family == inner)
+            return outer->contains[k].where;
+    return ZI_NOT_CONTAINED;
+}
+
 zi_parameters zi_no_parameters(void)
 {
-    return (zi_parameters){NAN, NAN, NAN, NAN, NAN, {NAN, NAN}};
+    return (zi_parameters){NAN, NAN, NAN, NAN, NAN, NAN, {NAN, NAN}, {NAN, NAN, NAN}};
 }
 
 zi_parameters zi_family_parameters(const zi_family *family, const double predictor[ZI_PREDICTORS],
@@ -38,10 +37,8 @@ zi_parameters zi_family_parameters(const zi_family *family, const double predict
     parameters.mean = exp(predictor[ZI_COUNT]);
     if (family->needs_trials)
         parameters.trials = trials;
-    if (family->extra_predictors >= 1)
-        parameters.theta = exp(zi_held_dispersion(predictor[ZI_DISPERSION]));
-    if (family->extra_predictors >= 2)
-        parameters.shape = exp(zi_held_dispersion(predictor[ZI_SHAPE]));
+    for (int k = ZI_DISPERSION; k < ZI_DISPERSION + family->extra_predictors; k++)
+        *zi_extra_parameter(&parameters, k) = exp(zi_held_dispersion(predictor[k]));
     if (family->from_predictors)
         family->from_predictors(&parameters);
     family->complete(&parameters);

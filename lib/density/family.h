@@ -1,5 +1,4 @@
-/* What a count family supplies. Zero mechanisms, methods and diagnostics know nothing else of it.
- */
+/* What a family supplies. Zero mechanisms, methods and diagnostics know nothing else of it. */
 #pragma once
 
 #include "base/random.h"
@@ -47,44 +46,81 @@ typedef struct {
     double mean, variance;
 } zi_moments;
 
-/* One row's family on the natural scale. What a family does not have is NaN. */
+/* One row's family on the natural scale. What a family does not have is NaN. Theta and the shapes
+ * hold the parameters of its extra predictors, whatever the family calls them. */
 typedef struct {
-    double mean, theta, shape, trials;
-    double size;     /* the r of a negative binomial, or of one that is mixed */
-    zi_tails chance; /* of a success, or of a mixing density's gamma component */
+    double mean, theta, shape, second_shape, trials;
+    double size;       /* the r of a negative binomial, or of one that is mixed */
+    zi_tails chance;   /* of a success, or of a mixing density's gamma component */
+    double derived[3]; /* whatever else `complete` works out once for the scalar functions */
 } zi_parameters;
 
-/* A family one row at a time, for whole counts y >= 0 and to full relative accuracy. */
+/* A family one row at a time, to full relative accuracy. Here y >= 0, and is whole for counts. */
 typedef struct {
+    /* For a positive amount, the log of the density. */
     double (*log_pmf)(double y, const zi_parameters *parameters);
     /* log P(Y <= y) and log P(Y > y). */
     zi_tails (*log_tails)(double y, const zi_parameters *parameters);
-    /* f(y + 1) / f(y) for `count` values of y from `first` on. */
+    /* f(y + 1) / f(y) for `count` values of y from `first` on. Only for counts. */
     void (*ratios)(double first, int count, const zi_parameters *parameters, double *ratio);
     zi_moments (*moments)(const zi_parameters *parameters);
+    /* Optional: the default is the quantile of a uniform. */
     double (*draw)(const zi_parameters *parameters, zi_random *random);
     /* Whether `draw` is the quantile of one uniform, so that a table can stand in. Optional. */
     bool (*inverts)(const zi_parameters *parameters);
+    /* The log of the sum of f(y), for a formula that does not always sum to 1. Optional. */
+    double (*log_total)(const zi_parameters *parameters);
 } zi_scalar_family;
 
-/* The simpler distributions as a predictor goes to minus and plus infinity; NULL for none. */
+/* The values that a family gives. They decide which zero mechanisms have a meaning for it. */
+enum {
+    ZI_SUPPORT_COUNTS,
+    ZI_SUPPORT_POSITIVE,    /* amounts with a density, so that only a hurdle can add zeros */
+    ZI_SUPPORT_NOT_NEGATIVE /* the same, with a mass at 0 of the family's own */
+};
+
+/* The dispersion or a shape. */
 typedef struct {
-    const char *lower, *upper;
-} zi_limit_names;
+    int32_t parameter;   /* the ZIC_PARAMETER that it sets */
+    const char *meaning; /* what the predictor is, in a summary */
+    /* The simpler distributions as it goes to minus and plus infinity; NULL for none. */
+    const char *lower_limit, *upper_limit;
+    const char *lower_limit_remark; /* sentences on what the lower limit means */
+    /* The default prior is normal about the starting value, with this SD. A dispersion may leave it
+     * 0 for a prior that shrinks towards the upper limit. */
+    double prior_sd;
+} zi_extra_predictor;
+
+/* Where a family becomes another, which decides the reference of a likelihood-ratio test. */
+typedef enum {
+    ZI_NOT_CONTAINED,
+    ZI_AT_DISPERSION_LIMIT,
+    ZI_AT_ZERO_DISPERSION, /* a dispersion predictor of 0 */
+    ZI_AT_SHAPE_LIMIT,
+    ZI_AT_SOME_SHAPE /* one that depends on the dispersion, which must then be constant */
+} zi_containment;
 
 typedef struct {
-    const char *name;     /* on the command line */
-    const char *title;    /* in a summary */
-    int extra_predictors; /* 0, 1 with a dispersion, 2 with a shape too */
-    bool needs_trials;
-    const char *dispersion, *shape; /* what those predictors are, in a summary */
-    zi_limit_names dispersion_limits, shape_limits;
-    const char *lower_limit_remark; /* sentences on what the dispersion's lower limit means */
+    int32_t family;
+    zi_containment where;
+} zi_contained_family;
+
+typedef struct {
+    const char *name;         /* on the command line */
+    const char *title;        /* in a summary */
+    const char *abbreviation; /* the P of ZIP, where the literature has one */
+    int support;
+    bool needs_trials; /* the count predictor is then the log odds of a success */
+    /* It states a mean and no distribution: there is no likelihood, and errors are robust. */
+    bool quasi;
+    int extra_predictors; /* the first is the dispersion, and the others are shapes */
+    zi_extra_predictor extras[ZI_PREDICTORS - ZI_DISPERSION];
     /* What the truncated family becomes as its mean goes to 0, unless that is a point mass. */
     const char *truncated_limit;
-    /* Titles of the families that it contains, for likelihood-ratio tests: the one at a dispersion
-     * predictor of 0, and those that a shape matches while the dispersion is constant. */
-    const char *at_zero_dispersion, *at_some_shape[2];
+    zi_contained_family contains[2];
+    /* The ZIC_FAMILY against which it is tested for overdispersion, and the one that stands in for
+     * it when responses are not whole. 0, the Poisson, means that there is none. */
+    int32_t overdispersed, fractional;
     /* The ZIC_PARAMETER that may be given in place of the mean; 0, the mean, if there is none. */
     int32_t alternative;
 
@@ -103,7 +139,7 @@ typedef struct {
 
     const zi_scalar_family *scalar;
 
-    /* Replaces the exponentials of the predictors, in `mean`, `theta` and `shape`, by the
+    /* Replaces the exponentials of the predictors, in `mean`, `theta` and the shapes, by the
      * parameters, where they differ. Optional. */
     void (*from_predictors)(zi_parameters *parameters);
 
@@ -111,13 +147,29 @@ typedef struct {
      * describe no distribution. */
     const char *(*complete)(zi_parameters *parameters);
 
-    /* Predictors that roughly give this mean, and variance mean + mean^2 / theta. Optional: the
-     * default is log mean, log theta and 0. */
+    /* Predictors that roughly give this mean, and variance mean + mean^2 / theta for counts or
+     * mean^2 / theta for amounts. Optional: the default is log mean, log theta and shapes of 0. */
     void (*start)(const zi_parameters *moments, double predictor[ZI_PREDICTORS]);
 } zi_family;
 
 /* The family with a ZIC_FAMILY value, compiled for an instruction set; NULL if there is none. */
 const zi_family *zi_family_find(int32_t family, int isa);
+
+static inline bool zi_family_is_continuous(const zi_family *family)
+{
+    return family->support != ZI_SUPPORT_COUNTS;
+}
+
+/* Where `outer` becomes the family with the ZIC_FAMILY value `inner`. */
+zi_containment zi_family_contains(const zi_family *outer, int32_t inner);
+
+/* The member of `parameters` behind the dispersion or a shape predictor. */
+static inline double *zi_extra_parameter(zi_parameters *parameters, int predictor)
+{
+    return predictor == ZI_DISPERSION ? &parameters->theta
+           : predictor == ZI_SHAPE    ? &parameters->shape
+                                      : &parameters->second_shape;
+}
 
 /* Parameters that are all NaN. */
 zi_parameters zi_no_parameters(void);

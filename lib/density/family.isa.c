@@ -53,7 +53,7 @@ void zi_log_family(const zi_kernel *kernel, const zi_rows *rows, int order, zi_j
     kernel->family->evaluate(rows, order, at_y, at_zero);
     if (kernel->family->count_terms)
         add_count_terms(kernel, rows, order, at_y, work);
-    if (rows->largest > huge_count)
+    if (rows->largest > huge_count && !zi_family_is_continuous(kernel->family))
         mend_huge_counts(kernel, rows, at_y->at[ZI_D0]);
 }
 

@@ -40,6 +40,25 @@ VEC_INLINE vec_curve vec_softplus_slopes(vec odds)
     return vec_softplus((vec_logistic){.p = odds * q, .q = q});
 }
 
+VEC_INLINE vec_curve vec_exp_curve(vec x)
+{
+    vec e = vec_exp_bounded(x);
+    return (vec_curve){{e, e, e, e}};
+}
+
+/* exp(x) - 1 - x, by its series where the subtraction would cancel. */
+VEC_INLINE vec_curve vec_exp_remainder(vec x)
+{
+    vec_mask small = vec_abs(x) < 0.25;
+    vec e = vec_exp_bounded(x), near = vec_select(small, x, (vec){0}), sum = vec_splat(1);
+#pragma GCC unroll 11
+    for (int k = 13; k >= 3; k--)
+        sum = 1 + sum * (near * (1.0 / k));
+    sum *= 0.5 * near * near;
+    return (vec_curve){
+        {vec_select(small, sum, e - 1 - x), vec_select(small, sum + x, e - 1), e, e}};
+}
+
 VEC_INLINE vec vec_held_dispersion(vec predictor)
 {
     return vec_at_least(vec_at_most(predictor, ZI_DISPERSION_LIMIT), -ZI_DISPERSION_LIMIT);

@@ -7,18 +7,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The first three are the ZIC_PART values. Shape is the constant second parameter of the few
- * families that have one. */
+/* The first three are the ZIC_PART values. The shapes are the further parameters of the few
+ * families that have them, and are the same in every row. */
 enum {
     ZI_COUNT,
     ZI_ZERO,
     ZI_DISPERSION,
     ZI_SHAPE,
+    ZI_SECOND_SHAPE,
     ZI_PREDICTORS
 };
 
 enum {
-    ZI_JET_SLOTS = 35
+    ZI_JET_SLOTS = (ZI_PREDICTORS + 1) * (ZI_PREDICTORS + 2) * (ZI_PREDICTORS + 3) / 6
 };
 
 typedef struct {
@@ -30,8 +31,9 @@ typedef struct {
 /* The slots of the value and of the derivatives in predictors a <= b <= c. */
 #define ZI_D0 0
 #define ZI_D1(a) (1 + (a))
-#define ZI_D2(a, b) (5 + (b) * ((b) + 1) / 2 + (a))
-#define ZI_D3(a, b, c) (15 + (c) * ((c) + 1) * ((c) + 2) / 6 + (b) * ((b) + 1) / 2 + (a))
+#define ZI_D2(a, b) (ZI_D1(ZI_PREDICTORS) + (b) * ((b) + 1) / 2 + (a))
+#define ZI_D3(a, b, c)                                                                             \
+    (ZI_D2(0, ZI_PREDICTORS) + (c) * ((c) + 1) * ((c) + 2) / 6 + (b) * ((b) + 1) / 2 + (a))
 
 static inline int zi_slot2(int a, int b)
 {

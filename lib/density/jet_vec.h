@@ -37,7 +37,7 @@ VEC_INLINE uint64_t zi_jet_slots(unsigned set, int order)
 {
     static const int end[] = {ZI_D1(0), ZI_D2(0, 0), ZI_D3(0, 0, 0), ZI_JET_SLOTS};
     uint64_t slots = ((uint64_t)1 << end[order]) - 1;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
     for (int a = 0; a < ZI_PREDICTORS; a++)
         slots &= set >> a & 1 ? slots : zi_slots_without(a);
     return slots;

@@ -4,11 +4,28 @@
 
 #include <math.h>
 
+static zic_status check_mechanism(const zi_family *family, const zi_response_distribution *law,
+                                  zic_error **error)
+{
+    ZI_REQUIRE(!family->quasi || law->zeros == ZIC_ZEROS_NONE,
+               "the %s family states only a mean, so it takes no zero mechanism; for a model of "
+               "the zeros fit the tweedie family or a gamma hurdle",
+               family->name);
+    ZI_REQUIRE(family->support != ZI_SUPPORT_POSITIVE || law->zeros == ZIC_ZEROS_NONE ||
+                   law->zeros == ZIC_ZEROS_HURDLE,
+               "the %s family has no zeros of its own, so it cannot be %s; choose a hurdle if the "
+               "response has zeros, and otherwise no zero mechanism",
+               family->name, law->zeros == ZIC_ZEROS_INFLATED ? "inflated" : "truncated");
+    ZI_REQUIRE(law->threshold == 0 || !zi_family_is_continuous(family),
+               "the %s family is continuous, so its hurdle has no `threshold` but 0", family->name);
+    return ZIC_OK;
+}
+
 zic_status zi_kernel_init(zi_kernel *kernel, const zi_response_distribution *law, int isa,
                           zic_error **error)
 {
     const zi_family *family = zi_family_find(law->family, isa);
-    ZI_REQUIRE(family != NULL, "`family` %d is not a count family", law->family);
+    ZI_REQUIRE(family != NULL, "`family` %d is not a family", law->family);
     ZI_REQUIRE(law->zeros >= 0 && law->zeros <= ZIC_ZEROS_TRUNCATED,
                "`zeros` %d is not a zero mechanism", law->zeros);
     ZI_REQUIRE(law->link >= 0 && law->link < ZI_LINKS, "`link` %d is not a link", law->link);
@@ -17,11 +34,12 @@ zic_status zi_kernel_init(zi_kernel *kernel, const zi_response_distribution *law
                ZI_MOST_THRESHOLD);
     ZI_REQUIRE(law->threshold == 0 || law->zeros == ZIC_ZEROS_HURDLE,
                "only a hurdle model has a `threshold`");
+    ZI_CHECK(check_mechanism(family, law, error));
     *kernel = (zi_kernel){.law = *law, .isa = isa, .family = family};
     kernel->uses[ZI_COUNT] = true;
     kernel->uses[ZI_ZERO] = law->zeros == ZIC_ZEROS_INFLATED || law->zeros == ZIC_ZEROS_HURDLE;
-    kernel->uses[ZI_DISPERSION] = family->extra_predictors >= 1;
-    kernel->uses[ZI_SHAPE] = family->extra_predictors >= 2;
+    for (int k = 0; k < family->extra_predictors; k++)
+        kernel->uses[ZI_DISPERSION + k] = true;
     return ZIC_OK;
 }
 

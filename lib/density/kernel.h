@@ -47,6 +47,35 @@ typedef struct zi_kernel {
 zic_status zi_kernel_init(zi_kernel *kernel, const zi_response_distribution *law, int isa,
                           zic_error **error);
 
+/* Whether the zero mechanism takes mass from the family. A positive one has none at 0 to take. */
+static inline bool zi_kernel_renormalises(const zi_kernel *kernel)
+{
+    return zi_is_renormalised(kernel->law.zeros) && kernel->family->support != ZI_SUPPORT_POSITIVE;
+}
+
+/* The greatest responses: counts that a double holds exactly, and amounts whose mean the kernel
+ * can exponentiate and cube. */
+#define ZI_LARGEST_COUNT 0x1p53
+#define ZI_LARGEST_AMOUNT 1e60
+
+static inline bool zi_is_count(double y)
+{
+    return y >= 0 && y <= ZI_LARGEST_COUNT && (double)(int64_t)y == y;
+}
+
+/* Whether y is a count or an amount, as the family requires. */
+static inline bool zi_kernel_takes(const zi_kernel *kernel, double y)
+{
+    return zi_family_is_continuous(kernel->family) ? y >= 0 && y <= ZI_LARGEST_AMOUNT
+                                                   : zi_is_count(y);
+}
+
+static inline bool zi_kernel_gives_zeros(const zi_kernel *kernel)
+{
+    return kernel->uses[ZI_ZERO] || (kernel->law.zeros != ZIC_ZEROS_TRUNCATED &&
+                                     kernel->family->support != ZI_SUPPORT_POSITIVE);
+}
+
 /* Log-densities with derivatives up to `order` (0 to 3). The result lies in `work`. */
 const zi_jet *zi_kernel_evaluate(const zi_kernel *kernel, const zi_rows *rows, int order,
                                  zi_kernel_work *work);

@@ -22,7 +22,7 @@ static void evaluate(const zi_kernel *kernel, const zi_rows *rows, int kind, int
     if (kind == ZI_MEAN_PI) {
         jet->live = 0;
         zi_add_log_side(kernel, rows, false, order, jet, work);
-    } else if (kind == ZI_MEAN_RESPONSE && zi_is_renormalised(kernel->law.zeros)) {
+    } else if (kind == ZI_MEAN_RESPONSE && zi_kernel_renormalises(kernel)) {
         log_side_mean(kernel, rows, true, order, jet, work);
         if (kernel->law.threshold > 0) {
             log_side_mean(kernel, rows, false, order, &work->part, work);

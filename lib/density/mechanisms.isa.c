@@ -134,15 +134,14 @@ static void log_inflated_zero(const zi_kernel *kernel, const zi_rows *rows, int 
 
 static void evaluate(const zi_kernel *kernel, const zi_rows *rows, int order, zi_kernel_work *work)
 {
-    int32_t zeros = kernel->law.zeros;
-    if (zeros == ZIC_ZEROS_INFLATED && !rows->above) {
+    if (kernel->law.zeros == ZIC_ZEROS_INFLATED && !rows->above) {
         log_inflated_zero(kernel, rows, order, work);
         return;
     }
     work->result.live = zi_jet_slots(zi_family_predictors(kernel), order);
     if (!zi_kernel_informs(kernel, rows->above, ZI_COUNT))
         work->result.live = 0;
-    else if (zi_is_renormalised(zeros))
+    else if (zi_kernel_renormalises(kernel))
         log_renormalised(kernel, rows, order, work);
     else if (rows->above)
         zi_log_family(kernel, rows, order, &work->result, NULL, work);

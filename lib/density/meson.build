@@ -13,17 +13,22 @@ sources += files(
   'sample.c',
   'special.c',
   'steps.c',
+  'summed_tails.c',
   'test_tails.c',
 )
 
 isa_sources += files(
   'family.isa.c',
-  'gamma.isa.c',
+  'lindley_mixture.isa.c',
   'link.isa.c',
+  'log_gamma.isa.c',
   'logistic.isa.c',
   'mean.isa.c',
   'mechanisms.isa.c',
+  'nb_mixture.isa.c',
   'sides.isa.c',
+  'successes.isa.c',
+  'taylor_algebra.isa.c',
 )
 
 subdir('families')

@@ -60,7 +60,8 @@ static zi_moments moments_above(const zi_distribution *d, zi_moments family, zi_
     double share = family.variance - lower * (below.variance + upper * gap * gap);
     int first = (int)d->threshold + 1;
     zi_moments summed;
-    if (!(share > 1e-2 * family.variance && isfinite(share)) &&
+    if (!zi_family_is_continuous(d->family) &&
+        !(share > 1e-2 * family.variance && isfinite(share)) &&
         sum_moments(d, first, 20000 + 100 * first, first, d->log_sides.upper, &summed))
         return summed;
     return (zi_moments){mean, share / upper};

@@ -5,38 +5,51 @@
 const char *zic_distribution_parameter_name(int32_t parameter)
 {
     static const char *const names[ZI_NATURAL_PARAMETERS] = {
-        "mean", "theta", "shape", "trials", "pi", "r", "probability"};
+        "mean",        "theta", "shape", "trials", "pi",    "r",
+        "probability", "phi",   "power", "sigma",  "weight"};
     return parameter >= 0 && parameter < ZI_NATURAL_PARAMETERS ? names[parameter] : NULL;
 }
 
 const char *zic_family_dispersion(int32_t family)
 {
     const zi_family *found = zi_family_find(family, ZI_ISA_BASELINE);
-    return found ? found->dispersion : NULL;
+    return found ? found->extras[0].meaning : NULL;
+}
+
+int32_t zic_family_response(int32_t family)
+{
+    const zi_family *found = zi_family_find(family, ZI_ISA_BASELINE);
+    return found == NULL                    ? -1
+           : found->needs_trials            ? ZIC_RESPONSE_SUCCESSES
+           : zi_family_is_continuous(found) ? ZIC_RESPONSE_AMOUNTS
+                                            : ZIC_RESPONSE_COUNTS;
 }
 
 bool zi_kernel_has_parameter(const zi_kernel *kernel, int32_t parameter)
 {
-    const bool needed[ZI_NATURAL_PARAMETERS] = {
+    const zi_family *family = kernel->family;
+    bool needed[ZI_NATURAL_PARAMETERS] = {
         [ZIC_PARAMETER_MEAN] = true,
-        [ZIC_PARAMETER_THETA] = kernel->uses[ZI_DISPERSION],
-        [ZIC_PARAMETER_SHAPE] = kernel->uses[ZI_SHAPE],
-        [ZIC_PARAMETER_TRIALS] = kernel->family->needs_trials,
+        [ZIC_PARAMETER_TRIALS] = family->needs_trials,
         [ZIC_PARAMETER_PI] = kernel->uses[ZI_ZERO],
     };
-    return needed[parameter] || parameter == kernel->family->alternative;
+    for (int k = 0; k < family->extra_predictors; k++)
+        needed[family->extras[k].parameter] = true;
+    return needed[parameter] || parameter == family->alternative;
 }
 
-void zi_parameters_from_natural(zi_parameters *parameters,
+void zi_parameters_from_natural(const zi_family *family, zi_parameters *parameters,
                                 const double value[ZI_NATURAL_PARAMETERS])
 {
     double p = value[ZIC_PARAMETER_PROBABILITY];
-    *parameters = (zi_parameters){.mean = value[ZIC_PARAMETER_MEAN],
-                                  .theta = value[ZIC_PARAMETER_THETA],
-                                  .shape = value[ZIC_PARAMETER_SHAPE],
-                                  .trials = value[ZIC_PARAMETER_TRIALS],
-                                  .size = value[ZIC_PARAMETER_R],
-                                  .chance = {p, 1 - p}};
+    *parameters = zi_no_parameters();
+    parameters->mean = value[ZIC_PARAMETER_MEAN];
+    parameters->theta = value[ZIC_PARAMETER_THETA];
+    parameters->trials = value[ZIC_PARAMETER_TRIALS];
+    parameters->size = value[ZIC_PARAMETER_R];
+    parameters->chance = (zi_tails){p, 1 - p};
+    for (int k = 0; k < family->extra_predictors; k++)
+        *zi_extra_parameter(parameters, ZI_DISPERSION + k) = value[family->extras[k].parameter];
 }
 
 void zi_kernel_natural(const zi_kernel *kernel, const double predictor[ZI_PREDICTORS],
@@ -45,11 +58,13 @@ void zi_kernel_natural(const zi_kernel *kernel, const double predictor[ZI_PREDIC
     zi_parameters parameters = zi_family_parameters(kernel->family, predictor, trials);
     value[ZIC_PARAMETER_MEAN] = parameters.mean;
     value[ZIC_PARAMETER_THETA] = parameters.theta;
-    value[ZIC_PARAMETER_SHAPE] = parameters.shape;
     value[ZIC_PARAMETER_TRIALS] = parameters.trials;
     value[ZIC_PARAMETER_PI] = zi_link_probability(kernel->law.link, predictor[ZI_ZERO]).lower;
     value[ZIC_PARAMETER_R] = parameters.size;
     value[ZIC_PARAMETER_PROBABILITY] = parameters.chance.lower;
+    for (int k = 0; k < kernel->family->extra_predictors; k++)
+        value[kernel->family->extras[k].parameter] =
+            *zi_extra_parameter(&parameters, ZI_DISPERSION + k);
     for (int32_t k = 0; k < ZI_NATURAL_PARAMETERS; k++)
         if (!zi_kernel_has_parameter(kernel, k))
             value[k] = NAN;

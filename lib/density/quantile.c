@@ -2,6 +2,7 @@
 #include "density/distribution.h"
 #include "density/special.h"
 
+#include <float.h>
 #include <gsl/gsl_cdf.h>
 
 /* A probability this close to a step of the CDF, relatively, is taken to be on it, so that the
@@ -26,6 +27,9 @@ static double walk(const zi_distribution *d, double lower)
     };
     const zi_scalar_family *family = d->family->scalar;
     double f = exp(family->log_pmf(0, &d->parameters)), sum = f, ratio[STRETCH];
+    /* A smaller start has lost digits to its logarithm. */
+    if (f < 1e-27)
+        return NAN;
     int y = 0;
     for (; sum < lower && y < FARTHEST; y++) {
         if (y % STRETCH == 0)
@@ -62,9 +66,10 @@ static double search(const zi_distribution *d, double log_mass, bool upper)
         zi_tails tails = family->log_tails(y, &d->parameters);
         double log_tail = upper ? tails.upper : tails.lower;
         double excess = upper ? log_mass - log_tail : log_tail - log_mass;
-        double share = exp(family->log_pmf(y, &d->parameters) - log_tail);
-        double slope = upper ? log1p(share) : -log1p(-share); /* of the excess, from y - 1 to y */
-        if (excess >= 0 && excess < slope && (upper || share < 0.5))
+        double log_share = family->log_pmf(y, &d->parameters) - log_tail, share = exp(log_share);
+        /* Of the excess, from y - 1 to y. */
+        double slope = upper ? zi_log_add(0, log_share) : -log1p(-share);
+        if (excess >= 0 && excess < slope && (upper ? isfinite(slope) : share < 0.5))
             return y;
         *(excess >= 0 ? &high : &low) = y;
         if (low >= largest_quantile)
@@ -77,13 +82,52 @@ static double search(const zi_distribution *d, double log_mass, bool upper)
     return high;
 }
 
+/* The same in the logarithm of an amount. Steps are limited to a reach that doubles, so that a
+ * flat tail cannot throw the search out of range. */
+static double search_amount(const zi_distribution *d, double log_mass, bool upper)
+{
+    enum {
+        MOST_STEPS = 200 /* bisection alone needs fewer than half as many */
+    };
+    const zi_scalar_family *family = d->family->scalar;
+    zi_tails at_zero = family->log_tails(0, &d->parameters);
+    if (upper ? at_zero.upper <= log_mass : at_zero.lower >= log_mass)
+        return 0;
+    double low = log(DBL_MIN), high = log(DBL_MAX), x = log(d->parameters.mean), reach = 1;
+    for (int k = 0; k < MOST_STEPS && isfinite(x); k++) {
+        zi_tails tails = family->log_tails(exp(x), &d->parameters);
+        double log_tail = upper ? tails.upper : tails.lower;
+        double excess = upper ? log_mass - log_tail : log_tail - log_mass;
+        double step = -excess * exp(log_tail - x - family->log_pmf(exp(x), &d->parameters));
+        if (isnan(excess) || fabs(excess) < 1e-9)
+            return exp(x + step);
+        *(excess > 0 ? &high : &low) = x;
+        if (!(fabs(step) < reach)) {
+            step = copysign(reach, -excess);
+            reach *= 2;
+        }
+        x = x + step > low && x + step < high ? x + step : (low + high) / 2;
+        if (x == low || x == high)
+            break;
+    }
+    return exp(x);
+}
+
 static double family_quantile(const zi_distribution *d, target t)
 {
+    if (zi_family_is_continuous(d->family))
+        return search_amount(d, log(t.mass) + t.log_scale, t.upper);
     double mass = t.log_scale == 0 ? t.mass : t.mass * exp(t.log_scale), y = NAN;
     /* The walk's sum is good to 1e-14, which is too coarse for a far upper tail. */
     if (d->parameters.mean < 60 && mass > (t.upper ? 1e-5 : 1e-300))
         y = walk(d, t.upper ? 1 - mass - 1e-14 : mass);
     return isnan(y) ? search(d, log(t.mass) + t.log_scale, t.upper) : y;
+}
+
+/* The least response above the threshold, or for amounts their lower bound. */
+static double first_above(const zi_distribution *d)
+{
+    return zi_family_is_continuous(d->family) ? DBL_MIN : d->threshold + 1;
 }
 
 /* The count that splits one side of the threshold into the shares `within`. */
@@ -97,7 +141,7 @@ static double side_quantile(const zi_distribution *d, bool above, zi_tails withi
     if (within.lower * side > 0.5)
         t = (target){exp(sides.upper) + within.upper * side, 0, !above};
     double y = t.mass > 0 ? family_quantile(d, t) : d->threshold;
-    return above ? fmax(y, d->threshold + 1) : fmin(y, d->threshold);
+    return above ? fmax(y, first_above(d)) : fmin(y, d->threshold);
 }
 
 static double largest_count(const zi_distribution *d)
@@ -120,7 +164,7 @@ double zi_distribution_quantile(const zi_distribution *d, double p, bool upper)
     small += (upper ? 1 : -1) * (slack * small + (flip ? 0x1p-52 : 0));
     zi_tails at = upper ? (zi_tails){1 - small, small} : (zi_tails){small, 1 - small};
     if (at.lower <= 0)
-        return d->pi.lower == 0 && zi_is_renormalised(d->zeros) ? d->threshold + 1 : 0;
+        return d->pi.lower == 0 && zi_is_renormalised(d->zeros) ? first_above(d) : 0;
     double past = upper ? d->pi.upper - at.upper : at.lower - d->pi.lower;
     if (past <= 0)
         return d->threshold == 0
@@ -134,6 +178,14 @@ double zi_distribution_quantile(const zi_distribution *d, double p, bool upper)
         d, (target){fmin(within.lower, within.upper), 0, within.upper < within.lower});
 }
 
+static double draw_family(const zi_distribution *d, zi_random *random)
+{
+    if (d->family->scalar->draw)
+        return d->family->scalar->draw(&d->parameters, random);
+    double u = zi_random_uniform(random);
+    return family_quantile(d, (target){fmin(u, 1 - u), 0, u > 0.5});
+}
+
 double zi_distribution_draw(const zi_distribution *d, zi_random *random)
 {
     if (isnan(d->parameters.mean))
@@ -142,12 +194,12 @@ double zi_distribution_draw(const zi_distribution *d, zi_random *random)
     if (!above && d->threshold == 0)
         return 0;
     if (!zi_is_renormalised(d->zeros))
-        return d->family->scalar->draw(&d->parameters, random);
+        return draw_family(d, random);
     /* Rejection is the quicker while the side holds a third of the family. */
     if ((above ? d->log_sides.upper : d->log_sides.lower) > -1.1) {
         double y;
         do
-            y = d->family->scalar->draw(&d->parameters, random);
+            y = draw_family(d, random);
         while (above ? y <= d->threshold : y > d->threshold);
         return y;
     }

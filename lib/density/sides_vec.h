@@ -15,8 +15,7 @@
 /* The set of predictors that the family depends on. */
 static inline unsigned zi_family_predictors(const zi_kernel *kernel)
 {
-    return 1U << ZI_COUNT | (unsigned)kernel->uses[ZI_DISPERSION] << ZI_DISPERSION |
-           (unsigned)kernel->uses[ZI_SHAPE] << ZI_SHAPE;
+    return 1U << ZI_COUNT | ((1U << kernel->family->extra_predictors) - 1) << ZI_DISPERSION;
 }
 
 /* Adds a function of one predictor to a jet. */

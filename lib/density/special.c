@@ -159,6 +159,9 @@ double zi_binomial_gap(double y, double n, zi_tails chance)
  * holds. Its four logarithms are then paired so that they do not cancel. */
 double zi_log_rising_ratio(double r, double t, double y)
 {
+    /* For a tiny t only the midpoint rule keeps the relative accuracy. */
+    if (t < 1e-7 * r)
+        return -t * zi_digamma_gap(r + t / 2, y);
     double shed = 0, excess = 0, step = t / r * (y / (r + t + y));
     while (r < 12) {
         if (excess > 1e100 || step > 1e100) {

@@ -45,6 +45,12 @@ double zi_deviance_term(double x, double m, double gap);
 
 double zi_poisson_log_pmf(double y, double mu);
 
+/* log(x^shape exp(-x) / Gamma(shape)), the density of the logarithm of a gamma variate. */
+static inline double zi_gamma_log_kernel(double x, double shape)
+{
+    return log(shape) + zi_poisson_log_pmf(shape, x);
+}
+
 /* log P(Y <= y) and log P(Y > y) for a large y near mu; NaN elsewhere. */
 zi_tails zi_poisson_central_log_tails(double y, double mu);
 

@@ -6,7 +6,7 @@ void zi_steps_init(zi_steps *steps, const zi_distribution *d, int64_t uses)
 {
     const double tail = 1e-3;
     steps->count = 0;
-    if (uses < 256)
+    if (uses < 256 || zi_family_is_continuous(d->family))
         return;
     steps->first = zi_distribution_quantile(d, tail, false) - 1;
     double width = zi_distribution_quantile(d, tail, true) - steps->first + 1;

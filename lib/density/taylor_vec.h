@@ -8,7 +8,8 @@
 enum {
     VEC_COUNT,
     VEC_DISPERSION,
-    VEC_SHAPE
+    VEC_SHAPE,
+    VEC_SECOND_SHAPE
 };
 
 typedef struct {
@@ -17,11 +18,11 @@ typedef struct {
 
 /* A function's derivatives, in the slots of zi_jet but numbered by those variables. */
 typedef struct {
-    vec d[ZI_D3(VEC_SHAPE, VEC_SHAPE, VEC_SHAPE) + 1];
+    vec d[ZI_D3(VEC_SECOND_SHAPE, VEC_SECOND_SHAPE, VEC_SECOND_SHAPE) + 1];
 } vec_taylor;
 
 #define FOR_VARIABLE(a, from, form, k)                                                             \
-    _Pragma("GCC unroll 3") for (int(a) = 0; (a) < 3; (a)++) if ((a) >= (from) &&                  \
+    _Pragma("GCC unroll 4") for (int(a) = 0; (a) < 4; (a)++) if ((a) >= (from) &&                  \
                                                                  (a) < (form).variables &&         \
                                                                  (form).order >= (k))
 #define FOR_FIRST(a, form) FOR_VARIABLE(a, 0, form, 1)
@@ -101,8 +102,7 @@ VEC_INLINE void vec_taylor_softplus(vec_form form, vec_taylor *f, const vec_tayl
 }
 
 /* The predictor behind a variable. */
-#define VEC_PREDICTOR(a)                                                                           \
-    ((a) == VEC_COUNT ? ZI_COUNT : (a) == VEC_DISPERSION ? ZI_DISPERSION : ZI_SHAPE)
+#define VEC_PREDICTOR(a) ((a) == VEC_COUNT ? ZI_COUNT : (a) + (ZI_DISPERSION - VEC_DISPERSION))
 
 /* Runs `action` on each slot of a vec_taylor and the slot of a jet that matches it. */
 #define FOR_JET_SLOTS(form, action)                                                                \
@@ -130,4 +130,5 @@ VEC_INLINE void vec_taylor_load(vec_form form, vec_taylor *f, const zi_jet *jet,
 #define VEC_WITH_FORM(function, order, variables, ...)                                             \
     ((variables) == 1   ? VEC_WITH_ORDER(function, order, 1, __VA_ARGS__)                          \
      : (variables) == 2 ? VEC_WITH_ORDER(function, order, 2, __VA_ARGS__)                          \
-                        : VEC_WITH_ORDER(function, order, 3, __VA_ARGS__))
+     : (variables) == 3 ? VEC_WITH_ORDER(function, order, 3, __VA_ARGS__)                          \
+                        : VEC_WITH_ORDER(function, order, 4, __VA_ARGS__))

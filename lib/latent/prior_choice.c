@@ -153,6 +153,11 @@ static zi_prior_law default_coefficient(const chooser *self, int predictor, bool
                    ? (zi_prior_law){ZIC_PRIOR_STUDENT_T, {long_tail_df, location, scale}}
                    : (zi_prior_law){ZIC_PRIOR_NORMAL, {location, scale}};
     }
+    double own_sd = predictor < ZI_DISPERSION
+                        ? 0
+                        : self->model->kernel.family->extras[predictor - ZI_DISPERSION].prior_sd;
+    if (own_sd > 0)
+        return (zi_prior_law){ZIC_PRIOR_NORMAL, {start * column->mean, own_sd}};
     switch (predictor) {
     case ZI_COUNT:
         return (zi_prior_law){
@@ -177,9 +182,9 @@ static zic_status add_coefficient(chooser *self, int predictor, int64_t j, const
     const zi_standardisation *basis = &self->model->basis;
     const zi_standardised_part *part = &basis->parts[predictor];
     bool is_intercept = j == 0 && part->has_intercept;
-    subject parameter = {is_intercept && predictor != ZI_SHAPE ? ZIC_CLASS_INTERCEPT
-                                                               : ZIC_CLASS_COEF,
-                         predictor == ZI_SHAPE ? ZIC_PART_DISPERSION : predictor, name};
+    subject parameter = {is_intercept && predictor < ZI_SHAPE ? ZIC_CLASS_INTERCEPT
+                                                              : ZIC_CLASS_COEF,
+                         predictor >= ZI_SHAPE ? ZIC_PART_DISPERSION : predictor, name};
     const zi_prior_rule *rule = find_rule(self, &parameter);
     if (basis->aliased[part->first + j])
         return ZIC_OK;
@@ -197,8 +202,8 @@ static zic_status add_coefficient(chooser *self, int predictor, int64_t j, const
         if (!basis->aliased[part->first + k])
             add_to_form(self, part, k,
                         rule ? columns[part->column[k]].mean : columns[part->column[k]].centre);
-    bool is_theta = rule ? rule->parameter_class == ZIC_CLASS_THETA
-                         : is_intercept && predictor == ZI_DISPERSION;
+    bool is_theta =
+        rule ? rule->parameter_class == ZIC_CLASS_THETA : factor.stated.kind == ZIC_PRIOR_PC;
     return add_factor(self, factor, &factor.stated, is_theta ? ZI_DOMAIN_THETA : ZI_DOMAIN_REAL,
                       part->first, part->width, error);
 }
@@ -213,7 +218,8 @@ static zic_status add_part(chooser *self, const zic_design *design, int predicto
     ZI_CHECK(zi_summarise_columns(self->model, source, part->width, columns, error));
     for (int64_t j = 0; j < part->width; j++)
         ZI_CHECK(add_coefficient(self, predictor, j,
-                                 predictor == ZI_SHAPE ? "(Shape)" : source->names[part->column[j]],
+                                 predictor >= ZI_SHAPE ? zi_shape_name(predictor)
+                                                       : source->names[part->column[j]],
                                  columns, start, error));
     return ZIC_OK;
 }

@@ -10,10 +10,6 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
     ZI_REQUIRE(design->response.data != NULL || design->rows == 0, "the design has no response");
     if (design->without_groups)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "%s", design->without_groups);
-    if (model->kernel.family->needs_trials && design->trials.data == NULL)
-        return ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "the %s family needs the number of trials of each row",
-                       model->kernel.family->name);
     const zi_design_part *dispersion = &design->parts[ZI_DISPERSION];
     model->constant_dispersion =
         !model->kernel.uses[ZI_DISPERSION] ||
@@ -48,4 +44,23 @@ zic_status zi_blocked_rows_init(zi_blocked_rows *model, const zi_response_distri
 void zi_blocked_rows_free(zi_blocked_rows *model)
 {
     zi_pool_free(&model->pool);
+}
+
+zic_status zi_check_identified(const zi_kernel *kernel, const zi_totals *totals, zic_error **error)
+{
+    /* The total of the trials is a mean times a weight, and has their rounding. */
+    if (!kernel->family->needs_trials || totals->trials > totals->weight * (1 + 1e-12))
+        return ZIC_OK;
+    if (kernel->law.zeros != ZIC_ZEROS_NONE)
+        return ZI_FAIL(
+            error, ZIC_ERROR_DATA,
+            "every row has one trial, so %s; fit the binomial family with no zero mechanism",
+            kernel->uses[ZI_ZERO] ? "the count part and the zero part cannot be told apart, as "
+                                    "each only sets the chance of a 1"
+                                  : "a truncated model can give nothing but 1");
+    if (kernel->uses[ZI_DISPERSION])
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "every row has one trial, which cannot show a dispersion; give the number "
+                       "of trials of each row, or fit the binomial family");
+    return ZIC_OK;
 }

@@ -86,6 +86,9 @@ zic_status zi_blocked_rows_init(zi_blocked_rows *model, const zi_response_distri
 
 void zi_blocked_rows_free(zi_blocked_rows *model);
 
+/* Refuses a distribution whose parts the rows could not tell apart, whatever their responses. */
+zic_status zi_check_identified(const zi_kernel *kernel, const zi_totals *totals, zic_error **error);
+
 static inline double *zi_blocked_rows_column(const zi_blocked_rows *model, int64_t block,
                                              int64_t column)
 {
@@ -109,7 +112,7 @@ static inline int64_t zi_blocked_rows_tasks(const zi_blocked_rows *model)
 /* The design's part behind a predictor. */
 static inline const zi_design_part *zi_predictor_part(const zic_design *design, int predictor)
 {
-    return predictor == ZI_SHAPE ? &zi_intercept_part : &design->parts[predictor];
+    return predictor >= ZI_SHAPE ? &zi_intercept_part : &design->parts[predictor];
 }
 
 /* The pattern of the information over the predictors from `first` to below `end`. NULL if it is
@@ -120,6 +123,12 @@ const zi_block_pattern *zi_blocked_rows_pattern(const zi_blocked_rows *model, in
 /* Validates a design's responses and weights, and gives the digest that its model would have. */
 zic_status zi_design_digest(const zic_design *design, const zi_kernel *kernel, zi_team *team,
                             uint64_t *digest, zic_error **error);
+
+/* The name of a shape predictor's one parameter. */
+static inline const char *zi_shape_name(int predictor)
+{
+    return predictor == ZI_SHAPE ? "(Shape)" : "(Second shape)";
+}
 
 /* The steps of zi_blocked_rows_init. */
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,

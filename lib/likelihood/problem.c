@@ -26,10 +26,23 @@ static double clamp(double x, double low, double high)
     return fmin(fmax(x, low), high);
 }
 
+/* The mean of the amounts that are the family's, and its square over their variance. Covariates add
+ * to the spread, so theta is kept from being small. */
+static zi_parameters match_amounts(const zi_kernel *kernel, const zi_totals *totals)
+{
+    if (totals->y == 0)
+        return (zi_parameters){.mean = 1, .theta = 1};
+    double rows = totals->weight - (kernel->law.zeros == ZIC_ZEROS_NONE ? 0 : totals->zeros);
+    double mean = totals->y / rows, spread = totals->y_squared / totals->y / mean - 1;
+    return (zi_parameters){.mean = mean, .theta = 1 / clamp(spread, 1e-8, 5)};
+}
+
 /* No zero mechanism changes E[y^2] / E[y] - 1 = mu (1 + 1 / theta), nor E[y | y > 0], which is
  * mu / (1 - f(0)). Covariates add to the spread, so theta is kept from being small. */
 static zi_parameters match_moments(const zi_kernel *kernel, const zi_totals *totals)
 {
+    if (zi_family_is_continuous(kernel->family))
+        return match_amounts(kernel, totals);
     double sum = fmax(totals->y, 0.5 * fmin(totals->weight, 1)),
            ratio = totals->y_squared / sum - 1;
     double positive_mean =

@@ -10,8 +10,6 @@ enum {
     MOST_TABLE_SIZE = 4096
 };
 
-static const double largest_count = 0x1p53;
-
 typedef struct {
     int64_t counts[ZI_ROW_CLASSES + 1]; /* then, the task's first slot in each class */
     int64_t dropped, faulty_row;
@@ -27,9 +25,22 @@ typedef struct {
     tally *tallies;
 } sorter;
 
-static bool is_count(double y)
+static zic_status explain_response(const zi_kernel *kernel, const char *name, long long number,
+                                   double y, zic_error **error)
 {
-    return y >= 0 && y <= largest_count && (double)(int64_t)y == y;
+    bool amounts = zi_family_is_continuous(kernel->family);
+    const char *fault = isinf(y)  ? "infinite"
+                        : y < 0   ? amounts ? "negative; no family here gives negative amounts, so "
+                                              "correct it or fit a linear model"
+                                            : "negative"
+                        : amounts ? "above 1e60; give it in larger units"
+                        : y > ZI_LARGEST_COUNT ? "above 2^53"
+                        : kernel->family->needs_trials
+                            ? "not a whole number"
+                            : "not a whole number; for amounts fit the tweedie family, a gamma "
+                              "hurdle or the quasipoisson family";
+    return ZI_FAIL(error, ZIC_ERROR_DATA, "row %lld: the %s `%s` is %.15g, which is %s", number,
+                   amounts ? "amount" : "count", name, y, fault);
 }
 
 static zic_status explain_fault(const sorter *self, int64_t row, zic_error **error)
@@ -44,18 +55,24 @@ static zic_status explain_fault(const sorter *self, int64_t row, zic_error **err
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "row %lld: the weight is %g, but must be finite and not negative", number,
                        weight);
-    if (!is_count(y))
-        return ZI_FAIL(error, ZIC_ERROR_DATA, "row %lld: the count `%s` is %.15g, which is %s",
-                       number, name, y,
-                       isinf(y)            ? "infinite"
-                       : y < 0             ? "negative"
-                       : y > largest_count ? "above 2^53"
-                                           : "not a whole number");
+    const zi_kernel *kernel = &self->model->kernel;
+    if (!zi_kernel_takes(kernel, y))
+        return explain_response(kernel, name, number, y, error);
+    if (y == 0 && kernel->family->support == ZI_SUPPORT_POSITIVE)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "row %lld: the amount `%s` is 0, which the %s family cannot give; fit a %s "
+                       "hurdle, or the tweedie family",
+                       number, name, kernel->family->name, kernel->family->name);
     if (y == 0 && self->model->kernel.law.zeros == ZIC_ZEROS_TRUNCATED)
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "row %lld: the count `%s` is 0, which a zero-truncated model cannot give; "
                        "remove the zeros or fit a hurdle model",
                        number, name);
+    if (design->trials.data == NULL)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "row %lld: the count `%s` is %.15g, so the %s family needs the number of "
+                       "trials of each row",
+                       number, name, y, kernel->family->name);
     return ZI_FAIL(
         error, ZIC_ERROR_DATA,
         "row %lld: the number of trials is %.15g, but must be a whole number, at least %lld and "
@@ -70,14 +87,21 @@ static uint64_t bits_of(double x)
     return bits;
 }
 
+/* A whole response enters as an integer, as it does in the digests that saved models hold. */
+static uint64_t row_digest(int64_t row, double y, double weight)
+{
+    uint64_t response = zi_is_count(y) ? (uint64_t)(int64_t)y : zi_mix_bits(bits_of(y));
+    return zi_mix_bits(((uint64_t)row << 24) + response + bits_of(weight) * 0x9E3779B97F4A7C15U);
+}
+
 static void classify(void *context, int64_t task, int worker)
 {
     const sorter *self = context;
     const zi_kernel *kernel = &self->model->kernel;
     const zi_vector response = self->design->response, weights = self->design->weights;
     const bool needs_trials = kernel->family->needs_trials;
-    const double least = kernel->law.zeros == ZIC_ZEROS_TRUNCATED,
-                 threshold = (double)kernel->law.threshold;
+    const bool gives_zeros = zi_kernel_gives_zeros(kernel);
+    const double threshold = (double)kernel->law.threshold;
     const double small_limit = self->small_limit;
     int64_t first = task * TASK_ROWS, end = zi_min(first + TASK_ROWS, self->design->rows);
     int64_t used = 0, above = 0, large = 0, dropped = 0, faulty_row = -1;
@@ -88,16 +112,17 @@ static void classify(void *context, int64_t task, int worker)
     for (int64_t row = first; row < end; row++) {
         double y = response.data[row * response.stride], weight = zi_vector_at(weights, row, 1);
         bool missing = classes[row] || isnan(y);
-        if (missing || weight == 0) {
+        double trials = needs_trials ? zi_vector_at(self->design->trials, row, 1) : 1;
+        /* No successes in no trials is certain, so the row says nothing. */
+        if (missing || weight == 0 || (trials == 0 && y == 0)) {
             dropped += missing;
             classes[row] = SKIPPED;
             continue;
         }
-        bool valid = is_count(y) && y >= least && weight > 0 && weight < INFINITY;
-        if (needs_trials) {
-            double trials = zi_vector_at(self->design->trials, row, 0);
-            valid = valid && is_count(trials) && trials >= fmax(y, threshold + 1);
-        }
+        bool valid =
+            zi_kernel_takes(kernel, y) && (y > 0 || gives_zeros) && weight > 0 && weight < INFINITY;
+        if (needs_trials)
+            valid = valid && zi_is_count(trials) && trials >= fmax(y, threshold + 1);
         if (!valid) {
             faulty_row = row;
             break;
@@ -109,8 +134,7 @@ static void classify(void *context, int64_t task, int worker)
         large += is_large;
         if (y > largest_small && !is_large)
             largest_small = y;
-        digest += zi_mix_bits(((uint64_t)row << 24) + (uint64_t)(int64_t)y +
-                              bits_of(weight) * 0x9E3779B97F4A7C15U);
+        digest += row_digest(row, y, weight);
     }
     self->tallies[task] =
         (tally){{used - above, above - large, large}, dropped, faulty_row, largest_small, digest};
@@ -151,10 +175,10 @@ static zic_status lay_out(sorter *self, int64_t tasks, zic_error **error)
             model->class_start[c] + (class_rows[c] + ZI_BLOCK - 1) / ZI_BLOCK;
     }
     if (model->rows == 0)
-        return ZI_FAIL(
-            error, ZIC_ERROR_DATA,
-            "no row can be fitted: of %lld, %lld have a missing value and the rest a weight of 0",
-            (long long)self->design->rows, (long long)model->dropped);
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "no row can be fitted: of %lld, %lld have a missing value and the rest a "
+                       "weight of 0 or no trials",
+                       (long long)self->design->rows, (long long)model->dropped);
     model->block_count = model->class_start[ZI_ROW_CLASSES];
     model->blocks = ZI_NEW(&model->pool, zi_block, model->block_count);
     model->source = ZI_NEW_RAW(&model->pool, int64_t, model->block_count * ZI_BLOCK);
@@ -182,7 +206,7 @@ zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *d
             ZI_TRY(explain_fault(&self, t->faulty_row, error));
         model->dropped += t->dropped;
         model->digest += t->digest;
-        model->table_size = zi_max(model->table_size, (int64_t)t->largest_small + 1);
+        model->table_size = zi_max(model->table_size, (int64_t)ceil(t->largest_small) + 1);
     }
     ZI_TRY(lay_out(&self, tasks, error));
     ZI_TRY(zi_team_run(team, tasks, place, &self, error));

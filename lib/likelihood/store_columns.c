@@ -324,8 +324,9 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
     ZI_TRY(ZI_POOL_STATUS(&self.pool, error));
     add_vector(&self, design->response, design->response_name);
     add_column(&self, (zi_column_group){.values = design->weights}, 0, "weight");
-    model->trials =
-        model->kernel.family->needs_trials ? add_vector(&self, design->trials, "trials") : -1;
+    static const double one = 1;
+    zi_vector trials = design->trials.data ? design->trials : (zi_vector){&one, 0};
+    model->trials = model->kernel.family->needs_trials ? add_vector(&self, trials, "trials") : -1;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
         ZI_TRY(plan_part(&self, predictor, storing & ZI_STORE_SHARED, error));
 

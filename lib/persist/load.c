@@ -91,6 +91,7 @@ static void read_rows(zi_json_reader *reader, const json_t *document, zic_fit *f
     const int64_t *offsets = zi_json_read_integers(reader, rows, "offsets", ZI_DESIGN_PARTS, 0, 1);
     for (int part = 0; offsets && part < ZI_DESIGN_PARTS; part++)
         fit->has_offset[part] = offsets[part];
+    fit->single_trials = json_is_true(json_object_get(rows, "single_trials"));
     fit->digest = read_bits(reader, rows, "digest");
 }
 
@@ -110,10 +111,11 @@ static void lay_out(zi_json_reader *reader, const int64_t *counts, zic_fit *fit)
                         zi_kernel_init(&kernel, &fit->spec.law, ZI_ISA_BASELINE, NULL) == ZIC_OK,
                         "model"))
         return;
-    /* The shape is reported as the last dispersion parameter. */
+    /* The shapes are reported as the last dispersion parameters. */
     const int64_t widths[] = {counts[ZIC_PART_COUNT], counts[ZIC_PART_ZERO],
-                              counts[ZIC_PART_DISPERSION] - kernel.uses[ZI_SHAPE],
-                              kernel.uses[ZI_SHAPE]};
+                              counts[ZIC_PART_DISPERSION] - kernel.uses[ZI_SHAPE] -
+                                  kernel.uses[ZI_SECOND_SHAPE],
+                              kernel.uses[ZI_SHAPE], kernel.uses[ZI_SECOND_SHAPE]};
     for (int k = 0; k < ZI_PREDICTORS; k++) {
         zi_json_expect(reader, widths[k] == 0 || (widths[k] > 0 && kernel.uses[k]), "parameters");
         fit->first[k + 1] = fit->first[k] + widths[k];

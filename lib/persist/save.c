@@ -86,9 +86,10 @@ static json_t *rows_json(const zic_fit *fit)
     int64_t offsets[ZI_DESIGN_PARTS];
     for (int part = 0; part < ZI_DESIGN_PARTS; part++)
         offsets[part] = fit->has_offset[part];
-    return json_pack("{s:s, s:b, s:o, s:o}", "response", fit->response_name, "sampling_weights",
-                     fit->weight_kind == ZIC_WEIGHTS_SAMPLING, "offsets",
-                     zi_json_integers(offsets, ZI_DESIGN_PARTS), "digest", bits_json(fit->digest));
+    return json_pack("{s:s, s:b, s:o, s:o, s:o*}", "response", fit->response_name,
+                     "sampling_weights", fit->weight_kind == ZIC_WEIGHTS_SAMPLING, "offsets",
+                     zi_json_integers(offsets, ZI_DESIGN_PARTS), "digest", bits_json(fit->digest),
+                     "single_trials", fit->single_trials ? json_true() : NULL);
 }
 
 static json_t *parameters_json(const zic_fit *fit)

@@ -80,6 +80,20 @@ static void attach(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fac
         nodes->rows.predictor[a] = nodes->shifted[a];
 }
 
+/* What a count is to a Poisson: the precision with which an amount fixes the count predictor. That
+ * is the inverse squared coefficient of variation, doubled for the amounts far above the mean. */
+static double amount_precision(zi_predictors *block)
+{
+    zi_rows rows = zi_predictors_rows(block);
+    double largest = 0;
+    for (int i = 0; i < block->count; i++) {
+        zi_distribution row = zi_rows_distribution(block->pass->kernel, &rows, i, 0, 0);
+        zi_moments moments = row.family->scalar->moments(&row.parameters);
+        largest = fmax(largest, 2 * moments.mean * (moments.mean / moments.variance));
+    }
+    return largest;
+}
+
 void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *factor,
                     double largest, int integrand)
 {
@@ -88,6 +102,8 @@ void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fa
                      (pass->gaussian && pass->options & ZI_PREDICT_COARSE);
     rule chosen = is_coarse ? coarse : fine;
     attach(nodes, block, factor);
+    if (factor && largest > 0 && zi_family_is_continuous(pass->kernel->family))
+        largest = amount_precision(block);
     /* A second moment, exp(2 sd z), has its mass around z = 2 sd. */
     nodes->radius = chosen.radius + (factor ? fmin(2 * largest_entry(nodes, 0, 0), 16) : 0);
     for (int d = 0; d < ZI_DESIGN_PARTS; d++) {

@@ -49,18 +49,18 @@ static zic_status check_part(const zic_fit *fit, const zic_design *design, int p
     return ZIC_OK;
 }
 
-static zic_status check_trials(const zic_design *design, zic_error **error)
+static zic_status check_trials(const zic_fit *fit, const zic_design *design, zic_error **error)
 {
-    if (design->trials.data == NULL)
-        return ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "the binomial family needs each row's number of trials");
+    if (design->trials.data == NULL && !fit->single_trials)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the %s family needs each row's number of trials",
+                       zi_fit_family(fit)->name);
     for (int64_t row = 0; row < design->rows; row++) {
         double trials = zi_vector_at(design->trials, row, 0);
-        bool valid = trials >= 1 && trials <= 0x1p53 && trials == floor(trials);
-        if (!valid && !isnan(trials) && !(design->incomplete && design->incomplete[row]))
+        if (!zi_is_count(trials) && !isnan(trials) &&
+            !(design->incomplete && design->incomplete[row]))
             return ZI_FAIL(error, ZIC_ERROR_DATA,
                            "row %lld: the number of trials is %.15g, but must be a whole number, "
-                           "at least 1",
+                           "and not negative",
                            (long long)row + 1, trials);
     }
     return ZIC_OK;
@@ -87,7 +87,7 @@ zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
         .fit = fit, .design = design, .spec = spec ? *spec : fit->spec, .level = 0.95};
     ZI_CHECK(zi_kernel_init(&prediction->kernel, &fit->spec.law, zi_isa_best(), error));
     ZI_CHECK(check_parts(prediction, error));
-    return prediction->kernel.family->needs_trials ? check_trials(design, error) : ZIC_OK;
+    return prediction->kernel.family->needs_trials ? check_trials(fit, design, error) : ZIC_OK;
 }
 
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,

@@ -128,7 +128,8 @@ static void find_incomplete(zi_predictors *block)
     size_t count = (size_t)block->count;
     memcpy(block->incomplete, design->incomplete ? design->incomplete + block->first : none, count);
     for (int i = 0; block->pass->kernel->family->needs_trials && i < block->count; i++)
-        if (isnan(zi_vector_at(design->trials, block->first + i, 1)))
+        /* A row of no trials has no response to describe. */
+        if (!(zi_vector_at(design->trials, block->first + i, 1) > 0))
             block->incomplete[i] = 1;
     block->any_incomplete = memcmp(block->incomplete, none, count) != 0;
     memset(block->incomplete + count, 1, (size_t)block->padded - count);

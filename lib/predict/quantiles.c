@@ -23,7 +23,7 @@ static double next_trial(const bracket *range)
 
 /* Moves each row's count to the least one at which a ZIC_ESTIMATE number of P(Y <= count) reaches
  * the probability. All the rows take each step together. */
-static void search(zi_predictors *block, double probability, int number, double *counts)
+static void search_counts(zi_predictors *block, double probability, int number, double *counts)
 {
     bracket ranges[ZI_BLOCK] = {0};
     double trials[ZI_STRIDE];
@@ -49,6 +49,73 @@ static void search(zi_predictors *block, double probability, int number, double 
             open |= !isnan(trials[i]);
         }
     }
+}
+
+/* For amounts: the log amounts tried on each side of the one sought, and how far their
+ * probabilities miss. */
+typedef struct {
+    double x[2], miss[2], stride;
+    int last_side;
+} amount_bracket;
+
+/* The next log amount to try: gallop to both ends, then the Illinois form of false position. */
+static double next_log_amount(amount_bracket *range, double x, double miss)
+{
+    int side = miss >= 0;
+    range->miss[!side] /= side == range->last_side ? 2 : 1;
+    range->x[side] = x;
+    range->miss[side] = miss;
+    range->last_side = side;
+    range->stride *= 2;
+    if (isnan(range->x[!side]))
+        return side ? x - range->stride : x + range->stride;
+    return x - miss * (range->x[1] - range->x[0]) / (range->miss[1] - range->miss[0]);
+}
+
+static void search_amounts(zi_predictors *block, double probability, int number, double *amounts)
+{
+    enum {
+        MOST_STEPS = 100
+    };
+    /* Of the log amount, and a little above the noise of a probability's interval. */
+    const double tolerance = 1e-9;
+    amount_bracket ranges[ZI_BLOCK];
+    double trials[ZI_STRIDE];
+    zi_estimate_block answer;
+    zi_fill(trials, NAN, block->padded);
+    for (int i = 0; i < block->count; i++) {
+        ranges[i] = (amount_bracket){{NAN, NAN}, .stride = 0.1, .last_side = -1};
+        trials[i] = block->incomplete[i] ? NAN : 0;
+    }
+    bool open = true;
+    for (int step = 0; open && step < MOST_STEPS; step++) {
+        zi_estimate_quantity(block, (zi_quantity_request){ZIC_QUANTITY_CUMULATIVE, trials},
+                             number == ZIC_ESTIMATE_VALUE ? ZI_WITH_VALUE : ZI_WITH_INTERVAL,
+                             &answer);
+        open = false;
+        for (int i = 0; i < block->count; i++) {
+            if (isnan(trials[i]))
+                continue;
+            double miss = answer.at[number][i] - probability;
+            if (isnan(miss))
+                amounts[i] = NAN;
+            else if (step > 0)
+                amounts[i] = exp(next_log_amount(&ranges[i], log(trials[i]), miss));
+            else if (miss >= 0 || amounts[i] == 0)
+                amounts[i] = miss >= 0 ? 0 : exp(block->predictor[ZI_COUNT][i]);
+            bool moving = isnormal(amounts[i]) && fabs(log(amounts[i] / trials[i])) > tolerance;
+            trials[i] = moving ? amounts[i] : NAN;
+            open |= moving;
+        }
+    }
+}
+
+static void search(zi_predictors *block, double probability, int number, double *responses)
+{
+    if (zi_family_is_continuous(block->pass->kernel->family))
+        search_amounts(block, probability, number, responses);
+    else
+        search_counts(block, probability, number, responses);
 }
 
 void zi_estimate_quantile(zi_predictors *block, double probability, int want,

@@ -15,8 +15,19 @@ zic_status zi_quantity_check(const zi_kernel *kernel, int32_t quantity, double a
 {
     ZI_REQUIRE(quantity >= 0 && quantity <= ZIC_QUANTITY_DISPERSION_PREDICTOR,
                "`quantity` %d is not a ZIC_QUANTITY", quantity);
-    ZI_REQUIRE(!takes_count(quantity) || (at >= 0 && at <= 0x1p53 && at == floor(at)),
-               "a probability is asked for at %g, which is not a count", at);
+    bool amounts = zi_family_is_continuous(kernel->family);
+    ZI_REQUIRE(!takes_count(quantity) || zi_kernel_takes(kernel, at),
+               "a probability is asked for at %g, which is not %s", at,
+               amounts ? "an amount" : "a count");
+    ZI_REQUIRE(quantity != ZIC_QUANTITY_PROBABILITY || !amounts || at == 0,
+               "the %s family is continuous, so no amount but 0 has a probability; ask for the "
+               "cumulative one",
+               kernel->family->name);
+    if (kernel->family->quasi && quantity != ZIC_QUANTITY_MEAN &&
+        quantity != ZIC_QUANTITY_COUNT_MEAN && quantity < ZIC_QUANTITY_COUNT_PREDICTOR)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the %s family states no distribution, so only its mean can be predicted",
+                       kernel->family->name);
     ZI_REQUIRE(quantity != ZIC_QUANTITY_QUANTILE || (at > 0 && at < 1),
                "a quantile is asked for at %g, which does not lie between 0 and 1", at);
     int predictor = quantity - ZIC_QUANTITY_COUNT_PREDICTOR;
@@ -95,14 +106,15 @@ static void log_probability(zi_predictors *block, const zi_rows *rows, const dou
                             zi_value_and_gradient *result)
 {
     const zi_kernel *kernel = block->pass->kernel;
-    double least = kernel->law.zeros == ZIC_ZEROS_TRUNCATED;
+    bool gives_zeros = zi_kernel_gives_zeros(kernel);
     set_constant(block->padded, -INFINITY, slopes, result);
     for (int above = 0; above < 2; above++) {
         int source[ZI_BLOCK + 1];
         double counts[ZI_STRIDE], trials[ZI_STRIDE], predictor[ZI_PREDICTORS][ZI_STRIDE];
         zi_rows side = {.above = above, .y = counts, .trials = rows->trials ? trials : NULL};
         for (int i = 0; i < block->count; i++) {
-            bool possible = y[i] >= least && (!rows->trials || y[i] <= rows->trials[i]);
+            bool possible = (y[i] > 0 || (y[i] == 0 && gives_zeros)) &&
+                            (!rows->trials || y[i] <= rows->trials[i]);
             source[side.count] = i;
             side.count += possible & ((y[i] > (double)kernel->law.threshold) == above);
         }
@@ -174,7 +186,8 @@ static void by_differences(zi_predictors *block, const zi_rows *rows, zi_quantit
         quantity = flipped ? ZI_QUANTITY_SURVIVAL : quantity;
         for (int k = 0; slopes && k < ZI_PREDICTORS; k++) {
             /* A distribution function is steep in the count predictor where counts are large. */
-            bool steep = k == ZI_COUNT && takes_count(quantity) && at > 1e4;
+            bool steep = k == ZI_COUNT && takes_count(quantity) && at > 1e4 &&
+                         !zi_family_is_continuous(kernel->family);
             double step = (flipped ? -1 : 1) * ZI_PREDICTOR_STEP * (steep ? 100 / sqrt(at) : 1);
             if (kernel->uses[k])
                 result->slope[k][i] =

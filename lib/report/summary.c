@@ -44,15 +44,18 @@ static void add_heading(const zic_fit *fit, zi_text *text)
 static const char *add_part_title(const zic_fit *fit, int32_t part, zi_text *text)
 {
     const zi_response_distribution *law = &fit->spec.law;
-    const zi_family *family = zi_family_find(law->family, ZI_ISA_BASELINE);
+    const zi_family *family = zi_fit_family(fit);
     switch (part) {
     case ZIC_PART_COUNT:
         zi_text_add(text, "\nCount part: %s%s\n",
                     family->needs_trials ? "log odds of a success" : "log of the mean",
-                    law->zeros == ZIC_ZEROS_NONE       ? ""
-                    : law->zeros == ZIC_ZEROS_INFLATED ? ", outside the structural zeros"
-                                                       : ", before truncation");
-        return family->needs_trials ? "Odds ratio" : "Rate ratio";
+                    law->zeros == ZIC_ZEROS_NONE             ? ""
+                    : family->support == ZI_SUPPORT_POSITIVE ? " of the positive amounts"
+                    : law->zeros == ZIC_ZEROS_INFLATED       ? ", outside the structural zeros"
+                                                             : ", before truncation");
+        return family->needs_trials              ? "Odds ratio"
+               : zi_family_is_continuous(family) ? "Mean ratio"
+                                                 : "Rate ratio";
     case ZIC_PART_ZERO:
         zi_text_add(text, "\nZero part: %s of the probability of ",
                     zic_choice_name(ZIC_CHOICE_LINK, law->link));
@@ -63,9 +66,10 @@ static const char *add_part_title(const zic_fit *fit, int32_t part, zi_text *tex
                         law->zeros == ZIC_ZEROS_INFLATED ? "structural " : "");
         return law->link == ZIC_LINK_LOGIT ? "Odds ratio" : NULL;
     case ZIC_PART_DISPERSION:
-        zi_text_add(text, "\nDispersion part: %s\n", family->dispersion);
-        if (family->shape)
-            zi_text_add(text, "and %s: %s\n", fit->names[fit->first[ZI_SHAPE]], family->shape);
+        zi_text_add(text, "\nDispersion part: %s\n", family->extras[0].meaning);
+        for (int k = 1; k < family->extra_predictors; k++)
+            zi_text_add(text, "and %s: %s\n", fit->names[fit->first[ZI_DISPERSION + k]],
+                        family->extras[k].meaning);
         return "exp(Est.)";
     default:
         zi_text_add(text, "\nLatent terms\n");
@@ -179,7 +183,7 @@ static void add_criteria(const zic_fit *fit, zi_text *text)
     static const char *const names[] = {
         [ZIC_STATISTIC_AIC] = "AIC", "AICc", "BIC", "DIC", "WAIC", "LOOIC"};
     const double *statistics = fit->statistics;
-    if (!isnan(statistics[ZIC_STATISTIC_LOGLIK]))
+    if (!isnan(zic_fit_statistic(fit, ZIC_STATISTIC_LOGLIK)))
         zi_text_add(text, "\nLog-likelihood %.3f on %.0f parameters",
                     statistics[ZIC_STATISTIC_LOGLIK], statistics[ZIC_STATISTIC_DF]);
     const char *separator = "\n";

@@ -20,14 +20,9 @@ static int64_t list_flagged(const zic_fit *fit, int64_t first, int64_t end, int3
     return count;
 }
 
-static const zi_family *family_of(const zic_fit *fit)
-{
-    return zi_family_find(fit->spec.law.family, ZI_ISA_BASELINE);
-}
-
 static void add_separation_cause(const zic_fit *fit, int predictor, zi_text *text)
 {
-    const zi_family *family = family_of(fit);
+    const zi_family *family = zi_fit_family(fit);
     bool truncated = zi_is_renormalised(fit->spec.law.zeros);
     long long threshold = fit->spec.law.threshold;
     if (threshold > 0)
@@ -40,13 +35,17 @@ static void add_separation_cause(const zic_fit *fit, int predictor, zi_text *tex
         zi_text_add(text, "some group or range has only zeros, or %s",
                     truncated ? "none" : "no excess of them");
     else
-        zi_text_add(text, truncated ? "every positive count in some group or range is 1"
-                                    : "some group or range has only zeros");
+        zi_text_add(text, truncated && !zi_family_is_continuous(family)
+                              ? "every positive count in some group or range is 1"
+                              : "some group or range has only zeros");
     if (predictor == ZI_COUNT && family->needs_trials)
         zi_text_add(text, ", or every trial in one succeeds");
+    if (family->needs_trials && fit->spec.law.zeros != ZIC_ZEROS_NONE)
+        zi_text_add(
+            text, ", or its rows have one trial each, so that the two parts cannot be told apart");
     if (predictor == ZI_COUNT && truncated && family->truncated_limit)
         zi_text_add(text,
-                    ", or the positive counts follow the %s distribution, the limit as the mean "
+                    ", or the positive responses follow the %s distribution, the limit as the mean "
                     "before truncation goes to 0",
                     family->truncated_limit);
 }
@@ -86,38 +85,50 @@ static void explain_flags(zic_fit *fit, int predictor, int32_t flag)
 }
 
 /* Returns the name of the limit, or NULL, without a note, if it has none. */
-static const char *explain_limit(zic_fit *fit, const char *parameter, zi_limit_names names,
-                                 bool upper, const char *remark)
+static const char *explain_limit(zic_fit *fit, int predictor, bool upper)
 {
-    const char *limit = upper ? names.upper : names.lower;
+    const zi_extra_predictor *extra = &zi_fit_family(fit)->extras[predictor - ZI_DISPERSION];
+    const char *limit = upper ? extra->upper_limit : extra->lower_limit;
+    const char *remark = upper ? NULL : extra->lower_limit_remark;
+    const char *name = zic_distribution_parameter_name(extra->parameter);
+    bool is_shape = predictor >= ZI_SHAPE;
     if (limit)
         zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                        "%s is at its %s limit, where the %s becomes the %s distribution. The "
+                        "%s%c%s is at its %s limit, where the %s becomes the %s distribution. The "
                         "likelihood and errors are those of that simpler model.%s%s",
-                        parameter, upper ? "upper" : "lower", family_of(fit)->title, limit,
+                        is_shape ? "The " : "", is_shape ? name[0] : name[0] - 'a' + 'A', name + 1,
+                        upper ? "upper" : "lower", zi_fit_family(fit)->title, limit,
                         remark ? " " : "", remark ? remark : "");
     return limit;
+}
+
+static void explain_shape(zic_fit *fit, int predictor)
+{
+    /* A flagged shape that is still this near 0 has not diverged, but lost its effect. */
+    const double least_divergence = 5;
+    double estimate = fit->estimate[fit->first[predictor]];
+    int32_t parameter = zi_fit_family(fit)->extras[predictor - ZI_DISPERSION].parameter;
+    if (fabs(estimate) > least_divergence)
+        explain_limit(fit, predictor, estimate > 0);
+    else
+        zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
+                        "At this limit the %s makes no difference, so it has no estimate.",
+                        zic_distribution_parameter_name(parameter));
 }
 
 static void explain_limits(zic_fit *fit, unsigned limits, const zi_totals *totals)
 {
     const zi_response_distribution *law = &fit->spec.law;
-    const zi_family *family = family_of(fit);
+    const zi_family *family = zi_fit_family(fit);
     const char *limit = NULL;
     bool upper = limits & ZI_LIMIT_HIGH_DISPERSION;
     if (upper || limits & ZI_LIMIT_LOW_DISPERSION)
-        limit = explain_limit(fit, "Theta", family->dispersion_limits, upper,
-                              upper ? NULL : family->lower_limit_remark);
+        limit = explain_limit(fit, ZI_DISPERSION, upper);
     if (limit == NULL)
         explain_flags(fit, ZI_DISPERSION, ZIC_FLAG_BOUNDARY);
-    int64_t shape = fit->first[ZI_SHAPE];
-    if (family->shape && fit->flags[shape] == ZIC_FLAG_BOUNDARY) {
-        if (fabs(fit->estimate[shape]) > 5)
-            explain_limit(fit, "The shape", family->shape_limits, fit->estimate[shape] > 0, NULL);
-        else
-            zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
-                            "At this limit the shape makes no difference, so it has no estimate.");
-    }
+    for (int k = ZI_SHAPE; k < ZI_DISPERSION + family->extra_predictors; k++)
+        if (fit->flags[fit->first[k]] == ZIC_FLAG_BOUNDARY)
+            explain_shape(fit, k);
     if (limits & ZI_LIMIT_NO_ZERO_PART)
         zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
                         "There are %s, so the zero part vanishes. The likelihood and errors are "

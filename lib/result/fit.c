@@ -61,6 +61,10 @@ zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit
         self->recipe = zi_recipe_share(design->recipe, &self->pool);
         for (int part = 0; part < ZI_DESIGN_PARTS; part++)
             self->has_offset[part] = design->parts[part].offset.data != NULL;
+        if (design->latent_count > 0)
+            ZI_CHECK(zi_fit_require_likelihood(self, "a latent term", error));
+        if (spec->method == ZIC_METHOD_INLA || spec->method == ZIC_METHOD_NUTS)
+            ZI_CHECK(zi_fit_require_likelihood(self, "a posterior", error));
     }
     return ZI_POOL_STATUS(&self->pool, error);
 }
@@ -86,8 +90,8 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_stand
         fit->first[predictor] = part->first;
         for (int64_t j = 0; j < part->width; j++)
             fit->names[part->first + j] =
-                predictor == ZI_SHAPE
-                    ? "(Shape)"
+                predictor >= ZI_SHAPE
+                    ? zi_shape_name(predictor)
                     : zi_pool_string(&fit->pool, design->parts[predictor].names[j]);
         if (predictor < ZI_DESIGN_PARTS && part->width == 0 && design->parts[predictor].stated &&
             design->parts[predictor].width > 1)
@@ -96,6 +100,7 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_stand
                             zic_choice_name(ZIC_CHOICE_PART, predictor));
     }
     fit->first[ZI_PREDICTORS] = basis->size;
+    fit->single_trials = zi_fit_family(fit)->needs_trials && design->trials.data == NULL;
     zi_fit_find_null_direction(fit, design, basis);
     return ZI_POOL_STATUS(&fit->pool, error);
 }
@@ -128,6 +133,8 @@ void zi_fit_set_loglik(zic_fit *fit, double loglik, double shrinkage)
     statistics[ZIC_STATISTIC_LOGLIK] = loglik;
     statistics[ZIC_STATISTIC_DF] = df;
     statistics[ZIC_STATISTIC_EFFECTIVE_DF] = df - shrinkage;
+    if (zi_fit_family(fit)->quasi)
+        return;
     statistics[ZIC_STATISTIC_AIC] = zi_aic(loglik, df);
     statistics[ZIC_STATISTIC_AICC] = zi_aicc(loglik, df, n);
     statistics[ZIC_STATISTIC_BIC] = zi_bic(loglik, df, n);
@@ -164,4 +171,27 @@ void zi_fit_add_note(zic_fit *fit, int32_t code, const char *format, ...)
     zi_text_add_list(&text, format, arguments);
     va_end(arguments);
     zi_fit_add_note_text(fit, code, &text);
+}
+
+zic_status zi_fit_require_likelihood(const zic_fit *fit, const char *what, zic_error **error)
+{
+    if (zi_fit_family(fit)->quasi)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "%s needs a distribution, and the %s family states only a mean; fit the "
+                       "tweedie family or a gamma hurdle",
+                       what, zi_fit_family(fit)->name);
+    return ZIC_OK;
+}
+
+zic_status zi_fits_require_same_measure(const zic_fit *first, const zic_fit *second,
+                                        zic_error **error)
+{
+    const zi_family *a = zi_fit_family(first), *b = zi_fit_family(second);
+    ZI_CHECK(zi_fit_require_likelihood(a->quasi ? first : second, "a comparison", error));
+    if (zi_family_is_continuous(a) != zi_family_is_continuous(b))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the %s and %s families cannot be compared, as one gives probabilities of "
+                       "counts and the other a density of amounts",
+                       a->name, b->name);
+    return ZIC_OK;
 }

@@ -35,7 +35,8 @@ struct zic_fit {
     const char *response_name;
     int32_t kind, outcome, stop, weight_kind;
     bool has_offset[ZI_DESIGN_PARTS];
-    uint64_t digest; /* of the rows, as in zi_blocked_rows */
+    bool single_trials; /* the family has trials, and the design gave none */
+    uint64_t digest;    /* of the rows, as in zi_blocked_rows */
     double statistics[ZI_STATISTICS];
     /* Whether the default estimator penalised the zero part, and by how much at the estimates. */
     bool stabilised;
@@ -66,6 +67,18 @@ struct zic_fit {
     const struct zi_pointwise *pointwise; /* NULL without a posterior, and in a loaded fit */
     struct zi_posterior *posterior;       /* NULL without draws */
 };
+
+static inline const zi_family *zi_fit_family(const zic_fit *fit)
+{
+    return zi_family_find(fit->spec.law.family, ZI_ISA_BASELINE);
+}
+
+/* Refuses a quasi-likelihood. `what` needs the likelihood, as "a profile" does. */
+zic_status zi_fit_require_likelihood(const zic_fit *fit, const char *what, zic_error **error);
+
+/* Refuses two fits of which one gives probabilities and the other densities. */
+zic_status zi_fits_require_same_measure(const zic_fit *first, const zic_fit *second,
+                                        zic_error **error);
 
 static inline bool zi_fit_is_posterior(const zic_fit *fit)
 {

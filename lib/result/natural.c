@@ -22,7 +22,7 @@ static double value_moved(natural self, int predictor, double distance)
 
 static bool is_intercept_alone(const zic_fit *fit, int predictor)
 {
-    if (predictor == ZI_SHAPE)
+    if (predictor >= ZI_SHAPE)
         return true;
     for (int64_t k = 0; fit->latent && k < fit->latent->terms.size; k++)
         if (fit->latent->names[k].part == predictor)
@@ -51,6 +51,10 @@ static int bind_predictors(natural *self, const zic_fit *fit, int used[ZI_PREDIC
 /* The value as one predictor goes on to infinity. Families hold a predictor short of that. */
 static double limit_along(const natural *self, int predictor)
 {
+    /* A flagged predictor that is still this near 0 lies on a ridge, and has no limit. */
+    const double least_divergence = 5;
+    if (fabs(self->predictor[predictor]) < least_divergence)
+        return NAN;
     double value = value_moved(*self, predictor, copysign(INFINITY, self->predictor[predictor]));
     return value > 1e30 ? INFINITY : value < 1e-30 ? 0 : value;
 }

@@ -30,6 +30,9 @@ int32_t zic_fit_choice(const zic_fit *fit, int32_t choice)
 
 double zic_fit_statistic(const zic_fit *fit, int32_t statistic)
 {
+    /* A quasi-likelihood guides the search, but is no log-likelihood. */
+    if (fit && statistic == ZIC_STATISTIC_LOGLIK && zi_fit_family(fit)->quasi)
+        return NAN;
     return fit && statistic >= 0 && statistic < ZI_STATISTICS ? fit->statistics[statistic] : NAN;
 }
 

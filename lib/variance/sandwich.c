@@ -119,11 +119,19 @@ out:
 zic_status zi_fit_default_errors(zic_fit *fit, const zi_blocked_rows *model,
                                  const zic_design *design, zi_team *team, zic_error **error)
 {
-    if (fit->weight_kind != ZIC_WEIGHTS_SAMPLING || fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+    bool quasi = zi_fit_family(fit)->quasi;
+    if ((fit->weight_kind != ZIC_WEIGHTS_SAMPLING && !quasi) ||
+        fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return ZIC_OK;
-    zi_fit_add_note(fit, ZIC_NOTE_WEIGHTS,
-                    "With sampling weights, scaled to mean 1, the log-likelihood is a "
-                    "pseudo-likelihood and its information criteria are only a rough guide.");
+    if (quasi)
+        zi_fit_add_note(
+            fit, ZIC_NOTE_ESTIMATOR,
+            "This is a quasi-likelihood: it assumes only the mean, so the errors are robust "
+            "and there is no log-likelihood or AIC.");
+    else
+        zi_fit_add_note(fit, ZIC_NOTE_WEIGHTS,
+                        "With sampling weights, scaled to mean 1, the log-likelihood is a "
+                        "pseudo-likelihood and its information criteria are only a rough guide.");
     return set_sandwich(fit, model, design, (zi_clusters){0}, team, error);
 }
 

@@ -2,7 +2,7 @@
 
 #include "support.h"
 
-bool next_law(int *index, zi_response_distribution *law)
+bool next_any_law(int *index, zi_response_distribution *law)
 {
     static const zi_response_distribution mechanisms[] = {
         {.zeros = ZIC_ZEROS_NONE},
@@ -11,9 +11,21 @@ bool next_law(int *index, zi_response_distribution *law)
         {.zeros = ZIC_ZEROS_HURDLE, .threshold = 2},
         {.zeros = ZIC_ZEROS_TRUNCATED}};
     const int count = sizeof mechanisms / sizeof *mechanisms;
-    *law = mechanisms[*index % count];
-    law->family = (*index)++ / count;
-    return zi_family_find(law->family, ZI_ISA_BASELINE) != NULL;
+    for (;;) {
+        *law = mechanisms[*index % count];
+        law->family = (*index)++ / count;
+        const zi_family *family = zi_family_find(law->family, ZI_ISA_BASELINE);
+        zi_kernel kernel;
+        if (family == NULL)
+            return false;
+        if (!family->quasi && zi_kernel_init(&kernel, law, ZI_ISA_BASELINE, NULL) == ZIC_OK)
+            return true;
+    }
+}
+
+bool next_law(int *index, zi_response_distribution *law)
+{
+    return next_any_law(index, law) && is_closed_form(law);
 }
 
 zi_kernel kernel_of(const zi_response_distribution *law, int isa)

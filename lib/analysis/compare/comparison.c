@@ -198,6 +198,7 @@ static zic_status check_models(const zic_fit *const *fits, const zic_design *con
                (long long)count, MOST_MODELS);
     for (long long m = 0; m < count; m++) {
         ZI_REQUIRE(fits[m] && designs[m], "`fits[%lld]` or `designs[%lld]` is NULL", m, m);
+        ZI_CHECK(zi_fits_require_same_measure(fits[0], fits[m], error));
         if (fits[m]->digest != fits[0]->digest || fits[m]->weight_kind != fits[0]->weight_kind ||
             designs[m]->rows != designs[0]->rows)
             return ZI_FAIL(error, ZIC_ERROR_DATA,

@@ -11,12 +11,13 @@ static const char *short_name(zi_pool *pool, const zi_response_distribution *law
                                            [ZIC_ZEROS_HURDLE] = "ZA",
                                            [ZIC_ZEROS_TRUNCATED] = "ZT"};
     const char *prefix = prefixes[law->zeros];
-    if (law->family == ZIC_FAMILY_POISSON)
-        return zi_pool_format(pool, "%s%s", prefix, *prefix ? "P" : "Poisson");
-    if (law->family == ZIC_FAMILY_NB || law->family == ZIC_FAMILY_NB1)
-        return zi_pool_format(pool, "%sNB%s", prefix, law->family == ZIC_FAMILY_NB1 ? "1" : "");
-    return zi_pool_format(pool, "%s%s%s", prefix, *prefix ? "-" : "",
-                          zic_choice_name(ZIC_CHOICE_FAMILY, law->family));
+    const zi_family *family = zi_family_find(law->family, ZI_ISA_BASELINE);
+    /* An abbreviation of one letter does not stand alone. */
+    if (family->abbreviation)
+        return zi_pool_format(pool, "%s%s", prefix,
+                              *prefix || family->abbreviation[1] ? family->abbreviation
+                                                                 : family->title);
+    return zi_pool_format(pool, "%s%s%s", prefix, *prefix ? "-" : "", family->name);
 }
 
 static void name_models(zic_comparison *self)

@@ -23,9 +23,22 @@ typedef struct {
     zic_tests *table;
 } checker;
 
-static bool is_negative_binomial(const zi_response_distribution *law)
+/* The family without a dispersion that the fit's is, or that it contains and overdisperses; -1 if
+ * there is none. */
+static int32_t undispersed_family(const zic_fit *fit)
 {
-    return law->family == ZIC_FAMILY_NB || law->family == ZIC_FAMILY_NB1;
+    const zi_family *family = zi_fit_family(fit);
+    if (family->overdispersed)
+        return fit->spec.law.family;
+    for (int k = 0; k < ZI_LENGTH(family->contains) && family->contains[k].where; k++)
+        if (zi_family_find(family->contains[k].family, ZI_ISA_BASELINE)->overdispersed)
+            return family->contains[k].family;
+    return -1;
+}
+
+static bool is_overdispersed(const zic_fit *fit)
+{
+    return undispersed_family(fit) >= 0 && undispersed_family(fit) != fit->spec.law.family;
 }
 
 /* Why a check does not apply to a fit, or NULL. */
@@ -33,9 +46,13 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
 {
     const zi_response_distribution *law = &fit->spec.law;
     if (check == ZIC_CHECK_DISPERSION)
-        return is_negative_binomial(law) && fit->first[ZI_SHAPE] - fit->first[ZI_DISPERSION] == 1
+        return zi_family_contains(zi_fit_family(fit), undispersed_family(fit)) ==
+                           ZI_AT_DISPERSION_LIMIT &&
+                       fit->first[ZI_SHAPE] - fit->first[ZI_DISPERSION] == 1
                    ? NULL
                    : "the t-test of the dispersion needs a negative binomial fit with one theta";
+    if (zi_family_is_continuous(zi_fit_family(fit)))
+        return "these tests are for counts; compare models of amounts by their likelihoods";
     if (fit->latent && !(check & RATIO_CHECKS))
         return "score and regression tests need independent rows; with latent terms, compare the "
                "two models by likelihood ratio";
@@ -45,8 +62,11 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
         return law->zeros == ZIC_ZEROS_NONE || law->zeros == ZIC_ZEROS_INFLATED
                    ? NULL
                    : "a hurdle or truncated model has no zeros to test for inflation";
-    if (law->family != ZIC_FAMILY_POISSON && !is_negative_binomial(law))
-        return "tests of overdispersion are for the Poisson and negative binomial families";
+    if (undispersed_family(fit) < 0)
+        return "tests of overdispersion are for the Poisson and binomial families, and those that "
+               "contain them";
+    if (zi_fit_family(fit)->needs_trials && check != ZIC_CHECK_OVERDISPERSION_RATIO)
+        return "with trials, overdispersion is tested by likelihood ratio";
     return check == ZIC_CHECK_VARIANCE && law->zeros != ZIC_ZEROS_NONE
                ? "the regression tests of the variance are for models without a zero mechanism"
                : NULL;
@@ -198,8 +218,8 @@ static zic_status add_ratio(const checker *self, int32_t family, int32_t zeros, 
     zic_status status;
     zic_fit *other = NULL;
     zic_spec spec = self->fit->spec;
-    bool is_larger =
-        family != spec.law.family ? family != ZIC_FAMILY_POISSON : zeros != ZIC_ZEROS_NONE;
+    bool is_larger = family != spec.law.family ? family != undispersed_family(self->fit)
+                                               : zeros != ZIC_ZEROS_NONE;
     spec.law.family = family;
     spec.law.zeros = zeros;
     ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &other, error));
@@ -218,20 +238,21 @@ out:
 static bool is_usual(const zic_fit *fit, int32_t check)
 {
     const zi_response_distribution *law = &fit->spec.law;
-    return fit->latent ||
-           (check == ZIC_CHECK_INFLATION_RATIO
-                ? law->zeros == ZIC_ZEROS_INFLATED
-                : check != ZIC_CHECK_OVERDISPERSION_RATIO || is_negative_binomial(law));
+    return fit->latent || (check == ZIC_CHECK_INFLATION_RATIO
+                               ? law->zeros == ZIC_ZEROS_INFLATED
+                               : check != ZIC_CHECK_OVERDISPERSION_RATIO || is_overdispersed(fit));
 }
 
 static zic_status run_checks(const checker *self, int32_t checks, zic_error **error)
 {
     const zi_response_distribution *law = &self->fit->spec.law;
     ZI_CHECK(zi_fit_check_design(self->fit, self->design, self->team, error));
-    ZI_CHECK(check_under(self, ZIC_FAMILY_POISSON, law->zeros,
+    ZI_CHECK(check_under(self, undispersed_family(self->fit), law->zeros,
                          checks & (ZIC_CHECK_OVERDISPERSION | ZIC_CHECK_VARIANCE), error));
     if (checks & ZIC_CHECK_OVERDISPERSION_RATIO)
-        ZI_CHECK(add_ratio(self, is_negative_binomial(law) ? ZIC_FAMILY_POISSON : ZIC_FAMILY_NB,
+        ZI_CHECK(add_ratio(self,
+                           is_overdispersed(self->fit) ? undispersed_family(self->fit)
+                                                       : zi_fit_family(self->fit)->overdispersed,
                            law->zeros, "overdispersion, likelihood ratio", error));
     if (checks & ZIC_CHECK_DISPERSION)
         add_dispersion(self);

@@ -11,8 +11,7 @@ static bool uses_part(const zic_fit *fit, int part)
     const zi_response_distribution *law = &fit->spec.law;
     if (part == ZI_ZERO)
         return law->zeros == ZIC_ZEROS_INFLATED || law->zeros == ZIC_ZEROS_HURDLE;
-    return part == ZI_COUNT ||
-           zi_family_find(law->family, ZI_ISA_BASELINE)->extra_predictors >= part - ZI_ZERO;
+    return part == ZI_COUNT || zi_fit_family(fit)->extra_predictors >= part - ZI_ZERO;
 }
 
 static int count_effects(const zic_fit *fit, const zi_latent_statement *statement, int part)
@@ -48,26 +47,25 @@ static bool is_constant(zi_fitted model, int part)
            (is_single(model, part) && model.design->parts[part].offset.data == NULL);
 }
 
-static bool is_titled(const char *title, const char *wanted)
-{
-    return wanted && strcmp(title, wanted) == 0;
-}
-
 static bool nests_family(zi_fitted small, zi_fitted large, zi_nesting *nesting)
 {
-    int32_t inner = small.fit->spec.law.family, outer = large.fit->spec.law.family;
-    const zi_family *family = zi_family_find(outer, ZI_ISA_BASELINE);
-    const char *title = zi_family_find(inner, ZI_ISA_BASELINE)->title;
-    if (is_titled(title, family->dispersion_limits.upper)) {
+    const zi_family *outer = zi_fit_family(large.fit);
+    switch (zi_family_contains(outer, small.fit->spec.law.family)) {
+    case ZI_AT_DISPERSION_LIMIT:
         nesting->boundaries++;
         nesting->unidentified |= !is_single(large, ZI_DISPERSION) || uses_part(large.fit, ZI_SHAPE);
         return true;
-    }
-    if (is_titled(title, family->at_zero_dispersion))
-        return large.design->parts[ZI_DISPERSION].offset.data == NULL;
-    if (is_titled(title, family->at_some_shape[0]) || is_titled(title, family->at_some_shape[1]))
+    case ZI_AT_SHAPE_LIMIT:
+        nesting->boundaries++;
+        nesting->unidentified |= uses_part(large.fit, ZI_SECOND_SHAPE);
         return is_constant(small, ZI_DISPERSION);
-    return inner == outer;
+    case ZI_AT_ZERO_DISPERSION:
+        return large.design->parts[ZI_DISPERSION].offset.data == NULL;
+    case ZI_AT_SOME_SHAPE:
+        return is_constant(small, ZI_DISPERSION);
+    default:
+        return zi_fit_family(small.fit) == outer;
+    }
 }
 
 static bool nests_zeros(zi_fitted small, zi_fitted large, zi_nesting *nesting)

@@ -214,7 +214,9 @@ zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, bool standard
                    .cross = ZI_NEW(&pool, double, n),
                    .information = zi_information_new(&pool, n, model->pattern)};
     zi_response_distribution law = model->kernel.law;
-    law.family = kind == ZI_SCORE_OVERDISPERSION ? ZIC_FAMILY_NB : law.family;
+    law.family = kind == ZI_SCORE_OVERDISPERSION
+                     ? zi_family_find(law.family, ZI_ISA_BASELINE)->overdispersed
+                     : law.family;
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     zi_information_clear(&self.information);
     ZI_TRY(zi_kernel_init(&self.kernel, &law, model->kernel.isa, error));

@@ -137,6 +137,7 @@ zic_status zic_fit_test_terms(const zic_fit *fit, const zic_design *design, cons
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
     ZI_CHECK(zi_fit_require_maximum(fit, "a test of terms", error));
+    ZI_CHECK(zi_fit_require_likelihood(fit, "a likelihood-ratio test", error));
     bool wald = method == ZIC_TERMS_WALD || (method == ZIC_TERMS_AUTO && zi_fit_is_robust(fit));
     if (!wald && fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
         return ZI_FAIL(

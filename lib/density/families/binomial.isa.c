@@ -2,22 +2,17 @@
  *
  *     log f(y) = lgamma(n + 1) - lgamma(n - y + 1) - log y! + y log p + (n - y) log q. */
 #include "density/beta.h"
-#include "density/gamma_vec.h"
+#include "density/log_gamma_vec.h"
 #include "density/sample.h"
 #include "density/special.h"
-
-/* A sum over counts may pass the number of trials. */
-VEC_INLINE vec failures_at(const zi_rows *rows, int i)
-{
-    return vec_at_least(vec_load(rows->trials + i) - vec_load(rows->y + i), 0);
-}
+#include "density/successes_vec.h"
 
 static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
     zi_rising ways;
     if (at_y) {
         FOR_LANES(i, rows->count)
-        vec_store(ways.x + i, failures_at(rows, i) + 1);
+        vec_store(ways.x + i, vec_failures(rows, i) + 1);
         zi_log_rising(&ways, rows->count, 0, rows->y);
     }
     zi_logistic chance;
@@ -28,24 +23,12 @@ static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_ze
         vec n = vec_load(rows->trials + i);
         if (at_y) {
             vec y = vec_load(rows->y + i);
-            vec_curve f = vec_log_bernoulli(y, failures_at(rows, i), s);
+            vec_curve f = vec_log_bernoulli(y, vec_failures(rows, i), s);
             f.d[0] = vec_select(y > n, vec_splat(-INFINITY), f.d[0] + vec_load(ways.e[0] + i));
             vec_count_curve_store(at_y, i, order, f);
         }
         if (at_zero)
             vec_count_curve_store(at_zero, i, order, vec_log_bernoulli((vec){0}, n, s));
-    }
-}
-
-static void log_mean(const zi_rows *rows, double *value, double *slope)
-{
-    zi_logistic chance;
-    zi_logistic_of(&chance, rows->count, rows->predictor[ZI_COUNT]);
-    FOR_LANES(i, rows->count)
-    {
-        vec_logistic s = vec_logistic_get(&chance, i);
-        vec_store(value + i, vec_log(vec_load(rows->trials + i)) + s.log_p);
-        vec_store(slope + i, s.q);
     }
 }
 
@@ -91,39 +74,17 @@ static bool inverts(const zi_parameters *parameters)
     return zi_binomial_inverts(parameters->trials, parameters->chance);
 }
 
-static void from_predictors(zi_parameters *parameters)
-{
-    double odds = parameters->mean;
-    parameters->chance = (zi_tails){1 / (1 + 1 / odds), 1 / (1 + odds)};
-    parameters->mean = NAN;
-}
-
-static const char *complete(zi_parameters *parameters)
-{
-    double n = parameters->trials, mean = parameters->mean;
-    if (isnan(mean))
-        parameters->mean = n * parameters->chance.lower;
-    else
-        parameters->chance = mean == 0 ? (zi_tails){0, 1} : (zi_tails){mean / n, (n - mean) / n};
-    return mean > n ? "the mean exceeds the number of trials" : NULL;
-}
-
-static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
-{
-    double p = fmin(moments->mean / moments->trials, 0.99);
-    predictor[ZI_COUNT] = log(p / (1 - p));
-}
-
 const zi_family ZI_ISA(zi_family_binomial) = {
     .name = "binomial",
     .title = "binomial",
     .needs_trials = true,
+    .overdispersed = ZIC_FAMILY_BETABINOMIAL,
     .alternative = ZIC_PARAMETER_PROBABILITY,
     .count_terms = zi_factorial_terms,
     .evaluate = evaluate,
-    .log_mean = log_mean,
+    .log_mean = zi_successes_log_mean,
     .scalar = &(const zi_scalar_family){log_pmf, log_tails, ratios, moments, draw, inverts},
-    .from_predictors = from_predictors,
-    .complete = complete,
-    .start = start,
+    .from_predictors = zi_successes_from_predictors,
+    .complete = zi_successes_complete,
+    .start = zi_successes_start,
 };

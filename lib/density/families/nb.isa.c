@@ -4,7 +4,7 @@
  *
  * p is the logistic function of eta - log theta, so no step overflows as theta grows. */
 #include "density/nb.h"
-#include "density/gamma_vec.h"
+#include "density/log_gamma_vec.h"
 
 enum {
     C = ZI_COUNT,
@@ -82,12 +82,14 @@ static const char *complete(zi_parameters *parameters)
 const zi_family ZI_ISA(zi_family_nb) = {
     .name = "nb",
     .title = "negative binomial",
+    .abbreviation = "NB",
     .extra_predictors = 1,
-    .dispersion = "log theta (larger means less overdispersion)",
-    .dispersion_limits = {"log-series", "Poisson"},
-    .lower_limit_remark =
-        "The count intercept falls with log theta and has no meaning of its own; the slopes stand.",
-    .at_zero_dispersion = "geometric",
+    .extras = {{ZIC_PARAMETER_THETA, "log theta (larger means less overdispersion)", "log-series",
+                "Poisson",
+                "The count intercept falls with log theta and has no meaning of its own; the "
+                "slopes stand."}},
+    .contains = {{ZIC_FAMILY_POISSON, ZI_AT_DISPERSION_LIMIT},
+                 {ZIC_FAMILY_GEOMETRIC, ZI_AT_ZERO_DISPERSION}},
     .count_terms = count_terms,
     .evaluate = evaluate,
     .scalar = &zi_scalar_nb,

@@ -2,7 +2,7 @@
  * q = theta / (1 + theta) and p = 1 - q,
  *
  *     log f(y) = lgamma(y + k) - lgamma(k) + mu theta log q + y log p - log y!. */
-#include "density/gamma_vec.h"
+#include "density/log_gamma_vec.h"
 #include "density/nb.h"
 
 enum {
@@ -118,9 +118,12 @@ static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
 const zi_family ZI_ISA(zi_family_nb1) = {
     .name = "nb1",
     .title = "NB1",
+    .abbreviation = "NB1",
     .extra_predictors = 1,
-    .dispersion = "log theta, where the variance is the mean times 1 + 1 / theta",
-    .dispersion_limits = {.upper = "Poisson"},
+    .extras = {{ZIC_PARAMETER_THETA,
+                "log theta, where the variance is the mean times 1 + 1 / theta",
+                .upper_limit = "Poisson"}},
+    .contains = {{ZIC_FAMILY_POISSON, ZI_AT_DISPERSION_LIMIT}},
     .truncated_limit = "log-series",
     .count_terms = count_terms,
     .evaluate = evaluate,

@@ -27,6 +27,9 @@ static const char *complete(zi_parameters *parameters)
 const zi_family ZI_ISA(zi_family_poisson) = {
     .name = "poisson",
     .title = "Poisson",
+    .abbreviation = "P",
+    .overdispersed = ZIC_FAMILY_NB,
+    .fractional = ZIC_FAMILY_QUASIPOISSON,
     .count_terms = zi_factorial_terms,
     .evaluate = evaluate,
     .scalar = &zi_scalar_nb,

@@ -23,3 +23,8 @@ VEC_INLINE vec_curve vec_rising_get(const zi_rising *block, int i, int k, int or
             e[j] = vec_load(block->e[k + j] + i);
     return (vec_curve){{e[0], e[1], e[1] + e[2], e[1] + 3 * e[2] + e[3]}};
 }
+
+/* Stirling's error, lgamma(x) - (x - 1/2) log x + x - log(2 pi) / 2, for x > 0, with its
+ * derivatives in log x up to `order`. */
+#define zi_stirling_curve ZI_ISA(zi_stirling_curve)
+vec_curve zi_stirling_curve(vec x, int order);

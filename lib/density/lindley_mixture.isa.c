@@ -10,8 +10,9 @@
  * Waring's distribution, and Delta(y) = digamma(r + t + y) - digamma(r + t). The predictors are
  * log E[Y], log(t - 1) and log(a t), which unlike log a stays finite as t grows. `theta` is t and
  * `size` is r. */
-#include "density/gamma_vec.h"
 #include "density/kernel.h"
+#include "density/lindley_mixture_vec.h"
+#include "density/log_gamma_vec.h"
 #include "density/sample.h"
 #include "density/special.h"
 #include "density/taylor_vec.h"
@@ -192,23 +193,13 @@ VEC_INLINE void sweep(int order, int variables, bool shanker, const zi_rows *row
     }
 }
 
-static void evaluate_fixed_shape(bool shanker, const zi_rows *rows, int order, zi_jet *at_y,
-                                 zi_jet *at_zero)
+void zi_lindley_evaluate_fixed(bool shanker, const zi_rows *rows, int order, zi_jet *at_y,
+                               zi_jet *at_zero)
 {
     VEC_WITH_ORDER(sweep, order, 2, shanker, rows, at_y, at_zero);
 }
 
-static void evaluate_shanker(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
-{
-    evaluate_fixed_shape(true, rows, order, at_y, at_zero);
-}
-
-static void evaluate_lindley(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
-{
-    evaluate_fixed_shape(false, rows, order, at_y, at_zero);
-}
-
-static void evaluate_sushila(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
+void zi_lindley_evaluate_free(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_zero)
 {
     VEC_WITH_ORDER(sweep, order, 3, false, rows, at_y, at_zero);
 }
@@ -274,10 +265,9 @@ static double draw(const zi_parameters *p, zi_random *random)
     return p->size == 0 ? 0 : zi_random_nb(random, p->size * expm1(lambda), p->size);
 }
 
-static const zi_scalar_family scalar = {log_pmf, log_tails, ratios, moments, draw};
+const zi_scalar_family zi_lindley_scalar = {log_pmf, log_tails, ratios, moments, draw};
 
-/* Relates the mean and r, given a and s = t - 1, which may be too small to show in t. */
-static void derive(zi_parameters *p, double a, double s)
+void zi_lindley_derive(zi_parameters *p, double a, double s)
 {
     double odds = a * p->theta, w = 1 / (1 + odds);
     double mean_over_r = s <= 0 ? INFINITY : (1 + w * p->theta / s) / s;
@@ -288,53 +278,16 @@ static void derive(zi_parameters *p, double a, double s)
         p->mean = p->size == 0 ? 0 : p->size * mean_over_r;
 }
 
-/* No double tells a larger t from the limit. */
-static const double largest_t = 1e60;
-
-static const char heavy_tail[] =
-    "The counts have so long a tail that theta is 1 or less and no mean exists. The count "
-    "intercept is therefore infinite, and the rate ratios are ratios of r.";
-
-#define MIXTURE(id, a, ...)                                                                        \
-    static void id##_from_predictors(zi_parameters *p)                                             \
-    {                                                                                              \
-        double s = p->theta;                                                                       \
-        p->theta += 1;                                                                             \
-        p->shape /= p->theta;                                                                      \
-        derive(p, a, s);                                                                           \
-    }                                                                                              \
-    static const char *id##_complete(zi_parameters *p)                                             \
-    {                                                                                              \
-        bool lacks_mean = isnan(p->size) && p->theta <= 1;                                         \
-        p->theta = p->theta > largest_t ? largest_t : p->theta;                                    \
-        derive(p, a, p->theta - 1);                                                                \
-        return lacks_mean ? "the mean is infinite unless theta exceeds 1; give r in its place"     \
-                          : NULL;                                                                  \
-    }                                                                                              \
-    const zi_family ZI_ISA(zi_family_nb_##id) = {                                                  \
-        .name = "nb-" #id,                                                                         \
-        .dispersion = "log(theta - 1) (larger means a lighter tail)",                              \
-        .lower_limit_remark = heavy_tail,                                                          \
-        .truncated_limit = "mixed log-series",                                                     \
-        .alternative = ZIC_PARAMETER_R,                                                            \
-        .evaluate = evaluate_##id,                                                                 \
-        .scalar = &scalar,                                                                         \
-        .from_predictors = id##_from_predictors,                                                   \
-        .complete = id##_complete,                                                                 \
-        .start = start,                                                                            \
-        __VA_ARGS__}
+const char *zi_lindley_complete(zi_parameters *p, double a)
+{
+    bool lacks_mean = isnan(p->size) && p->theta <= 1;
+    p->theta = p->theta > ZI_LINDLEY_LARGEST_T ? ZI_LINDLEY_LARGEST_T : p->theta;
+    zi_lindley_derive(p, a, p->theta - 1);
+    return lacks_mean ? "the mean is infinite unless theta exceeds 1; give r in its place" : NULL;
+}
 
 /* The variance is a poor guide to a power-law tail, so every search starts at t = 5. */
-static void start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
+void zi_lindley_start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
 {
     predictor[ZI_DISPERSION] = log(4);
 }
-
-MIXTURE(shanker, p->theta, .title = "NB-Shanker", .extra_predictors = 1,
-        .dispersion_limits = {"infinite-mean NB-Shanker", "geometric"});
-MIXTURE(lindley, 1, .title = "NB-Lindley", .extra_predictors = 1,
-        .dispersion_limits = {"infinite-mean NB-Lindley", "geometric"});
-MIXTURE(sushila, p->shape, .title = "NB-Sushila", .extra_predictors = 2,
-        .shape = "log(shape theta), the log odds of the mixing density's exponential part",
-        .dispersion_limits = {"infinite-mean NB-Sushila", "Poisson-Sushila"},
-        .shape_limits = {"NB-gamma", "Waring"}, .at_some_shape = {"NB-Shanker", "NB-Lindley"});

@@ -1,6 +1,6 @@
 /* Stirling's series from 8 on, and a product of eight factors to get there. Differences are formed
  * before they can cancel, so the derivatives stay accurate as x grows. */
-#include "density/gamma_vec.h"
+#include "density/log_gamma_vec.h"
 
 typedef struct {
     vec e[5];
@@ -120,6 +120,33 @@ void zi_log_rising(zi_rising *block, int count, int order, const double *y)
         log_rising(4, block, count, y);
     else
         VEC_WITH_ORDER(log_rising, order, block, count, y);
+}
+
+/* (z - 1/2) log z - z, and its derivatives scaled by powers of x. */
+VEC_INLINE vec_scaled leading_terms(vec z, vec x)
+{
+    vec log_z = vec_log(z), v = x / z;
+    return (vec_scaled){
+        {(z - 0.5) * log_z - z, x * log_z - v / 2, v * (x + v / 2), -v * v * (x + v)}};
+}
+
+vec_curve zi_stirling_curve(vec x, int order)
+{
+    vec r = 1 / shifted(x), v = x * r, e[4] = {stirling(r, 0)};
+    if (order >= 1) {
+        e[1] = v * stirling(r, 1);
+        e[2] = v * v * stirling(r, 2);
+        e[3] = v * v * v * stirling(r, 3);
+    }
+    if (vec_any(x < 8)) {
+        vec low = vec_at_most(x, 8);
+        vec_scaled from = leading_terms(low, low), to = leading_terms(low + 8, low);
+        vec_scaled factors = order >= 1 ? eight_factors(low, low, 3) : eight_factors(low, low, 0);
+        factors.e[0] = vec_log(factors.e[0]);
+        for (int k = 0; k < 4; k++)
+            e[k] += vec_select(x < 8, to.e[k] - from.e[k] - factors.e[k], (vec){0});
+    }
+    return (vec_curve){{e[0], e[1], e[1] + e[2], e[1] + 3 * e[2] + e[3]}};
 }
 
 void zi_factorial_terms(const zi_rows *rows, int order, zi_curve *terms)
