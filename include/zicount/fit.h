@@ -52,7 +52,8 @@ enum {
     ZIC_NOTE_ERRORS = 11,       /* how the errors and intervals were found */
     ZIC_NOTE_WEIGHTS = 12,
     ZIC_NOTE_CRITERIA = 13,
-    ZIC_NOTE_SELECTION = 14
+    ZIC_NOTE_SELECTION = 14,
+    ZIC_NOTE_SMALL_BASIS = 15 /* a smooth's k is too small */
 };
 
 /* Why a parameter has no standard error. */

@@ -97,6 +97,7 @@ const zic_prediction *zic_report_prediction(const zic_report *report);
  *   coefficients  estimates, tests, intervals and ratios, without estimates that diverged
  *   parameters    every ZIC_VALUES vector that the method gives
  *   natural       the parameters that all rows share, on their natural scale
+ *   smooths       each curve's effective degrees of freedom and its test
  *   statistics    one row, with the model's choices and each ZIC_STATISTIC
  *   notes         each note, with its code
  *   covariance    a column for each parameter

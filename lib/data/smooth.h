@@ -41,3 +41,9 @@ static inline int64_t zi_smooth_curves(const zi_smooth_options *options)
 {
     return options->by.codes ? options->by.count - options->first_level : 1;
 }
+
+/* A row's curve; negative at the first level of an ordered factor. */
+static inline int64_t zi_smooth_curve(const zi_smooth_options *options, int64_t row)
+{
+    return options->by.codes ? options->by.codes[row] + 1 - options->first_level : 0;
+}

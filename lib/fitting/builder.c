@@ -4,6 +4,7 @@
 #include "fitting/refinement.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
+#include "method/smooth/method.h"
 #include "result/estimable.h"
 #include "result/field_limits.h"
 #include "variance/sandwich.h"
@@ -68,7 +69,10 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     bool posterior = zi_fit_is_posterior(fit);
     ZI_CHECK(zi_blocked_rows_init(&self->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
                                   self->team, error));
-    if (posterior || self->terms.count > 0)
+    self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE &&
+                         zi_smooth_method_suits(&self->model, &self->terms, &self->pool);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    if (posterior || (self->terms.count > 0 && !self->only_smooths))
         ZI_CHECK(
             zi_latent_init(&self->latent, &self->pool, &self->model, &self->terms, design, error));
     if (posterior)
@@ -84,13 +88,15 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
 
 static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
-    const zi_method *method = methods[fit->spec.method];
+    const zi_method *method = self->only_smooths ? &zi_smooth_method : methods[fit->spec.method];
     zi_estimate estimate = zi_estimate_start(fit, &self->model.basis);
     ZI_CHECK(method->estimate(self, &estimate, error));
     ZI_CHECK(zi_fit_take_estimate(fit, &estimate, &self->model.totals, error));
     zi_fit_find_separated_cells(fit, self->design, &self->model.kernel);
     if (method->complete)
         ZI_CHECK(method->complete(self, fit, error));
+    if (!self->only_smooths)
+        ZI_CHECK(zi_report_latent_smooths(self, fit, error));
     if (zi_fit_is_posterior(fit)) {
         zi_text priors = {0};
         zi_prior_describe(&self->prior, &priors);

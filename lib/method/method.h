@@ -15,10 +15,11 @@ typedef struct {
     int64_t start_length;
     zi_team *team;
     zi_blocked_rows model;
-    zi_terms terms;   /* in the fit's pool; they may number 0 */
-    zi_latent latent; /* unset for a maximum without latent terms */
-    zi_prior prior;   /* set for a posterior alone */
-    void *state;      /* the method's own, between its two steps */
+    zi_terms terms;    /* in the fit's pool; they may number 0 */
+    zi_latent latent;  /* unset for a maximum without latent terms */
+    bool only_smooths; /* method/smooth fits it, and `latent` is unset */
+    zi_prior prior;    /* set for a posterior alone */
+    void *state;       /* the method's own, between its two steps */
     /* Where an approximate posterior that wants checking by NUTS puts its reason, even if it fails.
      */
     const char **doubt;

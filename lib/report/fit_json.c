@@ -1,5 +1,6 @@
 /* The JSON report of a fit. */
 #include "report/report.h"
+#include "result/smooths.h"
 
 #include <zicount/inla.h>
 #include <zicount/posterior.h>
@@ -53,6 +54,11 @@ json_t *zi_fit_report_json(const zic_fit *fit, double level)
     zi_json_set(&report, "parameters", zi_result_json(parameters));
     zi_json_set(&report, "dispersion", dispersion ? json_string(dispersion) : json_null());
     zi_json_set(&report, "natural", zi_result_keyed_json(natural));
+    if (zi_fit_curve_count(fit) > 0) {
+        zic_result *smooths = zi_fit_smooth_table(fit, level);
+        zi_json_set(&report, "smooths", zi_result_json(smooths));
+        zic_result_free(smooths);
+    }
     add_notes(fit, &report);
     if (zi_fit_is_posterior(fit))
         add_posterior(fit, &report);

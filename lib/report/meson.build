@@ -2,5 +2,6 @@ sources += files(
   'draw_tables.c',
   'fit_json.c',
   'fit_tables.c',
+  'smooth_table.c',
   'summary.c',
 )

@@ -22,6 +22,9 @@ zic_result *zi_fit_statistic_table(const zic_fit *fit, double level);
 /* A table with a row for each parameter, and the columns `part` and `name`. */
 zic_result *zi_fit_start_table(const zic_fit *fit, const char *title);
 
+/* smooth_table.c */
+zic_result *zi_fit_smooth_table(const zic_fit *fit, double level);
+
 /* draw_tables.c */
 zic_status zi_fit_draw_table(const zic_fit *fit, zic_result **table, zic_error **error);
 zic_status zi_fit_effect_draw_table(const zic_fit *fit, zic_result **table, zic_error **error);

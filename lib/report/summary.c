@@ -2,6 +2,7 @@
 #include "data/recipe.h"
 #include "report/report.h"
 #include "result/small_sample.h"
+#include "result/smooths.h"
 
 #include <math.h>
 
@@ -130,6 +131,20 @@ static void add_interval_headings(double level, zi_text *text)
     zi_text_add(text, " %8.6g%% %8.6g%%\n", 50 * (1 - level), 50 * (1 + level));
 }
 
+/* A maximum shows its smooths by their degrees of freedom, and not by their sds. */
+static bool is_shown(const zic_fit *fit, int64_t j)
+{
+    return zi_fit_is_posterior(fit) || !zi_fit_is_smoothing_parameter(fit, j);
+}
+
+static void add_smooths(const zic_fit *fit, double level, zi_text *text)
+{
+    zic_result *table = zi_fit_smooth_table(fit, level);
+    zi_text_add(text, "\n");
+    zi_result_add_to_text(table, ZIC_FORMAT_TEXT, text);
+    zic_result_free(table);
+}
+
 static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, double level,
                      zi_text *text)
 {
@@ -145,7 +160,7 @@ static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, doubl
         zi_text_add(text, " %11s", ratio);
     add_interval_headings(level, text);
     for (int64_t j = 0; j < fit->size; j++) {
-        if (zic_fit_parameter_part(fit, j) != part)
+        if (zic_fit_parameter_part(fit, j) != part || !is_shown(fit, j))
             continue;
         zi_text_add(text, "  ");
         zi_text_add_padded(text, fit->names[j], name_width);
@@ -184,7 +199,10 @@ static void add_criteria(const zic_fit *fit, zi_text *text)
         [ZIC_STATISTIC_AIC] = "AIC", "AICc", "BIC", "DIC", "WAIC", "LOOIC"};
     const double *statistics = fit->statistics;
     if (!isnan(zic_fit_statistic(fit, ZIC_STATISTIC_LOGLIK)))
-        zi_text_add(text, "\nLog-likelihood %.3f on %.0f parameters",
+        zi_text_add(text,
+                    zi_fit_curve_count(fit) > 0 && !zi_fit_is_posterior(fit)
+                        ? "\nLog-likelihood %.3f at the fitted curves, on %.2f effective parameters"
+                        : "\nLog-likelihood %.3f on %.0f parameters",
                     statistics[ZIC_STATISTIC_LOGLIK], statistics[ZIC_STATISTIC_DF]);
     const char *separator = "\n";
     for (int k = ZIC_STATISTIC_AIC; k < ZI_LENGTH(names); k++)
@@ -200,10 +218,14 @@ void zi_fit_add_summary(const zic_fit *fit, double level, zi_text *text)
     add_heading(fit, text);
     int64_t name_width = 0;
     for (int64_t j = 0; j < fit->size; j++)
-        name_width = zi_max(name_width, zi_string_width(fit->names[j]));
-    for (int64_t j = 0; j < fit->size; j++)
-        if (zic_fit_parameter_part(fit, j) != zic_fit_parameter_part(fit, j - 1))
-            add_part(fit, zic_fit_parameter_part(fit, j), name_width, level, text);
+        name_width = zi_max(name_width, is_shown(fit, j) ? zi_string_width(fit->names[j]) : 0);
+    for (int64_t j = 0, part = -1; j < fit->size; j++)
+        if (zic_fit_parameter_part(fit, j) != part && is_shown(fit, j)) {
+            part = zic_fit_parameter_part(fit, j);
+            add_part(fit, (int32_t)part, name_width, level, text);
+        }
+    if (zi_fit_curve_count(fit) > 0)
+        add_smooths(fit, level, text);
     add_natural_parameters(fit, level, text);
     add_criteria(fit, text);
     for (const zi_paragraph *section = fit->sections; section; section = section->next)

@@ -127,12 +127,18 @@ void zi_fit_reach_boundary(zic_fit *fit)
 
 void zi_fit_set_loglik(zic_fit *fit, double loglik, double shrinkage)
 {
-    double df = 0, *statistics = fit->statistics, n = statistics[ZIC_STATISTIC_NOBS];
+    double df = 0;
     for (int64_t j = 0; j < fit->size; j++)
         df += fit->flags[j] != ZIC_FLAG_ALIASED;
+    zi_fit_set_degrees(fit, loglik, df, df - shrinkage);
+}
+
+void zi_fit_set_degrees(zic_fit *fit, double loglik, double df, double effective_df)
+{
+    double *statistics = fit->statistics, n = statistics[ZIC_STATISTIC_NOBS];
     statistics[ZIC_STATISTIC_LOGLIK] = loglik;
     statistics[ZIC_STATISTIC_DF] = df;
-    statistics[ZIC_STATISTIC_EFFECTIVE_DF] = df - shrinkage;
+    statistics[ZIC_STATISTIC_EFFECTIVE_DF] = effective_df;
     if (zi_fit_family(fit)->quasi)
         return;
     statistics[ZIC_STATISTIC_AIC] = zi_aic(loglik, df);

@@ -122,6 +122,9 @@ void zi_fit_reach_boundary(zic_fit *fit);
  * effective df are the others less `shrinkage`. */
 void zi_fit_set_loglik(zic_fit *fit, double loglik, double shrinkage);
 
+/* The same where the df are not the number of parameters. */
+void zi_fit_set_degrees(zic_fit *fit, double loglik, double df, double effective_df);
+
 /* These three leave a failure in the fit's pool, which is checked when the method returns. `code`
  * is a ZIC_NOTE value, and a text is freed. */
 __attribute__((format(printf, 3, 4))) void zi_fit_add_note(zic_fit *fit, int32_t code,

@@ -1,6 +1,7 @@
 #include "result/fitted_latent.h"
 
 #include "base/json.h"
+#include "result/smooths.h"
 
 static int32_t range_of(int role)
 {
@@ -111,6 +112,9 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
         zi_json_set(&saved, "spread",
                     zi_json_numbers(self->spread, terms->size * self->spread_rank));
     zi_json_set(&saved, "guarded", json_boolean(self->clip_negative_curvature));
+    if (self->curves)
+        zi_json_set(&saved, "curves",
+                    zi_json_numbers(self->curves, zi_terms_curve_count(terms) * ZI_CURVE_VALUES));
     zi_json_set(&saved, "nodes", json_integer(self->nodes));
     int32_t entries = self->hessian ? zi_pattern_entries(&self->pattern) : 0;
     zi_json_set(&saved, "hessian_entries", json_integer(entries));
@@ -200,6 +204,9 @@ zic_status zi_fitted_latent_load(zic_fit *fit, const json_t *saved, zic_error **
         self->spread = zi_json_read_numbers(&reader, saved, "spread", n * self->spread_rank);
     self->clip_negative_curvature = zi_json_read_boolean(&reader, saved, "guarded");
     self->nodes = (int32_t)zi_json_read_integer(&reader, saved, "nodes", 0, INT32_MAX);
+    int64_t curves = zi_terms_curve_count(&self->terms);
+    if (curves > 0)
+        self->curves = zi_json_read_numbers(&reader, saved, "curves", curves * ZI_CURVE_VALUES);
     load_hessian(self, &reader, saved);
     ZI_CHECK(reader.status);
     name_effects(self, &fit->pool);

@@ -30,6 +30,7 @@ typedef struct zi_fitted_latent {
     double *hessian;              /* NULL for none */
     bool clip_negative_curvature; /* as in zi_laplace */
     int32_t nodes;                /* of a quadrature, for each effect */
+    double *curves;               /* as in smooths.h; NULL without smooths */
 } zi_fitted_latent;
 
 /* After zi_fit_lay_out, once fit->covariance.rank is set: names the hyperparameters, sets their

@@ -14,5 +14,7 @@ sources += files(
   'parameters.c',
   'posterior.c',
   'row_effects.c',
+  'smooth_test.c',
+  'smooths.c',
   'small_sample.c',
 )

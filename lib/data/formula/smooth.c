@@ -170,7 +170,7 @@ static zic_status make_columns(zi_frame *frame, const zi_smooth_options *options
     const double *centre = options->centre;
     for (int j = 0; j < count; j++)
         for (int64_t i = 0, f = functions[j]; i < frame->rows; i++) {
-            int64_t curve = options->by.codes ? options->by.codes[i] + 1 - options->first_level : 0;
+            int64_t curve = zi_smooth_curve(options, i);
             double product = (f & 1 ? x[0][i] - centre[0] : 1) * (f & 2 ? x[1][i] - centre[1] : 1);
             if (curve >= 0)
                 columns[curve * count + j][i] =

@@ -36,8 +36,7 @@ void zi_mixed_engine_free(zi_mixed_engine *self)
     zi_pool_free(&self->pool);
 }
 
-/* Turns the fit's hyperparameters, and their rows of its root, from working to natural values. */
-static zic_status report_hypers(zic_fit *fit, const bool *confounded, zi_pool *pool,
+zic_status zi_fit_report_hypers(zic_fit *fit, const bool *confounded, zi_pool *pool,
                                 zic_error **error)
 {
     zi_fitted_latent *latent = fit->latent;
@@ -98,7 +97,7 @@ zic_status zi_fit_set_marginal(zic_fit *fit, zi_marginal_maximum *maximum, zic_e
     zi_laplace *laplace = maximum->laplace;
     const zi_terms *terms = laplace->latent->terms;
     ZI_CHECK(zi_fit_add_latent(fit, terms, error));
-    ZI_CHECK(report_hypers(fit, maximum->confounded, &maximum->pool, error));
+    ZI_CHECK(zi_fit_report_hypers(fit, maximum->confounded, &maximum->pool, error));
     zi_derivatives at;
     ZI_CHECK(zi_laplace_evaluate(laplace, maximum->search.x, ZI_WANT_VALUE, &at, error));
     if (isfinite(at.value))

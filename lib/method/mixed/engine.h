@@ -23,6 +23,11 @@ zic_status zi_mixed_engine_resume(zi_mixed_engine *self, const zic_fit *fit,
                                   const zic_design *design, zi_team *team, zic_error **error);
 void zi_mixed_engine_free(zi_mixed_engine *self);
 
+/* Turns the fit's hyperparameters, and their rows of its root, from working to natural values.
+ * `confounded` is by term. */
+zic_status zi_fit_report_hypers(zic_fit *fit, const bool *confounded, zi_pool *pool,
+                                zic_error **error);
+
 /* Adds the effects to a fit that has its estimates, and turns its hyperparameters to natural
  * values. */
 zic_status zi_fit_set_marginal(zic_fit *fit, zi_marginal_maximum *maximum, zic_error **error);

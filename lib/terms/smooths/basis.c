@@ -159,14 +159,16 @@ int32_t zi_smooth_basis_locate(const zi_smooth_basis *basis, double x, double z,
     return (int32_t)cell;
 }
 
-/* The share of a margin's intervals that lie below a place. */
-static double share_below(const zi_spline *spline, int64_t cell, double distance)
+/* The share of a margin's intervals that lie below x. */
+static double share_below(const zi_spline *spline, double x)
 {
+    double distance;
+    int64_t cell = locate_on_margin(spline, x, &distance);
     int64_t n = spline->centre_count, intervals = n - (spline->domain == ZI_DOMAIN_LINE);
     if (cell == 0 || cell > intervals)
         return cell > 0;
     double length = (cell < n ? spline->centres[cell] : 1) - spline->centres[cell - 1];
-    return ((double)(cell - 1) + distance / length) / (double)intervals;
+    return ((double)cell * length - length + distance) / (length * (double)intervals);
 }
 
 static int64_t strip_of(double share, int64_t side)
@@ -174,16 +176,22 @@ static int64_t strip_of(double share, int64_t side)
     return share >= 1 ? side - 1 : share > 0 ? (int64_t)(share * (double)side) : 0;
 }
 
-int64_t zi_smooth_basis_bin(const zi_smooth_basis *basis, int64_t cell, const double *place,
-                            int64_t side)
+int64_t zi_smooth_basis_bin(const zi_smooth_basis *basis, double x, double z, int64_t side)
 {
     const zi_spline *first = basis->margins;
     if (first->domain == ZI_DOMAIN_PLANE)
-        return strip_of(place[1], side) + side * strip_of(place[2], side);
-    if (basis->margin_count == 1)
-        return strip_of(share_below(first, cell, place[0]), side);
-    return strip_of(share_below(first, cell % cells_of(first), place[0]), side) +
-           side * strip_of(share_below(first + 1, cell / cells_of(first), place[1]), side);
+        return strip_of((x - first->origin[0]) / first->span, side) +
+               side * strip_of((z - first->origin[1]) / first->span, side);
+    return strip_of(share_below(first, x), side) +
+           (basis->margin_count == 2 ? side * strip_of(share_below(first + 1, z), side) : 0);
+}
+
+int64_t zi_smooth_basis_k(const zi_smooth_basis *basis)
+{
+    int64_t k = 1;
+    for (const zi_spline *m = basis->margins; m < basis->margins + basis->margin_count; m++)
+        k *= m->size + (m->domain == ZI_DOMAIN_CYCLE);
+    return k;
 }
 
 static int64_t coordinate_count(const zi_spline *spline)

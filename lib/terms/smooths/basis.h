@@ -64,9 +64,11 @@ static inline void zi_smooth_basis_local(const zi_smooth_basis *basis, const dou
         local[l] = local[l - ZI_CUBIC_TERMS] * place[1];
 }
 
-/* Which of `side` strips, or of `side` squared boxes, a place is in. They follow the centres. */
-int64_t zi_smooth_basis_bin(const zi_smooth_basis *basis, int64_t cell, const double *place,
-                            int64_t side);
+/* Which of `side` strips, or of `side` squared boxes, a point is in. They follow the centres. */
+int64_t zi_smooth_basis_bin(const zi_smooth_basis *basis, double x, double z, int64_t side);
+
+/* The size as a formula states it, which counts both ends of a cycle. */
+int64_t zi_smooth_basis_k(const zi_smooth_basis *basis);
 
 /* NULL if memory ran out. */
 json_t *zi_smooth_basis_save(const zi_smooth_basis *basis);

@@ -40,7 +40,7 @@ static void find_limits(const zi_term *term, zi_limits *limits, zi_pool *pool)
 {
     for (int64_t h = 0; h < term->hyper_count; h++)
         if (limits->natural[h] < negligible_sd) {
-            limits->hyper[h] = limits->natural[h] = 0;
+            limits->natural[h] = 0;
             limits->flagged[h] = true;
         }
 }
@@ -79,17 +79,19 @@ static void solve(const zi_term *term, const zi_precision *q, double *x)
         x[e] /= q->values[e];
 }
 
-/* The row's curve; negative at the first level of an ordered factor. */
-static int64_t curve_of(const zi_smooth_options *options, int64_t row)
+int64_t zi_terms_curve_count(const zi_terms *terms)
 {
-    return options->by.codes ? options->by.codes[row] + 1 - options->first_level : 0;
+    int64_t count = 0;
+    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++)
+        count += zi_smooth_of(term) ? zi_smooth_of(term)->curves : 0;
+    return count;
 }
 
 zi_smooth_site zi_smooth_locate(const zi_smooth *smooth, const zi_latent_statement *statement,
                                 int64_t row, double *place)
 {
     const zi_latent_factor *factor = statement->factors;
-    int64_t curve = curve_of(factor->options, row);
+    int64_t curve = zi_smooth_curve(factor->options, row);
     int32_t cell = zi_smooth_basis_locate(&smooth->basis, zi_vector_at(factor->x, row, 0),
                                           zi_vector_at(factor->y, row, 0), place);
     return curve < 0 ? (zi_smooth_site){cell, 0}
@@ -150,7 +152,7 @@ static double *sum_local_products(const zi_smooth *self, const zi_latent_stateme
         if (!(weight > 0))
             continue;
         zi_smooth_site site = zi_smooth_locate(self, statement, i, place);
-        if (curve_of(statement->factors[0].options, i) < 0)
+        if (zi_smooth_curve(statement->factors[0].options, i) < 0)
             site = (zi_smooth_site){site.cell + (int32_t)(self->curves * basis->cells), 1};
         zi_smooth_basis_local(basis, place, site.multiplier, local);
         if (width == ZI_CUBIC_TERMS)

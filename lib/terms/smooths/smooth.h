@@ -7,7 +7,7 @@
 
 #include "data/smooth.h"
 #include "terms/smooths/basis.h"
-#include "terms/term.h"
+#include "terms/terms.h"
 
 extern const zi_term_kind zi_smooth_kind;
 
@@ -29,6 +29,9 @@ static inline const zi_smooth *zi_smooth_of(const zi_term *term)
 {
     return term->kind == &zi_smooth_kind ? term->data : NULL;
 }
+
+/* The curves of all the smooths among some terms. */
+int64_t zi_terms_curve_count(const zi_terms *terms);
 
 /* What one margin adds to an effect's precision at an sd of 1. */
 static inline double zi_smooth_roughness(const zi_smooth *smooth, int margin, int64_t effect)

@@ -1,0 +1,197 @@
+#include "method/smooth/maximum.h"
+
+#include "linalg/dense.h"
+#include "method/ml/estimator.h"
+#include "optimise/newton.h"
+
+enum {
+    MOST_ROUNDS = 100,
+    WIDE_ROUNDS = 3 /* in which an sd of 0 is tried again from its start */
+};
+
+/* Gains in the criterion. Below the first the point is near enough to the mode for the third
+ * derivatives to be worth a sweep. Below the second they no longer change. Below the last, the
+ * smoothing parameters are within a thousandth of a standard error of their maximum. */
+static const double near_gain = 1, steady_gain = 1e-3, final_gain = 1e-7;
+
+/* Newton's method stops within this share of what the last round gained. */
+static const double rough_share = 1e-2;
+
+/* The correction of a dispersion is linear, so it is left out where the standard error of a
+ * standardised coordinate is above this, as near a limit. It is then small beside that error. */
+static const double most_adjusted_error = 1;
+
+static double log_prior(const void *prior, const double *x, double *gradient,
+                        const zi_information *information)
+{
+    const zi_smooth_maximum *self = prior;
+    double sum = 0;
+    for (int64_t j = 0; j < self->search.size; j++) {
+        sum += x[j] * (self->adjustment[j] - self->q[j] * x[j] / 2);
+        if (gradient)
+            gradient[j] += self->adjustment[j] - self->q[j] * x[j];
+        if (information)
+            *zi_information_entry(information, j, j) += self->q[j];
+    }
+    return sum;
+}
+
+static zic_status allocate(zi_smooth_maximum *self, zi_pool *pool, zi_smooth_pass *pass,
+                           const zic_spec *spec, zic_error **error)
+{
+    const zi_smooth_columns *columns = &pass->columns;
+    const zi_blocked_rows *model = columns->model;
+    int64_t n = columns->size, hypers = columns->terms->hyper_count;
+    *self =
+        (zi_smooth_maximum){{&model->kernel, &model->basis, &model->totals,
+                             zi_smooth_pass_objective(pass), model->rows},
+                            .q = ZI_NEW(pool, double, n),
+                            .pass = pass,
+                            .at = {0, ZI_NEW(pool, double, n), zi_information_new(pool, n, NULL)},
+                            .held = zi_pool_copy(pool, pass->aliased, n, sizeof(bool)),
+                            .adjusts = true,
+                            .adjustment = ZI_NEW(pool, double, n),
+                            .last_r = ZI_NEW(pool, double, hypers),
+                            .last_move = ZI_NEW(pool, double, hypers),
+                            .work = ZI_NEW(pool, double, n)};
+    zi_search_init(&self->search, pool, n, NULL);
+    zi_smoothing_problem_init(&self->smoothing, pool, columns->terms, model->basis.size,
+                              self->held);
+    zi_estimator_penalty(&self->penalty, pool, &self->problem, spec);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    int first_held = columns->enters[ZI_DISPERSION] ? ZI_SHAPE : ZI_DISPERSION;
+    for (int64_t j = model->basis.parts[first_held].first; j < model->basis.size; j++)
+        self->held[j] = true;
+    self->problem.objective = zi_penalty_objective(&self->penalty);
+    self->penalised = (zi_penalised){self->problem.objective, self, log_prior};
+    self->objective = zi_penalised_objective(&self->penalised);
+    return ZIC_OK;
+}
+
+static zic_status climb(zi_smooth_maximum *self, double rough_gain, zic_error **error)
+{
+    const zi_smoothing_problem *smoothing = &self->smoothing;
+    zi_smoothing_precisions(smoothing->terms, smoothing->fixed, smoothing->search.x, self->q);
+    return zi_newton(&self->search, &self->objective, (zi_newton_options){.rough_gain = rough_gain},
+                     error);
+}
+
+/* Expands the criterion at x. `sound` is false if the log-likelihood overflows there. */
+static zic_status expand(zi_smooth_maximum *self, const double *x, bool *sound, zic_error **error)
+{
+    ZI_CHECK(zi_search_evaluate(&self->search, &self->problem.objective, x, ZI_WANT_INFORMATION,
+                                &self->at, error));
+    *sound = isfinite(self->at.value) && zi_information_is_finite(&self->at.information);
+    if (!*sound)
+        return ZIC_OK;
+    ZI_CHECK(zi_smoothing_problem_expand(&self->smoothing, x, &self->at, error));
+    ZI_CHECK(zi_smoothing_problem_evaluate(&self->smoothing, error));
+    *sound = isfinite(self->smoothing.search.at.value);
+    return ZIC_OK;
+}
+
+static bool is_adjusted(const zi_smooth_maximum *self, int64_t j)
+{
+    return self->held[j] && !self->pass->aliased[j];
+}
+
+/* Whether every coordinate to be adjusted has a small error once the integrated ones follow it. */
+static bool are_determined(zi_smooth_maximum *self)
+{
+    int64_t n = self->search.size;
+    const double *h = self->at.information.values;
+    for (int64_t j = 0; j < n; j++) {
+        if (!is_adjusted(self, j))
+            continue;
+        zi_gemm('N', 'N', n, 1, n, 1, self->smoothing.v, n, h + j * n, n, 0, self->work, n);
+        double curvature = h[j * n + j] - zi_dot(n, h + j * n, self->work);
+        if (!(curvature * most_adjusted_error * most_adjusted_error > 1))
+            return false;
+    }
+    return true;
+}
+
+/* Finds c, the gradient of log det (H + Q). A held coordinate j then has the criterion's gradient
+ * if its own gains -(c_j - H_j' V c) / 2, where the second term is that of the others following. */
+static zic_status follow_determinant(zi_smooth_maximum *self, zic_error **error)
+{
+    zi_smoothing_problem *smoothing = &self->smoothing;
+    int64_t n = self->search.size;
+    double *c = smoothing->c, *vc = self->work;
+    ZI_CHECK(zi_smooth_pass_trace_gradient(self->pass, self->search.x, smoothing->v, c, error));
+    if (!isfinite(zi_largest(n, c)))
+        zi_fill(c, 0, n);
+    self->adjusts = self->adjusts && are_determined(self);
+    zi_gemm('N', 'N', n, 1, n, 1, smoothing->v, n, c, n, 0, vc, n);
+    for (int64_t j = 0; j < n; j++)
+        self->adjustment[j] = self->adjusts && is_adjusted(self, j)
+                                  ? (zi_dot(n, self->at.information.values + j * n, vc) - c[j]) / 2
+                                  : 0;
+    return ZIC_OK;
+}
+
+/* Takes a share of the move that the smoothing parameters have made. The share halves whenever
+ * they turn back without much progress, so that the rounds cannot cycle. */
+static void damp(zi_smooth_maximum *self, bool progressed, double *share)
+{
+    double *r = self->smoothing.search.x, along = 0;
+    int64_t m = self->smoothing.search.size;
+    for (int64_t h = 0; h < m; h++) {
+        along += self->last_move[h] * (r[h] - self->last_r[h]);
+        self->last_move[h] = r[h] - self->last_r[h];
+    }
+    *share /= along < 0 && !progressed ? 2 : 1;
+    for (int64_t h = 0; h < m; h++)
+        r[h] = self->last_r[h] + *share * self->last_move[h];
+}
+
+static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **error)
+{
+    zi_smoothing_problem *smoothing = &self->smoothing;
+    double gain = near_gain / rough_share, share = 1;
+    bool sound = true;
+    int followed = 0;
+    *settled = false;
+    for (int round = 0; round < MOST_ROUNDS && !*settled; round++) {
+        ZI_CHECK(climb(self, rough_share * fmin(fmax(gain, final_gain), near_gain / rough_share),
+                       error));
+        ZI_CHECK(expand(self, self->search.x, &sound, error));
+        if (!sound)
+            return ZIC_OK;
+        bool follows = followed > 0 ? gain > steady_gain || followed == 1
+                                    : gain < near_gain || round >= WIDE_ROUNDS;
+        if (follows)
+            ZI_CHECK(follow_determinant(self, error));
+        followed += follows;
+        double last_gain = gain;
+        zi_copy(self->last_r, smoothing->search.x, smoothing->search.size);
+        ZI_CHECK(zi_smoothing_problem_maximise(smoothing, round < WIDE_ROUNDS, &gain, error));
+        damp(self, gain < last_gain / 2 || (follows && followed == 1), &share);
+        gain *= share;
+        *settled = followed > 1 && gain < final_gain;
+    }
+    return ZIC_OK;
+}
+
+zic_status zi_smooth_maximise(zi_smooth_maximum *self, zi_pool *pool, zi_smooth_pass *pass,
+                              const zic_spec *spec, const double *start, zic_error **error)
+{
+    bool settled, sound;
+    ZI_CHECK(allocate(self, pool, pass, spec, error));
+    if (start)
+        zi_standardisation_to_working(self->problem.basis, start, self->search.x);
+    else
+        zi_problem_start(&self->problem, self->search.x);
+    ZI_CHECK(alternate(self, &settled, error));
+    ZI_CHECK(climb(self, 0, error));
+    /* The search's last step is too small to change the information, which is known before it. */
+    zi_copy(self->work, pass->known_x, self->search.size);
+    ZI_CHECK(expand(self, self->work, &sound, error));
+    if (!sound)
+        return ZI_FAIL(
+            error, ZIC_ERROR_NUMERIC,
+            "the likelihood overflows at the starting point; is an offset missing its log()?");
+    self->search.exhausted |= !settled;
+    self->search.converged &= settled;
+    return ZIC_OK;
+}

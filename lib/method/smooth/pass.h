@@ -1,0 +1,42 @@
+/* The log-likelihood of a model with smooths, as a function of its fixed coordinates and effects,
+ * in one sweep over the rows. */
+#pragma once
+
+#include "likelihood/block.h"
+#include "method/smooth/columns.h"
+#include "optimise/objective.h"
+
+typedef struct {
+    zi_smooth_columns columns;
+    zi_team *team;
+    bool *aliased;
+    int64_t sweeps; /* over the rows, so far */
+    /* The rest is private. */
+    int64_t tasks;
+    struct zi_smooth_worker *workers;
+    zi_derivatives *sums;
+    double *coefficients; /* the effects, as the table of each smooth */
+    zi_count_table table;
+    const zi_count_table *tabulated;
+    const double *x;
+    int order;
+    /* The last evaluation with information, which a search repeats after each change of penalty. */
+    double *known_x;
+    zi_derivatives known;
+} zi_smooth_pass;
+
+zic_status zi_smooth_pass_init(zi_smooth_pass *pass, zi_pool *pool, const zi_blocked_rows *model,
+                               const zi_terms *terms, const zic_design *design, zi_team *team,
+                               zic_error **error);
+
+zi_objective zi_smooth_pass_objective(zi_smooth_pass *pass);
+
+/* The gradient at x of tr(V H), where H is the information and V a constant matrix. For the inverse
+ * of a penalised information, that is the gradient of its log determinant. */
+zic_status zi_smooth_pass_trace_gradient(zi_smooth_pass *pass, const double *x, const double *v,
+                                         double *gradient, zic_error **error);
+
+/* After zi_smooth_pass_move, a block's log-densities at `x` with derivatives up to `order`. They
+ * last until the next call. */
+void zi_smooth_pass_move(zi_smooth_pass *pass, const double *x, int order);
+const zi_jet *zi_smooth_pass_block(const zi_smooth_pass *pass, int64_t block);
