@@ -128,6 +128,10 @@ zic_status zic_prediction_frequencies(const zic_prediction *prediction, double *
     ZI_REQUIRE_POINTER(expected);
     ZI_REQUIRE(length >= 1 && length <= MOST_FREQUENCIES,
                "`length` is %lld, but must be from 1 to %d", (long long)length, MOST_FREQUENCIES);
+    if (zi_family_is_continuous(prediction->kernel.family))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "frequencies are for counts, and the %s family is continuous",
+                       prediction->kernel.family->name);
     zic_status status;
     zi_prediction_pass pass;
     ZI_TRY(zi_prediction_pass_init(&pass, prediction, ZI_CHECK_NEEDS, ZI_PREDICT_CHECK, error));

@@ -308,6 +308,10 @@ zic_status zic_goodness_new(const zic_prediction *prediction, double least_expec
     ZI_REQUIRE(least_expected > 0 && isfinite(least_expected),
                "the least expected frequency is %g, but must be positive and finite",
                least_expected);
+    if (zi_family_is_continuous(prediction->kernel.family))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "frequencies are for counts, and the %s family is continuous",
+                       prediction->kernel.family->name);
     zic_goodness *self = zi_pool_new_handle(sizeof *self);
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);

@@ -24,7 +24,7 @@ static void read_response(zi_predictors *block, double *y)
     for (int i = 0; i < block->padded; i++) {
         y[i] =
             i < block->count ? zi_vector_at(block->pass->design->response, block->first + i, 0) : 0;
-        if (!(y[i] >= 0 && y[i] <= 0x1p53 && y[i] == (double)(int64_t)y[i])) {
+        if (!zi_kernel_takes(block->pass->kernel, y[i])) {
             y[i] = 0;
             block->incomplete[i] = 1;
             block->any_incomplete = true;
@@ -43,8 +43,9 @@ static void find_positions(zi_predictors *block, position *positions)
 {
     double y[ZI_STRIDE], before[ZI_STRIDE], below[ZI_STRIDE], at[ZI_STRIDE], above[ZI_STRIDE];
     read_response(block, y);
+    bool amounts = zi_family_is_continuous(block->pass->kernel->family);
     for (int i = 0; i < block->padded; i++)
-        before[i] = y[i] > 0 ? y[i] - 1 : NAN;
+        before[i] = y[i] > 0 ? y[i] - !amounts : NAN;
     predictive(block, ZIC_QUANTITY_PROBABILITY, y, at);
     predictive(block, ZIC_QUANTITY_CUMULATIVE, before, below);
     /* Subtraction gives the upper tail, except where it would lose digits. */
@@ -52,6 +53,7 @@ static void find_positions(zi_predictors *block, position *positions)
     bool any_far = false;
     for (int i = 0; i < block->count; i++) {
         below[i] = y[i] > 0 ? below[i] : 0;
+        at[i] = y[i] > 0 && amounts ? 0 : at[i];
         positions[i] = (position){below[i], at[i], 1 - below[i] - at[i]};
         y[i] = positions[i].above < least ? y[i] : NAN;
         any_far |= !isnan(y[i]);
@@ -147,6 +149,8 @@ zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t ki
     ZI_REQUIRE_POINTER(residuals);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
     ZI_REQUIRE(kind >= 0 && kind < ZI_LENGTH(visits), "`kind` %d is not a ZIC_RESIDUAL", kind);
+    if (kind != ZIC_RESIDUAL_RESPONSE)
+        ZI_CHECK(zi_fit_require_likelihood(prediction->fit, "a scaled residual", error));
     return run_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZIC_USE_CHECKS : ZIC_USE_ROWS,
                         0, visits[kind], residuals, error);
 }
@@ -157,6 +161,7 @@ zic_status zic_prediction_pointwise_loglik(const zic_prediction *prediction, dou
     ZI_REQUIRE_POINTER(prediction);
     ZI_REQUIRE_POINTER(loglik);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
+    ZI_CHECK(zi_fit_require_likelihood(prediction->fit, "a log-likelihood", error));
     return run_observed(prediction, ZIC_USE_ROWS, ZI_PREDICT_LIKELIHOOD, loglik_block, loglik,
                         error);
 }

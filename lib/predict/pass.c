@@ -211,10 +211,9 @@ zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_predictio
         zi_spec_start_team(&prediction->spec, pass->team);
     for (int k = 0; k < ZI_PREDICTORS; k++)
         pass->uses[k] = pass->kernel->uses[k] && (k >= ZI_DESIGN_PARTS || needs.parts >> k & 1);
-    if (needs.use == ZIC_USE_CHECKS && zi_family_is_continuous(pass->kernel->family))
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "this check is for counts, and the %s family is continuous",
-                       pass->kernel->family->name);
+    if (needs.use == ZIC_USE_CHECKS || needs.use == ZIC_USE_SIMULATION)
+        ZI_CHECK(zi_fit_require_likelihood(
+            fit, needs.use == ZIC_USE_CHECKS ? "a check" : "a simulation", error));
     ZI_CHECK(zi_design_for_needs(prediction, needs, &pass->pool, &pass->design, error));
     ZI_CHECK(zi_fit_adapt_design(fit, &pass->design, &pass->pool, error));
     if (options & ZI_PREDICT_OBSERVED)

@@ -25,7 +25,8 @@ static zic_status predict(zic_report *run, zic_error **error)
     ZI_CHECK(zi_given_quantities(run, "add", &added, &count, error));
     ZI_CHECK(zi_apply_model(run, error));
     ZI_CHECK(zi_start_rows(run, "predictions", &rows, error));
-    for (int64_t k = 0; k < ZI_LENGTH(usual); k++)
+    bool only_mean = zi_fit_family(run->models[0].fit)->quasi;
+    for (int64_t k = 0; k < (only_mean ? 1 : ZI_LENGTH(usual)); k++)
         ZI_CHECK(add_quantity(run, rows, usual[k], error));
     for (int64_t k = 0; k < count; k++)
         ZI_CHECK(add_quantity(run, rows, added[k], error));

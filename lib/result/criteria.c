@@ -100,6 +100,7 @@ zic_status zic_fit_criterion_difference(const zic_fit *first, const zic_fit *sec
                "`statistic` %d is not DIC, WAIC or LOOIC", statistic);
     ZI_CHECK(require_pointwise(first, error));
     ZI_CHECK(require_pointwise(second, error));
+    ZI_CHECK(zi_fits_require_same_measure(first, second, error));
     if (first->digest != second->digest || first->weight_kind != second->weight_kind ||
         first->pointwise->rows != second->pointwise->rows)
         return ZI_FAIL(error, ZIC_ERROR_DATA,
