@@ -10,8 +10,9 @@ extern "C" {
 
 /* What a weight means. */
 enum {
-    ZIC_WEIGHTS_FREQUENCY = 0, /* the row occurred this many times */
-    ZIC_WEIGHTS_SAMPLING = 1   /* the inverse of the row's probability of being sampled */
+    ZIC_WEIGHTS_FREQUENCY = 0, /* the row occurred this many times, which is a whole number */
+    ZIC_WEIGHTS_SAMPLING = 1,  /* the inverse of the row's probability of being sampled */
+    ZIC_WEIGHTS_FRACTIONAL = 2 /* a frequency that need not be whole */
 };
 
 /* The rows that a model is fitted to or predicts. Once its setters have been called, threads may

@@ -14,6 +14,7 @@
 #include <zicount/geometry.h>
 #include <zicount/prior.h>
 #include <zicount/spec.h>
+#include <zicount/survey.h>
 #include <zicount/table.h>
 
 /* Fits */

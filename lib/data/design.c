@@ -94,6 +94,7 @@ void zi_design_inherit(zic_design *design, const zic_design *parent)
     design->weight_kind = parent->weight_kind;
     design->trials = parent->trials;
     design->geometry = parent->geometry;
+    design->survey = parent->survey;
     design->without_groups = parent->without_groups;
 }
 
@@ -142,14 +143,40 @@ zic_status zic_design_set_offset(zic_design *design, int32_t part, const double 
     return borrow(design, offset, stride, &design->parts[part].offset, error);
 }
 
+zic_status zi_require_weight_kind(int32_t kind, zic_error **error)
+{
+    ZI_REQUIRE(kind >= ZIC_WEIGHTS_FREQUENCY && kind <= ZIC_WEIGHTS_FRACTIONAL,
+               "`kind` %d is not a kind of weight", kind);
+    return ZIC_OK;
+}
+
+zic_status zi_require_whole_frequencies(zi_vector weights, int64_t rows, zic_error **error)
+{
+    const double rounding = 1e-9;
+    for (int64_t i = 0; weights.data && i < rows; i++) {
+        double w = zi_vector_at(weights, i, 1);
+        if (w > 0 && fabs(w - rint(w)) > rounding * w)
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "row %lld: the weight is %g, but a frequency is a whole number. For a "
+                           "survey's weights give the option `sampling-weights`; for true "
+                           "fractions of an observation add the option `fractional-weights`",
+                           (long long)i + 1, w);
+    }
+    return ZIC_OK;
+}
+
 zic_status zic_design_set_weights(zic_design *design, int32_t kind, const double *weights,
                                   int64_t stride, zic_error **error)
 {
     ZI_REQUIRE_POINTER(design);
-    ZI_REQUIRE(kind == ZIC_WEIGHTS_FREQUENCY || kind == ZIC_WEIGHTS_SAMPLING,
-               "`kind` %d is not a kind of weight", kind);
-    ZI_CHECK(borrow(design, weights, stride, &design->weights, error));
-    design->weight_kind = weights ? kind : ZIC_WEIGHTS_FREQUENCY;
+    ZI_CHECK(zi_require_weight_kind(kind, error));
+    zi_vector given;
+    ZI_CHECK(borrow(design, weights, stride, &given, error));
+    if (kind == ZIC_WEIGHTS_FREQUENCY)
+        ZI_CHECK(zi_require_whole_frequencies(given, design->rows, error));
+    design->weights = given;
+    design->weight_kind = weights && kind == ZIC_WEIGHTS_SAMPLING ? kind : ZIC_WEIGHTS_FREQUENCY;
+    design->survey = design->weight_kind == ZIC_WEIGHTS_SAMPLING ? design->survey : NULL;
     return ZIC_OK;
 }
 

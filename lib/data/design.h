@@ -105,10 +105,11 @@ struct zic_design {
     const uint8_t *incomplete;
     /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */
     bool unscanned;
-    zi_recipe *recipe;            /* NULL for a design on arrays */
-    struct zi_geometry *geometry; /* graphs, meshes and their options; may be NULL */
-    const zic_table *table;       /* NULL for a design on arrays */
-    const struct zi_frame *frame; /* the formula's variables and terms; NULL without a table */
+    zi_recipe *recipe;              /* NULL for a design on arrays */
+    struct zi_geometry *geometry;   /* graphs, meshes and their options; may be NULL */
+    const struct zi_survey *survey; /* how the rows were sampled; may be NULL */
+    const zic_table *table;         /* NULL for a design on arrays */
+    const struct zi_frame *frame;   /* the formula's variables and terms; NULL without a table */
     /* Owners beyond the first; NULL in a design that no handle owns. The count lies outside, so
      * that one thread may copy the struct while another shares it. */
     atomic_int_fast64_t *sharers;
@@ -143,6 +144,12 @@ void zi_design_add_null_space(zic_design *design, const zi_latent_statement *sta
 /* Sets incomplete[i] for row first + i if anything but its response is missing. */
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
                                uint8_t *incomplete);
+
+/* Fails unless `kind` is a ZIC_WEIGHTS value. */
+zic_status zi_require_weight_kind(int32_t kind, zic_error **error);
+
+/* Fails if weights that were given as ZIC_WEIGHTS_FREQUENCY are not whole numbers. */
+zic_status zi_require_whole_frequencies(zi_vector weights, int64_t rows, zic_error **error);
 
 /* Keeps a design for as long as `pool` lives. */
 void zi_design_share(const zic_design *design, zi_pool *pool);

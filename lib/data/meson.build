@@ -12,6 +12,7 @@ sources += files(
   'recipe.c',
   'statement.c',
   'subset.c',
+  'survey.c',
   'table.c',
   'text_column.c',
 )

@@ -2,6 +2,7 @@
 
 #include "fitting/handover.h"
 #include "fitting/refinement.h"
+#include "latent/groups.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
 #include "method/smooth/method.h"
@@ -75,6 +76,8 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     if (posterior || (self->terms.count > 0 && !self->only_smooths))
         ZI_CHECK(
             zi_latent_init(&self->latent, &self->pool, &self->model, &self->terms, design, error));
+    if (!posterior && self->terms.count > 0)
+        ZI_CHECK(zi_latent_weigh_groups(&self->latent, &self->model, design, &self->pool, error));
     if (posterior)
         ZI_CHECK(zi_prior_init(&self->prior, &self->pool, &fit->spec.bayes, &self->model, design,
                                &self->terms, error));

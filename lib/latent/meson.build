@@ -1,4 +1,5 @@
 sources += files(
+  'groups.c',
   'assembly.c',
   'column_summary.c',
   'confounding.c',

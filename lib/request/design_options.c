@@ -34,9 +34,14 @@ static zic_status set_columns(zic_report *run, zic_formula *formula, zic_error *
     bool sampled = zi_has(run, "sampling-weights");
     ZI_REQUIRE(!sampled || !zi_has(run, "weights"),
                "give the option `weights` or the option `sampling-weights`, not both");
-    ZI_CHECK(zic_formula_set_weights(
-        formula, sampled ? ZIC_WEIGHTS_SAMPLING : ZIC_WEIGHTS_FREQUENCY,
-        zi_given_text(run, sampled ? "sampling-weights" : "weights"), error));
+    bool fractional = zi_has(run, "fractional-weights");
+    ZI_REQUIRE(!fractional || zi_has(run, "weights"),
+               "the option `fractional-weights` needs the option `weights`");
+    int32_t frequencies = fractional ? ZIC_WEIGHTS_FRACTIONAL : ZIC_WEIGHTS_FREQUENCY;
+    ZI_CHECK(zic_formula_set_domain(formula, sampled ? zi_given_text(run, "domain") : NULL, error));
+    ZI_CHECK(zic_formula_set_weights(formula, sampled ? ZIC_WEIGHTS_SAMPLING : frequencies,
+                                     zi_given_text(run, sampled ? "sampling-weights" : "weights"),
+                                     error));
     ZI_CHECK(zic_formula_set_trials(formula, zi_given_text(run, "trials"), error));
     for (int64_t k = 0; zi_repeated(run, "reference", k); k++)
         ZI_CHECK(set_reference(run, formula, zi_repeated(run, "reference", k), error));
@@ -87,6 +92,7 @@ const zi_option_group zi_column_options = {
     "Columns",
     (const zi_option[]){
         {"weights", "COLUMN", "frequency weights: how many times each row occurred"},
+        {"fractional-weights", NULL, "those frequencies need not be whole numbers"},
         {"sampling-weights", "COLUMN", "inverse probabilities of sampling; gives sandwich errors"},
         {"trials", "COLUMN", "the number of trials of each row, for the binomial family"},
         {"reference", "COLUMN=LEVEL", "the reference level of a factor; may be repeated"},

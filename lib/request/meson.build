@@ -18,6 +18,7 @@ sources += files(
   'request.c',
   'simulate.c',
   'step.c',
+  'survey_options.c',
   'test_options.c',
   'total.c',
   'uncertainty_options.c',

@@ -15,9 +15,9 @@ static const zi_operation *const operations[] = {
 };
 
 extern const zi_option_group zi_data_options, zi_formula_options, zi_family_options,
-    zi_column_options, zi_method_options, zi_geometry_options, zi_posterior_options,
-    zi_uncertainty_options, zi_test_options, zi_after_fit_options, zi_validation_options,
-    zi_running_options;
+    zi_column_options, zi_survey_options, zi_method_options, zi_geometry_options,
+    zi_posterior_options, zi_uncertainty_options, zi_test_options, zi_after_fit_options,
+    zi_validation_options, zi_running_options;
 
 /* In the order of the help, and of what they add to a report. */
 static const struct {
@@ -28,6 +28,7 @@ static const struct {
     {&zi_formula_options, ZI_TAKES_DESIGN},
     {&zi_family_options, ZI_TAKES_FAMILY},
     {&zi_column_options, ZI_TAKES_DESIGN},
+    {&zi_survey_options, ZI_TAKES_DESIGN},
     {&zi_method_options, ZI_TAKES_METHOD},
     {&zi_geometry_options, ZI_TAKES_DESIGN},
     {&zi_posterior_options, ZI_TAKES_METHOD},

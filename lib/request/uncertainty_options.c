@@ -1,5 +1,7 @@
 /* The options for robust errors, and for profile and bootstrap intervals. */
+#include "data/survey.h"
 #include "request/operation.h"
+#include "variance/sandwich.h"
 
 #include <math.h>
 
@@ -29,9 +31,10 @@ static zic_status replace_errors(zic_report *run, zi_model_pair model, zic_fit *
             clusters, rows, zi_given_whole(run, "bootstrap", 0), &run->bootstrap, error));
         return zic_bootstrap_fit(run->bootstrap, revised, error);
     }
-    if (clusters || zi_has(run, "robust"))
-        return zic_fit_with_sandwich(model.fit, model.design, run->spec, clusters, rows, revised,
-                                     error);
+    int32_t sandwich = zi_given_word(run, "sandwich", zi_design_survey(model.design)->sandwich);
+    if (!zi_has(run, "sampling-weights") && (clusters || zi_has(run, "robust")))
+        return zi_fit_with_sandwich(model.fit, model.design, run->spec, clusters, rows, sandwich,
+                                    revised, error);
     return ZIC_OK;
 }
 
@@ -96,7 +99,6 @@ const zi_option_group zi_uncertainty_options = {
     "Uncertainty",
     (const zi_option[]){
         {"robust", NULL, "sandwich standard errors"},
-        {"cluster", "COLUMN", "errors, or a bootstrap, that allow for dependence within clusters"},
         {"bootstrap", "N", "errors and percentile intervals from N refits, such as 1999",
          ZI_OPTION_WHOLE, 2},
         {"resample", "NAME",

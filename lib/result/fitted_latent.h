@@ -51,10 +51,12 @@ typedef struct {
     int64_t count;
     int64_t *of_row; /* by the design's rows; -1 for those not fitted */
     double *loglik;  /* sums to the fit's */
-    double *scores;  /* if asked for: count by fit->covariance.rank, the derivatives in z */
+    /* By group, for each of the fit's loadings or each pair of them. */
+    double *scores;      /* for ZI_WANT_GRADIENT alone */
+    double *information; /* for ZI_WANT_INFORMATION alone */
 } zi_group_logliks;
 
 /* `design` is the one that was fitted. Crossed terms, or a field, leave a single group. */
-zic_status zi_fit_group_logliks(const zic_fit *fit, const zic_design *design, bool scores,
+zic_status zi_fit_group_logliks(const zic_fit *fit, const zic_design *design, int want,
                                 zi_team *team, zi_pool *pool, zi_group_logliks *groups,
                                 zic_error **error);

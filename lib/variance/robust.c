@@ -91,30 +91,37 @@ static void take_root(int64_t n, double *a, zi_pool *pool)
 
 zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error)
 {
+    int64_t rank = fit->covariance.rank;
+    if (!isfinite(zi_largest(rank * rank, middle)))
+        return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the robust covariance overflows");
+    take_root(rank, middle, &fit->pool);
+    return zi_fit_set_middle_root(fit, middle, error);
+}
+
+zic_status zi_fit_set_middle_root(zic_fit *fit, const double *middle_root, zic_error **error)
+{
     zi_pool *pool = &fit->pool;
     int64_t rank = fit->covariance.rank;
     zic_fit *before = ZI_NEW(pool, zic_fit, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    if (!isfinite(zi_largest(rank * rank, middle)))
-        return ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the robust covariance overflows");
     copy_fields(before, fit, pool);
     fit->model_based = before;
     zi_fit_set_small_sample(fit, NULL);
-    take_root(rank, middle, pool);
     zi_pool scratch = {0};
     const double *factor = zi_covariance_factor(&fit->covariance, &scratch);
     if (factor)
         fit->covariance = (zi_covariance){
-            fit->size, rank, zi_product(pool, 'N', fit->size, rank, rank, factor, middle)};
+            fit->size, rank, zi_product(pool, 'N', fit->size, rank, rank, factor, middle_root)};
     pool->failed |= scratch.failed;
     zi_pool_free(&scratch);
     fit->statistics[ZIC_STATISTIC_ROBUST] = 1;
     zi_fitted_latent *latent =
         fit->latent ? zi_pool_copy(pool, fit->latent, 1, sizeof *latent) : NULL;
     if (latent) {
-        latent->root = zi_product(pool, 'N', latent->terms.size, rank, rank, latent->root, middle);
+        latent->root =
+            zi_product(pool, 'N', latent->terms.size, rank, rank, latent->root, middle_root);
         latent->hyper_root = zi_product(pool, 'N', latent->terms.hyper_count, rank, rank,
-                                        latent->hyper_root, middle);
+                                        latent->hyper_root, middle_root);
         fit->latent = latent;
     }
     return ZI_POOL_STATUS(pool, error);

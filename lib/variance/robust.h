@@ -15,6 +15,9 @@ zic_status zi_fit_derive_model_based(const zic_fit *fit, zic_fit **copy, zic_err
  * `middle`, which is rank by rank, and overwrites it. */
 zic_status zi_fit_set_middle(zic_fit *fit, double *middle, zic_error **error);
 
+/* The same from a full matrix F, for the middle F F'. The loadings become root F. */
+zic_status zi_fit_set_middle_root(zic_fit *fit, const double *middle_root, zic_error **error);
+
 bool zi_fit_is_robust(const zic_fit *fit);
 
 /* The clusters of a model's rows, numbered from 0 in the order of their codes. */

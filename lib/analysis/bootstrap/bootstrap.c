@@ -4,6 +4,7 @@
 #include "analysis/bootstrap/resample.h"
 #include "analysis/tests/expanded.h"
 #include "base/jobs.h"
+#include "data/survey.h"
 #include "fitting/builder.h"
 #include "method/ml/maximum.h"
 #include "method/ml/rebuilt.h"
@@ -188,6 +189,11 @@ zic_status zic_bootstrap_new(const zic_fit *fit, const zic_design *design, const
     ZI_CHECK(zi_fit_require_maximum(fit, "a bootstrap", error));
     if (kind == ZIC_RESAMPLE_AUTO)
         kind = fit->latent ? ZIC_RESAMPLE_PARAMETRIC : ZIC_RESAMPLE_CASES;
+    const zi_survey *survey = zi_design_survey(design);
+    if (survey->strata.of_row || survey->stages->populations || (survey->stage_count && !clusters))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "the bootstrap does not follow a survey's strata or stages; the fit's own "
+                       "errors do");
     ZI_CHECK(check_kind(fit, kind, clusters != NULL, error));
     runner self = {.result = zi_pool_new_handle(sizeof *self.result),
                    .spec = zi_fit_call_spec(fit, spec)};

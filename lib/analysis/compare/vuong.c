@@ -31,7 +31,7 @@ static zic_status share_groups(zi_contributions *self, const zic_design *design,
                                zi_pool *pool, zic_error **error)
 {
     zi_group_logliks groups;
-    ZI_CHECK(zi_fit_group_logliks(self->fit, design, false, team, pool, &groups, error));
+    ZI_CHECK(zi_fit_group_logliks(self->fit, design, ZI_WANT_VALUE, team, pool, &groups, error));
     int64_t *first = ZI_NEW(pool, int64_t, groups.count);
     self->leader = ZI_NEW(pool, int64_t, self->rows);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));

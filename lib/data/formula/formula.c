@@ -2,11 +2,11 @@
 #include "data/formula/frame.h"
 #include "data/formula/view.h"
 
-#include <zicount/formula.h>
+#include <zicount/survey.h>
 
 struct zic_formula {
     zi_pool pool;
-    const char *text, *weights, *trials;
+    const char *text, *weights, *trials, *domain;
     int32_t weight_kind;
     zi_registry references;
 };
@@ -49,8 +49,7 @@ zic_status zic_formula_set_weights(zic_formula *formula, int32_t kind, const cha
                                    zic_error **error)
 {
     ZI_REQUIRE_POINTER(formula);
-    ZI_REQUIRE(kind == ZIC_WEIGHTS_FREQUENCY || kind == ZIC_WEIGHTS_SAMPLING,
-               "`kind` %d is not a kind of weight", kind);
+    ZI_CHECK(zi_require_weight_kind(kind, error));
     ZI_CHECK(set_name(&formula->pool, column, &formula->weights, error));
     formula->weight_kind = kind;
     return ZIC_OK;
@@ -60,6 +59,12 @@ zic_status zic_formula_set_trials(zic_formula *formula, const char *column, zic_
 {
     ZI_REQUIRE_POINTER(formula);
     return set_name(&formula->pool, column, &formula->trials, error);
+}
+
+zic_status zic_formula_set_domain(zic_formula *formula, const char *condition, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(formula);
+    return set_name(&formula->pool, condition, &formula->domain, error);
 }
 
 zic_status zic_formula_set_reference(zic_formula *formula, const char *column, const char *level,
@@ -126,11 +131,16 @@ zic_status zic_design_from_table(const zic_table *table, const zic_formula *form
     ZI_TRY(zi_recipe_new(&owned, formula->text, &frame.recipe, error));
     ZI_TRY(set_name(&frame.recipe->pool, formula->weights, &frame.recipe->weights, error));
     ZI_TRY(set_name(&frame.recipe->pool, formula->trials, &frame.recipe->trials, error));
-    frame.recipe->weight_kind = formula->weight_kind;
+    bool sampled = formula->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    frame.recipe->weight_kind = sampled ? ZIC_WEIGHTS_SAMPLING : ZIC_WEIGHTS_FREQUENCY;
+    if (formula->domain)
+        ZI_TRY(zi_recipe_set_domain(frame.recipe, formula->domain, error));
     ZI_TRY(zi_recipe_view(frame.recipe, table, true, &owned, &frame.table, error));
     ZI_TRY(find_references(&formula->references, frame.table, &references, error));
     ZI_TRY(zi_frame_build(&frame, NULL, &owned, &built));
     ZI_TRY(require_references(built, &references.names, error));
+    if (formula->weight_kind == ZIC_WEIGHTS_FREQUENCY)
+        ZI_TRY(zi_require_whole_frequencies(built->weights, built->rows, error));
     *design = built;
     built = NULL;
 out:

@@ -2,9 +2,15 @@
 
 #include "data/date.h"
 
+#include <math.h>
+#include <zicount/formula.h>
+
 /* Among the constants: the columns of dates, with their units. Format 1 lacks it, as its models
  * took a date for text or for a plain number. */
 static const char time_units[] = "time units";
+
+/* Among the constants too: the condition of a survey's domain, as its one label. */
+static const char domain_key[] = "sampling domain";
 
 typedef struct {
     zi_recipe *recipe;
@@ -110,6 +116,51 @@ static void recall_type(viewer *self, const zi_levels *dated, zi_column *column)
     column->time_unit = 0;
 }
 
+zic_status zi_recipe_set_domain(zi_recipe *recipe, const char *condition, zic_error **error)
+{
+    ZI_REQUIRE(recipe->weights && recipe->weight_kind == ZIC_WEIGHTS_SAMPLING,
+               "a domain needs sampling weights; without them, remove the other rows");
+    return zi_recipe_remember(recipe, ZI_CONSTANTS, &(zi_levels){domain_key, 1, &condition}, error);
+}
+
+/* 1 where a condition holds, 0 where it does not and NaN where it lacks a value. */
+static zic_status evaluate_condition(const viewer *self, const char *condition, double *holds,
+                                     zic_error **error)
+{
+    zic_design *design = NULL;
+    const char *formula = zi_pool_format(self->used.pool, "~ 0 + as.numeric(%s)", condition);
+    ZI_CHECK(ZI_POOL_STATUS(self->used.pool, error));
+    ZI_CHECK(zic_design_from_formula(self->table, formula, &design, error));
+    zic_status status = zic_design_column(design, ZIC_PART_COUNT, 0, holds, design->rows, error);
+    zic_design_free(design);
+    for (int64_t i = 0; status == ZIC_OK && i < self->table->rows; i++)
+        if (holds[i] != 0 && holds[i] != 1 && !isnan(holds[i]))
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "row %lld: the domain `%s` is %g, but must be true or false",
+                           (long long)i + 1, condition, holds[i]);
+    return status;
+}
+
+/* New rows to which the condition cannot be put are all taken to lie in the domain. */
+static zic_status restrict_to_domain(const viewer *self, bool learning, zi_column *weights)
+{
+    const zi_levels *domain = zi_registry_get(&self->recipe->memory[ZI_CONSTANTS], domain_key);
+    if (domain == NULL || domain->labels == NULL || domain->count < 1 || weights->numbers == NULL)
+        return ZIC_OK;
+    double *restricted = ZI_NEW(&self->view->pool, double, self->table->rows);
+    ZI_CHECK(ZI_POOL_STATUS(&self->view->pool, self->error));
+    zic_status status =
+        evaluate_condition(self, domain->labels[0], restricted, learning ? self->error : NULL);
+    if (status == ZIC_ERROR_MEMORY)
+        return ZI_OUT_OF_MEMORY(self->error);
+    if (status != ZIC_OK)
+        return learning ? status : ZIC_OK;
+    for (int64_t i = 0; i < self->table->rows; i++)
+        restricted[i] = restricted[i] == 1 ? weights->numbers[i] : 0;
+    *weights = (zi_column){weights->name, restricted, .irregular = weights->irregular};
+    return ZIC_OK;
+}
+
 static void release(void *table)
 {
     zic_table_free(table);
@@ -137,6 +188,8 @@ zic_status zi_recipe_view(zi_recipe *recipe, const zic_table *table, bool learni
     for (zi_column *column = columns; column < columns + table->column_count; column++) {
         if (!learning && is_used(&self, column))
             recall_type(&self, dated, column);
+        if (recipe->weights && strcmp(column->name, recipe->weights) == 0)
+            ZI_TRY(restrict_to_domain(&self, learning, column));
         ZI_TRY(zi_table_append_scanned(self.view, *column, error));
     }
     *view = self.view;

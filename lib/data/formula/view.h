@@ -4,6 +4,9 @@
 #include "data/formula/memory.h"
 #include "data/table.h"
 
+/* Has every view give a weight of 0 to the rows in which a condition does not hold. */
+zic_status zi_recipe_set_domain(zi_recipe *recipe, const char *condition, zic_error **error);
+
 /* Gives the columns that a recipe uses its own spelling of their names, and their types. A recipe
  * that is `learning` notes which are dates, and any other brings them to the units that it noted.
  * The view copies no other column, and lives as long as `pool`. */

@@ -61,6 +61,14 @@ void zi_laplace_free(zi_laplace *laplace)
     zi_pool_free(&laplace->pool);
 }
 
+static double weighted_value(zi_laplace *laplace)
+{
+    double *shares = laplace->state->cg[0];
+    zi_laplace_shares(laplace, shares);
+    double value = zi_dot(laplace->pattern.size, shares, laplace->latent->group_weight_by_effect);
+    return isfinite(value) ? value : -INFINITY;
+}
+
 static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
@@ -86,6 +94,8 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
         zi_copy(state->mode_x, x, laplace->size);
         if (laplace->nodes > 1)
             ZI_CHECK(zi_quadrature_correct(laplace, error));
+        if (laplace->latent->group_weight_by_effect && isfinite(state->value))
+            state->value = weighted_value(laplace);
     }
     state->done = ZI_WANT_VALUE;
     return ZIC_OK;
@@ -128,6 +138,9 @@ static void add_coefficient_gradient(const zi_laplace *laplace, const double *ad
                 model->ops->weigh(rows, 1, w, work->predictor[j], work->root);
                 model->ops->combine(rows, 1, work->root, &(double){-1}, work->row);
             }
+            if (laplace->latent->group_weight_by_slot)
+                model->ops->weigh(rows, 1, work->row,
+                                  laplace->latent->group_weight_by_slot + b * ZI_BLOCK, work->row);
             zi_block_add_gradient(model, b, c, work->row, gradient);
         }
     }
@@ -139,12 +152,17 @@ static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, double *gra
     const zi_term *term = &laplace->latent->terms->terms[t];
     const zi_precision *q = &laplace->precisions.q[t];
     int64_t entries = zi_pattern_entries(&term->pattern);
+    const double *weights = laplace->latent->group_weight_by_effect;
+    weights = weights ? weights + laplace->latent->terms->first_effect[t] : NULL;
+    double mean_weight = weights == NULL;
+    for (int32_t j = 0; weights && j < term->pattern.size; j++)
+        mean_weight += weights[j] / term->pattern.size;
     for (int64_t h = 0; h < term->hyper_count; h++)
-        gradient[h] = q->log_det_slopes[h] / 2;
+        gradient[h] = mean_weight * q->log_det_slopes[h] / 2;
     for (int32_t j = 0; j < term->pattern.size; j++)
         for (int32_t e = term->pattern.start[j]; e < term->pattern.start[j + 1]; e++) {
-            double moment =
-                zi_laplace_moment(laplace, t, j, e) * (term->pattern.row[e] == j ? 0.5 : 1);
+            double moment = zi_laplace_moment(laplace, t, j, e) *
+                            (term->pattern.row[e] == j ? 0.5 : 1) * (weights ? weights[j] : 1);
             for (int64_t h = 0; h < term->hyper_count; h++)
                 gradient[h] -= moment * q->slopes[h * entries + e];
         }

@@ -140,11 +140,12 @@ static zic_status evaluate_with_differences(void *context, const double *x, int 
     return ZIC_OK;
 }
 
-/* A side of a hurdle that no effect enters is a model of fixed effects. */
+/* A side of a hurdle that no effect enters is a model of fixed effects, whose rough information
+ * is exact unless the groups have weights. */
 static void choose_coordinates(differences *self, const zi_latent *latent)
 {
     const zi_blocked_rows *model = latent->model;
-    bool hurdle = model->kernel.law.zeros == ZIC_ZEROS_HURDLE;
+    bool hurdle = model->kernel.law.zeros == ZIC_ZEROS_HURDLE && !latent->group_weight_by_slot;
     const zi_standardised_part *zero = &model->basis.parts[ZI_ZERO];
     for (int64_t j = 0; j < self->inner->size; j++) {
         bool in_zero = j >= zero->first && j < zero->first + zero->width;

@@ -1,5 +1,6 @@
 #include "method/mixed/engine.h"
 
+#include "latent/groups.h"
 #include "linalg/dense.h"
 #include "method/quadrature/quadrature.h"
 #include "result/field_limits.h"
@@ -11,6 +12,7 @@ zic_status zi_mixed_engine_init(zi_mixed_engine *self, const zi_response_distrib
     *self = (zi_mixed_engine){0};
     ZI_CHECK(zi_blocked_rows_init(&self->model, law, design, ZI_COLUMNS_STANDARDISED, team, error));
     ZI_CHECK(zi_latent_init(&self->latent, &self->pool, &self->model, terms, design, error));
+    ZI_CHECK(zi_latent_weigh_groups(&self->latent, &self->model, design, &self->pool, error));
     return zi_laplace_init(&self->laplace, &self->latent, team, error);
 }
 
