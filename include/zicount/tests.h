@@ -20,7 +20,11 @@ enum {
     ZIC_REFERENCE_MIXTURE = 4,   /* chi-squares on df - 1 and df in equal parts, for a boundary */
     ZIC_REFERENCE_BOOTSTRAP = 5, /* simulation from the smaller model */
     /* Too far out for a simulation to reach. The p-value is the least that one could give. */
-    ZIC_REFERENCE_BEYOND_BOOTSTRAP = 6
+    ZIC_REFERENCE_BEYOND_BOOTSTRAP = 6,
+    /* In place of chi-square and the normal, where errors rest on few rows, groups or clusters. The
+     * statistic is the same, and the p-value is corrected as the fit's intervals are. */
+    ZIC_REFERENCE_F = 7,
+    ZIC_REFERENCE_T = 8
 };
 
 /* The name of a ZIC_REFERENCE value, such as "chi_square"; NULL if it has none. */
@@ -33,7 +37,8 @@ enum {
     ZIC_TEST_P = 2,
     ZIC_TEST_ESTIMATE = 3, /* of the quantity tested */
     ZIC_TEST_SE = 4,
-    ZIC_TEST_AIC = 5 /* of the model without the term */
+    ZIC_TEST_AIC = 5,        /* of the model without the term */
+    ZIC_TEST_RESIDUAL_DF = 6 /* of a reference that is F or t */
 };
 
 /* A table of tests, one to a row. It is immutable, and outlives its fit. */

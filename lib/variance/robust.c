@@ -107,6 +107,12 @@ zic_status zi_fit_set_middle_root(zic_fit *fit, const double *middle_root, zic_e
     copy_fields(before, fit, pool);
     fit->model_based = before;
     zi_fit_set_small_sample(fit, NULL);
+    /* What was said of the errors that these replace no longer holds. */
+    for (zi_paragraph **note = &fit->notes; *note;)
+        if ((*note)->code == ZIC_NOTE_ERRORS)
+            *note = (*note)->next;
+        else
+            note = &(*note)->next;
     zi_pool scratch = {0};
     const double *factor = zi_covariance_factor(&fit->covariance, &scratch);
     if (factor)

@@ -14,6 +14,8 @@ harness = static_library(
 # In the order of docs/calibration.md.
 studies = [
   'well_determined',
+  'inflated',
+  'choosing',
   'batch',
   'skewed_priors',
 ]

@@ -44,7 +44,8 @@ static bool suits(const zi_kernel *kernel, const zic_design *design, const zi_un
 {
     int64_t coefficients = units->blocks + units->columns;
     return kernel->uses[ZI_DISPERSION] && !kernel->family->needs_trials &&
-           design->weights.data == NULL && design->parts[ZIC_PART_DISPERSION].width == 1 &&
+           !zi_family_is_continuous(kernel->family) && design->weights.data == NULL &&
+           design->parts[ZIC_PART_DISPERSION].width == 1 &&
            (kernel->law.zeros == ZIC_ZEROS_NONE || kernel->law.zeros == ZIC_ZEROS_INFLATED) &&
            units->count > 0 && units->columns <= MOST_COLUMNS &&
            units->count <= zi_max(MOST_UNITS, MOST_UNITS_PER_COEFFICIENT * coefficients);

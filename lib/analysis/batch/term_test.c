@@ -1,7 +1,7 @@
 #include "analysis/batch/term_test.h"
 
 #include "analysis/batch/moderated.h"
-#include "analysis/tests/likelihood_ratio.h"
+#include "analysis/tests/correction.h"
 #include "analysis/tests/term_subsets.h"
 #include "analysis/tests/wald.h"
 #include "fitting/builder.h"
@@ -173,13 +173,16 @@ static bool has_few_groups(const zi_term_test *self)
     return self->units.groups < AMPLE_GROUPS * self->units.group_coefficients;
 }
 
-static zi_replication replication_of(const zi_term_test *self, const zic_fit *fit)
+static zi_correction correction_of(const zi_term_test *self, const zic_fit *fit)
 {
+    double groups = (double)self->units.groups,
+           df = groups - (double)self->units.group_coefficients;
     if (has_few_groups(self))
-        return (zi_replication){(double)self->units.groups,
-                                (double)(self->units.groups - self->units.group_coefficients)};
-    return self->allows_for_size ? zi_fit_replication(fit, self->columns.part)
-                                 : ZI_AMPLE_REPLICATION;
+        return (zi_correction){groups / df, df};
+    if (self->reduced && !self->allows_for_size)
+        return ZI_NO_CORRECTION;
+    return zi_fit_correction(fit, fit->first[self->columns.part] + self->columns.first,
+                             self->columns.width);
 }
 
 static bool is_empty(const zic_design *design)
@@ -203,10 +206,12 @@ zic_status zi_term_test_add(zi_term_test *test, zic_batch *batch, int64_t respon
     double statistic = NAN, df = NAN;
     ZI_CHECK(test->reduced ? test_by_ratio(test, design, team, fit, &statistic, &df, error)
                            : test_by_wald(test, *fit, worker, &statistic, &df, error));
-    zi_replication replication = test->reduced ? replication_of(test, *fit) : ZI_AMPLE_REPLICATION;
-    batch->tests[ZI_BATCH_CHI_SQUARE][response] = zi_ratio_as_f(statistic, replication);
+    zi_correction correction = correction_of(test, *fit);
+    batch->tests[ZI_BATCH_CHI_SQUARE][response] = test->reduced
+                                                      ? zi_ratio_as_f(statistic, correction)
+                                                      : statistic / correction.variance_ratio;
     batch->tests[ZI_BATCH_DF][response] = df;
-    batch->tests[ZI_BATCH_RESIDUAL_DF][response] = replication.residual_df;
+    batch->tests[ZI_BATCH_RESIDUAL_DF][response] = correction.df;
     return ZIC_OK;
 }
 
@@ -221,7 +226,7 @@ static const char *describe(const zi_term_test *self, zic_batch *batch)
                               units->pooled ? "groups of rows" : "rows");
     for (int64_t j = 0; j < batch->count; j++)
         if (isfinite(batch->tests[ZI_BATCH_RESIDUAL_DF][j]))
-            return "Likelihood ratios that rest on few rows or groups are referred to F.";
+            return "Tests that rest on few rows or groups are referred to F.";
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Profile-likelihood intervals of a fit's parameters. */
 #include "analysis/profile/profile.h"
 
+#include "analysis/tests/correction.h"
 #include "base/jobs.h"
 #include "linalg/dense.h"
 #include "method/ml/estimator.h"
@@ -8,9 +9,11 @@
 #include "method/ml/rebuilt.h"
 #include "optimise/profile.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <zicount/uncertainty.h>
+
+/* Likelihood ratios below this are the same maximum, found twice. */
+static const double same_maximum = 1e-4;
 
 typedef struct {
     const zic_fit *fit;
@@ -18,7 +21,7 @@ typedef struct {
     const zi_rebuilt *rebuilt;
     zi_covariance covariance; /* model-based, in working coordinates */
     const int64_t *indices;
-    double z, *ends[2];
+    double level, *ends[2];
     bool steepens;    /* the zero part is a cliff, which can grow steeper at no cost */
     zi_maximum rival; /* a second maximum inside the confidence region */
     double rival_z;   /* 0 without one */
@@ -46,8 +49,11 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     if (flag == ZIC_FLAG_ALIASED)
         return ZIC_OK;
     double side = job % 2 ? 1 : -1;
+    bool coefficient = index < fit->first[ZI_DISPERSION];
+    double z = zi_ratio_root(self->level, coefficient ? zi_likelihood_correction(fit, index, 1)
+                                                      : ZI_NO_CORRECTION);
     if (fit->latent)
-        return zi_latent_profile_end(fit, self->design, index, side, self->z, team, end, error);
+        return zi_latent_profile_end(fit, self->design, index, side, z, team, end, error);
     zic_status status;
     zi_pass pass;
     zi_penalty penalty;
@@ -59,8 +65,7 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_coefficient_row(&rebuilt->model.basis, index, a);
     zi_objective objective = zi_penalty_objective(&penalty);
-    zi_profile profile = {&objective, rebuilt->x, &self->covariance, self->z,
-                          rebuilt->model.pattern};
+    zi_profile profile = {&objective, rebuilt->x, &self->covariance, z, rebuilt->model.pattern};
     double other = NAN;
     if (self->steepens && zic_fit_parameter_part(fit, index) == ZIC_PART_ZERO &&
         side * fit->estimate[index] > 0)
@@ -114,8 +119,9 @@ static zic_status find_rival(profiler *self, zi_pass *pass, zic_error **error)
     zi_problem problem = zi_pass_problem(pass);
     ZI_CHECK(zi_maximise(&self->rival, &problem, &spec, ZI_START_COLD, error));
     double loss = 2 * (self->fit->statistics[ZIC_STATISTIC_LOGLIK] - self->rival.loglik);
-    if (self->rival.search.converged && loss > 1e-4 && loss < self->z * self->z)
-        self->rival_z = sqrt(self->z * self->z - loss);
+    double z = zi_ratio_root(self->level, ZI_NO_CORRECTION);
+    if (self->rival.search.converged && loss > same_maximum && loss < z * z)
+        self->rival_z = sqrt(z * z - loss);
     return ZIC_OK;
 }
 
@@ -148,7 +154,7 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
     profiler self = {.fit = fit,
                      .rebuilt = &rebuilt,
                      .indices = indices,
-                     .z = gsl_cdf_ugaussian_Qinv((1 - level) / 2),
+                     .level = level,
                      .ends = {lower, upper}};
     zi_spec_start_team(&call, &team);
     zi_team_set_stage(&team, "profiling");

@@ -14,6 +14,14 @@
 /* Criteria this close are a tie, as when a term is aliased. */
 static const double tie = 1e-6;
 
+/* Added to the criterion for each slope of a zero part that the rows do not determine. Such a slope
+ * can stand in for the same term of the count part, so noise has two ways in. In
+ * tests/calibration/choosing.c this brings it back to the rate that AIC has in a regular model. */
+static const double slope_charge = 0.75;
+
+/* The least gain in log-likelihood that shows in two decimals. */
+static const double visible_gain = 0.005;
+
 typedef struct {
     zic_stepwise *result;
     zi_team team;
@@ -46,12 +54,22 @@ static zic_status keep_term(searcher *self, const char *name, zic_error **error)
     return ZIC_OK;
 }
 
+static double stabilising_charge(const zic_fit *fit)
+{
+    double slopes = -1;
+    for (int64_t j = fit->first[ZI_ZERO]; j < fit->first[ZI_ZERO + 1]; j++)
+        slopes += fit->flags[j] != ZIC_FLAG_ALIASED;
+    return fit->stabilised ? 2 * fit->stabilising_penalty + slope_charge * fmax(slopes, 0) : 0;
+}
+
 static void describe(const searcher *self, const zic_fit *fit, zi_trace *entry)
 {
     entry->values[ZIC_TRACE_DF] = fit->statistics[ZIC_STATISTIC_DF];
     entry->values[ZIC_TRACE_LOGLIK] = fit->statistics[ZIC_STATISTIC_LOGLIK];
     entry->values[ZIC_TRACE_CRITERION] =
-        fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ? NAN : fit->statistics[self->result->criterion];
+        fit->outcome == ZIC_OUTCOME_NOT_CONVERGED
+            ? NAN
+            : fit->statistics[self->result->criterion] + stabilising_charge(fit);
 }
 
 static zic_status try_move(void *context, int64_t move, int worker, zi_team *team,
@@ -155,8 +173,10 @@ static zic_status take_step(searcher *self, zi_trace *present, bool *moved, zic_
 static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **error)
 {
     zic_stepwise *result = self->result;
-    if (result->fit->latent)
+    if (result->fit->latent && !result->fit->stabilised) {
+        result->fit->spec.estimator = spec->estimator;
         return ZIC_OK;
+    }
     zic_fit *followed = result->fit;
     double before = zi_fit_height(followed);
     zic_fit *fresh = NULL;
@@ -167,8 +187,9 @@ static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **erro
         return ZIC_OK;
     }
     zi_fit_keep_higher(&result->fit, followed);
+    result->fit->spec.estimator = spec->estimator;
     double gain = zi_fit_height(result->fit) - before;
-    if (gain > 0.005 && isfinite(gain))
+    if (gain > visible_gain && isfinite(gain))
         zi_fit_add_note(result->fit, ZIC_NOTE_OTHER_MAXIMUM,
                         "Further starts raised the log-likelihood by %.2f above the maximum that "
                         "the search followed.",
@@ -176,11 +197,29 @@ static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **erro
     return ZIC_OK;
 }
 
+/* Criteria compare only within one estimator, so the default's choice for the largest model holds
+ * for every move. */
+static zic_status fit_start(searcher *self, const zic_spec *spec, zic_error **error)
+{
+    zic_stepwise *result = self->result;
+    zic_spec held = *spec;
+    if (spec->estimator == ZI_ESTIMATOR_AUTO && spec->law.zeros == ZIC_ZEROS_INFLATED) {
+        ZI_CHECK(zi_fit_on_team(spec, self->selection.design, &self->team, &result->fit, error));
+        held.estimator = result->fit->spec.estimator = zi_fit_held_spec(result->fit).estimator;
+        result->stabilised = result->fit->stabilised;
+        if (memchr(self->subset, false, (size_t)self->selection.count) == NULL)
+            return ZIC_OK;
+        zic_fit_free(result->fit);
+        result->fit = NULL;
+    }
+    return zi_fit_on_team(&held, result->design, &self->team, &result->fit, error);
+}
+
 static zic_status search(searcher *self, const zic_spec *spec, zic_error **error)
 {
     zic_stepwise *result = self->result;
     ZI_CHECK(zi_selection_design(&self->selection, self->subset, &result->design, error));
-    ZI_CHECK(zi_fit_on_team(spec, result->design, &self->team, &result->fit, error));
+    ZI_CHECK(fit_start(self, spec, error));
     zi_trace present = {
         "", -1, {[ZIC_TRACE_MOVE] = ZIC_MOVE_START, [ZIC_TRACE_PART] = NAN, [ZIC_TRACE_TAKEN] = 1}};
     describe(self, result->fit, &present);

@@ -18,6 +18,7 @@ typedef struct {
 struct zic_stepwise {
     zi_pool pool;
     int32_t criterion;
+    bool stabilised; /* whether the criteria include the default estimator's penalty */
     zic_design *design;
     zic_fit *fit;
     int64_t count, capacity;

@@ -60,6 +60,8 @@ zic_status zic_stepwise_summary(const zic_stepwise *stepwise, int32_t verbose, c
     const char *criterion = criteria[stepwise->criterion];
     zi_text_add(&text, "Stepwise selection by %s: %lld models fitted", criterion,
                 (long long)stepwise->count);
+    if (stepwise->stabilised)
+        zi_text_add(&text, " with a penalty on the zero part");
     if (failed > 0)
         zi_text_add(&text, ", of which %lld did not converge", (long long)failed);
     zi_text_add(&text, "\n%6s  %-6s%-11s%-*s%12s%14s%14s\n", "Step", "", "Part", (int)label_width,

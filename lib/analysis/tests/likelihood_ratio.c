@@ -5,7 +5,6 @@
 #include "analysis/tests/tests.h"
 #include "fitting/builder.h"
 #include "method/ml/estimator.h"
-#include "method/ml/few_rows.h"
 #include "optimise/newton.h"
 
 #include <math.h>
@@ -235,21 +234,4 @@ zic_status zi_test_set_ratio(zi_test *test, zi_fitted small, zi_fitted large, zi
     test->values[ZIC_TEST_DF] = ratio.df;
     test->values[ZIC_TEST_P] = ratio.p;
     return ZIC_OK;
-}
-
-zi_replication zi_fit_replication(const zic_fit *fit, int32_t part)
-{
-    const zic_fit *plain = fit->model_based ? fit->model_based : fit;
-    if (plain->latent || plain->small_sample == NULL || part != ZIC_PART_COUNT)
-        return ZI_AMPLE_REPLICATION;
-    double df = plain->small_sample->df;
-    return (zi_replication){df + zi_count_coefficients(plain), df};
-}
-
-double zi_ratio_as_f(double ratio, zi_replication replication)
-{
-    if (isinf(replication.units))
-        return ratio;
-    return replication.residual_df >= 1 ? replication.residual_df * expm1(ratio / replication.units)
-                                        : NAN;
 }

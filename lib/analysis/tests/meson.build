@@ -1,4 +1,5 @@
 sources += files(
+  'correction.c',
   'distribution_tests.c',
   'expanded.c',
   'hypothesis.c',

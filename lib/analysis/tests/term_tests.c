@@ -1,4 +1,5 @@
 /* Tests each term of a fit, given the others. */
+#include "analysis/tests/correction.h"
 #include "analysis/tests/likelihood_ratio.h"
 #include "analysis/tests/term_subsets.h"
 #include "analysis/tests/wald.h"
@@ -32,8 +33,15 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
     zic_fit *reduced = NULL;
     ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row], self->full.fit,
                                     true, team, &reduced, error));
+    zi_test *test = &self->table->rows[row];
     zic_status status = test_reduced(self, (zi_fitted){reduced, NULL}, (zi_nesting){.nested = true},
-                                     team, &self->table->rows[row], error);
+                                     team, test, error);
+    const zi_fixed_term *term = &self->selection.terms[self->tested[row]];
+    const zic_fit *fit = self->full.fit;
+    zi_correction correction =
+        zi_likelihood_correction(fit, fit->first[test->part] + term->first, term->width);
+    zi_test_refer_to_f(test, zi_ratio_as_f(test->values[ZIC_TEST_STATISTIC], correction),
+                       correction);
     zic_fit_free(reduced);
     return status;
 }
@@ -102,6 +110,9 @@ static zic_status test_by_wald(tester *self, zic_error **error)
         ZI_CHECK(zi_wald_of_parameters(fit, indices + fit->first[test->part] + term->first,
                                        term->width, &statistic, &df, error));
         zi_test_set(test, statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+        zi_correction correction =
+            zi_fit_correction(fit, fit->first[test->part] + term->first, term->width);
+        zi_test_refer_to_f(test, statistic / correction.variance_ratio, correction);
     }
     return ZIC_OK;
 }

@@ -15,6 +15,8 @@ static const struct {
     [ZIC_REFERENCE_MIXTURE] = {"chi_square_mixture", "chi-square mixture"},
     [ZIC_REFERENCE_BOOTSTRAP] = {"bootstrap", "parametric bootstrap"},
     [ZIC_REFERENCE_BEYOND_BOOTSTRAP] = {"beyond_bootstrap", "beyond a bootstrap's reach"},
+    [ZIC_REFERENCE_F] = {"f", "F"},
+    [ZIC_REFERENCE_T] = {"t", "t"},
 };
 
 const char *zic_reference_name(int32_t reference)
@@ -148,7 +150,8 @@ static const struct {
                {ZIC_TEST_SE, "SE", 11, 4},
                {ZIC_TEST_AIC, "AIC", 13, 2},
                {ZIC_TEST_STATISTIC, "Statistic", 12, 3},
-               {ZIC_TEST_DF, "df", 8, 0}};
+               {ZIC_TEST_DF, "df", 8, 0},
+               {ZIC_TEST_RESIDUAL_DF, "Residual df", 13, 1}};
 
 static void add_table(const zic_tests *tests, zi_text *text)
 {

@@ -7,7 +7,7 @@
 #include <zicount/tests.h>
 
 enum {
-    ZI_TEST_VALUES = ZIC_TEST_AIC + 1
+    ZI_TEST_VALUES = ZIC_TEST_RESIDUAL_DF + 1
 };
 
 typedef struct {

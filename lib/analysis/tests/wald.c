@@ -2,6 +2,7 @@
  * (L b)' (A A')^-1 (L b) without squaring the condition number, and skip redundant rows. */
 #include "analysis/tests/wald.h"
 
+#include "analysis/tests/correction.h"
 #include "linalg/dense.h"
 #include "linalg/product.h"
 #include "linalg/qr.h"
@@ -109,6 +110,7 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
     int64_t n = fit->size, rank = fit->covariance.rank;
     double *loadings = ZI_NEW(&table->pool, double, (rows * rank));
     double *gaps = ZI_NEW(&table->pool, double, rows);
+    zi_correction correction = ZI_NO_CORRECTION;
     for (int64_t i = 0; i < rows; i++) {
         const double *row = contrasts + i * n;
         const char *name =
@@ -121,6 +123,13 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
         test->values[ZIC_TEST_SE] = zi_norm(rank, loadings + i * rank);
         gaps[i] = test->values[ZIC_TEST_ESTIMATE] - (values ? values[i] : 0);
         zi_test_set(test, gaps[i] / test->values[ZIC_TEST_SE], NAN, ZIC_REFERENCE_NORMAL);
+        zi_uncertainty uncertainty = zi_fit_uncertainty(fit, loadings + i * rank, 0, 0);
+        zi_correction_include(&correction, uncertainty);
+        test->values[ZIC_TEST_P] = zi_uncertainty_p(uncertainty, gaps[i]);
+        if (isfinite(uncertainty.df)) {
+            test->values[ZIC_TEST_RESIDUAL_DF] = uncertainty.df;
+            test->reference = ZIC_REFERENCE_T;
+        }
     }
     double statistic, df;
     joint_test(rows, rank, loadings, gaps, &table->pool, &statistic, &df);
@@ -129,7 +138,9 @@ static zic_status fill_table(const zic_fit *fit, const double *contrasts, int64_
         return ZI_FAIL(error, ZIC_ERROR_NUMERIC,
                        "the hypotheses contradict each other, or are more than a covariance from "
                        "so few clusters or replicates can test");
-    zi_test_set(zi_tests_add(table, "joint", -1), statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+    zi_test *joint = zi_tests_add(table, "joint", -1);
+    zi_test_set(joint, statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+    zi_test_refer_to_f(joint, statistic / correction.variance_ratio, correction);
     return ZIC_OK;
 }
 

@@ -12,7 +12,7 @@ enum {
     MOST_RANK = 500
 };
 
-double zi_count_coefficients(const zic_fit *fit)
+static double count_coefficients(const zic_fit *fit)
 {
     double count = 0;
     for (int64_t j = fit->first[ZI_COUNT]; j < fit->first[ZI_COUNT + 1]; j++)
@@ -45,7 +45,7 @@ void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
 {
     const zi_totals *totals = &model->totals;
     double n = totals->weight - (model->kernel.uses[ZI_ZERO] ? totals->zeros : 0);
-    double p = zi_count_coefficients(fit), df = fmax(n - p, 1);
+    double p = count_coefficients(fit), df = fmax(n - p, 1);
     if (fit->spec.estimator == ZI_ESTIMATOR_STATED || !model->kernel.uses[ZI_DISPERSION] ||
         fit->weight_kind == ZIC_WEIGHTS_SAMPLING || totals->y == 0 || n >= AMPLE_ROWS * p)
         return;

@@ -3,9 +3,6 @@
 
 #include "result/small_sample.h"
 
-/* The count part's coefficients that are not aliased. */
-double zi_count_coefficients(const zic_fit *fit);
-
 /* Gives a fit by the default estimator a small-sample correction, if it needs one. A failure stays
  * in the fit's pool. */
 void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model);
