@@ -14,7 +14,12 @@ enum {
 
 static const char rootogram_title[] = "Hanging rootogram: bars end at 0 where the model fits";
 
-static void draw_pooled_rootogram(plot *figure, const zic_prediction *prediction)
+static bool has_amounts(const zic_fit *fit)
+{
+    return zic_family_response(zic_fit_choice(fit, ZIC_CHOICE_FAMILY)) == ZIC_RESPONSE_AMOUNTS;
+}
+
+static void draw_pooled_rootogram(plot *figure, bool amounts, const zic_prediction *prediction)
 {
     zic_goodness *test = NULL;
     CHECK(zic_goodness_new(prediction, 1, &test, &error));
@@ -22,7 +27,8 @@ static void draw_pooled_rootogram(plot *figure, const zic_prediction *prediction
     double *least = cli_allocate(3 * count, sizeof *least);
     double *observed = least + count, *expected = observed + count;
     CHECK(zic_goodness_cells(test, least, observed, expected, count, &error));
-    plot_pooled_rootogram(figure, rootogram_title, count, least, observed, expected);
+    plot_pooled_rootogram(figure, rootogram_title, amounts ? "amounts" : "counts", count, least,
+                          observed, expected);
     free(least);
     zic_goodness_free(test);
 }
@@ -34,7 +40,7 @@ static void draw_rootogram(plot *figure, const zic_prediction *prediction)
         zic_prediction_frequencies(prediction, observed, expected, MOST_SINGLE_COUNTS + 1, &error));
     int64_t count = plot_count_range(observed, MOST_SINGLE_COUNTS + 1);
     if (count > MOST_SINGLE_COUNTS) {
-        draw_pooled_rootogram(figure, prediction);
+        draw_pooled_rootogram(figure, false, prediction);
         return;
     }
     for (int64_t k = count; k <= MOST_SINGLE_COUNTS; k++) {
@@ -115,7 +121,7 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
              part == ZIC_PART_COUNT ? "Count" : "Zero", MOST_COEFFICIENTS, (long long)all);
     char axis[64];
     snprintf(axis, sizeof axis, "%g%% intervals; right is %s", 100 * cli_level(),
-             part == ZIC_PART_COUNT ? "larger counts" : "more zeros");
+             part == ZIC_PART_COUNT ? "larger responses" : "more zeros");
     plot_panel(figure, title, axis, NULL);
     double margin = most > least && isfinite(most - least) ? 0.05 * (most - least) : 1;
     plot_name_ticks(figure, 'y', names, count);
@@ -131,13 +137,19 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
 
 void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path)
 {
+    /* A quasi-likelihood has no distribution to check. */
+    if (!zic_family_has_likelihood(zic_fit_choice(fit, ZIC_CHOICE_FAMILY)))
+        prediction = NULL;
     int panels = (prediction ? 2 : 0) + (drawn_count(fit, ZIC_PART_COUNT) > 0) +
                  (drawn_count(fit, ZIC_PART_ZERO) > 0);
     if (panels == 0)
         cli_fail("the model has no coefficient to plot");
     plot *figure = plot_new(panels == 4 ? 2 : 1, panels == 4 ? 2 : panels, 540, 420);
     if (prediction) {
-        draw_rootogram(figure, prediction);
+        if (has_amounts(fit))
+            draw_pooled_rootogram(figure, true, prediction);
+        else
+            draw_rootogram(figure, prediction);
         draw_residuals(figure, prediction);
     }
     for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)

@@ -69,8 +69,8 @@ void plot_rootogram(plot *figure, const char *title, int64_t count, const double
               expected);
 }
 
-void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const double *least,
-                           const double *observed, const double *expected)
+void plot_pooled_rootogram(plot *figure, const char *title, const char *what, int64_t count,
+                           const double *least, const double *observed, const double *expected)
 {
     int64_t shown = count < MOST_COUNTS ? count : MOST_COUNTS;
     char texts[MOST_COUNTS][16] = {0};
@@ -78,10 +78,12 @@ void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const
     for (int64_t i = 0; i < shown; i++) {
         names[i] = texts[i];
         if (i % (shown / 7 + 1) == 0)
-            snprintf(texts[i], sizeof texts[i], "%.6g", least[i]);
+            snprintf(texts[i], sizeof texts[i], "%.*g", least[i] == rint(least[i]) ? 6 : 3,
+                     isnormal(least[i]) ? least[i] : 0);
     }
-    plot_panel(figure, title, "Pooled counts, each bar named by its least",
-               "Square root of frequency");
+    char axis[64];
+    snprintf(axis, sizeof axis, "Pooled %s, each bar named by its least", what);
+    plot_panel(figure, title, axis, "Square root of frequency");
     plot_set(figure, "set xrange [-0.7:%g]", (double)shown - 0.3);
     plot_name_ticks(figure, 'x', names, shown);
     hang_bars(figure, shown, observed, expected);

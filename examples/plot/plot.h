@@ -39,8 +39,8 @@ void plot_rootogram(plot *figure, const char *title, int64_t count, const double
                     const double *expected);
 
 /* A rootogram of cells that each hold the counts from their `least` to the next cell's. */
-void plot_pooled_rootogram(plot *figure, const char *title, int64_t count, const double *least,
-                           const double *observed, const double *expected);
+void plot_pooled_rootogram(plot *figure, const char *title, const char *what, int64_t count,
+                           const double *least, const double *observed, const double *expected);
 
 /* The least `count` for those panels that leaves at most 1% of the positive responses to the last
  * bar, or else all the cells of `observed`. */

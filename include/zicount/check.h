@@ -41,7 +41,7 @@ zic_status zic_prediction_simulate(const zic_prediction *prediction, int64_t fir
                                    zic_error **error);
 
 /* The weighted numbers of rows observed and expected to have the counts 0 to `length` - 2 and, in
- * the last element, any larger count. */
+ * the last element, any larger count. Amounts are refused. */
 zic_status zic_prediction_frequencies(const zic_prediction *prediction, double *observed,
                                       double *expected, int64_t length, zic_error **error);
 
@@ -89,7 +89,8 @@ double zic_goodness_statistic(const zic_goodness *goodness, int32_t statistic);
 int64_t zic_goodness_cell_count(const zic_goodness *goodness);
 
 /* Copies each cell's least count and its observed and expected frequencies. A cell ends where the
- * next starts, and the last has no end. `length` is the number of cells. */
+ * next starts, and the last has no end. Positive amounts start at the least positive double.
+ * `length` is the number of cells. */
 zic_status zic_goodness_cells(const zic_goodness *goodness, double *least, double *observed,
                               double *expected, int64_t length, zic_error **error);
 

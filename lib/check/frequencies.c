@@ -11,9 +11,10 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
 {
     int64_t last = cells->count - 1;
     const double *least = cells->least;
-    if (least[last] == (double)last) {
+    bool amounts = zi_family_is_continuous(distribution->family);
+    if (least[last] == (double)last && !amounts) {
         zi_distribution_pmf_run(distribution, last, probabilities);
-    } else if (least[last] <= ZI_SHORT_RUN) {
+    } else if (least[last] <= ZI_SHORT_RUN && !amounts) {
         double pmf[ZI_SHORT_RUN];
         zi_distribution_pmf_run(distribution, (int64_t)least[last], pmf);
         for (int64_t c = 0; c < last; c++) {
@@ -24,7 +25,11 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
     } else {
         double below = 0;
         for (int64_t c = 0; c < last; below += probabilities[c++])
-            probabilities[c] = zi_distribution_tails(distribution, least[c + 1] - 1).lower - below;
+            probabilities[c] =
+                zi_distribution_tails(distribution,
+                                      amounts ? nextafter(least[c + 1], 0) : least[c + 1] - 1)
+                    .lower -
+                below;
     }
     double rest = 1;
     for (int64_t c = 0; c < last; c++)
@@ -130,7 +135,8 @@ zic_status zic_prediction_frequencies(const zic_prediction *prediction, double *
                "`length` is %lld, but must be from 1 to %d", (long long)length, MOST_FREQUENCIES);
     if (zi_family_is_continuous(prediction->kernel.family))
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "frequencies are for counts, and the %s family is continuous",
+                       "the %s family is continuous, so single responses have no frequencies; the "
+                       "goodness of fit pools them",
                        prediction->kernel.family->name);
     zic_status status;
     zi_prediction_pass pass;

@@ -15,11 +15,13 @@
 #include "linalg/dense.h"
 #include "predict/simulator.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 enum {
     MOST_CELLS = ZI_SERIAL_SYRK,
     SPREAD_CELLS = 40,
+    AMOUNT_CELLS = 15, /* fewer, as each costs an evaluation of the distribution function */
     REPLICATES = 200
 };
 
@@ -49,8 +51,8 @@ static void observe_block(void *context, zi_predictors *block, int64_t task)
         ((observation *)context)[block->first + i] = (observation){y[i], weight[i]};
 }
 
-/* One cell for each count where they are few. Otherwise 0 has its own, and the positive counts are
- * cut at their quantiles. */
+/* One cell for each count where they are few. Otherwise 0 has its own, and the positive responses
+ * are cut at their quantiles; amounts halfway between two, which suits rounded ones. */
 static zic_status choose_cells(zi_cells *cells, zi_prediction_pass *pass, zic_error **error)
 {
     int64_t rows = pass->design->rows;
@@ -61,16 +63,21 @@ static zic_status choose_cells(zi_cells *cells, zi_prediction_pass *pass, zic_er
         largest = fmax(largest, seen[row].y);
         positive += seen[row].y > 0 ? seen[row].weight : 0;
     }
-    cells->count = largest + 2 <= MOST_CELLS ? (int64_t)largest + 2 : 2;
+    bool amounts = zi_family_is_continuous(pass->kernel->family);
+    bool few = largest + 2 <= MOST_CELLS && !amounts;
+    cells->count = few ? (int64_t)largest + 2 : 2;
     for (int64_t c = 0; c < cells->count; c++)
         cells->least[c] = (double)c;
-    if (largest + 2 <= MOST_CELLS)
+    if (few)
         return ZIC_OK;
+    cells->least[1] = amounts ? DBL_TRUE_MIN : 1;
     qsort(seen, (size_t)rows, sizeof *seen, by_count);
     for (int64_t row = 1; row < rows && cells->count < MOST_CELLS; row++) {
         passed += seen[row - 1].y > 0 ? seen[row - 1].weight : 0;
-        if (seen[row].y > seen[row - 1].y && passed >= positive / SPREAD_CELLS) {
-            cells->least[cells->count++] = seen[row - 1].y + 1;
+        if (seen[row].y > seen[row - 1].y &&
+            passed >= positive / (amounts ? AMOUNT_CELLS : SPREAD_CELLS)) {
+            cells->least[cells->count++] =
+                amounts ? (seen[row - 1].y + seen[row].y) / 2 : seen[row - 1].y + 1;
             passed = 0;
         }
     }
@@ -308,10 +315,6 @@ zic_status zic_goodness_new(const zic_prediction *prediction, double least_expec
     ZI_REQUIRE(least_expected > 0 && isfinite(least_expected),
                "the least expected frequency is %g, but must be positive and finite",
                least_expected);
-    if (zi_family_is_continuous(prediction->kernel.family))
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "frequencies are for counts, and the %s family is continuous",
-                       prediction->kernel.family->name);
     zic_goodness *self = zi_pool_new_handle(sizeof *self);
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);

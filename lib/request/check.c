@@ -14,7 +14,8 @@ enum {
     MANY_ROWS = 100000
 };
 
-static zic_status fill_cells(const zic_goodness *test, zic_result *cells, zic_error **error)
+static zic_status fill_cells(const zic_goodness *test, bool amounts, zic_result *cells,
+                             zic_error **error)
 {
     double *from = zi_result_numbers(cells, "from"), *to = zi_result_numbers(cells, "to");
     double *observed = zi_result_numbers(cells, "observed");
@@ -24,11 +25,14 @@ static zic_status fill_cells(const zic_goodness *test, zic_result *cells, zic_er
     ZI_CHECK(zic_goodness_cells(test, from, observed, expected, cells->rows, error));
     bool whole = true;
     for (int64_t c = 0; c < cells->rows; c++) {
-        to[c] = c + 1 < cells->rows ? from[c + 1] - 1 : INFINITY;
+        /* The positive amounts start at the least double, which reads as 0. */
+        if (c + 1 < cells->rows && !isnormal(from[c + 1]))
+            from[c + 1] = 0;
+        to[c] = c + 1 < cells->rows ? from[c + 1] - !amounts : INFINITY;
         whole &= observed[c] == rint(observed[c]);
     }
-    zi_result_present(cells, "from", "From", 0);
-    zi_result_present(cells, "to", "To", 0);
+    zi_result_present(cells, "from", "From", amounts ? ZI_STYLE_USUAL : 0);
+    zi_result_present(cells, "to", "To", amounts ? ZI_STYLE_USUAL : 0);
     zi_result_present(cells, "observed", "Observed", whole ? 0 : 1);
     zi_result_present(cells, "expected", "Expected", 1);
     return ZIC_OK;
@@ -42,7 +46,8 @@ static zic_status report_goodness(zic_report *run, zic_error **error)
                               error));
     zic_result *cells = zi_result_new("Goodness of fit", zic_goodness_cell_count(test));
     zic_result *numbers = zi_result_new("Goodness of fit", 1);
-    zic_status status = fill_cells(test, cells, error);
+    zic_status status =
+        fill_cells(test, zi_family_is_continuous(zi_fit_family(run->models[0].fit)), cells, error);
     for (int32_t k = 0; zic_constant_name("goodness", k); k++)
         zi_result_set_number(numbers, zic_constant_name("goodness", k),
                              zic_goodness_statistic(test, k));

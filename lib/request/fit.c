@@ -1,6 +1,7 @@
 /* The operations that report one model: fit, analyse and show. */
 #include "request/operation.h"
 
+#include <math.h>
 #include <time.h>
 
 static void describe_fit(zic_report *run, zi_model_pair model)
@@ -46,6 +47,22 @@ static double seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Robust errors ask only that the mean be right, so with them a family whose estimating equations
+ * hold for any response takes fractions, as its quasi-likelihood. */
+static void admit_fractions(const zic_report *run, const zic_design *design, zic_spec *spec)
+{
+    const zi_family *family = zi_family_find(spec->law.family, ZI_ISA_BASELINE);
+    bool robust = zi_has(run, "robust") || zi_has(run, "cluster") ||
+                  design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    if (!robust || !family->fractional || spec->law.zeros != ZIC_ZEROS_NONE)
+        return;
+    for (int64_t row = 0; row < design->rows; row++) {
+        double y = zi_vector_at(design->response, row, 0);
+        if (y > floor(y) && zi_observed_weight(design, row) > 0)
+            spec->law.family = family->fractional;
+    }
+}
+
 static zic_status fit(zic_report *run, zic_error **error)
 {
     zic_spec *spec = NULL;
@@ -55,6 +72,7 @@ static zic_status fit(zic_report *run, zic_error **error)
     run->spec = spec;
     double started = seconds();
     ZI_CHECK(zi_chosen_design(run, &design, error));
+    admit_fractions(run, design, spec);
     double built = seconds();
     ZI_CHECK(zic_fit_new(spec, design, &fitted, error));
     ZI_KEEP(run, fit, fitted);
