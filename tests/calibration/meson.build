@@ -16,6 +16,8 @@ studies = [
   'well_determined',
   'inflated',
   'choosing',
+  'clusters',
+  'surveys',
   'batch',
   'skewed_priors',
 ]
