@@ -1,6 +1,7 @@
 # Usage: Rscript bench/smooths.R ZICOUNT TASK..., with the tasks bam, ziplss, glmmTMB and rows.
-# Both sides are timed from a table in memory to a fit with its errors. The error is the root mean
-# square distance from the true count predictor, which shows that the fits are equally good.
+# Times are of the processor, for a fit with its errors. Ours include starting the command, reading
+# the file and saving the model. The error is the root mean square distance from the true count
+# predictor, which shows whether the fits are equally good.
 suppressPackageStartupMessages(library(mgcv))
 arguments <- commandArgs(TRUE)
 zicount <- arguments[1]
@@ -32,8 +33,9 @@ run_fit <- function(formula, options, before = character()) {
 }
 
 ours <- function(formula, options) {
-  seconds <- replicate(7, sum(unlist(run_fit(formula, options)$seconds)))
-  predicted <- system2(zicount, c("predict", model_file, rows_file, "--add count_predictor"), TRUE)
+  seconds <- replicate(9, sum(system.time(run_fit(formula, options))[4:5]))
+  call <- c("predict", model_file, rows_file, "--add count_predictor")
+  predicted <- system2(zicount, call, stdout = TRUE, stderr = FALSE)
   list(seconds = median(seconds), predictor = read.csv(text = predicted)$count_predictor)
 }
 

@@ -20,6 +20,7 @@ studies = [
   'surveys',
   'batch',
   'skewed_priors',
+  'smooths',
 ]
 foreach name : studies
   program = executable(

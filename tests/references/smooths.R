@@ -28,7 +28,7 @@ write.csv(fitted, "tests/data/smooths.csv", row.names = FALSE, quote = FALSE)
 describe <- function(formula, family, exact, theirs = formula) {
   fit <- gam(
     as.formula(theirs),
-    data = fitted, method = "REML",
+    data = fitted, method = "REML", control = list(newton = list(conv.tol = 1e-10)),
     family = switch(family, poisson = poisson(), nb = nb(), binomial = binomial())
   )
   table <- summary(fit)$s.table
@@ -48,7 +48,7 @@ cases <- list(
   describe("count ~ s(x) + s(skewed, k = 12) + s(angle) + s(z)", "poisson", FALSE),
   describe('spread ~ g + s(x, bs = "cr") + s(z, bs = "cr") + s(dose, bs = "cr")', "nb", TRUE),
   describe('varied ~ g + s(x, by = g, bs = "cr") + s(z, by = dose, bs = "cr")', "poisson", TRUE),
-  describe('varied ~ g + s(x, bs = "cr") + s(x, by = ordered(g), bs = "cr")', "poisson", TRUE),
+  describe('varied ~ g + s(z, bs = "cr") + s(x, by = ordered(g), bs = "cr")', "poisson", TRUE),
   describe("surface ~ te(x, z, k = c(5, 6))", "poisson", TRUE),
   describe('count ~ te(angle, x, bs = c("cc", "cr"))', "poisson", TRUE),
   describe("surface ~ s(x, z)", "poisson", FALSE),

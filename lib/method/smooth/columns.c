@@ -2,15 +2,16 @@
 
 #include "terms/smooths/smooth.h"
 
-static const zi_local_columns ones = {.size = 1, .cells = 1, .used = 1, .width = ZI_CUBIC_TERMS};
+static const zi_local_columns ones = {.size = 1, .cells = 1, .used = 1, .dense = true};
 static const int32_t first_cell[ZI_BLOCK];
 
 static void add_fixed(zi_smooth_columns *self, int predictor, const zi_indexed *indexed)
 {
     const zi_standardised_part *part = &self->model->basis.parts[predictor];
     int64_t used = indexed ? 1 : part->dense, cells = indexed ? indexed->width : 1;
-    zi_local_columns columns = {part->first + (indexed ? indexed->first : 0), cells * used, cells,
-                                used, (used + ZI_CUBIC_TERMS - 1) & -ZI_CUBIC_TERMS};
+    zi_local_columns columns = {
+        part->first + (indexed ? indexed->first : 0),  cells * used,   cells, used,
+        (used + ZI_CUBIC_TERMS - 1) & -ZI_CUBIC_TERMS, indexed == NULL};
     self->sets[self->set_count] =
         (zi_column_set){columns, predictor, .indexed = indexed, .twin = self->set_count};
     self->set_count += columns.size > 0;
@@ -29,7 +30,7 @@ static void add_smooth(zi_smooth_columns *self, int64_t t)
                                 smooth->curves * basis->cells,
                                 basis->width,
                                 basis->width,
-                                basis};
+                                .basis = basis};
     self->sets[self->set_count++] = (zi_column_set){columns, smooth->part, t, .twin = twin};
     self->enters[smooth->part] = true;
 }
@@ -73,9 +74,8 @@ void zi_smooth_columns_init(zi_smooth_columns *self, zi_pool *pool, const zi_blo
         self->singles[t] = make_pair(self, t, self->set_count, &self->single_length);
     for (int64_t a = 0; a < self->set_count; a++)
         for (int64_t b = a; b < self->set_count; b++) {
-            /* The wide set is the one that wastes less on padding. */
-            const zi_local_columns *x = &self->sets[a].columns, *y = &self->sets[b].columns;
-            bool swapped = x->used * y->width < y->used * x->width;
+            /* Smooths come first, and waste nothing on padding as the wide set. */
+            bool swapped = self->sets[a].columns.dense && !self->sets[b].columns.dense;
             self->pairs[self->pair_count++] =
                 make_pair(self, swapped ? b : a, swapped ? a : b, &self->pair_length);
         }
@@ -132,17 +132,20 @@ zic_status zi_smooth_columns_locate(zi_smooth_columns *self, zi_pool *pool,
 zi_local_rows *zi_smooth_columns_new_rows(const zi_smooth_columns *self, zi_pool *pool)
 {
     zi_local_rows *rows = ZI_NEW(pool, zi_local_rows, self->set_count + 1);
-    for (int64_t s = 0; s <= self->set_count && !pool->failed; s++) {
-        const zi_column_set *set = s < self->set_count ? &self->sets[s] : NULL;
+    for (int64_t s = 0; s < self->set_count && !pool->failed; s++) {
+        const zi_column_set *set = &self->sets[s];
         rows[s].cell = first_cell;
-        rows[s].values = set && set->twin != s
-                             ? rows[set->twin].values
-                             : ZI_NEW(pool, double, ZI_BLOCK *(set ? set->columns : ones).width);
-        if (set && set->indexed)
+        if (!set->columns.dense)
+            rows[s].values = set->twin != s ? rows[set->twin].values
+                                            : ZI_NEW(pool, double, ZI_BLOCK * set->columns.width);
+        if (set->indexed)
             rows[s].own_cell = ZI_NEW(pool, int32_t, ZI_BLOCK);
     }
-    for (int64_t i = 0; i < ZI_BLOCK && !pool->failed; i++)
-        rows[self->set_count].values[i * ones.width] = 1;
+    double *one = ZI_NEW_RAW(pool, double, ZI_BLOCK);
+    if (!pool->failed) {
+        zi_fill(one, 1, ZI_BLOCK);
+        rows[self->set_count] = (zi_local_rows){first_cell, one};
+    }
     return pool->failed ? NULL : rows;
 }
 
@@ -176,11 +179,39 @@ void zi_smooth_columns_load(const zi_smooth_columns *self, int64_t block, bool f
         } else if (set->indexed) {
             load_factor(model, set->indexed, block, &rows[s]);
         } else {
-            const double *x =
+            rows[s].values =
                 zi_blocked_rows_column(model, block, model->parts[set->predictor].columns);
-            for (int64_t j = 0; j < set->columns.used; j++)
-                for (int64_t i = 0; i < count; i++)
-                    rows[s].values[i * set->columns.width + j] = x[j * ZI_STRIDE + i];
         }
+    }
+}
+
+void zi_smooth_columns_scatter(const zi_smooth_columns *self, const zi_set_pair *pair, int count,
+                               const zi_local_rows *rows, const double *weight, double *tables)
+{
+    const zi_local_columns *wide = pair->local.wide;
+    if (wide->dense)
+        self->model->ops->cross(zi_padded(count), wide->used, pair->local.narrow->used,
+                                rows[pair->wide].values, rows[pair->narrow].values, weight, false,
+                                tables + pair->start, wide->width);
+    else
+        self->ops->scatter(&pair->local, count, rows[pair->wide], rows[pair->narrow], weight,
+                           tables + pair->start);
+}
+
+void zi_smooth_columns_gather(const zi_smooth_columns *self, const zi_set_pair *pair, int count,
+                              const zi_local_rows *rows, const double *tables, double *sums)
+{
+    const zi_local_columns *wide = pair->local.wide;
+    if (!wide->dense) {
+        self->ops->gather(&pair->local, count, rows[pair->wide], rows[pair->narrow],
+                          tables + pair->start, sums);
+        return;
+    }
+    for (int64_t j = 0; j < pair->local.narrow->used; j++) {
+        double combined[ZI_BLOCK] = {0};
+        self->model->ops->combine(zi_padded(count), wide->used, rows[pair->wide].values,
+                                  tables + pair->start + j * wide->width, combined);
+        for (int64_t i = 0; i < count; i++)
+            sums[i * ZI_CUBIC_TERMS] += combined[i] * rows[pair->narrow].values[j * ZI_STRIDE + i];
     }
 }

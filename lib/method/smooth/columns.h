@@ -50,3 +50,9 @@ zi_local_rows *zi_smooth_columns_new_rows(const zi_smooth_columns *columns, zi_p
 /* Fills the rows of the smooths for a block, and if asked those of the fixed columns too. */
 void zi_smooth_columns_load(const zi_smooth_columns *columns, int64_t block, bool fixed,
                             zi_local_rows *rows);
+
+/* zi_local_ops' `scatter` and `gather` for any pair, on the tables of its list. */
+void zi_smooth_columns_scatter(const zi_smooth_columns *columns, const zi_set_pair *pair, int count,
+                               const zi_local_rows *rows, const double *weight, double *tables);
+void zi_smooth_columns_gather(const zi_smooth_columns *columns, const zi_set_pair *pair, int count,
+                              const zi_local_rows *rows, const double *tables, double *sums);

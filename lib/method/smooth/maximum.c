@@ -9,10 +9,28 @@ enum {
     WIDE_ROUNDS = 3 /* in which an sd of 0 is tried again from its start */
 };
 
+/* A subsample has enough blocks to represent each class of rows, and is a small share of all. */
+enum {
+    SUBSAMPLE_ROWS = 8000,
+    ROWS_PER_COORDINATE = 60,
+    LEAST_STRIDE = 3
+};
+
+/* The largest change of a coordinate in a search's last step. */
+static const double last_step = 1e-4;
+
 /* Gains in the criterion. Below the first the point is near enough to the mode for the third
- * derivatives to be worth a sweep. Below the second they no longer change. Below the last, the
- * smoothing parameters are within a thousandth of a standard error of their maximum. */
-static const double near_gain = 1, steady_gain = 1e-3, final_gain = 1e-7;
+ * derivatives to be worth a sweep. Below the second, the smoothing parameters are within a
+ * thousandth of a standard error of their maximum. */
+static const double near_gain = 1, final_gain = 1e-7;
+
+/* The third derivatives are found again while what they gain, times what has been gained since, is
+ * above this. Their error then moves an estimate by under a hundredth of its standard error. */
+static const double stale_product = 1e-4;
+
+/* Until the last search, the information is kept over moves of the coordinates up to this. It then
+ * errs by some tenths of a percent, and so do the smoothing parameters. */
+static const double information_reach = 1e-3;
 
 /* Newton's method stops within this share of what the last round gained. */
 static const double rough_share = 1e-2;
@@ -72,8 +90,26 @@ static zic_status climb(zi_smooth_maximum *self, double rough_gain, zic_error **
 {
     const zi_smoothing_problem *smoothing = &self->smoothing;
     zi_smoothing_precisions(smoothing->terms, smoothing->fixed, smoothing->search.x, self->q);
-    return zi_newton(&self->search, &self->objective, (zi_newton_options){.rough_gain = rough_gain},
-                     error);
+    zi_newton_options options = {.rough_gain = rough_gain, .step_tolerance = last_step};
+    return zi_newton(&self->search, &self->objective, options, error);
+}
+
+/* Goes most of the way from a cold start on a share of the rows, if they are many. */
+static zic_status climb_on_subsample(zi_smooth_maximum *self, zic_error **error)
+{
+    int64_t n = self->search.size,
+            stride = self->problem.rows / (SUBSAMPLE_ROWS + ROWS_PER_COORDINATE * n);
+    if (stride < LEAST_STRIDE)
+        return ZIC_OK;
+    zi_smooth_pass_subsample(self->pass, stride);
+    /* The subsample's own error is worth about half of stride n. */
+    ZI_CHECK(climb(self, rough_share * (double)(stride * n), error));
+    zi_smooth_pass_subsample(self->pass, 1);
+    if (!self->search.converged) {
+        zi_fill(self->search.x, 0, n);
+        zi_problem_start(&self->problem, self->search.x);
+    }
+    return ZIC_OK;
 }
 
 /* Expands the criterion at x. `sound` is false if the log-likelihood overflows there. */
@@ -112,8 +148,9 @@ static bool are_determined(zi_smooth_maximum *self)
 }
 
 /* Finds c, the gradient of log det (H + Q). A held coordinate j then has the criterion's gradient
- * if its own gains -(c_j - H_j' V c) / 2, where the second term is that of the others following. */
-static zic_status follow_determinant(zi_smooth_maximum *self, zic_error **error)
+ * if its own gains -(c_j - H_j' V c) / 2, where the second term is that of the others following.
+ * `influence` is the squared length, in standard errors, of a step along these gradients. */
+static zic_status follow_determinant(zi_smooth_maximum *self, double *influence, zic_error **error)
 {
     zi_smoothing_problem *smoothing = &self->smoothing;
     int64_t n = self->search.size;
@@ -123,10 +160,14 @@ static zic_status follow_determinant(zi_smooth_maximum *self, zic_error **error)
         zi_fill(c, 0, n);
     self->adjusts = self->adjusts && are_determined(self);
     zi_gemm('N', 'N', n, 1, n, 1, smoothing->v, n, c, n, 0, vc, n);
-    for (int64_t j = 0; j < n; j++)
-        self->adjustment[j] = self->adjusts && is_adjusted(self, j)
-                                  ? (zi_dot(n, self->at.information.values + j * n, vc) - c[j]) / 2
-                                  : 0;
+    *influence = zi_dot(n, c, vc) / 4;
+    zi_fill(self->adjustment, 0, n);
+    for (int64_t j = 0; self->adjusts && j < n; j++)
+        if (is_adjusted(self, j)) {
+            const double *h = self->at.information.values + j * n;
+            self->adjustment[j] = (zi_dot(n, h, vc) - c[j]) / 2;
+            *influence += self->adjustment[j] * self->adjustment[j] / h[j];
+        }
     return ZIC_OK;
 }
 
@@ -148,9 +189,8 @@ static void damp(zi_smooth_maximum *self, bool progressed, double *share)
 static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **error)
 {
     zi_smoothing_problem *smoothing = &self->smoothing;
-    double gain = near_gain / rough_share, share = 1;
-    bool sound = true;
-    int followed = 0;
+    double gain = near_gain / rough_share, share = 1, influence = 0, since = 0;
+    bool sound = true, followed = false;
     *settled = false;
     for (int round = 0; round < MOST_ROUNDS && !*settled; round++) {
         ZI_CHECK(climb(self, rough_share * fmin(fmax(gain, final_gain), near_gain / rough_share),
@@ -158,17 +198,19 @@ static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **
         ZI_CHECK(expand(self, self->search.x, &sound, error));
         if (!sound)
             return ZIC_OK;
-        bool follows = followed > 0 ? gain > steady_gain || followed == 1
-                                    : gain < near_gain || round >= WIDE_ROUNDS;
-        if (follows)
-            ZI_CHECK(follow_determinant(self, error));
-        followed += follows;
+        bool begins = !followed && (gain < near_gain || round >= WIDE_ROUNDS);
+        if (begins || influence * since > stale_product) {
+            ZI_CHECK(follow_determinant(self, &influence, error));
+            since = begins ? influence : 0;
+            followed = true;
+        }
         double last_gain = gain;
         zi_copy(self->last_r, smoothing->search.x, smoothing->search.size);
         ZI_CHECK(zi_smoothing_problem_maximise(smoothing, round < WIDE_ROUNDS, &gain, error));
-        damp(self, gain < last_gain / 2 || (follows && followed == 1), &share);
+        damp(self, gain < last_gain / 2 || begins, &share);
         gain *= share;
-        *settled = followed > 1 && gain < final_gain;
+        since += gain;
+        *settled = followed && !begins && gain < final_gain;
     }
     return ZIC_OK;
 }
@@ -182,7 +224,11 @@ zic_status zi_smooth_maximise(zi_smooth_maximum *self, zi_pool *pool, zi_smooth_
         zi_standardisation_to_working(self->problem.basis, start, self->search.x);
     else
         zi_problem_start(&self->problem, self->search.x);
+    if (start == NULL)
+        ZI_CHECK(climb_on_subsample(self, error));
+    pass->information_reach = information_reach;
     ZI_CHECK(alternate(self, &settled, error));
+    pass->information_reach = 0;
     ZI_CHECK(climb(self, 0, error));
     /* The search's last step is too small to change the information, which is known before it. */
     zi_copy(self->work, pass->known_x, self->search.size);

@@ -17,6 +17,7 @@ typedef struct zi_smooth_worker {
     zi_block_work *block;
     zi_local_rows *rows;
     double *tables, *single_tables, *work;
+    double *partial_sums;                      /* of a block's rows; 0 between uses */
     bool *begun;                               /* by pair: its table holds sums */
     double pair_rows[ZI_JET_SLOTS][ZI_STRIDE]; /* by ZI_D2 slot */
 } worker;
@@ -36,6 +37,7 @@ zic_status zi_smooth_pass_init(zi_smooth_pass *pass, zi_pool *pool, const zi_blo
     pass->aliased = ZI_NEW(pool, bool, n);
     pass->coefficients = ZI_NEW(pool, double, columns->single_length);
     pass->known_x = ZI_NEW(pool, double, n);
+    pass->last_x = ZI_NEW(pool, double, n);
     pass->sums = ZI_NEW(pool, zi_derivatives, pass->tasks + 1);
     pass->workers = ZI_NEW_RAW(pool, worker, zi_min(team->size, pass->tasks));
     for (int64_t task = 0; task <= pass->tasks && !pool->failed; task++)
@@ -48,12 +50,22 @@ zic_status zi_smooth_pass_init(zi_smooth_pass *pass, zi_pool *pool, const zi_blo
         own->tables = ZI_NEW_RAW(pool, double, columns->pair_length);
         own->single_tables = ZI_NEW_RAW(pool, double, columns->single_length);
         own->work = ZI_NEW_RAW(pool, double, columns->work_length);
+        own->partial_sums = ZI_NEW(pool, double, (int64_t)ZI_BLOCK *ZI_CUBIC_TERMS);
         own->begun = ZI_NEW(pool, bool, columns->pair_count);
     }
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     memcpy(pass->aliased, model->basis.aliased, (size_t)model->basis.size);
     pass->known = pass->sums[pass->tasks];
+    zi_smooth_pass_subsample(pass, 1);
     return ZIC_OK;
+}
+
+void zi_smooth_pass_subsample(zi_smooth_pass *pass, int64_t stride)
+{
+    pass->stride = stride;
+    pass->busy_tasks = zi_max(pass->tasks / stride, 1);
+    pass->known.value = NAN;
+    pass->has_last = false;
 }
 
 void zi_smooth_pass_move(zi_smooth_pass *pass, const double *x, int order)
@@ -77,13 +89,14 @@ static const zi_jet *evaluate_block(const zi_smooth_pass *pass, int64_t b, bool 
     const zi_smooth_columns *columns = &pass->columns;
     zi_rows rows = zi_block_rows(columns->model, b, pass->x, pass->tabulated, own->block);
     zi_smooth_columns_load(columns, b, load_fixed, own->rows);
-    for (int64_t t = 0; t < columns->terms->count; t++) {
-        const zi_set_pair *single = &columns->singles[t];
-        int predictor = columns->sets[t].predictor;
-        if (rows.predictor[predictor])
-            columns->ops->gather(&single->local, zi_padded(rows.count), own->rows[t],
-                                 own->rows[single->narrow], pass->coefficients + single->start,
-                                 own->block->predictor[predictor]);
+    for (int p = 0; p < ZI_PREDICTORS; p++) {
+        if (rows.predictor[p] == NULL || !columns->enters[p])
+            continue;
+        for (int64_t t = 0; t < columns->terms->count; t++)
+            if (columns->sets[t].predictor == p)
+                zi_smooth_columns_gather(columns, &columns->singles[t], zi_padded(rows.count),
+                                         own->rows, pass->coefficients, own->partial_sums);
+        columns->ops->total(zi_padded(rows.count), own->partial_sums, own->block->predictor[p]);
     }
     return zi_kernel_evaluate(&columns->model->kernel, &rows, pass->order, &own->block->kernel);
 }
@@ -98,12 +111,11 @@ static void add_gradient(const zi_smooth_columns *columns, int64_t b, int predic
                          const double *v, worker *own, double *gradient)
 {
     zi_block_add_gradient(columns->model, b, predictor, v, gradient);
-    for (int64_t t = 0; t < columns->terms->count; t++) {
-        const zi_set_pair *single = &columns->singles[t];
+    for (int64_t t = 0; t < columns->terms->count; t++)
         if (columns->sets[t].predictor == predictor)
-            columns->ops->scatter(&single->local, columns->model->blocks[b].count, own->rows[t],
-                                  own->rows[single->narrow], v, own->single_tables + single->start);
-    }
+            zi_smooth_columns_scatter(columns, &columns->singles[t],
+                                      columns->model->blocks[b].count, own->rows, v,
+                                      own->single_tables);
 }
 
 static int slot_of(const zi_smooth_columns *columns, const zi_set_pair *pair)
@@ -111,17 +123,18 @@ static int slot_of(const zi_smooth_columns *columns, const zi_set_pair *pair)
     return zi_slot2(columns->sets[pair->wide].predictor, columns->sets[pair->narrow].predictor);
 }
 
-#define FOR_SECOND_SLOTS(slot)                                                                     \
-    for (int(slot) = ZI_D2(0, 0); (slot) <= ZI_D2(ZI_PREDICTORS - 1, ZI_PREDICTORS - 1); (slot)++)
+static const int first_second_slot = ZI_D2(0, 0),
+                 last_second_slot = ZI_D2(ZI_PREDICTORS - 1, ZI_PREDICTORS - 1);
 
 static void add_information(const zi_smooth_columns *columns, int count, const zi_jet *jet,
                             const double *weight, worker *own)
 {
     const zi_column_ops *ops = columns->model->ops;
     ops->rescale(zi_padded(count), weight, 0, -1, own->block->negated);
-    FOR_SECOND_SLOTS(slot)
-    if (zi_jet_get(jet, slot))
-        ops->weigh(zi_padded(count), 1, jet->at[slot], own->block->negated, own->pair_rows[slot]);
+    for (int slot = first_second_slot; slot <= last_second_slot; slot++)
+        if (zi_jet_get(jet, slot))
+            ops->weigh(zi_padded(count), 1, jet->at[slot], own->block->negated,
+                       own->pair_rows[slot]);
     for (int64_t k = 0; k < columns->pair_count; k++) {
         const zi_set_pair *pair = &columns->pairs[k];
         int slot = slot_of(columns, pair);
@@ -130,8 +143,8 @@ static void add_information(const zi_smooth_columns *columns, int count, const z
         if (!own->begun[k])
             zi_fill(own->tables + pair->start, 0, zi_local_pair_length(&pair->local));
         own->begun[k] = true;
-        columns->ops->scatter(&pair->local, count, own->rows[pair->wide], own->rows[pair->narrow],
-                              own->pair_rows[slot], own->tables + pair->start);
+        zi_smooth_columns_scatter(columns, pair, count, own->rows, own->pair_rows[slot],
+                                  own->tables);
     }
 }
 
@@ -142,8 +155,12 @@ static void add_derivatives(const zi_smooth_pass *pass, int64_t b, worker *own,
     const zi_jet *jet = evaluate_block(pass, b, pass->order == 2, own);
     const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
     int count = model->blocks[b].count;
+    if (pass->stride > 1) {
+        model->ops->rescale(zi_padded(count), weight, 0, (double)pass->stride, own->block->weight);
+        weight = own->block->weight;
+    }
     model->ops->project(zi_padded(count), 1, jet->at[ZI_D0], weight, &sums->value, 1);
-    for (int p = 0; p < ZI_PREDICTORS && pass->order >= 1; p++)
+    for (int p = 0; p < ZI_PREDICTORS; p++)
         if (zi_jet_get(jet, ZI_D1(p))) {
             model->ops->weigh(zi_padded(count), 1, jet->at[ZI_D1(p)], weight, own->block->row);
             add_gradient(&pass->columns, b, p, own->block->row, own, sums->gradient);
@@ -160,14 +177,15 @@ static void add_trace_gradient(const zi_smooth_pass *pass, int64_t b, worker *ow
     const zi_jet *jet = evaluate_block(pass, b, true, own);
     const double *weight = zi_blocked_rows_column(columns->model, b, ZI_STORED_WEIGHT);
     int count = columns->model->blocks[b].count, padded = zi_padded(count);
-    FOR_SECOND_SLOTS(slot)
-    zi_fill(own->pair_rows[slot], 0, zi_jet_get(jet, slot) ? padded : 0);
-    for (int64_t k = 0; k < columns->pair_count; k++) {
-        const zi_set_pair *pair = &columns->pairs[k];
-        if (pass->workers->begun[k] && zi_jet_get(jet, slot_of(columns, pair)))
-            columns->ops->gather(&pair->local, count, own->rows[pair->wide],
-                                 own->rows[pair->narrow], pass->workers->tables + pair->start,
-                                 own->pair_rows[slot_of(columns, pair)]);
+    for (int slot = first_second_slot; slot <= last_second_slot; slot++) {
+        if (zi_jet_get(jet, slot) == NULL)
+            continue;
+        for (int64_t k = 0; k < columns->pair_count; k++)
+            if (pass->workers->begun[k] && slot_of(columns, &columns->pairs[k]) == slot)
+                zi_smooth_columns_gather(columns, &columns->pairs[k], count, own->rows,
+                                         pass->workers->tables, own->partial_sums);
+        zi_fill(own->pair_rows[slot], 0, count);
+        columns->ops->total(count, own->partial_sums, own->pair_rows[slot]);
     }
     for (int c = 0; c < ZI_PREDICTORS; c++) {
         double *row = own->block->row;
@@ -191,7 +209,7 @@ static void run_task(void *context, int64_t task, int thread)
     const zi_smooth_columns *columns = &pass->columns;
     worker *own = &pass->workers[pass->team->size <= pass->tasks ? thread : task];
     zi_derivatives sums = pass->sums[task];
-    int64_t n = columns->size, blocks = columns->model->block_count;
+    int64_t n = columns->size, blocks = columns->model->block_count / pass->stride;
     sums.value = 0;
     zi_fill(sums.gradient, 0, n);
     zi_fill(own->single_tables, 0, columns->single_length);
@@ -199,8 +217,10 @@ static void run_task(void *context, int64_t task, int thread)
         zi_information_clear(&sums.information);
         memset(own->begun, 0, (size_t)columns->pair_count);
     }
-    for (int64_t b = task * blocks / pass->tasks; b < (task + 1) * blocks / pass->tasks; b++) {
-        if (b % ZI_TASK_BLOCKS == ZI_TASK_BLOCKS - 1 && zi_team_poll(pass->team, NULL) != ZIC_OK)
+    for (int64_t k = task * blocks / pass->busy_tasks; k < (task + 1) * blocks / pass->busy_tasks;
+         k++) {
+        int64_t b = k * pass->stride + pass->stride / 2;
+        if (k % ZI_TASK_BLOCKS == ZI_TASK_BLOCKS - 1 && zi_team_poll(pass->team, NULL) != ZIC_OK)
             break;
         if (pass->order == 3)
             add_trace_gradient(pass, b, own, sums.gradient);
@@ -235,10 +255,12 @@ static void complete_by_symmetry(const zi_smooth_columns *columns, double *matri
 static zic_status sweep(zi_smooth_pass *pass, const double *x, int order, zic_error **error)
 {
     pass->sweeps++;
+    pass->has_last = order == 1;
+    zi_copy(pass->last_x, x, pass->columns.size);
     zi_smooth_pass_move(pass, x, order);
-    ZI_CHECK(zi_team_run(pass->team, pass->tasks, run_task, pass, error));
+    ZI_CHECK(zi_team_run(pass->team, pass->busy_tasks, run_task, pass, error));
     zi_derivatives *total = pass->sums;
-    for (const zi_derivatives *sums = total + 1; sums < total + pass->tasks; sums++) {
+    for (const zi_derivatives *sums = total + 1; sums < total + pass->busy_tasks; sums++) {
         total->value += sums->value;
         zi_axpy(pass->columns.size, 1, sums->gradient, total->gradient);
         if (order == 2)
@@ -253,23 +275,26 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     zi_smooth_pass *pass = context;
     int64_t n = pass->columns.size;
     const zi_derivatives *found = &pass->known;
-    if (isnan(found->value) || memcmp(x, pass->known_x, (size_t)n * sizeof *x) != 0) {
-        ZI_CHECK(sweep(pass, x, (int)zi_min(want, 2), error));
-        if (want >= ZI_WANT_INFORMATION) {
-            zi_derivatives spare = pass->known;
-            pass->known = pass->sums[0];
-            pass->sums[0] = spare;
-            zi_copy(pass->known_x, x, n);
-            complete_by_symmetry(&pass->columns, pass->known.information.values);
-        } else {
-            found = pass->sums;
-        }
+    double moved = isnan(found->value) ? INFINITY : 0;
+    for (int64_t j = 0; j < n; j++)
+        moved = fabs(x[j] - pass->known_x[j]) <= moved ? moved : fabs(x[j] - pass->known_x[j]);
+    if (want >= ZI_WANT_INFORMATION && !(moved <= pass->information_reach)) {
+        ZI_CHECK(sweep(pass, x, 2, error));
+        zi_derivatives spare = pass->known;
+        pass->known = pass->sums[0];
+        pass->sums[0] = spare;
+        zi_copy(pass->known_x, x, n);
+        complete_by_symmetry(&pass->columns, pass->known.information.values);
+    } else if (moved != 0) {
+        if (!pass->has_last || memcmp(x, pass->last_x, (size_t)n * sizeof *x) != 0)
+            ZI_CHECK(sweep(pass, x, 1, error));
+        found = pass->sums;
     }
     result->value = found->value;
     if (want >= ZI_WANT_GRADIENT)
         zi_copy(result->gradient, found->gradient, n);
     if (want >= ZI_WANT_INFORMATION)
-        zi_information_copy(&result->information, &found->information);
+        zi_information_copy(&result->information, &pass->known.information);
     return ZIC_OK;
 }
 

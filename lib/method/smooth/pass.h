@@ -11,8 +11,11 @@ typedef struct {
     zi_team *team;
     bool *aliased;
     int64_t sweeps; /* over the rows, so far */
+    /* The last information serves until a coordinate has moved this far. The caller's to set. */
+    double information_reach;
+    double *known_x; /* where that was found */
     /* The rest is private. */
-    int64_t tasks;
+    int64_t tasks, stride, busy_tasks;
     struct zi_smooth_worker *workers;
     zi_derivatives *sums;
     double *coefficients; /* the effects, as the table of each smooth */
@@ -20,14 +23,19 @@ typedef struct {
     const zi_count_table *tabulated;
     const double *x;
     int order;
-    /* The last evaluation with information, which a search repeats after each change of penalty. */
-    double *known_x;
+    /* A search repeats its evaluations after each change of penalty, so two are kept: the last with
+     * information, and the last of all if it had none. */
     zi_derivatives known;
+    bool has_last;
+    double *last_x;
 } zi_smooth_pass;
 
 zic_status zi_smooth_pass_init(zi_smooth_pass *pass, zi_pool *pool, const zi_blocked_rows *model,
                                const zi_terms *terms, const zic_design *design, zi_team *team,
                                zic_error **error);
+
+/* Makes evaluations estimate their sums from one block in `stride`; 1 restores them all. */
+void zi_smooth_pass_subsample(zi_smooth_pass *pass, int64_t stride);
 
 zi_objective zi_smooth_pass_objective(zi_smooth_pass *pass);
 

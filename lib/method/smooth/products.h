@@ -12,7 +12,11 @@
 typedef struct {
     int64_t first, size; /* its coordinates */
     int64_t cells;
-    int64_t used, width; /* local values, and those padded to a multiple of ZI_CUBIC_TERMS */
+    /* A row's local values lie together, padded to a `width` that is a multiple of ZI_CUBIC_TERMS.
+     * Those of dense columns stay where the block has them, so `scatter` and `gather` cannot take
+     * them as the wide set. */
+    int64_t used, width;
+    bool dense;
     /* Maps the local values of each curve. Without it, they are the columns themselves. */
     const zi_smooth_basis *basis;
 } zi_local_columns;
@@ -20,7 +24,7 @@ typedef struct {
 /* One block's rows in such columns. */
 typedef struct {
     const int32_t *cell;
-    double *values;    /* `width` for each row */
+    double *values;
     int32_t *own_cell; /* where `cell` points, if it is not stored for all rows */
 } zi_local_rows;
 
@@ -43,9 +47,11 @@ typedef struct {
     /* The table gains each row's products, times its weight. */
     void (*scatter)(const zi_local_pair *pair, int rows, zi_local_rows wide, zi_local_rows narrow,
                     const double *weight, double *table);
-    /* Each row's sum gains its products' sum against the table. */
+    /* Each row's ZI_CUBIC_TERMS partial sums gain its products times the table's entries. */
     void (*gather)(const zi_local_pair *pair, int rows, zi_local_rows wide, zi_local_rows narrow,
                    const double *table, double *sums);
+    /* Adds each row's partial sums to its total, and clears them. */
+    void (*total)(int rows, double *sums, double *totals);
     /* The matrix gains the table, at the rows of `wide` and the columns of `narrow`. `work` holds
      * narrow->size times wide->width numbers. */
     void (*reduce)(const zi_local_pair *pair, const double *table, double *work, double *matrix,

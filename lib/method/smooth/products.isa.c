@@ -9,76 +9,105 @@ typedef double quad __attribute__((vector_size(8 * ZI_CUBIC_TERMS), aligned(8)))
 static void evaluate(const zi_smooth_basis *basis, int rows, const double *place,
                      const double *multiplier, double *values)
 {
-    for (int64_t i = 0; i < rows; i++) {
-        double m = multiplier ? multiplier[i] : 1, t = place[i];
-        if (basis->place_size == 1)
-            QUAD(values + i * ZI_CUBIC_TERMS) = (quad){m, m * t, m * t * t, m * t * t * t};
-        else
-            zi_smooth_basis_local(basis, place + i * basis->place_size, m,
-                                  values + i * basis->width);
+    for (int64_t i = 0; basis->place_size > 1 && i < rows; i++)
+        zi_smooth_basis_local(basis, place + i * basis->place_size, multiplier ? multiplier[i] : 1,
+                              values + i * basis->width);
+    /* The powers of t, without moving numbers between a vector's lanes. */
+    for (int64_t i = 0, end = basis->place_size == 1 ? rows : 0; i < end; i++) {
+        double t = place[i];
+        QUAD(values + i * ZI_CUBIC_TERMS) = (t * (quad){0, 1, 1, 1} + (quad){1, 0, 0, 0}) *
+                                            (t * (quad){0, 0, 1, 1} + (quad){1, 1, 0, 0}) *
+                                            (t * (quad){0, 0, 0, 1} + (quad){1, 1, 1, 0}) *
+                                            (multiplier ? multiplier[i] : 1);
     }
 }
 
-/* Runs a loop over the rows with constant sizes in the usual cases, so that it unrolls. */
-#define WITH_SIZES(loop, pair, ...)                                                                \
-    do {                                                                                           \
-        int64_t used = (pair)->narrow->used, width = (pair)->wide->width;                          \
-        if (width != ZI_CUBIC_TERMS)                                                               \
-            loop(used, width, pair, __VA_ARGS__);                                                  \
-        else if (used == ZI_CUBIC_TERMS)                                                           \
-            loop(ZI_CUBIC_TERMS, ZI_CUBIC_TERMS, pair, __VA_ARGS__);                               \
-        else if (used == 1)                                                                        \
-            loop(1, ZI_CUBIC_TERMS, pair, __VA_ARGS__);                                            \
-        else                                                                                       \
-            loop(used, ZI_CUBIC_TERMS, pair, __VA_ARGS__);                                         \
-    } while (0)
+/* The local values of the narrow set that one loop over the rows takes: `count` from `first` on. */
+typedef struct {
+    int64_t first, count, width;
+    int64_t row_step, step; /* between the narrow set's rows and its values */
+} strip;
 
-VEC_INLINE void scatter_rows(int64_t used, int64_t width, const zi_local_pair *pair, int rows,
-                             zi_local_rows wide, zi_local_rows narrow, const double *weight,
-                             double *restrict table)
+/* Runs a loop over the rows for each strip, with constant sizes so that it unrolls. */
+#define FOR_STRIPS(loop, pair, ...)                                                                \
+    for (int64_t first = 0, used = (pair)->narrow->used; first < used; first += ZI_CUBIC_TERMS) {  \
+        int64_t count = zi_min(used - first, ZI_CUBIC_TERMS), width = (pair)->wide->width;         \
+        int64_t row_step = (pair)->narrow->dense ? 1 : (pair)->narrow->width;                      \
+        int64_t step = (pair)->narrow->dense ? ZI_STRIDE : 1;                                      \
+        if (width > ZI_CUBIC_TERMS && count == 4)                                                  \
+            loop((strip){first, 4, width, row_step, step}, pair, __VA_ARGS__);                     \
+        else if (width > ZI_CUBIC_TERMS)                                                           \
+            loop((strip){first, count, width, row_step, step}, pair, __VA_ARGS__);                 \
+        else if (count == 4)                                                                       \
+            loop((strip){first, 4, ZI_CUBIC_TERMS, row_step, step}, pair, __VA_ARGS__);            \
+        else if (count == 1)                                                                       \
+            loop((strip){first, 1, ZI_CUBIC_TERMS, row_step, step}, pair, __VA_ARGS__);            \
+        else                                                                                       \
+            loop((strip){first, count, ZI_CUBIC_TERMS, row_step, step}, pair, __VA_ARGS__);        \
+    }
+
+/* The distances in the table between the cells of the wide set and of the narrow one. */
+VEC_INLINE void find_cell_steps(const zi_local_pair *pair, int64_t *wide, int64_t *narrow)
 {
-    int64_t step = pair->same_cells ? 0 : pair->narrow->cells - 1, other = !pair->same_cells;
-    int64_t stride = pair->narrow->width;
-    for (int64_t i = 0; i < rows; i++) {
-        double *entry = table + (wide.cell[i] * (step + 1) + narrow.cell[i] * other) * used * width;
-        for (int64_t l = 0; l < width; l += ZI_CUBIC_TERMS) {
-            quad weighted = weight[i] * CONST_QUAD(wide.values + i * width + l);
-            for (int64_t j = 0; j < used; j++)
-                QUAD(entry + j * width + l) += narrow.values[i * stride + j] * weighted;
+    int64_t entry = pair->narrow->used * pair->wide->width;
+    *narrow = pair->same_cells ? 0 : entry;
+    *wide = pair->same_cells ? entry : entry * pair->narrow->cells;
+}
+
+VEC_INLINE void scatter_strip(strip s, const zi_local_pair *pair, int rows, zi_local_rows wide,
+                              zi_local_rows narrow, const double *weight, double *restrict table)
+{
+    int64_t wide_step, narrow_step;
+    find_cell_steps(pair, &wide_step, &narrow_step);
+    const double *values = narrow.values + s.first * s.step;
+    table += s.first * s.width;
+    for (int64_t i = 0; i < rows; i++, values += s.row_step) {
+        double *entry = table + wide.cell[i] * wide_step + narrow.cell[i] * narrow_step;
+        for (int64_t l = 0; l < s.width; l += ZI_CUBIC_TERMS) {
+            quad weighted = weight[i] * CONST_QUAD(wide.values + i * s.width + l);
+            for (int64_t j = 0; j < s.count; j++)
+                QUAD(entry + j * s.width + l) += values[j * s.step] * weighted;
         }
     }
 }
 
 static void scatter(const zi_local_pair *pair, int rows, zi_local_rows wide, zi_local_rows narrow,
-                    const double *weight, double *table)
-{
-    WITH_SIZES(scatter_rows, pair, rows, wide, narrow, weight, table);
-}
+                    const double *weight, double *table){
+    FOR_STRIPS(scatter_strip, pair, rows, wide, narrow, weight, table)}
 
-VEC_INLINE void gather_rows(int64_t used, int64_t width, const zi_local_pair *pair, int rows,
-                            zi_local_rows wide, zi_local_rows narrow, const double *table,
-                            double *restrict sums)
+VEC_INLINE void gather_strip(strip s, const zi_local_pair *pair, int rows, zi_local_rows wide,
+                             zi_local_rows narrow, const double *table, double *restrict sums)
 {
-    int64_t step = pair->same_cells ? 0 : pair->narrow->cells - 1, other = !pair->same_cells;
-    int64_t stride = pair->narrow->width;
-    for (int64_t i = 0; i < rows; i++) {
-        const double *entry =
-            table + (wide.cell[i] * (step + 1) + narrow.cell[i] * other) * used * width;
-        quad total = {0};
-        for (int64_t l = 0; l < width; l += ZI_CUBIC_TERMS) {
-            quad column = narrow.values[i * stride] * CONST_QUAD(entry + l);
-            for (int64_t j = 1; j < used; j++)
-                column += narrow.values[i * stride + j] * CONST_QUAD(entry + j * width + l);
-            total += column * CONST_QUAD(wide.values + i * width + l);
+    int64_t wide_step, narrow_step;
+    find_cell_steps(pair, &wide_step, &narrow_step);
+    const double *values = narrow.values + s.first * s.step;
+    table += s.first * s.width;
+    for (int64_t i = 0; i < rows; i++, values += s.row_step) {
+        const double *entry = table + wide.cell[i] * wide_step + narrow.cell[i] * narrow_step;
+        quad total = QUAD(sums + i * ZI_CUBIC_TERMS);
+        for (int64_t l = 0; l < s.width; l += ZI_CUBIC_TERMS) {
+            quad column = values[0] * CONST_QUAD(entry + l);
+            for (int64_t j = 1; j < s.count; j++)
+                column += values[j * s.step] * CONST_QUAD(entry + j * s.width + l);
+            total += column * CONST_QUAD(wide.values + i * s.width + l);
         }
-        sums[i] += (total[0] + total[2]) + (total[1] + total[3]);
+        QUAD(sums + i * ZI_CUBIC_TERMS) = total;
     }
 }
 
 static void gather(const zi_local_pair *pair, int rows, zi_local_rows wide, zi_local_rows narrow,
                    const double *table, double *sums)
 {
-    WITH_SIZES(gather_rows, pair, rows, wide, narrow, table, sums);
+    FOR_STRIPS(gather_strip, pair, rows, wide, narrow, table, sums)
+}
+
+static void total(int rows, double *restrict sums, double *restrict totals)
+{
+    for (int64_t i = 0; i < rows; i++) {
+        const double *own = sums + i * ZI_CUBIC_TERMS;
+        totals[i] += (own[0] + own[1]) + (own[2] + own[3]);
+    }
+    zi_fill(sums, 0, (int64_t)rows * ZI_CUBIC_TERMS);
 }
 
 /* The columns that one local value enters, counted within its set. */
@@ -167,4 +196,4 @@ static void spread(const zi_local_pair *pair, const double *matrix, int64_t ld, 
     }
 }
 
-const zi_local_ops ZI_ISA(zi_local_ops) = {evaluate, scatter, gather, reduce, spread};
+const zi_local_ops ZI_ISA(zi_local_ops) = {evaluate, scatter, gather, total, reduce, spread};
