@@ -63,6 +63,7 @@ programs = [
   'test_save',
   'test_stream',
   'test_threads',
+  'test_validation',
   'slow_analysis',
   'slow_batch',
   'slow_calibration',

@@ -93,7 +93,8 @@ static void a_skewed_coefficient_has_its_moments_and_quantiles(void **state)
 }
 
 typedef struct {
-    moments level, sd, effect[GROUPS], predictor[GROUPS], loglik[ROWS], likelihood[ROWS];
+    moments level, sd, effect[GROUPS], predictor[GROUPS], loglik[ROWS], likelihood[ROWS],
+        inverse[ROWS];
 } posterior;
 
 enum {
@@ -124,6 +125,7 @@ static void add_point(posterior *p, double level, double sd, double mass)
                 double l = poisson(counts[i], level + u);
                 observe(&p->loglik[i], weight, l);
                 observe(&p->likelihood[i], weight, exp(l));
+                observe(&p->inverse[i], weight, weight > 0 ? exp(-l) : 0);
             }
         }
 }
@@ -149,9 +151,10 @@ static void a_multilevel_posterior_matches_quadrature(void **state)
             double level = 0.5 + a / 6.0, sd = exp(b / 7.0);
             add_point(&p, level, sd, normal(level, 2) / 6 * exp(-sd) * sd / 7);
         }
-    double dic = 0, waic = 0;
+    double dic = 0, waic = 0, looic = 0;
     for (int i = 0; i < ROWS; i++) {
         dic += 2 * poisson(counts[i], mean_of(p.predictor[i / VISITS])) - 4 * mean_of(p.loglik[i]);
+        looic += 2 * log(mean_of(p.inverse[i]));
         waic += 2 * pow(sd_of(p.loglik[i]), 2) - 2 * log(mean_of(p.likelihood[i]));
     }
     for (int32_t rule = ZIC_INTEGRATION_GRID; rule <= ZIC_INTEGRATION_CCD; rule++) {
@@ -161,6 +164,8 @@ static void a_multilevel_posterior_matches_quadrature(void **state)
         assert_near(zic_fit_statistic(fit, ZIC_STATISTIC_LOG_MARGINAL), log(p.level.mass), 0.05);
         assert_near(zic_fit_statistic(fit, ZIC_STATISTIC_DIC), dic, 0.5);
         assert_near(zic_fit_statistic(fit, ZIC_STATISTIC_WAIC), waic, 0.5);
+        /* The two rows that remain of a group are only approximated, which costs up to 1%. */
+        assert_relative(zic_fit_statistic(fit, ZIC_STATISTIC_LOOIC), looic, 0.01);
         double mean[GROUPS], sd[GROUPS];
         assert_ok(zic_fit_effects(fit, mean, sd, GROUPS, &error));
         for (int g = 0; g < GROUPS; g++) {

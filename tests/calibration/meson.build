@@ -20,6 +20,8 @@ studies = [
   'surveys',
   'batch',
   'skewed_priors',
+  'inla_against_nuts',
+  'left_out_criteria',
   'smooths',
 ]
 foreach name : studies

@@ -22,6 +22,8 @@ static void run(trial *t)
     model *m = model_new(rows, in_zeros ? "y ~ 1 | x" : "y ~ x", ZIC_FAMILY_POISSON,
                          in_zeros ? ZIC_ZEROS_HURDLE : ZIC_ZEROS_NONE);
     MUST(zic_spec_set_method(m->spec, ZIC_METHOD_INLA, &error));
+    /* A chosen rule spares the check by sampling, which this study is not about. */
+    MUST(zic_spec_set_integration(m->spec, ZIC_INTEGRATION_GRID, &error));
     estimate slope = model_estimate(m, s->part, "x");
     record_interval(t, "Slope covered", slope.lower, slope.upper, s->slope);
     record(t, "Posterior mean over the truth", MEAN(0.85, 1.15), slope.value / s->slope);

@@ -52,6 +52,8 @@ static const scenario scenarios[] = {
     {"compare", &fixed, use_comparison},
     {"compare-nested", MODEL("y ~ t | x", ZINB), use_comparison},
     {"compare-nuts", &sampled, use_comparison},
+    {"validate", &fixed, use_validation},
+    {"validate-mixed", &mixed, use_validation},
     {"step", &fixed, use_stepwise},
     {"uncertainty", &fixed, use_uncertainty},
     {"uncertainty-mixed", &mixed, use_uncertainty},

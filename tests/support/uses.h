@@ -47,6 +47,7 @@ USE(use_prediction);
 USE(use_sampling_weights);
 USE(use_saving);
 USE(use_stepwise);
+USE(use_validation);
 USE(use_tables);
 USE(use_tests);
 USE(use_uncertainty);

@@ -111,6 +111,20 @@ out:
     return status;
 }
 
+USE(use_validation)
+{
+    zic_status status;
+    zic_result *summary = NULL, *pointwise = NULL;
+    ZI_TRY(zic_cross_validate((const zic_fit *[]){given->fit},
+                              (const zic_design *[]){given->design}, 1, spec, 2, NULL, 0, &summary,
+                              &pointwise, error));
+    DIGEST_TEXT(zic_result_format, summary, ZIC_FORMAT_CSV);
+out:
+    zic_result_free(summary);
+    zic_result_free(pointwise);
+    return status;
+}
+
 USE(use_stepwise)
 {
     zic_status status;
