@@ -14,6 +14,7 @@ zicount_command = executable(
     'cli/batch.c',
     'cli/compare.c',
     'cli/counts.c',
+    'cli/curve_plot.c',
     'cli/draws.c',
     'cli/fields.c',
     'cli/files.c',

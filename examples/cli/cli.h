@@ -84,6 +84,13 @@ void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const ch
 /* The same for --plot, with the rows of a report if it has any. */
 void cli_draw_report(const zic_report *report);
 
+/* Draws a figure and frees it, or ends the program. */
+struct plot;
+void cli_finish_plot(struct plot *figure, const char *path);
+
+/* curve_plot.c */
+void cli_draw_curves(const zic_report *report);
+
 /* options.c: the parsed command line. A bad value ends the program with a message. */
 bool cli_has(const char *option);
 const char *cli_text(const char *option);                /* the last value given, or NULL */

@@ -135,6 +135,13 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     free(values);
 }
 
+void cli_finish_plot(plot *figure, const char *path)
+{
+    const char *fault = plot_finish(figure, path);
+    if (fault)
+        cli_fail("cannot draw %s: %s", path, fault);
+}
+
 void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path)
 {
     /* A quasi-likelihood has no distribution to check. */
@@ -155,9 +162,7 @@ void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const ch
     for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)
         if (drawn_count(fit, part) > 0)
             draw_coefficients(figure, fit, part);
-    const char *fault = plot_finish(figure, path);
-    if (fault)
-        cli_fail("cannot draw %s: %s", path, fault);
+    cli_finish_plot(figure, path);
 }
 
 void cli_draw_report(const zic_report *report)

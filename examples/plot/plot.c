@@ -108,7 +108,26 @@ void plot_set(plot *figure, const char *setting, ...)
     fputc('\n', figure->script);
 }
 
+void plot_key_below(plot *figure)
+{
+    plot_set(figure, "set key bmargin center horizontal reverse Left samplen 1.5");
+}
+
+int plot_text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xC0) != 0x80;
+    return width;
+}
+
 void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t count)
+{
+    plot_place_ticks(figure, axis, names, NULL, count);
+}
+
+void plot_place_ticks(plot *figure, char axis, const char *const *names, const double *at,
+                      int64_t count)
 {
     if (figure == NULL)
         return;
@@ -117,7 +136,7 @@ void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t 
         if (names[i][0] != '\0') {
             fputs(written++ ? ", " : "", figure->script);
             write_string(figure->script, names[i], true);
-            fprintf(figure->script, " %lld", (long long)i);
+            fprintf(figure->script, " %.15g", at ? at[i] : (double)i);
         }
     fputs(")\n", figure->script);
 }

@@ -20,6 +20,16 @@ __attribute__((format(printf, 2, 3))) void plot_set(plot *figure, const char *se
 /* Names the positions 0 to count - 1 on axis 'x' or 'y'. An empty name has no tick. */
 void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t count);
 
+/* The same at any positions; `at` is NULL for those. */
+void plot_place_ticks(plot *figure, char axis, const char *const *names, const double *at,
+                      int64_t count);
+
+/* Puts the panel's key under its axis, where no series can cross it. */
+void plot_key_below(plot *figure);
+
+/* The number of characters in a UTF-8 text. */
+int plot_text_width(const char *text);
+
 /* Adds a series of `count` points to the panel. `columns` ends with NULL, and `style` is what
  * follows gnuplot's "with", such as "lines lt 2" or "yerrorbars". Line types 1 to 8 are colours
  * that the colour-blind can tell apart. A NaN leaves its point out, and a NaN in the first column

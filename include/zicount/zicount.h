@@ -29,6 +29,7 @@
 /* Analysis */
 #include <zicount/check.h>
 #include <zicount/compare.h>
+#include <zicount/means.h>
 #include <zicount/predict.h>
 #include <zicount/stepwise.h>
 #include <zicount/tests.h>

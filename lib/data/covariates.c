@@ -1,5 +1,5 @@
-/* The columns that a design's fixed terms use, and designs with one of them replaced. */
-#include "data/formula/frame.h"
+/* The columns that a design's fixed terms and trends use, and designs with one of them replaced. */
+#include "data/formula/term_syntax.h"
 #include "data/number.h"
 
 typedef struct {
@@ -63,6 +63,22 @@ static zic_status add_variable(finder *self, const zi_variable *variable, int pa
     return ZIC_OK;
 }
 
+/* The times of the terms whose line is a fixed effect. */
+static zic_status add_trends(finder *self, const zi_expansion *expansion, int part)
+{
+    for (const zi_product *term = expansion->terms; term < expansion->terms + expansion->term_count;
+         term++)
+        for (int k = 0; k < term->order; k++) {
+            const zi_variable *variable = &expansion->variables[term->variables[k]];
+            if (variable->kind != ZI_VARIABLE_LATENT ||
+                !zi_term_syntax_find(variable->node->text)->find_null_space)
+                continue;
+            const zi_node *time = variable->node->first;
+            ZI_CHECK(add_columns(self, zi_node_is_barred(time) ? time->first : time, part));
+        }
+    return ZIC_OK;
+}
+
 zic_status zi_design_covariates(const zic_design *design, zi_pool *pool,
                                 const zi_covariate **covariates, int64_t *count, zic_error **error)
 {
@@ -76,6 +92,7 @@ zic_status zi_design_covariates(const zic_design *design, zi_pool *pool,
             for (int k = 0; k < own->fixed[t].order; k++)
                 ZI_CHECK(add_variable(&self, &own->expansion.variables[own->fixed[t].variables[k]],
                                       part));
+        ZI_CHECK(add_trends(&self, &own->expansion, part));
     }
     *covariates = self.list;
     *count = self.names.count;

@@ -31,8 +31,8 @@ zic_status zi_design_subset(const zic_design *design, const bool *const keep[ZI_
  * can say so. The new design lives as long as `pool`. */
 zic_status zi_design_add_exposure(const zic_design **design, zi_pool *pool, zic_error **error);
 
-/* A column of the table that the fixed terms use. It is categorical if it is text or occurs in
- * factor(column). */
+/* A column of the table that the fixed terms or trends use. It is categorical if it is text or
+ * occurs in factor(column). */
 typedef struct {
     const char *name;
     const double *values; /* of each row; NULL if categorical */
@@ -45,8 +45,8 @@ typedef struct {
 zic_status zi_design_covariates(const zic_design *design, zi_pool *pool,
                                 const zi_covariate **covariates, int64_t *count, zic_error **error);
 
-/* The design with a covariate's values replaced, in offsets and grouped slopes too. Groups, times
- * and places stay as they were. `values` is borrowed. */
+/* The design with a covariate's values replaced, in offsets, trends and grouped slopes too. Groups,
+ * other times and places stay as they were. `values` is borrowed. */
 zic_status zi_design_with_values(const zic_design *design, const char *covariate,
                                  const double *values, zic_design **changed, zic_error **error);
 

@@ -1,6 +1,6 @@
 #include "predict/inputs.h"
 
-#include "data/formula/frame.h"
+#include "data/formula/term_syntax.h"
 
 typedef struct {
     const zic_table *table;
@@ -27,14 +27,36 @@ static void add_names(lister *self, const zi_node *node, zi_input input)
         found->list[found->count++] = input;
 }
 
+/* A time comes first among a call's arguments, and before any bar. */
+static void add_call(lister *self, const zi_node *call, zi_input input)
+{
+    const zi_term_syntax *syntax = zi_term_syntax_find(call->text);
+    const zi_node *time = strcmp(syntax->arguments[0], "time") == 0 ? call->first : NULL;
+    for (const zi_node *argument = call->first; argument; argument = argument->next) {
+        bool barred = zi_node_is_barred(argument);
+        input.role = argument != time          ? ZI_INPUT_SITE
+                     : syntax->find_null_space ? ZI_INPUT_TREND
+                                               : ZI_INPUT_TIME;
+        add_names(self, barred ? argument->first : argument, input);
+        input.role = ZI_INPUT_SITE;
+        for (const zi_node *groups = barred ? argument->first->next : NULL; groups;
+             groups = groups->next)
+            add_names(self, groups, input);
+    }
+}
+
 static void add_variable(lister *self, const zi_variable *variable, const zi_product *term,
                          int part)
 {
     zi_input input = {.part = part, .term = term->label};
+    if (variable->kind == ZI_VARIABLE_LATENT) {
+        add_call(self, variable->node, input);
+        return;
+    }
     if (variable->kind != ZI_VARIABLE_GROUPED) {
         input.role = term->fixed                            ? ZI_INPUT_FIXED
                      : variable->kind == ZI_VARIABLE_OFFSET ? ZI_INPUT_OFFSET
-                                                            : ZI_INPUT_SITE;
+                                                            : ZI_INPUT_SLOPE;
         add_names(self, variable->node, input);
         return;
     }

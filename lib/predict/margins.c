@@ -18,9 +18,6 @@ static const double smooth_agreement = 1e-5, slope_agreement = 1e-2;
 /* The rounding of a slope near 0, as a share of the average per unit of spread. */
 static const double level_agreement = 1e-8;
 
-static const char *const column_names[] = {"variable", "contrast", "estimate", "se",
-                                           "lower",    "upper",    "p",        NULL};
-
 typedef struct {
     const char *variable, *contrast;
     double (*numbers)[ZIC_ESTIMATE_LENGTH]; /* by stratum */
@@ -334,7 +331,7 @@ zic_status zic_prediction_margins(const zic_prediction *prediction, const char *
     for (int64_t m = 0; status == ZIC_OK && m < self.result->count; m++)
         for (int64_t s = 0; s < self.strata.count; s++) {
             const margin *found = &self.result->margins[m];
-            zi_strata_add_row(&self.strata, s, column_names, made);
+            zi_strata_add_row(&self.strata, s, made);
             zi_result_set_text(made, "variable", found->variable);
             zi_result_set_text(made, "contrast", found->contrast);
             zi_result_set_estimate(made, found->numbers[s]);

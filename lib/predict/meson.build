@@ -25,3 +25,5 @@ isa_sources += files(
   'predictor_ops.isa.c',
   'recurrence.isa.c',
 )
+
+subdir('means')

@@ -35,7 +35,7 @@ bool zi_input_is_needed(const zic_prediction *prediction, zi_needs needs, const 
         bool needed = term_needs(prediction, needs.use, t, input->role);
         labelled |= same;
         by_label |= same && needed;
-        by_sort |= needed && term->kind->exchangeable == (input->role != ZI_INPUT_SITE);
+        by_sort |= needed && term->kind->exchangeable == (input->role <= ZI_INPUT_GROUP);
     }
     return labelled ? by_label : by_sort;
 }

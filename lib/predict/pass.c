@@ -40,7 +40,7 @@ static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
         for (int64_t g = 0; pass->uses[k] && g < part->group_count; g++) {
             const zi_column_group *group = &part->groups[g];
             if (group->width > 0 &&
-                zi_column_is_zeroed(pass->prediction, k, fit->names[parameter])) {
+                zi_column_is_zeroed(pass->prediction, k, fit->names[parameter], &pass->pool)) {
                 parameter += group->width;
                 continue;
             }
@@ -55,7 +55,7 @@ static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
         }
         dense->first[k + 1] = dense->count;
     }
-    return ZIC_OK;
+    return ZI_POOL_STATUS(&pass->pool, error);
 }
 
 /* Reflects the root's columns until the dense terms' rows are lower triangular, which halves the

@@ -64,19 +64,25 @@ zic_status zi_design_strata(const zic_design *design, const char *names, zi_pool
     return ZIC_OK;
 }
 
-void zi_strata_add_row(const zi_strata *strata, int64_t stratum, const char *const *taken,
-                       zic_result *result)
+void zi_result_set_key(zic_result *result, int64_t index, const char *name, const char *label)
+{
+    static const char *const taken[] = {"variable", "contrast",    "estimate",   "se",
+                                        "lower",    "upper",       "p",          "total",
+                                        "total_se", "total_lower", "total_upper"};
+    if (result == NULL || result->pool.failed)
+        return;
+    for (int k = 0; result->rows == 1 && name && k < ZI_LENGTH(taken); k++)
+        name = strcmp(taken[k], name) ? name : zi_pool_join(&result->pool, "by_", name, "");
+    if (result->rows > 1 || (name && zi_result_add_column(result, name, ZIC_CELL_TEXT)))
+        zi_result_set_text(result, result->columns[index].name, label);
+}
+
+void zi_strata_add_row(const zi_strata *strata, int64_t stratum, zic_result *result)
 {
     zi_result_add_row(result);
-    for (int64_t c = 0; result && !result->pool.failed && c < strata->column_count; c++) {
-        const char *name = strata->columns[c]->name;
-        for (const char *const *other = taken; result->rows == 1 && *other && name; other++)
-            name = strcmp(*other, name) ? name : zi_pool_join(&result->pool, "by_", name, "");
-        if (result->rows == 1 &&
-            (name == NULL || !zi_result_add_column(result, name, ZIC_CELL_TEXT)))
-            return;
+    for (int64_t c = 0; c < strata->column_count; c++) {
         const zi_levels *levels = &strata->levels[c];
-        zi_result_set_text(result, result->columns[c].name,
-                           levels->labels[levels->codes[strata->first_row[stratum]]]);
+        zi_result_set_key(result, c, strata->columns[c]->name,
+                          levels->labels[levels->codes[strata->first_row[stratum]]]);
     }
 }

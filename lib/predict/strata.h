@@ -24,7 +24,9 @@ zic_status zi_strata_find(zi_strata *strata, int64_t rows, zi_pool *pool, zic_er
 zic_status zi_design_strata(const zic_design *design, const char *names, zi_pool *pool,
                             zi_strata *strata, zic_error **error);
 
-/* Appends a row to a table, and names the stratum in its first columns. These are created with the
- * first row, and the name of one that is among the NULL-ended `taken` gets "by_" before it. */
-void zi_strata_add_row(const zi_strata *strata, int64_t stratum, const char *const *taken,
-                       zic_result *result);
+/* Appends a row to a table, and names the stratum in its first columns. */
+void zi_strata_add_row(const zi_strata *strata, int64_t stratum, zic_result *result);
+
+/* Sets text in the last row's column number `index`, which the first row creates. The data's `name`
+ * gets "by_" before it where a column of estimates may want that name. */
+void zi_result_set_key(zic_result *result, int64_t index, const char *name, const char *label);

@@ -75,7 +75,7 @@ static zic_status find_totals(zi_reporter *reporter, zi_sum_request request, con
     ZI_CHECK(zi_sums_new(prediction, design, request, &reporter->pool, &sums, error));
     double left_out = 0;
     for (int64_t cell = 0; cell < strata.count; cell++) {
-        zi_strata_add_row(&strata, cell, total_names, made);
+        zi_strata_add_row(&strata, cell, made);
         ZI_CHECK(add_total(reporter, sums, cell, request.quantity, made, &left_out, error));
     }
     zi_prediction_add_notes(prediction, ZIC_USE_TOTALS, made);

@@ -32,12 +32,27 @@ bool zi_any_term_is(const zic_prediction *prediction, int32_t use, int32_t treat
     return false;
 }
 
-bool zi_column_is_zeroed(const zic_prediction *prediction, int part, const char *name)
+/* A smooth's fixed columns bear its label, and any other term's are its null space. */
+static bool owns_column(const zi_term *term, const zi_latent_statement *statement, const char *name,
+                        zi_pool *pool)
 {
+    for (int64_t j = 0; j < statement->null_space.width; j++) {
+        const char *own = zi_null_space_name(statement, j, pool);
+        if (own && strcmp(own, name) == 0)
+            return true;
+    }
+    return strncmp(name, term->label, strlen(term->label)) == 0;
+}
+
+bool zi_column_is_zeroed(const zic_prediction *prediction, int part, const char *name,
+                         zi_pool *pool)
+{
+    const zic_design *design = prediction->design;
     for (int64_t t = 0; prediction->named && t < zi_fit_term_count(prediction->fit); t++) {
-        const zi_term *term = &prediction->fit->latent->terms.terms[t];
-        if (prediction->named[t] == ZIC_GROUPS_TYPICAL && term->hypers[0].part == part &&
-            strncmp(name, term->label, strlen(term->label)) == 0)
+        const zi_terms *terms = &prediction->fit->latent->terms;
+        if (prediction->named[t] == ZIC_GROUPS_TYPICAL && terms->terms[t].hypers[0].part == part &&
+            terms->statement[t] < design->latent_count &&
+            owns_column(&terms->terms[t], &design->latent[terms->statement[t]], name, pool))
             return true;
     }
     return false;

@@ -16,8 +16,10 @@ int32_t zi_term_treatment(const zic_prediction *prediction, int32_t use, int64_t
 /* Whether any term takes that value. */
 bool zi_any_term_is(const zic_prediction *prediction, int32_t use, int32_t treatment);
 
-/* Whether a fixed column belongs to a term that is set to 0, as a smooth's straight line does. */
-bool zi_column_is_zeroed(const zic_prediction *prediction, int part, const char *name);
+/* Whether a fixed column belongs to a term that is set to 0, as a smooth's straight line does. The
+ * caller checks the pool. */
+bool zi_column_is_zeroed(const zic_prediction *prediction, int part, const char *name,
+                         zi_pool *pool);
 
 /* Whether a replicate holds the term's effects. It does not if they are 0, or if a prediction wants
  * their average; but the counts of the population are those of new groups. */

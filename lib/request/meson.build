@@ -8,6 +8,7 @@ sources += files(
   'fit.c',
   'geometry_options.c',
   'margins.c',
+  'means.c',
   'model_options.c',
   'operations.c',
   'options.c',

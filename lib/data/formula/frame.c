@@ -13,7 +13,7 @@ static const zi_column *find_replaced(const zi_frame *frame, const char *name)
 zic_status zi_frame_column(const zi_frame *frame, const zi_node *name, zi_role role,
                            const zi_column **column)
 {
-    *column = role == ZI_ROLE_FIXED ? find_replaced(frame, name->text) : NULL;
+    *column = role == ZI_ROLE_FIXED || frame->in_trend ? find_replaced(frame, name->text) : NULL;
     if (*column == NULL)
         *column = zi_table_lookup(frame->table, name->text);
     if (*column && (*column)->fault)

@@ -38,6 +38,7 @@ typedef struct zi_frame {
     /* A derived frame takes from its parent whatever does not use the replaced column. */
     const struct zi_frame *parent;
     const zi_column *replaced;
+    bool in_trend; /* a trend is being read, whose times follow the replaced column too */
     zi_registry values[ZI_ROLES], blocks;
     zi_frame_part parts[ZI_DESIGN_PARTS];
     zic_error **error; /* only while it is built */

@@ -201,7 +201,10 @@ static zic_status read_call(collector *self, const zi_node *call, zi_latent_fact
                                  call->text, call->text);
         ZI_CHECK(read_groups(self, &arguments[0], &factor->groups));
     }
-    return syntax->read(frame, arguments, factor);
+    frame->in_trend = syntax->find_null_space != NULL;
+    zic_status status = syntax->read(frame, arguments, factor);
+    frame->in_trend = false;
+    return status;
 }
 
 /* Makes an effect the slope of a covariate. */

@@ -285,11 +285,12 @@ zic_status zi_frame_value(zi_frame *frame, const zi_node *node, zi_role role, bo
 {
     const char *label = zi_node_label(frame->pool, node);
     const char *key = as_levels ? zi_pool_join(frame->pool, "levels of ", label, "") : label;
+    bool stale = (role == ZI_ROLE_FIXED || frame->in_trend) && frame->replaced &&
+                 zi_node_mentions(node, frame->replaced->name);
+    key = stale && frame->in_trend ? zi_pool_join(frame->pool, "replaced ", key, "") : key;
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     if ((*value = zi_registry_get(&frame->values[role], key)) != NULL)
         return ZIC_OK;
-    bool stale =
-        role == ZI_ROLE_FIXED && frame->replaced && zi_node_mentions(node, frame->replaced->name);
     if (frame->parent && !stale)
         *value = zi_registry_get(&frame->parent->values[role], key);
     if (*value == NULL) {

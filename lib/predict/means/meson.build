@@ -1,0 +1,7 @@
+sources += files(
+  'contrasts.c',
+  'curves.c',
+  'means.c',
+  'reference_grid.c',
+  'studentised_range.c',
+)
