@@ -13,6 +13,7 @@ static const cli_command *const commands[] = {
     &batch_command,
     COMMAND("show", "MODEL.json", 0, PLOT_OPTION("plot the coefficients; also .png or .pdf"),
             .draw = cli_draw_report),
+    COMMAND("table", "MODEL.json..."),
     COMMAND("predict", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("margins", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("means", "MODEL.json DATA.csv", CLI_INPUT),

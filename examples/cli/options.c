@@ -98,9 +98,11 @@ const char *const *cli_parse(const cli_command *command, const cli_group *const 
                      argv[optind - 1], command->name);
         given[given_count] = (cli_given){described[found - 256], optarg ? optarg : ""};
     }
-    if (argc - optind != count_words(command->operands))
+    bool too_many =
+        argc - optind > count_words(command->operands) && !strstr(command->operands, "...");
+    if (too_many || argc - optind < count_words(command->operands))
         cli_fail("usage: zicount %s %s [options]%s", command->name, command->operands,
-                 argc - optind > count_words(command->operands) ? "; put a formula in quotes" : "");
+                 too_many ? "; put a formula in quotes" : "");
     const char *const *operands = (const char *const *)argv + optind;
     cli_guard_outputs(given, given_count, operands);
     return operands;

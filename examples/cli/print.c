@@ -56,6 +56,19 @@ static void print_named_table(const zic_report *report, const char *name, int32_
     zic_result_free(described);
 }
 
+/* False if there is none. */
+static bool print_titled_tables(const zic_report *report, int32_t format)
+{
+    bool any = false;
+    for (int64_t k = 0; zic_report_table(report, k); k++)
+        if (*zic_result_title(zic_report_table(report, k))) {
+            fputs(any ? "\n" : "", stdout);
+            print_table(zic_report_table(report, k), format);
+            any = true;
+        }
+    return any;
+}
+
 /* The library cannot know how long the files took to read. */
 static void print_json(const char *json, double seconds_reading)
 {
@@ -90,14 +103,6 @@ void cli_print_report(const zic_report *report, double seconds_reading)
         fputs(text, stdout);
     else if (format == ZIC_FORMAT_JSON && json)
         print_json(json, seconds_reading);
-    else if (format != ZIC_FORMAT_MARKDOWN && format != ZIC_FORMAT_LATEX)
+    else if (format < ZIC_FORMAT_MARKDOWN || !print_titled_tables(report, format))
         print_table(zic_report_table(report, 0), format);
-    else
-        for (int64_t k = 0; zic_report_table(report, k); k++) {
-            /* A table with a row for each observation is no part of a paper. */
-            if (zic_report_table(report, k) == cli_find_table(report, "pointwise"))
-                continue;
-            fputs(k > 0 ? "\n" : "", stdout);
-            print_table(zic_report_table(report, k), format);
-        }
 }

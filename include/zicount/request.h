@@ -15,7 +15,7 @@ extern "C" {
 zic_status zic_request_operations(zic_result **result, zic_error **error);
 
 /* Lists an operation's options in the columns `group`, `name`, `type` (switch, text, whole, number,
- * word or table), `value` (a placeholder) and `help`. */
+ * word or table), `value` (a placeholder), `repeats` and `help`. */
 zic_status zic_request_options(const char *operation, zic_result **result, zic_error **error);
 
 /* An operation with its options and inputs. It may be run any number of times. */
@@ -73,7 +73,7 @@ const char *zic_report_json(const zic_report *report);
  */
 const char *zic_report_table_name(const zic_report *report, int64_t index);
 
-/* Lends that table. */
+/* Lends that table. One without a title is for programs, and no part of a paper. */
 const zic_result *zic_report_table(const zic_report *report, int64_t index);
 
 /* Lends one of the fits that the report is about; NULL past the last. */

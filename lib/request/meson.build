@@ -17,6 +17,7 @@ sources += files(
   'quantities.c',
   'report.c',
   'request.c',
+  'side_by_side.c',
   'simulate.c',
   'step.c',
   'survey_options.c',

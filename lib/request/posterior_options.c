@@ -12,7 +12,7 @@ static zic_status add_pointwise(zic_report *run, zi_model_pair model, zic_error 
     if (model.fit->pointwise == NULL)
         return ZIC_OK;
     int64_t rows = zic_design_row_count(model.design);
-    zic_result *table = zi_result_new("Each row's terms of the criteria", rows);
+    zic_result *table = zi_result_new("", rows);
     zi_report_keep_table(run, "pointwise", table);
     for (int32_t kind = 0; zic_constant_name("pointwise", kind); kind++) {
         ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));

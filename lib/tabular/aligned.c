@@ -79,6 +79,9 @@ static void format_cell(const zi_result_column *column, int64_t row, int32_t for
     zi_text_add_string(cell, "");
     if (row == HEADING_ROW) {
         add_escaped(cell, column->heading, format);
+    } else if (column->style == ZI_STYLE_FIGURES && column->strings[row]) {
+        bool is_mathematics = format == ZIC_FORMAT_LATEX && column->strings[row][0] < 'a';
+        zi_text_add(cell, is_mathematics ? "$%s$" : "%s", column->strings[row]);
     } else if (column->type == ZIC_CELL_TEXT) {
         add_escaped(cell, column->strings[row] ? column->strings[row] : "", format);
     } else if (!isnan(column->numbers[row]) && column->type == ZIC_CELL_BOOLEAN) {
@@ -105,6 +108,11 @@ static int64_t measure(const zic_result *result, const zi_result_column *column,
     return shown && !cell->failed ? zi_max(width, zi_max(1, zi_string_width(cell->data))) : 0;
 }
 
+static bool is_flush_left(const zi_result_column *column)
+{
+    return column->type == ZIC_CELL_TEXT && column->style != ZI_STYLE_FIGURES;
+}
+
 static void add_row(const zic_result *result, const int64_t *widths, int64_t row, int32_t format,
                     zi_text *cell, zi_text *text)
 {
@@ -114,7 +122,7 @@ static void add_row(const zic_result *result, const int64_t *widths, int64_t row
         if (widths[c] == 0 || cell->failed)
             continue;
         int padding = (int)(widths[c] - zi_string_width(cell->data));
-        bool left = result->columns[c].type == ZIC_CELL_TEXT;
+        bool left = is_flush_left(&result->columns[c]);
         zi_text_add(text, "%s%*s%s%*s", before, left ? 0 : padding, "", cell->data,
                     left ? padding : 0, "");
         before = marks[format].between;
@@ -130,7 +138,7 @@ static void add_alignments(const zic_result *result, const int64_t *widths, int3
                            zi_text *text)
 {
     for (int64_t c = 0; c < result->column_count; c++) {
-        bool left = result->columns[c].type == ZIC_CELL_TEXT;
+        bool left = is_flush_left(&result->columns[c]);
         if (widths[c] > 0 && format == ZIC_FORMAT_LATEX) {
             zi_text_add_string(text, left ? "l" : "r");
         } else if (widths[c] > 0) {

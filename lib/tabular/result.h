@@ -20,9 +20,10 @@
 
 /* How numbers are rounded for people. A style of 0 or more is a number of decimals. */
 enum {
-    ZI_STYLE_USUAL = -1, /* four decimals, or an exponent for the very small and large */
-    ZI_STYLE_P = -2,     /* the default for a column named "p" */
-    ZI_STYLE_HIDDEN = -3 /* only in CSV, JSON and Arrow */
+    ZI_STYLE_USUAL = -1,  /* four decimals, or an exponent for the very small and large */
+    ZI_STYLE_P = -2,      /* the default for a column named "p" */
+    ZI_STYLE_HIDDEN = -3, /* only in CSV, JSON and Arrow */
+    ZI_STYLE_FIGURES = -4 /* of text that the library wrote, which is set as numbers are */
 };
 
 typedef struct {
