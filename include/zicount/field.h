@@ -23,7 +23,8 @@ enum {
 };
 
 /* Adds a field over time to a ZIC_PART. `times` has a value for each row, and is copied; NaN makes
- * the row incomplete. */
+ * the row incomplete. ZIC_FIELD_RW2 also gives the part a last column, `linear(t)`, of the times.
+ */
 zic_status zic_design_add_time_field(zic_design *design, int32_t part, int32_t kind,
                                      const double *times, zic_error **error);
 
@@ -47,7 +48,7 @@ const char *zic_fit_field_label(const zic_fit *fit, int64_t field);
 /* The ZIC_PART that a field enters; -1 if there is no such field. */
 int32_t zic_fit_field_part(const zic_fit *fit, int64_t field);
 
-/* A field's ZIC_FIELD kind, which for a product with AR(1) is its other factor's; -1 if there is no
+/* A field's ZIC_FIELD kind, which for a product is its first factor's; -1 if there is no
  * such field. */
 int32_t zic_fit_field_kind(const zic_fit *fit, int64_t field);
 
@@ -59,7 +60,7 @@ zic_status zic_fit_field_values(const zic_fit *fit, int64_t field, const zic_des
                                 double *mean, double *sd, int64_t length, zic_error **error);
 
 /* The same for a point field at `length` places, with NaN where one lies outside the mesh. `time`
- * is that of a product with AR(1), or NaN for its last fitted time. `sd` may be NULL. */
+ * is that of a product, or NaN for its last fitted time. `sd` may be NULL. */
 zic_status zic_fit_field_at(const zic_fit *fit, int64_t field, const double *x, const double *y,
                             double time, double *mean, double *sd, int64_t length,
                             zic_error **error);
@@ -73,6 +74,9 @@ zic_status zic_fit_field_places(const zic_fit *fit, int64_t field, double *x, do
 
 /* The ZIC_COORDINATES of a point field; -1 for any other. */
 int32_t zic_fit_field_coordinates(const zic_fit *fit, int64_t field);
+
+/* The ZIC_POINTS representation that a point field was given; -1 for any other field. */
+int32_t zic_fit_field_representation(const zic_fit *fit, int64_t field);
 
 /* Creates a copy of a field's mesh, in the data's coordinates, or gives NULL if it has none. */
 zic_status zic_fit_field_mesh(const zic_fit *fit, int64_t field, zic_mesh **mesh,

@@ -76,16 +76,18 @@ zic_status zic_mesh_triangles(const zic_mesh *mesh, int32_t *corners, int64_t le
 /* What a point term's coordinates are. */
 enum {
     ZIC_COORDINATES_PLANAR = 0,
-    /* Longitude and latitude in degrees. They are projected about the centre of the data, and
-     * every length is then in kilometres. */
+    /* Longitude and latitude in degrees. Every length is then in kilometres. Places within 30
+     * degrees of their centre are projected about it, and others lie on a sphere. */
     ZIC_COORDINATES_LONLAT = 1
 };
 
 /* How a point term represents its field. */
 enum {
-    ZIC_POINTS_AUTO = 0,  /* matern on a mesh, and exponential exactly */
-    ZIC_POINTS_EXACT = 1, /* the dense covariance of the distinct places */
-    ZIC_POINTS_KNOTS = 2  /* a predictive process, with each place's variance restored */
+    ZIC_POINTS_AUTO = 0,      /* the library's choice, refined to the fitted range */
+    ZIC_POINTS_EXACT = 1,     /* the dense covariance of the distinct places */
+    ZIC_POINTS_KNOTS = 2,     /* a predictive process, with each place's variance restored */
+    ZIC_POINTS_MESH = 3,      /* finite elements, for matern */
+    ZIC_POINTS_NEIGHBOURS = 4 /* Vecchia's approximation, from each place's nearest neighbours */
 };
 
 /* Gives car, icar and bym2 terms their graph, which is copied. */
@@ -99,7 +101,7 @@ zic_status zic_design_set_mesh(zic_design *design, const zic_mesh *mesh, zic_err
 zic_status zic_design_set_mesh_from_tables(zic_design *design, const zic_table *vertices,
                                            const zic_table *triangles, zic_error **error);
 
-/* Sets the lengths with which a mesh is built, as in zic_mesh_build. */
+/* Gives matern terms a mesh that is built with these lengths, as in zic_mesh_build. */
 zic_status zic_design_set_mesh_lengths(zic_design *design, double largest_edge, double cutoff,
                                        double extension, zic_error **error);
 

@@ -13,7 +13,7 @@ static zic_status is_refinable(const zic_spec *spec, const zic_design *design, b
     *refinable = false;
     bool possible = false;
     for (int64_t s = 0; s < design->latent_count; s++)
-        possible |= zi_statement_kind(&design->latent[s])->refine != NULL;
+        possible |= zi_statement_kind(&design->latent[s])->may_refine;
     if (!possible)
         return ZIC_OK;
     zi_pool pool = {0};

@@ -57,7 +57,7 @@ zic_status zic_design_set_coordinates(zic_design *design, int32_t coordinates, z
 zic_status zic_design_set_points(zic_design *design, int32_t representation, zic_error **error)
 {
     ZI_REQUIRE_POINTER(design);
-    ZI_REQUIRE(representation >= ZIC_POINTS_AUTO && representation <= ZIC_POINTS_KNOTS,
+    ZI_REQUIRE(representation >= ZIC_POINTS_AUTO && representation <= ZIC_POINTS_NEIGHBOURS,
                "`representation` %d is not a representation of points", representation);
     zi_geometry draft = draft_of(design);
     draft.representation = representation;

@@ -5,9 +5,10 @@
 #include "geometry/graph.h"
 #include "geometry/mesh.h"
 
-/* The most places that share a dense covariance. */
+/* The most places that share a dense covariance, and that one place may depend on without that. */
 enum {
-    ZI_MAX_DENSE_PLACES = 3000
+    ZI_MAX_DENSE_PLACES = 3000,
+    ZI_MAX_NEIGHBOURS = 60
 };
 
 /* A member that is 0 is absent, or takes its default. */

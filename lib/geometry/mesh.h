@@ -23,6 +23,9 @@ struct zic_mesh {
 /* As in zic_mesh_build; 0 is the default. */
 typedef struct {
     double largest_edge, cutoff, extension;
+    /* If positive, the largest edge holds only this near to a point, and not in all of their hull.
+     */
+    double reach;
 } zi_mesh_lengths;
 
 zic_status zi_mesh_lengths_check(zi_mesh_lengths lengths, zic_error **error);

@@ -5,6 +5,7 @@ sources += files(
   'graph.c',
   'graph_table.c',
   'mesh.c',
+  'nearest.c',
   'plane.c',
   'point_tables.c',
   'refine.c',

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-static const double EARTH_RADIUS_KM = 6371.0088;
 static const double DEGREE = M_PI / 180;
 
 zic_status zi_points_copy(zi_pool *pool, int64_t count, const double *x, const double *y,
@@ -127,27 +126,40 @@ zi_projection zi_projection_about(int64_t count, const zi_point *places)
     return (zi_projection){true, {atan2(y, x) / DEGREE, atan2(z, hypot(x, y)) / DEGREE}};
 }
 
+zi_position zi_position_of(const zi_projection *projection, zi_point p)
+{
+    if (!projection->sphere)
+        return (zi_position){{p.x, p.y}};
+    double parallel = ZI_EARTH_RADIUS_KM * cos(p.y * DEGREE);
+    return (zi_position){{parallel * cos(p.x * DEGREE), parallel * sin(p.x * DEGREE),
+                          ZI_EARTH_RADIUS_KM * sin(p.y * DEGREE)}};
+}
+
 zi_point zi_project(const zi_projection *projection, zi_point place)
 {
     if (!projection->lonlat)
         return place;
+    if (!(fabs(place.y) <= 90 && fabs(place.x) <= 360))
+        return (zi_point){NAN, NAN};
+    if (projection->sphere)
+        return (zi_point){place.x - 360 * floor((place.x - projection->centre.x) / 360), place.y};
     double lon = (place.x - projection->centre.x) * DEGREE, lat = place.y * DEGREE;
     double lat0 = projection->centre.y * DEGREE;
     double east = cos(lat) * sin(lon);
     double north = cos(lat0) * sin(lat) - sin(lat0) * cos(lat) * cos(lon);
     double up = sin(lat0) * sin(lat) + cos(lat0) * cos(lat) * cos(lon);
-    if (!(fabs(place.y) <= 90 && fabs(place.x) <= 360 && up >= 0))
+    if (up < 0)
         return (zi_point){NAN, NAN};
     double across = hypot(east, north);
-    double scale = across > 0 ? EARTH_RADIUS_KM * atan2(across, up) / across : 0;
+    double scale = across > 0 ? ZI_EARTH_RADIUS_KM * atan2(across, up) / across : 0;
     return (zi_point){scale * east, scale * north};
 }
 
 zi_point zi_unproject(const zi_projection *projection, zi_point p)
 {
-    if (!projection->lonlat)
+    if (!projection->lonlat || projection->sphere)
         return p;
-    double length = hypot(p.x, p.y), angle = length / EARTH_RADIUS_KM;
+    double length = hypot(p.x, p.y), angle = length / ZI_EARTH_RADIUS_KM;
     double scale = length > 0 ? sin(angle) / length : 0, lat0 = projection->centre.y * DEGREE;
     double east = scale * p.x, north = scale * p.y, up = cos(angle);
     double z = sin(lat0) * up + cos(lat0) * north, forward = cos(lat0) * up - sin(lat0) * north;

@@ -1,7 +1,7 @@
 /* Points of the plane: their convex hull, a search grid, and the projection of the globe. */
 #pragma once
 
-#include "base/pool.h"
+#include "geometry/nearest.h"
 
 #include <math.h>
 
@@ -75,12 +75,19 @@ zi_cell_range zi_grid_cells(const zi_grid *grid, zi_box box);
         for (int64_t cell = cell##_row * (grid)->columns + (range).first_column;                   \
              (cell) <= cell##_row * (grid)->columns + (range).last_column; (cell)++)
 
+#define ZI_EARTH_RADIUS_KM 6371.0088
+
 /* From the user's coordinates to the plane: the identity, or the azimuthal equidistant projection
- * about `centre`, in kilometres. */
+ * about `centre`, in kilometres. On a `sphere` points stay in degrees, with their longitudes in the
+ * turn that starts at the centre's. */
 typedef struct {
     bool lonlat;
     zi_point centre;
+    bool sphere;
 } zi_projection;
+
+/* Where a projected point lies, in the plane or in kilometres from the middle of the globe. */
+zi_position zi_position_of(const zi_projection *projection, zi_point p);
 
 /* The projection about the mean direction of places in degrees. */
 zi_projection zi_projection_about(int64_t count, const zi_point *places);

@@ -20,6 +20,7 @@ typedef struct {
     zi_mesh_lengths lengths;
     double outer_edge;
     zi_hull hull;
+    zi_tree places; /* if the lengths have a reach */
     /* The vertices of each cell, as linked lists of indices plus 1. */
     zi_grid grid;
     int32_t *head, *next;
@@ -39,7 +40,8 @@ static zi_mesh_lengths scaled_lengths(zi_mesh_lengths given, double diameter, in
     double edge = given.largest_edge > 0 ? fmin(given.largest_edge / diameter, 1) : 1 / divisions;
     double cutoff = given.cutoff > 0 ? given.cutoff / diameter : 0.4 * edge;
     double extension = given.extension > 0 ? given.extension / diameter : 0.3;
-    return (zi_mesh_lengths){edge, fmax(cutoff, 1e-5), fmin(fmax(extension, edge / 2), 100)};
+    return (zi_mesh_lengths){edge, fmax(cutoff, 1e-5), fmin(fmax(extension, edge / 2), 100),
+                             given.reach / diameter};
 }
 
 /* Adds a vertex unless another lies within `clearance`. */
@@ -96,6 +98,17 @@ static zi_point circumcentre(const zi_point c[3])
     return (zi_point){c[0].x + (cy * b2 - by * c2) / d, c[0].y + (bx * c2 - cx * b2) / d};
 }
 
+/* How far a point lies outside the region of the largest edge. */
+static double distance_outside(const builder *self, zi_point p)
+{
+    if (self->lengths.reach == 0)
+        return zi_hull_distance(&self->hull, p);
+    int32_t nearest;
+    double square = 0;
+    zi_tree_nearest(&self->places, &(zi_position){{p.x, p.y}}, INT32_MAX, 1, &nearest, &square);
+    return fmax(sqrt(square) - self->lengths.reach, zi_hull_distance(&self->hull, p));
+}
+
 static void refine_triangle(builder *self, int64_t triangle)
 {
     zi_point c[3], middle = {0};
@@ -112,7 +125,7 @@ static void refine_triangle(builder *self, int64_t triangle)
     }
     zi_point centroid = {(c[0].x + c[1].x + c[2].x) / 3, (c[0].y + c[1].y + c[2].y) / 3};
     /* No part of a triangle is further from its centroid than 2/3 of its longest side. */
-    double outside = fmax(zi_hull_distance(&self->hull, centroid) - 2 * longest / 3, 0);
+    double outside = fmax(distance_outside(self, centroid) - 2 * longest / 3, 0);
     bool large = longest > fmin(self->lengths.largest_edge + GRADING * outside, self->outer_edge);
     zi_point centre = circumcentre(c);
     double radius = zi_distance(centre, c[0]);
@@ -165,6 +178,14 @@ zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
         area += zi_turn((zi_point){0}, a, b) / 2;
     }
     double filling = 3 * area / (edge * edge) + 8 * perimeter / edge + 200;
+    if (self.lengths.reach > 0) {
+        zi_position *positions = ZI_NEW(&scratch, zi_position, count);
+        ZI_TRY(ZI_POOL_STATUS(&scratch, error));
+        for (int64_t i = 0; i < count; i++)
+            positions[i] = (zi_position){{scaled[i].x, scaled[i].y}};
+        self.places = zi_tree_new(&scratch, (int32_t)count, positions, NULL);
+        filling = fmin(filling, ZI_MAX_VERTICES / 4.0);
+    }
     if (filling > ZI_MAX_VERTICES / 4.0)
         ZI_TRY(ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
                        "a largest edge of %g needs about %.2g vertices for places %g apart; choose "

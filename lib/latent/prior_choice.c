@@ -256,6 +256,7 @@ static zic_status add_hyper(chooser *self, const zi_term *term, const zi_hyper *
         [ZI_HYPER_CORRELATION] = {ZIC_CLASS_COR,
                                   ZI_DOMAIN_SIGNED,
                                   {ZIC_PRIOR_LKJ, {correlation_shape}}},
+        [ZI_HYPER_REAL] = {-1, ZI_DOMAIN_REAL}, /* in no class of the user's */
     };
     bool in_matrix = hyper->role == ZI_HYPER_CORRELATION;
     subject parameter = {roles[hyper->role].parameter_class, hyper->part, hyper->name, term->hypers,

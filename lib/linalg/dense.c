@@ -10,6 +10,8 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
             const int *);
 void dsyrk_(const char *, const char *, const int *, const int *, const double *, const double *,
             const int *, const double *, double *, const int *);
+void dtrmm_(const char *, const char *, const char *, const char *, const int *, const int *,
+            const double *, const double *, const int *, double *, const int *);
 char *openblas_get_corename(void);
 
 const char *zic_blas_kernel(void)
@@ -68,6 +70,19 @@ void zi_cholesky_solve(int64_t n, const double *l, double *x)
 {
     zi_triangular_solve('N', n, l, n, x);
     zi_triangular_solve('T', n, l, n, x);
+}
+
+void zi_triangular_multiply(char side, char op, int64_t n, const double *l, double *b)
+{
+    if (n > 0)
+        ZI_CALL_BLAS(
+            dtrmm_(&side, "L", &op, "N", INT(n), INT(n), &(double){1}, l, INT(n), b, INT(n)));
+}
+
+void zi_triangular_square(int64_t n, double *l)
+{
+    if (n > 0)
+        ZI_CALL_BLAS(LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'L', (int)n, l, (int)n));
 }
 
 void zi_triangular_invert(int64_t n, double *l, int64_t ldl)

@@ -30,6 +30,12 @@ void zi_triangular_solve(char op, int64_t n, const double *l, int64_t ldl, doubl
 /* x becomes (L L')^-1 x. */
 void zi_cholesky_solve(int64_t n, const double *l, double *x);
 
+/* The n by n B becomes op(L) B for the side 'L', or B op(L) for 'R', for a lower triangular L. */
+void zi_triangular_multiply(char side, char op, int64_t n, const double *l, double *b);
+
+/* Replaces a lower triangular L by the lower triangle of L' L. */
+void zi_triangular_square(int64_t n, double *l);
+
 /* Inverts a non-singular lower triangle in place. */
 void zi_triangular_invert(int64_t n, double *l, int64_t ldl);
 

@@ -9,18 +9,11 @@ static void release_fit(void *fit)
     zic_fit_free(fit);
 }
 
-static double working_hyper(int role, double natural)
-{
-    return role == ZI_HYPER_SD || role == ZI_HYPER_RANGE ? log(natural)
-           : role == ZI_HYPER_PROPORTION                 ? log(natural / (1 - natural))
-                                                         : atanh(natural);
-}
-
 static zic_status add_latent(zic_fit *fit, const zi_terms *terms, zic_error **error)
 {
     ZI_CHECK(zi_fit_add_latent(fit, terms, error));
     for (int64_t h = 0, j = fit->first[ZI_PREDICTORS]; h < terms->hyper_count; h++, j++) {
-        fit->latent->hyper[h] = working_hyper(terms->hypers[h].role, fit->estimate[j]);
+        fit->latent->hyper[h] = zi_hyper_working(terms->hypers[h].role, fit->estimate[j]);
         ZI_REQUIRE(isfinite(fit->latent->hyper[h]), "%g is outside the range of `%s`",
                    fit->estimate[j], fit->names[j]);
     }

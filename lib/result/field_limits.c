@@ -1,7 +1,6 @@
 #include "result/field_limits.h"
 
 #include "result/fitted_latent.h"
-#include "terms/points/places.h"
 
 #include <math.h>
 
@@ -86,19 +85,23 @@ out:
 
 void zi_fit_check_meshes(zic_fit *fit)
 {
+    zi_text section = {0};
     for (int64_t t = 0; fit->latent && t < fit->latent->terms.count; t++) {
-        const zi_terms *terms = &fit->latent->terms;
-        if (zi_term_mesh(&terms->terms[t]) == NULL)
-            continue;
-        double edge = zi_term_mesh_edge(&terms->terms[t]),
-               range = exp(fit->latent->hyper[terms->first_hyper[t] + 1]);
-        int64_t j = fit->first[ZI_PREDICTORS] + terms->first_hyper[t];
-        if (range < 1.5 * edge && fit->flags[j] == ZIC_FLAG_NONE)
-            zi_fit_add_note(
-                fit, ZIC_NOTE_APPROXIMATION,
-                "The range of %s is short for its mesh, whose edges are about %.3g. That "
-                "distorts the field, and predictions between the places. Choose the exact "
-                "covariance or, for thousands of places, a largest edge of %.2g or less.",
-                terms->terms[t].label, edge, fmax(range / 2, edge / 4));
+        const zi_term *term = &fit->latent->terms.terms[t];
+        int64_t first = fit->first[ZI_PREDICTORS] + fit->latent->terms.first_hyper[t];
+        zi_text line = {0};
+        if (term->kind->summarise)
+            term->kind->summarise(term, fit->estimate + first, &line);
+        if (line.length > 0)
+            zi_text_add(&section, "%s: %s\n", term->label, line.data);
+        section.failed |= line.failed;
+        zi_text_free(&line);
+        const char *distortion =
+            term->kind->find_distortion && fit->flags[first] == ZIC_FLAG_NONE
+                ? term->kind->find_distortion(term, fit->estimate + first, &fit->pool)
+                : NULL;
+        if (distortion)
+            zi_fit_add_note(fit, ZIC_NOTE_APPROXIMATION, "%s", distortion);
     }
+    zi_fit_add_section(fit, &section);
 }

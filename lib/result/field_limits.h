@@ -8,5 +8,5 @@
  * hyperparameters the rows cannot determine. */
 zic_status zi_fit_find_term_limits(zic_fit *fit, const bool *confounded, zic_error **error);
 
-/* Adds a note for each field whose range is too short for its mesh. */
+/* Says how each field is represented, and adds a note where its mesh is too coarse for it. */
 void zi_fit_check_meshes(zic_fit *fit);

@@ -56,7 +56,8 @@ int32_t zic_fit_field_part(const zic_fit *fit, int64_t field)
 int32_t zic_fit_field_kind(const zic_fit *fit, int64_t field)
 {
     const zi_term *term = find_field(fit, field);
-    return term ? zi_product_space(term)->kind->field->code : -1;
+    const zi_places *places = find_places(fit, field);
+    return places ? places->code : term ? zi_product_space(term)->kind->field->code : -1;
 }
 
 /* The fixed effects that complete a field, as its line does rw2. */
@@ -223,6 +224,12 @@ int32_t zic_fit_field_coordinates(const zic_fit *fit, int64_t field)
     if (places == NULL)
         return -1;
     return places->projection.lonlat ? ZIC_COORDINATES_LONLAT : ZIC_COORDINATES_PLANAR;
+}
+
+int32_t zic_fit_field_representation(const zic_fit *fit, int64_t field)
+{
+    const zi_places *places = find_places(fit, field);
+    return places ? places->representation : -1;
 }
 
 zic_status zic_fit_field_places(const zic_fit *fit, int64_t field, double *x, double *y,

@@ -7,6 +7,7 @@ static int32_t range_of(int role)
 {
     return role == ZI_HYPER_SD || role == ZI_HYPER_RANGE ? ZI_RANGE_POSITIVE
            : role == ZI_HYPER_PROPORTION                 ? ZI_RANGE_UNIT
+           : role == ZI_HYPER_REAL                       ? ZI_RANGE_REAL
                                                          : ZI_RANGE_CORRELATION;
 }
 

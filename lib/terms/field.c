@@ -22,6 +22,7 @@ void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,
                        .part = part,
                        .start = hypers[k].start,
                        .scale = hypers[k].scale,
+                       .prior = hypers[k].prior,
                        .limit = hypers[k].limit,
                        .scan = hypers[k].scan,
                        .has_distance = hypers[k].has_distance};
@@ -62,6 +63,7 @@ zic_status zi_sites_allocate(zi_sites *sites, zi_pool *pool, int64_t count, int6
 {
     sites->count = count;
     sites->width = width;
+    sites->shared = NULL;
     sites->index = ZI_NEW(pool, int32_t, count * width);
     sites->weight = ZI_NEW(pool, double, count *width);
     sites->variance = ZI_NEW(pool, double, count);
@@ -164,12 +166,15 @@ static void add_unseen(const zi_sites *sites, int32_t part, int64_t rows, zi_poo
     if (!any)
         return;
     double *sd = ZI_NEW_RAW(pool, double, rows);
+    int32_t *index = sites->shared ? ZI_NEW_RAW(pool, int32_t, rows) : sites->of_row;
     map->unseen = ZI_NEW(pool, zi_z_column, 1);
     if (pool->failed)
         return;
     for (int64_t i = 0; i < rows; i++)
         sd[i] = sites->of_row[i] < 0 ? 0 : sqrt(fmax(sites->variance[sites->of_row[i]], 0));
-    *map->unseen = (zi_z_column){part, sites->of_row, sd};
+    for (int64_t i = 0; sites->shared && i < rows; i++)
+        index[i] = sites->of_row[i] < 0 ? -1 : sites->shared[sites->of_row[i]];
+    *map->unseen = (zi_z_column){part, index, sd};
     map->unseen_count = 1;
     map->unseen_size = sites->count;
 }

@@ -15,8 +15,13 @@ typedef struct zi_field_kind {
      * variance of 1 or, if it is a walk, steps of that variance. */
     const zi_term_kind *as_second_factor;
 
-    /* For a second factor: its levels when all the rows are at one time, which is the last fitted
-     * one if it is NaN. The caller checks the pool. */
+    /* May create the product with iid() as one term, and hand it over. Optional. */
+    zic_status (*create_by_group)(zi_term *term, zi_pool *pool,
+                                  const zi_latent_statement *statement, const zic_design *design,
+                                  zic_error **error);
+
+    /* For a second factor, or such a term: its levels when all the rows are at one time, which is
+     * the last fitted one if it is NaN. The caller checks the pool. */
     zi_levels (*levels_at)(const zi_term *term, double time, int64_t rows, zi_pool *pool);
 } zi_field_kind;
 
@@ -27,6 +32,7 @@ typedef struct {
     double start, scale; /* as in zi_hyper */
     bool has_distance;
     double limit, scan;
+    const zi_prior_law *prior;
 } zi_field_hyper;
 
 #define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
@@ -65,6 +71,7 @@ typedef struct {
     int32_t *of_row; /* -1 in incomplete rows */
     int32_t *index;
     double *weight, *variance;
+    int32_t *shared; /* by site, a number below `count` for that part; NULL if each has its own */
 } zi_sites;
 
 /* Allocates all but `of_row`, as zeros. */
@@ -109,3 +116,9 @@ zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, con
 
 /* The pattern with `extra` more effects that have no neighbours. The caller checks the pool. */
 zi_pattern zi_pattern_extended(zi_pool *pool, const zi_pattern *pattern, int32_t extra);
+
+/* A copy of the count and labels of levels. The caller checks the pool. */
+zi_levels zi_levels_labels(zi_pool *pool, const zi_levels *levels);
+
+/* zi_field_kind's `levels_at`, for groups with the given labels. */
+zi_levels zi_iid_levels_at(const zi_levels *fitted, double time, int64_t rows, zi_pool *pool);

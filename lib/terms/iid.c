@@ -39,15 +39,19 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_levels le
     return zi_pattern_from_pairs(&term->pattern, pool, levels.count, 0, NULL, NULL, NULL, error);
 }
 
-static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
-                         const zic_design *design, zic_error **error)
+zi_levels zi_levels_labels(zi_pool *pool, const zi_levels *levels)
 {
-    const zi_levels *levels = &statement->factors[0].levels;
     const char **labels = ZI_NEW(pool, const char *, levels->count);
     for (int64_t k = 0; k < levels->count && !pool->failed; k++)
         labels[k] = zi_pool_string(pool, levels->labels[k]);
+    return (zi_levels){"groups", levels->count, labels};
+}
+
+static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+                         const zic_design *design, zic_error **error)
+{
     return build(term, pool, statement->effects[0].part,
-                 (zi_levels){term->label, levels->count, labels}, error);
+                 zi_levels_labels(pool, &statement->factors[0].levels), error);
 }
 
 static json_t *save(const zi_term *term)
@@ -102,13 +106,17 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
     *part = zi_field_part(term);
 }
 
-static zi_levels levels_at(const zi_term *term, double time, int64_t rows, zi_pool *pool)
+zi_levels zi_iid_levels_at(const zi_levels *fitted, double time, int64_t rows, zi_pool *pool)
 {
-    const zi_levels *fitted = term->data;
     const char *label =
         isnan(time) ? fitted->labels[fitted->count - 1] : zi_number_label(pool, time);
     return (zi_levels){fitted->name, 1, zi_pool_copy(pool, (const void *)&label, 1, sizeof label),
                        .codes = ZI_NEW(pool, int32_t, rows)};
+}
+
+static zi_levels levels_at(const zi_term *term, double time, int64_t rows, zi_pool *pool)
+{
+    return zi_iid_levels_at(term->data, time, rows, pool);
 }
 
 const zi_term_kind zi_iid_kind = {

@@ -49,11 +49,14 @@ const zi_term_kind *zi_statement_kind(const zi_latent_statement *statement)
     return kind && statement->factors[0].groups.codes ? kind->with_groups : kind;
 }
 
-/* By name, as a kind may hand a term over to a variant of itself. */
 bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statement)
 {
-    const zi_term_kind *kind = zi_statement_kind(statement);
-    return kind && strcmp(kind->name, term->kind->name) == 0;
+    return zi_statement_kind(statement) == term->stated;
+}
+
+bool zi_term_is_product(const zi_term *term)
+{
+    return term->stated == &zi_product_kind;
 }
 
 const zi_term_kind *zi_field_kind_find(int32_t code)

@@ -29,7 +29,7 @@ typedef struct {
     double *transposed;
 } workspace;
 
-extern const zi_term_kind zi_iid_kind, zi_product_kind;
+extern const zi_term_kind zi_iid_kind, zi_matern_kind, zi_product_kind;
 
 const zi_term *zi_product_space(const zi_term *term)
 {
@@ -164,6 +164,15 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(check_kinds(term, zi_statement_kind(&singles[SPACE]),
                          zi_statement_kind(&singles[TIME]), error));
+    const zi_field_kind *field = zi_statement_kind(&singles[SPACE])->field;
+    bool independent = zi_statement_kind(&singles[TIME]) == &zi_iid_kind;
+    if (independent && field->create_by_group)
+        ZI_CHECK(field->create_by_group(term, pool, statement, design, error));
+    if (term->kind != &zi_product_kind)
+        return ZIC_OK;
+    /* The first factor learns how many times are linked, which bears on its representation. */
+    singles[SPACE].factors[0].groups.count =
+        independent ? 0 : singles[TIME].factors[0].levels.count;
     for (int f = 0; f < FACTORS; f++)
         ZI_CHECK(
             zi_term_create(&self->factors[f], pool, &singles[f], design, ZI_FOR_POSTERIOR, error));
@@ -191,6 +200,9 @@ static json_t *save(const zi_term *term)
 
 static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
 {
+    /* Only a field over points is created by group. */
+    if (json_object_get(saved, "places"))
+        return zi_matern_kind.load(term, pool, saved, error);
     product *self = ZI_NEW(pool, product, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_json_reader reader = {pool, error};
@@ -200,7 +212,7 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
         ZI_CHECK(zi_term_load(&self->factors[f], pool, factor, error));
     }
     bool sound =
-        check_kinds(term, self->factors[SPACE].kind, self->factors[TIME].kind, NULL) == ZIC_OK;
+        check_kinds(term, self->factors[SPACE].stated, self->factors[TIME].stated, NULL) == ZIC_OK;
     if (!zi_json_expect(&reader, sound, factor_keys[SPACE]))
         return reader.status;
     return build(self, term, pool, error);
@@ -216,8 +228,9 @@ static zic_status new_work(const zi_term *term, zi_pool *pool, void **work, zic_
     for (int f = 0; f < FACTORS; f++) {
         const zi_term *factor = &self->factors[f];
         ZI_CHECK(zi_precision_init(&space->q[f], pool, factor, error));
-        ZI_CHECK(zi_factor_new(pool, &factor->pattern, &factor->constraints, factor->order,
-                               &space->factor[f], error));
+        if (factor->kind->solve == NULL)
+            ZI_CHECK(zi_factor_new(pool, &factor->pattern, &factor->constraints, factor->order,
+                                   &space->factor[f], error));
     }
     return ZIC_OK;
 }
@@ -241,9 +254,9 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     q->log_det = NAN;
     for (int f = 0; f < FACTORS; f++) {
         const zi_term *factor = &self->factors[f];
-        bool definite = false;
         ZI_CHECK(factor->kind->precision(factor, hypers[f], slopes, &work->q[f], error));
-        if (!isnan(work->q[f].log_det))
+        bool definite = !isnan(work->q[f].log_det);
+        if (definite && work->factor[f])
             ZI_CHECK(zi_factor_update(work->factor[f], work->q[f].values, &definite, error));
         if (!definite)
             return ZIC_OK;
@@ -277,14 +290,24 @@ static void transpose(int64_t rows, int64_t columns, const double *source, doubl
             target[i * columns + j] = source[j * rows + i];
 }
 
+static void solve_factor(const product *self, const workspace *work, int f, int64_t columns,
+                         double *x)
+{
+    const zi_term *factor = &self->factors[f];
+    if (work->factor[f])
+        zi_factor_solve(work->factor[f], columns, x);
+    for (int64_t c = 0; work->factor[f] == NULL && c < columns; c++)
+        factor->kind->solve(factor, &work->q[f], x + c * factor->pattern.size);
+}
+
 static void solve(const zi_term *term, const zi_precision *q, double *x)
 {
     const product *self = term->data;
     workspace *work = q->work;
     int64_t places = self->factors[SPACE].pattern.size, times = self->factors[TIME].pattern.size;
-    zi_factor_solve(work->factor[TIME], places, x);
+    solve_factor(self, work, TIME, places, x);
     transpose(times, places, x, work->transposed);
-    zi_factor_solve(work->factor[SPACE], times, work->transposed);
+    solve_factor(self, work, SPACE, times, work->transposed);
     transpose(places, times, work->transposed, x);
 }
 
@@ -415,8 +438,22 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
     *level = pool->failed ? NULL : zi_pool_format(pool, "%s:%s", where, when);
 }
 
+static void summarise(const zi_term *term, const double *natural, zi_text *text)
+{
+    const zi_term *space = zi_product_space(term);
+    if (space->kind->summarise)
+        space->kind->summarise(space, natural, text);
+}
+
+static const char *find_distortion(const zi_term *term, const double *natural, zi_pool *pool)
+{
+    const zi_term *space = zi_product_space(term);
+    return space->kind->find_distortion ? space->kind->find_distortion(space, natural, pool) : NULL;
+}
+
 const zi_term_kind zi_product_kind = {.name = "product",
                                       .field = &(const zi_field_kind){-1},
+                                      .may_refine = true,
                                       .create = create,
                                       .new_work = new_work,
                                       .precision = precision,
@@ -428,5 +465,7 @@ const zi_term_kind zi_product_kind = {.name = "product",
                                       .find_limits = zi_field_find_limits,
                                       .map = map_rows,
                                       .describe = describe,
+                                      .summarise = summarise,
+                                      .find_distortion = find_distortion,
                                       .save = save,
                                       .load = load};

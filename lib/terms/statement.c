@@ -1,5 +1,6 @@
 /* Fields in a design on arrays. */
 #include "data/levels.h"
+#include "terms/points/places.h"
 #include "terms/time/times.h"
 
 #include <math.h>
@@ -99,16 +100,15 @@ zi_latent_statement zi_field_statement_at(const zi_term *term, int64_t rows, con
                                           const double *y, double time, zi_pool *pool)
 {
     zi_latent_effect effect = {zi_field_part(term)};
-    zi_latent_statement statement = {
-        term->label,
-        1,
-        1,
-        {{zi_product_space(term)->kind->name, .x = {x, 1}, .y = {y, 1}}},
-        zi_pool_copy(pool, &effect, 1, sizeof effect)};
-    const zi_term *clock = zi_product_time(term);
-    if (clock == NULL)
-        return statement;
-    statement.factors[statement.factor_count++] = (zi_latent_factor){
-        clock->kind->name, clock->kind->field->levels_at(clock, time, rows, pool)};
+    const zi_term *clock = zi_product_time(term) ? zi_product_time(term) : term;
+    const char *kind = zi_field_kind_find(zi_term_places(term)->code)->name;
+    zi_latent_statement statement = {term->label,
+                                     1,
+                                     1,
+                                     {{kind, .x = {x, 1}, .y = {y, 1}}},
+                                     zi_pool_copy(pool, &effect, 1, sizeof effect)};
+    if (zi_term_is_product(term))
+        statement.factors[statement.factor_count++] = (zi_latent_factor){
+            clock->stated->name, clock->kind->field->levels_at(clock, time, rows, pool)};
     return statement;
 }

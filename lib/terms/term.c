@@ -26,6 +26,7 @@ zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statemen
     if (statement->effect_count == 0)
         return ZI_FAIL(error, ZIC_ERROR_ARGUMENT, "the latent term `%s` has no effects",
                        statement->label);
+    term->stated = term->kind;
     ZI_CHECK(term->kind->create(term, pool, statement, design, error));
     if (term->kind->field && statement->effects->values.data)
         ZI_CHECK(zi_field_make_slope(term, pool, statement->effects, design, error));
@@ -45,7 +46,7 @@ zic_status zi_term_map(const zi_term *term, const zi_latent_statement *statement
 json_t *zi_term_save(const zi_term *term)
 {
     json_t *saved = json_object();
-    zi_json_set(&saved, "kind", json_string(term->kind->name));
+    zi_json_set(&saved, "kind", json_string(term->stated->name));
     zi_json_set(&saved, "label", json_string(term->label));
     zi_json_set(&saved, "coordinates", json_integer(term->coordinates));
     if (term->slope_size > 0)
@@ -66,6 +67,7 @@ zic_status zi_term_load(zi_term *term, zi_pool *pool, const json_t *saved, zic_e
     const json_t *state = zi_json_read_member(&reader, saved, "state", JSON_OBJECT);
     if (reader.status != ZIC_OK || term->kind == NULL)
         return reader.status;
+    term->stated = term->kind;
     ZI_CHECK(term->kind->load(term, pool, state, error));
     if (json_object_get(saved, "slope_size")) {
         double size = zi_json_read_number(&reader, saved, "slope_size");
@@ -93,7 +95,16 @@ double zi_hyper_natural(int role, double working)
 {
     return role == ZI_HYPER_SD || role == ZI_HYPER_RANGE ? exp(working)
            : role == ZI_HYPER_PROPORTION                 ? 1 / (1 + exp(-working))
+           : role == ZI_HYPER_REAL                       ? working
                                                          : tanh(working);
+}
+
+double zi_hyper_working(int role, double natural)
+{
+    return role == ZI_HYPER_SD || role == ZI_HYPER_RANGE ? log(natural)
+           : role == ZI_HYPER_PROPORTION                 ? log(natural / (1 - natural))
+           : role == ZI_HYPER_REAL                       ? natural
+                                                         : atanh(natural);
 }
 
 void zi_term_natural(const zi_term *term, const double *hyper, double *natural)

@@ -5,6 +5,7 @@
  * called natural. */
 #pragma once
 
+#include "base/text.h"
 #include "data/design.h"
 #include "linalg/factor.h"
 #include "prior/bayes_options.h"
@@ -24,7 +25,8 @@ enum {
     ZI_HYPER_RANGE,           /* log */
     ZI_HYPER_PROPORTION,      /* logit, as for a CAR's rho or BYM2's mixing */
     ZI_HYPER_AUTOCORRELATION, /* atanh */
-    ZI_HYPER_CORRELATION      /* atanh of the canonical partial correlation, not of the natural */
+    ZI_HYPER_CORRELATION,     /* atanh of the canonical partial correlation, not of the natural */
+    ZI_HYPER_REAL             /* itself; it must have a prior of its own */
 };
 
 typedef struct {
@@ -129,10 +131,14 @@ typedef struct zi_term_kind {
     /* Its hyperparameters are best estimated by REML. */
     bool prefers_reml;
 
+    /* Some of its terms are `refinable`. */
+    bool may_refine;
+
     /* What it is as a time, area or point term; NULL if it is none. */
     const struct zi_field_kind *field;
 
-    /* Fills a zeroed term whose kind, label and coordinates are set. */
+    /* Fills a zeroed term whose kind, label and coordinates are set. This and `load` may hand the
+     * term over to another kind, which needs no name. */
     zic_status (*create)(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error);
 
@@ -154,7 +160,7 @@ typedef struct zi_term_kind {
     /* The natural values. Optional: the default inverts each role's function. */
     void (*natural)(const zi_term *term, const double *hyper, double *natural);
 
-    /* For a term on knots or a mesh: the finer spacing that these hyperparameters call for, as a
+    /* For a term on knots or a mesh: the finer resolution that these hyperparameters call for, as a
      * statement's `resolution`, or 0 if the term is fine enough. Its effects are multiplied by
      * about `size`. Optional. */
     double (*refine)(const zi_term *term, const double *hyper, double size);
@@ -177,6 +183,12 @@ typedef struct zi_term_kind {
     void (*describe)(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,
                      const char **name, int32_t *part);
 
+    /* Adds a few words on how the term is represented, at the natural hyperparameters. Optional. */
+    void (*summarise)(const zi_term *term, const double *natural, zi_text *text);
+
+    /* Why the representation distorts the term at these values; NULL if it does not. Optional. */
+    const char *(*find_distortion)(const zi_term *term, const double *natural, zi_pool *pool);
+
     /* What `load` needs to do the work of `create`; NULL if memory ran out. `load` validates it. */
     json_t *(*save)(const zi_term *term);
     zic_status (*load)(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error);
@@ -195,8 +207,9 @@ struct zi_term {
     const zi_hyper *hypers;
     /* If not 0, each run of this many effects is independent of the others, with the same Q. */
     int32_t block;
-    const void *data;  /* the kind's own */
-    bool refinable;    /* the kind's `refine` may ask for more */
+    const zi_term_kind *stated; /* its kind before any handing over */
+    const void *data;           /* the kind's own */
+    bool refinable;             /* the kind's `refine` may ask for more */
     double slope_size; /* of a field that multiplies a covariate: its root mean square; else 0 */
     bool combined;     /* users see the combinations of its effects that the kind gives */
 };
@@ -217,6 +230,9 @@ const zi_term_kind *zi_statement_kind(const zi_latent_statement *statement);
 /* Whether a statement is of the term's kind. */
 bool zi_term_is_stated_by(const zi_term *term, const zi_latent_statement *statement);
 
+/* Whether a term was stated with two factors, or as a walk with groups. */
+bool zi_term_is_product(const zi_term *term);
+
 zic_status zi_term_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                           const zic_design *design, int coordinates, zic_error **error);
 
@@ -236,6 +252,9 @@ void zi_term_natural(const zi_term *term, const double *hyper, double *natural);
 
 /* The natural value of a posterior's working coordinate; for a correlation, the partial one. */
 double zi_hyper_natural(int role, double working);
+
+/* The inverse of that. */
+double zi_hyper_working(int role, double natural);
 
 /* The share of the way to its limit that a working coordinate has gone. A long range can be sound,
  * so its share stays below 1. */

@@ -188,7 +188,7 @@ bool zi_terms_refine(const zi_terms *terms, const double *hyper, zi_latent_state
                            ? term->kind->refine(term, hyper + terms->first_hyper[t],
                                                 term->slope_size > 0 ? term->slope_size : 1)
                            : 0;
-        if (finer > 0) {
+        if (finer != 0) {
             statements[terms->statement[t]].resolution = finer;
             any = true;
         }

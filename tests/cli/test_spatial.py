@@ -145,7 +145,7 @@ def test_a_map_is_the_field_on_a_grid(zicount, tmp_path, term):
 @pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
 def test_maps_are_drawn(zicount, tmp_path):
     model, figure = tmp_path / "model", tmp_path / "map.svg"
-    fit(zicount, "matern(lon, lat)", "--lonlat", "--save", model)
+    fit(zicount, "matern(lon, lat, mesh = TRUE)", "--lonlat", "--save", model)
     zicount("map", model, "--plot", figure, "--cells=20")
     assert "Mesh" in figure.read_text() and "Standard deviation" in figure.read_text()
     zicount("field", model, SIDS, "--plot", figure, "--x=lon", "--y=lat")
@@ -163,7 +163,7 @@ def test_bad_geometry_is_explained(zicount, tmp_path):
     assert '"Alleghany"' in refusal(zicount, "car(county)", "--graph", partial)
     assert "not a longitude" in refusal(zicount, "matern(lon, births)", "--lonlat")
     assert "choose one of" in refusal(zicount, "matern(lon, lat)", "--exact", "--knots=9")
-    assert "smoothness 1" in refusal(zicount, "matern(lon, lat)", "--smoothness=1.5")
+    assert "smoothness 1" in refusal(zicount, "matern(lon, lat, mesh = 1)", "--smoothness=1.5")
     assert "distinct times" in refusal(zicount, "rw2(year)")
     assert "needs --method inla" in refusal(zicount, "ar1(year)", "--integration=ccd")
 

@@ -4,7 +4,7 @@
 #include "data/formula/frame.h"
 
 enum {
-    ZI_MOST_TERM_ARGUMENTS = 8
+    ZI_MOST_TERM_ARGUMENTS = 12
 };
 
 typedef struct zi_term_syntax {

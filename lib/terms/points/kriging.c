@@ -1,4 +1,4 @@
-/* exponential(x, y), and matern(x, y) without a mesh: a field with a dense covariance on knots.
+/* A field over points with a dense covariance on knots.
  *
  * Any other place is its kriging prediction from the knots plus an independent error of the kriging
  * variance, which is the modified predictive process (Finley, Sang, Banerjee and Gelfand 2009).
@@ -11,108 +11,87 @@
 #include "linalg/dense.h"
 #include "terms/points/places.h"
 
-#include <gsl/gsl_sf_bessel.h>
-
 enum {
     DEFAULT_KNOTS = 64
 };
 
-/* Keeps C definite, and d positive, when places nearly coincide. */
-static const double NUGGET = 1e-8;
-
 typedef struct {
     zi_places places;
-    double smoothness;
     int64_t knot_count, other_count;
     zi_point *knots, *others; /* both sorted */
+    zi_position *knot_positions, *other_positions;
 } kriging;
 
-/* Knots by knots, then knots by places. The slopes are derivatives in the log range. */
+/* Knots by knots, then knots by places. `root` is L^-1, where C = L L'. `c_slopes` and
+ * `cross_slopes` hold one matrix for each hyperparameter of the correlation. */
 typedef struct {
-    double *inverse, *c_slope, *product, *block, *block_slope;
-    double *cross, *cross_slope, *b, *b_slope, *d;
+    double *root, *inverse, *block, *c_slopes;
+    double *cross, *b, *b_slope, *cross_slopes, *d;
 } workspace;
 
-/* The Matern correlation at x = kappa distance, and minus its derivative in log x. */
-static double matern(double smoothness, double x, double *slope)
-{
-    *slope = 0;
-    if (x < 1e-100 || x > 200)
-        return x < 1;
-    double decay = exp(-x);
-    if (smoothness == 1) {
-        *slope = x * x * gsl_sf_bessel_K0_scaled(x) * decay;
-        return x * gsl_sf_bessel_K1_scaled(x) * decay;
-    }
-    *slope = decay * x * (smoothness == 0.5 ? 1 : smoothness == 1.5 ? x : x * (1 + x) / 3);
-    return decay * (smoothness == 0.5 ? 1 : smoothness == 1.5 ? 1 + x : 1 + x + x * x / 3);
-}
-
-static double kappa_of(const kriging *self, const double *hyper)
-{
-    return sqrt(8 * self->smoothness) * exp(-hyper[1]);
-}
-
-/* Fills `inverse` with C^-1 and `c_slope`, and returns log det C, or NaN. */
-static double invert_knots(const kriging *self, double kappa, workspace *work)
+/* Fills `root`, `inverse` and `c_slopes`, and returns log det C, or NaN. */
+static double invert_knots(const kriging *self, const zi_correlation *correlation, workspace *work)
 {
     int64_t m = self->knot_count;
-    double *c = work->product, log_det = 0;
+    const zi_position *at = self->knot_positions;
+    double *c = work->root, log_det = 0;
     for (int64_t j = 0; j < m; j++) {
-        zi_fill(c + j * m, 0, j);
         for (int64_t i = j; i < m; i++)
             c[j * m + i] =
-                matern(self->smoothness, kappa * zi_distance(self->knots[i], self->knots[j]),
-                       &work->c_slope[j * m + i]);
-        c[j * m + j] += NUGGET;
+                zi_correlation_at(correlation, &at[i], &at[j], &work->c_slopes[j * m + i], m * m);
+        c[j * m + j] += correlation->nugget;
     }
     if (!zi_cholesky(m, c))
         return NAN;
     for (int64_t j = 0; j < m; j++)
         log_det += 2 * log(c[j * m + j]);
     zi_triangular_invert(m, c, m);
-    zi_fill(work->inverse, 0, m * m);
-    zi_syrk('T', m, m, 1, c, m, work->inverse, m);
+    zi_copy(work->inverse, c, m * m);
+    zi_triangular_square(m, work->inverse);
     zi_mirror_lower(m, work->inverse);
-    zi_mirror_lower(m, work->c_slope);
     return log_det;
 }
 
-/* Fills `cross`, its slope, b and d for `count` places. */
-static void krige(const kriging *self, double kappa, int64_t count, const zi_point *at,
-                  workspace *work)
+/* solved = C^-1 x, for `count` columns, by way of work = L^-1 x. Through the root the error is that
+ * of a change in x, which the inverse itself would magnify where knots nearly coincide. */
+static void solve_knots(int64_t m, const double *root, int64_t count, const double *x, double *work,
+                        double *solved)
+{
+    zi_gemm('N', 'N', m, count, m, 1, root, m, x, m, 0, work, m);
+    zi_gemm('T', 'N', m, count, m, 1, root, m, work, m, 0, solved, m);
+}
+
+/* Fills `cross`, its slopes, b and d for `count` places. */
+static void krige(const kriging *self, const zi_correlation *correlation, int64_t count,
+                  const zi_position *at, workspace *work)
 {
     int64_t m = self->knot_count;
     for (int64_t s = 0; s < count; s++)
         for (int64_t j = 0; j < m; j++)
             work->cross[s * m + j] =
-                matern(self->smoothness, kappa * zi_distance(at[s], self->knots[j]),
-                       &work->cross_slope[s * m + j]);
-    zi_gemm('N', 'N', m, count, m, 1, work->inverse, m, work->cross, m, 0, work->b, m);
+                zi_correlation_at(correlation, &at[s], &self->knot_positions[j],
+                                  &work->cross_slopes[s * m + j], m * count);
+    solve_knots(m, work->root, count, work->cross, work->b_slope, work->b);
     for (int64_t s = 0; s < count; s++)
-        work->d[s] = NUGGET + fmax(1 - zi_dot(m, work->cross + s * m, work->b + s * m), 0);
+        work->d[s] = correlation->nugget +
+                     fmax(1 - zi_dot(m, work->b_slope + s * m, work->b_slope + s * m), 0);
 }
 
-static workspace *new_workspace(zi_pool *pool, int64_t m, int64_t count)
+static workspace *new_workspace(const zi_term *term, zi_pool *pool, int64_t count)
 {
-    workspace *work = ZI_NEW(pool, workspace, 1);
-    if (work == NULL)
-        return NULL;
-    double **squares[] = {&work->inverse, &work->c_slope, &work->product, &work->block,
-                          &work->block_slope};
-    double **oblongs[] = {&work->cross, &work->cross_slope, &work->b, &work->b_slope};
-    for (int k = 0; k < ZI_LENGTH(squares); k++)
-        *squares[k] = ZI_NEW_RAW(pool, double, m *m);
-    for (int k = 0; k < ZI_LENGTH(oblongs); k++)
-        *oblongs[k] = ZI_NEW_RAW(pool, double, m *count);
-    work->d = ZI_NEW_RAW(pool, double, count);
-    return work;
+    int64_t m = ((const kriging *)term->data)->knot_count, slopes = term->hyper_count - 1;
+    workspace work = {
+        ZI_NEW(pool, double, m *m),         ZI_NEW_RAW(pool, double, m *m),
+        ZI_NEW_RAW(pool, double, m *m),     ZI_NEW_RAW(pool, double, slopes *m *m),
+        ZI_NEW_RAW(pool, double, m *count), ZI_NEW_RAW(pool, double, m *count),
+        ZI_NEW_RAW(pool, double, m *count), ZI_NEW_RAW(pool, double, slopes *m *count),
+        ZI_NEW_RAW(pool, double, count)};
+    return zi_pool_copy(pool, &work, 1, sizeof work);
 }
 
 static zic_status new_work(const zi_term *term, zi_pool *pool, void **work, zic_error **error)
 {
-    const kriging *self = term->data;
-    *work = new_workspace(pool, self->knot_count, self->other_count);
+    *work = new_workspace(term, pool, ((const kriging *)term->data)->other_count);
     return ZI_POOL_STATUS(pool, error);
 }
 
@@ -122,23 +101,39 @@ static void pack_lower(int64_t m, const double *square, double *packed)
         zi_copy(packed, square + j * m + j, m - j);
 }
 
+/* The slope of C^-1 is -L'^-1 M L^-1 with M = L^-1 C' L'^-1, which is of order 1 however near the
+ * knots lie. Leaves that in `block`, and returns the slope of -log det C, which is -tr M. */
+static double differentiate_knots(int64_t m, const double *c_slope, workspace *work)
+{
+    double trace = 0;
+    for (int64_t e = 0; e < m * m; e++)
+        work->block[e] = -c_slope[e];
+    zi_triangular_multiply('L', 'N', m, work->root, work->block);
+    zi_triangular_multiply('R', 'T', m, work->root, work->block);
+    for (int64_t j = 0; j < m; j++)
+        trace += work->block[j * m + j];
+    zi_triangular_multiply('L', 'T', m, work->root, work->block);
+    zi_triangular_multiply('R', 'N', m, work->root, work->block);
+    return trace;
+}
+
 /* With a prime for the slope, b' = C^-1 (c' - C' b) and d' = b . C' b - 2 b . c'. */
-static void differentiate(const kriging *self, workspace *work, double *slope,
+static void differentiate(const kriging *self, int64_t which, workspace *work, double *slope,
                           double *log_det_slope)
 {
     int64_t m = self->knot_count, n = self->other_count;
-    zi_gemm('N', 'N', m, m, m, 1, work->c_slope, m, work->inverse, m, 0, work->product, m);
-    zi_gemm('N', 'N', m, m, m, -1, work->inverse, m, work->product, m, 0, work->block_slope, m);
-    *log_det_slope = -zi_dot(m * m, work->inverse, work->c_slope);
-    double *residual = work->cross;
-    zi_copy(residual, work->cross_slope, m * n);
-    zi_gemm('N', 'N', m, n, m, -1, work->c_slope, m, work->b, m, 1, residual, m);
-    zi_gemm('N', 'N', m, n, m, 1, work->inverse, m, residual, m, 0, work->b_slope, m);
+    double *c_slope = work->c_slopes + which * m * m,
+           *residual = work->cross_slopes + which * m * n;
+    zi_mirror_lower(m, c_slope);
+    *log_det_slope = differentiate_knots(m, c_slope, work);
+    for (int64_t s = 0; s < n; s++)
+        slope[s * (m + 1)] = zi_dot(m, work->b + s * m, residual + s * m);
+    zi_gemm('N', 'N', m, n, m, -1, c_slope, m, work->b, m, 1, residual, m);
+    solve_knots(m, work->root, n, residual, work->cross, work->b_slope);
     for (int64_t s = 0; s < n; s++, slope += m + 1) {
         const double *b = work->b + s * m;
         double *b_slope = work->b_slope + s * m, d = work->d[s];
-        double growth =
-            -(zi_dot(m, b, residual + s * m) + zi_dot(m, b, work->cross_slope + s * m)) / d;
+        double growth = -(zi_dot(m, b, residual + s * m) + slope[0]) / d;
         *log_det_slope -= growth;
         slope[0] = -growth / d;
         for (int64_t j = 0; j < m; j++) {
@@ -146,9 +141,9 @@ static void differentiate(const kriging *self, workspace *work, double *slope,
             b_slope[j] = (b_slope[j] - growth * b[j] / 2) / d;
         }
     }
-    zi_gemm('N', 'T', m, m, n, 1, work->b_slope, m, work->b, m, 1, work->block_slope, m);
-    zi_gemm('N', 'T', m, m, n, 1, work->b, m, work->b_slope, m, 1, work->block_slope, m);
-    pack_lower(m, work->block_slope, slope);
+    zi_gemm('N', 'T', m, m, n, 1, work->b_slope, m, work->b, m, 1, work->block, m);
+    zi_gemm('N', 'T', m, m, n, 1, work->b, m, work->b_slope, m, 1, work->block, m);
+    pack_lower(m, work->block, slope);
 }
 
 static zic_status precision(const zi_term *term, const double *hyper, bool slopes, zi_precision *q,
@@ -160,10 +155,11 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     workspace *work = q->work;
     int64_t m = self->knot_count, n = self->other_count;
     int64_t entries = zi_pattern_entries(&term->pattern);
-    q->log_det = -invert_knots(self, kappa_of(self, hyper), work);
+    zi_correlation correlation = zi_places_correlation(&self->places, hyper);
+    q->log_det = -invert_knots(self, &correlation, work);
     if (isnan(q->log_det))
         return ZIC_OK;
-    krige(self, kappa_of(self, hyper), n, self->others, work);
+    krige(self, &correlation, n, self->other_positions, work);
     double *value = q->values, *whitened = work->b_slope;
     for (int64_t s = 0; s < n; s++, value += m + 1) {
         double root = 1 / sqrt(work->d[s]);
@@ -177,8 +173,8 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     zi_copy(work->block, work->inverse, m * m);
     zi_syrk('N', m, n, 1, whitened, m, work->block, m);
     pack_lower(m, work->block, value);
-    if (slopes)
-        differentiate(self, work, q->slopes + entries, &q->log_det_slopes[1]);
+    for (int64_t h = 1; slopes && h < term->hyper_count; h++)
+        differentiate(self, h - 1, work, q->slopes + h * entries, &q->log_det_slopes[h]);
     zi_field_scale(term, hyper, slopes, entries, m + n, q);
     return ZIC_OK;
 }
@@ -196,9 +192,13 @@ static zic_status build(kriging *self, zi_term *term, zi_pool *pool, zic_error *
     int64_t entries = n * (m + 1) + m * (m + 1) / 2;
     if (m > ZI_MAX_DENSE_PLACES || entries > INT32_MAX / 8)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "%s is too large for a dense covariance, with %lld places; use matern on a "
-                       "mesh, or fewer knots than %lld",
+                       "%s is too large for a dense covariance, with %lld places; leave the "
+                       "representation to the library, or take fewer knots than %lld",
                        term->label, (long long)places->count, (long long)m);
+    self->places.representation =
+        n == 0 && m == places->count ? ZIC_POINTS_EXACT : ZIC_POINTS_KNOTS;
+    self->knot_positions = zi_places_positions(places, m, self->knots, pool);
+    self->other_positions = zi_places_positions(places, n, self->others, pool);
     int32_t *start = ZI_NEW(pool, int32_t, n + m + 1), *row = ZI_NEW(pool, int32_t, entries);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t j = 0, k = 0; j < n + m; start[++j] = k) {
@@ -216,30 +216,30 @@ static zi_point *pick_knots(zi_pool *pool, const zi_places *places, int64_t coun
 {
     zi_point *knots = ZI_NEW(pool, zi_point, count);
     double *gap = ZI_NEW(pool, double, places->count);
+    const zi_position *at = zi_places_positions(places, places->count, places->at, pool);
     if (pool->failed)
         return NULL;
     zi_fill(gap, INFINITY, places->count);
     for (int64_t k = 0, furthest = places->count / 2; k < count; k++) {
         knots[k] = places->at[furthest];
+        const zi_position *last = &at[furthest];
         furthest = 0;
         for (int64_t s = 0; s < places->count; s++) {
-            gap[s] = fmin(gap[s], zi_distance(places->at[s], knots[k]));
+            gap[s] = fmin(gap[s], sqrt(zi_squared_gap(&at[s], last)));
             furthest = gap[s] > gap[furthest] ? s : furthest;
         }
     }
     return knots;
 }
 
-static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
+                         const zi_point_options *options, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
-    const zi_geometry *geometry = zi_geometry_of(design);
+    const zi_geometry *geometry = &options->geometry;
     kriging *self = ZI_NEW(pool, kriging, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    zi_places *places = &self->places;
-    ZI_CHECK(zi_places_create(places, term, pool, statement, design, error));
-    bool exponential = term->kind->field->code == ZIC_FIELD_EXPONENTIAL;
-    self->smoothness = exponential ? 0.5 : geometry->smoothness > 0 ? geometry->smoothness : 1;
+    self->places = *places;
     if (geometry->representation != ZIC_POINTS_KNOTS) {
         self->knot_count = places->count;
         self->knots = places->at;
@@ -261,20 +261,18 @@ static json_t *save(const zi_term *term)
 {
     const kriging *self = term->data;
     json_t *saved = zi_places_save(term);
-    zi_json_set(&saved, "smoothness", zi_json_number(self->smoothness));
     zi_json_set(&saved, "knots", zi_json_points(self->knots, self->knot_count));
     return saved;
 }
 
-static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+static zic_status load(zi_term *term, zi_pool *pool, const zi_places *places, const json_t *saved,
+                       zic_error **error)
 {
     kriging *self = ZI_NEW(pool, kriging, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_places_load(&self->places, term, pool, saved, error));
+    self->places = *places;
     zi_json_reader reader = {pool, error};
-    self->smoothness = zi_json_read_number(&reader, saved, "smoothness");
     self->knots = zi_json_read_points(&reader, saved, "knots", &self->knot_count);
-    zi_json_expect(&reader, zi_smoothness_is_known(self->smoothness), "smoothness");
     if (!zi_json_expect(&reader, self->knot_count >= 1, "knots"))
         return reader.status;
     return build(self, term, pool, error);
@@ -288,19 +286,35 @@ static int32_t effect_at(const kriging *self, zi_point p)
                                : zi_points_find(self->other_count, self->others, p));
 }
 
+/* The reach of the kriging error at each position; NULL if the pool fails. */
+static double *find_reaches(const kriging *self, int64_t count, const zi_position *at,
+                            zi_pool *pool)
+{
+    zi_tree knots = zi_tree_new(pool, (int32_t)self->knot_count, self->knot_positions, NULL);
+    double *reach = ZI_NEW(pool, double, count), squares[ZI_RANK_OF_REACH];
+    int32_t nearest[ZI_RANK_OF_REACH];
+    for (int64_t s = 0; s < count && !pool->failed; s++)
+        reach[s] = sqrt(
+            squares[zi_tree_nearest(&knots, &at[s], INT32_MAX, ZI_RANK_OF_REACH, nearest, squares) -
+                    1]);
+    return reach;
+}
+
 /* Fills sites that are as wide as the knots. */
-static zic_status krige_sites(const kriging *self, const double *hyper, const zi_point *at,
-                              zi_sites *sites, zic_error **error)
+static zic_status krige_sites(const zi_term *term, const double *hyper, const zi_point *at,
+                              const zi_position *positions, zi_sites *sites, zic_error **error)
 {
     zic_status status;
     zi_pool scratch = {0};
+    const kriging *self = term->data;
     int64_t m = self->knot_count;
-    workspace *work = new_workspace(&scratch, m, sites->count);
+    zi_correlation correlation = zi_places_correlation(&self->places, hyper);
+    workspace *work = new_workspace(term, &scratch, sites->count);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
-    if (isnan(invert_knots(self, kappa_of(self, hyper), work)))
+    if (isnan(invert_knots(self, &correlation, work)))
         ZI_TRY(
             ZI_FAIL(error, ZIC_ERROR_NUMERIC, "the knots' covariance is singular at this range"));
-    krige(self, kappa_of(self, hyper), sites->count, at, work);
+    krige(self, &correlation, sites->count, positions, work);
     for (int64_t s = 0; s < sites->count; s++) {
         for (int64_t j = 0; j < m; j++)
             sites->index[s * m + j] = (int32_t)(self->other_count + j);
@@ -318,30 +332,37 @@ out:
     return status;
 }
 
+static zic_status map_unfitted(const zi_term *term, const double *hyper, bool all_new,
+                               const zi_point *at, zi_sites *sites, zi_pool *pool,
+                               zic_error **error)
+{
+    const kriging *self = term->data;
+    const zi_position *positions = zi_places_positions(&self->places, sites->count, at, pool);
+    ZI_CHECK(zi_sites_allocate(sites, pool, sites->count, all_new ? 0 : self->knot_count, error));
+    if (all_new)
+        zi_fill(sites->variance, exp(2 * hyper[0]), sites->count);
+    else
+        ZI_CHECK(krige_sites(term, hyper, at, positions, sites, error));
+    const double *reach = all_new ? NULL : find_reaches(self, sites->count, positions, pool);
+    return zi_places_share_unseen(&self->places, hyper, positions, reach, NULL, sites, pool, error);
+}
+
 static zic_status map_rows(const zi_term *term, const zi_latent_statement *statement,
                            const zic_design *design, const double *hyper, bool all_new,
                            zi_pool *pool, zi_map *map, zic_error **error)
 {
-    const kriging *self = term->data;
     zi_sites sites;
     zi_point *at;
-    ZI_CHECK(
-        zi_places_of_rows(&self->places.projection, statement, design, pool, &sites, &at, error));
-    ZI_CHECK(zi_sites_allocate(&sites, pool, sites.count, all_new ? 0 : 1, error));
-    bool all_fitted = true;
-    for (int64_t s = 0; s < sites.count; s++) {
-        if (all_new) {
-            sites.variance[s] = exp(2 * hyper[0]);
-            continue;
-        }
-        sites.index[s] = effect_at(self, at[s]);
+    ZI_CHECK(zi_places_of_rows(term, statement, design, hyper, pool, &sites, &at, error));
+    ZI_CHECK(zi_sites_allocate(&sites, pool, sites.count, 1, error));
+    bool all_fitted = !all_new;
+    for (int64_t s = 0; all_fitted && s < sites.count; s++) {
+        sites.index[s] = effect_at(term->data, at[s]);
         sites.weight[s] = 1;
-        all_fitted = all_fitted && sites.index[s] >= 0;
+        all_fitted = sites.index[s] >= 0;
     }
-    if (!all_fitted) {
-        ZI_CHECK(zi_sites_allocate(&sites, pool, sites.count, self->knot_count, error));
-        ZI_CHECK(krige_sites(self, hyper, at, &sites, error));
-    }
+    if (!all_fitted)
+        ZI_CHECK(map_unfitted(term, hyper, all_new, at, &sites, pool, error));
     return zi_sites_map(&sites, term, design->rows, hyper, all_new, pool, map, error);
 }
 
@@ -354,11 +375,20 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
                        part);
 }
 
-#define KRIGING_METHODS                                                                            \
-    .create = create, .new_work = new_work, .precision = precision, .map = map_rows,               \
-    .describe = describe, .save = save, .load = load
+static void summarise(const zi_term *term, const double *natural, zi_text *text)
+{
+    const kriging *self = term->data;
+    if (self->places.representation == ZIC_POINTS_EXACT)
+        zi_text_add(text, "the exact covariance of %lld places", (long long)self->places.count);
+    else
+        zi_text_add(text, "a predictive process on %lld knots, for %lld places",
+                    (long long)self->knot_count, (long long)self->places.count);
+    zi_places_summarise(&self->places, natural, text);
+}
 
-const zi_term_kind zi_exponential_kind = {ZI_POINT_KIND("exponential", ZIC_FIELD_EXPONENTIAL),
-                                          KRIGING_METHODS};
-const zi_term_kind zi_dense_matern_kind = {ZI_POINT_KIND("matern", ZIC_FIELD_MATERN),
-                                           KRIGING_METHODS};
+const zi_representation zi_dense_points = {
+    {ZI_POINT_METHODS, .new_work = new_work, .precision = precision, .map = map_rows,
+     .describe = describe, .summarise = summarise, .save = save},
+    create,
+    load,
+};

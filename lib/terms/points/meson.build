@@ -1,5 +1,8 @@
 sources += files(
+  'correlation.c',
   'kriging.c',
   'places.c',
+  'representation.c',
   'spde.c',
+  'vecchia.c',
 )

@@ -2,26 +2,31 @@
 
 #include "geometry/saved.h"
 
-static zic_status read_places(zi_frame *frame, const zi_node *const *arguments,
-                              zi_latent_factor *factor)
-{
-    const zi_value *x, *y;
-    ZI_CHECK(zi_frame_value(frame, arguments[0], ZI_ROLE_LATENT, false, &x));
-    ZI_CHECK(zi_frame_value(frame, arguments[1], ZI_ROLE_LATENT, false, &y));
-    factor->x = (zi_vector){x->columns[0], 1};
-    factor->y = (zi_vector){y->columns[0], 1};
-    factor->levels.name = zi_pool_join(frame->pool, zi_node_label(frame->pool, arguments[0]), ", ",
-                                       zi_node_label(frame->pool, arguments[1]));
-    return ZI_FRAME_STATUS(frame);
-}
+#include <zicount/prior.h>
 
-const zi_term_syntax zi_point_syntax = {{"x", "y"}, 2, .read = read_places};
+/* Further than 30 degrees from its centre, the projection stretches distances by over 5%. */
+static const double widest_projection_km = ZI_EARTH_RADIUS_KM * M_PI / 6;
 
-const zi_geometry *zi_geometry_of(const zic_design *design)
-{
-    static const zi_geometry defaults;
-    return design->geometry ? design->geometry : &defaults;
-}
+/* The range at which a search starts, and the median of its prior, as a share of the diameter. */
+static const double typical_range = 0.2;
+
+/* Every place has an independent part with this share of the field's variance, which no counts can
+ * see. It keeps conditional variances far enough above rounding, where places nearly coincide, for
+ * the differences of the gradient that give standard errors. Format 1 had the second. */
+static const double nugget = 1e-6, format_1_nugget = 1e-8;
+
+/* A stretch of 1 is a ratio of 2.7 between the ranges in two directions. */
+static const zi_prior_law stretch_prior = {ZIC_PRIOR_NORMAL, {0, 1}};
+
+/* The correlation of a whole field integrates to the area of a square of this many ranges a side.
+ */
+static const double reach_in_ranges = 1.25;
+
+/* So many new places, none within this many diameters of a fitted one, are in other coordinates. */
+enum {
+    FEWEST_IN_GRID = 10
+};
+static const double farthest_grid = 1;
 
 static zic_status project(const zi_projection *projection, zi_point *p, const char *noun,
                           int64_t index, zic_error **error)
@@ -32,8 +37,10 @@ static zic_status project(const zi_projection *projection, zi_point *p, const ch
         return ZIC_OK;
     return ZI_FAIL(error, ZIC_ERROR_DATA, "%s %lld is at (%g, %g), which is %s", noun,
                    (long long)index + 1, given.x, given.y,
-                   projection->lonlat ? "not a longitude and latitude in the hemisphere of the data"
-                                      : "out of range");
+                   projection->sphere ? "not a longitude and latitude"
+                   : projection->lonlat
+                       ? "not a longitude and latitude in the hemisphere of the data"
+                       : "out of range");
 }
 
 zic_status zi_places_project(const zi_places *places, int64_t count, zi_point *points,
@@ -44,7 +51,27 @@ zic_status zi_places_project(const zi_places *places, int64_t count, zi_point *p
     return ZIC_OK;
 }
 
-zic_status zi_places_of_rows(const zi_projection *projection, const zi_latent_statement *statement,
+zi_position *zi_places_positions(const zi_places *places, int64_t count, const zi_point *points,
+                                 zi_pool *pool)
+{
+    zi_position *positions = ZI_NEW_RAW(pool, zi_position, count);
+    for (int64_t k = 0; positions && k < count; k++)
+        positions[k] = zi_position_of(&places->projection, points[k]);
+    return positions;
+}
+
+/* Along the globe, only the exponential is a valid correlation. Smoother ones take the chord. */
+zi_correlation zi_places_correlation(const zi_places *places, const double *hyper)
+{
+    bool along_globe = places->projection.sphere && places->smoothness == 0.5;
+    zi_correlation correlation =
+        zi_correlation_new(places->smoothness, exp(hyper[1]), along_globe ? ZI_EARTH_RADIUS_KM : 0,
+                           places->anisotropic ? hyper + 2 : NULL);
+    correlation.nugget = places->nugget;
+    return correlation;
+}
+
+static zic_status find_sites(const zi_projection *projection, const zi_latent_statement *statement,
                              const zic_design *design, zi_pool *pool, zi_sites *sites,
                              zi_point **at, zic_error **error)
 {
@@ -71,34 +98,133 @@ zic_status zi_places_of_rows(const zi_projection *projection, const zi_latent_st
     return ZIC_OK;
 }
 
+static bool is_far(const zi_places *places, zi_point p)
+{
+    zi_position position = zi_position_of(&places->projection, p);
+    int32_t nearest;
+    double square = 0;
+    zi_tree_nearest(&places->tree, &position, INT32_MAX, 1, &nearest, &square);
+    return sqrt(square) > farthest_grid * places->diameter;
+}
+
+zic_status zi_places_of_rows(const zi_term *term, const zi_latent_statement *statement,
+                             const zic_design *design, const double *hyper, zi_pool *pool,
+                             zi_sites *sites, zi_point **at, zic_error **error)
+{
+    const zi_places *places = term->data;
+    ZI_CHECK(find_sites(&places->projection, statement, design, pool, sites, at, error));
+    bool all_far = hyper && sites->count >= FEWEST_IN_GRID;
+    for (int64_t s = 0; all_far && s < sites->count; s++)
+        all_far = is_far(places, (*at)[s]);
+    if (!all_far)
+        return ZIC_OK;
+    zi_point given = zi_unproject(&places->projection, (*at)[sites->count / 2]);
+    zi_point fitted = zi_unproject(&places->projection, places->at[places->count / 2]);
+    return ZI_FAIL(error, ZIC_ERROR_DATA,
+                   "the new places, around (%g, %g), all lie far from those that %s was fitted to, "
+                   "around (%g, %g); are the coordinates swapped, or in other units?",
+                   given.x, given.y, term->label, fitted.x, fitted.y);
+}
+
+/* Fowler, Noll and Vo's hash, a number at a time. */
+static uint64_t mix(uint64_t hash, double whole)
+{
+    hash = (hash ^ (uint64_t)(int64_t)fmod(whole, 0x1p53)) * 0x100000001b3;
+    return hash ^ hash >> 32;
+}
+
+zic_status zi_places_share_unseen(const zi_places *places, const double *hyper,
+                                  const zi_position *positions, const double *reach,
+                                  const int32_t *group, zi_sites *sites, zi_pool *pool,
+                                  zic_error **error)
+{
+    int32_t *high = ZI_NEW(pool, int32_t, sites->count), *low = ZI_NEW(pool, int32_t, sites->count);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    double widest = reach_in_ranges * exp(hyper[1]);
+    zi_position origin = zi_position_of(&places->projection, places->at[0]);
+    for (int64_t s = 0; s < sites->count; s++) {
+        double halvings =
+            reach && reach[s] > 0 && reach[s] < widest ? ceil(log2(widest / reach[s])) : 0;
+        uint64_t hash = mix(mix(0xcbf29ce484222325, halvings), group ? group[s] : 0);
+        for (int axis = 0; axis < 3; axis++)
+            hash = mix(hash,
+                       floor((positions[s].at[axis] - origin.at[axis]) * exp2(halvings) / widest));
+        high[s] = (int32_t)(hash >> 34);
+        low[s] = (int32_t)(hash & (INT32_MAX >> 1));
+    }
+    zi_sites cells;
+    int64_t *example;
+    ZI_CHECK(zi_sites_of_pairs(&cells, pool, sites->count, high, low, &example, error));
+    sites->shared = cells.of_row;
+    return ZIC_OK;
+}
+
+/* The diagonal of the box around positions. */
+static double diameter_of(int64_t count, const zi_position *positions)
+{
+    zi_position low = positions[0], high = low;
+    for (int64_t k = 1; k < count; k++)
+        for (int axis = 0; axis < 3; axis++) {
+            low.at[axis] = fmin(low.at[axis], positions[k].at[axis]);
+            high.at[axis] = fmax(high.at[axis], positions[k].at[axis]);
+        }
+    return sqrt(zi_squared_gap(&low, &high));
+}
+
 static zic_status declare(zi_places *places, zi_term *term, zi_pool *pool, int32_t part,
                           zic_error **error)
 {
-    zi_box box = places->count > 0 ? zi_bounding_box(places->count, places->at) : (zi_box){0};
-    places->diameter = zi_distance(box.low, box.high);
+    const zi_position *positions = zi_places_positions(places, places->count, places->at, pool);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    places->diameter = places->count > 0 ? diameter_of(places->count, positions) : 0;
     if (!(places->diameter > 1e-30))
         return ZI_FAIL(error, ZIC_ERROR_DATA, "%s needs at least two distinct places", term->label);
-    double typical = places->diameter / 5;
-    zi_field_hyper range = {places->projection.lonlat ? "range_km" : "range", ZI_HYPER_RANGE,
-                            log(typical), typical};
-    zi_field_declare(term, pool, part, 2, (zi_field_hyper[]){ZI_FIELD_SD, range});
+    if (places->anisotropic && places->projection.sphere)
+        return ZI_FAIL(
+            error, ZIC_ERROR_UNSUPPORTED,
+            "the places of %s span too much of the globe for one direction of anisotropy",
+            term->label);
+    places->tree = zi_tree_new(pool, (int32_t)places->count, positions, NULL);
+    double typical = typical_range * places->diameter;
+    const zi_field_hyper hypers[] = {
+        ZI_FIELD_SD,
+        {places->projection.lonlat ? "range_km" : "range", ZI_HYPER_RANGE, log(typical), typical},
+        {"stretch_x", ZI_HYPER_REAL, 0, 1, .prior = &stretch_prior},
+        {"stretch_xy", ZI_HYPER_REAL, 0, 1, .prior = &stretch_prior}};
+    zi_field_declare(term, pool, part, places->anisotropic ? 4 : 2, hypers);
     return ZI_POOL_STATUS(pool, error);
 }
 
+/* A mesh needs the plane, and so takes the projection however much that distorts. */
+static zi_projection choose_projection(int64_t count, const zi_point *places, bool flat)
+{
+    zi_projection projection = zi_projection_about(count, places);
+    for (int64_t k = 0; !flat && k < count; k++)
+        if (!(zi_distance(zi_project(&projection, places[k]), (zi_point){0}) <=
+              widest_projection_km))
+            return (zi_projection){true, {places[0].x}, true};
+    return projection;
+}
+
 zic_status zi_places_create(zi_places *places, zi_term *term, zi_pool *pool,
-                            const zi_latent_statement *statement, const zic_design *design,
-                            zic_error **error)
+                            const zi_point_options *options, const zi_latent_statement *statement,
+                            const zic_design *design, zic_error **error)
 {
     zic_status status;
     zi_pool scratch = {0};
     zi_sites sites;
     zi_point *at;
-    *places = (zi_places){0};
-    ZI_TRY(zi_places_of_rows(&places->projection, statement, design, &scratch, &sites, &at, error));
-    if (zi_geometry_of(design)->coordinates == ZIC_COORDINATES_LONLAT) {
-        places->projection = zi_projection_about(sites.count, at);
-        ZI_TRY(zi_places_of_rows(&places->projection, statement, design, &scratch, &sites, &at,
-                                 error));
+    const zi_geometry *geometry = &options->geometry;
+    *places = (zi_places){.smoothness = geometry->smoothness,
+                          .nugget = nugget,
+                          .code = options->code,
+                          .representation = geometry->representation,
+                          .anisotropic = options->anisotropic};
+    ZI_TRY(find_sites(&places->projection, statement, design, &scratch, &sites, &at, error));
+    if (geometry->coordinates == ZIC_COORDINATES_LONLAT) {
+        places->projection =
+            choose_projection(sites.count, at, geometry->representation == ZIC_POINTS_MESH);
+        ZI_TRY(find_sites(&places->projection, statement, design, &scratch, &sites, &at, error));
     }
     places->count = sites.count;
     places->at = zi_pool_copy(pool, at, sites.count, sizeof *at);
@@ -112,11 +238,16 @@ out:
 json_t *zi_places_save(const zi_term *term)
 {
     const zi_places *places = term->data;
-    return zi_field_save(term, json_pack("{s:b, s:o, s:o}", "lonlat", places->projection.lonlat,
-                                         "centre", zi_json_points(&places->projection.centre, 1),
-                                         "places", zi_json_points(places->at, places->count)));
+    const zi_projection *projection = &places->projection;
+    return zi_field_save(
+        term, json_pack("{s:b, s:b, s:b, s:b, s:f, s:o, s:o}", "lonlat", projection->lonlat,
+                        "sphere", projection->sphere, "anisotropic", places->anisotropic,
+                        "exponential", places->code == ZIC_FIELD_EXPONENTIAL, "smoothness",
+                        places->smoothness, "centre", zi_json_points(&projection->centre, 1),
+                        "places", zi_json_points(places->at, places->count)));
 }
 
+/* Format 1 lacks the members that are read as optional here. */
 zic_status zi_places_load(zi_places *places, zi_term *term, zi_pool *pool, const json_t *saved,
                           zic_error **error)
 {
@@ -124,7 +255,24 @@ zic_status zi_places_load(zi_places *places, zi_term *term, zi_pool *pool, const
     int64_t centres;
     ZI_CHECK(zi_field_load_part(saved, &part, error));
     zi_json_reader reader = {pool, error};
-    places->projection.lonlat = zi_json_read_boolean(&reader, saved, "lonlat");
+    *places = (zi_places){
+        .projection = {zi_json_read_boolean(&reader, saved, "lonlat"),
+                       .sphere = json_is_true(json_object_get(saved, "sphere"))},
+        .code = json_is_true(json_object_get(saved, "exponential")) ? ZIC_FIELD_EXPONENTIAL
+                                                                    : ZIC_FIELD_MATERN,
+        .representation = json_object_get(saved, "knots")        ? ZIC_POINTS_KNOTS
+                          : json_object_get(saved, "neighbours") ? ZIC_POINTS_NEIGHBOURS
+                                                                 : ZIC_POINTS_MESH,
+        .nugget = json_object_get(saved, "sphere") ? nugget : format_1_nugget,
+        .anisotropic = json_is_true(json_object_get(saved, "anisotropic"))};
+    bool on_mesh = places->representation == ZIC_POINTS_MESH;
+    places->smoothness = on_mesh ? 1 : zi_json_read_number(&reader, saved, "smoothness");
+    zi_json_expect(&reader, zi_smoothness_is_known(places->smoothness), "smoothness");
+    zi_json_expect(&reader, !on_mesh || !(places->anisotropic || places->projection.sphere),
+                   "vertices");
+    zi_json_expect(&reader,
+                   !zi_term_is_product(term) || places->representation == ZIC_POINTS_NEIGHBOURS,
+                   "neighbours");
     const zi_point *centre = zi_json_read_points(&reader, saved, "centre", &centres);
     places->at = zi_json_read_points(&reader, saved, "places", &places->count);
     if (!zi_json_expect(&reader, centres == 1, "centre"))
@@ -132,6 +280,16 @@ zic_status zi_places_load(zi_places *places, zi_term *term, zi_pool *pool, const
     places->projection.centre = *centre;
     places->count = zi_points_distinct(places->count, places->at);
     return declare(places, term, pool, part, error);
+}
+
+void zi_places_summarise(const zi_places *places, const double *natural, zi_text *text)
+{
+    if (!places->anisotropic)
+        return;
+    double stretch = exp(hypot(natural[2], natural[3]) / 2);
+    zi_text_add(text, "; the range is %.3g at %.0f degrees from x towards y, and %.3g across that",
+                natural[1] * stretch, atan2(natural[3], natural[2]) * 90 / M_PI,
+                natural[1] / stretch);
 }
 
 void zi_places_describe(const zi_term *term, zi_point at, zi_pool *pool, const char **level,

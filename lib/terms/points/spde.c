@@ -12,8 +12,30 @@
 #include "terms/pencil.h"
 #include "terms/points/places.h"
 
+/* A mesh that the library sizes has edges of at most the first share of the range, and aims at the
+ * second. They stay so within one range of the places. */
+static const double longest_edge_in_ranges = 0.4, aimed_edge_in_ranges = 0.3;
+
+/* Its first and its finest edge, as shares of the diameter. */
+static const double first_edge = 1.0 / 16, finest_edge = 1.0 / 250;
+
+/* A mesh this much finer than the last is the most that one refinement asks for, as a range that
+ * was estimated on a coarse mesh is unreliable. */
+static const double most_refinement = 3;
+
+/* Below this standard deviation a field has vanished, and its range means nothing. */
+static const double least_refined_sd = 0.02;
+
+/* A range under this many edges distorts the field visibly. */
+static const double shortest_range_in_edges = 1.5;
+
+/* A built mesh has about this many vertices in a square of its largest edge. */
+static const double vertices_per_square = 2.5;
+
 typedef struct {
     zi_places places;
+    double edge;        /* the largest, if the library sized the mesh; otherwise 0 */
+    bool adds_variance; /* new places get what linear interpolation loses; not on a user's mesh */
     zi_mesh mesh;
     zi_mesh_index index;
     zi_pattern edges;
@@ -114,52 +136,78 @@ out:
     return status;
 }
 
-static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
+double zi_mesh_size_near(const zi_places *places, double edge, zi_pool *scratch)
+{
+    /* Counts the squares that hold a place, of the side within which a mesh is fine. */
+    double side = edge / aimed_edge_in_ranges;
+    zi_point *squares = ZI_NEW(scratch, zi_point, places->count);
+    for (int64_t k = 0; squares && k < places->count; k++)
+        squares[k] = (zi_point){floor((places->at[k].x - places->at[0].x) / side),
+                                floor((places->at[k].y - places->at[0].y) / side)};
+    double count = squares ? (double)zi_points_distinct(places->count, squares) : 0;
+    return vertices_per_square * count * side * side / (edge * edge);
+}
+
+static zic_status build_mesh(spde *self, zi_term *term, zi_pool *pool, zi_mesh_lengths lengths,
+                             double resolution, zic_error **error)
+{
+    const zi_places *places = &self->places;
+    if (lengths.largest_edge == 0) {
+        term->refinable = true;
+        self->edge = lengths.largest_edge =
+            resolution > 0 ? resolution : first_edge * places->diameter;
+        lengths.reach = self->edge / aimed_edge_in_ranges;
+    }
+    self->adds_variance = true;
+    return zi_mesh_build(pool, places->count, places->at, lengths, &self->mesh, error);
+}
+
+static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
+                         const zi_point_options *options, const zi_latent_statement *statement,
                          const zic_design *design, zic_error **error)
 {
-    const zi_geometry *geometry = zi_geometry_of(design);
-    if (geometry->representation != ZIC_POINTS_AUTO) {
-        term->kind = &zi_dense_matern_kind;
-        return term->kind->create(term, pool, statement, design, error);
-    }
-    if (geometry->smoothness != 0 && geometry->smoothness != 1)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "on a mesh %s has the smoothness 1; for %g choose exact points or knots",
-                       term->label, geometry->smoothness);
+    const zi_geometry *geometry = &options->geometry;
     spde *self = ZI_NEW(pool, spde, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    zi_places *places = &self->places;
-    ZI_CHECK(zi_places_create(places, term, pool, statement, design, error));
+    self->places = *places;
     if (geometry->mesh.vertex_count > 0) {
         self->mesh = zi_mesh_copy(pool, &geometry->mesh);
         ZI_CHECK(ZI_POOL_STATUS(pool, error));
         ZI_CHECK(zi_places_project(places, self->mesh.vertex_count, self->mesh.vertices,
                                    "the mesh's vertex", error));
     } else {
-        ZI_CHECK(
-            zi_mesh_build(pool, places->count, places->at, geometry->lengths, &self->mesh, error));
+        ZI_CHECK(build_mesh(self, term, pool, geometry->lengths, statement->resolution, error));
     }
     return build(self, term, pool, error);
+}
+
+static double refine(const zi_term *term, const double *hyper, double size)
+{
+    const spde *self = term->data;
+    double range = exp(hyper[1]), finest = finest_edge * self->places.diameter;
+    if (self->edge <= fmax(longest_edge_in_ranges * range, finest) ||
+        !(size * exp(hyper[0]) > least_refined_sd))
+        return 0;
+    return fmax(fmax(aimed_edge_in_ranges * range, self->edge / most_refinement), finest);
 }
 
 static json_t *save(const zi_term *term)
 {
     const zi_mesh *mesh = zi_term_mesh(term);
     json_t *saved = zi_places_save(term);
+    zi_json_set(&saved, "adds_variance", json_boolean(((const spde *)term->data)->adds_variance));
     zi_json_set(&saved, "vertices", zi_json_points(mesh->vertices, mesh->vertex_count));
     zi_json_set(&saved, "corners", zi_json_indices(mesh->corners, 3 * mesh->triangle_count));
     return saved;
 }
 
-static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_error **error)
+static zic_status load(zi_term *term, zi_pool *pool, const zi_places *places, const json_t *saved,
+                       zic_error **error)
 {
-    if (json_object_get(saved, "knots")) {
-        term->kind = &zi_dense_matern_kind;
-        return term->kind->load(term, pool, saved, error);
-    }
     spde *self = ZI_NEW(pool, spde, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_places_load(&self->places, term, pool, saved, error));
+    self->places = *places;
+    self->adds_variance = json_is_true(json_object_get(saved, "adds_variance"));
     zi_json_reader reader = {pool, error};
     zi_mesh *mesh = &self->mesh;
     int64_t corners;
@@ -201,6 +249,47 @@ static zic_status precision(const zi_term *term, const double *hyper, bool slope
     return ZIC_OK;
 }
 
+/* The variance by which a Matern field at p differs from its interpolation between three corners.
+ */
+static double lost_variance(const zi_correlation *correlation, const zi_position *p,
+                            const zi_position corner[3], const double weight[3])
+{
+    double variance = 1;
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3;
+        variance +=
+            weight[i] * (weight[i] - 2 * zi_correlation_value(correlation, p, &corner[i]) +
+                         2 * weight[j] * zi_correlation_value(correlation, &corner[i], &corner[j]));
+    }
+    return variance;
+}
+
+/* A fitted place is the interpolation, as the likelihood had it so. */
+static zic_status add_lost_variance(const spde *self, const double *hyper, bool all_new,
+                                    const zi_point *at, zi_sites *sites, zi_pool *pool,
+                                    zic_error **error)
+{
+    const zi_places *places = &self->places;
+    zi_correlation correlation = zi_places_correlation(places, hyper);
+    const zi_position *positions = zi_places_positions(places, sites->count, at, pool);
+    double *reach = ZI_NEW(pool, double, sites->count);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t s = 0; self->adds_variance && s < sites->count; s++) {
+        if (zi_points_find(places->count, places->at, at[s]) >= 0)
+            continue;
+        zi_position corner[3];
+        for (int j = 0; j < 3; j++) {
+            corner[j] =
+                zi_position_of(&places->projection, self->mesh.vertices[sites->index[3 * s + j]]);
+            reach[s] = fmax(reach[s], sqrt(zi_squared_gap(&corner[j], &positions[s])));
+        }
+        sites->variance[s] = exp(2 * hyper[0]) * lost_variance(&correlation, &positions[s], corner,
+                                                               sites->weight + 3 * s);
+    }
+    return zi_places_share_unseen(places, hyper, positions, all_new ? NULL : reach, NULL, sites,
+                                  pool, error);
+}
+
 static zic_status map_rows(const zi_term *term, const zi_latent_statement *statement,
                            const zic_design *design, const double *hyper, bool all_new,
                            zi_pool *pool, zi_map *map, zic_error **error)
@@ -208,8 +297,7 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     const spde *self = term->data;
     zi_sites sites;
     zi_point *at;
-    ZI_CHECK(
-        zi_places_of_rows(&self->places.projection, statement, design, pool, &sites, &at, error));
+    ZI_CHECK(zi_places_of_rows(term, statement, design, hyper, pool, &sites, &at, error));
     ZI_CHECK(zi_sites_allocate(&sites, pool, sites.count, 3, error));
     for (int64_t k = 0; k < sites.count; k++) {
         int64_t triangle = zi_mesh_locate(&self->mesh, &self->index, at[k], sites.weight + 3 * k);
@@ -223,6 +311,8 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                            "that extends further",
                            (long long)i + 1, zi_vector_at(statement->factors[0].x, i, NAN),
                            zi_vector_at(statement->factors[0].y, i, NAN), term->label);
+    if (hyper && (self->adds_variance || all_new))
+        ZI_CHECK(add_lost_variance(self, hyper, all_new, at, &sites, pool, error));
     return zi_sites_map(&sites, term, design->rows, hyper, all_new, pool, map, error);
 }
 
@@ -235,12 +325,12 @@ static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const c
 const zi_mesh *zi_term_mesh(const zi_term *term)
 {
     term = zi_product_space(term);
-    return term->kind == &zi_matern_kind ? &((const spde *)term->data)->mesh : NULL;
+    return term->kind == &zi_mesh_points.kind ? &((const spde *)term->data)->mesh : NULL;
 }
 
-double zi_term_mesh_edge(const zi_term *term)
+/* The mean edge of the triangles that hold the places. */
+static double typical_edge(const spde *self)
 {
-    const spde *self = zi_product_space(term)->data;
     double sum = 0, weights[3];
     for (int64_t i = 0; i < self->places.count; i++) {
         zi_point c[3];
@@ -261,11 +351,31 @@ bool zi_term_covers(const zi_term *term, zi_point place)
            (self == NULL || zi_mesh_locate(&self->mesh, &self->index, p, weights) >= 0);
 }
 
-const zi_term_kind zi_matern_kind = {ZI_POINT_KIND("matern", ZIC_FIELD_MATERN),
-                                     .create = create,
-                                     .new_work = new_work,
-                                     .precision = precision,
-                                     .map = map_rows,
-                                     .describe = describe,
-                                     .save = save,
-                                     .load = load};
+static void summarise(const zi_term *term, const double *natural, zi_text *text)
+{
+    const spde *self = term->data;
+    zi_text_add(text, "a mesh of %lld vertices for %lld places, with edges of about %.3g",
+                (long long)self->mesh.vertex_count, (long long)self->places.count,
+                typical_edge(self));
+}
+
+static const char *find_distortion(const zi_term *term, const double *natural, zi_pool *pool)
+{
+    double edge = typical_edge(term->data);
+    if (!(natural[1] < shortest_range_in_edges * edge))
+        return NULL;
+    return zi_pool_format(
+        pool,
+        "The range of %s is short for its mesh, whose edges are about %.3g. That "
+        "distorts the field, and predictions between the places. Without a mesh of "
+        "your choice, the library would represent the field more closely.",
+        term->label, edge);
+}
+
+const zi_representation zi_mesh_points = {
+    {ZI_POINT_METHODS, .new_work = new_work, .precision = precision, .refine = refine,
+     .map = map_rows, .describe = describe, .summarise = summarise,
+     .find_distortion = find_distortion, .save = save},
+    create,
+    load,
+};

@@ -300,6 +300,7 @@ const zi_term_kind zi_rw1_kind = {
 
 const zi_term_kind zi_rw2_kind = {
     .name = "rw2",
+    .may_refine = true,
     .syntax = &(const zi_term_syntax){ZI_TIME_SYNTAX, .find_null_space = find_line},
     .field = &(const zi_field_kind){ZIC_FIELD_RW2},
     WALK_METHODS,
