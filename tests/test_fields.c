@@ -145,6 +145,11 @@ static void determinants_slopes_and_saved_terms_agree(void **state)
         assert_ok(zic_design_set_smoothness(f.design, (double[]){0.5, 1, 1.5, 2.5}[k], &error));
         check_determinant_and_slopes(&f);
     }
+    for (int32_t points = ZIC_POINTS_MESH; points <= ZIC_POINTS_NEIGHBOURS; points++) {
+        fixture f = declare(ZIC_FIELD_MATERN, times);
+        assert_ok(zic_design_set_points(f.design, points, &error));
+        check_determinant_and_slopes(&f);
+    }
     /* This mesh is too large to be diagonalised. */
     fixture fine = declare(ZIC_FIELD_MATERN, NULL);
     assert_ok(zic_design_set_mesh_lengths(fine.design, 0.12, 0, 0, &error));
@@ -256,6 +261,9 @@ static double distance_between(int i, int j)
     return hypot(east[i] - east[j], north[i] - north[j]);
 }
 
+/* The variance of a point field whose standard deviation is 1.5, with its documented nugget. */
+static const double point_variance = 2.25 * (1 + 1e-6);
+
 static void dense_fields_are_exact_and_knots_keep_the_variance(void **state)
 {
     double hyper[] = {log(1.5), log(2)};
@@ -264,13 +272,16 @@ static void dense_fields_are_exact_and_knots_keep_the_variance(void **state)
     const double *c = covariance_of(&f, f.design, hyper);
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < ROWS; j++)
-            assert_near(c[i * ROWS + j], 2.25 * exp(-distance_between(i, j)), 1e-6);
+            assert_near(c[i * ROWS + j],
+                        distance_between(i, j) == 0 ? point_variance
+                                                    : 2.25 * exp(-distance_between(i, j)),
+                        1e-6);
     zic_design *design = new_design(2);
     assert_ok(zic_design_add_point_field(design, ZIC_PART_COUNT, ZIC_FIELD_EXPONENTIAL,
                                          (double[]){0, 0.3}, (double[]){0, 0.4}, NULL, &error));
     c = covariance_of(&f, design, hyper);
     assert_near(c[1], 2.25 * exp(-0.5), 1e-6);
-    assert_near(c[3], 2.25, 1e-6);
+    assert_near(c[3], point_variance, 1e-6);
     zic_design_free(design);
     release(&f);
 
@@ -278,7 +289,7 @@ static void dense_fields_are_exact_and_knots_keep_the_variance(void **state)
     assert_ok(zic_design_set_knots(f.design, 2, (double[]){1, 100}, (double[]){1, 100}, &error));
     create_term(&f);
     c = covariance_of(&f, f.design, hyper);
-    assert_near(c[0], 2.25, 1e-6);
+    assert_near(c[0], point_variance, 1e-6);
     assert_near(c[3], 2.25 * exp(-sqrt(2) - 0.7), 1e-6);
     release(&f);
 }
