@@ -6,6 +6,7 @@
 
 enum {
     MOST_ROUNDS = 100,
+    PATIENT_ROUNDS = 40,
     WIDE_ROUNDS = 3 /* in which an sd of 0 is tried again from its start */
 };
 
@@ -21,12 +22,23 @@ static const double last_step = 1e-4;
 
 /* Gains in the criterion. Below the first the point is near enough to the mode for the third
  * derivatives to be worth a sweep. Below the second, the smoothing parameters are within a
- * thousandth of a standard error of their maximum. */
-static const double near_gain = 1, final_gain = 1e-7;
+ * thousandth of a standard error of their maximum. The third, for a twentieth, ends a search that
+ * has crawled for PATIENT_ROUNDS. */
+static const double near_gain = 1, final_gain = 1e-7, slow_gain = 1e-3;
 
-/* The third derivatives are found again while what they gain, times what has been gained since, is
- * above this. Their error then moves an estimate by under a hundredth of its standard error. */
-static const double stale_product = 1e-4;
+/* The third derivatives are found again in every round while their influence is above the first of
+ * these. Below it that waits until the influence, times what has been gained since, is above the
+ * second; their error moves an estimate by under a hundredth of its standard error until then. */
+static const double strong_influence = 0.05, stale_product = 1e-4;
+
+/* Half of V c is how far the coefficients' mean lies from their mode. Beyond this many standard
+ * errors the Laplace approximation fails, as with very few zeros: it rewards a needle of a curve
+ * around them for leaving no information. Such a part's c is dropped, which leaves the criterion
+ * of Breslow and Clayton (1993). */
+static const double most_skew = 1;
+
+/* The most that a working hyperparameter, about a log sd, rises in one round. */
+static const double longest_rise = 2;
 
 /* Until the last search, the information is kept over moves of the coordinates up to this. It then
  * errs by some tenths of a percent, and so do the smoothing parameters. */
@@ -39,17 +51,21 @@ static const double rough_share = 1e-2;
  * standardised coordinate is above this, as near a limit. It is then small beside that error. */
 static const double most_adjusted_error = 1;
 
+/* The smooths' penalty, and the correction a d - |a| d^2 / 2 of each held coordinate, where d is
+ * its distance from where the slope a was found. The square keeps d below 1 on a flat likelihood.
+ */
 static double log_prior(const void *prior, const double *x, double *gradient,
                         const zi_information *information)
 {
     const zi_smooth_maximum *self = prior;
     double sum = 0;
     for (int64_t j = 0; j < self->search.size; j++) {
-        sum += x[j] * (self->adjustment[j] - self->q[j] * x[j] / 2);
+        double a = self->adjustment[j], d = x[j] - self->adjusted_at[j];
+        sum += a * d - (fabs(a) * d * d + self->q[j] * x[j] * x[j]) / 2;
         if (gradient)
-            gradient[j] += self->adjustment[j] - self->q[j] * x[j];
+            gradient[j] += a - fabs(a) * d - self->q[j] * x[j];
         if (information)
-            *zi_information_entry(information, j, j) += self->q[j];
+            *zi_information_entry(information, j, j) += fabs(a) + self->q[j];
     }
     return sum;
 }
@@ -69,6 +85,7 @@ static zic_status allocate(zi_smooth_maximum *self, zi_pool *pool, zi_smooth_pas
                             .held = zi_pool_copy(pool, pass->aliased, n, sizeof(bool)),
                             .adjusts = true,
                             .adjustment = ZI_NEW(pool, double, n),
+                            .adjusted_at = ZI_NEW(pool, double, n),
                             .last_r = ZI_NEW(pool, double, hypers),
                             .last_move = ZI_NEW(pool, double, hypers),
                             .work = ZI_NEW(pool, double, n)};
@@ -147,6 +164,36 @@ static bool are_determined(zi_smooth_maximum *self)
     return true;
 }
 
+/* Sets what concerns the skewed parts to 0, in c and in V. */
+static void leave_out_skewed(zi_smooth_maximum *self)
+{
+    const zi_smooth_columns *columns = &self->pass->columns;
+    int64_t n = columns->size;
+    for (const zi_column_set *set = columns->sets; set < columns->sets + columns->set_count; set++)
+        for (int64_t j = set->columns.first;
+             self->skewed[set->predictor] && j < set->columns.first + set->columns.size; j++) {
+            self->smoothing.c[j] = 0;
+            for (int64_t i = 0; i < n; i++)
+                self->smoothing.v[j * n + i] = self->smoothing.v[i * n + j] = 0;
+        }
+}
+
+/* Marks the part that is most skewed, if that is too much. Returns whether it was. */
+static bool mark_skewed(zi_smooth_maximum *self, const double *c, const double *vc)
+{
+    const zi_smooth_columns *columns = &self->pass->columns;
+    double squares[ZI_PREDICTORS] = {0};
+    for (const zi_column_set *set = columns->sets; set < columns->sets + columns->set_count; set++)
+        squares[set->predictor] +=
+            zi_dot(set->columns.size, c + set->columns.first, vc + set->columns.first) / 4;
+    int worst = 0;
+    for (int p = 1; p < ZI_PREDICTORS; p++)
+        worst = squares[p] > squares[worst] ? p : worst;
+    bool marks = !self->skewed[worst] && squares[worst] > most_skew * most_skew;
+    self->skewed[worst] |= marks;
+    return marks;
+}
+
 /* Finds c, the gradient of log det (H + Q). A held coordinate j then has the criterion's gradient
  * if its own gains -(c_j - H_j' V c) / 2, where the second term is that of the others following.
  * `influence` is the squared length, in standard errors, of a step along these gradients. */
@@ -155,13 +202,18 @@ static zic_status follow_determinant(zi_smooth_maximum *self, double *influence,
     zi_smoothing_problem *smoothing = &self->smoothing;
     int64_t n = self->search.size;
     double *c = smoothing->c, *vc = self->work;
-    ZI_CHECK(zi_smooth_pass_trace_gradient(self->pass, self->search.x, smoothing->v, c, error));
-    if (!isfinite(zi_largest(n, c)))
-        zi_fill(c, 0, n);
     self->adjusts = self->adjusts && are_determined(self);
-    zi_gemm('N', 'N', n, 1, n, 1, smoothing->v, n, c, n, 0, vc, n);
+    do {
+        leave_out_skewed(self);
+        ZI_CHECK(zi_smooth_pass_trace_gradient(self->pass, self->search.x, smoothing->v, c, error));
+        if (!isfinite(zi_largest(n, c)))
+            zi_fill(c, 0, n);
+        leave_out_skewed(self);
+        zi_gemm('N', 'N', n, 1, n, 1, smoothing->v, n, c, n, 0, vc, n);
+    } while (mark_skewed(self, c, vc));
     *influence = zi_dot(n, c, vc) / 4;
     zi_fill(self->adjustment, 0, n);
+    zi_copy(self->adjusted_at, self->search.x, n);
     for (int64_t j = 0; self->adjusts && j < n; j++)
         if (is_adjusted(self, j)) {
             const double *h = self->at.information.values + j * n;
@@ -178,6 +230,8 @@ static void damp(zi_smooth_maximum *self, bool progressed, double *share)
     double *r = self->smoothing.search.x, along = 0;
     int64_t m = self->smoothing.search.size;
     for (int64_t h = 0; h < m; h++) {
+        r[h] = fmin(r[h],
+                    fmax(self->last_r[h], self->smoothing.terms->hypers[h].start) + longest_rise);
         along += self->last_move[h] * (r[h] - self->last_r[h]);
         self->last_move[h] = r[h] - self->last_r[h];
     }
@@ -199,7 +253,7 @@ static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **
         if (!sound)
             return ZIC_OK;
         bool begins = !followed && (gain < near_gain || round >= WIDE_ROUNDS);
-        if (begins || influence * since > stale_product) {
+        if (begins || influence > strong_influence || influence * since > stale_product) {
             ZI_CHECK(follow_determinant(self, &influence, error));
             since = begins ? influence : 0;
             followed = true;
@@ -210,7 +264,7 @@ static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **
         damp(self, gain < last_gain / 2 || begins, &share);
         gain *= share;
         since += gain;
-        *settled = followed && !begins && gain < final_gain;
+        *settled = followed && !begins && gain < (round < PATIENT_ROUNDS ? final_gain : slow_gain);
     }
     return ZIC_OK;
 }
@@ -237,6 +291,9 @@ zic_status zi_smooth_maximise(zi_smooth_maximum *self, zi_pool *pool, zi_smooth_
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,
             "the likelihood overflows at the starting point; is an offset missing its log()?");
+    const double *x = self->search.x;
+    self->loglik = self->search.at.value - log_prior(self, x, NULL, NULL) +
+                   zi_penalty_value(&self->penalty, x);
     self->search.exhausted |= !settled;
     self->search.converged &= settled;
     return ZIC_OK;

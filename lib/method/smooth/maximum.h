@@ -19,12 +19,12 @@ typedef struct {
     double *q;                      /* the diagonal of the smooths' penalty */
     zi_objective objective;         /* of `search` */
     zi_derivatives at;              /* of `problem`, at the result */
-    double *adjustment; /* a linear term of `objective`, which makes the correction above */
+    double loglik;                  /* without any penalty */
     /* The rest is private. */
     zi_smooth_pass *pass;
     zi_penalised penalised;
-    bool *held, adjusts;
-    double *last_r, *last_move, *work;
+    bool *held, adjusts, skewed[ZI_PREDICTORS];
+    double *adjustment, *adjusted_at, *last_r, *last_move, *work;
 } zi_smooth_maximum;
 
 /* `start` has the user's fixed coefficients, or is NULL. A search that has not converged is no

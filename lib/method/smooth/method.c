@@ -18,6 +18,9 @@ enum {
  * a linear account of that parameter's error would no longer hold. */
 static const double least_criterion_curvature = 0.1;
 
+/* Of a matrix's largest entry. */
+static const double rounding_share = 1e-12;
+
 bool zi_smooth_method_suits(const zi_blocked_rows *model, const zi_terms *terms, zi_pool *pool)
 {
     bool suits = terms->count > 0 && model->basis.size + terms->size <= MOST_COORDINATES;
@@ -79,7 +82,8 @@ static zic_status factorise_effects(smoother *self, zic_error **error)
             zi_copy(self->hessian + j * m, maximum->at.information.values + (p + j) * (p + m) + p,
                     m);
         if (attempt > 0)
-            ZI_CHECK(zi_raise_eigenvalues(m, self->hessian, 0, error));
+            ZI_CHECK(zi_raise_eigenvalues(
+                m, self->hessian, rounding_share * zi_largest(m * m, self->hessian), error));
         for (int64_t j = 0; j < m; j++)
             self->hessian[j * m + j] += maximum->q[p + j];
         zi_copy(self->factor, self->hessian, m * m);
@@ -160,12 +164,11 @@ static zic_status maximise(smoother *self, zi_fitting *fitting, const zic_spec *
 static double marginal_loglik(const smoother *self)
 {
     const zi_smooth_maximum *maximum = &self->maximum;
-    const double *x = maximum->search.x;
+    const double *u = maximum->search.x + self->fixed, *q = maximum->q + self->fixed;
     int64_t m = self->effects;
-    double sum = maximum->search.at.value + zi_penalty_value(&maximum->penalty, x) -
-                 zi_dot(self->fixed, maximum->adjustment, x);
+    double sum = maximum->loglik;
     for (int64_t j = 0; j < m; j++)
-        sum += log(sqrt(maximum->q[self->fixed + j]) / self->factor[j * m + j]);
+        sum += log(sqrt(q[j]) / self->factor[j * m + j]) - q[j] * u[j] * u[j] / 2;
     return sum;
 }
 
