@@ -26,7 +26,29 @@ maths = cc.find_library('m')
 jansson = dependency('jansson')
 zlib = dependency('zlib')
 
+python3 = find_program('python3')
+
 subdir('lib')
+if get_option('binding') == 'python'
+  subdir('examples/ffi/python')
+endif
+if get_option('binding') != 'none'
+  subdir_done()
+endif
+
+# Installed files find each other by relative paths, so that any prefix works and may be moved.
+relative_paths = run_command(
+  python3,
+  '-c',
+  'import os, sys; b, l, i = sys.argv[1:]; print(os.path.relpath(l, b), os.path.relpath(i, l), sep="\\n")',
+  get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'),
+  get_option('prefix') / get_option('includedir'),
+  check: true,
+).stdout().split('\n')
+library_from_command = relative_paths[0]
+include_from_library = relative_paths[1]
+
 subdir('pkgconfig')
 install_subdir('include/zicount', install_dir: get_option('includedir'))
 

@@ -38,6 +38,7 @@ zicount_command = executable(
     maths,
   ],
   install: true,
+  install_rpath: '$ORIGIN' / library_from_command,
 )
 
 if meson.can_run_host_binaries()

@@ -38,10 +38,19 @@ if host_machine.cpu_family() == 'x86_64'
   vector_maths = cc.find_library('mvec')
 endif
 
+dependency_packages = ['openblas', 'gsl', 'qhull_r', 'jansson', 'zlib']
+# conda-forge has no lapacke.pc.
+lapacke = dependency('lapacke', method: 'pkg-config', required: false)
+if lapacke.found()
+  dependency_packages = ['lapacke'] + dependency_packages
+else
+  lapacke = cc.find_library('lapacke', has_headers: 'lapacke.h')
+endif
+
 # OpenBLAS comes first, so that nothing binds to GSL's own slow BLAS.
 library_dependencies = [
   dependency('openblas'),
-  dependency('lapacke'),
+  lapacke,
   dependency('gsl'),
   dependency('qhull_r'),
   jansson,
@@ -53,8 +62,15 @@ library_dependencies = [
 ]
 internal_headers = [public_headers, include_directories('.')]
 
+# A parent project that says nothing is a debug build, in which fits take seven times as long.
+optimisation = get_option('optimization')
+if meson.is_subproject() and get_option('buildtype') == 'debug'
+  optimisation = '2'
+endif
+overrides = optimisation == get_option('optimization') ? [] : ['optimization=' + optimisation]
+
 # Loops over a few columns or derivatives must unroll fully, to stay in registers.
-unrolling = get_option('optimization') == '2' ? ['-O3'] : []
+unrolling = optimisation == '2' ? ['-O3'] : []
 
 isa_objects = []
 foreach name, flags : instruction_sets
@@ -64,27 +80,36 @@ foreach name, flags : instruction_sets
     c_args: flags + unrolling + '-ffp-contract=fast',
     include_directories: internal_headers,
     pic: true,
+    override_options: overrides,
   ).extract_all_objects(recursive: false)
 endforeach
 
+export_arguments = '-Wl,--version-script=' + meson.current_source_dir() / 'zicount.map'
 libzicount = both_libraries(
   'zicount',
   sources,
   objects: isa_objects,
   include_directories: internal_headers,
   dependencies: library_dependencies,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'zicount.map',
+  override_options: overrides,
+  link_args: export_arguments,
   link_depends: 'zicount.map',
   version: meson.project_version(),
   soversion: '1',
-  install: true,
+  install: get_option('binding') == 'none',
 )
 
 zicount_dep = declare_dependency(
   link_with: libzicount.get_shared_lib(),
   include_directories: public_headers,
 )
-meson.override_dependency('zicount', zicount_dep)
+zicount_static_dep = declare_dependency(
+  link_with: libzicount.get_static_lib(),
+  include_directories: public_headers,
+)
+# `dependency('zicount', static: true)` configures a subproject with static libraries as its default.
+is_static = get_option('default_library') == 'static'
+meson.override_dependency('zicount', is_static ? zicount_static_dep : zicount_dep)
 
 zicount_internal_dep = declare_dependency(
   link_with: libzicount.get_static_lib(),

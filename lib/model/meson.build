@@ -10,7 +10,7 @@ sources += custom_target(
   output: 'constant_list.h',
   depfile: 'constants.d',
   command: [
-    find_program('python3'),
+    python3,
     '@INPUT@',
     meson.project_source_root() / 'include/zicount',
     '@OUTPUT@',

@@ -142,8 +142,7 @@ static void set_cell(zic_result *table, int64_t model, zi_text *text)
 /* A coefficient of a covariate in small units must not be shown as 0. */
 static int32_t style_of(const layout *self, const model_column *model, int64_t line)
 {
-    double size = fmax(fabs(number_at(self, model, line, SE)),
-                       self->ratios ? NAN : fabs(number_at(self, model, line, ESTIMATE)));
+    double size = number_at(self, model, line, SE);
     return size > 0 ? (int32_t)fmin(fmax(self->digits, ceil(-log10(size))), MOST_DIGITS)
                     : self->digits;
 }
