@@ -85,6 +85,12 @@ static inline bool zi_fit_is_posterior(const zic_fit *fit)
     return fit->kind == ZIC_FIT_SAMPLED_POSTERIOR || fit->kind == ZIC_FIT_APPROXIMATE_POSTERIOR;
 }
 
+/* Whether its rows have sampling weights, which make its likelihood a pseudo-likelihood. */
+static inline bool zi_fit_is_sampled(const zic_fit *fit)
+{
+    return fit->weight_kind == ZIC_WEIGHTS_SAMPLING;
+}
+
 /* The fit's spec, with the choice that the default estimator made held for other fits. */
 static inline zic_spec zi_fit_held_spec(const zic_fit *fit)
 {

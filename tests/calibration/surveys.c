@@ -22,6 +22,17 @@ static model *fit_survey(frame *rows, const char *formula, const survey *s, cons
     return m;
 }
 
+static double compare_pair(const model *small, const model *large)
+{
+    zic_comparison *comparison = NULL;
+    MUST(zic_comparison_new((const zic_fit *[]){small->fit, large->fit},
+                            (const zic_design *[]){small->design, large->design}, 2, large->spec, 0,
+                            &comparison, &error));
+    double p = zic_comparison_value(comparison, 0, 1, ZIC_PAIR_P);
+    zic_comparison_free(comparison);
+    return p;
+}
+
 /* Zeros are kept half as often as other rows, and have twice the weight. */
 static void run_survey(trial *t)
 {
@@ -51,6 +62,7 @@ static void run_survey(trial *t)
                     s->hurdle ? ZIC_PART_ZERO : ZIC_PART_COUNT, "x", s->hurdle ? 0.5 : 0.3);
     record_coverage(m, "Effect of a cluster's covariate covered", ZIC_PART_COUNT, "urban", 0);
     model *larger = fit_survey(rows, "y ~ x + urban + noise | x", s, strata, clusters);
+    record_test(t, "Noise term rejected by likelihood ratio", SIZE, compare_pair(m, larger));
     record(t, "AIC keeps a noise term (16% in a regular model)", RATE(0.1, 0.25),
            zic_fit_statistic(larger->fit, ZIC_STATISTIC_AIC) <
                zic_fit_statistic(m->fit, ZIC_STATISTIC_AIC));

@@ -1,5 +1,8 @@
-/* Any bytes give a table whose cells and levels can be read, or an error. */
+/* Any bytes give a table whose cells and levels can be read, and a design and a graph, or an
+ * error. */
 #include "fuzz.h"
+
+#include <zicount/geometry.h>
 
 static zic_csv_options *choose_options(uint8_t bits)
 {
@@ -40,6 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             read_column(table, column);
         accepted(zic_design_from_formula(table, "~ .", &design, &error), &error);
     }
+    zic_graph *graph = NULL;
+    if (table)
+        accepted(zic_graph_from_table(table, &graph, &error), &error);
+    zic_graph_free(graph);
     zic_design_free(design);
     zic_table_free(table);
     zic_csv_options_free(options);

@@ -34,6 +34,7 @@ static const scenario scenarios[] = {
     {"untidy-file", &fixed, use_untidy_file},
     {"arrow", &fixed, use_arrow},
     {"weights", &fixed, use_sampling_weights},
+    {"survey", &fixed, use_survey},
     {"weights-mixed", &mixed, use_sampling_weights},
     {"field", &field, use_field},
     {"distribution", &fixed, use_distribution},

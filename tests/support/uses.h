@@ -45,6 +45,7 @@ USE(use_field);
 USE(use_likelihood);
 USE(use_prediction);
 USE(use_sampling_weights);
+USE(use_survey);
 USE(use_saving);
 USE(use_stepwise);
 USE(use_validation);

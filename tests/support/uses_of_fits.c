@@ -226,7 +226,22 @@ out:
     return status;
 }
 
-USE(use_sampling_weights)
+/* Two strata of clusters, which are drawn from 500 each. */
+static zic_status set_survey(zic_design *design, int64_t rows, zic_error **error)
+{
+    static _Thread_local int32_t codes[MOST_SCENE_ROWS / 2];
+    for (int64_t i = 0; i < rows; i++)
+        codes[i] = (int32_t)(i % 2);
+    ZI_CHECK(zic_design_set_strata(design, codes, rows, error));
+    for (int64_t i = 0; i < rows; i++) {
+        codes[i] = (int32_t)(i % 7);
+        scene_numbers[0][i] = 500;
+    }
+    return zic_design_add_stage(design, codes, scene_numbers[0], rows, error);
+}
+
+static zic_status fit_sample(const scene *given, const zic_spec *spec, bool is_survey, trial *run,
+                             zic_error **error)
 {
     zic_status status;
     zic_formula *formula = NULL;
@@ -234,7 +249,10 @@ USE(use_sampling_weights)
     zic_fit *fit = NULL;
     ZI_TRY(zic_formula_new(zic_design_formula(given->design), &formula, error));
     ZI_TRY(zic_formula_set_weights(formula, ZIC_WEIGHTS_SAMPLING, "w", error));
+    ZI_TRY(zic_formula_set_domain(formula, is_survey ? "x > 0.1" : NULL, error));
     ZI_TRY(zic_design_from_table(given->table, formula, &design, error));
+    if (is_survey)
+        ZI_TRY(set_survey(design, given->rows, error));
     ZI_TRY(zic_fit_new(spec, design, &fit, error));
     ZI_TRY(digest_fit(run, fit, error));
 out:
@@ -242,4 +260,14 @@ out:
     zic_design_free(design);
     zic_formula_free(formula);
     return status;
+}
+
+USE(use_sampling_weights)
+{
+    return fit_sample(given, spec, false, run, error);
+}
+
+USE(use_survey)
+{
+    return fit_sample(given, spec, true, run, error);
 }

@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <zicount/posterior.h>
+#include <zicount/survey.h>
 
 /* The level of the test of the best plain model against its own inflation. */
 static const double inflation_level = 0.05;
@@ -83,6 +84,11 @@ static bool is_clearly_ahead(const zic_comparison *self, int64_t m, int64_t base
                posterior_errors * pair_of(self, base, m)->values[zi_pair_difference(self) + 1];
     double added = statistic(self, m, ZIC_STATISTIC_DF) - statistic(self, base, ZIC_STATISTIC_DF);
     double ratio = lead(self, m, base) + 2 * added;
+    if (zi_fit_is_sampled(self->models[m].fit))
+        ratio = 2 *
+                (statistic(self, m, ZIC_STATISTIC_LOGLIK) -
+                 statistic(self, base, ZIC_STATISTIC_LOGLIK)) /
+                statistic(self, m, ZIC_STATISTIC_DESIGN_EFFECT);
     return lead(self, m, base) > 0 && ratio > 0 &&
            zi_reference_p(ZIC_REFERENCE_CHI_SQUARE, ratio, fmax(added, 1)) <= further_level;
 }

@@ -4,6 +4,7 @@
 #include "analysis/compare/vuong.h"
 #include "analysis/tests/likelihood_ratio.h"
 #include "analysis/tests/tests.h"
+#include "density/test_tails.h"
 #include "method/ml/rebuilt.h"
 #include "variance/robust.h"
 
@@ -102,7 +103,7 @@ static zic_status compare_maxima(comparer *self, int64_t first, int64_t second, 
     pair->reference = ZIC_REFERENCE_NORMAL;
     for (int k = 0; k < 3; k++)
         values[ZIC_PAIR_VUONG_P + k] =
-            zi_reference_p(ZIC_REFERENCE_NORMAL, values[ZIC_PAIR_VUONG + k], NAN);
+            2 * zi_student_tail(fabs(values[ZIC_PAIR_VUONG + k]), vuong.df);
     /* Models that overlap can both be right. The spread then stays small, so that the raw statistic
      * leans to the larger model and the corrected one to the smaller, whatever the sample size. */
     values[ZIC_PAIR_P] = vuong.raw * vuong.aic > 0
@@ -133,8 +134,9 @@ static void note_doubts(zic_comparison *self, const zic_fit *fit)
     if (self->posterior && fit->latent)
         add_note(self, "The criteria are conditional on the latent effects: they judge the "
                        "prediction of new rows in the same groups, times or places.");
-    if (!self->posterior && fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        add_note(self, "With sampling weights, AIC and BIC are only a rough guide.");
+    if (!self->posterior && zi_fit_is_sampled(fit))
+        add_note(self, "With sampling weights, the criteria and tests are design-based, and the "
+                       "likelihood ratios have Rao and Scott's correction.");
     if (fit->stabilised)
         add_note(self, "The rows do not determine the zero part of some inflated model, so it is "
                        "penalised. Its likelihood ratios include that penalty.");

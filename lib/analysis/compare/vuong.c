@@ -4,6 +4,7 @@
 
 #include "predict/pointwise.h"
 #include "result/fitted_latent.h"
+#include "variance/design_variance.h"
 
 #include <math.h>
 
@@ -51,8 +52,9 @@ zic_status zi_contributions_init(zi_contributions *contributions, zi_fitted mode
                                  zi_pool *pool, zic_error **error)
 {
     int64_t rows = model.design->rows;
-    *contributions = (zi_contributions){model.fit, ZI_NEW(pool, double, rows),
-                                        ZI_NEW(pool, double, rows), NULL, rows};
+    *contributions = (zi_contributions){
+        model.fit,   ZI_NEW(pool, double, rows), ZI_NEW(pool, double, rows), NULL, rows,
+        model.design};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     return model.fit->latent ? share_groups(contributions, model.design, team, pool, error)
                              : share_rows(contributions, model.design, team, error);
@@ -84,8 +86,9 @@ static void merge_groups(const zi_contributions *const pair[2], int64_t *parent,
     }
 }
 
-static void summarise(const zi_contributions *const pair[2], const double *difference,
-                      const double *frequency, zi_vuong *vuong)
+/* Under a survey design the spread is that design's, of the total of the differences. */
+static zic_status summarise(const zi_contributions *const pair[2], const double *difference,
+                            const double *frequency, zi_vuong *vuong, zic_error **error)
 {
     double n = 0, sum = 0, squares = 0;
     for (int64_t row = 0; row < pair[0]->rows; row++) {
@@ -101,9 +104,20 @@ static void summarise(const zi_contributions *const pair[2], const double *diffe
     vuong->units = n;
     vuong->equivalent = squares < 1e-8 && fabs(sum) < 1e-4;
     double spread = vuong->equivalent || n <= 1 ? NAN : sqrt(squares * n / (n - 1));
+    vuong->df = INFINITY;
+    if (zi_design_survey(pair[0]->design)->stage_count > 0 && !isnan(spread)) {
+        ZI_CHECK(zi_survey_variance_of_rows(pair[0]->design, 1, difference, &spread, error));
+        spread = sqrt(spread);
+        vuong->df = fmin(first[ZIC_STATISTIC_DESIGN_DF], second[ZIC_STATISTIC_DESIGN_DF]);
+    }
     vuong->raw = sum / spread;
     vuong->aic = (sum - added) / spread;
     vuong->bic = (sum - added * log(first[ZIC_STATISTIC_NOBS]) / 2) / spread;
+    if (zi_fit_is_sampled(pair[0]->fit)) {
+        vuong->aic = (first[ZIC_STATISTIC_AIC] - second[ZIC_STATISTIC_AIC]) / (2 * spread);
+        vuong->bic = (first[ZIC_STATISTIC_BIC] - second[ZIC_STATISTIC_BIC]) / (2 * spread);
+    }
+    return ZIC_OK;
 }
 
 zic_status zi_vuong_compare(const zi_contributions *first, const zi_contributions *second,
@@ -122,7 +136,7 @@ zic_status zi_vuong_compare(const zi_contributions *first, const zi_contribution
             difference[row] -= first->loglik[row];
         if (grouped)
             merge_groups(pair, parent, difference, frequency);
-        summarise(pair, difference, frequency, vuong);
+        status = summarise(pair, difference, frequency, vuong, error);
     }
     zi_pool_free(&pool);
     return status;

@@ -10,13 +10,14 @@ typedef struct {
     double *weight;  /* the frequency of each row; 0 for those not fitted */
     int64_t *leader; /* the first row of each row's group; NULL if rows are independent */
     int64_t rows;
+    const zic_design *design;
 } zi_contributions;
 
 zic_status zi_contributions_init(zi_contributions *contributions, zi_fitted model, zi_team *team,
                                  zi_pool *pool, zic_error **error);
 
 typedef struct {
-    double units;
+    double units, df;     /* the second is a survey's, and otherwise infinite */
     bool equivalent;      /* no unit's likelihood differs, so there is no statistic */
     double raw, aic, bic; /* positive in favour of the second model; NaN with a single unit */
 } zi_vuong;

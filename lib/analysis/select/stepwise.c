@@ -271,10 +271,6 @@ static zic_status check_request(const zic_spec *spec, const zic_design *design, 
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "a posterior has no AIC or BIC to select by; select by maximum likelihood, "
                        "or compare posteriors by LOOIC");
-    if (design->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        return ZI_FAIL(
-            error, ZIC_ERROR_UNSUPPORTED,
-            "AIC and BIC do not hold under sampling weights; use Wald tests of the terms");
     return ZIC_OK;
 }
 

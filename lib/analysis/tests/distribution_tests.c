@@ -56,8 +56,8 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
     if (fit->latent && !(check & RATIO_CHECKS))
         return "score and regression tests need independent rows; with latent terms, compare the "
                "two models by likelihood ratio";
-    if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        return "score, regression and likelihood-ratio tests do not hold under sampling weights";
+    if (zi_fit_is_sampled(fit) && !(check & RATIO_CHECKS))
+        return "score and regression tests do not hold under sampling weights";
     if (check == ZIC_CHECK_INFLATION || check == ZIC_CHECK_INFLATION_RATIO)
         return law->zeros == ZIC_ZEROS_NONE || law->zeros == ZIC_ZEROS_INFLATED
                    ? NULL

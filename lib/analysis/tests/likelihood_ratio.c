@@ -1,6 +1,7 @@
 #include "analysis/tests/likelihood_ratio.h"
 
 #include "analysis/tests/expanded.h"
+#include "analysis/tests/rao_scott.h"
 #include "analysis/tests/simulated_p.h"
 #include "analysis/tests/tests.h"
 #include "fitting/builder.h"
@@ -166,8 +167,10 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
                "maximum than its fit found";
     if (small.fit->latent && small.fit->spec.method != large.fit->spec.method)
         return "one likelihood is by quadrature and the other by the Laplace approximation";
-    if (large.fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        return "with sampling weights a likelihood ratio is not chi-square";
+    if (zi_fit_is_sampled(large.fit) && simulated)
+        return "it needs a simulation, and sampling weights do not say how to draw one";
+    if (zi_fit_is_sampled(large.fit) && large.fit->model_based == NULL)
+        return "a weighted fit is saved without the model's own covariance";
     return simulated && replicates == 0 ? "it needs a bootstrap, and no replicates were allowed"
                                         : NULL;
 }
@@ -185,6 +188,8 @@ static zic_status test_alike(zi_fitted small, zi_fitted large, zi_nesting nestin
                             .obstacle = find_obstacle(small, large, simulated, replicates)};
     if (test->obstacle || test->df < 1)
         return ZIC_OK;
+    if (zi_fit_is_sampled(large.fit))
+        return zi_test_rao_scott(small.fit, large.fit, nesting.boundaries > 0, test, error);
     if (!simulated) {
         test->reference = nesting.boundaries ? ZIC_REFERENCE_MIXTURE : ZIC_REFERENCE_CHI_SQUARE;
         test->p = zi_reference_p(test->reference, test->statistic, test->df);

@@ -5,6 +5,7 @@ sources += files(
   'hypothesis.c',
   'likelihood_ratio.c',
   'nesting.c',
+  'rao_scott.c',
   'score.c',
   'simulated_p.c',
   'term_subsets.c',

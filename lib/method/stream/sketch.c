@@ -230,7 +230,7 @@ zic_status zi_sketch_model(const zi_sketch *sketch, const zi_response_distributi
                 2 * m);
     }
     ZI_TRY(zic_design_new(rows, y, 1, &design, error));
-    ZI_TRY(zic_design_set_weights(design, ZIC_WEIGHTS_FREQUENCY, weights, 1, error));
+    ZI_TRY(zic_design_set_weights(design, ZIC_WEIGHTS_FRACTIONAL, weights, 1, error));
     ZI_TRY(zic_design_set_trials(design, &above, 0, error));
     for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
         int64_t n = sketch->spreads[part][0].width;
