@@ -28,13 +28,16 @@ enum {
 
 /* Methods of estimation. */
 enum {
-    ZIC_METHOD_AUTO = 0, /* Newton; with latent terms, quadrature where it applies, else Laplace */
+    /* Newton; with latent terms, quadrature where it applies, else Laplace, or EP if that is
+     * biased. */
+    ZIC_METHOD_AUTO = 0,
     ZIC_METHOD_NEWTON = 1,
     ZIC_METHOD_EM = 2,
     ZIC_METHOD_QUADRATURE = 3,
     ZIC_METHOD_LAPLACE = 4,
     ZIC_METHOD_INLA = 5,
-    ZIC_METHOD_NUTS = 6
+    ZIC_METHOD_NUTS = 6,
+    ZIC_METHOD_EP = 7 /* expectation propagation, for nested or crossed groups of few rows */
 };
 
 /* The enumerations that have names, for zic_choice_name and zic_choice_parse. */

@@ -16,6 +16,7 @@ static const zi_method *const methods[] = {
     [ZIC_METHOD_NEWTON] = &zi_fixed_method,     [ZIC_METHOD_EM] = &zi_fixed_method,
     [ZIC_METHOD_QUADRATURE] = &zi_mixed_method, [ZIC_METHOD_LAPLACE] = &zi_mixed_method,
     [ZIC_METHOD_INLA] = &zi_inla_method,        [ZIC_METHOD_NUTS] = &zi_nuts_method,
+    [ZIC_METHOD_EP] = &zi_mixed_method,
 };
 
 /* Log-likelihoods closer than this are the same maximum, found twice. */
@@ -26,14 +27,15 @@ static zic_status choose_method(zi_fitting *self, zic_fit *fit, zic_error **erro
 {
     const zic_design *design = self->design;
     zic_spec *spec = &fit->spec;
-    if (spec->method == ZIC_METHOD_AUTO)
+    self->automatic = spec->method == ZIC_METHOD_AUTO;
+    if (self->automatic)
         spec->method = zi_quadrature_suits(design) ? ZIC_METHOD_QUADRATURE : ZIC_METHOD_LAPLACE;
     const zi_method *method = methods[spec->method];
     fit->kind = method->kind;
     if (design->latent_count > 0 && !method->takes_latent_terms)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "the method %s fits fixed effects only; for latent terms choose quadrature, "
-                       "laplace, inla or nuts",
+                       "laplace, ep, inla or nuts",
                        zic_choice_name(ZIC_CHOICE_METHOD, spec->method));
     bool posterior = zi_fit_is_posterior(fit);
     if (posterior && spec->penalty > 0)

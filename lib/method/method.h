@@ -8,6 +8,7 @@
 typedef struct {
     zi_pool pool;
     const zic_spec *spec; /* with the method resolved */
+    bool automatic;       /* the user left that choice to the library */
     const zic_design *design;
     const zic_fit *layout; /* the fit so far: its parameters' names and places */
     const zic_fit *guide;  /* a similar fit to start from; may be NULL */

@@ -64,6 +64,8 @@ static void read_model(zi_json_reader *reader, const json_t *document, zic_fit *
     zi_json_expect(reader, zic_spec_set_penalty(spec, penalty, NULL) == ZIC_OK, "penalty");
     int32_t nodes = (int32_t)zi_json_read_integer(reader, model, "nodes", 0, INT32_MAX);
     zi_json_expect(reader, zic_spec_set_nodes(spec, nodes, NULL) == ZIC_OK, "nodes");
+    if (json_is_true(json_object_get(model, "reml")))
+        spec->reml = ZI_REML_ON;
     spec->seed = read_bits(reader, model, "seed");
     fit->outcome = read_choice(reader, document, "status", ZIC_CHOICE_OUTCOME);
     fit->kind = spec->method == ZIC_METHOD_NUTS   ? ZIC_FIT_SAMPLED_POSTERIOR

@@ -72,13 +72,14 @@ static json_t *note_codes_json(const zi_paragraph *note)
 
 static json_t *model_json(const zic_spec *spec)
 {
-    return json_pack("{s:s, s:s, s:s, s:I, s:s, s:f, s:i, s:o}", "family",
+    return json_pack("{s:s, s:s, s:s, s:I, s:s, s:f, s:i, s:b, s:o}", "family",
                      zic_choice_name(ZIC_CHOICE_FAMILY, spec->law.family), "zeros",
                      zic_choice_name(ZIC_CHOICE_ZEROS, spec->law.zeros), "link",
                      zic_choice_name(ZIC_CHOICE_LINK, spec->law.link), "threshold",
                      (json_int_t)spec->law.threshold, "method",
                      zic_choice_name(ZIC_CHOICE_METHOD, spec->method), "penalty", spec->penalty,
-                     "nodes", spec->nodes, "seed", bits_json(spec->seed));
+                     "nodes", spec->nodes, "reml", spec->reml == ZI_REML_ON, "seed",
+                     bits_json(spec->seed));
 }
 
 static json_t *rows_json(const zic_fit *fit)

@@ -24,6 +24,7 @@ static void add_heading(const zic_fit *fit, zi_text *text)
         [ZIC_METHOD_EM] = "maximum likelihood (EM)",
         [ZIC_METHOD_QUADRATURE] = "maximum likelihood (adaptive quadrature)",
         [ZIC_METHOD_LAPLACE] = "maximum likelihood (Laplace approximation)",
+        [ZIC_METHOD_EP] = "maximum likelihood (expectation propagation)",
         [ZIC_METHOD_INLA] = "integrated nested Laplace approximation",
         [ZIC_METHOD_NUTS] = "the No-U-Turn sampler"};
     static const char *const outcomes[] = {"converged", "converged to a boundary; see the notes",

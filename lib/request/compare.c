@@ -75,18 +75,20 @@ static zic_status gather_models(zic_report *run, contest *self, zic_error **erro
     return ZIC_OK;
 }
 
-/* Quadrature and Laplace differ by more than many pairs of models do. */
+/* The Laplace approximation's error is larger than the gap between many pairs of models, so it is
+ * not mixed with the better ones. */
 static zic_status use_one_approximation(zic_report *run, contest *self, zic_error **error)
 {
-    bool laplace = false;
+    bool better = false;
     for (int m = 0; m < self->count; m++)
-        laplace |= self->fits[m]->spec.method == ZIC_METHOD_LAPLACE;
-    for (int m = 0; laplace && m < self->count; m++) {
-        if (self->fits[m]->spec.method != ZIC_METHOD_QUADRATURE)
+        better |= self->fits[m]->spec.method == ZIC_METHOD_QUADRATURE ||
+                  self->fits[m]->spec.method == ZIC_METHOD_EP;
+    for (int m = 0; better && m < self->count; m++) {
+        if (self->fits[m]->spec.method != ZIC_METHOD_LAPLACE)
             continue;
         zic_spec spec = self->fits[m]->spec;
         zic_fit *fit = NULL;
-        spec.method = ZIC_METHOD_LAPLACE;
+        spec.method = ZIC_METHOD_EP;
         spec.progress = run->spec->progress;
         spec.payload = run->spec->payload;
         ZI_CHECK(zic_fit_new(&spec, self->designs[m], &fit, error));

@@ -129,6 +129,11 @@ const zi_option_group zi_family_options = {
          ZI_OPTION_WHOLE, .set_whole = set_threshold},
         {NULL}}};
 
+static zic_status set_no_reml(zic_spec *spec, int32_t given, zic_error **error)
+{
+    return zic_spec_set_reml(spec, !given, error);
+}
+
 const zi_option_group zi_method_options = {
     "Estimation",
     (const zi_option[]){
@@ -136,8 +141,9 @@ const zi_option_group zi_method_options = {
          "link of the zero part: logit (default), probit, cloglog, loglog or cauchit",
          ZI_OPTION_WORD, .kind = "link", .set_whole = zic_spec_set_link},
         {"method", "NAME",
-         "newton, em, quadrature, laplace, inla or nuts (default: the first of newton, quadrature "
-         "and laplace that suits the formula)",
+         "newton, em, quadrature, laplace, ep, inla or nuts (default: the first of newton, "
+         "quadrature, "
+         "laplace and ep that suits the model)",
          ZI_OPTION_WORD, .kind = "method", .set_whole = zic_spec_set_method},
         {"penalty", "STRENGTH",
          "0 for plain maximum likelihood, or a ridge on all coefficients, where 1 is weak "
@@ -147,6 +153,14 @@ const zi_option_group zi_method_options = {
          ZI_OPTION_WHOLE, .set_whole = zic_spec_set_restarts},
         {"nodes", "N", "quadrature nodes for each effect (default: until the likelihood is stable)",
          ZI_OPTION_WHOLE, 1, .set_whole = zic_spec_set_nodes},
+        {"reml", NULL,
+         "estimate variances by restricted maximum likelihood (default with a smooth)",
+         .set_whole = zic_spec_set_reml},
+        {"no-reml", NULL, "estimate them by maximum likelihood", .set_whole = set_no_reml},
+        {"tolerance", "STEP", "end a search once no standardised coefficient would move by more",
+         ZI_OPTION_NUMBER, .set_number = zic_spec_set_tolerance},
+        {"iteration-limit", "N", "stop a search for a maximum after so many iterations",
+         ZI_OPTION_WHOLE, 1, .set_whole = zic_spec_set_iteration_limit},
         {NULL}}};
 
 static zic_status set_seed(zic_report *run, zic_spec *spec, zic_error **error)

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+/* The stretch is this share of the score. An inflated zero's negative W is of the order of its
+ * score, so only a W well below that is smoothed. The second keeps it above 0. */
 static const double blur = 0.25, least_stretch = 1e-30;
 
 static double positive_part(double x, double *slope)

@@ -58,19 +58,30 @@ static void find_cross(const zi_laplace *laplace)
     }
 }
 
-/* When clipped, a factor of its own costs less than conjugate gradients for every column. */
-static zic_status solve_many(zi_laplace *laplace, double *columns, zic_error **error)
+zic_status zi_laplace_curvature_factor(zi_laplace *laplace, zi_factor **factor, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
+    *factor = laplace->factor;
+    if (!laplace->clip_negative_curvature)
+        return ZIC_OK;
     bool definite = false;
-    if (laplace->clip_negative_curvature && state->curvature_factor == NULL)
+    if (state->curvature_factor == NULL)
         ZI_CHECK(zi_factor_new(&laplace->pool, &laplace->pattern,
                                &laplace->latent->terms->constraints, state->assembly.order,
                                &state->curvature_factor, error));
-    if (laplace->clip_negative_curvature)
-        ZI_CHECK(zi_factor_update(state->curvature_factor, state->curvature, &definite, error));
-    if (definite)
-        zi_factor_solve(state->curvature_factor, laplace->size, columns);
+    ZI_CHECK(zi_factor_update(state->curvature_factor, state->curvature, &definite, error));
+    *factor = definite ? state->curvature_factor : NULL;
+    return ZIC_OK;
+}
+
+/* With clipped curvature, a factor of its own costs less than conjugate gradients for every column.
+ */
+static zic_status solve_many(zi_laplace *laplace, double *columns, zic_error **error)
+{
+    zi_factor *factor = NULL;
+    ZI_CHECK(zi_laplace_curvature_factor(laplace, &factor, error));
+    if (factor)
+        zi_factor_solve(factor, laplace->size, columns);
     else
         zi_laplace_solve(laplace, laplace->size, columns);
     return ZIC_OK;
@@ -97,18 +108,17 @@ zic_status zi_laplace_sensitivity(zi_laplace *laplace, const double **sensitivit
     return ZIC_OK;
 }
 
-static void add_rows(const zi_laplace *laplace, double *information)
+void zi_laplace_sum_fixed(const zi_laplace *laplace, const zi_information *matrix)
 {
     const zi_blocked_rows *model = laplace->latent->model;
-    zi_information matrix = {laplace->size, NULL, information};
-    zi_information_clear(&matrix);
+    zi_information_clear(matrix);
     for (int64_t b = 0; b < model->block_count; b++)
         for (int c = 0; c < ZI_PREDICTORS; c++)
             for (int a = 0; a <= c; a++)
                 if (laplace->state->blocks[b].w[a][c])
                     zi_block_add_cross(model, b, a, c, laplace->state->blocks[b].w[a][c],
-                                       laplace->state->work, &matrix);
-    zi_blocked_rows_finish_matrix(model, &matrix);
+                                       laplace->state->work, matrix);
+    zi_blocked_rows_finish_matrix(model, matrix);
 }
 
 /* Adds q' Q^-1 q for one term's columns q = dQ u of `cross`. */
@@ -197,7 +207,7 @@ zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_
     int64_t n = terms->size, size = laplace->size, p = size - terms->hyper_count;
     const double *sensitivity;
     ZI_CHECK(zi_laplace_sensitivity(laplace, &sensitivity, error));
-    add_rows(laplace, information);
+    zi_laplace_sum_fixed(laplace, &(zi_information){size, NULL, information});
     for (int64_t t = 0; t < terms->count; t++)
         ZI_CHECK(add_prior(laplace, t, information, error));
     int64_t strip = zi_max(ZI_SERIAL_GEMM / (size * size), 64);

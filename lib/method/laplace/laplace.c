@@ -1,6 +1,9 @@
 #include "linalg/dense.h"
 #include "method/laplace/state.h"
 
+/* Differences of the gradient need the mode to about this many conditional standard deviations. */
+static const double usual_tolerance = 1e-9;
+
 static void allocate_blocks(zi_laplace *laplace)
 {
     const zi_blocked_rows *model = laplace->latent->model;
@@ -28,7 +31,7 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     *laplace = (zi_laplace){.latent = latent,
                             .team = team,
                             .size = latent->model->basis.size + terms->hyper_count,
-                            .tolerance = 1e-9,
+                            .tolerance = usual_tolerance,
                             .nodes = 1};
     zi_pool *pool = &laplace->pool;
     struct zi_laplace_state *state = laplace->state = ZI_NEW(pool, struct zi_laplace_state, 1);
@@ -86,7 +89,8 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
     state->tabulated = zi_blocked_rows_tabulate(model, x, 3, &state->table, state->work);
     bool found = false;
     if (!isnan(laplace->precisions.log_det))
-        ZI_CHECK(zi_laplace_find_mode(laplace, &found, error));
+        ZI_CHECK(laplace->propagates ? zi_propagation_run(laplace, &found, error)
+                                     : zi_laplace_find_mode(laplace, &found, error));
     if (found) {
         state->moments = (zi_laplace_moments){laplace->covariance, laplace->covariance};
         state->value = state->joint - zi_factor_log_det(laplace->factor) / 2;
@@ -176,7 +180,9 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     const zi_latent *latent = laplace->latent;
     ZI_CHECK(zi_laplace_select(laplace, error));
     state->done = -1;
-    ZI_CHECK(zi_laplace_visit_determinant(laplace, error));
+    laplace->variance_inflation = 0;
+    if (!laplace->propagates)
+        ZI_CHECK(zi_laplace_visit_determinant(laplace, error));
     double *adjoint = laplace->skew_shift;
     zi_fill(adjoint, 0, laplace->pattern.size);
     zi_precisions_add_gradient(&laplace->precisions, laplace->mode, adjoint);
@@ -233,5 +239,6 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
 
 zi_objective zi_laplace_objective(zi_laplace *laplace)
 {
-    return (zi_objective){laplace->size, laplace->latent->frozen, 1.5, laplace, evaluate};
+    return (zi_objective){laplace->size, laplace->latent->frozen, ZI_LAPLACE_INFORMATION_COST,
+                          laplace, evaluate};
 }

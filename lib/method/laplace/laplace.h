@@ -13,6 +13,9 @@
 #include "linalg/factor.h"
 #include "optimise/objective.h"
 
+/* An evaluation with the rough information, in evaluations of the gradient. */
+#define ZI_LAPLACE_INFORMATION_COST 1.5
+
 /* One thread's. Each evaluation starts from the mode of the one before. */
 typedef struct {
     zi_pool pool;
@@ -26,7 +29,8 @@ typedef struct {
     bool clip_negative_curvature;
     double tolerance; /* of the mode, in conditional standard deviations; 1e-9 at first */
 
-    int nodes; /* 1, unless zi_laplace_set_nodes asks for quadrature */
+    int nodes;       /* 1, unless zi_laplace_set_nodes asks for quadrature */
+    bool propagates; /* set by zi_laplace_set_propagation */
 
     /* After an evaluation with a finite value. */
     double *mode;
@@ -76,6 +80,9 @@ void zi_laplace_row_covariance(const zi_laplace *laplace, int64_t block, int a, 
 /* Splits f among the effects, such that those of an independent group sum to its own f. That needs
  * terms in blocks. */
 void zi_laplace_shares(zi_laplace *laplace, double *shares);
+
+/* The factor of Q + Z' W Z without any clipping; NULL if that is not positive definite. */
+zic_status zi_laplace_curvature_factor(zi_laplace *laplace, zi_factor **factor, zic_error **error);
 
 /* Lends du/dx, one coordinate of x after another. Later evaluations use it to predict their mode.
  */

@@ -4,4 +4,5 @@ sources += files(
   'laplace.c',
   'mode.c',
   'rows.c',
+  'working_model.c',
 )

@@ -6,12 +6,30 @@
 enum {
     MOST_STEPS = 300,
     MOST_DIAGONAL_ROUNDS = 300,
-    MOST_EXACT_ROUNDS = 200
+    MOST_EXACT_ROUNDS = 200,
+    MOST_FRESH_ROUNDS = 30, /* on a new factor of the clipped H, which is near the true one */
+    MOST_HALVINGS = 60
 };
+
+/* A factorisation that costs more solves than this is worth avoiding. */
+static const double costly_solves = 10;
+
+/* Conjugate gradients cut the squared residual of a Newton step by at least this factor. */
+static const double step_accuracy = 1e-2;
+
+/* Armijo's rule: a step must give this share of the rise that its slope promises. */
+static const double least_rise_share = 0.05;
+
+/* Near a singular covariance Q u loses digits, so the joint density is uncertain by the first for
+ * each effect and the second share of itself, and a step's promise by the third for each effect. */
+static const double value_noise = 1e-7, value_rounding = 1e-12, rise_noise = 1e-13;
+
+/* Within this distance of the last point, the mode that the sensitivity predicts needs no check. */
+static const double trusted_distance = 0.05;
 
 static bool is_costly(const zi_laplace *laplace)
 {
-    return zi_factor_cost(laplace->factor) > 10;
+    return zi_factor_cost(laplace->factor) > costly_solves;
 }
 
 /* Before the first factor the diagonal serves, which constraints rule out. */
@@ -108,7 +126,7 @@ static zic_status find_step(zi_laplace *laplace, bool *fresh, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
     int64_t n = laplace->pattern.size;
-    cg_options options = {1e-2, goal_of(laplace), true, MOST_DIAGONAL_ROUNDS};
+    cg_options options = {step_accuracy, goal_of(laplace), true, MOST_DIAGONAL_ROUNDS};
     *fresh = false;
     if (is_costly(laplace) &&
         (state->has_factor || laplace->latent->terms->constraints.count == 0)) {
@@ -116,7 +134,7 @@ static zic_status find_step(zi_laplace *laplace, bool *fresh, zic_error **error)
             options.most = (int)zi_factor_cost(laplace->factor);
         zi_copy(state->step, state->residual, n);
         int64_t before = laplace->solves;
-        /* A new factor cures slow convergence, but not a want of concavity. */
+        /* A new factor cures slow convergence, but not a joint density that is not concave. */
         bool solved = conjugate_gradients(laplace, options, state->step);
         if (solved || (state->has_factor && laplace->solves - before <= options.most))
             return ZIC_OK;
@@ -126,7 +144,7 @@ static zic_status find_step(zi_laplace *laplace, bool *fresh, zic_error **error)
     if (!*fresh && !laplace->clip_negative_curvature)
         ZI_CHECK(factorise(laplace, true, error));
     zi_copy(state->step, state->residual, n);
-    options.most = 30;
+    options.most = MOST_FRESH_ROUNDS;
     if (!state->has_factor)
         state->step[0] = NAN;
     else if (*fresh && !laplace->clip_negative_curvature)
@@ -141,14 +159,15 @@ static zic_status search_line(zi_laplace *laplace, double rise, bool *moved, zic
 {
     struct zi_laplace_state *state = laplace->state;
     int64_t n = laplace->pattern.size;
-    double before = state->joint, noise = 1e-7 * (double)n + 1e-12 * fabs(before);
+    double before = state->joint, noise = value_noise * (double)n + value_rounding * fabs(before);
     zi_copy(state->origin, state->u, n);
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < MOST_HALVINGS; round++) {
         double scale = ldexp(1, -round);
         zi_copy(state->u, state->origin, n);
         zi_axpy(n, scale, state->step, state->u);
         ZI_CHECK(zi_laplace_visit(laplace, error));
-        *moved = state->joint >= before + 0.05 * scale * rise - (rise < noise ? noise : 0);
+        *moved =
+            state->joint >= before + least_rise_share * scale * rise - (rise < noise ? noise : 0);
         if (*moved)
             break;
     }
@@ -164,7 +183,7 @@ static zic_status choose_start(zi_laplace *laplace, zic_error **error)
     for (int64_t j = 0; j < laplace->size; j++)
         distance = fmax(distance, fabs(state->x[j] - state->mode_x[j]));
     zi_copy(state->u, laplace->mode, n);
-    if (!state->can_predict || distance > 0.05) {
+    if (!state->can_predict || distance > trusted_distance) {
         ZI_CHECK(zi_laplace_visit(laplace, error));
         kept = state->joint;
     }
@@ -198,8 +217,7 @@ zic_status zi_laplace_find_mode(zi_laplace *laplace, bool *found, zic_error **er
         double rise = zi_dot(n, state->residual, state->step);
         if (!isfinite(rise))
             break;
-        /* Near a singular covariance, rounding in Q u sets a floor. */
-        if (rise <= goal_of(laplace) || (rise < 1e-13 * (double)n && rise > last / 2)) {
+        if (rise <= goal_of(laplace) || (rise < rise_noise * (double)n && rise > last / 2)) {
             if (!fresh)
                 ZI_CHECK(factorise(laplace, laplace->clip_negative_curvature, error));
             *found = state->has_factor;

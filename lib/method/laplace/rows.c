@@ -56,23 +56,29 @@ zic_status zi_laplace_visit(zi_laplace *laplace, zic_error **error)
     return ZIC_OK;
 }
 
+void zi_laplace_add_rows(const zi_laplace *laplace, double *gradient, double *h)
+{
+    const struct zi_laplace_state *state = laplace->state;
+    for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
+        for (int j = 0; j < state->entering_count; j++) {
+            const zi_laplace_block *block = &state->blocks[b];
+            int c = state->entering[j];
+            if (block->slope[c])
+                zi_latent_add_gradient(laplace->latent, b, c, block->slope[c], gradient);
+            for (int i = 0; i <= j; i++)
+                if (block->w[state->entering[i]][c])
+                    zi_assembly_add_rows(&state->assembly, b, state->entering[i], c,
+                                         block->w[state->entering[i]][c], h);
+        }
+}
+
 void zi_laplace_assemble(zi_laplace *laplace)
 {
     struct zi_laplace_state *state = laplace->state;
     zi_fill(state->residual, 0, laplace->pattern.size);
     zi_precisions_add_gradient(&laplace->precisions, state->u, state->residual);
     zi_assembly_set_prior(&state->assembly, &laplace->precisions, state->curvature);
-    for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
-        for (int j = 0; j < state->entering_count; j++) {
-            const zi_laplace_block *block = &state->blocks[b];
-            int c = state->entering[j];
-            if (block->slope[c])
-                zi_latent_add_gradient(laplace->latent, b, c, block->slope[c], state->residual);
-            for (int i = 0; i <= j; i++)
-                if (block->w[state->entering[i]][c])
-                    zi_assembly_add_rows(&state->assembly, b, state->entering[i], c,
-                                         block->w[state->entering[i]][c], state->curvature);
-        }
+    zi_laplace_add_rows(laplace, state->residual, state->curvature);
 }
 
 /* With S a row's covariance, -log det H / 2 changes by sum(S_ab l_abc) / 2 in predictor c. */
@@ -163,7 +169,6 @@ zic_status zi_laplace_visit_determinant(zi_laplace *laplace, zic_error **error)
     const zi_blocked_rows *model = laplace->latent->model;
     ZI_CHECK(
         zi_team_run(laplace->team, zi_blocked_rows_tasks(model), determinant_task, laplace, error));
-    laplace->variance_inflation = 0;
     for (int64_t b = 0; b < model->block_count && !laplace->clip_negative_curvature; b++)
         laplace->variance_inflation =
             fmax(laplace->variance_inflation, laplace->state->blocks[b].variance_inflation);
@@ -181,21 +186,23 @@ void zi_laplace_shares(zi_laplace *laplace, double *shares)
 {
     const zi_latent *latent = laplace->latent;
     const zi_terms *terms = latent->terms;
-    double *pull = laplace->state->step;
-    zi_fill(pull, 0, terms->size);
-    zi_precisions_add_gradient(&laplace->precisions, laplace->mode, pull);
+    double *prior_slope = laplace->state->step;
+    zi_fill(prior_slope, 0, terms->size);
+    zi_precisions_add_gradient(&laplace->precisions, laplace->mode, prior_slope);
     zi_factor_log_pivots(laplace->factor, shares);
     for (int64_t t = 0; t < terms->count; t++) {
         double log_det = laplace->precisions.q[t].log_det / terms->terms[t].pattern.size;
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
-            shares[e] = (log_det + pull[e] * laplace->mode[e] - shares[e]) / 2;
+            shares[e] = (log_det + prior_slope[e] * laplace->mode[e] - shares[e]) / 2;
     }
     if (laplace->nodes > 1) {
         zi_quadrature_add_shares(laplace, shares);
         return;
     }
     for (int64_t b = 0; b < latent->model->block_count; b++) {
-        const double *value = evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
+        const double *value = laplace->propagates
+                                  ? zi_propagation_row_values(laplace, b)
+                                  : evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
         const double *weight = zi_blocked_rows_column(latent->model, b, ZI_STORED_WEIGHT);
         for (int i = 0; i < latent->model->blocks[b].count; i++)
             shares[latent->columns[0].index[b * ZI_BLOCK + i]] += weight[i] * value[i];

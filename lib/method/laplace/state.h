@@ -26,7 +26,8 @@ typedef struct {
 
 struct zi_laplace_state {
     zi_laplace_moments moments;
-    struct zi_quadrature *quadrature; /* made on demand */
+    struct zi_quadrature *quadrature;   /* made on demand */
+    struct zi_propagation *propagation; /* the same */
     zi_assembly assembly;
     zi_laplace_block *blocks;
     zi_block_work *work;
@@ -53,6 +54,12 @@ zic_status zi_laplace_visit(zi_laplace *laplace, zic_error **error);
 /* After a visit: sets `residual` and `curvature`. */
 void zi_laplace_assemble(zi_laplace *laplace);
 
+/* After a visit: gradient += Z' slopes, and h += Z' W Z. */
+void zi_laplace_add_rows(const zi_laplace *laplace, double *gradient, double *h);
+
+/* After a visit: sets a matrix to X' W X in its first coordinates, and to 0 in any others. */
+void zi_laplace_sum_fixed(const zi_laplace *laplace, const zi_information *matrix);
+
 /* After a visit: H with only the positive part of each row's W. */
 void zi_laplace_assemble_clipped(const zi_laplace *laplace, double *h);
 
@@ -77,6 +84,13 @@ zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error);
 
 /* Adds what takes the place of each group's rows at the mode. */
 void zi_quadrature_add_shares(const zi_laplace *laplace, double *shares);
+
+/* In place of zi_laplace_find_mode: moves state->u to the mean, with the sites' H factorised and
+ * inverted there, and leaves the rows' expected scores and values in the blocks and in `joint`. */
+zic_status zi_propagation_run(zi_laplace *laplace, bool *found, zic_error **error);
+
+/* What takes the place of each row's log-likelihood at the mode. */
+const double *zi_propagation_row_values(const zi_laplace *laplace, int64_t block);
 
 /* The workspace of one of the model's tasks. */
 static inline zi_block_work *zi_laplace_work(const zi_laplace *laplace, int64_t task, int worker)

@@ -4,6 +4,18 @@
 #include "linalg/dense.h"
 #include "optimise/newton.h"
 
+/* The start need only be near: a few steps under a penalty of this strength, which keeps it from a
+ * limit of the simpler model that would be slow to return from. */
+static const double starting_penalty = 4;
+static const zi_newton_options starting_search = {.rough_gain = 0.5, .most_iterations = 30};
+
+/* An exact information costs a gradient for each coordinate, so its search stops early: a last step
+ * of this size leaves an error of about its square. */
+static const zi_newton_options last_search = {.step_tolerance = 1e-3, .most_iterations = 60};
+
+/* Near a singular covariance, rounding in the value can hide a gain of this size. */
+static const double hidden_gain = 1e-7;
+
 zic_status zi_marginal_start(const zi_latent *latent, zi_team *team, double *x, zic_error **error)
 {
     zic_status status;
@@ -14,13 +26,11 @@ zic_status zi_marginal_start(const zi_latent *latent, zi_team *team, double *x, 
     ZI_TRY(zi_pass_init(&pass, model, team, error));
     zi_problem problem = zi_pass_problem(&pass);
     zi_search_init(&search, &pass.pool, model->basis.size, model->pattern);
-    /* A limit of the simpler model need not be one of this, and is slow to return from. */
-    zi_penalty_init(&penalty, &pass.pool, &problem, 4);
+    zi_penalty_init(&penalty, &pass.pool, &problem, starting_penalty);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_objective objective = zi_penalty_objective(&penalty);
     zi_problem_start(&problem, search.x);
-    ZI_TRY(zi_newton(&search, &objective,
-                     (zi_newton_options){.rough_gain = 0.5, .most_iterations = 30}, error));
+    ZI_TRY(zi_newton(&search, &objective, starting_search, error));
     zi_copy(x, search.x, search.size);
     for (int64_t h = 0; h < latent->terms->hyper_count; h++)
         x[search.size + h] = latent->terms->hypers[h].start;
@@ -29,28 +39,42 @@ out:
     return status;
 }
 
+/* How far apart the gradient is taken, in standard errors and at most in a working coordinate; and
+ * within how many standard errors of that point the result is used again. */
+typedef struct {
+    double step, longest_step, reach;
+} spacing;
+
+/* An exact gradient allows short steps. Where the value has an error, as under expectation
+ * propagation, the gradient is known only to about 1e-4 standard errors. */
+static const spacing fine = {2e-4, 1e-4, 1e-3}, coarse = {0.03, 0.01, 0.1};
+
+/* A direction of less curvature leads to a limit. The gradient along it is tiny, and takes a step
+ * of the second length to change measurably. */
+static const double weak_curvature = 1e-4, weak_step = 1e-2;
+
 /* An objective whose information is found from differences of the gradient. They are taken along
  * the rough information's eigenvectors, so that a flat direction stays flat to full accuracy. */
 typedef struct {
     const zi_objective *inner;
+    spacing spacing;
     int64_t count, *chosen; /* the coordinates where the rough information is not exact */
-    /* At `centre`: the rough information's eigenvectors and values, and in that basis what it
-     * lacks. */
+    /* At `centre`: the rough information's eigenvectors and values, and in that basis the exact
+     * information less the rough. */
     double *centre, *vectors, *values, *hessian_correction;
     bool has_centre;
     double *x, *work[2];
     zi_derivatives moved;
 } differences;
 
-static const double weak_curvature = 1e-4;
-
 /* Fills column k of the first work array with the information times eigenvector k. */
 static zic_status difference(differences *self, const double *x, const double *gradient, int64_t k,
                              zic_error **error)
 {
     int64_t m = self->count;
-    double step = fmin(2e-4 / sqrt(fabs(self->values[k])), 1e-4);
-    step = fabs(self->values[k]) < weak_curvature ? 1e-2 : step;
+    double step =
+        fmin(self->spacing.step / sqrt(fabs(self->values[k])), self->spacing.longest_step);
+    step = fabs(self->values[k]) < weak_curvature ? weak_step : step;
     zi_copy(self->x, x, self->inner->size);
     for (int64_t j = 0; j < m; j++)
         self->x[self->chosen[j]] += step * self->vectors[k * m + j];
@@ -73,20 +97,25 @@ static zic_status find_hessian_correction(differences *self, const double *x,
             self->vectors[j * m + i] =
                 at->information.values[self->chosen[j] * n + self->chosen[i]];
     ZI_CHECK(zi_symmetric_eigen(m, self->vectors, self->values, error));
-    for (int64_t k = 0; k < m; k++)
+    for (int64_t k = 0; k < m && !zi_objective_is_halted(self->inner); k++)
         ZI_CHECK(difference(self, x, at->gradient, k, error));
+    if (zi_objective_is_halted(self->inner))
+        return ZIC_OK;
     zi_gemm('T', 'N', m, m, m, 0.5, self->vectors, m, self->work[0], m, 0, self->work[1], m);
     for (int64_t j = 0; j < m; j++)
-        for (int64_t i = 0; i < m; i++)
-            self->hessian_correction[j * m + i] = self->work[1][j * m + i] +
-                                                  self->work[1][i * m + j] -
-                                                  (i == j ? self->values[j] : 0);
+        for (int64_t i = 0; i <= j; i++) {
+            /* Each pair has two estimates. Only a weak direction's own gradient has the digits. */
+            double ij = self->work[1][j * m + i], ji = self->work[1][i * m + j];
+            double both = fabs(self->values[i]) < weak_curvature ? 2 * ij : ij + ji;
+            self->hessian_correction[j * m + i] = self->hessian_correction[i * m + j] =
+                both - (i == j ? self->values[j] : 0);
+        }
     zi_copy(self->centre, x, n);
     self->has_centre = isfinite(zi_largest(m * m, self->hessian_correction));
     return ZIC_OK;
 }
 
-/* Within a thousandth of a standard error, which on the way to a limit can be a long step. */
+/* In standard errors, so that a long step towards a limit can still be near. */
 static bool is_near_centre(const differences *self, const double *x)
 {
     int64_t m = self->count;
@@ -99,10 +128,13 @@ static bool is_near_centre(const differences *self, const double *x)
         distance +=
             along * along * (fabs(self->values[k]) + fabs(self->hessian_correction[k * m + k]));
     }
-    return self->has_centre && distance < 1e-6;
+    return self->has_centre && distance < self->spacing.reach * self->spacing.reach;
 }
 
-/* Along a direction whose rough information has shrunk, as near a limit, so does the lack. */
+/* Adds V S C S V', where V are the eigenvectors and C the correction. S is 1 but in weak
+ * directions, where the likelihood decays exponentially: there it is the factor by which the rough
+ * information has fallen since the centre, so that the correction does not outlast the curvature.
+ */
 static void add_hessian_correction(const differences *self, double *information)
 {
     int64_t n = self->inner->size, m = self->count;
@@ -136,7 +168,8 @@ static zic_status evaluate_with_differences(void *context, const double *x, int 
         return ZIC_OK;
     if (!is_near_centre(self, x))
         ZI_CHECK(find_hessian_correction(self, x, result, error));
-    add_hessian_correction(self, result->information.values);
+    if (!zi_objective_is_halted(self->inner))
+        add_hessian_correction(self, result->information.values);
     return ZIC_OK;
 }
 
@@ -157,6 +190,16 @@ static void choose_coordinates(differences *self, const zi_latent *latent)
     }
 }
 
+/* The more rows, the less the information changes over one standard error, and the sooner the
+ * approach may stop. Few rows are cheap, and go nearly all the way. */
+static double approach_gain(const zi_objective *objective, int64_t rows)
+{
+    const double gain_per_row = 1e-9, most_gain = 2e-5, few_rows = 10000, further = 1e-3;
+    if (objective->value_error > 0)
+        return most_gain;
+    return fmin(gain_per_row * (double)rows, most_gain) * ((double)rows < few_rows ? further : 1);
+}
+
 zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
                              const zi_latent *latent, zic_error **error)
 {
@@ -164,6 +207,7 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     zi_pool pool = {0};
     int64_t n = search->size;
     differences self = {.inner = objective,
+                        .spacing = objective->value_error > 0 ? coarse : fine,
                         .chosen = ZI_NEW(&pool, int64_t, n),
                         .values = ZI_NEW(&pool, double, n),
                         .x = ZI_NEW(&pool, double, n),
@@ -175,20 +219,21 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     self.centre = ZI_NEW(&pool, double, n);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     choose_coordinates(&self, latent);
-    /* The more rows, the less the information changes over one standard error. */
-    ZI_TRY(zi_secant_climb(search, objective,
-                           fmin(1e-9 * (double)latent->model->rows, 2e-5) *
-                               (latent->model->rows < 10000 ? 1e-3 : 1),
-                           error));
-    zi_objective exact = {n, objective->frozen, 1 + (double)self.count, &self,
-                          evaluate_with_differences};
-    ZI_TRY(zi_newton(search, &exact,
-                     (zi_newton_options){.step_tolerance = 1e-3, .most_iterations = 60}, error));
-    /* Near a singular covariance, rounding in the value can hide the last of the gain. */
-    if (!search->converged && search->at.value > -INFINITY)
+    /* The secants go near enough for one exact information to serve to the top. */
+    ZI_TRY(
+        zi_secant_climb(search, objective, approach_gain(objective, latent->model->rows), error));
+    if (zi_objective_is_halted(objective))
+        goto out;
+    zi_objective exact = *objective;
+    exact.information_cost = 1 + (double)self.count;
+    exact.context = &self;
+    exact.evaluate = evaluate_with_differences;
+    ZI_TRY(zi_newton(search, &exact, last_search, error));
+    if (!search->converged && !zi_search_is_spent(search) && search->at.value > -INFINITY &&
+        !zi_objective_is_halted(objective))
         search->converged =
             zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information, 1) &&
-            search->step.gain < 1e-7;
+            search->step.gain < hidden_gain;
 out:
     zi_pool_free(&pool);
     return status;

@@ -2,6 +2,7 @@
 
 #include "latent/groups.h"
 #include "linalg/dense.h"
+#include "method/propagation/propagation.h"
 #include "method/quadrature/quadrature.h"
 #include "result/field_limits.h"
 
@@ -25,6 +26,8 @@ zic_status zi_mixed_engine_resume(zi_mixed_engine *self, const zic_fit *fit,
                "the design is not the one that was fitted");
     zi_copy(self->laplace.mode, latent->mean, latent->terms.size);
     self->laplace.clip_negative_curvature = latent->clip_negative_curvature;
+    if (fit->spec.method == ZIC_METHOD_EP)
+        return zi_laplace_set_propagation(&self->laplace, true, error);
     if (latent->nodes <= 1)
         return ZIC_OK;
     ZI_CHECK(zi_quadrature_check(&latent->terms, design, latent->nodes, error));
@@ -53,7 +56,7 @@ zic_status zi_fit_report_hypers(zic_fit *fit, const bool *confounded, zi_pool *p
         zi_copy(latent->hyper_root + k * m, fit->covariance.dense + k * fit->size + p, m);
         zi_fill(fit->covariance.dense + k * fit->size + p, 0, m);
     }
-    double step = 1e-6;
+    const double step = 1e-6; /* of central differences, in coordinates of order 1 */
     for (int64_t h = 0; h < m; h++) {
         zi_copy(moved, latent->hyper, m);
         moved[h] += step;

@@ -5,18 +5,46 @@
 #include "method/mixed/scan.h"
 #include "method/ml/estimator.h"
 #include "method/ml/restart.h"
+#include "method/propagation/propagation.h"
 #include "method/quadrature/quadrature.h"
 
-/* Beyond this variance_inflation one zero's want of concavity rules the determinant. */
+/* Largest factor, less 1, by which one row may inflate a conditional variance. Above it the Laplace
+ * determinant is unreliable. */
 static const double most_variance_inflation = 2;
 
 /* Beyond this standard deviation a group's likelihood is a step, which no nodes can follow. */
 static const double most_sd = 20;
 
+/* A hyperparameter that a failed search leaves this share of the way to its limit is held there,
+ * unless its slope away from the limit is more than the second. */
+static const double failed_limit_share = 0.7, turning_slope = 1e-3;
+
+/* Gains at which a search stops: one that only leaves an unreliable region, one whose nodes or
+ * weights are still to change, and one that is compared with a rival. */
+static const double escaping_gain = 0.1, interim_gain = 1e-2, rival_gain = 1e-3;
+
+/* REML's later searches go this far, so that the next weights are all but the last. */
+static const double reweighed_gain = 1e-6;
+
+/* Nodes are added until the log-likelihood changes by less than this for each group, counting at
+ * least the second number of them. If the most leave the third multiple of that, the fit fails. */
+static const double group_tolerance = 1e-6, least_groups = 1000, failing_error = 250;
+
+/* Nodes, and REML's weights, are chosen again once a coordinate has moved further than these. */
+static const double stale_nodes = 0.25, stale_weights = 1e-3;
+
+/* A variance of 0 is a stationary point of every approximation, so a search that may leave it
+ * starts from this share of the usual start. */
+static const double small_start = 0.3;
+
+/* The share of a term's largest curvature that is added along a ridge of confounded variances. */
+static const double ridge_curvature = 1e-3;
+
 static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
 
 enum {
-    MOST_USUAL_POINTS = 10000
+    MOST_USUAL_POINTS = 10000,
+    MOST_REWEIGHINGS = 6
 };
 
 /* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
@@ -30,7 +58,8 @@ static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const dou
     for (int64_t h = 0, j = self->laplace->size - terms->hyper_count; h < terms->hyper_count;
          h++, j++) {
         double reach = zi_hyper_limit_share(&terms->hypers[h], x[j]);
-        if (reach < share || self->held[j] || gradient[j] * (x[j] - terms->hypers[h].start) < -1e-3)
+        if (reach < share || self->held[j] ||
+            gradient[j] * (x[j] - terms->hypers[h].start) < -turning_slope)
             continue;
         if (!any)
             zi_copy(self->limit, x, self->laplace->size);
@@ -40,9 +69,17 @@ static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const dou
     return any;
 }
 
-/* Gives up, with no error, once the search is drawn towards a singular H or Q, or an infinite
- * variance.
- */
+/* Whether coordinate j is a group's SD, or a part of one, that has outgrown every approximation. */
+static bool diverges(const zi_marginal_maximum *self, const double *x, int64_t j)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    int64_t h = j - self->problem.basis->size, t = 0;
+    while (h >= terms->first_hyper[t + 1])
+        t++;
+    return zi_term_has_factor_hypers(&terms->terms[t]) && fabs(x[j]) > most_sd;
+}
+
+/* Halts the search once it is drawn towards a singular H or Q, or an infinite variance. */
 static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
                            zic_error **error)
 {
@@ -52,11 +89,11 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
         return ZIC_OK;
     self->best = result->value;
     self->unreliable = self->laplace->variance_inflation > most_variance_inflation;
-    int64_t hypers = self->laplace->latent->terms->hyper_count;
-    self->diverged =
-        self->laplace->nodes > 1 && zi_largest(hypers, x + self->laplace->size - hypers) > most_sd;
+    for (int64_t j = self->problem.basis->size; j < self->laplace->size; j++)
+        self->diverged |= self->unbounded[j] = diverges(self, x, j);
     self->limited = !self->unreliable && hold_at_limits(self, x, result->gradient, 1);
-    return self->unreliable || self->diverged || self->limited ? ZIC_ERROR_CANCELLED : ZIC_OK;
+    self->halted = self->unreliable || self->diverged || self->limited;
+    return ZIC_OK;
 }
 
 static bool is_at_peak(zi_search *search)
@@ -71,34 +108,34 @@ static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool 
                              double gain, zic_error **error)
 {
     self->laplace->clip_negative_curvature = clipped;
-    zic_status status;
+    const zi_objective *objective = &self->problem.objective;
     do {
         self->best = -INFINITY;
-        self->unreliable = self->diverged = self->limited = false;
-        status = gain > 0 ? zi_secant_climb(search, &self->problem.objective, gain, error)
-                          : zi_marginal_climb(search, &self->problem.objective,
-                                              self->laplace->latent, error);
-        if (status == ZIC_OK && gain == 0 && search->at.value > -INFINITY && !is_at_peak(search))
-            self->limited = hold_at_limits(self, search->x, search->at.gradient, 0.7);
+        self->unreliable = self->diverged = self->limited = self->halted = false;
+        ZI_CHECK(gain > 0 ? zi_secant_climb(search, objective, gain, error)
+                          : zi_marginal_climb(search, objective, self->laplace->latent, error));
+        if (!self->halted && gain == 0 && search->at.value > -INFINITY && !is_at_peak(search))
+            self->limited =
+                hold_at_limits(self, search->x, search->at.gradient, failed_limit_share);
         if (self->limited)
             zi_copy(search->x, self->limit, search->size);
     } while (self->limited);
-    if (!self->unreliable && !self->diverged)
-        return status;
-    search->converged = false;
+    search->converged &= !self->halted;
+    self->halted = false;
     return ZIC_OK;
 }
 
-/* The plain approximation is kept wherever it has a sound maximum, even past a unreliable stretch.
+/* The plain approximation is kept wherever it has a sound maximum, even past an unreliable region.
  */
 static zic_status climb(zi_marginal_maximum *self, zi_search *search, double gain,
                         zic_error **error)
 {
     ZI_CHECK(climb_once(self, search, false, gain, error));
     bool failed = self->unreliable || search->at.value == -INFINITY;
-    if (!failed && (search->converged || gain > 0 || self->laplace->nodes > 1))
+    if (!failed && (search->converged || gain > 0 || self->laplace->nodes > 1 || self->diverged ||
+                    zi_search_is_spent(search)))
         return ZIC_OK;
-    ZI_CHECK(climb_once(self, search, true, fmax(gain, 0.1), error));
+    ZI_CHECK(climb_once(self, search, true, fmax(gain, escaping_gain), error));
     zi_copy(self->kept, search->x, search->size);
     ZI_CHECK(climb_once(self, search, false, gain, error));
     if (search->converged || self->diverged)
@@ -123,7 +160,7 @@ static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shar
 static double node_tolerance(const zi_laplace *laplace)
 {
     double groups = (double)laplace->pattern.size / (double)laplace->latent->column_count;
-    return 1e-6 * fmax(groups, 1000);
+    return group_tolerance * fmax(groups, least_groups);
 }
 
 /* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
@@ -160,13 +197,13 @@ static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_err
     if (nodes != 1 && self->laplace->nodes == 1) {
         int first = self->laplace->latent->column_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
         ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes == 2 ? 2 : first, error));
-        ZI_CHECK(climb(self, &self->search, 1e-2, error));
+        ZI_CHECK(climb(self, &self->search, interim_gain, error));
     }
     bool raised = false;
     ZI_CHECK(nodes == 0 ? raise_nodes(self, &raised, error)
                         : zi_laplace_set_nodes(self->laplace, nodes, error));
     while (raised) {
-        ZI_CHECK(climb(self, &self->search, 1e-2, error));
+        ZI_CHECK(climb(self, &self->search, interim_gain, error));
         ZI_CHECK(raise_nodes(self, &raised, error));
     }
     do {
@@ -176,7 +213,7 @@ static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_err
         zi_axpy(n, -1, self->search.x, self->chosen_at);
         /* A long way past where the nodes were chosen, they may no longer do. */
         raised = false;
-        if (nodes == 0 && !self->diverged && zi_largest(n, self->chosen_at) > 0.25)
+        if (nodes == 0 && !self->diverged && zi_largest(n, self->chosen_at) > stale_nodes)
             ZI_CHECK(raise_nodes(self, &raised, error));
     } while (raised);
     return ZIC_OK;
@@ -209,8 +246,8 @@ static zic_status try_rival(zi_marginal_maximum *self, int nodes, zic_error **er
     bool clipped = laplace->clip_negative_curvature, diverged = self->diverged;
     int nodes_before = laplace->nodes;
     double node_error = self->node_error;
-    ZI_CHECK(climb_once(self, &self->rival, clipped, 1e-3, error));
-    if (self->rival.converged && self->rival.at.value > self->search.at.value + 1e-3) {
+    ZI_CHECK(climb_once(self, &self->rival, clipped, rival_gain, error));
+    if (self->rival.converged && self->rival.at.value > self->search.at.value + rival_gain) {
         zi_copy(self->kept, self->rival.x, laplace->size);
         zi_search_copy(&self->rival, &self->search);
         zi_copy(self->search.x, self->kept, laplace->size);
@@ -249,7 +286,7 @@ static zic_status restart(zi_marginal_maximum *self, const zic_spec *spec, int n
         else
             zi_restart_point(&self->problem, ZI_START_MOST_STRUCTURAL, NULL, x);
         for (int64_t h = 0; h < terms->hyper_count; h++)
-            x[self->problem.basis->size + h] = terms->hypers[h].start * (k == 0 ? 0.3 : 1);
+            x[self->problem.basis->size + h] = terms->hypers[h].start * (k == 0 ? small_start : 1);
         ZI_CHECK(try_rival(self, nodes, error));
     }
     return ZIC_OK;
@@ -268,7 +305,7 @@ static void steady_confounded(zi_marginal_maximum *self)
         for (int64_t j = from; j < to; j++)
             largest = fmax(largest, information[j * n + j]);
         for (int64_t j = from; self->confounded[t] && j < to; j++) {
-            information[j * n + j] += 1e-3 * largest;
+            information[j * n + j] += ridge_curvature * largest;
             self->flat[j] = true;
         }
     }
@@ -278,12 +315,15 @@ static zic_status infer(zi_marginal_maximum *self, zic_error **error)
 {
     zi_search *search = &self->search;
     zi_boundary_analysis *inference = &self->inference;
-    search->converged &= self->node_error < 250 * node_tolerance(self->laplace);
-    self->loglik = search->at.value + zi_penalty_value(&self->penalty, search->x);
+    search->converged &= self->node_error < failing_error * node_tolerance(self->laplace);
+    self->loglik = search->at.value + zi_penalty_value(&self->penalty, search->x) -
+                   self->restricted.adjustment;
     steady_confounded(self);
     ZI_CHECK(zi_analyse_boundary(inference, &self->problem, search, error));
     for (int64_t j = self->problem.basis->size; j < search->size; j++)
-        if (self->held[j] || self->flat[j]) {
+        if (self->diverged && self->unbounded[j]) {
+            inference->flags[j] = ZIC_FLAG_SEPARATED;
+        } else if (self->held[j] || self->flat[j]) {
             inference->flags[j] = ZIC_FLAG_BOUNDARY;
             if (inference->outcome == ZIC_OUTCOME_CONVERGED)
                 inference->outcome = ZIC_OUTCOME_BOUNDARY;
@@ -291,60 +331,189 @@ static zic_status infer(zi_marginal_maximum *self, zic_error **error)
     return ZIC_OK;
 }
 
-static zic_status maximise_once(zi_marginal_maximum *maximum, zi_laplace *laplace,
-                                const zic_spec *spec, int nodes, zic_error **error)
+static zic_status set_up(zi_marginal_maximum *self, zi_laplace *laplace, const zic_spec *spec,
+                         zi_marginal_plan plan, zic_error **error)
 {
     const zi_blocked_rows *model = laplace->latent->model;
-    zi_pool *pool = &maximum->pool;
-    zi_search *search = &maximum->search;
     int64_t n = laplace->size;
-    *maximum =
-        (zi_marginal_maximum){.laplace = laplace,
-                              .problem = {&model->kernel,
-                                          &model->basis,
-                                          &model->totals,
-                                          {n, laplace->latent->frozen, 1.5, maximum, evaluate},
-                                          model->rows}};
-    maximum->problem.objective.frozen = maximum->held =
-        zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
-    maximum->limit = ZI_NEW(pool, double, n);
-    zi_search_init(search, pool, n, NULL);
-    zi_search_init(&maximum->rival, pool, n, NULL);
-    zi_boundary_analysis_init(&maximum->inference, pool, n, NULL);
-    zi_estimator_penalty(&maximum->penalty, pool, &maximum->problem, spec);
-    maximum->problem.objective = zi_penalty_objective(&maximum->penalty);
-    maximum->flat = ZI_NEW(pool, bool, n);
-    maximum->confounded = ZI_NEW(pool, bool, laplace->latent->terms->count);
-    maximum->kept = ZI_NEW(pool, double, n);
-    maximum->chosen_at = ZI_NEW(pool, double, n);
-    for (int k = 0; k < 2 && nodes == 0; k++)
-        maximum->shares[k] = ZI_NEW(pool, double, laplace->pattern.size);
+    *self = (zi_marginal_maximum){.laplace = laplace, .plan = plan};
+    zi_pool *pool = &self->pool;
+    self->held = zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
+    self->problem = (zi_problem){
+        &model->kernel,
+        &model->basis,
+        &model->totals,
+        {n, self->held, ZI_LAPLACE_INFORMATION_COST, self, evaluate, .halt = &self->halted},
+        model->rows};
+    self->limit = ZI_NEW(pool, double, n);
+    zi_search_init(&self->search, pool, n, NULL);
+    zi_search_init(&self->rival, pool, n, NULL);
+    self->search.limits = self->rival.limits = spec->limits;
+    zi_boundary_analysis_init(&self->inference, pool, n, NULL);
+    zi_estimator_penalty(&self->penalty, pool, &self->problem, spec);
+    self->problem.objective = zi_penalty_objective(&self->penalty);
+    self->flat = ZI_NEW(pool, bool, n);
+    self->unbounded = ZI_NEW(pool, bool, n);
+    self->confounded = ZI_NEW(pool, bool, laplace->latent->terms->count);
+    self->kept = ZI_NEW(pool, double, n);
+    self->chosen_at = ZI_NEW(pool, double, n);
+    for (int k = 0; k < 2 && plan.nodes == 0; k++)
+        self->shares[k] = ZI_NEW(pool, double, laplace->pattern.size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_find_confounded(laplace->latent, maximum->confounded, error));
-    ZI_CHECK(zi_marginal_start(laplace->latent, laplace->team, search->x, error));
-    ZI_CHECK(zi_marginal_scan(laplace, search->x, error));
-    ZI_CHECK(climb_with_nodes(maximum, nodes, error));
-    if (search->at.value == -INFINITY)
+    return zi_find_confounded(laplace->latent, self->confounded, error);
+}
+
+static zic_status find_start(const zi_marginal_maximum *self, double *x, zic_error **error)
+{
+    ZI_CHECK(zi_marginal_start(self->laplace->latent, self->laplace->team, x, error));
+    if (self->plan.start)
+        zi_standardisation_to_working(self->problem.basis, self->plan.start, x);
+    return ZIC_OK;
+}
+
+/* The highest maximum of the Laplace approximation or of quadrature. */
+static zic_status find_highest(zi_marginal_maximum *self, const zic_spec *spec, zic_error **error)
+{
+    const zi_standardised_part *zero = &self->problem.basis->parts[ZI_ZERO];
+    ZI_CHECK(find_start(self, self->search.x, error));
+    ZI_CHECK(climb_with_nodes(self, self->plan.nodes, error));
+    if (self->search.at.value == -INFINITY)
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,
             "the likelihood overflows at the starting point; is an offset missing its log()?");
-    ZI_CHECK(infer(maximum, error));
-    if (count_restarts(maximum, spec) == 0)
+    ZI_CHECK(infer(self, error));
+    if (count_restarts(self, spec) == 0)
         return ZIC_OK;
-    const int32_t *zero_flag = &maximum->inference.flags[model->basis.parts[ZI_ZERO].first];
-    bool was_finite =
-        search->converged && model->basis.parts[ZI_ZERO].width > 0 && *zero_flag == ZIC_FLAG_NONE;
-    ZI_CHECK(restart(maximum, spec, nodes, error));
-    ZI_CHECK(infer(maximum, error));
+    const int32_t *zero_flag = &self->inference.flags[zero->first];
+    bool was_finite = self->search.converged && zero->width > 0 && *zero_flag == ZIC_FLAG_NONE;
+    ZI_CHECK(restart(self, spec, self->plan.nodes, error));
+    ZI_CHECK(infer(self, error));
     if (was_finite && *zero_flag != ZIC_FLAG_NONE)
-        maximum->inference.limits |= ZI_LIMIT_ABOVE_LOCAL;
+        self->inference.limits |= ZI_LIMIT_ABOVE_LOCAL;
+    return ZIC_OK;
+}
+
+/* Moves each SD that is near 0 away from it, and frees any hyperparameter that was held. */
+static void leave_limits(zi_marginal_maximum *self)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    for (int64_t t = 0, j = self->problem.basis->size; t < terms->count; t++)
+        for (int64_t h = 0; h < terms->terms[t].hyper_count; h++, j++) {
+            const zi_hyper *hyper = &terms->terms[t].hypers[h];
+            double *x = &self->search.x[j];
+            self->held[j] = false;
+            if (zi_term_has_factor_hypers(&terms->terms[t])) {
+                if (fabs(*x) < small_start * hyper->start)
+                    *x = copysign(small_start * hyper->start, *x);
+            } else if (self->inference.flags[j] != ZIC_FLAG_NONE) {
+                *x = hyper->start;
+            }
+        }
+}
+
+static zic_status needs_propagation(zi_marginal_maximum *self, bool *needed, zic_error **error)
+{
+    *needed = self->plan.propagation == ZI_PROPAGATE_ALWAYS;
+    if (self->plan.propagation != ZI_PROPAGATE_IF_BIASED || zi_search_is_spent(&self->search))
+        return ZIC_OK;
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_laplace_evaluate(self->laplace, self->search.x, ZI_WANT_VALUE, &at, error));
+    *needed = self->diverged || (isfinite(at.value) && zi_laplace_is_biased(self->laplace));
+    return ZIC_OK;
+}
+
+/* Climbs with expectation propagation, with more nodes for as long as the variances need them. */
+static zic_status climb_by_propagation(zi_marginal_maximum *self, zic_error **error)
+{
+    zi_search *search = &self->search;
+    for (bool refined = true; refined;) {
+        zi_derivatives at = {0};
+        ZI_CHECK(climb_once(self, search, false, interim_gain, error));
+        ZI_CHECK(zi_laplace_evaluate(self->laplace, search->x, ZI_WANT_VALUE, &at, error));
+        if (!isfinite(at.value) || self->diverged) {
+            search->converged = false;
+            return ZIC_OK;
+        }
+        ZI_CHECK(zi_propagation_refine(self->laplace, &refined, error));
+    }
+    return climb_once(self, search, false, 0, error);
+}
+
+/* Goes on from the Laplace maximum, to which it returns if expectation propagation fails. */
+static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
+{
+    zi_laplace *laplace = self->laplace;
+    bool clipped = laplace->clip_negative_curvature;
+    zi_search_copy(&self->rival, &self->search);
+    if (!self->search.converged)
+        ZI_CHECK(find_start(self, self->search.x, error));
+    leave_limits(self);
+    ZI_CHECK(zi_laplace_set_propagation(laplace, true, error));
+    self->problem.objective.value_error = zi_propagation_value_error(laplace);
+    ZI_CHECK(climb_by_propagation(self, error));
+    self->unrefined = !self->search.converged && !self->diverged;
+    if (self->unrefined) {
+        ZI_CHECK(zi_laplace_set_propagation(laplace, false, error));
+        laplace->clip_negative_curvature = clipped;
+        self->problem.objective.value_error = 0;
+        zi_search_copy(&self->search, &self->rival);
+        self->search.converged = false;
+    }
+    return infer(self, error);
+}
+
+/* Goes on from the maximum of the likelihood to that of the restricted one. */
+static zic_status restrict_likelihood(zi_marginal_maximum *self, zic_error **error)
+{
+    zi_search *search = &self->search;
+    int64_t n = search->size, p = self->problem.basis->size;
+    bool clipped = self->laplace->clip_negative_curvature, found = true, settled = false;
+    ZI_CHECK(zi_restricted_init(&self->restricted, &self->pool, self->laplace,
+                                self->problem.objective, error));
+    self->problem.objective = zi_restricted_objective(&self->restricted);
+    leave_limits(self);
+    for (int round = 0; round < MOST_REWEIGHINGS && !settled; round++) {
+        zi_copy(self->chosen_at, search->x, n);
+        ZI_CHECK(zi_restricted_reweigh(&self->restricted, search->x, &found, error));
+        if (!found)
+            break;
+        ZI_CHECK(
+            climb_once(self, search, clipped, round == 0 ? interim_gain : reweighed_gain, error));
+        zi_axpy(n, -1, search->x, self->chosen_at);
+        settled = round > 0 && zi_largest(p, self->chosen_at) < stale_weights;
+    }
+    search->converged = false;
+    zi_derivatives at = {0};
+    if (found) {
+        ZI_CHECK(climb_once(self, search, clipped, 0, error));
+        /* The adjustment is now to be that at the maximum. */
+        ZI_CHECK(zi_search_evaluate(search, &self->problem.objective, search->x, ZI_WANT_VALUE, &at,
+                                    error));
+        search->at.value = at.value;
+    }
+    return infer(self, error);
+}
+
+static zic_status maximise_once(zi_marginal_maximum *self, const zic_spec *spec, zic_error **error)
+{
+    ZI_CHECK(find_highest(self, spec, error));
+    if (zi_must_stabilise(spec, &self->inference, &self->problem))
+        return ZIC_OK;
+    bool biased = false;
+    ZI_CHECK(needs_propagation(self, &biased, error));
+    if (biased)
+        ZI_CHECK(propagate(self, error));
+    if (self->plan.reml && self->search.converged)
+        ZI_CHECK(restrict_likelihood(self, error));
+    self->search.evaluations += self->rival.evaluations;
     return ZIC_OK;
 }
 
 zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplace,
-                                const zic_spec *spec, int nodes, zic_error **error)
+                                const zic_spec *spec, zi_marginal_plan plan, zic_error **error)
 {
-    ZI_CHECK(maximise_once(maximum, laplace, spec, nodes, error));
+    ZI_CHECK(set_up(maximum, laplace, spec, plan, error));
+    ZI_CHECK(maximise_once(maximum, spec, error));
     if (!zi_must_stabilise(spec, &maximum->inference, &maximum->problem))
         return ZIC_OK;
     zic_spec stabilised = *spec;
@@ -352,5 +521,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     zi_pool_free(&maximum->pool);
     *maximum = (zi_marginal_maximum){0};
     ZI_CHECK(zi_laplace_set_nodes(laplace, 1, error));
-    return maximise_once(maximum, laplace, &stabilised, nodes, error);
+    ZI_CHECK(zi_laplace_set_propagation(laplace, false, error));
+    ZI_CHECK(set_up(maximum, laplace, &stabilised, plan, error));
+    return maximise_once(maximum, &stabilised, error);
 }

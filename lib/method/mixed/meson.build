@@ -1,7 +1,9 @@
 sources += files(
   'climb.c',
   'engine.c',
+  'few_groups.c',
   'maximum.c',
   'method.c',
+  'restricted.c',
   'scan.c',
 )

@@ -1,6 +1,8 @@
-/* Fits latent terms by maximum likelihood, with the Laplace approximation or quadrature. */
+/* Fits latent terms by maximum likelihood, with the Laplace approximation, quadrature or
+ * expectation propagation. */
 #include "method/method.h"
 #include "method/mixed/engine.h"
+#include "method/mixed/few_groups.h"
 #include "method/quadrature/quadrature.h"
 
 #include <math.h>
@@ -69,12 +71,20 @@ static void describe_integration(zic_fit *fit, const zi_marginal_maximum *maximu
         fit->latent->nodes = maximum->laplace->nodes;
         zi_text_add(&text, "Quadrature nodes for each effect: %d\n", fit->latent->nodes);
     }
+    if (maximum->plan.reml)
+        zi_text_add(&text,
+                    "The variances are by REML; the log-likelihood is the ordinary one at them.\n");
     zi_fit_add_section(fit, &text);
     if (maximum->diverged)
         zi_fit_add_note(fit, ZIC_NOTE_BOUNDARY,
                         "A standard deviation grows without bound, as when each group has "
                         "either only zeros or no excess of them. Drop that effect, or fit a "
                         "posterior, whose prior keeps it finite.");
+    else if (maximum->unrefined)
+        zi_fit_add_note(fit, ZIC_NOTE_NOT_CONVERGED,
+                        "Expectation propagation did not converge, so these are the estimates of "
+                        "the Laplace approximation, which small groups bias. The method nuts has "
+                        "no such limit.");
     else if (maximum->node_error > 0)
         zi_fit_add_note(
             fit, ZIC_NOTE_APPROXIMATION,
@@ -99,12 +109,27 @@ static void release(void *state)
     zi_laplace_free(&self->laplace);
 }
 
+static zi_marginal_plan make_plan(const zi_fitting *fitting)
+{
+    const zic_spec *spec = fitting->spec;
+    zi_marginal_plan plan = {.nodes = spec->method == ZIC_METHOD_QUADRATURE ? spec->nodes : 1,
+                             .reml = spec->reml == ZI_REML_ON,
+                             .start = fitting->start};
+    if (spec->method == ZIC_METHOD_EP)
+        plan.propagation = ZI_PROPAGATE_ALWAYS;
+    else if (spec->method == ZIC_METHOD_LAPLACE && fitting->automatic)
+        plan.propagation = ZI_PROPAGATE_NEVER;
+    for (int64_t t = 0; spec->reml == ZI_REML_AS_TERMS_PREFER && t < fitting->terms.count; t++)
+        plan.reml |= fitting->terms.terms[t].kind->prefers_reml;
+    return plan;
+}
+
 static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_error **error)
 {
     const zic_spec *spec = fitting->spec;
-    int nodes = spec->method == ZIC_METHOD_QUADRATURE ? spec->nodes : 1;
+    zi_marginal_plan plan = make_plan(fitting);
     if (spec->method == ZIC_METHOD_QUADRATURE)
-        ZI_CHECK(zi_quadrature_check(&fitting->terms, fitting->design, nodes, error));
+        ZI_CHECK(zi_quadrature_check(&fitting->terms, fitting->design, plan.nodes, error));
     integrator *self = fitting->state = ZI_NEW(&fitting->pool, integrator, 1);
     if (self)
         zi_pool_defer(&fitting->pool, release, self);
@@ -112,10 +137,11 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     zi_marginal_maximum *maximum = &self->maximum;
     const zi_boundary_analysis *analysis = &maximum->inference;
     ZI_CHECK(zi_laplace_init(&self->laplace, &fitting->latent, fitting->team, error));
-    ZI_CHECK(zi_marginal_maximise(maximum, &self->laplace, spec, nodes, error));
+    ZI_CHECK(zi_marginal_maximise(maximum, &self->laplace, spec, plan, error));
     zi_estimate_from_search(estimate, &fitting->model.basis, &maximum->search, analysis,
                             maximum->loglik);
-    if (estimate->stop != ZIC_STOP_FINISHED && (maximum->diverged || maximum->node_error > 0))
+    if (estimate->stop != ZIC_STOP_FINISHED &&
+        (maximum->diverged || maximum->unrefined || maximum->node_error > 0))
         estimate->stop = ZIC_STOP_APPROXIMATION;
     estimate->shrinkage = zi_penalty_shrinkage(&maximum->penalty, &analysis->covariance);
     estimate->stabilised = maximum->penalty.stabilises;
@@ -126,8 +152,19 @@ static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
 {
     integrator *self = fitting->state;
     ZI_CHECK(zi_fit_set_marginal(fit, &self->maximum, error));
+    if (self->laplace.propagates)
+        fit->spec.method = ZIC_METHOD_EP;
+    if (self->maximum.plan.reml)
+        fit->spec.reml = ZI_REML_ON;
     describe_integration(fit, &self->maximum);
-    return ZIC_OK;
+    if (self->laplace.propagates && fitting->automatic)
+        zi_fit_add_note(fit, ZIC_NOTE_APPROXIMATION,
+                        "The groups have too few rows for the Laplace approximation, so the "
+                        "likelihood is by expectation propagation.");
+    /* A sandwich takes the place of the model's errors under sampling weights. */
+    return fit->weight_kind == ZIC_WEIGHTS_SAMPLING
+               ? ZIC_OK
+               : zi_fit_allow_for_few_groups(fit, &self->maximum, error);
 }
 
 const zi_method zi_mixed_method = {ZIC_FIT_MAXIMUM, true, find_maximum, complete};

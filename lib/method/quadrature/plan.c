@@ -10,14 +10,15 @@ enum {
 
 /* The nodes are the eigenvalues of the Hermite recurrence (Golub and Welsch). The weights are
  * 1 / sum p_j(t)^2, since the eigenvectors would give the far ones no digits. */
-static zic_status find_hermite(int n, zi_pool *pool, double *t, double *log_weight,
-                               zic_error **error)
+zic_status zi_hermite_rule(int n, double *t, double *log_weight, zic_error **error)
 {
-    double *jacobi = ZI_NEW(pool, double, ((int64_t)n * n));
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int j = 0; j + 1 < n; j++)
+    zi_pool pool = {0};
+    double *jacobi = ZI_NEW(&pool, double, ((int64_t)n * n));
+    for (int j = 0; jacobi && j + 1 < n; j++)
         jacobi[j * n + j + 1] = sqrt(j + 1);
-    ZI_CHECK(zi_symmetric_eigen(n, jacobi, t, error));
+    zic_status status = jacobi ? zi_symmetric_eigen(n, jacobi, t, error) : ZI_OUT_OF_MEMORY(error);
+    zi_pool_free(&pool);
+    ZI_CHECK(status);
     for (int k = 0; k < n; k++) {
         double before = 0, p = exp(-t[k] * t[k] / 4), sum = 0;
         for (int j = 0; j < n; j++) {
@@ -39,7 +40,8 @@ static zic_status make_rule(zi_rule *rule, int nodes, zi_pool *pool, zic_error *
         rule->t[j] = ZI_NEW(pool, double, rule->stride);
     rule->log_weight = ZI_NEW(pool, double, rule->stride);
     double *t = ZI_NEW(pool, double, nodes), *log_weight = ZI_NEW(pool, double, nodes);
-    ZI_CHECK(find_hermite(nodes, pool, t, log_weight, error));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_hermite_rule(nodes, t, log_weight, error));
     for (int k = 0; k < rule->count; k++)
         for (int j = 0, rest = k; j < rule->width; j++, rest /= nodes) {
             rule->t[j][k] = t[rest % nodes];

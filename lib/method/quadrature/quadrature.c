@@ -51,11 +51,11 @@ static void enter_group(const zi_quadrature *self, int32_t g, zi_quadrature_grou
     find_root(self, g, c);
     for (int i = 0; i < d; i++) {
         double row[ZI_EFFECTS] = {0}; /* of C' Q */
-        group->pull[i] = 0;
+        group->prior_slope[i] = 0;
         for (int j = 0; j < d; j++) {
             for (int k = i; k < d; k++)
                 row[j] += c[k][i] * self->q[k][j];
-            group->pull[i] += row[j] * self->laplace->mode[effect_of(self, g, j)];
+            group->prior_slope[i] += row[j] * self->laplace->mode[effect_of(self, g, j)];
         }
         for (int j = 0; j < d; j++) {
             group->prior[i][j] = 0;
@@ -86,7 +86,7 @@ static void leave_group(const zi_quadrature *self, int32_t g, const zi_quadratur
     double shift[ZI_EFFECTS] = {0}, mode[ZI_EFFECTS];
     for (int i = 0; i < d; i++) {
         for (int j = 0; j <= i; j++) {
-            double sum = (i == j) + group->score[i][j] - group->pull[i] * group->mean[j];
+            double sum = (i == j) + group->score[i][j] - group->prior_slope[i] * group->mean[j];
             for (int k = 0; k < d; k++)
                 sum -= group->prior[i][k] * group->square[k][j];
             stein[i][j] = stein[j][i] = sum;

@@ -126,7 +126,7 @@ VEC_INLINE void start_group(const zi_rule *rule, int d, const zi_quadrature_grou
     {
         vec term = vec_load(rule->log_weight + k);
         for (int i = 0; i < d; i++) {
-            vec slope = group->pull[i] + 0.5 * group->prior[i][i] * vec_load(rule->t[i] + k);
+            vec slope = group->prior_slope[i] + 0.5 * group->prior[i][i] * vec_load(rule->t[i] + k);
             for (int j = 0; j < i; j++)
                 slope += group->prior[i][j] * vec_load(rule->t[j] + k);
             term -= slope * vec_load(rule->t[i] + k);

@@ -17,10 +17,10 @@ typedef struct {
 
 /* One group, in the coordinates t. Matrices are by row, then column. */
 typedef struct {
-    double root[ZI_EFFECTS][ZI_EFFECTS];                     /* C, lower triangular */
-    double pull[ZI_EFFECTS], prior[ZI_EFFECTS][ZI_EFFECTS];  /* C' Q m and C' Q C */
-    double mean[ZI_EFFECTS], square[ZI_EFFECTS][ZI_EFFECTS]; /* E t and E t t' */
-    double score[ZI_EFFECTS][ZI_EFFECTS];                    /* E (the rows' gradient in t) t' */
+    double root[ZI_EFFECTS][ZI_EFFECTS];                           /* C, lower triangular */
+    double prior_slope[ZI_EFFECTS], prior[ZI_EFFECTS][ZI_EFFECTS]; /* C' Q m and C' Q C */
+    double mean[ZI_EFFECTS], square[ZI_EFFECTS][ZI_EFFECTS];       /* E t and E t t' */
+    double score[ZI_EFFECTS][ZI_EFFECTS]; /* E (the rows' gradient in t) t' */
 } zi_quadrature_group;
 
 /* One thread's. A piece is a run of rows at every node, as the kernel's arrays. */
@@ -71,8 +71,8 @@ static inline int64_t zi_quadrature_tasks(const zi_quadrature *self)
     return (self->batch_count + self->task_batches - 1) / self->task_batches;
 }
 
-/* The part that is compiled for each instruction set. From the groups' root, pull and prior, it
- * finds the rest, their log_sum, and the rows' slopes. */
+/* The part that is compiled for each instruction set. From the groups' root, prior_slope and prior,
+ * it finds the rest, their log_sum, and the rows' slopes. */
 typedef struct {
     void (*integrate)(const zi_quadrature *self, const zi_quadrature_batch *batch,
                       zi_quadrature_work *work);

@@ -1,0 +1,333 @@
+/* Maximum likelihood puts the variances of few groups too low, and takes them as known. Both faults
+ * are mended in the working model, where the covariance of those groups' effects is linear in its
+ * entries, sum phi_h E_h. With V the covariance of the working responses and Z the groups' columns,
+ *
+ *     N = Z' V^-1 Z,    F = Z' V^-1 X,    U = F (X' V^-1 X)^-1,    P = N - U F'.
+ *
+ * The restricted likelihood has the score (s' E_h s - tr(P E_h)) / 2, where s is the groups' score,
+ * and the information J_hl = tr(P E_h P E_l) / 2. One step of Fisher scoring, delta, takes phi to
+ * its unbiased estimate, which may be negative. The coefficients' covariance then gains
+ * sum delta_h U' E_h U, and J^-1 gives Satterthwaite's degrees of freedom. In a balanced design the
+ * result is the exact t interval of the analysis of variance. */
+#include "method/mixed/few_groups.h"
+
+#include "density/test_tails.h"
+#include "linalg/dense.h"
+#include "linalg/qr.h"
+#include "method/laplace/working_model.h"
+#include "result/fitted_latent.h"
+#include "result/small_sample.h"
+
+/* With more groups the correction is under 2% of an interval, and the work grows as the cube. */
+enum {
+    MOST_GROUPS = 100,
+    MOST_EFFECTS = 600
+};
+
+/* J is taken to be singular, and a coefficient to be at a limit, below this relative size. */
+static const double singular_share = 1e-8;
+
+/* One phi_h: entry (row, column) of a term's covariance. `first` is that term's first effect among
+ * the chosen ones. */
+typedef struct {
+    const zi_term *term;
+    int64_t index, first;
+    int row, column;
+    bool at_limit; /* its term is, so that the likelihood's own score need not be 0 */
+} component;
+
+typedef struct {
+    zi_pool pool;
+    zi_laplace *laplace;
+    zi_working_model working;
+    int64_t count, *effect; /* the effects of the terms with few groups */
+    int64_t component_count;
+    component *components;
+    double *n, *p;  /* N and P */
+    double *u;      /* U, in working coordinates and then as loadings of the fit's covariance */
+    double *delta;  /* by component */
+    double *factor; /* G, with G G' = J^-1 */
+} correction;
+
+static void choose_terms(correction *self, const zic_fit *fit, const bool *confounded)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    self->effect = ZI_NEW_RAW(&self->pool, int64_t, MOST_EFFECTS);
+    self->components = ZI_NEW_RAW(&self->pool, component, terms->hyper_count);
+    for (int64_t t = 0; t < terms->count && !self->pool.failed; t++) {
+        const zi_term *term = &terms->terms[t];
+        if (!term->kind->free_covariance || term->pattern.size > MOST_GROUPS * term->block ||
+            self->count + term->pattern.size > MOST_EFFECTS)
+            continue;
+        bool at_limit = false;
+        for (int64_t h = terms->first_hyper[t]; h < terms->first_hyper[t + 1]; h++)
+            at_limit |=
+                fit->flags[fit->first[ZI_PREDICTORS] + h] != ZIC_FLAG_NONE && !confounded[t];
+        for (const zi_hyper *hyper = term->hypers; hyper < term->hypers + term->hyper_count;
+             hyper++)
+            self->components[self->component_count++] =
+                (component){term, t, self->count, hyper->row, hyper->column, at_limit};
+        for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
+            self->effect[self->count++] = e;
+    }
+}
+
+/* y = E x, for `columns` columns over the chosen effects. */
+static void apply(const correction *self, const component *e, int64_t columns, const double *x,
+                  double *y)
+{
+    zi_fill(y, 0, self->count * columns);
+    for (int64_t k = 0; k < columns * self->count; k += self->count)
+        for (int64_t g = k + e->first; g < k + e->first + e->term->pattern.size;
+             g += e->term->block) {
+            y[g + e->row] = x[g + e->column];
+            y[g + e->column] = x[g + e->row];
+        }
+}
+
+static double trace_with(const correction *self, const component *e, const double *matrix)
+{
+    double sum = 0;
+    for (int64_t g = e->first; g < e->first + e->term->pattern.size; g += e->term->block)
+        sum += matrix[(g + e->row) * self->count + g + e->column];
+    return e->row == e->column ? sum : 2 * sum;
+}
+
+/* target = the chosen entries of v - G solved, where G is Z' W Z. `v` is overwritten. */
+static void take_residual(const correction *self, const double *solved, double *v, double *target)
+{
+    zi_sparse_multiply(&self->laplace->pattern, self->working.latent, -1, solved, v);
+    for (int64_t i = 0; i < self->count; i++)
+        target[i] = v[self->effect[i]];
+}
+
+/* Sets N, P and U, unless the working model has no maximum. */
+static zic_status project(correction *self, bool *found, zic_error **error)
+{
+    zi_pool *pool = &self->pool;
+    zi_laplace *laplace = self->laplace;
+    int64_t m = self->count, p = self->working.coefficients, n = self->working.effects;
+    double *solved = ZI_NEW(pool, double, n *zi_max(p, 1)), *v = ZI_NEW(pool, double, n);
+    double *l = ZI_NEW(pool, double, (p * p)), *f = ZI_NEW(pool, double, (m * p));
+    self->n = ZI_NEW(pool, double, (m * m));
+    self->p = ZI_NEW(pool, double, (m * m));
+    self->u = ZI_NEW(pool, double, (m * p));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_factor *factor = NULL;
+    ZI_CHECK(zi_laplace_curvature_factor(laplace, &factor, error));
+    *found = factor &&
+             zi_working_model_absorb(&self->working, factor, laplace->latent->frozen, solved, l);
+    if (!*found)
+        return ZIC_OK;
+    for (int64_t j = 0; j < p; j++) {
+        zi_copy(v, self->working.cross + j * n, n);
+        if (!laplace->latent->frozen[j])
+            take_residual(self, solved + j * n, v, f + j * m);
+    }
+    for (int64_t j = 0; j < m; j++) {
+        zi_fill(v, 0, n);
+        zi_fill(solved, 0, n);
+        solved[self->effect[j]] = 1;
+        zi_sparse_multiply(&laplace->pattern, self->working.latent, 1, solved, v);
+        zi_copy(solved, v, n);
+        zi_factor_solve(factor, 1, solved);
+        take_residual(self, solved, v, self->n + j * m);
+    }
+    double *row = ZI_NEW(pool, double, p);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t i = 0; i < m; i++) {
+        for (int64_t j = 0; j < p; j++)
+            row[j] = f[j * m + i];
+        zi_cholesky_solve(p, l, row);
+        for (int64_t j = 0; j < p; j++)
+            self->u[j * m + i] = row[j];
+    }
+    zi_copy(self->p, self->n, m * m);
+    zi_gemm('N', 'T', m, m, p, -1, self->u, m, f, m, 1, self->p, m);
+    return ZIC_OK;
+}
+
+/* At an interior maximum the likelihood's score is 0, which is more exact than the working model's
+ * version of it. */
+static double restricted_score(const correction *self, const component *e, bool reml)
+{
+    if (!e->at_limit)
+        return reml ? 0 : (trace_with(self, e, self->n) - trace_with(self, e, self->p)) / 2;
+    const double *s = self->working.score + self->effect[e->first];
+    double square = 0;
+    for (int64_t g = 0; g < e->term->pattern.size; g += e->term->block)
+        square += s[g + e->row] * s[g + e->column] * (e->row == e->column ? 1 : 2);
+    return (square - trace_with(self, e, self->p)) / 2;
+}
+
+/* Sets G and delta. */
+static zic_status take_scoring_step(correction *self, bool reml, zic_error **error)
+{
+    zi_pool *pool = &self->pool;
+    int64_t m = self->count, count = self->component_count;
+    double *ep = ZI_NEW_RAW(pool, double, (m * m)), *pep = ZI_NEW_RAW(pool, double, (m * m));
+    double *j = self->factor = ZI_NEW(pool, double, (count * count));
+    double *scale = ZI_NEW(pool, double, count), *values = ZI_NEW(pool, double, count);
+    double *score = ZI_NEW(pool, double, count);
+    self->delta = ZI_NEW(pool, double, count);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t h = 0; h < count; h++) {
+        const component *e = &self->components[h];
+        int64_t size = e->term->pattern.size;
+        apply(self, e, m, self->p, ep);
+        zi_gemm('N', 'N', m, m, size, 1, self->p + e->first * m, m, ep + e->first, m, 0, pep, m);
+        for (int64_t k = 0; k < count; k++)
+            j[h * count + k] = trace_with(self, &self->components[k], pep) / 2;
+        scale[h] = j[h * count + h] > 0 ? 1 / sqrt(j[h * count + h]) : 0;
+        score[h] = restricted_score(self, e, reml);
+    }
+    for (int64_t k = 0; k < count * count; k++)
+        j[k] *= scale[k / count] * scale[k % count];
+    ZI_CHECK(zi_symmetric_eigen(count, j, values, error));
+    for (int64_t k = 0; k < count; k++) {
+        double *column = j + k * count;
+        for (int64_t h = 0; h < count; h++)
+            column[h] *= values[k] > singular_share ? scale[h] / sqrt(values[k]) : 0;
+        zi_axpy(count, zi_dot(count, column, score), column, self->delta);
+    }
+    return ZIC_OK;
+}
+
+/* Replaces U by the shortest T with R T' = U', where R R' is the fit's working covariance. */
+static zic_status to_loadings(correction *self, const zi_covariance *covariance, zic_error **error)
+{
+    zi_pool *pool = &self->pool;
+    int64_t m = self->count, p = self->working.coefficients, rank = covariance->rank;
+    double *rows = ZI_NEW(pool, double, (rank * p)), *t = ZI_NEW(pool, double, (m * rank));
+    double *along = ZI_NEW(pool, double, p);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t j = 0; j < p; j++)
+        zi_covariance_add_row(covariance, j, 1, rows + j * rank);
+    zi_qr qr = zi_qr_new(pool, rank, p, rows, singular_share);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t i = 0; i < m; i++) {
+        for (int64_t k = 0; k < qr.rank; k++)
+            along[k] = self->u[qr.order[k] * m + i];
+        zi_triangular_solve('N', qr.rank, qr.l, qr.rank, along);
+        zi_gemm('N', 'T', 1, rank, qr.rank, 1, along, 1, qr.q, rank, 0, t + i, m);
+    }
+    self->u = t;
+    return ZIC_OK;
+}
+
+/* matrix += T' (sum weight_h E_h) T. `work` holds two arrays as large as T. */
+static void add_slopes(const correction *self, const double *weight, int64_t rank, double *work,
+                       double *matrix)
+{
+    int64_t m = self->count;
+    double *sum = work + m * rank;
+    zi_fill(sum, 0, m * rank);
+    for (int64_t h = 0; h < self->component_count; h++) {
+        apply(self, &self->components[h], rank, self->u, work);
+        zi_axpy(m * rank, weight[h], work, sum);
+    }
+    zi_gemm('T', 'N', rank, rank, m, 1, self->u, m, sum, m, 1, matrix, rank);
+}
+
+/* The errors of phi move the covariance by independent matrices D_k, one for each column of G. The
+ * spread is the root of sum D_k^2. */
+static zic_status find_matrices(correction *self, int64_t rank, double *covariance, double *spread,
+                                zic_error **error)
+{
+    zi_pool *pool = &self->pool;
+    double *work = ZI_NEW_RAW(pool, double, 2 * self->count * rank);
+    double *d = ZI_NEW_RAW(pool, double, (rank * rank));
+    double *squares = ZI_NEW(pool, double, (rank * rank)), *values = ZI_NEW(pool, double, rank);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t k = 0; k < rank; k++)
+        covariance[k * rank + k] = 1;
+    add_slopes(self, self->delta, rank, work, covariance);
+    for (int64_t k = 0; k < self->component_count; k++) {
+        zi_fill(d, 0, rank * rank);
+        add_slopes(self, self->factor + k * self->component_count, rank, work, d);
+        zi_syrk('N', rank, rank, 1, d, rank, squares, rank);
+    }
+    ZI_CHECK(zi_symmetric_eigen(rank, squares, values, error));
+    for (int64_t k = 0; k < rank; k++)
+        zi_syrk('N', rank, 1, sqrt(fmax(values[k], 0)), squares + k * rank, rank, spread, rank);
+    zi_mirror_lower(rank, spread);
+    return ZIC_OK;
+}
+
+/* The mean of a normal variable given that it is positive. */
+static double positive_mean(double mean, double sd)
+{
+    const double far_tail = -30; /* beyond which the density and the tail both underflow */
+    double z = fmax(mean / sd, far_tail);
+    return sd * (z + exp(-z * z / 2) / sqrt(2 * M_PI) / zi_normal_tail(-z));
+}
+
+/* If a variance is really larger than its estimate by d, the error of a predicted effect gains
+ * d (1 - S P)^2, where S is the estimate. Here d is what the likelihood leaves plausible, which
+ * is above 0 also where the estimate is 0. */
+static void find_effect_variances(correction *self, double *variances)
+{
+    int64_t m = self->count, count = self->component_count;
+    double *column = ZI_NEW(&self->pool, double, m);
+    for (int64_t h = 0; h < count && column; h++) {
+        const component *e = &self->components[h];
+        const zi_precision *q = &self->laplace->precisions.q[e->index];
+        int64_t size = e->term->pattern.size;
+        double error = 0;
+        for (int64_t k = 0; k < count; k++)
+            error = hypot(error, self->factor[k * count + h]);
+        if (e->row != e->column || !(error > 0))
+            continue;
+        zi_fill(column, 0, size);
+        column[e->row] = 1;
+        e->term->kind->solve(e->term, q, column);
+        double estimate = column[e->row];
+        double excess = positive_mean(estimate + self->delta[h], error) - estimate;
+        for (int64_t g = e->row; g < size; g += e->term->block) {
+            zi_copy(column, self->p + (e->first + g) * m + e->first, size);
+            e->term->kind->solve(e->term, q, column);
+            column[g] -= 1;
+            for (int64_t i = 0; i < size; i++)
+                variances[self->effect[e->first + i]] += fmax(excess, 0) * column[i] * column[i];
+        }
+    }
+}
+
+static zic_status correct(correction *self, zic_fit *fit, const zi_marginal_maximum *maximum,
+                          zic_error **error)
+{
+    int64_t rank = fit->covariance.rank;
+    bool found = false;
+    zi_working_model_init(&self->working, &self->pool, self->laplace);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    ZI_CHECK(zi_working_model_update(&self->working, self->laplace, error));
+    ZI_CHECK(project(self, &found, error));
+    if (!found || !isfinite(zi_largest(self->count * self->count, self->p)))
+        return ZIC_OK;
+    ZI_CHECK(take_scoring_step(self, maximum->plan.reml, error));
+    ZI_CHECK(to_loadings(self, &maximum->inference.covariance, error));
+    double *covariance = ZI_NEW(&fit->pool, double, (rank * rank));
+    double *spread = ZI_NEW(&fit->pool, double, (rank * rank));
+    double *variances = ZI_NEW(&fit->pool, double, fit->latent->terms.size);
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    ZI_CHECK(find_matrices(self, rank, covariance, spread, error));
+    find_effect_variances(self, variances);
+    zi_fit_set_small_sample(fit, &(zi_small_sample){covariance, spread, INFINITY, variances});
+    zi_fit_add_note(fit, ZIC_NOTE_ERRORS,
+                    "As the groups are few, intervals and p-values use REML's variances and t "
+                    "distributions with Satterthwaite's degrees of freedom.");
+    return ZIC_OK;
+}
+
+zic_status zi_fit_allow_for_few_groups(zic_fit *fit, const zi_marginal_maximum *maximum,
+                                       zic_error **error)
+{
+    correction self = {.laplace = maximum->laplace};
+    choose_terms(&self, fit, maximum->confounded);
+    zic_status status = ZIC_OK;
+    if (self.count > 0 && fit->covariance.rank > 0 && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
+        status = correct(&self, fit, maximum, error);
+    status = status == ZIC_OK ? ZI_POOL_STATUS(&self.pool, error) : status;
+    zi_pool_free(&self.pool);
+    return status;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'propagation.c',
+)
+
+isa_sources += files(
+  'sites.isa.c',
+)
