@@ -30,6 +30,7 @@ support = static_library(
 )
 
 programs = [
+  'test_amounts',
   'test_analysis',
   'test_area_priors',
   'test_arrow',
@@ -69,6 +70,7 @@ programs = [
   'slow_calibration',
   'slow_cancelling',
   'slow_failures',
+  'slow_further_families',
   'slow_grid',
   'slow_mixed',
   'slow_predict',

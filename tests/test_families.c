@@ -1,5 +1,5 @@
-/* Every family under every zero mechanism, through the public interface. test_kernel.c takes the
- * same table through the derivatives of single rows. */
+/* Every count family under every zero mechanism, through the public interface. test_kernel.c takes
+ * the same table through the derivatives of single rows. */
 #include "base/pool.h"
 #include "density/natural.h"
 #include "support/laws.h"
@@ -10,7 +10,7 @@
 enum {
     COUNTS = 4000, /* the mass beyond is too small to show in any sum */
     ROWS = 20000,
-    MOST = 6 /* parameters */
+    MOST = 7 /* parameters */
 };
 
 static const double trials = 12;
@@ -20,6 +20,14 @@ static const double truth[ZI_PREDICTORS] = {0.7, -0.6, 2.0794415416798357, -0.5}
 static const double slope = 0.4;
 
 static double counts[COUNTS], pmf[COUNTS];
+
+static bool next_count_law(int *index, zi_response_distribution *law)
+{
+    while (next_any_law(index, law))
+        if (zic_family_response(law->family) != ZIC_RESPONSE_AMOUNTS)
+            return true;
+    return false;
+}
 
 /* The distribution where the count predictor is moved by `shift`. */
 static zic_distribution *distribution_of(const zi_response_distribution *law, double shift)
@@ -42,7 +50,7 @@ static void for_every_distribution(void (*check)(const zi_response_distribution 
                                                  const zic_distribution *))
 {
     zi_response_distribution law;
-    for (int index = 0; next_law(&index, &law);) {
+    for (int index = 0; next_count_law(&index, &law);) {
         zic_distribution *d = distribution_of(&law, 0);
         for (int y = 0; y < COUNTS; y++)
             counts[y] = y;
@@ -64,7 +72,8 @@ static void check_sums(const zi_response_distribution *law, const zic_distributi
     assert_ok(zic_distribution_cdf(d, ZIC_TAIL_UPPER, counts, upper, CHECKED, &error));
     for (int y = COUNTS - 1; y >= 0; sum += pmf[y--])
         if (y < CHECKED) {
-            assert_law_near(law, "the upper tail", upper[y], sum, 1e-12 * sum + 1e-20);
+            assert_law_near(law, "the upper tail", upper[y], sum,
+                            (is_closed_form(law) ? 1e-12 : 1e-10) * sum + 1e-20);
             assert_law_near(law, "the lower tail", lower[y], 1 - sum, 1e-13);
         }
     assert_law_near(law, "the total mass", sum, 1, 1e-13);
@@ -227,7 +236,7 @@ static void check_prediction_and_saving(const study *s)
 static void fits_recover_predict_and_reload(void **state)
 {
     zi_response_distribution law;
-    for (int index = 0; next_law(&index, &law);) {
+    for (int index = 0; next_count_law(&index, &law);) {
         study s = study_new(&law);
         check_recovery(&s);
         check_em(&s);

@@ -11,7 +11,8 @@ static json_t *take_statistics(const zic_fit *fit, int32_t first, int32_t last, 
     json_t *group = json_object();
     for (int32_t k = first; k <= last; k++) {
         json_object_del(report, zic_constant_name("statistic", k));
-        zi_json_set(&group, zic_constant_name("statistic", k), zi_json_finite(fit->statistics[k]));
+        zi_json_set(&group, zic_constant_name("statistic", k),
+                    zi_json_finite(zic_fit_statistic(fit, k)));
     }
     return group;
 }

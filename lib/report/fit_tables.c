@@ -131,7 +131,8 @@ zic_result *zi_fit_statistic_table(const zic_fit *fit, double level)
     for (int32_t k = 0; k < ZI_STATISTICS; k++) {
         bool always = k <= ZIC_STATISTIC_ITERATIONS || k == ZIC_STATISTIC_EFFECTIVE_DF;
         if ((always || !isnan(fit->statistics[k])) && zic_constant_name("statistic", k))
-            zi_result_set_number(table, zic_constant_name("statistic", k), fit->statistics[k]);
+            zi_result_set_number(table, zic_constant_name("statistic", k),
+                                 zic_fit_statistic(fit, k));
     }
     if (zic_fit_quadrature_nodes(fit) > 0)
         zi_result_set_integer(table, "nodes", zic_fit_quadrature_nodes(fit));

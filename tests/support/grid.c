@@ -90,8 +90,12 @@ static zic_table *simulate(const zi_response_distribution *law)
         double x = zi_random_normal(&random), area = sin(0.9 * group), wave = cos(1.1 * time);
         place_row(values, row, group, time, x);
         double level = kernel.family->needs_trials ? -0.7 : 1.3;
+        /* Theta and the shapes grow as the spread falls, and phi and sigma fall with it. */
+        int32_t parameter = kernel.family->extras[0].parameter;
+        double dispersion =
+            parameter == ZIC_PARAMETER_PHI || parameter == ZIC_PARAMETER_SIGMA ? -0.3 : 1.5;
         const double predictors[ZI_PREDICTORS] = {level + 0.3 * x + 0.6 * area + 0.4 * wave,
-                                                  -0.8 + 0.6 * cos(1.3 * group), 1.5, 0.3};
+                                                  -0.8 + 0.6 * cos(1.3 * group), dispersion, 0.3};
         zi_distribution distribution = zi_distribution_at(&kernel, predictors, TRIALS);
         values[Y][row] = zi_distribution_draw(&distribution, &random);
     }
@@ -127,7 +131,7 @@ static zic_design *design_of(const grid_case *chosen)
     zic_formula *formula = NULL;
     zic_design *design = NULL;
     assert_ok(zic_formula_new(text, &formula, &error));
-    if (chosen->law.family == ZIC_FAMILY_BINOMIAL)
+    if (zic_family_response(chosen->law.family) == ZIC_RESPONSE_SUCCESSES)
         assert_ok(zic_formula_set_trials(formula, "n", &error));
     assert_ok(zic_design_from_table(table, formula, &design, &error));
     if (chosen->term >= grid_term("car"))
