@@ -12,7 +12,7 @@ import pandas as pd
 
 def fit(zicount: str, path: Path, formula: str) -> tuple[float, str, int]:
     """The log-likelihood, the status, and the number of unflagged parameters with no error."""
-    command = [zicount, "fit", str(path), formula, "--family", "zinb", "--json"]
+    command = [zicount, "fit", str(path), formula, "--family", "zinb", "--penalty", "0", "--json"]
     report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     unflagged = sum(p["se"] is None and p["flag"] is None for p in report["parameters"])
     return report["loglik"], report["status"], unflagged

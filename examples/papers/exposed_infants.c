@@ -175,8 +175,9 @@ static void run_selection(void)
         CHECK(zic_stepwise_new(specs[m], design, ZIC_STEP_BACKWARD, ZIC_STATISTIC_AIC, NULL, 0,
                                &search, &error));
         CHECK(zic_stepwise_fit(search, &fit, &error));
-        printf("%-9s%10.2f%12.2f  %s\n", names[m],
-               zic_stepwise_trace_value(search, 0, ZIC_TRACE_CRITERION),
+        double full_aic = 2 * (zic_stepwise_trace_value(search, 0, ZIC_TRACE_DF) -
+                               zic_stepwise_trace_value(search, 0, ZIC_TRACE_LOGLIK));
+        printf("%-9s%10.2f%12.2f  %s\n", names[m], full_aic,
                zic_fit_statistic(fit, ZIC_STATISTIC_AIC),
                zic_design_formula(zic_stepwise_design(search)));
         zic_fit_free(fit);

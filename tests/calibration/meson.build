@@ -23,6 +23,7 @@ studies = [
   'inla_against_nuts',
   'left_out_criteria',
   'smooths',
+  'ranks',
 ]
 foreach name : studies
   program = executable(

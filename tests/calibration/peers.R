@@ -4,7 +4,7 @@
 # fits only the first MOST samples of each design.
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- arguments[1]
-most <- if (length(arguments) > 2) as.integer(arguments[3]) else Inf
+most <- if (length(arguments) > 2) as.numeric(arguments[3]) else Inf
 least_log_probability <- log(1e-6) # as in record_excess_loss
 
 read_rows <- function(number, ...) read.csv(file.path(folder, paste0(number, ".csv")), ...)

@@ -344,6 +344,8 @@ def test_the_study_of_exposed_infants_finds_the_models_that_made_it(zicount):
     assert len(winners) == 20 and "Chosen formula" in text
     assert (winners["1", "0%"], winners["100", "0%"]) == ("NB", "Poisson")
     assert winners["1", "60%"] in ("ZINB", "ZANB") and winners["100", "60%"] in ("ZIP", "ZAP")
+    inflated = [row for row in cells if row[:1] in (["ZIP"], ["ZINB"]) and "~" in row]
+    assert [row[-2:] for row in inflated] == [["|", "1"]] * 2
 
 
 @pytest.mark.parametrize(

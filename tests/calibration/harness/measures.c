@@ -98,7 +98,8 @@ static bool rate_fits(const tally *self)
 static bool mean_fits(const tally *self)
 {
     double mean = self->s / self->n;
-    double slack = simulation_error(self) * gsl_cdf_ugaussian_Qinv(FALSE_ALARM);
+    double slack =
+        simulation_error(self) * gsl_cdf_tdist_Qinv(FALSE_ALARM, fmax(self->replicates - 1, 1));
     return mean + slack >= self->band.low && mean - slack <= self->band.high;
 }
 
@@ -147,9 +148,12 @@ int measures_report(const char *design, int replicates)
     int misses = 0;
     for (const tally *self = tallies; self < tallies + tally_count; self++) {
         if (self == tallies)
-            printf("| %s | %d | %s | ", design, replicates, self->name);
+            printf("| %s | %d | ", design, replicates);
         else
-            printf("| | | %s | ", self->name);
+            printf("| | | ");
+        for (const char *c = self->name; *c; c++)
+            printf(*c == '|' ? "\\%c" : "%c", *c);
+        printf(" | ");
         print_target(self->band);
         printf(" | ");
         bool fits = print_result(self);
