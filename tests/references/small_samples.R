@@ -2,7 +2,7 @@
 # optim, a hurdle with exposure by pscl, and TMM and quasi-likelihood tests by edgeR.
 # Usage, from the checkout's root: Rscript tests/references/small_samples.R
 
-# The penalty is written from its description in docs/models.md.
+# The penalty is written from its description in docs/statuses.md.
 cliff <- read.csv("tests/data/simulated-cliff.csv")
 x <- model.matrix(~ x1 + x2 + x3, cliff)
 loglik <- function(b) {
