@@ -67,7 +67,6 @@ programs = [
   'test_validation',
   'slow_analysis',
   'slow_batch',
-  'slow_calibration',
   'slow_cancelling',
   'slow_failures',
   'slow_further_families',

@@ -60,6 +60,9 @@ static const scenario scenarios[] = {
     {"uncertainty-mixed", &mixed, use_uncertainty},
     {"batch", &fixed, use_batch},
     {"batch-mixed", &mixed, use_batch},
+    {"batch-moderated", MODEL("y ~ x + u + (1 | area) | x", ZINB), use_moderated_batch},
+    {"stabilised", MODEL("y ~ x | x * t * w", ZINB), use_stepwise},
+    {"exposure", MODEL("y ~ x + offset(log(w))", ZAP), use_prediction},
     {"chunks", &fixed, use_chunks},
 };
 

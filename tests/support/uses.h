@@ -36,6 +36,7 @@ extern _Thread_local double scene_numbers[2][MOST_SCENE_ROWS];
 
 USE(use_arrow);
 USE(use_batch);
+USE(use_moderated_batch);
 USE(use_checks);
 USE(use_chunks);
 USE(use_comparison);

@@ -163,7 +163,8 @@ out:
 }
 
 /* The responses are overlapping windows on the counts, of which the last has a negative one. */
-USE(use_batch)
+static zic_status test_responses(const zic_spec *spec, const scene *given, const char *term,
+                                 int32_t part, trial *run, zic_error **error)
 {
     zic_status status;
     zic_responses *responses = NULL;
@@ -173,13 +174,25 @@ USE(use_batch)
     ZI_TRY(zic_design_response(given->design, y, n, error));
     zi_copy(y + n, (double[]){1, 0, -1}, count - 1);
     ZI_TRY(zic_responses_from_dense(n, count, y, 1, 1, &responses, error));
-    ZI_TRY(zic_batch_new(spec, given->design, responses, "x", ZIC_PART_ANY, ZIC_TERMS_AUTO, &batch,
-                         error));
+    DIGEST_NUMBERS(
+        n, zic_responses_library_sizes(responses, ZIC_LIBRARY_TMM, scene_numbers[0], n, error));
+    ZI_TRY(
+        zic_batch_new(spec, given->design, responses, term, part, ZIC_TERMS_AUTO, &batch, error));
     DIGEST_NUMBERS(count, zic_batch_tests(batch, NULL, NULL, NULL, scene_numbers[0], count, error));
 out:
     zic_batch_free(batch);
     zic_responses_free(responses);
     return status;
+}
+
+USE(use_batch)
+{
+    return test_responses(spec, given, "x", ZIC_PART_ANY, run, error);
+}
+
+USE(use_moderated_batch)
+{
+    return test_responses(spec, given, "u", ZIC_PART_COUNT, run, error);
 }
 
 static int32_t give_twice(void *payload, int64_t index, const zic_design **chunk)
