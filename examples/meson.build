@@ -13,7 +13,6 @@ zicount_command = executable(
   files(
     'cli/batch.c',
     'cli/compare.c',
-    'cli/counts.c',
     'cli/curve_plot.c',
     'cli/draws.c',
     'cli/fields.c',
@@ -33,7 +32,6 @@ zicount_command = executable(
   dependencies: [
     zicount_dep,
     jansson,
-    zlib,
     cc.find_library('readstat', has_headers: 'readstat.h'),
     maths,
   ],

@@ -42,7 +42,7 @@ dependency_packages = ['openblas', 'gsl', 'qhull_r', 'jansson', 'zlib']
 # conda-forge has no lapacke.pc.
 lapacke = dependency('lapacke', method: 'pkg-config', required: false)
 if lapacke.found()
-  dependency_packages = ['lapacke'] + dependency_packages
+  dependency_packages += 'lapacke'
 else
   lapacke = cc.find_library('lapacke', has_headers: 'lapacke.h')
 endif

@@ -1,33 +1,36 @@
 /* zicount batch */
-#include "counts.h"
+#include "cli.h"
 
-/* The request borrows both until the program ends. */
-static cli_counts counts;
+/* The request borrows them until the program ends. */
 static zic_responses *responses;
 
 static void release(void)
 {
     zic_responses_free(responses);
-    cli_free_counts(&counts);
+}
+
+static const char *path_of(const char *operand)
+{
+    return cli_is_standard_input(operand) ? "/dev/stdin" : operand;
 }
 
 static void prepare(zic_request *request, const char *const *operands)
 {
-    zic_table *samples = cli_read_table(operands[1]), *names = NULL;
-    counts = cli_read_counts(operands[0], samples);
+    int32_t side = cli_word("samples-in", (const char *const[]){"auto", "rows", "columns", NULL},
+                            ZIC_SAMPLES_AUTO);
+    zic_table *samples = cli_read_table(operands[1]), *counts = cli_read_data_set(operands[0]);
+    zic_csv_options *options = cli_data_options();
+    CHECK(counts ? zic_responses_from_table(counts, samples, side, &responses, &error)
+                 : zic_responses_read(path_of(operands[0]), options, samples, side, &responses,
+                                      &error));
     atexit(release);
+    zic_csv_options_free(options);
+    zic_table_free(counts);
+    if (cli_has("names"))
+        CHECK(zic_responses_read_names(responses, path_of(cli_text("names")), &error));
     cli_give_table(request, "data", samples);
     CHECK(zic_request_set(request, "formula", operands[2], &error));
-    CHECK(zic_responses_from_sparse(counts.samples, counts.responses, ZIC_SPARSE_BY_RESPONSE,
-                                    counts.starts, counts.indices, counts.values,
-                                    counts.starts[counts.responses], &responses, &error));
     CHECK(zic_request_set_responses(request, responses, &error));
-    if (counts.names == NULL)
-        return;
-    CHECK(zic_table_new(counts.responses, &names, &error));
-    CHECK(zic_table_add_text(names, "name", (const char *const *)counts.names, counts.responses,
-                             &error));
-    cli_give_table(request, "response-names", names);
 }
 
 const cli_command batch_command = {

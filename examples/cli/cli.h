@@ -125,7 +125,7 @@ void cli_clear_progress(void);
 /* input.c: a table from a path or "-". */
 bool cli_is_standard_input(const char *path); /* which may be so once */
 zic_table *cli_read_table(const char *path);
-zic_table *cli_parse_table(const char *bytes, int64_t size);
+zic_csv_options *cli_data_options(void); /* for the caller to free */
 /* A graph, knots or a mesh, which share the data's encoding but not their layout. */
 zic_table *cli_read_side_table(const char *path);
 /* statistical.c: NULL unless the path ends as those of Stata, SPSS and SAS do. */

@@ -37,7 +37,7 @@ static zic_csv_options *options_for_any_file(void)
     return options;
 }
 
-static zic_csv_options *options_for_data(void)
+zic_csv_options *cli_data_options(void)
 {
     zic_csv_options *options = options_for_any_file();
     CHECK(zic_csv_options_set_delimiter(options, character("delimiter"), &error));
@@ -70,16 +70,7 @@ static zic_status read_table(const char *path, zic_csv_options *options, zic_tab
 zic_table *cli_read_table(const char *path)
 {
     zic_table *table = NULL;
-    CHECK(read_table(path, options_for_data(), &table, &error));
-    return table;
-}
-
-zic_table *cli_parse_table(const char *bytes, int64_t size)
-{
-    zic_table *table = NULL;
-    zic_csv_options *options = options_for_data();
-    CHECK(zic_table_parse_csv(bytes, size, options, &table, &error));
-    zic_csv_options_free(options);
+    CHECK(read_table(path, cli_data_options(), &table, &error));
     return table;
 }
 

@@ -2,6 +2,7 @@
 #ifndef ZICOUNT_BATCH_H
 #define ZICOUNT_BATCH_H
 
+#include <zicount/table.h>
 #include <zicount/tests.h>
 
 #ifdef __cplusplus
@@ -32,6 +33,33 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
                                      const int64_t *starts, const int32_t *indices,
                                      const double *values, int64_t length,
                                      zic_responses **responses, zic_error **error);
+
+/* Where the samples lie in a file or table of counts. */
+enum {
+    /* Matched by name, if a column of the samples holds the labels of the rows or columns; else in
+     * order, along the side that has their number. */
+    ZIC_SAMPLES_AUTO = 0,
+    ZIC_SAMPLES_ROWS = 1, /* these two take them in order */
+    ZIC_SAMPLES_COLUMNS = 2
+};
+
+/* Copies a table of counts, with the names of its responses, in the order of the rows of `samples`.
+ * `side` is a ZIC_SAMPLES value. */
+zic_status zic_responses_from_table(const zic_table *counts, const zic_table *samples, int32_t side,
+                                    zic_responses **responses, zic_error **error);
+
+/* The same from delimited text or Matrix Market, either of which gzip may have compressed, or from
+ * a folder of 10x Genomics. `options` may be NULL. */
+zic_status zic_responses_read(const char *path, const zic_csv_options *options,
+                              const zic_table *samples, int32_t side, zic_responses **responses,
+                              zic_error **error);
+
+/* Copies a name for each response, which the operation "batch" then reports. */
+zic_status zic_responses_set_names(zic_responses *responses, const char *const *names,
+                                   int64_t length, zic_error **error);
+
+/* The same from a file with a name on each line, before any tab. */
+zic_status zic_responses_read_names(zic_responses *responses, const char *path, zic_error **error);
 
 /* Releases the responses. */
 void zic_responses_free(zic_responses *responses);

@@ -18,6 +18,10 @@ zic_status zic_request_operations(zic_result **result, zic_error **error);
  * word or table), `value` (a placeholder), `repeats` and `help`. */
 zic_status zic_request_options(const char *operation, zic_result **result, zic_error **error);
 
+/* Reads a model's name, such as "nb", "zinb" or "za-gamma", as a ZIC_FAMILY and a ZIC_ZEROS value.
+ * The name of a family alone leaves `*zeros` as it is. */
+zic_status zic_model_parse(const char *name, int32_t *family, int32_t *zeros, zic_error **error);
+
 /* An operation with its options and inputs. It may be run any number of times. */
 typedef struct zic_request zic_request;
 
@@ -100,6 +104,10 @@ const zic_prediction *zic_report_prediction(const zic_report *report);
  *   smooths       each curve's effective degrees of freedom and its test
  *   statistics    one row, with the model's choices and each ZIC_STATISTIC
  *   notes         each note, with its code
+ *   inputs        the columns that the formula names, with their roles
+ *   levels        the levels of each factor and grouping, the reference level first
+ *   terms         the fixed term of each coefficient
+ *   priors        the prior of each parameter of a posterior
  *   covariance    a column for each parameter
  *   effects       the latent effects
  *   draws         a posterior's draws, as R's posterior package reads them

@@ -118,6 +118,20 @@ enum {
 zic_status zic_fit_test_terms(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
                               int32_t method, zic_tests **tests, zic_error **error);
 
+/* How a term that an interaction contains is tested, named as sums of squares are. */
+enum {
+    ZIC_SUMS_NONE = 0, /* it is not */
+    ZIC_SUMS_II = 2,   /* in the model without the terms that contain it */
+    /* In the whole model, by Wald: its effect averaged equally over the levels of other factors,
+     * at the means of covariates. This depends on no contrasts, and on no covariate's origin. */
+    ZIC_SUMS_III = 3
+};
+
+/* The same, with a test of a ZIC_SUMS type for each term that another contains. */
+zic_status zic_fit_test_all_terms(const zic_fit *fit, const zic_design *design,
+                                  const zic_spec *spec, int32_t method, int32_t sums,
+                                  zic_tests **tests, zic_error **error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     int64_t first, width; /* its columns in the part */
     int order;            /* the number of its variables; 0 in a design on arrays */
     const int32_t *variables;
+    uint32_t full; /* bit k is set if variable k is a factor with a column for every level */
 } zi_fixed_term;
 
 /* Lists a part's terms in column order. The list lives in `pool` and points into the design. */
@@ -19,6 +20,11 @@ zic_status zi_design_terms(const zic_design *design, int32_t part, zi_pool *pool
 
 /* Whether `inner` is marginal to `outer`, as a is to a:b. No term is marginal to itself. */
 bool zi_term_is_marginal(const zi_fixed_term *inner, const zi_fixed_term *outer);
+
+/* The hypothesis of a Type III test of a term of a formula: one row for each of its columns,
+ * `stride` apart, each with a weight for every column of the part. */
+zic_status zi_design_main_effect(const zic_design *design, int32_t part, const zi_fixed_term *term,
+                                 double *rows, int64_t stride, zic_error **error);
 
 /* The design with the terms for which keep[part][term] is true, and with every intercept, offset
  * and latent term. It has its own recipe and formula. Give NULL for a part that the model does not

@@ -129,6 +129,8 @@ static void read_parameters(zi_json_reader *reader, const json_t *document, zic_
     const json_t *array = zi_json_read_member(reader, document, "parameters", JSON_ARRAY);
     fit->size = (int64_t)json_array_size(array);
     fit->names = ZI_NEW(&fit->pool, const char *, fit->size);
+    fit->terms = ZI_NEW(&fit->pool, const char *, fit->size);
+    fit->priors = ZI_NEW(&fit->pool, const char *, fit->size);
     fit->flags = ZI_NEW(&fit->pool, int32_t, fit->size);
     fit->ranges = ZI_NEW(&fit->pool, int32_t, fit->size);
     fit->estimate = ZI_NEW(&fit->pool, double, fit->size);
@@ -143,6 +145,10 @@ static void read_parameters(zi_json_reader *reader, const json_t *document, zic_
         fit->estimate[j] = zi_json_read_number(reader, parameter, "estimate");
         fit->flags[j] = read_choice(reader, parameter, "flag", ZIC_CHOICE_FLAG);
         fit->ranges[j] = read_range(reader, parameter);
+        if (json_object_get(parameter, "term"))
+            fit->terms[j] = zi_json_read_string(reader, parameter, "term");
+        if (json_object_get(parameter, "prior"))
+            fit->priors[j] = zi_json_read_string(reader, parameter, "prior");
     }
     zi_json_expect(reader, counts[ZIC_PART_LATENT] == 0 || json_object_get(document, "latent"),
                    "latent");

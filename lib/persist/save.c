@@ -96,13 +96,19 @@ static json_t *rows_json(const zic_fit *fit)
 static json_t *parameters_json(const zic_fit *fit)
 {
     json_t *array = json_array();
-    for (int64_t j = 0; array && j < fit->size; j++)
-        zi_json_append(
-            &array, json_pack("{s:s, s:s, s:o, s:s, s:s}", "part",
-                              zic_choice_name(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j)),
-                              "name", fit->names[j], "estimate", zi_json_number(fit->estimate[j]),
-                              "flag", zic_choice_name(ZIC_CHOICE_FLAG, fit->flags[j]), "range",
-                              zi_range_names[fit->ranges[j]]));
+    for (int64_t j = 0; array && j < fit->size; j++) {
+        json_t *parameter =
+            json_pack("{s:s, s:s, s:o, s:s, s:s}", "part",
+                      zic_choice_name(ZIC_CHOICE_PART, zic_fit_parameter_part(fit, j)), "name",
+                      fit->names[j], "estimate", zi_json_number(fit->estimate[j]), "flag",
+                      zic_choice_name(ZIC_CHOICE_FLAG, fit->flags[j]), "range",
+                      zi_range_names[fit->ranges[j]]);
+        if (fit->terms && fit->terms[j])
+            zi_json_set(&parameter, "term", json_string(fit->terms[j]));
+        if (fit->priors && fit->priors[j])
+            zi_json_set(&parameter, "prior", json_string(fit->priors[j]));
+        zi_json_append(&array, parameter);
+    }
     return array;
 }
 

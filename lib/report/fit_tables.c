@@ -196,11 +196,20 @@ static const struct {
     zic_result *(*at_level)(const zic_fit *fit, double level);
     zic_status (*make)(const zic_fit *fit, zic_result **table, zic_error **error);
 } tables[] = {
-    {"coefficients", zi_fit_coefficient_table}, {"parameters", zi_fit_parameter_table},
-    {"natural", zi_fit_natural_table},          {"smooths", zi_fit_smooth_table},
-    {"statistics", zi_fit_statistic_table},     {"notes", note_table},
-    {"covariance", .make = covariance_table},   {"effects", .make = effect_table},
-    {"draws", .make = zi_fit_draw_table},       {"effect_draws", .make = zi_fit_effect_draw_table},
+    {"coefficients", zi_fit_coefficient_table},
+    {"parameters", zi_fit_parameter_table},
+    {"natural", zi_fit_natural_table},
+    {"smooths", zi_fit_smooth_table},
+    {"statistics", zi_fit_statistic_table},
+    {"notes", note_table},
+    {"inputs", zi_fit_input_table},
+    {"levels", zi_fit_level_table},
+    {"terms", zi_fit_term_table},
+    {"priors", zi_fit_prior_table},
+    {"covariance", .make = covariance_table},
+    {"effects", .make = effect_table},
+    {"draws", .make = zi_fit_draw_table},
+    {"effect_draws", .make = zi_fit_effect_draw_table},
 };
 
 static zic_status refuse_name(const char *name, zic_error **error)

@@ -25,6 +25,12 @@ zic_result *zi_fit_start_table(const zic_fit *fit, const char *title);
 /* smooth_table.c */
 zic_result *zi_fit_smooth_table(const zic_fit *fit, double level);
 
+/* model_tables.c */
+zic_result *zi_fit_input_table(const zic_fit *fit, double level);
+zic_result *zi_fit_level_table(const zic_fit *fit, double level);
+zic_result *zi_fit_term_table(const zic_fit *fit, double level);
+zic_result *zi_fit_prior_table(const zic_fit *fit, double level);
+
 /* draw_tables.c */
 zic_status zi_fit_draw_table(const zic_fit *fit, zic_result **table, zic_error **error);
 zic_status zi_fit_effect_draw_table(const zic_fit *fit, zic_result **table, zic_error **error);

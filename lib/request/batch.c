@@ -3,24 +3,13 @@
 #include "data/table.h"
 #include "request/operation.h"
 
-static zic_status add_names(zic_report *run, int64_t count, zic_result *table, zic_error **error)
+static void add_names(const zic_responses *responses, zic_result *table)
 {
-    const zic_table *given = NULL;
-    zi_levels levels = {0};
-    if (zi_has(run, "response-names")) {
-        ZI_CHECK(zi_given_table(run, "response-names", &given, error));
-        ZI_REQUIRE(given->rows == count && given->column_count > 0,
-                   "there are %lld names for %lld responses", (long long)given->rows,
-                   (long long)count);
-        zi_table_share(given, &table->pool);
-        ZI_CHECK(zi_levels_of_column(&table->pool, &given->columns[0], count, &levels, error));
-    }
     const char **names = zi_result_strings(table, "response");
-    for (int64_t j = 0; names && j < count; j++)
-        names[j] = levels.codes && levels.codes[j] >= 0
-                       ? levels.labels[levels.codes[j]]
+    for (int64_t j = 0; names && j < responses->count; j++)
+        names[j] = responses->names && responses->names[j]
+                       ? zi_pool_string(&table->pool, responses->names[j])
                        : zi_pool_format(&table->pool, "%lld", (long long)j + 1);
-    return ZIC_OK;
 }
 
 static zic_status add_statistics(const zic_report *run, const zic_batch *batch, zic_result *table,
@@ -74,7 +63,7 @@ static zic_status tabulate(zic_report *run, const zic_batch *batch, zic_error **
     zic_result *table = zi_result_new("Responses", count);
     zi_report_keep_table(run, "responses", table);
     ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
-    ZI_CHECK(add_names(run, count, table, error));
+    add_names(zi_given_responses(run), table);
     const char **outcomes = zi_result_strings(table, "status");
     ZI_CHECK(add_statistics(run, batch, table, error));
     ZI_CHECK(add_estimates(run, batch, table, error));
@@ -172,7 +161,5 @@ const zi_operation zi_batch_operation = {
         {"wald", NULL, "use Wald tests, which need no second fit"},
         {"total", "NAME", "add a column of each sample's total count, as for offset(log(NAME))"},
         {"library-size", "NAME", "the same, but normalised by the trimmed mean of ratios (TMM)"},
-        {"response-names", "FILE.csv", "a table whose first column names the responses",
-         ZI_OPTION_TABLE},
         {NULL}},
     fit_responses};

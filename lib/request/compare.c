@@ -28,7 +28,7 @@ static zic_status fit_named(zic_report *run, contest *self, const char *name,
     zic_spec *spec = NULL;
     zic_fit *fit = NULL;
     zic_error *cause = NULL;
-    ZI_CHECK(zi_parse_model_name(name, &family, &zeros, error));
+    ZI_CHECK(zic_model_parse(name, &family, &zeros, error));
     ZI_CHECK(zi_new_spec(run, family, zeros, &spec, error));
     zic_status status = zic_fit_new(spec, design, &fit, &cause);
     if (status != ZIC_OK)

@@ -16,8 +16,11 @@ static const struct {
 static const char *const prefixes[] = {
     [ZIC_ZEROS_INFLATED] = "zi-", [ZIC_ZEROS_HURDLE] = "za-", [ZIC_ZEROS_TRUNCATED] = "zt-"};
 
-zic_status zi_parse_model_name(const char *name, int32_t *family, int32_t *zeros, zic_error **error)
+zic_status zic_model_parse(const char *name, int32_t *family, int32_t *zeros, zic_error **error)
 {
+    ZI_REQUIRE_POINTER(name);
+    ZI_REQUIRE_POINTER(family);
+    ZI_REQUIRE_POINTER(zeros);
     for (int64_t k = 0; k < ZI_LENGTH(shorthands); k++)
         if (strcasecmp(name, shorthands[k].name) == 0) {
             *family = shorthands[k].family;
@@ -99,7 +102,7 @@ zic_status zi_chosen_spec(zic_report *run, zic_spec **spec, zic_error **error)
     const char *name = zi_given_text(run, "family");
     int32_t family = zi_has_trials(run) ? ZIC_FAMILY_BINOMIAL : ZIC_FAMILY_NB, implied = -1;
     if (name)
-        ZI_CHECK(zi_parse_model_name(name, &family, &implied, error));
+        ZI_CHECK(zic_model_parse(name, &family, &implied, error));
     ZI_REQUIRE(!zi_has_trials(run) || zi_family_find(family, ZI_ISA_BASELINE)->needs_trials,
                "the family %s takes no trials; choose binomial, or give an exposure n as "
                "offset(log(n))",

@@ -160,9 +160,6 @@ zic_status zi_new_spec(zic_report *run, int32_t family, int32_t zeros, zic_spec 
                        zic_error **error);
 /* The same for the options `family` and `zeros`. */
 zic_status zi_chosen_spec(zic_report *run, zic_spec **spec, zic_error **error);
-/* Reads a model's name, such as nb, zinb or zi-nb1. A bare family leaves `zeros` as it is. */
-zic_status zi_parse_model_name(const char *name, int32_t *family, int32_t *zeros,
-                               zic_error **error);
 bool zi_has_trials(const zic_report *run);
 void zi_add_family_help(zi_text *help);
 

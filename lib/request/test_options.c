@@ -32,9 +32,11 @@ static zic_status report(zic_report *run, const char *key, zic_tests *const *set
     zic_result *table = zi_result_new(sets[0]->title, 0);
     for (int64_t k = 0; k < count; k++)
         append_tests(sets[k], table);
+    zi_result_present(table, "reference", NULL, ZI_STYLE_HIDDEN);
     zi_result_present(table, "statistic", NULL, 2);
     zi_result_present(table, "df", NULL, 0);
     zi_result_present(table, "aic", "AIC", 2);
+    zi_result_add_note(table, "%s.", sets[0]->title);
     zi_json_set(&run->json, key, zi_result_json(table));
     zi_report_keep_table(run, key, table);
     return ZIC_OK;
@@ -70,10 +72,10 @@ static zic_status test(zic_report *run, zi_model_pair model, zic_error **error)
         ZI_CHECK(keep_tests(run, tests, error));
         ZI_CHECK(report(run, "distribution_tests", &tests, 1, error));
     }
-    if (zi_has(run, "test-terms") || zi_has(run, "wald-terms")) {
-        ZI_CHECK(zic_fit_test_terms(model.fit, model.design, run->spec,
-                                    zi_has(run, "wald-terms") ? ZIC_TERMS_WALD : ZIC_TERMS_AUTO,
-                                    &tests, error));
+    if (zi_has(run, "test-terms") || zi_has(run, "wald-terms") || zi_has(run, "type")) {
+        ZI_CHECK(zic_fit_test_all_terms(model.fit, model.design, run->spec,
+                                        zi_has(run, "wald-terms") ? ZIC_TERMS_WALD : ZIC_TERMS_AUTO,
+                                        zi_given_word(run, "type", ZIC_SUMS_NONE), &tests, error));
         ZI_CHECK(keep_tests(run, tests, error));
         ZI_CHECK(report(run, "term_tests", &tests, 1, error));
     }
@@ -87,6 +89,10 @@ const zi_option_group zi_test_options = {
         {"test-terms", NULL,
          "test each term given the others, by likelihood ratio or, with robust errors, by Wald"},
         {"wald-terms", NULL, "test each term by Wald, which needs no refit"},
+        {"type", "2|3",
+         "test the terms inside interactions too: without those interactions (Type II), or by Wald "
+         "and averaged over them (Type III)",
+         ZI_OPTION_WHOLE, ZIC_SUMS_II, ZIC_SUMS_III},
         {"hypothesis", "EQUATIONS",
          "a Wald test of linear equations, such as 'a = b, zero_a = 0'; may be repeated"},
         {NULL}},

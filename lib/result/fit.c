@@ -75,6 +75,23 @@ void zic_fit_free(zic_fit *fit)
         zi_pool_free(&fit->pool);
 }
 
+static zic_status label_terms(zic_fit *fit, const zic_design *design, zic_error **error)
+{
+    fit->terms = ZI_NEW(&fit->pool, const char *, fit->size);
+    for (int32_t part = 0; fit->terms && part < ZI_DESIGN_PARTS; part++) {
+        const zi_fixed_term *terms = NULL;
+        int64_t count = 0, width = fit->first[part + 1] - fit->first[part];
+        if (width > 0)
+            ZI_CHECK(zi_design_terms(design, part, &fit->pool, &terms, &count, error));
+        for (const zi_fixed_term *term = terms; count-- > 0; term++) {
+            const char *label = zi_pool_string(&fit->pool, term->label);
+            for (int64_t j = term->first; j < zi_min(term->first + term->width, width); j++)
+                fit->terms[fit->first[part] + j] = label;
+        }
+    }
+    return ZIC_OK;
+}
+
 zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_standardisation *basis,
                           int64_t hyperparameters, zic_error **error)
 {
@@ -100,6 +117,8 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_stand
                             zic_choice_name(ZIC_CHOICE_PART, predictor));
     }
     fit->first[ZI_PREDICTORS] = basis->size;
+    if (design->recipe)
+        ZI_CHECK(label_terms(fit, design, error));
     fit->single_trials = zi_fit_family(fit)->needs_trials && design->trials.data == NULL;
     zi_fit_find_null_direction(fit, design, basis);
     return ZI_POOL_STATUS(&fit->pool, error);

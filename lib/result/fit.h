@@ -45,6 +45,9 @@ struct zic_fit {
     /* Predictor k has the parameters from first[k] to first[k + 1]; hyperparameters come last. */
     int64_t size, first[ZI_PREDICTORS + 1];
     const char **names;
+    /* Each parameter's fixed term and its prior, in words. Either list, or any entry, may be NULL.
+     */
+    const char **terms, **priors;
     int32_t *flags, *ranges;
     double *estimate;       /* 0 if aliased, so that it can be multiplied by a design */
     double *null_direction; /* with aliased columns: see estimable.c; else NULL */

@@ -1,5 +1,7 @@
 sources += files(
   'batch.c',
+  'count_files.c',
+  'count_matrix.c',
   'library_size.c',
   'moderated.c',
   'responses.c',

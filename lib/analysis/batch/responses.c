@@ -1,8 +1,10 @@
 #include "analysis/batch/responses.h"
 
 #include "data/design.h"
+#include "data/number.h"
 
-static zic_status create(int64_t rows, int64_t count, zic_responses **responses, zic_error **error)
+zic_status zi_responses_new(int64_t rows, int64_t count, zic_responses **responses,
+                            zic_error **error)
 {
     ZI_REQUIRE(rows >= 1 && rows <= INT32_MAX, "`rows` is %lld, but must be from 1 to %d",
                (long long)rows, INT32_MAX);
@@ -25,7 +27,7 @@ zic_status zic_responses_from_dense(int64_t rows, int64_t count, const double *m
     ZI_REQUIRE_POINTER(matrix);
     ZI_REQUIRE(zi_is_addressable(rows, row_stride) && zi_is_addressable(count, response_stride),
                "`row_stride` or `response_stride` overflows with this many rows and responses");
-    ZI_CHECK(create(rows, count, responses, error));
+    ZI_CHECK(zi_responses_new(rows, count, responses, error));
     (*responses)->values = matrix;
     (*responses)->row_stride = row_stride;
     (*responses)->response_stride = response_stride;
@@ -105,7 +107,7 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
                layout);
     zic_status status;
     zic_responses *self = NULL;
-    ZI_CHECK(create(rows, count, &self, error));
+    ZI_CHECK(zi_responses_new(rows, count, &self, error));
     self->starts = starts;
     self->indices = indices;
     self->values = values;
@@ -118,6 +120,23 @@ zic_status zic_responses_from_sparse(int64_t rows, int64_t count, int32_t layout
 out:
     zic_responses_free(self);
     return status;
+}
+
+zic_status zic_responses_set_names(zic_responses *responses, const char *const *names,
+                                   int64_t length, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(responses);
+    ZI_REQUIRE_POINTER(names);
+    ZI_REQUIRE_LENGTH(length, responses->count);
+    const char **copies = ZI_NEW(&responses->pool, const char *, length);
+    for (int64_t j = 0; copies && j < length; j++) {
+        ZI_REQUIRE(names[j] == NULL || zi_is_utf8(names[j]), "name %lld is not UTF-8",
+                   (long long)j + 1);
+        copies[j] = names[j] ? zi_pool_string(&responses->pool, names[j]) : NULL;
+    }
+    ZI_CHECK(ZI_POOL_STATUS(&responses->pool, error));
+    responses->names = copies;
+    return ZIC_OK;
 }
 
 void zic_responses_free(zic_responses *responses)

@@ -12,7 +12,12 @@ struct zic_responses {
     int64_t row_stride, response_stride; /* if dense */
     const int64_t *starts;               /* by response; NULL if dense */
     const int32_t *indices;
+    const char *const *names; /* may be NULL, as may each */
 };
+
+/* A matrix without values. */
+zic_status zi_responses_new(int64_t rows, int64_t count, zic_responses **responses,
+                            zic_error **error);
 
 /* Fills `y` with one count for each row. */
 void zi_responses_copy(const zic_responses *responses, int64_t response, double *y);

@@ -4,6 +4,7 @@ sources += files(
   'expanded.c',
   'hypothesis.c',
   'likelihood_ratio.c',
+  'main_effects.c',
   'nesting.c',
   'rao_scott.c',
   'score.c',

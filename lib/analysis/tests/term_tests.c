@@ -1,7 +1,7 @@
 /* Tests each term of a fit, given the others. */
 #include "analysis/tests/correction.h"
 #include "analysis/tests/likelihood_ratio.h"
-#include "analysis/tests/term_subsets.h"
+#include "analysis/tests/main_effects.h"
 #include "analysis/tests/wald.h"
 #include "base/jobs.h"
 #include "fitting/builder.h"
@@ -11,6 +11,7 @@
 typedef struct {
     zi_fitted full;
     uint64_t seed;
+    int32_t sums; /* ZIC_SUMS */
     zi_team team;
     zi_pool pool;
     zi_selection selection;
@@ -30,6 +31,9 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
                              zic_error **error)
 {
     const tester *self = context;
+    if (!zi_selection_can_move(&self->selection, self->all, self->tested[row]))
+        return zi_test_main_effect_by_ratio(self->full.fit, &self->selection, self->tested[row],
+                                            self->seed, team, &self->table->rows[row], error);
     zic_fit *reduced = NULL;
     ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row], self->full.fit,
                                     true, team, &reduced, error));
@@ -105,6 +109,11 @@ static zic_status test_by_wald(tester *self, zic_error **error)
         indices[j] = j;
     for (int64_t row = 0; row < self->table->count; row++) {
         zi_test *test = &self->table->rows[row];
+        if (!zi_selection_can_move(&self->selection, self->all, self->tested[row])) {
+            ZI_CHECK(zi_test_main_effect_by_wald(fit, &self->selection, self->tested[row],
+                                                 self->sums, test, error));
+            continue;
+        }
         const zi_fixed_term *term = &self->selection.terms[self->tested[row]];
         double statistic, df;
         ZI_CHECK(zi_wald_of_parameters(fit, indices + fit->first[test->part] + term->first,
@@ -117,6 +126,11 @@ static zic_status test_by_wald(tester *self, zic_error **error)
     return ZIC_OK;
 }
 
+static const char *const titles[][2] = {
+    [ZIC_SUMS_NONE] = {"Likelihood-ratio tests of each term", "Wald tests of each term"},
+    [ZIC_SUMS_II] = {"Type II likelihood-ratio tests", "Type II Wald tests"},
+    [ZIC_SUMS_III] = {NULL, "Type III Wald tests, at the means of covariates"}};
+
 static zic_status run(tester *self, bool wald, zic_error **error)
 {
     ZI_CHECK(zi_fit_adapt_design(self->full.fit, &self->full.design, &self->pool, error));
@@ -128,10 +142,10 @@ static zic_status run(tester *self, bool wald, zic_error **error)
     self->tested = ZI_NEW(&self->pool, int64_t, selection->count);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     memset(self->all, true, (size_t)selection->count);
-    ZI_CHECK(zi_tests_new(wald ? "Wald tests of each term" : "Likelihood-ratio tests of each term",
-                          selection->count + design->latent_count, &self->table, error));
+    ZI_CHECK(zi_tests_new(titles[self->sums][wald], selection->count + design->latent_count,
+                          &self->table, error));
     for (int64_t t = 0; t < selection->count; t++)
-        if (zi_selection_can_move(selection, self->all, t)) {
+        if (self->sums != ZIC_SUMS_NONE || zi_selection_can_move(selection, self->all, t)) {
             self->tested[self->table->count] = t;
             zi_tests_add(self->table, selection->terms[t].label, zi_selection_part(selection, t));
         }
@@ -141,12 +155,23 @@ static zic_status run(tester *self, bool wald, zic_error **error)
 zic_status zic_fit_test_terms(const zic_fit *fit, const zic_design *design, const zic_spec *spec,
                               int32_t method, zic_tests **tests, zic_error **error)
 {
+    return zic_fit_test_all_terms(fit, design, spec, method, ZIC_SUMS_NONE, tests, error);
+}
+
+zic_status zic_fit_test_all_terms(const zic_fit *fit, const zic_design *design,
+                                  const zic_spec *spec, int32_t method, int32_t sums,
+                                  zic_tests **tests, zic_error **error)
+{
     ZI_REQUIRE_POINTER(tests);
     *tests = NULL;
     ZI_REQUIRE_POINTER(fit);
     ZI_REQUIRE_POINTER(design);
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
+    ZI_REQUIRE(zic_constant_name("sums", sums), "`sums` %d is not a ZIC_SUMS value", sums);
+    ZI_REQUIRE(sums != ZIC_SUMS_III || method != ZIC_TERMS_LIKELIHOOD_RATIO,
+               "Type III tests are Wald tests");
+    method = sums == ZIC_SUMS_III ? ZIC_TERMS_WALD : method;
     ZI_CHECK(zi_fit_require_maximum(fit, "a test of terms", error));
     ZI_CHECK(zi_fit_require_likelihood(fit, "a likelihood-ratio test", error));
     bool wald = method == ZIC_TERMS_WALD || (method == ZIC_TERMS_AUTO && zi_fit_is_robust(fit));
@@ -155,7 +180,7 @@ zic_status zic_fit_test_terms(const zic_fit *fit, const zic_design *design, cons
             error, ZIC_ERROR_UNSUPPORTED,
             "with sampling weights a likelihood ratio is not chi-square; use Wald tests");
     zic_spec call = zi_fit_call_spec(fit, spec);
-    tester self = {.full = {fit, design}, .seed = call.seed};
+    tester self = {.full = {fit, design}, .seed = call.seed, .sums = sums};
     zi_spec_start_team(&call, &self.team);
     zic_status status = run(&self, wald, error);
     zi_team_destroy(&self.team);

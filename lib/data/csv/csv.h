@@ -3,6 +3,8 @@
 
 #include "data/table.h"
 
+#include <zlib.h>
+
 enum {
     ZI_CSV_LONGEST_LINE = 64 << 20,
     ZI_CSV_MOST_COLUMNS = 1 << 20,
@@ -101,3 +103,6 @@ zic_status zi_csv_add_columns(zic_table *table, zi_pool *scratch, zi_csv_column 
 /* Fails if a row is a total or a subtotal of the others. */
 zic_status zi_csv_refuse_total(const zic_table *table, const zi_csv_column *sources,
                                zi_pool *scratch, zic_error **error);
+
+/* Fails, naming the file, if a stream could not be read or decompressed. */
+zic_status zi_check_gzip_stream(gzFile file, const char *name, zic_error **error);

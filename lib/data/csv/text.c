@@ -7,7 +7,6 @@
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     FIRST_BUFFER = 1 << 16
@@ -47,7 +46,7 @@ static char *enlarge(zi_pool *pool, const char *bytes, int64_t size, int64_t cap
     return copy;
 }
 
-static zic_status check_stream(gzFile file, const char *name, zic_error **error)
+zic_status zi_check_gzip_stream(gzFile file, const char *name, zic_error **error)
 {
     int code;
     gzerror(file, &code);
@@ -73,7 +72,7 @@ static zic_status read_stream(zi_pool *pool, gzFile file, int64_t expected, cons
             return zi_csv_refuse_line(*bytes, *bytes + *size - 1, error);
         got = gzread(file, *bytes + *size,
                      (unsigned)zi_min(capacity - *size, ZI_CSV_LONGEST_LINE + 1));
-        ZI_CHECK(check_stream(file, name, error));
+        ZI_CHECK(zi_check_gzip_stream(file, name, error));
     }
     memset(*bytes + *size, 0, ZI_CSV_PADDING);
     return ZIC_OK;

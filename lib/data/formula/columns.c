@@ -177,8 +177,11 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
          term < expansion->terms + expansion->term_count && term->fixed; term++) {
         coding coded;
         ZI_CHECK(code_term(frame, expansion, term, &spanned, &coded));
+        uint32_t full = 0;
+        for (int k = 0; k < coded.order; k++)
+            full |= (uint32_t)coded.members[k].full << k;
         terms[part->fixed_count++] =
-            (zi_fixed_term){term->label, *width, coded.width, term->order, term->variables};
+            (zi_fixed_term){term->label, *width, coded.width, term->order, term->variables, full};
         if ((*width += coded.width) > ZI_MAX_COLUMNS)
             return ZI_FRAME_FAIL(
                 frame, expansion->variables[term->variables[0]].node,

@@ -9,6 +9,7 @@ sources += files(
   'frame.c',
   'latent.c',
   'learnt.c',
+  'main_effects.c',
   'sequence.c',
   'smooth.c',
   'splines.c',
