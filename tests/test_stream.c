@@ -53,7 +53,7 @@ static zic_design *design_of(const data *all, int64_t first, int64_t count)
     const row *r = all->rows + first;
     zic_design *design = NULL;
     zic_design_new(count, &r->y, STRIDE, &design, NULL);
-    zic_design_set_weights(design, ZIC_WEIGHTS_FREQUENCY, &r->weight, STRIDE, NULL);
+    zic_design_set_weights(design, ZIC_WEIGHTS_FRACTIONAL, &r->weight, STRIDE, NULL);
     zic_design_set_offset(design, ZIC_PART_COUNT, &r->offset, STRIDE, NULL);
     for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)
         zic_design_set_matrix(design, part, r->x + all->first_column, all->columns, STRIDE, 1, NULL,

@@ -92,6 +92,7 @@ void zi_design_inherit(zic_design *design, const zic_design *parent)
     design->response = parent->response;
     design->weights = parent->weights;
     design->weight_kind = parent->weight_kind;
+    design->whole_weights = parent->whole_weights;
     design->trials = parent->trials;
     design->geometry = parent->geometry;
     design->survey = parent->survey;
@@ -150,11 +151,12 @@ zic_status zi_require_weight_kind(int32_t kind, zic_error **error)
     return ZIC_OK;
 }
 
-zic_status zi_require_whole_frequencies(zi_vector weights, int64_t rows, zic_error **error)
+zic_status zi_require_whole_frequencies(const zic_design *design, zic_error **error)
 {
     const double rounding = 1e-9;
-    for (int64_t i = 0; weights.data && i < rows; i++) {
-        double w = zi_vector_at(weights, i, 1);
+    bool must_be_whole = design->whole_weights && design->whole_weights == design->weights.data;
+    for (int64_t i = 0; must_be_whole && i < design->rows; i++) {
+        double w = zi_vector_at(design->weights, i, 1);
         if (w > 0 && fabs(w - rint(w)) > rounding * w)
             return ZI_FAIL(error, ZIC_ERROR_DATA,
                            "row %lld: the weight is %g, but a frequency is a whole number. For a "
@@ -170,11 +172,8 @@ zic_status zic_design_set_weights(zic_design *design, int32_t kind, const double
 {
     ZI_REQUIRE_POINTER(design);
     ZI_CHECK(zi_require_weight_kind(kind, error));
-    zi_vector given;
-    ZI_CHECK(borrow(design, weights, stride, &given, error));
-    if (kind == ZIC_WEIGHTS_FREQUENCY)
-        ZI_CHECK(zi_require_whole_frequencies(given, design->rows, error));
-    design->weights = given;
+    ZI_CHECK(borrow(design, weights, stride, &design->weights, error));
+    design->whole_weights = kind == ZIC_WEIGHTS_FREQUENCY ? weights : NULL;
     design->weight_kind = weights && kind == ZIC_WEIGHTS_SAMPLING ? kind : ZIC_WEIGHTS_FREQUENCY;
     design->survey = design->weight_kind == ZIC_WEIGHTS_SAMPLING ? design->survey : NULL;
     return ZIC_OK;

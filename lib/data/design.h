@@ -96,6 +96,7 @@ struct zic_design {
     const char *response_name;
     zi_vector response, weights, trials;
     int32_t weight_kind;
+    const double *whole_weights; /* the weights, if a caller gave them as ZIC_WEIGHTS_FREQUENCY */
     zi_design_part parts[ZI_DESIGN_PARTS];
     int64_t latent_count;
     const zi_latent_statement *latent;
@@ -149,7 +150,7 @@ void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t 
 zic_status zi_require_weight_kind(int32_t kind, zic_error **error);
 
 /* Fails if weights that were given as ZIC_WEIGHTS_FREQUENCY are not whole numbers. */
-zic_status zi_require_whole_frequencies(zi_vector weights, int64_t rows, zic_error **error);
+zic_status zi_require_whole_frequencies(const zic_design *design, zic_error **error);
 
 /* Keeps a design for as long as `pool` lives. */
 void zi_design_share(const zic_design *design, zi_pool *pool);

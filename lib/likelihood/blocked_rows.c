@@ -15,6 +15,7 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
         !model->kernel.uses[ZI_DISPERSION] ||
         (dispersion->width == 1 && !dispersion->offset.data && !dispersion->groups[0].codes &&
          !dispersion->groups[0].values.data);
+    ZI_CHECK(zi_require_whole_frequencies(design, error));
     ZI_CHECK(zi_blocked_rows_sort_rows(model, design, team, error));
     ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
     model->pattern = zi_blocked_rows_pattern(model, 0, ZI_PREDICTORS, &model->pool);

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# run.sh [SECONDS]: fuzzes the CSV and formula parsers under ASan and UBSan, for 15 s each by default.
+# run.sh [SECONDS]: fuzzes the readers of tables and formulas under ASan and UBSan, for 15 s each by default.
 # The corpus, and any input that fails, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source examples/packages.sh
-need_packages clang libclang-rt-dev libjansson-dev zlib1g-dev
+need_packages clang libclang-rt-dev libjansson-dev zlib1g-dev liblapacke-dev libopenblas-dev
 
 root=$PWD
 flags=(-std=gnu11 -D_GNU_SOURCE '-DZICOUNT_VERSION=""' -g -O1 -fno-sanitize-recover=all
@@ -13,11 +13,13 @@ mkdir -p build-fuzz
 cd build-fuzz
 rm -f ./*.o
 clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$root"/lib/data/*.c \
-    "$root"/lib/data/*/*.c "$root"/lib/base/{error,json,pool,text}.c
+    "$root"/lib/data/*/*.c "$root"/lib/base/{error,json,pool,text}.c \
+    "$root"/lib/geometry/{columns,graph,graph_table,saved}.c \
+    "$root"/lib/linalg/{blas_guard,dense,null_space,sparse}.c
 
 for target in csv formula; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
-        -ljansson -lz -lm -o "$target"
+        -ljansson -lz -llapacke -lopenblas -lm -o "$target"
     mkdir -p "$target-corpus"
     seed=0
     while IFS= read -r line; do

@@ -140,7 +140,7 @@ zic_status zic_design_from_table(const zic_table *table, const zic_formula *form
     ZI_TRY(zi_frame_build(&frame, NULL, &owned, &built));
     ZI_TRY(require_references(built, &references.names, error));
     if (formula->weight_kind == ZIC_WEIGHTS_FREQUENCY)
-        ZI_TRY(zi_require_whole_frequencies(built->weights, built->rows, error));
+        built->whole_weights = built->weights.data;
     *design = built;
     built = NULL;
 out:
