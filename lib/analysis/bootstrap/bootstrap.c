@@ -11,6 +11,10 @@
 
 #include <math.h>
 
+/* A flagged coefficient within this many errors of the fit's has not run off, but is undetermined.
+ */
+static const double diverged_errors = 2;
+
 /* One thread's memory, made when it first needs it. */
 typedef struct {
     zi_pass pass;
@@ -40,7 +44,7 @@ static void record(zic_bootstrap *self, int64_t replicate, int32_t outcome, cons
         double change = estimate[j] - fit->estimate[j];
         bool has_value = flags[j] == ZIC_FLAG_NONE || j >= fit->first[ZI_PREDICTORS];
         bool diverged = !has_value && flags[j] != ZIC_FLAG_ALIASED &&
-                        fabs(change) > 2 * zi_fit_standard_error(fit, j);
+                        fabs(change) > diverged_errors * zi_fit_standard_error(fit, j);
         if (outcome == ZIC_OUTCOME_NOT_CONVERGED || !(has_value || diverged))
             row[j] = NAN;
         else

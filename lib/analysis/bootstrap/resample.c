@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* Up to here observations are drawn one by one, which gives the very samples of expanded rows. */
-static const double most_listed = 1e6;
+/* Up to here observations are drawn one by one, which gives the very samples of expanded rows.
+ * With so few for each row that is also faster than a binomial draw for the row. */
+static const double most_listed = 1e6, most_listed_per_row = 4;
 
 static zic_status list_observations(zi_resampler *self, zi_pool *pool, zic_error **error)
 {
@@ -23,7 +24,7 @@ static zic_status list_observations(zi_resampler *self, zi_pool *pool, zic_error
         return ZI_FAIL(error, ZIC_ERROR_DATA,
                        "the frequency weights sum to %g, which is too few observations to resample",
                        self->total);
-    if (!whole || self->total > fmax(most_listed, 4 * (double)self->units))
+    if (!whole || self->total > fmax(most_listed, most_listed_per_row * (double)self->units))
         return ZIC_OK;
     self->unit_of = ZI_NEW_RAW(pool, int64_t, (int64_t)self->total);
     for (int64_t unit = 0, next = 0; self->unit_of && unit < self->units; unit++)

@@ -35,9 +35,12 @@ static int compare_numbers(const void *a, const void *b)
 static double percentile(const double *sorted, int64_t count, double p)
 {
     double place = fmin(fmax((double)(count + 1) * p - 1, 0), (double)(count - 1));
-    int64_t below = (int64_t)(place + 1e-9);
+    /* A whole place must not be mixed, by rounding, with a neighbour that may be infinite. */
+    const double rounding = 1e-9;
+    int64_t below = (int64_t)(place + rounding);
     double share = place - (double)below;
-    return share < 1e-9 ? sorted[below] : (1 - share) * sorted[below] + share * sorted[below + 1];
+    return share < rounding ? sorted[below]
+                            : (1 - share) * sorted[below] + share * sorted[below + 1];
 }
 
 zic_status zic_bootstrap_intervals(const zic_bootstrap *bootstrap, double level, double *lower,

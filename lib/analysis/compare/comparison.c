@@ -101,7 +101,7 @@ static zic_status compare_maxima(comparer *self, int64_t first, int64_t second, 
     if (pair->nesting != ZIC_NESTING_NONE || isnan(vuong.raw))
         return ZIC_OK;
     pair->reference = ZIC_REFERENCE_NORMAL;
-    for (int k = 0; k < 3; k++)
+    for (int k = 0; k <= ZIC_PAIR_VUONG_BIC - ZIC_PAIR_VUONG; k++)
         values[ZIC_PAIR_VUONG_P + k] =
             2 * zi_student_tail(fabs(values[ZIC_PAIR_VUONG + k]), vuong.df);
     /* Models that overlap can both be right. The spread then stays small, so that the raw statistic

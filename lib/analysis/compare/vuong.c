@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* Differences whose sum, and root sum of squares, are below this are the error of two searches. */
+static const double same_fit = 1e-4;
+
 static zic_status share_rows(zi_contributions *self, const zic_design *design, zi_team *team,
                              zic_error **error)
 {
@@ -102,7 +105,7 @@ static zic_status summarise(const zi_contributions *const pair[2], const double 
     const double *first = pair[0]->fit->statistics, *second = pair[1]->fit->statistics;
     double added = second[ZIC_STATISTIC_DF] - first[ZIC_STATISTIC_DF];
     vuong->units = n;
-    vuong->equivalent = squares < 1e-8 && fabs(sum) < 1e-4;
+    vuong->equivalent = sqrt(squares) < same_fit && fabs(sum) < same_fit;
     double spread = vuong->equivalent || n <= 1 ? NAN : sqrt(squares * n / (n - 1));
     vuong->df = INFINITY;
     if (zi_design_survey(pair[0]->design)->stage_count > 0 && !isnan(spread)) {

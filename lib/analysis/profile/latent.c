@@ -7,9 +7,13 @@
 
 #include <math.h>
 
+/* A coordinate at which every bounded hyperparameter has reached its limit, to rounding. */
+static const double far_coordinate = 40;
+
 static double natural_at(const zi_terms *terms, int64_t h, double coordinate, double *moved,
                          double *natural)
 {
+    /* The others do not matter, so long as they are off their limits. */
     zi_fill(moved, 0.5, terms->hyper_count);
     moved[h] = coordinate;
     zi_terms_natural(terms, moved, natural);
@@ -41,7 +45,7 @@ static zic_status hyper_end(const zi_profile *profile, const zic_fit *fit, int64
     if (isinf(found) && fit->ranges[index] == ZI_RANGE_POSITIVE)
         *end = fmax(found, 0);
     else if (!isnan(found))
-        *end = natural_at(terms, h, isinf(found) ? side * 40 : found, moved, natural);
+        *end = natural_at(terms, h, isinf(found) ? side * far_coordinate : found, moved, natural);
     return ZIC_OK;
 }
 

@@ -12,6 +12,9 @@
 #include <math.h>
 #include <zicount/uncertainty.h>
 
+/* A zero part is a cliff if making it this many times as steep loses no more than this. */
+static const double steepening = 10, cliff_loss = 1e-3;
+
 /* Likelihood ratios below this are the same maximum, found twice. */
 static const double same_maximum = 1e-4;
 
@@ -99,10 +102,10 @@ static zic_status find_cliff(profiler *self, zi_pass *pass, zic_error **error)
         return ZIC_OK;
     double *x = zi_pool_copy(&pass->pool, self->rebuilt->x, basis->size, sizeof *x);
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
-    zi_axpy(zero->width, 9, self->rebuilt->x + zero->first, x + zero->first);
+    zi_axpy(zero->width, steepening - 1, self->rebuilt->x + zero->first, x + zero->first);
     zi_derivatives at = {0};
     ZI_CHECK(zi_pass_evaluate(pass, x, ZI_WANT_VALUE, &at, error));
-    self->steepens = at.value > self->fit->statistics[ZIC_STATISTIC_LOGLIK] - 1e-3;
+    self->steepens = at.value > self->fit->statistics[ZIC_STATISTIC_LOGLIK] - cliff_loss;
     return ZIC_OK;
 }
 

@@ -168,8 +168,8 @@ static zic_status take_step(searcher *self, zi_trace *present, bool *moved, zic_
     return extend_trace(result, self->moves, count, error);
 }
 
-/* The moves follow one maximum, as the cliffs that further starts find would trap the search. The
- * chosen model must still be fitted as well as it would be on its own. */
+/* The moves keep to one estimator and follow one maximum, as the cliffs that further starts find
+ * would trap the search. The chosen model is then fitted as it would be on its own. */
 static zic_status confirm(searcher *self, const zic_spec *spec, zic_error **error)
 {
     zic_stepwise *result = self->result;

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* A log probability is held between these, so that every link is finite at it. */
+static const double least_log_probability = -700, most_log_probability = -1e-15;
+
 static bool uses_part(const zic_fit *fit, int part)
 {
     const zi_response_distribution *law = &fit->spec.law;
@@ -189,7 +192,8 @@ static zic_status match_zeros(zi_fitted small, int32_t link, zi_team *team, zi_p
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_fit_pointwise_loglik(small.fit, zeros, team, predictor, error));
     for (int64_t row = 0; row < rows; row++)
-        predictor[row] = zi_link_predictor(link, exp(fmin(fmax(predictor[row], -700), -1e-15)));
+        predictor[row] = zi_link_predictor(
+            link, exp(fmin(fmax(predictor[row], least_log_probability), most_log_probability)));
     *part = (zi_design_part){.offset = {predictor, 1}};
     return ZIC_OK;
 }

@@ -11,6 +11,23 @@
 #include "linalg/bordered.h"
 #include "linalg/dense.h"
 
+/* A log probability is held above this, so that its inverse stays finite. */
+static const double least_log_probability = -700;
+
+/* A sum over a row's counts starts this many standard deviations below the mean, and ends where a
+ * term times its count is negligible. Among large counts the terms are smooth, so one stands for a
+ * run of them, of up to this share of the count and of the standard deviation. */
+static const double lowest_deviation = 10, negligible_term = 1e-14;
+static const double run_of_count = 1.0 / 64, run_of_sd = 0.5;
+
+/* With theta this many times the largest mean, the negative binomial is the Poisson to 8 digits.
+ * The mean is capped where counts stop being exact in a double. */
+static const double poisson_theta = 1e8, most_log_mean = 35;
+
+/* An information or a variance below these, absolute or as a share of the largest, is rounding. */
+static const double flat_information = 1e-7, flat_share = 1e-14;
+static const double least_variance = 1e-9, least_variance_share = 1e-7;
+
 /* The tested parameter takes its place after the predictors. */
 enum {
     TESTED = ZI_PREDICTORS,
@@ -44,7 +61,8 @@ static const zi_jet *evaluate(scorer *self, const zi_rows *rows)
     const double *slope = zi_jet_get(jet, ZI_D1(ZI_DISPERSION));
     for (int i = 0; i < rows->count; i++)
         if (self->kind == ZI_SCORE_INFLATION)
-            self->sums->u[i] = rows->y[i] == 0 ? expm1(fmin(-jet->at[ZI_D0][i], 700)) : -1;
+            self->sums->u[i] =
+                rows->y[i] == 0 ? expm1(fmin(-jet->at[ZI_D0][i], -least_log_probability)) : -1;
         else
             self->sums->u[i] = slope ? -self->theta * slope[i] : 0;
     return jet;
@@ -63,7 +81,7 @@ static void add_counts(scorer *self, zi_rows *rows)
     double *mass = self->work->row;
     for (int i = 0; i < rows->count; i++)
         mass[i] = sums->width[i] * exp(self->kind == ZI_SCORE_INFLATION && !rows->above
-                                           ? fmax(jet->at[ZI_D0][i], -700)
+                                           ? fmax(jet->at[ZI_D0][i], least_log_probability)
                                            : jet->at[ZI_D0][i]);
     for (int i = 0; i < rows->count; i++)
         sums->cubes[i] += mass[i] > 0 ? mass[i] * sums->u[i] * sums->u[i] * sums->u[i] : 0;
@@ -106,12 +124,12 @@ static void add_expectations(scorer *self, zi_rows rows)
     }
     find_spreads(self, &rows);
     for (int i = 0; i < rows.count; i++) {
-        sums->y[i] = fmax(threshold + 1, floor(sums->mean[i] - 10 * sums->sd[i]));
+        sums->y[i] = fmax(threshold + 1, floor(sums->mean[i] - lowest_deviation * sums->sd[i]));
         sums->last_step[i] = 1;
     }
     for (bool more = true; more;) {
         for (int i = 0; i < rows.count; i++) {
-            double step = fmax(floor(fmin(sums->y[i] / 64, sums->sd[i] / 2)), 1);
+            double step = fmax(floor(fmin(run_of_count * sums->y[i], run_of_sd * sums->sd[i])), 1);
             sums->width[i] = sums->last_step[i] > 0 ? (sums->last_step[i] + step) / 2 : 0;
             sums->last_step[i] = sums->last_step[i] > 0 ? step : 0;
         }
@@ -119,7 +137,7 @@ static void add_expectations(scorer *self, zi_rows rows)
         more = false;
         for (int i = 0; i < rows.count; i++) {
             double y = sums->y[i], end = rows.trials ? rows.trials[i] : 0x1p52;
-            bool spent = y > sums->mean[i] && !(self->work->row[i] * y > 1e-14);
+            bool spent = y > sums->mean[i] && !(self->work->row[i] * y > negligible_term);
             sums->last_step[i] = spent || y + sums->last_step[i] > end ? 0 : sums->last_step[i];
             sums->y[i] += sums->last_step[i];
             more |= sums->last_step[i] > 0;
@@ -146,7 +164,9 @@ static void add_block(scorer *self, int64_t b, const double *x)
         rows.predictor[k] = work->predictor[k];
     }
     if (self->kind == ZI_SCORE_OVERDISPERSION) {
-        self->theta = 1e8 * (1 + exp(fmin(zi_largest(rows.count, rows.predictor[ZI_COUNT]), 35)));
+        self->theta =
+            poisson_theta *
+            (1 + exp(fmin(zi_largest(rows.count, rows.predictor[ZI_COUNT]), most_log_mean)));
         zi_fill(self->sums->log_theta, log(self->theta), padded);
         rows.predictor[ZI_DISPERSION] = self->sums->log_theta;
     }
@@ -175,7 +195,7 @@ static zic_status explained(scorer *self, zi_pool *pool, double *share, zic_erro
     int64_t n = self->model->basis.size;
     zi_bordered factor;
     zi_bordered_init(&factor, pool, n, self->model->pattern);
-    double *column = ZI_NEW(pool, double, n), tolerance = 1e-7;
+    double *column = ZI_NEW(pool, double, n), tolerance = flat_information;
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_blocked_rows_finish_matrix(self->model, &self->information);
     zi_hold_coordinates(n, self->model->basis.aliased, NULL, self->cross);
@@ -186,7 +206,7 @@ static zic_status explained(scorer *self, zi_pool *pool, double *share, zic_erro
     if (!zi_bordered_load(&factor, &self->information, NULL))
         return ZIC_OK;
     for (int64_t k = 0; k < n; k++)
-        tolerance = fmax(tolerance, 1e-14 * *zi_information_entry(&self->information, k, k));
+        tolerance = fmax(tolerance, flat_share * *zi_information_entry(&self->information, k, k));
     zi_bordered_factorise_pivoted(&factor, tolerance);
     *share = 0;
     for (int64_t k = 0; k < n; k++) {
@@ -231,7 +251,9 @@ zic_status zi_score_statistic(const zi_rebuilt *rebuilt, int kind, bool standard
     ZI_TRY(explained(&self, &pool, &share, error));
     double variance = self.variance - share;
     score->skewness = self.third / pow(variance, 1.5);
-    score->z = variance > 1e-7 * self.variance + 1e-9 ? self.score / sqrt(variance) : NAN;
+    score->z = variance > least_variance_share * self.variance + least_variance
+                   ? self.score / sqrt(variance)
+                   : NAN;
 out:
     zi_pool_free(&pool);
     return status;

@@ -16,6 +16,10 @@ enum {
  * if its gap is theirs to within the second share. */
 static const double redundant_share = 1e-10, agreeing_share = 1e-6;
 
+/* Cholesky's method squares the condition, so it needs this share of each row outside the others.
+ */
+static const double independent_share = 1e-3;
+
 /* The statistic is NaN if a redundant row contradicts the others, or if the pool fails. */
 static void joint_test(int64_t rows, int64_t rank, const double *loadings, const double *gaps,
                        zi_pool *pool, double *statistic, double *df)
@@ -47,7 +51,7 @@ static bool wide_test(int64_t rows, int64_t rank, const double *loadings, double
     if (factor == NULL || !zi_cholesky(rows, factor))
         return false;
     for (int64_t i = 0; i < rows; i++)
-        if (factor[i * rows + i] < 1e-3 * zi_norm(rank, loadings + i * rank))
+        if (factor[i * rows + i] < independent_share * zi_norm(rank, loadings + i * rank))
             return false;
     zi_triangular_solve('N', rows, factor, rows, gaps);
     *statistic = zi_dot(rows, gaps, gaps);

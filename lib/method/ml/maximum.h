@@ -1,4 +1,5 @@
-/* Maximum likelihood for fixed effects: start, climb, rescue, other starts, and inference. */
+/* Maximum likelihood for fixed effects: a first search, EM if that fails, further starts, and the
+ * covariance. */
 #pragma once
 
 #include "likelihood/boundary_analysis.h"

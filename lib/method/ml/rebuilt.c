@@ -29,6 +29,10 @@ zi_covariance zi_fit_working_covariance(const zic_fit *fit, const zi_standardisa
     return working;
 }
 
+/* The same rows give the fit's log-likelihood but for the digits lost near a limit, and in a sum.
+ */
+static const double absolute_error = 1e-3, relative_error = 1e-8;
+
 static zic_status mismatch(const char *difference, zic_error **error)
 {
     return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
@@ -57,8 +61,9 @@ zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_de
     zi_derivatives at = {0};
     ZI_CHECK(zi_pass_evaluate(&rebuilt->pass, rebuilt->x, ZI_WANT_VALUE, &at, error));
     double loglik = fit->statistics[ZIC_STATISTIC_LOGLIK];
-    return fabs(at.value - loglik) < 1e-3 + 1e-8 * fabs(loglik) ? ZIC_OK
-                                                                : mismatch("covariates", error);
+    return fabs(at.value - loglik) < absolute_error + relative_error * fabs(loglik)
+               ? ZIC_OK
+               : mismatch("covariates", error);
 }
 
 void zi_rebuilt_free(zi_rebuilt *rebuilt)

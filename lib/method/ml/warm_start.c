@@ -2,7 +2,8 @@
 
 #include "linalg/dense.h"
 
-/* Conditioning costs a pass over the root for each, and beyond this many more than a cold start. */
+/* Each dropped coefficient costs a pass over the covariance. With more than this many, a cold start
+ * is cheaper. */
 enum {
     MOST_DROPPED = 64
 };
