@@ -1,4 +1,4 @@
-/* Every call into BLAS, LAPACK or CHOLMOD's supernodal code runs inside ZI_CALL_BLAS. It then stays
+/* Every call into BLAS or LAPACK runs inside ZI_CALL_BLAS. It then stays
  * on the calling thread under any build of OpenBLAS, so that a fit's threads are those it was
  * given, and its bits do not depend on the machine's. Such calls must not nest. */
 #pragma once

@@ -39,14 +39,19 @@ void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64
 
 bool zi_cholesky(int64_t n, double *a)
 {
+    return zi_cholesky_within(n, a, n);
+}
+
+bool zi_cholesky_within(int64_t n, double *a, int64_t lda)
+{
     int failure = 0;
     if (n > 0)
-        ZI_CALL_BLAS(failure = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n));
+        ZI_CALL_BLAS(failure = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)lda));
     if (failure)
         return false;
     /* OpenBLAS lets NaN through. */
     for (int64_t j = 0; j < n; j++)
-        if (!isfinite(a[j * n + j]))
+        if (!isfinite(a[j * lda + j]))
             return false;
     return true;
 }

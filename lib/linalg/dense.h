@@ -24,6 +24,9 @@ void zi_syrk(char op, int64_t n, int64_t k, double alpha, const double *a, int64
 /* Replaces the lower triangle of A by L, with L L' = A. False unless A is positive definite. */
 bool zi_cholesky(int64_t n, double *a);
 
+/* The same for the top of columns that lie `lda` apart. */
+bool zi_cholesky_within(int64_t n, double *a, int64_t lda);
+
 /* x becomes op(L)^-1 x, for a lower triangular L. */
 void zi_triangular_solve(char op, int64_t n, const double *l, int64_t ldl, double *x);
 

@@ -1,10 +1,10 @@
-/* CHOLMOD orders, analyses and factorises. METIS is never asked for an order: it exits when out of
- * memory, installs signal handlers and draws from the host's rand(). */
+/* CHOLMOD orders and analyses, and factorises where there are no supernodes. METIS is never asked
+ * for an order: it exits when out of memory, installs signal handlers and draws from the host's
+ * rand(). */
 #include "linalg/factor.h"
 
-#include "linalg/blas_guard.h"
 #include "linalg/dense.h"
-#include "linalg/panels.h"
+#include "linalg/supernodal.h"
 
 #include <suitesparse/cholmod.h>
 
@@ -25,6 +25,7 @@ struct zi_factor {
     const int32_t *order;
     int32_t *rank, *place; /* of an effect in the order, and of an entry in `permuted` */
     zi_panels panels;
+    zi_supernodal supernodal;
     double log_det, cost, *work;
     double *inverse, *inverse_work;
     int32_t *inverse_place, *inverse_rows;
@@ -189,21 +190,6 @@ zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
     return ZIC_OK;
 }
 
-static int factorise_supernodal(zi_factor *self)
-{
-    int done;
-    ZI_CALL_BLAS(done = cholmod_super_numeric(&self->permuted, NULL, (double[2]){0}, self->l,
-                                              &self->common));
-    return done;
-}
-
-static int factorise_simplicial(zi_factor *self)
-{
-    self->l->is_ll = 1;
-    return cholmod_rowfac(&self->permuted, NULL, (double[2]){0}, 0, self->l->n, self->l,
-                          &self->common);
-}
-
 /* A simplicial factor's columns are panels of width 1. Without room to grow, they are packed. */
 static zic_status find_panels(zi_factor *self, zic_error **error)
 {
@@ -218,7 +204,9 @@ static zic_status find_panels(zi_factor *self, zic_error **error)
     for (int32_t s = 0; l->is_super && s < self->panels.count; s++)
         for (int32_t j = self->panels.first[s]; j < self->panels.first[s + 1]; j++)
             owner[j] = s;
-    return ZIC_OK;
+    if (l->is_super)
+        zi_supernodal_init(&self->supernodal, &self->pool, &self->panels);
+    return ZI_POOL_STATUS(&self->pool, error);
 }
 
 static void solve_freely(zi_factor *self, int64_t columns, double *x)
@@ -276,7 +264,17 @@ static void lift_anchors(zi_factor *self)
 static zic_status factorise(zi_factor *self, bool *definite, zic_error **error)
 {
     *definite = false;
-    if (!(self->l->is_super ? factorise_supernodal : factorise_simplicial)(self) ||
+    if (self->l->is_super) {
+        if (self->panels.first == NULL)
+            ZI_CHECK(find_panels(self, error));
+        zi_pattern lower = {self->pattern->size, self->permuted.p, self->permuted.i};
+        *definite =
+            zi_supernodal_factorise(&self->supernodal, &self->panels, &lower, self->permuted.x);
+        return ZIC_OK;
+    }
+    self->l->is_ll = 1;
+    if (!cholmod_rowfac(&self->permuted, NULL, (double[2]){0}, 0, self->l->n, self->l,
+                        &self->common) ||
         self->common.status < CHOLMOD_OK)
         return fail(self, error);
     if (self->l->minor < self->l->n)

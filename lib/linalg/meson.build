@@ -14,4 +14,5 @@ sources += files(
   'qr.c',
   'sparse.c',
   'spectral.c',
+  'supernodal.c',
 )

@@ -23,20 +23,7 @@ enum {
     SMALL_PANEL = 96
 };
 
-typedef struct {
-    int first, width, height, below;
-    const int32_t *row;
-    int64_t start;
-} panel;
-
-static inline panel panel_at(const zi_panels *l, int32_t s)
-{
-    int width = l->first[s + 1] - l->first[s], height = l->row_start[s + 1] - l->row_start[s];
-    return (panel){l->first[s],      width, height, height - width, l->row + l->row_start[s],
-                   l->value_start[s]};
-}
-
-static inline bool is_small(panel p)
+static inline bool is_small(zi_panel p)
 {
     return p.width == 1 || (int64_t)p.width * p.height < SMALL_PANEL;
 }
@@ -46,7 +33,7 @@ double zi_panels_log_det(const zi_panels *l)
     /* One logarithm serves a run of the diagonal. */
     double sum = 0, product = 1;
     for (int32_t s = 0; s < l->count; s++) {
-        panel p = panel_at(l, s);
+        zi_panel p = zi_panel_at(l, s);
         for (int64_t j = 0; j < p.width; j++) {
             product *= l->values[p.start + j * p.height + j];
             if (!(product > 1e-100 && product < 1e100)) {
@@ -58,7 +45,7 @@ double zi_panels_log_det(const zi_panels *l)
     return 2 * (sum + log(product));
 }
 
-static inline void solve_by_loops(panel p, const double *values, char op, double *x)
+static inline void solve_by_loops(zi_panel p, const double *values, char op, double *x)
 {
     for (int step = 0; step < p.width; step++) {
         int j = op == 'N' ? step : p.width - 1 - step;
@@ -72,7 +59,8 @@ static inline void solve_by_loops(panel p, const double *values, char op, double
     }
 }
 
-static void solve_triangle(panel p, const double *values, char op, int columns, double *x, int size)
+static void solve_triangle(zi_panel p, const double *values, char op, int columns, double *x,
+                           int size)
 {
     if (columns == 1)
         ZI_CALL_BLAS(dtrsv_("L", &op, "N", &p.width, values, &p.height, x, &unit));
@@ -81,8 +69,8 @@ static void solve_triangle(panel p, const double *values, char op, int columns, 
             dtrsm_("L", "L", &op, "N", &p.width, &columns, &one, values, &p.height, x, &size));
 }
 
-static void solve_by_blas(panel p, const double *values, char op, int columns, double *x, int size,
-                          double *work)
+static void solve_by_blas(zi_panel p, const double *values, char op, int columns, double *x,
+                          int size, double *work)
 {
     const int32_t *row = p.row + p.width;
     const double *lower = values + p.width;
@@ -115,7 +103,7 @@ static void solve_by_blas(panel p, const double *values, char op, int columns, d
 void zi_panels_solve(const zi_panels *l, char op, int64_t columns, double *x, double *work)
 {
     for (int32_t step = 0; step < l->count; step++) {
-        panel p = panel_at(l, op == 'N' ? step : l->count - 1 - step);
+        zi_panel p = zi_panel_at(l, op == 'N' ? step : l->count - 1 - step);
         const double *values = l->values + p.start;
         if (!is_small(p))
             solve_by_blas(p, values, op, (int)columns, x, l->size, work);
@@ -127,7 +115,7 @@ void zi_panels_solve(const zi_panels *l, char op, int64_t columns, double *x, do
 
 int32_t zi_panels_find(const zi_panels *l, int32_t i, int32_t j)
 {
-    panel p = panel_at(l, l->of_column[j]);
+    zi_panel p = zi_panel_at(l, l->of_column[j]);
     return (int32_t)p.start + (j - p.first) * p.height +
            zi_first_at_least(p.row, j - p.first, p.height, i);
 }
@@ -136,7 +124,7 @@ int64_t zi_panels_invert_work(const zi_panels *l)
 {
     int64_t most = 0;
     for (int32_t s = 0; s < l->count; s++) {
-        panel p = panel_at(l, s);
+        zi_panel p = zi_panel_at(l, s);
         most = zi_max(most, (int64_t)p.height * p.height);
     }
     return most;
@@ -144,12 +132,12 @@ int64_t zi_panels_invert_work(const zi_panels *l)
 
 /* Copies the lower triangle of the inverse among the rows below a panel, which later panels hold.
  */
-static void gather_below(const zi_panels *l, panel p, const double *inverse, double *block,
+static void gather_below(const zi_panels *l, zi_panel p, const double *inverse, double *block,
                          int64_t lead, int32_t *places)
 {
     const int32_t *row = p.row + p.width;
     for (int j = 0; j < p.below;) {
-        panel owner = panel_at(l, l->of_column[row[j]]);
+        zi_panel owner = zi_panel_at(l, l->of_column[row[j]]);
         for (int i = j, place = row[j] - owner.first; i < p.below; i++, place++)
             places[i] = place = zi_first_at_least(owner.row, place, owner.height, row[i]);
         for (; j < p.below && row[j] < owner.first + owner.width; j++) {
@@ -161,7 +149,7 @@ static void gather_below(const zi_panels *l, panel p, const double *inverse, dou
 }
 
 /* Takahashi's recurrence, a column at a time, in a square over all the panel's rows. */
-static void invert_by_loops(panel p, const double *values, double *square, double *inverse)
+static void invert_by_loops(zi_panel p, const double *values, double *square, double *inverse)
 {
     int64_t h = p.height;
     for (int64_t j = p.width; j-- > 0;) {
@@ -184,7 +172,7 @@ static void invert_by_loops(panel p, const double *values, double *square, doubl
 
 /* For a panel's columns J and the rows R below, with Y = L_RJ L_JJ^-1:
  * S_RJ = -S_RR Y, and S_JJ = (L_JJ L_JJ')^-1 - Y' S_RJ. */
-static void invert_by_blas(panel p, const double *values, double *square, double *inverse)
+static void invert_by_blas(zi_panel p, const double *values, double *square, double *inverse)
 {
     enum {
         STRIP = 128
@@ -210,7 +198,7 @@ static void invert_by_blas(panel p, const double *values, double *square, double
 void zi_panels_invert(const zi_panels *l, double *inverse, double *work, int32_t *places)
 {
     for (int32_t s = l->count; s-- > 0;) {
-        panel p = panel_at(l, s);
+        zi_panel p = zi_panel_at(l, s);
         gather_below(l, p, inverse, work + (int64_t)p.width * (p.height + 1), p.height, places);
         (is_small(p) ? invert_by_loops : invert_by_blas)(p, l->values + p.start, work,
                                                          inverse + p.start);

@@ -14,6 +14,19 @@ typedef struct {
     const double *values;
 } zi_panels;
 
+typedef struct {
+    int first, width, height, below;
+    const int32_t *row;
+    int64_t start;
+} zi_panel;
+
+static inline zi_panel zi_panel_at(const zi_panels *l, int32_t s)
+{
+    int width = l->first[s + 1] - l->first[s], height = l->row_start[s + 1] - l->row_start[s];
+    return (zi_panel){l->first[s],      width, height, height - width, l->row + l->row_start[s],
+                      l->value_start[s]};
+}
+
 double zi_panels_log_det(const zi_panels *l);
 
 /* x becomes op(L)^-1 x, for `columns` vectors. `work` is as large as x. */
