@@ -116,6 +116,8 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
     if (self->curves)
         zi_json_set(&saved, "curves",
                     zi_json_numbers(self->curves, zi_terms_curve_count(terms) * ZI_CURVE_VALUES));
+    if (self->site_nodes[0] > 0)
+        zi_json_set(&saved, "site_nodes", zi_json_integers(self->site_nodes, ZI_DESIGN_PARTS));
     zi_json_set(&saved, "nodes", json_integer(self->nodes));
     int32_t entries = self->hessian ? zi_pattern_entries(&self->pattern) : 0;
     zi_json_set(&saved, "hessian_entries", json_integer(entries));
@@ -204,6 +206,12 @@ zic_status zi_fitted_latent_load(zic_fit *fit, const json_t *saved, zic_error **
     if (self->spread_rank > 0)
         self->spread = zi_json_read_numbers(&reader, saved, "spread", n * self->spread_rank);
     self->clip_negative_curvature = zi_json_read_boolean(&reader, saved, "guarded");
+    const int64_t *site_nodes =
+        json_object_get(saved, "site_nodes")
+            ? zi_json_read_integers(&reader, saved, "site_nodes", ZI_DESIGN_PARTS, 0, INT32_MAX)
+            : NULL;
+    if (site_nodes)
+        memcpy(self->site_nodes, site_nodes, sizeof self->site_nodes);
     self->nodes = (int32_t)zi_json_read_integer(&reader, saved, "nodes", 0, INT32_MAX);
     int64_t curves = zi_terms_curve_count(&self->terms);
     if (curves > 0)

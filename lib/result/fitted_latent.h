@@ -27,10 +27,11 @@ typedef struct zi_fitted_latent {
     int64_t spread_rank;
     double *spread; /* terms.size by spread_rank */
     zi_pattern pattern;
-    double *hessian;              /* NULL for none */
-    bool clip_negative_curvature; /* as in zi_laplace */
-    int32_t nodes;                /* of a quadrature, for each effect */
-    double *curves;               /* as in smooths.h; NULL without smooths */
+    double *hessian;                     /* NULL for none */
+    bool clip_negative_curvature;        /* as in zi_laplace */
+    int32_t nodes;                       /* of a quadrature, for each effect */
+    int64_t site_nodes[ZI_DESIGN_PARTS]; /* of expectation propagation, as in zi_laplace */
+    double *curves;                      /* as in smooths.h; NULL without smooths */
 } zi_fitted_latent;
 
 /* After zi_fit_lay_out, once fit->covariance.rank is set: names the hyperparameters, sets their

@@ -29,8 +29,10 @@ typedef struct {
     bool clip_negative_curvature;
     double tolerance; /* of the mode, in conditional standard deviations; 1e-9 at first */
 
-    int nodes;       /* 1, unless zi_laplace_set_nodes asks for quadrature */
-    bool propagates; /* set by zi_laplace_set_propagation */
+    int nodes;                       /* 1, unless zi_laplace_set_nodes asks for quadrature */
+    bool propagates;                 /* set by zi_laplace_set_propagation */
+    int site_nodes[ZI_DESIGN_PARTS]; /* its nodes for each predictor that effects enter; 0 to choose
+                                      */
 
     /* After an evaluation with a finite value. */
     double *mode;

@@ -195,14 +195,16 @@ void zi_laplace_shares(zi_laplace *laplace, double *shares)
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
             shares[e] = (log_det + prior_slope[e] * laplace->mode[e] - shares[e]) / 2;
     }
+    if (laplace->propagates) {
+        zi_propagation_add_shares(laplace, shares);
+        return;
+    }
     if (laplace->nodes > 1) {
         zi_quadrature_add_shares(laplace, shares);
         return;
     }
     for (int64_t b = 0; b < latent->model->block_count; b++) {
-        const double *value = laplace->propagates
-                                  ? zi_propagation_row_values(laplace, b)
-                                  : evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
+        const double *value = evaluate_block(laplace, b, 0, laplace->state->work)->at[ZI_D0];
         const double *weight = zi_blocked_rows_column(latent->model, b, ZI_STORED_WEIGHT);
         for (int i = 0; i < latent->model->blocks[b].count; i++)
             shares[latent->columns[0].index[b * ZI_BLOCK + i]] += weight[i] * value[i];

@@ -26,8 +26,8 @@ typedef struct {
 
 struct zi_laplace_state {
     zi_laplace_moments moments;
-    struct zi_quadrature *quadrature;   /* made on demand */
-    struct zi_propagation *propagation; /* the same */
+    struct zi_adaptive_quadrature *quadrature; /* made on demand */
+    struct zi_propagation *propagation;        /* the same */
     zi_assembly assembly;
     zi_laplace_block *blocks;
     zi_block_work *work;
@@ -89,8 +89,8 @@ void zi_quadrature_add_shares(const zi_laplace *laplace, double *shares);
  * inverted there, and leaves the rows' expected scores and values in the blocks and in `joint`. */
 zic_status zi_propagation_run(zi_laplace *laplace, bool *found, zic_error **error);
 
-/* What takes the place of each row's log-likelihood at the mode. */
-const double *zi_propagation_row_values(const zi_laplace *laplace, int64_t block);
+/* Adds what takes the place of each cell's rows at the mode. */
+void zi_propagation_add_shares(const zi_laplace *laplace, double *shares);
 
 /* The workspace of one of the model's tasks. */
 static inline zi_block_work *zi_laplace_work(const zi_laplace *laplace, int64_t task, int worker)

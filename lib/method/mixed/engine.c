@@ -27,7 +27,9 @@ zic_status zi_mixed_engine_resume(zi_mixed_engine *self, const zic_fit *fit,
     zi_copy(self->laplace.mode, latent->mean, latent->terms.size);
     self->laplace.clip_negative_curvature = latent->clip_negative_curvature;
     if (fit->spec.method == ZIC_METHOD_EP)
-        return zi_laplace_set_propagation(&self->laplace, true, error);
+        zi_laplace_set_propagation(&self->laplace, true);
+    for (int j = 0; j < ZI_DESIGN_PARTS; j++)
+        self->laplace.site_nodes[j] = (int)zi_min(latent->site_nodes[j], ZI_MOST_SITE_NODES);
     if (latent->nodes <= 1)
         return ZIC_OK;
     ZI_CHECK(zi_quadrature_check(&latent->terms, design, latent->nodes, error));
@@ -93,6 +95,8 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
     latent->skew = ZI_NEW(&fit->pool, double, n);
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
     ZI_CHECK(zi_laplace_mean_shift(laplace, latent->skew, error));
+    for (int j = 0; laplace->propagates && j < ZI_DESIGN_PARTS; j++)
+        latent->site_nodes[j] = laplace->site_nodes[j];
     latent->clip_negative_curvature = laplace->clip_negative_curvature;
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }

@@ -448,12 +448,12 @@ static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
     if (!self->search.converged)
         ZI_CHECK(find_start(self, self->search.x, error));
     leave_limits(self);
-    ZI_CHECK(zi_laplace_set_propagation(laplace, true, error));
+    zi_laplace_set_propagation(laplace, true);
     self->problem.objective.value_error = zi_propagation_value_error(laplace);
     ZI_CHECK(climb_by_propagation(self, error));
     self->unrefined = !self->search.converged && !self->diverged;
     if (self->unrefined) {
-        ZI_CHECK(zi_laplace_set_propagation(laplace, false, error));
+        zi_laplace_set_propagation(laplace, false);
         laplace->clip_negative_curvature = clipped;
         self->problem.objective.value_error = 0;
         zi_search_copy(&self->search, &self->rival);
@@ -521,7 +521,7 @@ zic_status zi_marginal_maximise(zi_marginal_maximum *maximum, zi_laplace *laplac
     zi_pool_free(&maximum->pool);
     *maximum = (zi_marginal_maximum){0};
     ZI_CHECK(zi_laplace_set_nodes(laplace, 1, error));
-    ZI_CHECK(zi_laplace_set_propagation(laplace, false, error));
+    zi_laplace_set_propagation(laplace, false);
     ZI_CHECK(set_up(maximum, laplace, &stabilised, plan, error));
     return maximise_once(maximum, &stabilised, error);
 }

@@ -118,7 +118,7 @@ static zi_marginal_plan make_plan(const zi_fitting *fitting)
     if (spec->method == ZIC_METHOD_EP)
         plan.propagation = ZI_PROPAGATE_ALWAYS;
     else if (spec->method == ZIC_METHOD_LAPLACE && fitting->automatic)
-        plan.propagation = ZI_PROPAGATE_NEVER;
+        plan.propagation = ZI_PROPAGATE_IF_BIASED;
     for (int64_t t = 0; spec->reml == ZI_REML_AS_TERMS_PREFER && t < fitting->terms.count; t++)
         plan.reml |= fitting->terms.terms[t].kind->prefers_reml;
     return plan;

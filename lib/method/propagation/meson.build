@@ -1,7 +1,4 @@
 sources += files(
+  'cells.c',
   'propagation.c',
-)
-
-isa_sources += files(
-  'sites.isa.c',
 )

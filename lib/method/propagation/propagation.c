@@ -3,181 +3,241 @@
 #include "method/propagation/propagation.h"
 
 #include "linalg/dense.h"
-#include "method/propagation/sites.h"
-#include "method/quadrature/quadrature.h"
+#include "method/propagation/cells.h"
+#include "method/quadrature/sums.h"
 
 enum {
-    MOST_SWEEPS = 150,
+    D = ZI_DESIGN_PARTS,
+    MOST_SWEEPS = 100,
     MEMORY = 3 /* the earlier sweeps that are mixed */
 };
 
-/* The sweeps end once the rows' mismatches sum to less. The gradient is then exact to its root, in
+/* The sweeps end once the cells' mismatches sum to less. The gradient is then exact to its root, in
  * standard errors, which differences of the gradient need. */
 static const double last_mismatch = 1e-8;
 
-/* A step is this share of the proposed one, and half as much after each that fails. */
-static const double first_damping = 1, least_damping = 1.0 / 64;
+/* A sweep has failed if it multiplies the mismatch by more than the first. The step is then halved,
+ * down to the second share of the proposed one. */
+static const double most_mismatch_growth = 4, least_damping = 1.0 / 64;
 
-/* A sweep has failed if it multiplies the mismatch by more than this. */
-static const double most_mismatch_growth = 4;
+/* Added to each variance, so that its root can be inverted where an SD is 0. */
+static const double least_variance = 1e-8;
 
-/* Nodes must lie about a unit apart in the predictor to follow a link function. So many, and so
- * many more for each unit of its largest SD, hold a row's log-likelihood to about 1e-5. */
-static const double base_nodes = 2.5, nodes_per_sd = 5.5;
+/* One update shrinks a variance at most to this share, as nodes cannot resolve a narrower peak. */
+static const double least_variance_ratio = 0.1;
 
-/* A product rule has at most this many points. */
-static const double most_points = 4000;
+/* Nodes must lie about a unit apart in a predictor to follow its link function, so they number the
+ * first and, for each unit of its largest SD, the second. A rule has at most the third of points.
+ */
+static const double base_nodes = 3, nodes_per_sd = 6, most_points = 3000;
 
 /* What inexact quadrature can add to a rise of the value, for each root of a row. */
 static const double value_error_per_root_row = 2e-4;
 
 /* The Laplace approximation serves while zi_laplace_is_biased's bound is below this many standard
- * errors. In simulations the real bias is about half of that bound. */
+ * errors. The real bias is about half of that bound. */
 static const double most_bias_bound = 0.3;
 
-struct zi_propagation {
+/* A cell's site is linear' e - e' precision e / 2, where e is what the effects add to its
+ * predictors. The arrays hold `length` numbers, laid out as in cells.h. */
+typedef struct zi_propagation {
     zi_laplace *laplace;
-    int64_t stride, length; /* of one block's sites, and of all */
-    bool started;           /* `settled` holds sites that once converged */
-    double *sites, *change, *settled, *settled_mean;
+    int dimension;
+    zi_site_cells cells;
+    zi_quadrature quadrature;
+    zi_z_column predictors[D]; /* the quadrature's columns: one unit of each entering predictor */
+    int64_t length;
+    double *sites, *change;
+    double *moments;  /* the mean and covariance of e */
+    double *mismatch; /* by cell: twice the divergence between its two distributions */
+    double *local;    /* slopes at the mean, and curvatures */
+    /* Where the sites last converged: the effects, and the sites less the rows' own parabolas. */
+    bool has_settled;
+    double *settled_mean, *correction;
     /* The sites of the last sweep and their change, then the differences between earlier sweeps. */
     double *last_sites, *last_change, *site_steps[MEMORY], *change_steps[MEMORY];
-    double *metric;                              /* what makes a change comparable between rows */
-    double *value, *slopes, *mismatch;           /* by slot, by predictor and slot, and by block */
-    double (*largest_variance)[ZI_DESIGN_PARTS]; /* by block */
-    zi_site_rule rules[ZI_DESIGN_PARTS];
-};
+} propagation;
 
-typedef struct zi_propagation propagation;
-
-static zi_sites sites_of(const propagation *self, double *all, int64_t b)
+/* Turns each site's linear term into its slope at the mean for `sign` -1, and back for 1. */
+static void recentre(const propagation *self, const double *from, double sign, double *to)
 {
-    zi_sites sites = {0};
-    double *next = all + b * self->stride;
-    for (int j = 0; j < self->laplace->state->entering_count; j++) {
-        sites.linear[j] = next;
-        next += ZI_BLOCK;
-        for (int i = 0; i <= j; i++, next += ZI_BLOCK)
-            sites.precision[i][j] = sites.precision[j][i] = next;
+    zi_copy(to, from, self->length);
+    for (int64_t at = 0; at < self->length; at += self->cells.width)
+        for (int j = 0; j < self->dimension; j++)
+            for (int i = 0; i < self->dimension; i++)
+                to[at + zi_site_slope(j)] +=
+                    sign * from[at + zi_site_pair(i, j)] * self->moments[at + zi_site_slope(i)];
+}
+
+/* With e = mean + L t, the weight of the quadrature is the standard normal over the site. */
+static void enter_cell(void *owner, int32_t cell, zi_quadrature_group *group)
+{
+    const propagation *self = owner;
+    int d = self->dimension;
+    const double *moments = self->moments + (int64_t)cell * self->cells.width;
+    const double *site = self->local + (int64_t)cell * self->cells.width;
+    double(*l)[ZI_EFFECTS] = group->root;
+    for (int i = 0; i < d; i++)
+        for (int j = 0; j <= i; j++) {
+            double left = moments[zi_site_pair(i, j)];
+            for (int k = 0; k < j; k++)
+                left -= l[i][k] * l[j][k];
+            l[i][j] = i == j ? sqrt((left > 0 ? left : 0) + least_variance) : left / l[j][j];
+        }
+    for (int i = 0; i < d; i++) {
+        group->prior_slope[i] = 0;
+        for (int a = i; a < d; a++)
+            group->prior_slope[i] += l[a][i] * site[zi_site_slope(a)];
+        for (int j = 0; j <= i; j++) {
+            group->prior[i][j] = i == j;
+            for (int a = i; a < d; a++)
+                for (int b = j; b < d; b++)
+                    group->prior[i][j] -= l[a][i] * site[zi_site_pair(a, b)] * l[b][j];
+        }
     }
-    return sites;
 }
 
-static double *slopes_of(const propagation *self, int64_t b, int predictor)
+/* Inverts a covariance in t, by Gauss and Jordan. */
+static void invert(int d, double c[D][D])
 {
-    return self->slopes + (b * ZI_PREDICTORS + predictor) * ZI_BLOCK;
+    for (int a = 0; a < d; a++) {
+        double pivot = c[a][a] > least_variance_ratio ? c[a][a] : least_variance_ratio;
+        c[a][a] = 1;
+        for (int k = 0; k < d; k++)
+            c[a][k] /= pivot;
+        for (int b = 0; b < d; b++) {
+            double multiple = b == a ? 0 : c[b][a];
+            c[b][a] -= multiple;
+            for (int k = 0; k < d; k++)
+                c[b][k] -= multiple * c[a][k];
+        }
+    }
 }
 
-static zi_rows rows_of(const zi_laplace *laplace, int64_t b, zi_block_work *work)
+/* x becomes L'^-1 x. */
+static void solve_transposed(int d, const zi_quadrature_group *group, double *x)
 {
-    const struct zi_laplace_state *state = laplace->state;
-    return zi_latent_rows(laplace->latent, b, state->x, state->u, state->tabulated, work);
+    for (int a = d; a-- > 0;) {
+        for (int b = a + 1; b < d; b++)
+            x[a] -= group->root[b][a] * x[b];
+        x[a] /= group->root[a][a];
+    }
 }
 
-static zic_status set_rule(zi_site_rule *rule, int count, zic_error **error)
+/* With the true likelihood in the site's place, t has the mean m and the covariance C. Matching
+ * them changes the site's slope by L'^-1 C^-1 m, and its precision by L'^-1 (C^-1 - I) L^-1. */
+static void leave_cell(void *owner, int32_t cell, const zi_quadrature_group *group)
 {
-    rule->count = count;
-    ZI_CHECK(zi_hermite_rule(count, rule->node, rule->log_weight, error));
-    for (int k = 0; k < count; k++)
-        rule->log_weight[k] -= rule->node[k] * rule->node[k] / 2;
-    return ZIC_OK;
+    const propagation *self = owner;
+    int d = self->dimension;
+    int64_t at = (int64_t)cell * self->cells.width;
+    const double *m = group->mean;
+    double c[D][D], slope[D] = {0}, column[D], mismatch = 0;
+    for (int i = 0; i < d; i++) {
+        mismatch += m[i] * m[i];
+        for (int j = 0; j < d; j++) {
+            c[i][j] = group->square[i][j] - m[i] * m[j];
+            mismatch += (c[i][j] - (i == j)) * (c[i][j] - (i == j)) / 2;
+        }
+    }
+    self->mismatch[cell] = isfinite(self->quadrature.log_sum[cell]) ? mismatch : NAN;
+    invert(d, c);
+    for (int i = 0; i < d; i++) {
+        for (int j = 0; j < d; j++)
+            slope[i] += c[i][j] * m[j];
+        c[i][i] -= 1;
+        solve_transposed(d, group, c[i]);
+    }
+    solve_transposed(d, group, slope);
+    for (int j = 0; j < d; j++) {
+        for (int i = 0; i < d; i++)
+            column[i] = c[i][j];
+        solve_transposed(d, group, column);
+        /* A derivative that no row has stays exactly 0. */
+        for (int i = 0; i < d; i++) {
+            int64_t pair = at + zi_site_pair(i, j);
+            self->change[pair] = self->cells.weight[pair] > 0 ? column[i] : 0;
+            slope[j] += self->change[pair] * self->moments[at + zi_site_slope(i)];
+        }
+        int64_t own = at + zi_site_slope(j);
+        self->change[own] = self->cells.weight[own] > 0 ? slope[j] : 0;
+    }
 }
 
-zic_status zi_laplace_set_propagation(zi_laplace *laplace, bool propagate, zic_error **error)
+/* After the engine has visited its rows. */
+static zic_status create(zi_laplace *laplace, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
-    state->done = -1;
-    laplace->propagates = propagate;
-    laplace->clip_negative_curvature = false;
-    if (state->propagation)
-        state->propagation->started = false;
-    if (!propagate || state->propagation)
-        return ZIC_OK;
     zi_pool *pool = &laplace->pool;
     propagation *self = ZI_NEW(pool, propagation, 1);
+    if (self)
+        zi_site_cells_init(&self->cells, laplace);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    int64_t n = state->entering_count, blocks = laplace->latent->model->block_count;
-    *self = (propagation){.laplace = laplace, .stride = n * (n + 3) / 2 * ZI_BLOCK};
-    self->length = blocks * self->stride;
-    double **arrays[] = {&self->sites,      &self->change,      &self->settled,
-                         &self->last_sites, &self->last_change, &self->metric};
+    self->laplace = laplace;
+    self->dimension = state->entering_count;
+    self->length = (int64_t)self->cells.count * self->cells.width;
+    double **arrays[] = {&self->sites,      &self->change,     &self->moments,    &self->local,
+                         &self->correction, &self->last_sites, &self->last_change};
     for (int64_t k = 0; k < ZI_LENGTH(arrays); k++)
         *arrays[k] = ZI_NEW(pool, double, self->length);
     for (int k = 0; k < MEMORY; k++) {
         self->site_steps[k] = ZI_NEW_RAW(pool, double, self->length);
         self->change_steps[k] = ZI_NEW_RAW(pool, double, self->length);
     }
+    self->mismatch = ZI_NEW(pool, double, self->cells.count);
     self->settled_mean = ZI_NEW(pool, double, laplace->pattern.size);
-    self->value = ZI_NEW(pool, double, blocks *ZI_BLOCK);
-    self->slopes = ZI_NEW(pool, double, blocks *ZI_PREDICTORS *ZI_BLOCK);
-    self->mismatch = ZI_NEW(pool, double, blocks);
-    self->largest_variance = zi_pool_alloc(pool, blocks, sizeof *self->largest_variance);
+    for (int j = 0; j < self->dimension; j++)
+        self->predictors[j].predictor = state->entering[j];
+    zi_quadrature_init(&self->quadrature, laplace,
+                       (zi_quadrature_task){self->cells.count, self->cells.of_slot, self->dimension,
+                                            self->predictors, self, enter_cell, leave_cell});
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     state->propagation = self;
     return ZIC_OK;
 }
 
-/* The first sites are the Laplace approximation's, without any curvature that is not concave. */
-static zic_status start_sites(propagation *self, bool *found, zic_error **error)
+void zi_laplace_set_propagation(zi_laplace *laplace, bool propagate)
 {
-    zi_laplace *laplace = self->laplace;
-    const struct zi_laplace_state *state = laplace->state;
-    const zi_blocked_rows *model = laplace->latent->model;
-    laplace->clip_negative_curvature = true;
-    zic_status status = zi_laplace_find_mode(laplace, found, error);
+    laplace->state->done = -1;
+    laplace->propagates = propagate;
     laplace->clip_negative_curvature = false;
-    ZI_CHECK(status);
-    zi_fill(self->sites, 0, self->length);
-    for (int64_t b = 0; *found && b < model->block_count; b++) {
-        const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-        const zi_laplace_block *block = &state->blocks[b];
-        zi_rows rows = rows_of(laplace, b, state->work);
-        zi_sites sites = sites_of(self, self->sites, b);
-        for (int j = 0; j < state->entering_count; j++) {
-            int c = state->entering[j];
-            for (int i = 0; block->slope[c] && i < rows.count; i++) {
-                double precision = sites.precision[j][j][i] =
-                    fmax(block->w[c][c][i] / weight[i], 0);
-                sites.linear[j][i] =
-                    block->slope[c][i] / weight[i] + precision * rows.predictor[c][i];
-            }
-        }
-    }
-    return ZIC_OK;
+    if (laplace->state->propagation)
+        laplace->state->propagation->has_settled = false;
 }
 
-/* Gives the engine's blocks the sites' curvatures, and their slopes at state->u. */
-static void load_sites(const propagation *self, int64_t b, zi_block_work *work)
+/* Raises laplace->site_nodes to what the cells' variances need, and says whether any rose. */
+static bool raise_nodes(const propagation *self)
 {
-    const struct zi_laplace_state *state = self->laplace->state;
-    const zi_blocked_rows *model = self->laplace->latent->model;
-    const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-    const zi_laplace_block *block = &state->blocks[b];
-    zi_rows rows = rows_of(self->laplace, b, work);
-    zi_sites sites = sites_of(self, self->sites, b);
-    int padded = zi_padded(rows.count);
-    for (int j = 0; j < state->entering_count; j++) {
-        double *slope = block->slope[state->entering[j]];
-        if (slope)
-            model->ops->weigh(padded, 1, sites.linear[j], weight, slope);
-        for (int i = 0; slope && i < state->entering_count; i++) {
-            double *w = zi_laplace_w(block, state->entering[i], state->entering[j]);
-            if (w == NULL)
-                continue;
-            model->ops->weigh(padded, 1, sites.precision[i][j], weight, w);
-            model->ops->weigh(padded, 1, w, rows.predictor[state->entering[i]], work->row);
-            model->ops->combine(padded, 1, work->row, &(double){-1}, slope);
-        }
+    double most = fmin(pow(most_points, 1.0 / self->dimension), ZI_MOST_SITE_NODES);
+    bool raised = false;
+    for (int j = 0; j < self->dimension; j++) {
+        double largest = 0;
+        for (int64_t at = zi_site_pair(j, j); at < self->length; at += self->cells.width)
+            largest = fmax(largest, self->moments[at]);
+        int count = (int)fmin(ceil(base_nodes + nodes_per_sd * sqrt(largest)), most);
+        raised |= count > self->laplace->site_nodes[j];
+        self->laplace->site_nodes[j] = (int)zi_max(count, self->laplace->site_nodes[j]);
     }
+    return raised;
 }
 
-/* The posterior under the sites: its mean in state->u, and its covariance. */
+zic_status zi_propagation_refine(zi_laplace *laplace, bool *refined, zic_error **error)
+{
+    propagation *self = laplace->state->propagation;
+    *refined = raise_nodes(self);
+    if (!*refined)
+        return ZIC_OK;
+    laplace->state->done = -1;
+    return zi_quadrature_set_rule(&self->quadrature, laplace->site_nodes, error);
+}
+
+/* The posterior under the sites: its mean in state->u, and the cells' moments. */
 static zic_status find_posterior(propagation *self, bool *definite, zic_error **error)
 {
     zi_laplace *laplace = self->laplace;
     struct zi_laplace_state *state = laplace->state;
-    for (int64_t b = 0; b < laplace->latent->model->block_count; b++)
-        load_sites(self, b, state->work);
+    recentre(self, self->sites, -1, self->local);
+    zi_site_cells_share(&self->cells, self->local, false);
     zi_laplace_assemble(laplace);
     zi_copy(laplace->hessian, state->curvature, zi_pattern_entries(&laplace->pattern));
     laplace->factorisations++;
@@ -190,132 +250,46 @@ static zic_status find_posterior(propagation *self, bool *definite, zic_error **
         return ZIC_OK;
     zi_axpy(laplace->pattern.size, 1, state->step, state->u);
     state->has_covariance = false;
-    return zi_laplace_select(laplace, error);
-}
-
-/* Fills the covariances of a block's predictors, and the largest variance of each. */
-static void find_covariances(const propagation *self, int64_t b, double (*covariance)[ZI_STRIDE])
-{
-    const struct zi_laplace_state *state = self->laplace->state;
-    int n = state->entering_count, count = self->laplace->latent->model->blocks[b].count;
-    for (int j = 0; j < n; j++) {
-        for (int i = 0; i <= j; i++)
-            if (state->blocks[b].w[state->entering[i]][state->entering[j]])
-                zi_laplace_row_covariance(self->laplace, b, state->entering[i], state->entering[j],
-                                          covariance[j * n + i]);
-            else
-                zi_fill(covariance[j * n + i], 0, zi_padded(count));
-        self->largest_variance[b][j] = zi_largest(count, covariance[j * n + j]);
-    }
-}
-
-/* A change of a site matters in proportion to the variances that it multiplies. */
-static void set_metric(const propagation *self, int64_t b, double (*covariance)[ZI_STRIDE])
-{
-    const zi_blocked_rows *model = self->laplace->latent->model;
-    const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-    zi_sites metric = sites_of(self, self->metric, b);
-    int n = self->laplace->state->entering_count, padded = zi_padded(model->blocks[b].count);
-    for (int j = 0; j < n; j++) {
-        model->ops->weigh(padded, 1, covariance[j * n + j], weight, metric.linear[j]);
-        for (int i = 0; i <= j; i++)
-            model->ops->weigh(padded, 1, covariance[i * n + i], metric.linear[j],
-                              metric.precision[i][j]);
-    }
-}
-
-static void update_task(void *context, int64_t task, int worker)
-{
-    const propagation *self = context;
-    const zi_laplace *laplace = self->laplace;
-    const struct zi_laplace_state *state = laplace->state;
-    const zi_blocked_rows *model = laplace->latent->model;
-    zi_block_work *work = zi_laplace_work(laplace, task, worker);
-    ZI_FOR_TASK_BLOCKS(b, model, task)
-    {
-        double covariance[ZI_PART_PAIRS][ZI_STRIDE];
-        find_covariances(self, b, covariance);
-        set_metric(self, b, covariance);
-        zi_site_update update = {.kernel = &model->kernel,
-                                 .work = &work->kernel,
-                                 .rows = rows_of(laplace, b, work),
-                                 .entering_count = state->entering_count,
-                                 .entering = state->entering,
-                                 .rules = self->rules,
-                                 .covariance = (const double(*)[ZI_STRIDE])covariance,
-                                 .sites = sites_of(self, self->sites, b),
-                                 .change = sites_of(self, self->change, b),
-                                 .value = self->value + b * ZI_BLOCK,
-                                 .mismatch = work->row};
-        for (int c = 0; c < ZI_PREDICTORS; c++)
-            update.slope[c] = state->blocks[b].slope[c] ? slopes_of(self, b, c) : NULL;
-        ZI_ISA_SELECT(zi_site_ops, model->kernel.isa)->update(&update);
-        /* The padding has no weight, and must not drift. */
-        for (int64_t k = b * self->stride; k < (b + 1) * self->stride; k += ZI_BLOCK)
-            zi_fill(self->change + k + update.rows.count, 0, ZI_BLOCK - update.rows.count);
-        self->mismatch[b] = zi_dot(update.rows.count, work->row,
-                                   zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT));
-    }
-}
-
-static zic_status choose_nodes(propagation *self, bool *raised, zic_error **error)
-{
-    const zi_laplace *laplace = self->laplace;
-    int n = laplace->state->entering_count;
-    double most = fmin(pow(most_points, 1.0 / n), ZI_MOST_SITE_NODES),
-           largest[ZI_DESIGN_PARTS] = {0};
-    for (int64_t b = 0; b < laplace->latent->model->block_count; b++) {
-        double covariance[ZI_PART_PAIRS][ZI_STRIDE];
-        find_covariances(self, b, covariance);
-        for (int j = 0; j < n; j++)
-            largest[j] = fmax(largest[j], self->largest_variance[b][j]);
-    }
-    *raised = false;
-    for (int j = 0; j < n; j++) {
-        int count = (int)fmin(ceil(base_nodes + nodes_per_sd * sqrt(largest[j])), most);
-        if (count <= self->rules[j].count)
-            continue;
-        *raised = true;
-        ZI_CHECK(set_rule(&self->rules[j], count, error));
-    }
-    return ZIC_OK;
-}
-
-zic_status zi_propagation_refine(zi_laplace *laplace, bool *refined, zic_error **error)
-{
-    ZI_CHECK(choose_nodes(laplace->state->propagation, refined, error));
-    if (*refined)
-        laplace->state->done = -1;
+    ZI_CHECK(zi_laplace_select(laplace, error));
+    zi_site_cells_find_means(&self->cells, self->moments);
+    zi_site_cells_find_covariances(&self->cells, self->moments);
+    recentre(self, self->sites, -1, self->local);
     return ZIC_OK;
 }
 
 /* Proposes every site's change. The mismatch is NaN if the sites give no posterior. */
 static zic_status sweep(propagation *self, double *mismatch, zic_error **error)
 {
-    zi_laplace *laplace = self->laplace;
-    const zi_blocked_rows *model = laplace->latent->model;
-    bool definite = false, raised;
+    bool definite = false;
     *mismatch = NAN;
     ZI_CHECK(find_posterior(self, &definite, error));
     if (!definite)
         return ZIC_OK;
-    if (self->rules[0].count == 0)
-        ZI_CHECK(choose_nodes(self, &raised, error));
-    ZI_CHECK(zi_team_run(laplace->team, zi_blocked_rows_tasks(model), update_task, self, error));
+    if (self->quadrature.rule.count == 0) {
+        for (int j = 0; j < self->dimension; j++)
+            if (self->laplace->site_nodes[j] == 0)
+                raise_nodes(self);
+        ZI_CHECK(zi_quadrature_set_rule(&self->quadrature, self->laplace->site_nodes, error));
+    }
+    ZI_CHECK(zi_quadrature_integrate(&self->quadrature, error));
     *mismatch = 0;
-    for (int64_t b = 0; b < model->block_count; b++)
-        *mismatch += self->mismatch[b];
+    for (int32_t cell = 0; cell < self->cells.count; cell++)
+        *mismatch += self->mismatch[cell];
     return ZIC_OK;
 }
 
-static double metric_dot(const propagation *self, const double *a, const double *b)
+/* A change of a site matters in proportion to the variances that it multiplies. */
+static double weighted_dot(const propagation *self, const double *a, const double *b)
 {
-    double sums[ZI_MAX_LANES] = {0}, sum = 0;
-    for (int64_t k = 0; k < self->length; k += ZI_MAX_LANES)
-        for (int i = 0; i < ZI_MAX_LANES; i++)
-            sums[i] += self->metric[k + i] * a[k + i] * b[k + i];
-    for (int i = 0; i < ZI_MAX_LANES; i++)
-        sum += sums[i];
+    double sum = 0;
+    for (int64_t at = 0; at < self->length; at += self->cells.width)
+        for (int j = 0; j < self->dimension; j++) {
+            double own = a[at + zi_site_slope(j)] * b[at + zi_site_slope(j)];
+            for (int i = 0; i <= j; i++)
+                own += self->moments[at + zi_site_pair(i, i)] * a[at + zi_site_pair(i, j)] *
+                       b[at + zi_site_pair(i, j)];
+            sum += own * self->moments[at + zi_site_pair(j, j)];
+        }
     return sum;
 }
 
@@ -333,9 +307,9 @@ static void move_sites(propagation *self, int known, double damping)
     zi_axpy(length, damping, self->change, self->sites);
     double gram[MEMORY * MEMORY], shares[MEMORY];
     for (int j = 0; j < count; j++) {
-        shares[j] = metric_dot(self, self->change_steps[j], self->change);
+        shares[j] = weighted_dot(self, self->change_steps[j], self->change);
         for (int i = j; i < count; i++)
-            gram[j * count + i] = metric_dot(self, self->change_steps[i], self->change_steps[j]);
+            gram[j * count + i] = weighted_dot(self, self->change_steps[i], self->change_steps[j]);
     }
     if (!zi_cholesky(count, gram))
         return;
@@ -348,7 +322,7 @@ static void move_sites(propagation *self, int known, double damping)
 
 static zic_status converge(propagation *self, bool *converged, zic_error **error)
 {
-    double damping = first_damping, last = INFINITY, mismatch;
+    double damping = 1, last = INFINITY, mismatch;
     *converged = false;
     for (int round = 0, known = 0; round < MOST_SWEEPS && damping >= least_damping; round++) {
         ZI_CHECK(sweep(self, &mismatch, error));
@@ -369,52 +343,73 @@ static zic_status converge(propagation *self, bool *converged, zic_error **error
     return ZIC_OK;
 }
 
+/* Starts from the rows' parabolas where the sites last converged, with the correction found there.
+ */
+static zic_status resume(propagation *self, bool *converged, zic_error **error)
+{
+    zi_copy(self->laplace->state->u, self->settled_mean, self->laplace->pattern.size);
+    ZI_CHECK(zi_laplace_visit(self->laplace, error));
+    zi_site_cells_sum(&self->cells, self->local);
+    zi_axpy(self->length, 1, self->correction, self->local);
+    zi_site_cells_find_means(&self->cells, self->moments);
+    recentre(self, self->local, 1, self->sites);
+    return converge(self, converged, error);
+}
+
+/* Starts from the Laplace approximation, without any curvature that is not concave. */
+static zic_status start(zi_laplace *laplace, bool *converged, zic_error **error)
+{
+    laplace->clip_negative_curvature = true;
+    zic_status status = zi_laplace_find_mode(laplace, converged, error);
+    laplace->clip_negative_curvature = false;
+    if (status != ZIC_OK || !*converged)
+        return status;
+    if (laplace->state->propagation == NULL)
+        ZI_CHECK(create(laplace, error));
+    propagation *self = laplace->state->propagation;
+    zi_site_cells_sum(&self->cells, self->local);
+    for (double *site = self->local; site < self->local + self->length; site += self->cells.width)
+        for (int j = 0; j < self->dimension; j++)
+            for (int i = 0; i <= j; i++)
+                site[zi_site_pair(i, j)] = i == j ? fmax(site[zi_site_pair(i, j)], 0) : 0;
+    zi_site_cells_find_means(&self->cells, self->moments);
+    recentre(self, self->local, 1, self->sites);
+    return converge(self, converged, error);
+}
+
 /* Leaves the engine as a Laplace evaluation would, with expected scores and the sites' curvature.
  */
-static zic_status finish(propagation *self, zic_error **error)
+static zic_status settle(propagation *self, zic_error **error)
 {
     zi_laplace *laplace = self->laplace;
-    struct zi_laplace_state *state = laplace->state;
-    const zi_blocked_rows *model = laplace->latent->model;
     ZI_CHECK(zi_laplace_visit(laplace, error));
-    double rows = 0;
-    for (int64_t b = 0; b < model->block_count; b++) {
-        const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-        rows += zi_dot(model->blocks[b].count, weight, self->value + b * ZI_BLOCK);
-        load_sites(self, b, state->work);
-        for (int c = 0; c < ZI_PREDICTORS; c++)
-            if (state->blocks[b].slope[c])
-                model->ops->weigh(zi_padded(model->blocks[b].count), 1, slopes_of(self, b, c),
-                                  weight, state->blocks[b].slope[c]);
-    }
-    state->joint += rows - laplace->conditional;
-    zi_copy(self->settled, self->sites, self->length);
-    zi_copy(self->settled_mean, state->u, laplace->pattern.size);
-    self->started = true;
-    return ZIC_OK;
+    zi_site_cells_sum(&self->cells, self->correction);
+    for (int64_t k = 0; k < self->length; k++)
+        self->correction[k] = self->local[k] - self->correction[k];
+    zi_site_cells_share(&self->cells, self->correction, true);
+    zi_copy(self->settled_mean, laplace->state->u, laplace->pattern.size);
+    self->has_settled = true;
+    laplace->state->joint += zi_quadrature_total(&self->quadrature) - laplace->conditional;
+    return zi_quadrature_give_slopes(&self->quadrature, error);
 }
 
 zic_status zi_propagation_run(zi_laplace *laplace, bool *found, zic_error **error)
 {
-    struct zi_laplace_state *state = laplace->state;
-    propagation *self = state->propagation;
+    propagation *self = laplace->state->propagation;
     *found = false;
-    if (self->started) {
-        zi_copy(self->sites, self->settled, self->length);
-        zi_copy(state->u, self->settled_mean, laplace->pattern.size);
-        ZI_CHECK(converge(self, found, error));
-    }
-    if (!*found) {
-        ZI_CHECK(start_sites(self, found, error));
-        if (*found)
-            ZI_CHECK(converge(self, found, error));
-    }
-    return *found ? finish(self, error) : ZIC_OK;
+    if (self && self->has_settled)
+        ZI_CHECK(resume(self, found, error));
+    if (!*found)
+        ZI_CHECK(start(laplace, found, error));
+    return *found ? settle(laplace->state->propagation, error) : ZIC_OK;
 }
 
-const double *zi_propagation_row_values(const zi_laplace *laplace, int64_t block)
+void zi_propagation_add_shares(const zi_laplace *laplace, double *shares)
 {
-    return laplace->state->propagation->value + block * ZI_BLOCK;
+    const propagation *self = laplace->state->propagation;
+    for (int32_t cell = 0; cell < self->cells.count; cell++)
+        shares[laplace->latent->columns[0].index[self->cells.slot[cell]]] +=
+            self->quadrature.log_sum[cell];
 }
 
 double zi_propagation_value_error(const zi_laplace *laplace)

@@ -1,23 +1,28 @@
 /* Expectation propagation (Minka 2001), a stage of the Laplace engine for effects that few rows
  * determine, whether nested or crossed.
  *
- * The Laplace approximation puts in each row's place the parabola that touches its log-likelihood
- * at the mode. Here the parabola, the row's site, is instead the one that gives its predictors the
- * same posterior mean and variance as the true likelihood would, given all the other sites. With q
- * the normal posterior under the sites and l a row's log-likelihood,
+ * The Laplace approximation puts in the place of each cell of rows (see cells.h) the parabola that
+ * touches its log-likelihood l at the mode. Here the parabola, the cell's site, is instead the one
+ * that gives its predictors the same posterior mean and variance as l would, given all the other
+ * sites. With q the normal posterior under the sites,
  *
- *     f(x) = log of the integral of prior times sites + sum over rows of log E_q exp(l - site).
+ *     f(x) = log of the integral of prior times sites + sum over cells of log E_q exp(l - site).
  *
  * That is stationary in the sites, so its gradient is the Laplace engine's with expected scores in
  * place of the determinant's terms. Only the sites' expectations need quadrature, in one dimension
- * for each predictor that effects enter. */
+ * for each predictor that effects enter. With nested intercepts that is adaptive
+ * quadrature over the innermost groups, within a normal approximation to the outer effects. */
 #pragma once
 
 #include "method/laplace/laplace.h"
 
+enum {
+    ZI_MOST_SITE_NODES = 61
+};
+
 /* Makes later evaluations use expectation propagation, or the Laplace approximation again. It does
  * not combine with quadrature or with clipped curvature. */
-zic_status zi_laplace_set_propagation(zi_laplace *laplace, bool propagate, zic_error **error);
+void zi_laplace_set_propagation(zi_laplace *laplace, bool propagate);
 
 /* After an evaluation with a finite value: takes more nodes if the predictors' variances there need
  * them, and says whether it did. */

@@ -1,8 +1,8 @@
 sources += files(
-  'plan.c',
   'quadrature.c',
+  'sums.c',
 )
 
 isa_sources += files(
-  'quadrature.isa.c',
+  'sums.isa.c',
 )

@@ -1,17 +1,26 @@
 /* Each group's change of coordinates, before and after the sums over nodes. */
-#include "method/quadrature/state.h"
+#include "method/quadrature/sums.h"
 
 #include <math.h>
 
 typedef double matrix[ZI_EFFECTS][ZI_EFFECTS];
 
-static int32_t effect_of(const zi_quadrature *self, int32_t g, int e)
+typedef struct zi_adaptive_quadrature {
+    const zi_laplace *laplace;
+    zi_quadrature sums;
+    matrix q;
+    /* Effect e of group g is first[e] + g step[e], and has column e of Z. */
+    int32_t first[ZI_EFFECTS], step[ZI_EFFECTS];
+    zi_laplace_moments moments;
+} adaptive;
+
+static int32_t effect_of(const adaptive *self, int32_t g, int e)
 {
     return self->first[e] + g * self->step[e];
 }
 
 /* The entry of H for a group's effects i >= j, or -1. */
-static int32_t place_of(const zi_quadrature *self, int32_t g, int i, int j)
+static int32_t place_of(const adaptive *self, int32_t g, int i, int j)
 {
     const zi_pattern *pattern = &self->laplace->pattern;
     int32_t column = effect_of(self, g, j), row = effect_of(self, g, i);
@@ -22,9 +31,9 @@ static int32_t place_of(const zi_quadrature *self, int32_t g, int i, int j)
 }
 
 /* C is the inverse of the lower triangular R with R' R = H. */
-static void find_root(const zi_quadrature *self, int32_t g, matrix c)
+static void find_root(const adaptive *self, int32_t g, matrix c)
 {
-    int d = self->rule.width;
+    int d = self->sums.task.width;
     matrix r = {0};
     for (int i = d; i-- > 0;)
         for (int j = i; j >= 0; j--) {
@@ -44,9 +53,10 @@ static void find_root(const zi_quadrature *self, int32_t g, matrix c)
         }
 }
 
-static void enter_group(const zi_quadrature *self, int32_t g, zi_quadrature_group *group)
+static void enter_group(void *owner, int32_t g, zi_quadrature_group *group)
 {
-    int d = self->rule.width;
+    const adaptive *self = owner;
+    int d = self->sums.task.width;
     double(*c)[ZI_EFFECTS] = group->root;
     find_root(self, g, c);
     for (int i = 0; i < d; i++) {
@@ -79,9 +89,10 @@ static double to_effects(const zi_quadrature_group *group, const double (*a)[ZI_
 /* As H moves C, the log-likelihood changes by -tr(C G C' dH) / 2, where G is symmetric with the
  * lower triangle of I + E (dh/dt) t'. G is I for one node, and vanishes as the rule becomes exact.
  */
-static void leave_group(const zi_quadrature *self, int32_t g, const zi_quadrature_group *group)
+static void leave_group(void *owner, int32_t g, const zi_quadrature_group *group)
 {
-    int d = self->rule.width;
+    const adaptive *self = owner;
+    int d = self->sums.task.width;
     matrix stein;
     double shift[ZI_EFFECTS] = {0}, mode[ZI_EFFECTS];
     for (int i = 0; i < d; i++) {
@@ -107,52 +118,7 @@ static void leave_group(const zi_quadrature *self, int32_t g, const zi_quadratur
         }
 }
 
-static void integrate_task(void *context, int64_t task, int worker)
-{
-    const zi_quadrature *self = context;
-    const zi_laplace *laplace = self->laplace;
-    const zi_quadrature_ops *ops =
-        ZI_ISA_SELECT(zi_quadrature_ops, laplace->latent->model->kernel.isa);
-    zi_quadrature_work *work =
-        &self->work[laplace->team->size <= zi_quadrature_tasks(self) ? worker : task];
-    for (int64_t k = task * self->task_batches;
-         k < zi_min((task + 1) * self->task_batches, self->batch_count); k++) {
-        const zi_quadrature_batch *batch = &self->batches[k];
-        for (int32_t g = batch->first; g < batch->end; g++)
-            enter_group(self, g, &work->groups[g - batch->first]);
-        ops->integrate(self, batch, work);
-        for (int32_t g = batch->first; g < batch->end; g++)
-            leave_group(self, g, &work->groups[g - batch->first]);
-    }
-}
-
-static void centre_task(void *context, int64_t task, int worker)
-{
-    const zi_quadrature *self = context;
-    const zi_laplace *laplace = self->laplace;
-    ZI_FOR_TASK_BLOCKS(b, laplace->latent->model, task)
-    {
-        zi_rows rows = zi_latent_rows(laplace->latent, b, laplace->state->x, laplace->mode, NULL,
-                                      zi_laplace_work(laplace, task, worker));
-        for (int c = 0; c < ZI_PREDICTORS; c++)
-            for (int i = 0; i < rows.count && rows.predictor[c]; i++)
-                self->rows[self->row_of_slot[b * ZI_BLOCK + i]].centre[c] = rows.predictor[c][i];
-    }
-}
-
-static void slope_task(void *context, int64_t task, int worker)
-{
-    const zi_quadrature *self = context;
-    const zi_blocked_rows *model = self->laplace->latent->model;
-    ZI_FOR_TASK_BLOCKS(b, model, task)
-    for (int c = 0; c < ZI_PREDICTORS; c++) {
-        double *slope = self->laplace->state->blocks[b].slope[c];
-        for (int i = 0; i < model->blocks[b].count && slope; i++)
-            slope[i] = self->rows[self->row_of_slot[b * ZI_BLOCK + i]].slope[c];
-    }
-}
-
-static void gather_precision(zi_quadrature *self)
+static void gather_precision(adaptive *self)
 {
     const zi_terms *terms = self->laplace->latent->terms;
     for (int64_t t = 0, first = 0; t < terms->count; first += terms->terms[t++].block) {
@@ -166,18 +132,12 @@ static void gather_precision(zi_quadrature *self)
 zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error)
 {
     struct zi_laplace_state *state = laplace->state;
-    zi_quadrature *self = state->quadrature;
+    adaptive *self = state->quadrature;
 
     gather_precision(self);
-    ZI_CHECK(zi_team_run(laplace->team, zi_blocked_rows_tasks(laplace->latent->model), centre_task,
-                         self, error));
-    ZI_CHECK(zi_team_run(laplace->team, zi_quadrature_tasks(self), integrate_task, self, error));
-    ZI_CHECK(zi_team_run(laplace->team, zi_blocked_rows_tasks(laplace->latent->model), slope_task,
-                         self, error));
-    long double rows = 0;
-    for (int32_t g = 0; g < self->groups; g++)
-        rows += self->log_sum[g];
-    state->value += (double)rows - laplace->conditional;
+    ZI_CHECK(zi_quadrature_integrate(&self->sums, error));
+    ZI_CHECK(zi_quadrature_give_slopes(&self->sums, error));
+    state->value += zi_quadrature_total(&self->sums) - laplace->conditional;
     state->value = isfinite(state->value) ? state->value : -INFINITY;
     state->moments = self->moments;
     return ZIC_OK;
@@ -185,7 +145,57 @@ zic_status zi_quadrature_correct(zi_laplace *laplace, zic_error **error)
 
 void zi_quadrature_add_shares(const zi_laplace *laplace, double *shares)
 {
-    const zi_quadrature *self = laplace->state->quadrature;
-    for (int32_t g = 0; g < self->groups; g++)
-        shares[effect_of(self, g, 0)] += self->log_sum[g];
+    const adaptive *self = laplace->state->quadrature;
+    for (int32_t g = 0; g < self->sums.task.groups; g++)
+        shares[effect_of(self, g, 0)] += self->sums.log_sum[g];
+}
+
+static adaptive *create(zi_laplace *laplace)
+{
+    zi_pool *pool = &laplace->pool;
+    const zi_latent *latent = laplace->latent;
+    const zi_terms *terms = latent->terms;
+    int64_t slots = latent->model->block_count * ZI_BLOCK,
+            entries = zi_pattern_entries(&laplace->pattern) + 1;
+    adaptive *self = ZI_NEW(pool, adaptive, 1);
+    int32_t *group_of_slot = ZI_NEW_RAW(pool, int32_t, slots), block = terms->terms[0].block;
+    if (pool->failed)
+        return NULL;
+    self->laplace = laplace;
+    int width = 0;
+    for (int64_t t = 0; t < terms->count; t++)
+        for (int32_t k = 0; k < terms->terms[t].block; k++) {
+            self->first[width] = (int32_t)terms->first_effect[t] + k;
+            self->step[width++] = terms->terms[t].block;
+        }
+    for (int64_t b = 0; b < latent->model->block_count; b++)
+        for (int64_t slot = b * ZI_BLOCK; slot < b * ZI_BLOCK + latent->model->blocks[b].count;
+             slot++)
+            group_of_slot[slot] = latent->columns[0].index[slot] / block;
+    self->moments =
+        (zi_laplace_moments){ZI_NEW(pool, double, entries), ZI_NEW(pool, double, entries),
+                             ZI_NEW(pool, double, terms->size)};
+    zi_quadrature_init(&self->sums, laplace,
+                       (zi_quadrature_task){terms->terms[0].pattern.size / block, group_of_slot,
+                                            width, latent->columns, self, enter_group,
+                                            leave_group});
+    return self;
+}
+
+zic_status zi_laplace_set_nodes(zi_laplace *laplace, int nodes, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    if (nodes == laplace->nodes)
+        return ZIC_OK;
+    state->done = -1;
+    laplace->nodes = nodes;
+    if (nodes == 1)
+        return ZIC_OK;
+    if (state->quadrature == NULL)
+        state->quadrature = create(laplace);
+    ZI_CHECK(ZI_POOL_STATUS(&laplace->pool, error));
+    int each[ZI_EFFECTS];
+    for (int j = 0; j < ZI_EFFECTS; j++)
+        each[j] = nodes;
+    return zi_quadrature_set_rule(&state->quadrature->sums, each, error);
 }

@@ -19,6 +19,3 @@ enum {
 /* Makes later evaluations use `nodes` for each effect; 1 restores the Laplace approximation. The
  * terms must share their groups, within the limits above. */
 zic_status zi_laplace_set_nodes(zi_laplace *laplace, int nodes, zic_error **error);
-
-/* The n nodes t of the Gauss-Hermite rule for the standard normal, each with log w + t^2 / 2. */
-zic_status zi_hermite_rule(int n, double *t, double *log_weight, zic_error **error);

@@ -1,6 +1,5 @@
-/* The quadrature's nodes, and the batches that its groups are cut into. */
+#include "method/quadrature/sums.h"
 #include "linalg/dense.h"
-#include "method/quadrature/state.h"
 
 enum {
     PIECE_ENTRIES = 1 << 14, /* rows times nodes that stay in the cache between the two sweeps */
@@ -9,8 +8,9 @@ enum {
 };
 
 /* The nodes are the eigenvalues of the Hermite recurrence (Golub and Welsch). The weights are
- * 1 / sum p_j(t)^2, since the eigenvectors would give the far ones no digits. */
-zic_status zi_hermite_rule(int n, double *t, double *log_weight, zic_error **error)
+ * 1 / sum p_j(t)^2, since the eigenvectors would give the far ones no digits. Each is
+ * stored as log w + t^2 / 2. */
+static zic_status find_hermite(int n, double *t, double *log_weight, zic_error **error)
 {
     zi_pool pool = {0};
     double *jacobi = ZI_NEW(&pool, double, ((int64_t)n * n));
@@ -32,28 +32,35 @@ zic_status zi_hermite_rule(int n, double *t, double *log_weight, zic_error **err
     return ZIC_OK;
 }
 
-static zic_status make_rule(zi_rule *rule, int nodes, zi_pool *pool, zic_error **error)
+static zic_status make_rule(zi_rule *rule, const int *nodes, zi_pool *pool, zic_error **error)
 {
-    rule->count = (int)lround(pow(nodes, rule->width));
-    rule->stride = zi_padded(rule->count);
+    rule->count = 1;
     for (int j = 0; j < rule->width; j++)
-        rule->t[j] = ZI_NEW(pool, double, rule->stride);
+        rule->count *= nodes[j];
+    rule->stride = zi_padded(rule->count);
     rule->log_weight = ZI_NEW(pool, double, rule->stride);
-    double *t = ZI_NEW(pool, double, nodes), *log_weight = ZI_NEW(pool, double, nodes);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(zi_hermite_rule(nodes, t, log_weight, error));
-    for (int k = 0; k < rule->count; k++)
-        for (int j = 0, rest = k; j < rule->width; j++, rest /= nodes) {
-            rule->t[j][k] = t[rest % nodes];
-            rule->log_weight[k] += log_weight[rest % nodes];
+    for (int j = 0, period = 1; j < rule->width; period *= nodes[j++]) {
+        double t[ZI_MOST_NODES], log_weight[ZI_MOST_NODES];
+        rule->t[j] = ZI_NEW(pool, double, rule->stride);
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        ZI_CHECK(find_hermite(nodes[j], t, log_weight, error));
+        for (int k = 0; k < rule->count; k++) {
+            rule->t[j][k] = t[k / period % nodes[j]];
+            rule->log_weight[k] += log_weight[k / period % nodes[j]];
         }
+    }
     zi_fill(rule->log_weight + rule->count, NAN, rule->stride - rule->count);
     return ZIC_OK;
 }
 
 static int32_t group_of(const zi_quadrature *self, int64_t slot)
 {
-    return self->laplace->latent->columns[0].index[slot] / self->step[0];
+    return self->task.group_of_slot[slot];
+}
+
+static int64_t count_tasks(const zi_quadrature *self)
+{
+    return (self->batch_count + self->task_batches - 1) / self->task_batches;
 }
 
 /* A counting sort, in which a batch's rows[class + 1] runs from the class's start to its end. */
@@ -85,15 +92,15 @@ static void sort_rows(zi_quadrature *self, const int64_t *batch_of_group)
 static int32_t make_batches(zi_quadrature *self, zi_pool *scratch)
 {
     const zi_blocked_rows *model = self->laplace->latent->model;
-    int64_t *rows = ZI_NEW(scratch, int64_t, self->groups),
-            *batch_of = ZI_NEW(scratch, int64_t, self->groups);
+    int64_t *rows = ZI_NEW(scratch, int64_t, self->task.groups),
+            *batch_of = ZI_NEW(scratch, int64_t, self->task.groups);
     if (scratch->failed)
         return 0;
     for (int64_t b = 0; b < model->block_count; b++)
         for (int i = 0; i < model->blocks[b].count; i++)
             rows[group_of(self, b * ZI_BLOCK + i)]++;
     int64_t count = 0, filled = 0, room = BATCH_ENTRIES / self->rule.count;
-    for (int32_t g = 0; g < self->groups; g++) {
+    for (int32_t g = 0; g < self->task.groups; g++) {
         filled += zi_max(rows[g], 1);
         if (g == 0 || filled > room) {
             count++;
@@ -107,7 +114,7 @@ static int32_t make_batches(zi_quadrature *self, zi_pool *scratch)
     if (self->batches == NULL)
         return 0;
     int32_t most = 0;
-    for (int32_t g = 0; g < self->groups; g++) {
+    for (int32_t g = 0; g < self->task.groups; g++) {
         zi_quadrature_batch *batch = &self->batches[batch_of[g]];
         batch->first = batch->end == 0 ? g : batch->first;
         batch->end = g + 1;
@@ -120,7 +127,7 @@ static int32_t make_batches(zi_quadrature *self, zi_pool *scratch)
 static void allocate_work(zi_quadrature *self, int64_t most_groups)
 {
     zi_pool *pool = &self->rule_pool;
-    int64_t most_rows = 1, workers = zi_min(self->laplace->team->size, zi_quadrature_tasks(self));
+    int64_t most_rows = 1, workers = zi_min(self->laplace->team->size, count_tasks(self));
     for (int64_t k = 0; k < self->batch_count; k++)
         most_rows =
             zi_max(most_rows, self->batches[k].rows[ZI_ROW_CLASSES] - self->batches[k].rows[0]);
@@ -145,46 +152,21 @@ static void release(void *object)
     zi_pool_free(object);
 }
 
-static zi_quadrature *new_quadrature(zi_laplace *laplace)
+void zi_quadrature_init(zi_quadrature *self, zi_laplace *laplace, zi_quadrature_task task)
 {
     zi_pool *pool = &laplace->pool;
-    const zi_latent *latent = laplace->latent;
-    const zi_terms *terms = latent->terms;
-    int64_t slots = latent->model->block_count * ZI_BLOCK,
-            entries = zi_pattern_entries(&laplace->pattern) + 1;
-    zi_quadrature *self = ZI_NEW(pool, zi_quadrature, 1);
-    if (self == NULL)
-        return NULL;
+    const zi_blocked_rows *model = laplace->latent->model;
+    *self = (zi_quadrature){.task = task,
+                            .laplace = laplace,
+                            .rule.width = task.width,
+                            .row_of_slot = ZI_NEW_RAW(pool, int64_t, model->block_count * ZI_BLOCK),
+                            .rows = ZI_NEW_RAW(pool, zi_quadrature_row, model->rows),
+                            .log_sum = ZI_NEW(pool, double, task.groups)};
     zi_pool_defer(pool, release, &self->rule_pool);
-    self->laplace = laplace;
-    self->groups = terms->terms[0].pattern.size / terms->terms[0].block;
-    for (int64_t t = 0; t < terms->count; t++)
-        for (int32_t k = 0; k < terms->terms[t].block; k++) {
-            self->first[self->rule.width] = (int32_t)terms->first_effect[t] + k;
-            self->step[self->rule.width++] = terms->terms[t].block;
-        }
-    self->row_of_slot = ZI_NEW_RAW(pool, int64_t, slots);
-    self->rows = ZI_NEW_RAW(pool, zi_quadrature_row, latent->model->rows);
-    self->log_sum = ZI_NEW(pool, double, self->groups);
-    self->moments =
-        (zi_laplace_moments){ZI_NEW(pool, double, entries), ZI_NEW(pool, double, entries),
-                             ZI_NEW(pool, double, terms->size)};
-    return self;
 }
 
-zic_status zi_laplace_set_nodes(zi_laplace *laplace, int nodes, zic_error **error)
+zic_status zi_quadrature_set_rule(zi_quadrature *self, const int *nodes, zic_error **error)
 {
-    struct zi_laplace_state *state = laplace->state;
-    if (nodes == laplace->nodes)
-        return ZIC_OK;
-    state->done = -1;
-    laplace->nodes = nodes;
-    if (nodes == 1)
-        return ZIC_OK;
-    if (state->quadrature == NULL)
-        state->quadrature = new_quadrature(laplace);
-    ZI_CHECK(ZI_POOL_STATUS(&laplace->pool, error));
-    zi_quadrature *self = state->quadrature;
     zi_pool_free(&self->rule_pool);
     ZI_CHECK(make_rule(&self->rule, nodes, &self->rule_pool, error));
     zi_pool scratch = {0};
@@ -194,4 +176,71 @@ zic_status zi_laplace_set_nodes(zi_laplace *laplace, int nodes, zic_error **erro
     ZI_CHECK(ZI_POOL_STATUS(&self->rule_pool, error));
     allocate_work(self, most_groups);
     return ZI_POOL_STATUS(&self->rule_pool, error);
+}
+
+static void integrate_task(void *context, int64_t task, int worker)
+{
+    const zi_quadrature *self = context;
+    const zi_laplace *laplace = self->laplace;
+    const zi_quadrature_ops *ops =
+        ZI_ISA_SELECT(zi_quadrature_ops, laplace->latent->model->kernel.isa);
+    zi_quadrature_work *work =
+        &self->work[laplace->team->size <= count_tasks(self) ? worker : task];
+    for (int64_t k = task * self->task_batches;
+         k < zi_min((task + 1) * self->task_batches, self->batch_count); k++) {
+        const zi_quadrature_batch *batch = &self->batches[k];
+        for (int32_t g = batch->first; g < batch->end; g++)
+            self->task.enter(self->task.owner, g, &work->groups[g - batch->first]);
+        ops->integrate(self, batch, work);
+        for (int32_t g = batch->first; g < batch->end; g++)
+            self->task.leave(self->task.owner, g, &work->groups[g - batch->first]);
+    }
+}
+
+static void centre_task(void *context, int64_t task, int worker)
+{
+    const zi_quadrature *self = context;
+    const zi_laplace *laplace = self->laplace;
+    ZI_FOR_TASK_BLOCKS(b, laplace->latent->model, task)
+    {
+        zi_rows rows = zi_latent_rows(laplace->latent, b, laplace->state->x, laplace->state->u,
+                                      NULL, zi_laplace_work(laplace, task, worker));
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            for (int i = 0; i < rows.count && rows.predictor[c]; i++)
+                self->rows[self->row_of_slot[b * ZI_BLOCK + i]].centre[c] = rows.predictor[c][i];
+    }
+}
+
+static void slope_task(void *context, int64_t task, int worker)
+{
+    const zi_quadrature *self = context;
+    const zi_blocked_rows *model = self->laplace->latent->model;
+    ZI_FOR_TASK_BLOCKS(b, model, task)
+    for (int c = 0; c < ZI_PREDICTORS; c++) {
+        double *slope = self->laplace->state->blocks[b].slope[c];
+        for (int i = 0; i < model->blocks[b].count && slope; i++)
+            slope[i] = self->rows[self->row_of_slot[b * ZI_BLOCK + i]].slope[c];
+    }
+}
+
+zic_status zi_quadrature_integrate(zi_quadrature *self, zic_error **error)
+{
+    zi_team *team = self->laplace->team;
+    ZI_CHECK(zi_team_run(team, zi_blocked_rows_tasks(self->laplace->latent->model), centre_task,
+                         self, error));
+    return zi_team_run(team, count_tasks(self), integrate_task, self, error);
+}
+
+double zi_quadrature_total(const zi_quadrature *self)
+{
+    long double sum = 0;
+    for (int32_t g = 0; g < self->task.groups; g++)
+        sum += self->log_sum[g];
+    return (double)sum;
+}
+
+zic_status zi_quadrature_give_slopes(zi_quadrature *self, zic_error **error)
+{
+    return zi_team_run(self->laplace->team, zi_blocked_rows_tasks(self->laplace->latent->model),
+                       slope_task, self, error);
 }

@@ -1,7 +1,10 @@
 /* The sums over nodes. Vectors run along a row's nodes, and rows lie end to end without padding: a
  * store past a row's end is overwritten by the next row, and a load there has no weight. */
-#include "method/quadrature/state.h"
+#include "method/quadrature/sums.h"
 #include "simd/vec.h"
+
+/* A node whose term is this far below the largest, in logs, has no share in a double. */
+static const double negligible_gap = -100;
 
 /* Steps k over the nodes. */
 #define FOR_NODES(rule) for (int k = 0; k < (rule)->count; k += VEC_LANES)
@@ -149,8 +152,9 @@ VEC_INLINE double finish_group(const zi_rule *rule, int d, zi_quadrature_group *
     FOR_NODES(rule)
     {
         vec gap = vec_load(chance + k) - top;
-        vec_exponential parts = vec_exp_parts(vec_at_least(gap, -100));
-        vec term = vec_select(gap > -100, parts.scale + parts.scale * parts.excess, (vec){0});
+        vec_exponential parts = vec_exp_parts(vec_at_least(gap, negligible_gap));
+        vec term =
+            vec_select(gap > negligible_gap, parts.scale + parts.scale * parts.excess, (vec){0});
         vec_store(chance + k, term);
         total += term;
     }
@@ -257,8 +261,7 @@ VEC_INLINE void integrate_width(const context *in, int d)
 static void integrate(const zi_quadrature *self, const zi_quadrature_batch *batch,
                       zi_quadrature_work *work)
 {
-    const context in = {self, batch, work, self->laplace->latent->model,
-                        self->laplace->latent->columns};
+    const context in = {self, batch, work, self->laplace->latent->model, self->task.columns};
     /* A constant width keeps the sums in registers. */
     if (self->rule.width == 1)
         integrate_width(&in, 1);

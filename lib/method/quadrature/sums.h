@@ -1,4 +1,5 @@
-/* What the files of the quadrature share. */
+/* Sums over Gauss-Hermite nodes of the likelihood of groups of rows, each in a few coordinates t of
+ * its own. Adaptive quadrature and expectation propagation differ only in how they choose those. */
 #pragma once
 
 #include "method/laplace/state.h"
@@ -17,10 +18,11 @@ typedef struct {
 
 /* One group, in the coordinates t. Matrices are by row, then column. */
 typedef struct {
-    double root[ZI_EFFECTS][ZI_EFFECTS];                           /* C, lower triangular */
-    double prior_slope[ZI_EFFECTS], prior[ZI_EFFECTS][ZI_EFFECTS]; /* C' Q m and C' Q C */
-    double mean[ZI_EFFECTS], square[ZI_EFFECTS][ZI_EFFECTS];       /* E t and E t t' */
-    double score[ZI_EFFECTS][ZI_EFFECTS]; /* E (the rows' gradient in t) t' */
+    double root[ZI_EFFECTS][ZI_EFFECTS]; /* C, lower triangular */
+    double prior_slope[ZI_EFFECTS],
+        prior[ZI_EFFECTS][ZI_EFFECTS]; /* of minus the log of the other factor */
+    double mean[ZI_EFFECTS], square[ZI_EFFECTS][ZI_EFFECTS]; /* E t and E t t' */
+    double score[ZI_EFFECTS][ZI_EFFECTS];                    /* E (the rows' gradient in t) t' */
 } zi_quadrature_group;
 
 /* One thread's. A piece is a run of rows at every node, as the kernel's arrays. */
@@ -47,29 +49,45 @@ typedef struct {
     int64_t rows[ZI_ROW_CLASSES + 1];
 } zi_quadrature_batch;
 
-typedef struct zi_quadrature {
+/* What is integrated. C t moves a group's predictors through the `width` columns. */
+typedef struct {
+    int32_t groups;
+    const int32_t *group_of_slot;
+    int width;
+    const zi_z_column *columns; /* their indices are not read */
+    /* Called from any thread. The first sets a group's root, prior_slope and prior, and the second
+     * reads the rest. */
+    void *owner;
+    void (*enter)(void *owner, int32_t g, zi_quadrature_group *group);
+    void (*leave)(void *owner, int32_t g, const zi_quadrature_group *group);
+} zi_quadrature_task;
+
+/* It must not be moved. */
+typedef struct {
+    zi_quadrature_task task;
     zi_pool rule_pool; /* of all that depends on the number of nodes */
     const zi_laplace *laplace;
     zi_rule rule;
-    int32_t groups;
-
-    double q[ZI_EFFECTS][ZI_EFFECTS];
-    /* Effect e of group g is first[e] + g step[e], and has link e. */
-    int32_t first[ZI_EFFECTS], step[ZI_EFFECTS];
-
     int64_t batch_count, piece_rows, task_batches, *row_of_slot;
     zi_quadrature_row *rows;
     zi_quadrature_batch *batches;
     zi_quadrature_work *work;
 
     double *log_sum; /* by group, with the prior relative to its value at the mode */
-    zi_laplace_moments moments;
 } zi_quadrature;
 
-static inline int64_t zi_quadrature_tasks(const zi_quadrature *self)
-{
-    return (self->batch_count + self->task_batches - 1) / self->task_batches;
-}
+/* In the engine's pool, which the caller checks. */
+void zi_quadrature_init(zi_quadrature *self, zi_laplace *laplace, zi_quadrature_task task);
+
+/* A product rule with nodes[j] in coordinate j. */
+zic_status zi_quadrature_set_rule(zi_quadrature *self, const int *nodes, zic_error **error);
+
+/* About the predictors at the engine's state->x and state->u. */
+zic_status zi_quadrature_integrate(zi_quadrature *self, zic_error **error);
+
+/* After that: the sum of log_sum, and the rows' expected slopes in the engine's blocks. */
+double zi_quadrature_total(const zi_quadrature *self);
+zic_status zi_quadrature_give_slopes(zi_quadrature *self, zic_error **error);
 
 /* The part that is compiled for each instruction set. From the groups' root, prior_slope and prior,
  * it finds the rest, their log_sum, and the rows' slopes. */
