@@ -73,6 +73,12 @@ zic_status zic_bootstrap_intervals(const zic_bootstrap *bootstrap, double level,
  * counts as the most extreme finite one. */
 zic_status zic_bootstrap_fit(const zic_bootstrap *bootstrap, zic_fit **fit, zic_error **error);
 
+/* Copies a maximum with other count, zero and dispersion coefficients, for callers that
+ * differentiate predictions numerically. Flagged coefficients and all else stay as they are, so
+ * only the copy's predicted values mean anything. `length` is the number of those coefficients. */
+zic_status zic_fit_with_coefficients(const zic_fit *fit, const double *coefficients, int64_t length,
+                                     zic_fit **moved, zic_error **error);
+
 /* Each row's weighted score, the gradient of its log-likelihood, for a fit without latent terms to
  * `design`. `scores` is column-major, with a row for each of the design's and a column for each
  * parameter; rows that were not fitted get 0. `spec` may be NULL. */

@@ -56,6 +56,30 @@ zic_status zi_fit_derive(const zic_fit *fit, zic_fit **copy, zic_error **error)
     return derive(fit, fit, copy, error);
 }
 
+zic_status zic_fit_with_coefficients(const zic_fit *fit, const double *coefficients, int64_t length,
+                                     zic_fit **moved, zic_error **error)
+{
+    ZI_REQUIRE_POINTER(moved);
+    *moved = NULL;
+    ZI_REQUIRE_POINTER(fit);
+    ZI_REQUIRE_POINTER(coefficients);
+    ZI_REQUIRE_LENGTH(length, fit->first[ZI_PREDICTORS]);
+    if (zi_fit_is_posterior(fit))
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "a posterior predicts from its draws, so its coefficients cannot be moved");
+    zic_fit *copy = NULL;
+    ZI_CHECK(zi_fit_derive(fit, &copy, error));
+    copy->estimate = zi_pool_copy(&copy->pool, fit->estimate, fit->size, sizeof *fit->estimate);
+    if (copy->estimate == NULL) {
+        zic_fit_free(copy);
+        return ZI_OUT_OF_MEMORY(error);
+    }
+    for (int64_t j = 0; j < length; j++)
+        copy->estimate[j] = fit->flags[j] == ZIC_FLAG_NONE ? coefficients[j] : fit->estimate[j];
+    *moved = copy;
+    return ZIC_OK;
+}
+
 bool zi_fit_is_robust(const zic_fit *fit)
 {
     return fit->statistics[ZIC_STATISTIC_ROBUST] == 1;

@@ -31,15 +31,18 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
                              zic_error **error)
 {
     const tester *self = context;
-    if (!zi_selection_can_move(&self->selection, self->all, self->tested[row]))
-        return zi_test_main_effect_by_ratio(self->full.fit, &self->selection, self->tested[row],
-                                            self->seed, team, &self->table->rows[row], error);
     zic_fit *reduced = NULL;
-    ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row], self->full.fit,
-                                    true, team, &reduced, error));
     zi_test *test = &self->table->rows[row];
-    zic_status status = test_reduced(self, (zi_fitted){reduced, NULL}, (zi_nesting){.nested = true},
-                                     team, test, error);
+    bool is_outermost = zi_selection_can_move(&self->selection, self->all, self->tested[row]);
+    if (is_outermost)
+        ZI_CHECK(zi_selection_fit_moved(&self->selection, self->all, self->tested[row],
+                                        self->full.fit, true, team, &reduced, error));
+    zic_status status =
+        is_outermost
+            ? test_reduced(self, (zi_fitted){reduced, NULL}, (zi_nesting){.nested = true}, team,
+                           test, error)
+            : zi_test_main_effect_by_ratio(self->full.fit, &self->selection, self->tested[row],
+                                           self->seed, team, test, error);
     const zi_fixed_term *term = &self->selection.terms[self->tested[row]];
     const zic_fit *fit = self->full.fit;
     zi_correction correction =

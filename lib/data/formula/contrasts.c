@@ -1,4 +1,5 @@
-/* C(f, sum), C(f, helmert), C(f, poly) and ordered(f), with R's columns and names. */
+/* C(f, sum), C(f, helmert), C(f, poly) and ordered(f), with R's columns and names; and
+ * C(f, c(...)), which lists a matrix of contrasts column by column. */
 #include "data/formula/bases.h"
 #include "linalg/dense.h"
 
@@ -53,20 +54,37 @@ typedef struct {
 static const contrast contrasts[] = {
     {"poly", fill_polynomial}, {"sum", fill_sum}, {"helmert", fill_helmert}, {"treatment"}};
 static const contrast *const polynomial = contrasts;
+static const contrast listed = {"c"};
 
-static zic_status find_contrast(zi_frame *frame, const zi_node *call, const contrast **found)
+static zic_status find_contrast(zi_frame *frame, const zi_node *call, const contrast **found,
+                                const zi_node **list)
 {
     static const char prefix[] = "contr.";
     const zi_node *arguments[2];
     ZI_CHECK(
         zi_frame_arguments(frame, call, (const char *[]){"object", "contr", NULL}, 2, arguments));
+    *list = arguments[1];
+    *found = &listed;
+    if (zi_node_is_call(*list, listed.name))
+        return ZIC_OK;
     const char *name = arguments[1]->first == NULL && arguments[1]->text ? arguments[1]->text : "";
     name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
     for (*found = contrasts; *found < contrasts + ZI_LENGTH(contrasts); ++*found)
         if (strcmp((*found)->name, name) == 0)
             return ZIC_OK;
-    return ZI_FRAME_FAIL(frame, arguments[1],
-                         "the contrasts must be sum, poly, helmert or treatment");
+    return ZI_FRAME_FAIL(
+        frame, arguments[1],
+        "the contrasts must be sum, poly, helmert or treatment, or a matrix in c()");
+}
+
+static zic_status fill_listed(zi_frame *frame, const zi_node *list, int64_t n, double *c)
+{
+    if (list->count != n * (n - 1))
+        return ZI_FRAME_FAIL(frame, list, "contrasts of %lld levels are %lld numbers, not %lld",
+                             (long long)n, (long long)(n * (n - 1)), (long long)list->count);
+    for (const zi_node *number = list->first; number; number = number->next)
+        ZI_CHECK(zi_frame_constant(frame, number, 0, c++));
+    return ZIC_OK;
 }
 
 static const char *const *name_degrees(zi_pool *pool, int64_t width)
@@ -81,10 +99,11 @@ static const char *const *name_degrees(zi_pool *pool, int64_t width)
 zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *factor)
 {
     const contrast *chosen = zi_node_is_call(node, "ordered") ? polynomial : NULL;
+    const zi_node *list = NULL;
     if (zi_node_is_call(node, "C"))
-        ZI_CHECK(find_contrast(frame, node, &chosen));
+        ZI_CHECK(find_contrast(frame, node, &chosen, &list));
     int64_t n = factor->levels.count;
-    if (chosen == NULL || chosen->fill == NULL)
+    if (chosen == NULL || (chosen->fill == NULL && chosen != &listed))
         return ZIC_OK;
     if (n > MOST_LEVELS)
         return ZI_FRAME_FAIL(frame, node, "these contrasts take at most %d levels, not %lld",
@@ -96,7 +115,10 @@ zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *fa
     coded->suffixes = chosen == polynomial ? name_degrees(frame->pool, n - 1) : NULL;
     coded->numbered = true;
     ZI_CHECK(ZI_FRAME_STATUS(frame));
-    chosen->fill(n, matrix);
+    if (chosen->fill)
+        chosen->fill(n, matrix);
+    else
+        ZI_CHECK(fill_listed(frame, list, n, matrix));
     for (int64_t j = 0; j < n - 1; j++)
         for (int64_t i = 0; i < frame->rows; i++)
             columns[j][i] = matrix[j * n + zi_max(factor->levels.codes[i] + 1, 0)];

@@ -25,8 +25,7 @@ zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_stateme
 {
     if (design->geometry == NULL || design->geometry->graph.pattern.size == 0)
         return ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
-                       "%s needs a graph of the areas: give one with --graph or "
-                       "zic_design_set_graph",
+                       "%s needs a graph of the areas: give one with the option `graph`",
                        term->label);
     zi_graph graph = zi_graph_copy(pool, &design->geometry->graph);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
