@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "data/formula/joint.h"
 #include "data/formula/memory.h"
 
 static const char *const memory_keys[ZI_MEMORIES] = {"factors", "groupings", "constants"};
@@ -21,7 +22,7 @@ zi_recipe *zi_recipe_share(zi_recipe *recipe, zi_pool *pool)
 
 const char *zi_recipe_formula(const zi_recipe *recipe)
 {
-    return recipe->syntax.text;
+    return recipe->written;
 }
 
 zic_status zi_recipe_new(zi_pool *pool, const char *formula, zi_recipe **recipe, zic_error **error)
@@ -34,7 +35,11 @@ zic_status zi_recipe_new(zi_pool *pool, const char *formula, zi_recipe **recipe,
     for (int role = 0; role < ZI_MEMORIES; role++)
         created->memory[role].names.pool = &created->pool;
     *recipe = created;
-    return zi_syntax_parse(&created->pool, formula, &created->syntax, error);
+    ZI_CHECK(zi_syntax_parse(&created->pool, formula, &created->syntax, error));
+    created->written = created->syntax.text;
+    return zi_syntax_is_joint(&created->syntax)
+               ? zi_joint_rewrite(&created->pool, &created->syntax, error)
+               : ZIC_OK;
 }
 
 static const char **copy_labels(zi_pool *pool, const char *const *labels, int64_t count)
@@ -77,8 +82,7 @@ static json_t *save_levels(const zi_levels *levels)
 
 zic_status zi_recipe_to_json(const zi_recipe *recipe, json_t **json, zic_error **error)
 {
-    *json =
-        json_pack("{s:s, s:i}", "formula", recipe->syntax.text, "weight_kind", recipe->weight_kind);
+    *json = json_pack("{s:s, s:i}", "formula", recipe->written, "weight_kind", recipe->weight_kind);
     if (recipe->weights)
         zi_json_set(json, "weights", json_string(recipe->weights));
     if (recipe->trials)
@@ -134,4 +138,9 @@ zic_status zi_recipe_from_json(const json_t *json, zi_pool *pool, zi_recipe **re
     for (zi_role role = 0; role < ZI_MEMORIES; role++)
         ZI_CHECK(load_memory(&reader, json, self, role));
     return ZIC_OK;
+}
+
+bool zi_recipe_is_joint(const zi_recipe *recipe)
+{
+    return recipe && zi_syntax_is_joint(&recipe->syntax);
 }

@@ -11,6 +11,10 @@ zi_recipe *zi_recipe_share(zi_recipe *recipe, zi_pool *pool);
 /* The formula, as the user wrote it. */
 const char *zi_recipe_formula(const zi_recipe *recipe);
 
+/* Whether there is a recipe, and it stacks several responses. The table of its designs then has
+ * each row once for each response. */
+bool zi_recipe_is_joint(const zi_recipe *recipe);
+
 /* Builds the design of new data, with the fitted columns, offsets and latent terms. The response,
  * weights and trials are each there only if the table has their numeric columns. An unseen level
  * of a fixed term is an error. The design has no geometry. */

@@ -1,5 +1,7 @@
 #include "request/applied.h"
 
+#include "data/formula/joint.h"
+#include "data/recipe.h"
 #include "data/table.h"
 #include "predict/treatment.h"
 
@@ -68,6 +70,8 @@ zic_status zi_apply_model(zic_report *run, zic_error **error)
         ZI_CHECK(zic_design_from_fit(run->data, model.fit, &design, error));
         ZI_KEEP(run, design, design);
         model.design = design;
+        if (zi_recipe_is_joint(design->recipe))
+            run->data = design->table;
     }
     zi_report_add_model(run, model);
     return zi_start_prediction(run, model, error);
@@ -94,6 +98,9 @@ static zic_status keep_columns(zic_report *run, zic_result *table, zic_error **e
         ZI_CHECK(zic_table_find_column(run->data, zi_repeated(run, "keep", k), &column, error));
         kept[column] = true;
     }
+    const zi_column *response = zi_table_lookup(run->data, ZI_RESPONSE_COLUMN);
+    if (response && zi_recipe_is_joint(run->models[0].design->recipe))
+        kept[response - run->data->columns] = true;
     zi_table_share(run->data, &table->pool);
     for (int64_t column = 0; column < run->data->column_count; column++)
         if (kept[column] || zi_has(run, "keep-all"))
@@ -107,7 +114,8 @@ zic_status zi_start_rows(zic_report *run, const char *name, zi_row_table *rows, 
     rows->table = zi_result_new("", zic_design_row_count(run->models[0].design));
     zi_report_keep_table(run, name, rows->table);
     ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
-    if (zi_has(run, "keep") || zi_has(run, "keep-all"))
+    if (zi_has(run, "keep") || zi_has(run, "keep-all") ||
+        zi_recipe_is_joint(run->models[0].design->recipe))
         ZI_CHECK(keep_columns(run, rows->table, error));
     rows->kept = rows->table->column_count;
     return ZIC_OK;

@@ -1,4 +1,5 @@
 /* The options that make a design. */
+#include "data/recipe.h"
 #include "request/operation.h"
 
 zic_status zi_read_data(zic_report *run, zic_error **error)
@@ -61,6 +62,8 @@ zic_status zi_build_design(zic_report *run, const char *formula, const zic_desig
     zic_formula_free(stated);
     ZI_CHECK(status);
     ZI_KEEP(run, design, built);
+    if (zi_recipe_is_joint(built->recipe))
+        run->data = built->table;
     for (int g = 0; zi_active_group(run, g); g++)
         if (zi_active_group(run, g)->on_design)
             ZI_CHECK(zi_active_group(run, g)->on_design(run, built, error));

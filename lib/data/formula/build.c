@@ -39,7 +39,9 @@ static zic_status expand_parts(zi_frame *frame)
 {
     const zi_syntax *syntax = &frame->recipe->syntax;
     const zi_registry *constants = &frame->recipe->memory[ZI_CONSTANTS];
-    for (int part = 0; part < ZI_DESIGN_PARTS && syntax->parts[part]; part++) {
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
+        if (syntax->parts[part] == NULL)
+            continue;
         if (frame->references && has_dot(syntax->parts[part]))
             ZI_CHECK(learn_dot(frame));
         const zi_levels *dot = zi_registry_get(constants, ".");
@@ -133,6 +135,12 @@ static zic_status read_response(zi_frame *frame, zic_design *design, bool *finit
 {
     const zi_node *node = frame->recipe->syntax.response, *arguments[2] = {node};
     *finite = true;
+    zi_node stacked = {ZI_NODE_NAME};
+    if (zi_recipe_is_joint(frame->recipe)) {
+        stacked.text = zi_node_label(frame->pool, node);
+        ZI_CHECK(ZI_FRAME_STATUS(frame));
+        node = arguments[0] = &stacked;
+    }
     if (node == NULL || (frame->references == NULL && !has_numbers(frame->table, node)))
         return ZIC_OK;
     if (zi_node_is_call(node, "cbind"))
@@ -246,6 +254,9 @@ static zic_status make_parts(zi_frame *frame, zic_design *design)
         if (syntax->parts[part]) {
             ZI_CHECK(zi_frame_columns(frame, own, columns));
             ZI_CHECK(add_offsets(frame, &own->expansion, &columns->offset));
+            /* The dispersion of each response is a default too. */
+            columns->stated &= part != ZIC_PART_DISPERSION || !zi_recipe_is_joint(frame->recipe) ||
+                               columns->width > syntax->response->count;
         } else if (part == ZIC_PART_ZERO) {
             *own = frame->parts[ZIC_PART_COUNT];
             own->expansion.term_count = own->fixed_count;

@@ -17,6 +17,7 @@ typedef enum {
 struct zi_recipe {
     zi_pool pool;
     atomic_int_fast64_t sharers; /* owners beyond the first */
+    const char *written; /* the formula, of which the syntax is a rewriting if it is joint */
     zi_syntax syntax;
     const char *weights, *trials; /* columns; may be NULL */
     int32_t weight_kind;

@@ -7,6 +7,8 @@ sources += files(
   'expansion.c',
   'formula.c',
   'frame.c',
+  'joint_formula.c',
+  'joint_table.c',
   'latent.c',
   'learnt.c',
   'main_effects.c',

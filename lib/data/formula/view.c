@@ -1,6 +1,7 @@
 #include "data/formula/view.h"
 
 #include "data/date.h"
+#include "data/formula/joint.h"
 
 #include <math.h>
 #include <zicount/formula.h>
@@ -171,6 +172,8 @@ zic_status zi_recipe_view(zi_recipe *recipe, const zic_table *table, bool learni
 {
     zic_status status;
     zi_pool scratch = {0};
+    if (zi_recipe_is_joint(recipe))
+        ZI_CHECK(zi_joint_stack(recipe, table, learning, pool, &table, error));
     viewer self = {recipe, table, .used = {&scratch}, .error = error};
     ZI_CHECK(zic_table_new(table->rows, &self.view, error));
     zi_pool_defer(pool, release, self.view);
