@@ -4,22 +4,29 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source examples/packages.sh
-need_packages clang libclang-rt-dev libjansson-dev zlib1g-dev liblapacke-dev libopenblas-dev
+need_packages clang libclang-rt-dev
+need_build_packages
+[[ -f build/build.ninja ]] || configure build .
+ninja -C build lib/libzicount.a >/dev/null
 
+# The readers are instrumented, and the rest of the library comes from the usual build.
 root=$PWD
 flags=(-std=gnu11 -D_GNU_SOURCE '-DZICOUNT_VERSION=""' -g -O1 -fno-sanitize-recover=all
     -I"$root/include" -I"$root/lib")
+read -ra libraries < <(PKG_CONFIG_PATH=build/meson-uninstalled pkg-config --static --libs-only-l \
+    zicount | sed 's/-lzicount//')
 mkdir -p build-fuzz
+rm -f build-fuzz/*.o
+for source in lib/data/*.c lib/data/*/*.c lib/base/{error,json,pool,text}.c \
+    lib/geometry/{columns,graph,graph_table}.c; do
+    clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$source" \
+        -o "build-fuzz/${source//\//-}.o"
+done
 cd build-fuzz
-rm -f ./*.o
-clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$root"/lib/data/*.c \
-    "$root"/lib/data/*/*.c "$root"/lib/base/{error,json,pool,text}.c \
-    "$root"/lib/geometry/{columns,graph,graph_table,saved}.c \
-    "$root"/lib/linalg/{blas_guard,dense,null_space,sparse}.c
 
 for target in csv formula; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
-        -ljansson -lz -llapacke -lopenblas -lm -o "$target"
+        "$root/build/lib/libzicount.a" "${libraries[@]}" -o "$target"
     mkdir -p "$target-corpus"
     seed=0
     while IFS= read -r line; do
