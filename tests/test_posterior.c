@@ -66,6 +66,7 @@ static void weighted_posteriors_match_quadrature(void **state)
     clusters data = clusters_new(24, 1);
     for (int64_t i = 0; i < data.rows; i++)
         data.w[i] = (double)(1 + i % 3);
+    /* Sampling weights keep these means. tests/cli/test_weighted_posterior.py has their spread. */
     for (int32_t kind = ZIC_WEIGHTS_FREQUENCY; kind <= ZIC_WEIGHTS_SAMPLING; kind++) {
         zic_fit *fit = fit_zip(&data, "y ~ 1", kind, 3000, priors);
         moments found = moments_of(fit);
@@ -73,7 +74,8 @@ static void weighted_posteriors_match_quadrature(void **state)
         assert_int_equal(zic_fit_outcome(fit), ZIC_OUTCOME_CONVERGED);
         for (int j = 0; j < 2; j++) {
             assert_near(found.mean[j], exact.mean[j], 4 * found.mcse[j]);
-            assert_relative(found.sd[j], exact.sd[j], 0.05);
+            if (kind == ZIC_WEIGHTS_FREQUENCY)
+                assert_relative(found.sd[j], exact.sd[j], 0.05);
         }
         zic_fit_free(fit);
     }

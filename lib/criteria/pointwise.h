@@ -2,7 +2,7 @@
  * matrix is ever held. */
 #pragma once
 
-#include "base/pool.h"
+#include "latent/latent.h"
 
 /* What the posterior says of one row's log-likelihood l. */
 typedef struct {
@@ -42,6 +42,9 @@ void zi_pointwise_set(zi_pointwise *pointwise, int64_t row, double frequency,
 
 /* Gives a recorded row another log p(y | the other rows). */
 void zi_pointwise_replace_loo(zi_pointwise *pointwise, int64_t row, double loo, bool sound);
+
+/* Multiplies each row's terms by any weight of its group that the posterior has set aside. */
+void zi_pointwise_weigh_groups(zi_pointwise *pointwise, const zi_latent *latent);
 
 /* The observations whose leave-one-out term rests on a Pareto k above `threshold`. `worst`, unless
  * NULL, receives the row of the largest such k. */

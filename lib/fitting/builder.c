@@ -8,6 +8,7 @@
 #include "method/smooth/method.h"
 #include "result/estimable.h"
 #include "result/field_limits.h"
+#include "variance/posterior_design.h"
 #include "variance/sandwich.h"
 
 #include <math.h>
@@ -78,11 +79,14 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     if (posterior || (self->terms.count > 0 && !self->only_smooths))
         ZI_CHECK(
             zi_latent_init(&self->latent, &self->pool, &self->model, &self->terms, design, error));
-    if (!posterior && self->terms.count > 0)
-        ZI_CHECK(zi_latent_weigh_groups(&self->latent, &self->model, design, &self->pool, error));
+
     if (posterior)
         ZI_CHECK(zi_prior_init(&self->prior, &self->pool, &fit->spec.bayes, &self->model, design,
                                &self->terms, error));
+    if (self->terms.count > 0 && !self->only_smooths)
+        ZI_CHECK(zi_latent_weigh_groups(&self->latent, &self->model, design, &self->pool, error));
+    if (posterior)
+        zi_latent_defer_group_weights(&self->latent);
     if (posterior && self->prior.size == 0)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "the model has no parameter to sample");
     if (self->start)
@@ -106,6 +110,8 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
         zi_text priors = {0};
         zi_prior_describe(&self->prior, &priors);
         zi_fit_add_section(fit, &priors);
+        ZI_CHECK(zi_fit_allow_for_design(fit, &self->latent, &self->prior, self->design, self->team,
+                                         error));
     } else {
         ZI_CHECK(zi_fit_default_errors(fit, &self->model, self->design, self->team, error));
     }

@@ -130,3 +130,16 @@ zic_status zi_latent_weigh_groups(zi_latent *latent, zi_blocked_rows *model,
     latent->group_weight_by_effect = by_effect;
     return ZIC_OK;
 }
+
+void zi_latent_defer_group_weights(zi_latent *latent)
+{
+    latent->deferred_weight_by_slot = latent->group_weight_by_slot;
+    latent->deferred_weight_by_effect = latent->group_weight_by_effect;
+    latent->group_weight_by_slot = latent->group_weight_by_effect = NULL;
+}
+
+void zi_latent_restore_group_weights(zi_latent *latent)
+{
+    latent->group_weight_by_slot = latent->deferred_weight_by_slot;
+    latent->group_weight_by_effect = latent->deferred_weight_by_effect;
+}

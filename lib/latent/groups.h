@@ -17,3 +17,7 @@ int64_t zi_latent_number_groups(const zi_latent *latent, int64_t rows, zi_pool *
  * by scaling the weights of `model`, which is the latent part's, and setting the groups' own. */
 zic_status zi_latent_weigh_groups(zi_latent *latent, zi_blocked_rows *model,
                                   const zic_design *design, zi_pool *pool, zic_error **error);
+
+/* Sets the groups' own weights aside, and puts them back. */
+void zi_latent_defer_group_weights(zi_latent *latent);
+void zi_latent_restore_group_weights(zi_latent *latent);

@@ -16,6 +16,8 @@ typedef struct {
     bool *frozen; /* the aliased ones among the basis's coordinates and the hyperparameters */
     /* The sampling weights of independent groups, as in latent/groups.h; otherwise NULL. */
     const double *group_weight_by_slot, *group_weight_by_effect;
+    /* The same while a posterior is found without them. */
+    const double *deferred_weight_by_slot, *deferred_weight_by_effect;
 } zi_latent;
 
 zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_rows *model,

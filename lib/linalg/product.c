@@ -39,3 +39,16 @@ double *zi_product(zi_pool *pool, char op, int64_t m, int64_t n, int64_t k, cons
     zi_pool_free(&scratch);
     return c;
 }
+
+zic_status zi_symmetric_function(int64_t n, double (*f)(double), double *a, zi_pool *pool,
+                                 zic_error **error)
+{
+    double *u = zi_pool_copy(pool, a, n * n, sizeof *a), *scaled = ZI_NEW(pool, double, (n * n));
+    double *values = ZI_NEW(pool, double, n);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_symmetric_eigen(n, u, values, error));
+    for (int64_t k = 0; k < n; k++)
+        zi_axpy(n, f(values[k]), u + k * n, scaled + k * n);
+    zi_gemm('N', 'T', n, n, n, 1, scaled, n, u, n, 0, a, n);
+    return ZIC_OK;
+}

@@ -1,6 +1,8 @@
 /* Reads, saves and loads a fit's draws. */
 #include "result/posterior.h"
 
+#include <gsl/gsl_statistics_double.h>
+
 #include "base/json.h"
 #include "linalg/dense.h"
 #include "result/fitted_latent.h"
@@ -47,6 +49,13 @@ zic_status zic_fit_sampler_values(const zic_fit *fit, int32_t kind, double *valu
     ZI_REQUIRE_LENGTH(length, fit->posterior->total);
     zi_copy(values, fit->posterior->sampler + kind * length, length);
     return ZIC_OK;
+}
+
+void zi_sorted_quantiles(int64_t total, const double *sorted, int64_t count, double *quantiles)
+{
+    for (int64_t k = 0; k < count; k++)
+        quantiles[k] = gsl_stats_quantile_from_sorted_data(sorted, 1, (size_t)total,
+                                                           (double)k / (double)(count - 1));
 }
 
 void zi_posterior_joint_draw(const zic_fit *fit, int64_t k, double *parameters, double *hypers,

@@ -31,6 +31,9 @@ typedef struct zi_posterior {
 void zi_posterior_joint_draw(const zic_fit *fit, int64_t k, double *parameters, double *hypers,
                              double *effects);
 
+/* `count` quantiles of sorted draws, at equal steps of probability from 0 to 1. */
+void zi_sorted_quantiles(int64_t total, const double *sorted, int64_t count, double *quantiles);
+
 /* The fit's draws as a new JSON object; NULL if memory fails. */
 json_t *zi_posterior_to_json(const zic_fit *fit);
 

@@ -2,6 +2,8 @@ sources += files(
   'design_variance.c',
   'group_logliks.c',
   'jackknife.c',
+  'posterior_design.c',
+  'rescaling.c',
   'robust.c',
   'row_scores.c',
   'sandwich.c',

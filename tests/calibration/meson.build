@@ -22,6 +22,7 @@ studies = [
   'skewed_priors',
   'inla_against_nuts',
   'left_out_criteria',
+  'weighted_posteriors',
   'smooths',
   'ranks',
 ]

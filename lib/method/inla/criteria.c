@@ -117,6 +117,7 @@ zic_status zi_fit_take_row_sums(zic_fit *fit, const zi_inla_row_sums *sums, int6
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
     for (int64_t b = 0; b < sums->conditional->laplace->latent->model->block_count; b++)
         finish_block(sums, b, pointwise);
+    zi_pointwise_weigh_groups(pointwise, sums->conditional->laplace->latent);
     zi_fit_set_criteria(fit, pointwise, INFINITY);
     return ZIC_OK;
 }

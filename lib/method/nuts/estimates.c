@@ -89,9 +89,8 @@ static void assess(void *context, int64_t j, int worker)
     estimate->values[ZIC_VALUES_MCSE][j] = mixing.mcse;
     estimate->values[ZIC_VALUES_MEDIAN][j] =
         estimate->flags[j] == ZIC_FLAG_NONE ? mixing.median : NAN;
-    for (int64_t k = 0; k < ZI_POSTERIOR_QUANTILES; k++)
-        estimate->quantiles[j * ZI_POSTERIOR_QUANTILES + k] = gsl_stats_quantile_from_sorted_data(
-            scratch->sorted, 1, (size_t)total, (double)k / (ZI_POSTERIOR_QUANTILES - 1));
+    zi_sorted_quantiles(total, scratch->sorted, ZI_POSTERIOR_QUANTILES,
+                        estimate->quantiles + j * ZI_POSTERIOR_QUANTILES);
 }
 
 zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target *target,
@@ -114,11 +113,14 @@ out:
     return status;
 }
 
-static zic_status take_covariance(zi_estimate *estimate, zi_pool *pool, zic_error **error)
+static zic_status take_covariance(zi_estimate *estimate, const zi_sample *sample,
+                                  double *hyper_root, zi_pool *pool, zic_error **error)
 {
     int64_t n = estimate->size, total = estimate->draws->total;
     double *scores = ZI_NEW(pool, double, n *total), *sd = ZI_NEW(pool, double, n);
-    zi_posterior_moments moments = {ZI_NEW(pool, double, n *n), sd};
+    int64_t hypers = estimate->draws->hyper_count;
+    double *cross = ZI_NEW(pool, double, (hypers * n));
+    zi_posterior_moments moments = {ZI_NEW(pool, double, n *n), sd, hypers, cross};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t j = 0; j < n; j++) {
         const double *draws = estimate->draws->parameters + j * total;
@@ -127,18 +129,21 @@ static zic_status take_covariance(zi_estimate *estimate, zi_pool *pool, zic_erro
             scores[j * total + i] = (draws[i] - estimate->point[j]) / sd[j];
     }
     zi_syrk('T', n, total, 1 / (double)(total - 1), scores, total, moments.covariance, n);
-    return zi_estimate_set_covariance(estimate, moments, NULL, pool, error);
+    if (hypers > 0)
+        zi_gemm('N', 'N', hypers, n, total, 1 / (double)(total - 1), sample->x + n - hypers, n,
+                scores, total, 0, cross, hypers);
+    return zi_estimate_set_covariance(estimate, moments, hyper_root, pool, error);
 }
 
 zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *target,
-                                   const zi_sample *sample, zic_error **error)
+                                   const zi_sample *sample, double *hyper_root, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     const zi_bayes_options *options = &sample->options;
     estimate->iterations = options->warmup + (int64_t)options->draws * options->thin;
     ZI_TRY(keep_draws(estimate, target, sample, error));
-    ZI_TRY(take_covariance(estimate, &pool, error));
+    ZI_TRY(take_covariance(estimate, sample, hyper_root, &pool, error));
 out:
     zi_pool_free(&pool);
     return status;

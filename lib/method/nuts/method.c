@@ -2,10 +2,12 @@
 #include "method/method.h"
 
 #include "method/nuts/results.h"
+#include "result/fitted_latent.h"
 
 typedef struct {
     zi_nuts_target target;
     zi_sample sample;
+    double *hyper_root;
 } sampler;
 
 static zic_status sample_posterior(zi_fitting *fitting, zi_estimate *estimate, zic_error **error)
@@ -25,15 +27,20 @@ static zic_status sample_posterior(zi_fitting *fitting, zi_estimate *estimate, z
         ZI_CHECK(zi_sample_lengthen(&self->sample, pool, &self->target, team, error));
         ZI_CHECK(zi_estimate_assess_sample(estimate, &self->target, &self->sample, team, error));
     }
-    return zi_estimate_take_sample(estimate, &self->target, &self->sample, error);
+    self->hyper_root =
+        ZI_NEW(estimate->pool, double, (fitting->terms.hyper_count * estimate->size));
+    ZI_CHECK(ZI_POOL_STATUS(estimate->pool, error));
+    return zi_estimate_take_sample(estimate, &self->target, &self->sample, self->hyper_root, error);
 }
 
 static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
 {
     const sampler *self = fitting->state;
-    if (self->target.latent)
+    if (self->target.latent) {
         ZI_CHECK(
             zi_fit_take_sampled_effects(fit, &self->target, &self->sample, &fitting->pool, error));
+        fit->latent->hyper_root = self->hyper_root;
+    }
     zi_fit_judge_sample(fit, &self->sample);
     return zi_fit_score_sample(fit, fitting->design, &self->target, &self->sample, fitting->team,
                                error);

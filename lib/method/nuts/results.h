@@ -12,9 +12,10 @@ zic_status zi_estimate_assess_sample(zi_estimate *estimate, const zi_nuts_target
 /* Whether those diagnostics pass. */
 bool zi_estimate_has_mixed(const zi_estimate *estimate);
 
-/* Then completes the draws, and sets the covariance. */
+/* Then completes the draws, and sets the covariance. `hyper_root` is zeroed, and as in
+ * zi_fitted_latent. */
 zic_status zi_estimate_take_sample(zi_estimate *estimate, const zi_nuts_target *target,
-                                   const zi_sample *sample, zic_error **error);
+                                   const zi_sample *sample, double *hyper_root, zic_error **error);
 
 /* Sets the fit's latent part. `pool` is for scratch. */
 zic_status zi_fit_take_sampled_effects(zic_fit *fit, const zi_nuts_target *target,
