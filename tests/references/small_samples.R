@@ -42,7 +42,8 @@ write.csv(
   data.frame(gene = rownames(counts), counts), "tests/data/simulated-genes.csv",
   quote = FALSE, row.names = FALSE
 )
-genes <- edgeR::calcNormFactors(edgeR::DGEList(counts), refColumn = which.max(colSums(sqrt(counts))))
+reference <- which.max(colSums(sqrt(counts)))
+genes <- edgeR::calcNormFactors(edgeR::DGEList(counts), refColumn = reference)
 sizes <- genes$samples$lib.size * genes$samples$norm.factors
 design <- model.matrix(~group)
 p <- edgeR::glmQLFTest(edgeR::glmQLFit(edgeR::estimateDisp(genes, design), design))$table$PValue

@@ -127,7 +127,7 @@ static double prior_df(const zi_trend *trend, const moments *sums, int64_t bin)
 
 static void raise_to_pearson(zi_trend *trend)
 {
-    double ratio[ZI_MOST_BINS];
+    double ratio[ZI_MOST_BINS] = {0};
     for (int64_t bin = 0; bin < trend->bins; bin++) {
         double deviance = 0, pearson = 0;
         for (int64_t k = zi_trend_first(trend, bin); k < zi_trend_first(trend, bin + 1); k++) {
