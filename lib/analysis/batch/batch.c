@@ -95,7 +95,8 @@ zic_status zic_batch_new(const zic_spec *spec, const zic_design *design,
                "`part` %d is not count, zero, dispersion or ZIC_PART_ANY", part);
     ZI_REQUIRE(method >= ZIC_TERMS_AUTO && method <= ZIC_TERMS_WALD,
                "`method` %d is not a ZIC_TERMS value", method);
-    ZI_REQUIRE(!term || method == ZIC_TERMS_WALD || zic_family_has_likelihood(spec->law.family),
+    ZI_REQUIRE(!term || method != ZIC_TERMS_LIKELIHOOD_RATIO ||
+                   zic_family_has_likelihood(spec->law.family),
                "a quasi-likelihood has no likelihood-ratio test; ask for the Wald test");
     zic_status status;
     batcher self = {.spec = spec, .design = design, .responses = responses};

@@ -2,6 +2,7 @@
 
 #include "analysis/batch/moderated.h"
 #include "analysis/tests/correction.h"
+#include "analysis/tests/likelihood_ratio.h"
 #include "analysis/tests/term_subsets.h"
 #include "analysis/tests/wald.h"
 #include "fitting/builder.h"
@@ -109,7 +110,9 @@ zic_status zi_term_test_new(const zic_spec *spec, const zic_design *design,
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     *self = (zi_term_test){spec, design, pool, .allows_for_size = request.method == ZIC_TERMS_AUTO};
     ZI_CHECK(find_term(self, request.term, request.part, error));
-    if (request.method != ZIC_TERMS_WALD && !sampled)
+    bool robust = sampled || design->survey || !zic_family_has_likelihood(spec->law.family);
+    if (request.method == ZIC_TERMS_LIKELIHOOD_RATIO ||
+        (request.method == ZIC_TERMS_AUTO && !robust))
         return plan_ratio(self, responses, workers, error);
     self->indices = ZI_NEW(pool, int64_t, workers * self->tested_width);
     return ZI_POOL_STATUS(pool, error);
@@ -159,7 +162,7 @@ static zic_status test_by_ratio(const zi_term_test *self, const zic_design *desi
     const zic_design *small = zi_design_with_counts(self->reduced, design->response.data, &pool);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     ZI_TRY(fit_reduced(design, small, team, fit, &reduced, error));
-    *df = (*fit)->statistics[ZIC_STATISTIC_DF] - reduced->statistics[ZIC_STATISTIC_DF];
+    *df = zi_added_df(reduced, *fit);
     if (reduced->outcome != ZIC_OUTCOME_NOT_CONVERGED && *df >= 1)
         *statistic = fmax(2 * (zi_fit_height(*fit) - zi_fit_height(reduced)), 0);
 out:

@@ -33,6 +33,20 @@ static double maximised(const zic_fit *fit)
     return fit->statistics[ZIC_STATISTIC_LOGLIK] - fit->stabilising_penalty;
 }
 
+static double count_coefficients(const zic_fit *fit)
+{
+    double count = 0;
+    for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
+        count += fit->flags[j] != ZIC_FLAG_ALIASED;
+    return count;
+}
+
+double zi_added_df(const zic_fit *small, const zic_fit *large)
+{
+    return fmax(large->statistics[ZIC_STATISTIC_DF] - small->statistics[ZIC_STATISTIC_DF],
+                count_coefficients(large) - count_coefficients(small));
+}
+
 static double ratio_of(double small, double large)
 {
     return 2 * (large - small) < negligible ? 0 : 2 * (large - small);
@@ -181,8 +195,7 @@ static zic_status test_alike(zi_fitted small, zi_fitted large, zi_nesting nestin
 {
     bool simulated = nesting.unidentified || nesting.boundaries > 1;
     *test = (zi_ratio_test){.statistic = ratio_of(maximised(small.fit), maximised(large.fit)),
-                            .df = large.fit->statistics[ZIC_STATISTIC_DF] -
-                                  small.fit->statistics[ZIC_STATISTIC_DF],
+                            .df = zi_added_df(small.fit, large.fit),
                             .p = NAN,
                             .replicates = NAN,
                             .obstacle = find_obstacle(small, large, simulated, replicates)};

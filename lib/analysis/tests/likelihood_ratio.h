@@ -10,6 +10,10 @@ typedef struct {
     const char *obstacle; /* why there is no p-value, to follow "as"; NULL if there is one */
 } zi_ratio_test;
 
+/* What the larger of two nested models adds: at least its further coefficients, as a smooth may
+ * take up some of their degrees of freedom in the smaller. */
+double zi_added_df(const zic_fit *small, const zic_fit *large);
+
 /* `replicates` limits the bootstrap, where one is needed. */
 zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
                          int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error);
