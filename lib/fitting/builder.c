@@ -73,7 +73,7 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     bool posterior = zi_fit_is_posterior(fit);
     ZI_CHECK(zi_blocked_rows_init(&self->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
                                   self->team, error));
-    self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE &&
+    self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE && fit->spec.reml != ZI_REML_OFF &&
                          zi_smooth_method_suits(&self->model, &self->terms, &self->pool);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     if (posterior || (self->terms.count > 0 && !self->only_smooths))

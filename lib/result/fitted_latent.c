@@ -113,11 +113,7 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
         zi_json_set(&saved, "spread",
                     zi_json_numbers(self->spread, terms->size * self->spread_rank));
     zi_json_set(&saved, "guarded", json_boolean(self->clip_negative_curvature));
-    if (self->curves)
-        zi_json_set(&saved, "curves",
-                    zi_json_numbers(self->curves, zi_terms_curve_count(terms) * ZI_CURVE_VALUES));
-    if (self->site_nodes[0] > 0)
-        zi_json_set(&saved, "site_nodes", zi_json_integers(self->site_nodes, ZI_DESIGN_PARTS));
+    zi_fit_save_curves(fit, &saved);
     zi_json_set(&saved, "nodes", json_integer(self->nodes));
     int32_t entries = self->hessian ? zi_pattern_entries(&self->pattern) : 0;
     zi_json_set(&saved, "hessian_entries", json_integer(entries));
@@ -213,9 +209,7 @@ zic_status zi_fitted_latent_load(zic_fit *fit, const json_t *saved, zic_error **
     if (site_nodes)
         memcpy(self->site_nodes, site_nodes, sizeof self->site_nodes);
     self->nodes = (int32_t)zi_json_read_integer(&reader, saved, "nodes", 0, INT32_MAX);
-    int64_t curves = zi_terms_curve_count(&self->terms);
-    if (curves > 0)
-        self->curves = zi_json_read_numbers(&reader, saved, "curves", curves * ZI_CURVE_VALUES);
+    zi_fit_load_curves(fit, self, &reader, saved);
     load_hessian(self, &reader, saved);
     ZI_CHECK(reader.status);
     name_effects(self, &fit->pool);

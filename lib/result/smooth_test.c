@@ -34,10 +34,19 @@ static void test_directions(const double *z, double rank, double *values)
                          2;
 }
 
+/* Hotelling's T-squared, for a covariance that has `error_df` degrees of freedom. */
+static void refer_to_hotelling(double error_df, double *values)
+{
+    double rank = values[ZI_CURVE_TEST_DF], left = error_df - rank + 1;
+    values[ZI_CURVE_P] =
+        left >= 1 ? zi_f_tail(values[ZI_CURVE_STATISTIC] * left / (error_df * rank), rank, left)
+                  : NAN;
+}
+
 /* For V = L L' and the Gram matrix G, the variances of the fitted values' directions are the
  * eigenvalues of L' G L, and its eigenvectors turn L^-1 b into their z-scores. */
 zic_status zi_test_curve(int64_t n, double *coefficients, double *covariance, double *gram,
-                         double rank, double *values, zic_error **error)
+                         double rank, double error_df, double *values, zic_error **error)
 {
     if (!isfinite(zi_largest(n * n, covariance) + rank) || !zi_cholesky(n, covariance))
         return ZIC_OK;
@@ -57,6 +66,8 @@ zic_status zi_test_curve(int64_t n, double *coefficients, double *covariance, do
         z[found++] = zi_dot(n, gram + k * n, coefficients);
     if (found > 0)
         test_directions(z, fmin(fmax(rank, 1), (double)found), values);
+    if (found > 0 && isfinite(error_df))
+        refer_to_hotelling(error_df, values);
 out:
     zi_pool_free(&pool);
     return status;

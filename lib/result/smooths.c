@@ -4,7 +4,8 @@
 #include "result/smooths.h"
 
 #include "linalg/dense.h"
-#include "linalg/qr.h"
+#include "linalg/factor.h"
+#include "result/small_sample.h"
 
 /* A basis is called too small below this p-value. It is strict, as a model has several curves and
  * the note should not cry wolf. */
@@ -16,6 +17,52 @@ static const double least_new_share = 1e-8;
 int64_t zi_fit_curve_count(const zic_fit *fit)
 {
     return fit->latent ? zi_terms_curve_count(&fit->latent->terms) : 0;
+}
+
+bool zi_fit_has_only_smooths(const zic_fit *fit)
+{
+    bool only = fit->latent != NULL;
+    for (int64_t t = 0; only && t < fit->latent->terms.count; t++)
+        only = zi_smooth_of(&fit->latent->terms.terms[t]) != NULL;
+    return only;
+}
+
+const double *zi_fit_find_curves(const zic_fit *fit, int32_t part, const char *label,
+                                 int64_t *count)
+{
+    const double *values = fit->latent ? fit->latent->curves : NULL;
+    for (int64_t t = 0; values && t < fit->latent->terms.count; t++) {
+        const zi_term *term = &fit->latent->terms.terms[t];
+        const zi_smooth *smooth = zi_smooth_of(term);
+        *count = smooth ? smooth->curves : 0;
+        if (smooth && smooth->part == part && strcmp(term->label, label) == 0)
+            return values;
+        values += *count * ZI_CURVE_VALUES;
+    }
+    return NULL;
+}
+
+zi_qr zi_fit_hyper_directions(const zic_fit *fit, zi_pool *pool)
+{
+    int64_t rank = fit->covariance.rank, hypers = fit->latent->terms.hyper_count;
+    double *loadings = ZI_NEW(pool, double, rank *hypers);
+    if (loadings == NULL)
+        return (zi_qr){0};
+    for (int64_t e = 0; e < rank * hypers; e++)
+        loadings[e] = fit->latent->hyper_root[e % rank * hypers + e / rank];
+    return zi_qr_new(pool, rank, hypers, loadings, least_new_share);
+}
+
+void zi_fit_conditional_loadings(const zic_fit *fit, const zi_qr *hypers, int64_t source,
+                                 double *loadings)
+{
+    int64_t rank = fit->covariance.rank, effects = fit->latent->terms.size;
+    for (int64_t k = 0; k < rank; k++)
+        loadings[k] = source < 0 ? fit->latent->root[k * effects - 1 - source] : 0;
+    if (source >= 0)
+        zi_covariance_add_row(&fit->covariance, source, 1, loadings);
+    for (const double *q = hypers->q; q < hypers->q + hypers->rank * rank; q += rank)
+        zi_axpy(rank, -zi_dot(rank, q, loadings), q, loadings);
 }
 
 bool zi_fit_is_smoothing_parameter(const zic_fit *fit, int64_t index)
@@ -34,7 +81,8 @@ typedef struct {
     zi_precisions precisions;
     zi_factor *factor; /* of the effects' information; NULL if the fit has none */
     bool definite;
-    zi_qr hypers; /* the directions of the fit's z that move a hyperparameter */
+    zi_qr hypers;
+    bool retests; /* the degrees of freedom are known, and the errors are robust */
 } summariser;
 
 static zic_status factorise(summariser *self, const double *values, zic_error **error)
@@ -49,13 +97,9 @@ static zic_status factorise(summariser *self, const double *values, zic_error **
 static zic_status prepare(summariser *self, zic_error **error)
 {
     const zi_fitted_latent *latent = self->fit->latent;
-    int64_t rank = self->fit->covariance.rank, hypers = latent->terms.hyper_count;
-    double *loadings = ZI_NEW(&self->pool, double, rank *hypers);
     ZI_CHECK(zi_precisions_init(&self->precisions, &self->pool, &latent->terms, error));
     ZI_CHECK(zi_precisions_update(&self->precisions, latent->hyper, false, error));
-    for (int64_t e = 0; e < rank * hypers; e++)
-        loadings[e] = latent->hyper_root[e % rank * hypers + e / rank];
-    self->hypers = zi_qr_new(&self->pool, rank, hypers, loadings, least_new_share);
+    self->hypers = zi_fit_hyper_directions(self->fit, &self->pool);
     self->definite = true;
     if (latent->hessian)
         ZI_CHECK(factorise(self, latent->hessian, error));
@@ -81,7 +125,7 @@ static curve find_curve(const summariser *self, int64_t t, int64_t index, zi_poo
                    .q = self->precisions.q[t].values + index * basis->size};
     int64_t first = !smooth->has_level;
     int64_t j =
-        fit->first[smooth->part] + smooth->first_column + index * (basis->free_count - first);
+        fit->first[smooth->part] + smooth->first_column + index * zi_smooth_fixed_columns(smooth);
     for (int64_t f = first; f < zi_smooth_basis_functions(basis) && !pool->failed; f++, j++) {
         if (f < basis->free_count && fit->flags[j] == ZIC_FLAG_ALIASED)
             continue;
@@ -94,30 +138,31 @@ static curve find_curve(const summariser *self, int64_t t, int64_t index, zi_poo
     return found;
 }
 
-/* V, from the loadings that move no hyperparameter, the spread and the inverse information. */
+/* The small-sample correction that the tests take: that of clusters, and none for few groups. */
+static zi_small_sample correction_of(const summariser *self)
+{
+    const zi_small_sample *small = self->retests ? self->fit->small_sample : NULL;
+    return small ? *small : (zi_small_sample){.df = INFINITY};
+}
+
+/* V, from the loadings that move no hyperparameter and from the effects' inverse information. */
 static void find_covariance(const summariser *self, const curve *own, zi_pool *pool, double *v)
 {
-    const zi_fitted_latent *latent = self->fit->latent;
-    int64_t rank = self->fit->covariance.rank, total = latent->terms.size, n = own->count;
-    int64_t size = n - own->fixed, moved = self->hypers.rank;
-    double *loadings = ZI_NEW(pool, double, rank *n), *along = ZI_NEW(pool, double, moved *n);
+    int64_t rank = self->fit->covariance.rank, total = self->fit->latent->terms.size;
+    int64_t n = own->count, size = n - own->fixed;
+    const double *middle = correction_of(self).covariance;
+    double *loadings = ZI_NEW(pool, double, rank *n), *widened = ZI_NEW(pool, double, rank *n);
     double *solved = ZI_NEW(pool, double, total), *effects = v + own->fixed * (n + 1);
     if (pool->failed)
         return;
-    for (int64_t j = 0; j < own->fixed; j++)
-        zi_covariance_add_row(&self->fit->covariance, own->parameter[j], 1, loadings + j * rank);
-    for (int64_t j = 0; j < size; j++)
-        for (int64_t k = 0; k < rank; k++)
-            loadings[(own->fixed + j) * rank + k] = latent->root[k * total + own->first_effect + j];
-    if (moved > 0) {
-        zi_gemm('T', 'N', moved, n, rank, 1, self->hypers.q, rank, loadings, rank, 0, along, moved);
-        zi_gemm('N', 'N', rank, n, moved, -1, self->hypers.q, rank, along, moved, 1, loadings,
-                rank);
-    }
-    zi_gemm('T', 'N', n, n, rank, 1, loadings, rank, loadings, rank, 0, v, n);
-    if (latent->spread_rank > 0)
-        zi_gemm('N', 'T', size, size, latent->spread_rank, 1, latent->spread + own->first_effect,
-                total, latent->spread + own->first_effect, total, 1, effects, n);
+    for (int64_t j = 0; j < n; j++)
+        zi_fit_conditional_loadings(self->fit, &self->hypers,
+                                    j < own->fixed ? own->parameter[j]
+                                                   : -1 - (own->first_effect + j - own->fixed),
+                                    loadings + j * rank);
+    if (middle)
+        zi_gemm('N', 'N', rank, n, rank, 1, middle, rank, loadings, rank, 0, widened, rank);
+    zi_gemm('T', 'N', n, n, rank, 1, loadings, rank, middle ? widened : loadings, rank, 0, v, n);
     for (int64_t j = 0; self->factor && j < size; j++) {
         zi_fill(solved, 0, total);
         solved[own->first_effect + j] = 1;
@@ -151,13 +196,15 @@ static zic_status summarise_curve(const summariser *self, int64_t t, int64_t ind
     curve own = find_curve(self, t, index, &pool);
     int64_t n = own.count, functions = zi_smooth_basis_functions(&smooth->basis);
     double *v = ZI_NEW(&pool, double, n *n), *gram = ZI_NEW(&pool, double, n *n);
-    double *coefficients = ZI_NEW(&pool, double, n), edf;
+    double *coefficients = ZI_NEW(&pool, double, n), edf = 0;
     if (!pool.failed)
         find_covariance(self, &own, &pool, v);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    double rank = find_degrees(&own, v, &edf);
-    values[ZI_CURVE_EDF] = (double)own.fixed + edf;
+    double rank = self->retests ? values[ZI_CURVE_TEST_DF] : find_degrees(&own, v, &edf);
+    if (!self->retests)
+        values[ZI_CURVE_EDF] = (double)own.fixed + edf;
     *effect_df += edf;
+    values[ZI_CURVE_STATISTIC] = values[ZI_CURVE_P] = NAN;
     for (int64_t j = 0; j < n; j++) {
         coefficients[j] = j < own.fixed ? fit->estimate[own.parameter[j]]
                                         : fit->latent->mean[own.first_effect + j - own.fixed];
@@ -165,8 +212,9 @@ static zic_status summarise_curve(const summariser *self, int64_t t, int64_t ind
             gram[j * n + i] =
                 smooth->grams[(index * functions + own.function[j]) * functions + own.function[i]];
     }
-    if (!own.at_limit && !zi_fit_is_posterior(fit) && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
-        status = zi_test_curve(n, coefficients, v, gram, rank, values, error);
+    if (!own.at_limit && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
+        status =
+            zi_test_curve(n, coefficients, v, gram, rank, correction_of(self).df, values, error);
 out:
     zi_pool_free(&pool);
     return status;
@@ -207,9 +255,13 @@ static zic_status summarise(summariser *self, zic_error **error)
     zic_fit *fit = self->fit;
     const zi_terms *terms = &fit->latent->terms;
     int64_t length = zi_fit_curve_count(fit) * ZI_CURVE_VALUES;
+    const double *known = fit->latent->curves;
     double *values = fit->latent->curves = ZI_NEW_RAW(&fit->pool, double, length);
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
-    zi_fill(values, NAN, length);
+    if (self->retests)
+        zi_copy(values, known, length);
+    else
+        zi_fill(values, NAN, length);
     if (zi_fit_is_posterior(fit))
         return ZIC_OK;
     ZI_CHECK(prepare(self, error));
@@ -223,9 +275,11 @@ static zic_status summarise(summariser *self, zic_error **error)
             ZI_CHECK(summarise_curve(self, t, c, values, &added_df, error));
         added_df -= smooth ? (double)terms->terms[t].hyper_count : 0;
     }
-    if (self->factor == NULL)
+    if (self->retests || self->factor == NULL)
         return ZIC_OK;
     ZI_CHECK(find_integration_cost(self, &cost, error));
+    fit->latent->curve_loglik = cost;
+    fit->latent->curve_df = added_df;
     const double *statistics = fit->statistics;
     zi_fit_set_degrees(fit, statistics[ZIC_STATISTIC_LOGLIK] + cost,
                        statistics[ZIC_STATISTIC_DF] + added_df,
@@ -233,12 +287,21 @@ static zic_status summarise(summariser *self, zic_error **error)
     return ZIC_OK;
 }
 
-zic_status zi_fit_summarise_smooths(zic_fit *fit, zic_error **error)
+static zic_status run(summariser self, zic_error **error)
 {
-    summariser self = {.fit = fit};
     zic_status status = summarise(&self, error);
     zi_pool_free(&self.pool);
     return status;
+}
+
+zic_status zi_fit_summarise_smooths(zic_fit *fit, zic_error **error)
+{
+    return run((summariser){.fit = fit}, error);
+}
+
+zic_status zi_fit_retest_smooths(zic_fit *fit, zic_error **error)
+{
+    return run((summariser){.fit = fit, .retests = true}, error);
 }
 
 void zi_fit_explain_smooths(zic_fit *fit)
@@ -256,5 +319,37 @@ void zi_fit_explain_smooths(zic_fit *fit)
                                 "season or a step.",
                                 smooth->names[c], zic_choice_name(ZIC_CHOICE_PART, smooth->part),
                                 (long long)zi_smooth_basis_k(&smooth->basis));
+    }
+}
+
+void zi_fit_save_curves(const zic_fit *fit, json_t **saved)
+{
+    const zi_fitted_latent *latent = fit->latent;
+    if (latent->curves == NULL)
+        return;
+    zi_json_set(saved, "curves",
+                zi_json_numbers(latent->curves, zi_fit_curve_count(fit) * ZI_CURVE_VALUES));
+    zi_json_set(saved, "curve_loglik", zi_json_number(latent->curve_loglik));
+    zi_json_set(saved, "curve_df", zi_json_number(latent->curve_df));
+}
+
+void zi_fit_load_curves(const zic_fit *fit, zi_fitted_latent *latent, zi_json_reader *reader,
+                        const json_t *saved)
+{
+    const zi_terms *terms = &latent->terms;
+    int64_t count = zi_terms_curve_count(terms);
+    if (count == 0)
+        return;
+    latent->curves = zi_json_read_numbers(reader, saved, "curves", count * ZI_CURVE_VALUES);
+    latent->curve_loglik = zi_json_read_number(reader, saved, "curve_loglik");
+    latent->curve_df = zi_json_read_number(reader, saved, "curve_df");
+    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++) {
+        const zi_smooth *smooth = zi_smooth_of(term);
+        zi_json_expect(reader,
+                       smooth == NULL ||
+                           smooth->first_column +
+                                   smooth->curves * zi_smooth_fixed_columns(smooth) <=
+                               fit->first[smooth->part + 1] - fit->first[smooth->part],
+                       "first_column");
     }
 }

@@ -7,5 +7,6 @@ sources += files(
   'robust.c',
   'row_scores.c',
   'sandwich.c',
+  'smooth_scores.c',
   'unit_scores.c',
 )

@@ -6,8 +6,10 @@
 #include "linalg/dense.h"
 #include "method/ml/rebuilt.h"
 #include "result/small_sample.h"
+#include "result/smooths.h"
 #include "variance/jackknife.h"
 #include "variance/robust.h"
+#include "variance/smooth_scores.h"
 #include "variance/unit_scores.h"
 
 /* With fewer clusters than parameters M is singular, and the jackknife's variance is not. This
@@ -106,10 +108,12 @@ static zic_status set_from_clusters(zic_fit *fit, const zi_unit_scores *units, z
 
 /* Lumley and Scott (2015): each parameter counts as its design effect, of which the trace of M is
  * the sum, and the rows as their effective number. A parameter at a limit has none of its own. */
-static void set_design_criteria(zic_fit *fit, double sum)
+static void set_design_criteria(zic_fit *fit, const zi_unit_scores *units)
 {
+    double sum = trace(fit->covariance.rank, units->variance) - units->prior_share;
+    double count = (double)fit->covariance.rank - units->prior_share;
     double *statistics = fit->statistics, loglik = statistics[ZIC_STATISTIC_LOGLIK];
-    double effect = fit->covariance.rank > 0 && sum > 0 ? sum / (double)fit->covariance.rank : 1;
+    double effect = count > 0 && sum > 0 ? sum / count : 1;
     double df = statistics[ZIC_STATISTIC_DF], rows = statistics[ZIC_STATISTIC_NOBS];
     statistics[ZIC_STATISTIC_DESIGN_EFFECT] = effect;
     statistics[ZIC_STATISTIC_AIC] = effect * zi_aic(loglik / effect, df);
@@ -123,15 +127,21 @@ static zic_status set_sandwich(zic_fit *fit, const zi_blocked_rows *model, const
     zic_status status;
     zi_pool pool = {0};
     zi_unit_scores units = {*survey};
-    ZI_TRY(zi_unit_scores_find(&units, fit, model, design, team, &pool, error));
+    bool only_smooths = zi_fit_has_only_smooths(fit);
+    if (only_smooths)
+        ZI_TRY(zi_fit_load_effects(fit, error));
+    ZI_TRY(only_smooths ? zi_smooth_scores_find(&units, fit, design, team, &pool, error)
+                        : zi_unit_scores_find(&units, fit, model, design, team, &pool, error));
     if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
-        set_design_criteria(fit, trace(fit->covariance.rank, units.variance));
+        set_design_criteria(fit, &units);
     if (units.size.clusters > 0) {
         ZI_TRY(set_from_clusters(fit, &units, &pool, error));
     } else {
         ZI_TRY(zi_fit_set_middle(fit, units.variance, error));
         zi_fit_add_note(fit, ZIC_NOTE_ERRORS, "The standard errors are robust (sandwich) ones.");
     }
+    if (only_smooths)
+        ZI_TRY(zi_fit_retest_smooths(fit, error));
     status = ZI_POOL_STATUS(&fit->pool, error);
 out:
     zi_pool_free(&pool);
@@ -146,7 +156,7 @@ zic_status zi_fit_default_errors(zic_fit *fit, const zi_blocked_rows *model,
         fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return ZIC_OK;
     const zi_survey *survey = zi_design_survey(design);
-    ZI_REQUIRE(fit->latent || survey->group_weights == NULL,
+    ZI_REQUIRE(zi_fit_ties_rows(fit) || survey->group_weights == NULL,
                "the groups' weights need grouped effects in the formula, such as (1 | id)");
     if (quasi)
         zi_fit_add_note(fit, ZIC_NOTE_ESTIMATOR,
@@ -156,7 +166,7 @@ zic_status zi_fit_default_errors(zic_fit *fit, const zi_blocked_rows *model,
         zi_fit_add_note(fit, ZIC_NOTE_WEIGHTS,
                         "With sampling weights, scaled to mean 1, the log-likelihood is a "
                         "pseudo-likelihood, and the information criteria are design-based.%s",
-                        fit->latent && survey->scaling != ZIC_SCALING_NONE
+                        zi_fit_ties_rows(fit) && survey->scaling != ZIC_SCALING_NONE
                             ? " Each group has a weight, and its rows' are scaled within it."
                             : "");
     return set_sandwich(fit, model, design, survey, team, error);

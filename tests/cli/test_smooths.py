@@ -203,3 +203,39 @@ def test_a_posterior_is_near_the_reml_fit(fit, method):
 )
 def test_what_cannot_be_smoothed_is_refused_by_cause(zicount, term, words):
     assert words in zicount.error("fit", DATA, f"count ~ {term}", "--family", "poisson")
+
+
+def test_robust_errors_are_mgcvs_sandwich(fit, zicount, tmp_path):
+    expected = MGCV["sandwich"]
+    model = fit(expected["formula"])
+    robust = fit(expected["formula"], "--robust")
+    _, se = fit.predict(read(MGCV["fresh"])[2:])
+    assert se == pytest.approx(expected["se"][2:], rel=0.15)
+    assert edf(robust) == edf(model)
+    assert robust["smooths"][0]["statistic"] < model["smooths"][0]["statistic"] / 1.5
+
+
+def test_copies_of_a_row_in_one_cluster_add_no_evidence(fit):
+    rows = [dict(row, unit=k) for k, row in enumerate(ROWS)]
+    formula = "count ~ s(z, k = 3)"
+    once = fit(formula, "--cluster", "unit", rows=rows)
+    thrice = fit(formula, "--cluster", "unit", rows=rows * 3)
+    for ours, theirs in zip(once["parameters"][:2], thrice["parameters"]):
+        assert ours["se"] == pytest.approx(theirs["se"], rel=0.05)
+
+
+def test_equal_sampling_weights_give_robust_errors(fit):
+    formula, options = "spread ~ g + s(x, by = g) | s(z)", ["--zeros", "hurdle"]
+    robust = fit(formula, *options, "--robust", family="nb")
+    weighted = fit(formula, *options, "--sampling-weights", "size", family="nb")
+    for ours, theirs in zip(weighted["smooths"], robust["smooths"]):
+        assert ours == pytest.approx(theirs, rel=0.02, abs=0.01)
+
+
+@pytest.mark.parametrize("option", ["--test-terms", "--wald-terms"])
+def test_a_term_test_takes_a_smooth_whole(fit, option):
+    report = fit('count ~ g + s(x) + s(angle, bs = "cc")', option)
+    tests = {test["name"]: test for test in report["term_tests"]}
+    for smooth in report["smooths"]:
+        assert tests[smooth["term"]]["statistic"] == smooth["statistic"]
+    assert tests["g"]["df"] == 2

@@ -58,12 +58,21 @@ cases <- list(
     'grouped ~ s(x, bs = "cr") + s(id, bs = "re")'
   )
 )
+
+# A Poisson fit to overdispersed counts, with mgcv's sandwich.
+wrong <- 'spread ~ s(x, bs = "cr")'
+fit <- gam(as.formula(wrong), poisson, fitted, method = "REML")
+columns <- predict(fit, fresh, type = "lpmatrix")
+variances <- rowSums((columns %*% vcov(fit, sandwich = TRUE)) * columns)
+sandwich <- list(formula = wrong, se = unname(sqrt(variances)))
+
 as_json <- function(x) jsonlite::toJSON(x, auto_unbox = TRUE, digits = I(8))
 writeLines(
   sprintf(
-    "{\"source\": \"mgcv %s\",\n\"fresh\": %s,\n\"cases\": [\n%s]}", packageVersion("mgcv"),
+    "{\"source\": \"mgcv %s\",\n\"fresh\": %s,\n\"sandwich\": %s,\n\"cases\": [\n%s]}",
+    packageVersion("mgcv"),
     as_json(paste(capture.output(write.csv(fresh, row.names = FALSE)), collapse = "\n")),
-    paste(vapply(cases, as_json, ""), collapse = ",\n")
+    as_json(sandwich), paste(vapply(cases, as_json, ""), collapse = ",\n")
   ),
   "tests/references/smooths.json"
 )

@@ -6,6 +6,7 @@
 #include "analysis/tests/tests.h"
 #include "density/test_tails.h"
 #include "method/ml/rebuilt.h"
+#include "result/smooths.h"
 #include "variance/robust.h"
 
 #include <math.h>
@@ -51,8 +52,7 @@ static zic_status compare_posteriors(const zic_fit *first, const zic_fit *second
 static zic_status test_if_nested(comparer *self, zi_fitted first, zi_fitted second, zi_pair *pair,
                                  zic_error **error)
 {
-    bool swapped =
-        first.fit->statistics[ZIC_STATISTIC_DF] > second.fit->statistics[ZIC_STATISTIC_DF];
+    bool swapped = zi_fit_integrated_df(first.fit) > zi_fit_integrated_df(second.fit);
     zi_fitted small = swapped ? second : first, large = swapped ? first : second;
     zi_nesting nesting;
     ZI_CHECK(zi_find_nesting(small, large, &self->team, &nesting, error));
@@ -90,7 +90,7 @@ static zic_status compare_maxima(comparer *self, int64_t first, int64_t second, 
     values[ZIC_PAIR_VUONG] = vuong.raw;
     values[ZIC_PAIR_VUONG_AIC] = vuong.aic;
     values[ZIC_PAIR_VUONG_BIC] = vuong.bic;
-    if (a->latent || b->latent)
+    if (zi_fit_ties_rows(a) || zi_fit_ties_rows(b))
         add_note(self->result,
                  vuong.units > 1
                      ? "With latent terms, Vuong's statistic runs over the independent groups."

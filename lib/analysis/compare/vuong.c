@@ -3,7 +3,7 @@
 #include "analysis/compare/vuong.h"
 
 #include "predict/pointwise.h"
-#include "result/fitted_latent.h"
+#include "result/smooths.h"
 #include "variance/design_variance.h"
 
 #include <math.h>
@@ -59,8 +59,9 @@ zic_status zi_contributions_init(zi_contributions *contributions, zi_fitted mode
         model.fit,   ZI_NEW(pool, double, rows), ZI_NEW(pool, double, rows), NULL, rows,
         model.design};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    return model.fit->latent ? share_groups(contributions, model.design, team, pool, error)
-                             : share_rows(contributions, model.design, team, error);
+    return zi_fit_ties_rows(model.fit)
+               ? share_groups(contributions, model.design, team, pool, error)
+               : share_rows(contributions, model.design, team, error);
 }
 
 static int64_t find_root(int64_t *parent, int64_t row)

@@ -1,6 +1,7 @@
 #include "analysis/tests/expanded.h"
 
 #include "predict/pointwise.h"
+#include "terms/smooths/smooth.h"
 
 #include <math.h>
 
@@ -63,6 +64,14 @@ static void gather_statement(gatherer *self, zi_latent_statement *statement)
         factor->levels.codes = gather(self, factor->levels.codes, 1, sizeof(int32_t));
         gather_vector(self, &factor->x);
         gather_vector(self, &factor->y);
+    }
+    zi_smooth_options *smooth =
+        zi_statement_kind(statement) == &zi_smooth_kind
+            ? zi_pool_copy(self->pool, statement->factors->options, 1, sizeof *smooth)
+            : NULL;
+    if (smooth) {
+        smooth->by.codes = gather(self, smooth->by.codes, 1, sizeof(int32_t));
+        statement->factors->options = smooth;
     }
     zi_latent_effect *effects =
         zi_pool_copy(self->pool, statement->effects, statement->effect_count, sizeof *effects);

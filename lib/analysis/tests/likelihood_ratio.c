@@ -7,6 +7,7 @@
 #include "fitting/builder.h"
 #include "method/ml/estimator.h"
 #include "optimise/newton.h"
+#include "result/smooths.h"
 
 #include <math.h>
 #include <zicount/compare.h>
@@ -30,7 +31,7 @@ typedef struct {
 
 static double maximised(const zic_fit *fit)
 {
-    return fit->statistics[ZIC_STATISTIC_LOGLIK] - fit->stabilising_penalty;
+    return zi_fit_integrated_loglik(fit) - fit->stabilising_penalty;
 }
 
 static double count_coefficients(const zic_fit *fit)
@@ -43,7 +44,7 @@ static double count_coefficients(const zic_fit *fit)
 
 double zi_added_df(const zic_fit *small, const zic_fit *large)
 {
-    return fmax(large->statistics[ZIC_STATISTIC_DF] - small->statistics[ZIC_STATISTIC_DF],
+    return fmax(zi_fit_integrated_df(large) - zi_fit_integrated_df(small),
                 count_coefficients(large) - count_coefficients(small));
 }
 

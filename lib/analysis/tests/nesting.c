@@ -2,6 +2,7 @@
 
 #include "density/link.h"
 #include "predict/pointwise.h"
+#include "result/smooths.h"
 #include "terms/term.h"
 
 #include <math.h>
@@ -92,6 +93,8 @@ static bool nests_zeros(zi_fitted small, zi_fitted large, zi_nesting *nesting)
 
 static bool same_factors(const zi_latent_statement *a, const zi_latent_statement *b)
 {
+    if (zi_statement_kind(a) == &zi_smooth_kind || zi_statement_kind(b) == &zi_smooth_kind)
+        return strcmp(a->label, b->label) == 0;
     bool same = a->factor_count == b->factor_count;
     for (int k = 0; same && k < a->factor_count; k++)
         same = strcmp(a->factors[k].kind, b->factors[k].kind) == 0 &&
@@ -242,7 +245,7 @@ zic_status zi_find_nesting(zi_fitted small, zi_fitted large, zi_team *team, zi_n
                            zic_error **error)
 {
     *nesting = (zi_nesting){0};
-    if (small.fit->statistics[ZIC_STATISTIC_DF] >= large.fit->statistics[ZIC_STATISTIC_DF] ||
+    if (zi_fit_integrated_df(small.fit) >= zi_fit_integrated_df(large.fit) ||
         !nests_family(small, large, nesting) || !nests_zeros(small, large, nesting) ||
         !nests_latent(small, large, nesting))
         return ZIC_OK;

@@ -4,8 +4,10 @@
 #include "analysis/tests/main_effects.h"
 #include "analysis/tests/wald.h"
 #include "base/jobs.h"
+#include "data/formula/syntax.h"
 #include "fitting/builder.h"
 #include "method/ml/rebuilt.h"
+#include "result/smooths.h"
 #include "variance/robust.h"
 
 typedef struct {
@@ -27,10 +29,34 @@ static zic_status test_reduced(const tester *self, zi_fitted reduced, zi_nesting
     return zi_test_set_ratio(test, reduced, self->full, nesting, self->seed, team, error);
 }
 
+/* A smooth has the test of the summary, since its fixed columns are only a part of it. The curves
+ * of a factor's levels rest on different rows, so their statistics add up. */
+static bool test_if_smooth(const zic_fit *fit, const zi_fixed_term *term, zi_test *test)
+{
+    int64_t count = 0;
+    const double *curves = zi_fit_find_curves(fit, test->part, term->label, &count);
+    if (curves == NULL)
+        return false;
+    double statistic = 0, df = 0;
+    for (int64_t c = 0; c < count; c++) {
+        statistic += curves[c * ZI_CURVE_VALUES + ZI_CURVE_STATISTIC];
+        df += curves[c * ZI_CURVE_VALUES + ZI_CURVE_TEST_DF];
+    }
+    zi_test_set(test, statistic, df, ZIC_REFERENCE_CHI_SQUARE);
+    if (count == 1)
+        test->values[ZIC_TEST_P] = curves[ZI_CURVE_P];
+    else if (zi_fit_is_robust(fit))
+        zi_test_refer_to_f(test, statistic, zi_fit_correction(fit, fit->first[test->part], 1));
+    return true;
+}
+
 static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *team,
                              zic_error **error)
 {
     const tester *self = context;
+    if (test_if_smooth(self->full.fit, &self->selection.terms[self->tested[row]],
+                       &self->table->rows[row]))
+        return ZIC_OK;
     zic_fit *reduced = NULL;
     zi_test *test = &self->table->rows[row];
     bool is_outermost = zi_selection_can_move(&self->selection, self->all, self->tested[row]);
@@ -68,6 +94,9 @@ static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
 {
     const zic_design *full = self->full.design;
     const char *name = name_latent(full, dropped, &self->pool);
+    /* Its fixed columns stay, so this tests whether it bends. */
+    if (zi_statement_kind(&full->latent[dropped]) == &zi_smooth_kind)
+        name = zi_pool_join(&self->pool, "bends of ", name, "");
     zi_latent_statement *rest = ZI_NEW(&self->pool, zi_latent_statement, full->latent_count);
     zic_design *design = zi_design_view(full, &self->pool);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
@@ -112,6 +141,8 @@ static zic_status test_by_wald(tester *self, zic_error **error)
         indices[j] = j;
     for (int64_t row = 0; row < self->table->count; row++) {
         zi_test *test = &self->table->rows[row];
+        if (test_if_smooth(fit, &self->selection.terms[self->tested[row]], test))
+            continue;
         if (!zi_selection_can_move(&self->selection, self->all, self->tested[row])) {
             ZI_CHECK(zi_test_main_effect_by_wald(fit, &self->selection, self->tested[row],
                                                  self->sums, test, error));

@@ -336,6 +336,10 @@ static json_t *save(const zi_term *term)
     json_t *saved = json_pack("{s:i, s:I}", "part", self->part, "curves", (json_int_t)self->curves);
     zi_json_set(&saved, "names", zi_json_strings(self->names, self->curves));
     zi_json_set(&saved, "variables", zi_json_strings(self->variables, 2));
+    int64_t n = zi_smooth_basis_functions(&self->basis);
+    zi_json_set(&saved, "has_level", json_boolean(self->has_level));
+    zi_json_set(&saved, "first_column", json_integer(self->first_column));
+    zi_json_set(&saved, "grams", zi_json_numbers(self->grams, self->curves * n * n));
     zi_json_set(&saved, "unit", zi_json_number(self->unit));
     zi_json_set(&saved, "basis", zi_smooth_basis_save(&self->basis));
     return saved;
@@ -355,6 +359,11 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
     const json_t *basis = zi_json_read_member(&reader, saved, "basis", JSON_OBJECT);
     ZI_CHECK(reader.status);
     ZI_CHECK(zi_smooth_basis_load(&self->basis, pool, basis, error));
+    int64_t n = zi_smooth_basis_functions(&self->basis);
+    self->has_level = zi_json_read_boolean(&reader, saved, "has_level");
+    self->first_column = zi_json_read_integer(&reader, saved, "first_column", 0, ZI_MAX_COLUMNS);
+    self->grams = zi_json_read_numbers(&reader, saved, "grams", self->curves * n * n);
+    ZI_CHECK(reader.status);
     return declare(term, pool, self, error);
 }
 

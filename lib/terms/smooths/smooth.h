@@ -18,16 +18,21 @@ typedef struct {
     const char *const *names;     /* of each curve, such as "s(x, by = g)[a]" */
     const char *const *variables; /* two names, of which the second may be empty */
     double unit;                  /* multiplies the roughness */
-    /* The rest is for fitting, and is unset in a loaded term. */
-    bool has_level;       /* the constant is among its fixed columns */
-    int64_t first_column; /* of those, in their part */
-    const double *grams;  /* of each curve's functions over its rows */
+    bool has_level;               /* the constant is among its fixed columns */
+    int64_t first_column;         /* of those, in their part */
+    const double *grams;          /* of each curve's functions over its rows */
 } zi_smooth;
 
 /* NULL if the term is no smooth. */
 static inline const zi_smooth *zi_smooth_of(const zi_term *term)
 {
     return term->kind == &zi_smooth_kind ? term->data : NULL;
+}
+
+/* The fixed columns of each curve. */
+static inline int64_t zi_smooth_fixed_columns(const zi_smooth *smooth)
+{
+    return smooth->basis.free_count - !smooth->has_level;
 }
 
 /* The curves of all the smooths among some terms. */
