@@ -66,10 +66,9 @@ static zic_status add_variable(finder *self, const zi_variable *variable, int pa
 /* The times of the terms whose line is a fixed effect. */
 static zic_status add_trends(finder *self, const zi_expansion *expansion, int part)
 {
-    for (const zi_product *term = expansion->terms; term < expansion->terms + expansion->term_count;
-         term++)
-        for (int k = 0; k < term->order; k++) {
-            const zi_variable *variable = &expansion->variables[term->variables[k]];
+    for (int64_t t = 0; t < expansion->term_count; t++)
+        for (int k = 0; k < expansion->terms[t].order; k++) {
+            const zi_variable *variable = &expansion->variables[expansion->terms[t].variables[k]];
             if (variable->kind != ZI_VARIABLE_LATENT ||
                 !zi_term_syntax_find(variable->node->text)->find_null_space)
                 continue;
