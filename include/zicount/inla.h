@@ -1,5 +1,6 @@
-/* The options and results that belong to ZIC_METHOD_INLA. Priors are in prior.h, and DIC and WAIC
- * in posterior.h. */
+/* The options and results that belong to ZIC_METHOD_INLA. Priors are in prior.h, and the criteria
+ * in posterior.h. Where the approximation doubts itself it is checked by NUTS, and the fit's method
+ * is ZIC_METHOD_NUTS if they differ. */
 #ifndef ZICOUNT_INLA_H
 #define ZICOUNT_INLA_H
 
@@ -16,7 +17,7 @@ enum {
     ZIC_INTEGRATION_CCD = 2   /* a central composite design: a centre, and points on a sphere */
 };
 
-/* Chooses a ZIC_INTEGRATION value. */
+/* Chooses a ZIC_INTEGRATION value. Any but ZIC_INTEGRATION_AUTO also prevents the check by NUTS. */
 zic_status zic_spec_set_integration(zic_spec *spec, int32_t integration, zic_error **error);
 
 /* Further values for zic_fit_statistic. */

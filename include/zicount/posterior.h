@@ -30,7 +30,8 @@ zic_status zic_spec_set_acceptance(zic_spec *spec, double acceptance, zic_error 
 /* Limits a trajectory to 2^`depth` steps. The default is 10. */
 zic_status zic_spec_set_max_depth(zic_spec *spec, int32_t depth, zic_error **error);
 
-/* Further values for zic_fit_statistic. DIC, WAIC and LOOIC are conditional on latent effects. */
+/* Further values for zic_fit_statistic. DIC and WAIC are conditional on latent effects; LOOIC
+ * integrates out those that a row would otherwise decide. */
 enum {
     ZIC_STATISTIC_DEVIANCE = 11, /* the posterior mean of -2 log-likelihood */
     ZIC_STATISTIC_P_DIC = 12,    /* effective numbers of parameters */

@@ -132,8 +132,8 @@ static void note_doubts(zic_comparison *self, const zic_fit *fit)
     if (fit->statistics[ZIC_STATISTIC_HIGH_PARETO_K] > 0)
         add_note(self, "Some rows have a high Pareto k, so LOOIC and WAIC may be too optimistic.");
     if (self->posterior && fit->latent)
-        add_note(self, "The criteria are conditional on the latent effects: they judge the "
-                       "prediction of new rows in the same groups, times or places.");
+        add_note(self, "The criteria judge the prediction of new rows in the same groups, times or "
+                       "places. DIC and WAIC are conditional on the latent effects.");
     if (!self->posterior && zi_fit_is_sampled(fit))
         add_note(self, "With sampling weights, the criteria and tests are design-based, and the "
                        "likelihood ratios have Rao and Scott's correction.");
