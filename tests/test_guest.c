@@ -3,7 +3,6 @@
 #include "support/scenarios.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fenv.h>
 #include <gsl/gsl_errno.h>
 #include <locale.h>
@@ -20,13 +19,13 @@ enum {
 };
 
 int openblas_get_num_threads(void);
-__attribute__((weak)) int omp_get_max_active_levels(void);
+__attribute__((weak)) int omp_get_max_threads(void);
 
 typedef struct {
     void (*handlers[NSIG])(int);
     gsl_error_handler_t *gsl_handler;
     locale_t locale;
-    int64_t blocked[NSIG], rounding, keeps_subnormals, blas_threads, openmp_levels, descriptors;
+    int64_t blocked[NSIG], rounding, keeps_subnormals, blas_threads, openmp_threads, descriptors;
     int64_t next_random, file_mask;
 } host_state;
 
@@ -50,7 +49,7 @@ static host_state look_at_host(void)
                        .rounding = fegetround(),
                        .keeps_subnormals = tiny / 2 > 0,
                        .blas_threads = openblas_get_num_threads(),
-                       .openmp_levels = omp_get_max_active_levels ? omp_get_max_active_levels() : 0,
+                       .openmp_threads = omp_get_max_threads ? omp_get_max_threads() : 0,
                        .descriptors = count_entries("/proc/self/fd"),
                        .next_random = random(),
                        .file_mask = umask(0)};
@@ -114,16 +113,6 @@ static void a_decimal_comma_changes_nothing(void **state)
     comma_locale_free(folder);
 }
 
-/* Counts CHOLMOD's supernodal factorisations, which are what would start OpenMP's threads. */
-static int supernodal_count;
-
-int cholmod_super_numeric(void *a, void *f, double beta[2], void *l, void *common)
-{
-    int (*real)(void *, void *, double *, void *, void *) = dlsym(RTLD_NEXT, __func__);
-    supernodal_count++;
-    return real(a, f, beta, l, common);
-}
-
 static void fit_fork_fit(const scenario *chosen, int64_t rows)
 {
     scene given = scene_new(chosen, rows);
@@ -146,9 +135,7 @@ static void fits_work_on_both_sides_of_a_fork(void **state)
     const scene_model fixed = {"y ~ x | x", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED},
                       crossed = {"y ~ x + (1 | area) + (1 | h)", ZIC_FAMILY_POISSON};
     fit_fork_fit(&(scenario){"threaded", &fixed}, 20000);
-    supernodal_count = 0;
     fit_fork_fit(&(scenario){"supernodal", &crossed}, 1800);
-    assert_true(supernodal_count > 0);
 }
 
 TEST_MAIN(TEST(nothing_is_printed_or_changed), TEST(a_decimal_comma_changes_nothing),

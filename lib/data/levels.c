@@ -26,7 +26,8 @@ static int64_t code_by_offset(const double *x, int64_t rows, int32_t *codes, dou
         low = x[i] < low ? x[i] : low;
         high = x[i] > high ? x[i] : high;
     }
-    double longest = fmin(2 * (double)rows + 256, INT32_MAX - 1);
+    const double always_short = 256; /* a range whose table costs nothing, however few the rows */
+    double longest = fmin(2 * (double)rows + always_short, INT32_MAX - 1);
     if (!(high >= low && high - low < longest && fabs(low) < 0x1p52 && low == rint(low)))
         return -1;
     for (int64_t i = 0; i < rows; i++) {

@@ -29,6 +29,13 @@ typedef struct zi_survey {
     int32_t scaling, sandwich;
 } zi_survey;
 
+/* Whether a row is one observation that counts by its weight. Otherwise it is as many observations
+ * as its weight says. */
+static inline bool zi_design_is_sampled(const zic_design *design)
+{
+    return design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+}
+
 /* The design's, or that of independent rows. */
 static inline const zi_survey *zi_design_survey(const zic_design *design)
 {

@@ -14,7 +14,8 @@ enum {
 /* A slip of the hand is this many times rarer than the spelling that was meant. */
 enum {
     SLIP_RARITY = 5,
-    LONGEST_FOLDED = 64
+    LONGEST_FOLDED = 64,
+    LEAST_FOLDED_LETTERS = 3 /* that differ; see fold_label */
 };
 
 typedef struct {
@@ -161,7 +162,7 @@ static int64_t fold_label(const char *label, char folded[LONGEST_FOLDED])
         else if (*label != ' ' && (*label != '.' || label[1]))
             folded[length++] = (char)(is_letter ? 'a' + letter : *label);
     }
-    return *label || __builtin_popcount(letters) < 3 ? 0 : length;
+    return *label || __builtin_popcount(letters) < LEAST_FOLDED_LETTERS ? 0 : length;
 }
 
 static void find_slip(zi_pool *pool, zi_column *column, int64_t rows)

@@ -97,7 +97,7 @@ static void choose_scales(group *groups, int64_t count, const zi_survey *survey,
 zic_status zi_latent_weigh_groups(zi_latent *latent, zi_blocked_rows *model,
                                   const zic_design *design, zi_pool *pool, zic_error **error)
 {
-    if (design->weight_kind != ZIC_WEIGHTS_SAMPLING)
+    if (!zi_design_is_sampled(design))
         return ZIC_OK;
     const zi_survey *survey = zi_design_survey(design);
     int64_t effects = latent->terms->size, slots = model->block_count * ZI_BLOCK;

@@ -1,6 +1,8 @@
 /* Copies a design's columns into a model's blocks, centred and scaled. */
 #include "likelihood/blocked_rows.h"
 
+#include "data/survey.h"
+
 #include <math.h>
 
 /* From this many levels a factor is cheaper as an index than as dense columns. */
@@ -344,7 +346,7 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
         choose_basis(&self, predictor, storing);
     ZI_TRY(ZI_POOL_STATUS(&model->pool, error));
-    if (design->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (zi_design_is_sampled(design))
         normalise_sampling_weights(&self);
     model->nobs = model->totals.weight;
     ZI_TRY(zi_team_run(team, tasks, rescale_blocks, &self, error));

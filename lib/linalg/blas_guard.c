@@ -12,11 +12,9 @@ char *openblas_get_config(void);
 int openblas_get_num_threads(void);
 void openblas_set_num_threads(int threads);
 
-/* Null unless CHOLMOD or OpenBLAS was built with OpenMP. */
+/* Null unless OpenMP is loaded. */
 __attribute__((weak)) int omp_get_max_threads(void);
 __attribute__((weak)) void omp_set_num_threads(int threads);
-__attribute__((weak)) int omp_get_max_active_levels(void);
-__attribute__((weak)) void omp_set_max_active_levels(int levels);
 
 /* The values of openblas_get_parallel. */
 enum {
@@ -79,7 +77,7 @@ static void open_gate(void)
     pthread_atfork(before_fork, resume_parent, resume_child);
 }
 
-zi_blas_caller zi_blas_enter(void)
+int zi_blas_enter(void)
 {
     pthread_once(&gate.once, open_gate);
     pthread_mutex_lock(&gate.lock);
@@ -90,20 +88,16 @@ zi_blas_caller zi_blas_enter(void)
         openblas_set_num_threads(1);
     pthread_mutex_unlock(&gate.lock);
     if (omp_get_max_threads == NULL)
-        return (zi_blas_caller){0};
-    /* CHOLMOD asks for four threads by number, which only the limit on levels denies it. */
-    zi_blas_caller caller = {omp_get_max_threads(), omp_get_max_active_levels()};
+        return 0;
+    int openmp_threads = omp_get_max_threads();
     omp_set_num_threads(1);
-    omp_set_max_active_levels(0);
-    return caller;
+    return openmp_threads;
 }
 
-void zi_blas_leave(zi_blas_caller caller)
+void zi_blas_leave(int openmp_threads)
 {
-    if (caller.threads > 0) {
-        omp_set_max_active_levels(caller.levels);
-        omp_set_num_threads(caller.threads);
-    }
+    if (openmp_threads > 0)
+        omp_set_num_threads(openmp_threads);
     pthread_mutex_lock(&gate.lock);
     if (--gate.inside == 0 && gate.host_threads > 1)
         openblas_set_num_threads(gate.host_threads);

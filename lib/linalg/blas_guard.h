@@ -3,17 +3,13 @@
  * given, and its bits do not depend on the machine's. Such calls must not nest. */
 #pragma once
 
-/* The OpenMP settings of the calling thread. */
-typedef struct {
-    int threads, levels;
-} zi_blas_caller;
-
-zi_blas_caller zi_blas_enter(void);
-void zi_blas_leave(zi_blas_caller caller);
+/* Leaving takes what entering returned, which is the thread's own OpenMP setting. */
+int zi_blas_enter(void);
+void zi_blas_leave(int openmp_threads);
 
 #define ZI_CALL_BLAS(...)                                                                          \
     do {                                                                                           \
-        zi_blas_caller blas_caller = zi_blas_enter();                                              \
+        int openmp_threads = zi_blas_enter();                                                      \
         __VA_ARGS__;                                                                               \
-        zi_blas_leave(blas_caller);                                                                \
+        zi_blas_leave(openmp_threads);                                                             \
     } while (0)

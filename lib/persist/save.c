@@ -88,7 +88,7 @@ static json_t *rows_json(const zic_fit *fit)
     for (int part = 0; part < ZI_DESIGN_PARTS; part++)
         offsets[part] = fit->has_offset[part];
     return json_pack("{s:s, s:b, s:o, s:o, s:o*}", "response", fit->response_name,
-                     "sampling_weights", fit->weight_kind == ZIC_WEIGHTS_SAMPLING, "offsets",
+                     "sampling_weights", zi_fit_is_sampled(fit), "offsets",
                      zi_json_integers(offsets, ZI_DESIGN_PARTS), "digest", bits_json(fit->digest),
                      "single_trials", fit->single_trials ? json_true() : NULL);
 }

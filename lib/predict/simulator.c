@@ -1,5 +1,6 @@
 #include "predict/simulator.h"
 
+#include "data/survey.h"
 #include "density/sample.h"
 #include "linalg/dense.h"
 #include "predict/pointwise.h"
@@ -186,7 +187,7 @@ static void draw_weighted_block(void *context, zi_predictors *block, zi_random *
     zi_predictors_weights(block, weight, NULL);
     draw_counts(block, random, counts);
     for (int i = 0; i < block->count; i++) {
-        if (pass->design->weight_kind != ZIC_WEIGHTS_FREQUENCY || weight[i] <= 1) {
+        if (zi_design_is_sampled(pass->design) || weight[i] <= 1) {
             if (weight[i] > 0)
                 job->sink(job->context, task, counts[i], weight[i]);
             continue;

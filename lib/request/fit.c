@@ -1,6 +1,8 @@
 /* The operations that report one model: fit, analyse and show. */
 #include "request/operation.h"
 
+#include "data/survey.h"
+
 #include <math.h>
 #include <time.h>
 
@@ -52,8 +54,7 @@ static double seconds(void)
 static void admit_fractions(const zic_report *run, const zic_design *design, zic_spec *spec)
 {
     const zi_family *family = zi_family_find(spec->law.family, ZI_ISA_BASELINE);
-    bool robust = zi_has(run, "robust") || zi_has(run, "cluster") ||
-                  design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    bool robust = zi_has(run, "robust") || zi_has(run, "cluster") || zi_design_is_sampled(design);
     if (!robust || !family->fractional || spec->law.zeros != ZIC_ZEROS_NONE)
         return;
     for (int64_t row = 0; row < design->rows; row++) {

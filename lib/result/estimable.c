@@ -5,6 +5,7 @@
  * the rows that rest on a diverging coefficient. */
 #include "result/estimable.h"
 
+#include "data/survey.h"
 #include "linalg/dense.h"
 
 #include <math.h>
@@ -151,8 +152,7 @@ static int64_t list_rows(const zic_fit *fit, const zic_design *design, const zi_
         double y = zi_vector_at(design->response, row, 0), trials = row_trials(design, kernel, row);
         bool separated = (part == ZI_ZERO ? (double)(y > 0) : y) ==
                          zi_separated_count(&kernel->law, part, eta, trials);
-        double weight =
-            design->weight_kind == ZIC_WEIGHTS_FREQUENCY ? zi_observed_weight(design, row) : 1;
+        double weight = !zi_design_is_sampled(design) ? zi_observed_weight(design, row) : 1;
         cells[count++] =
             (cell){{part, product, separated ? log(weight) + log_share(part, eta, trials) : NAN}};
     }

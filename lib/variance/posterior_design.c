@@ -289,7 +289,7 @@ static zic_status adjust(adjuster *self, const zi_prior *prior, zic_error **erro
 zic_status zi_fit_allow_for_design(zic_fit *fit, const zi_latent *latent, const zi_prior *prior,
                                    const zic_design *design, zi_team *team, zic_error **error)
 {
-    if (fit->weight_kind != ZIC_WEIGHTS_SAMPLING || fit->covariance.rank == 0)
+    if (!zi_fit_is_sampled(fit) || fit->covariance.rank == 0)
         return ZIC_OK;
     if (zi_design_survey(design)->sandwich == ZIC_SANDWICH_JACKKNIFE)
         return ZI_FAIL(

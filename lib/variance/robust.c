@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+/* A pivot below this share of the largest is rounding. */
+static const double rounding_share = 1e-14;
+
 static zi_paragraph *copy_paragraphs(zi_pool *pool, const zi_paragraph *source)
 {
     zi_paragraph *first = NULL;
@@ -102,7 +105,8 @@ static void take_root(int64_t n, double *a, zi_pool *pool)
     double *work = ZI_NEW_RAW(&scratch, double, (2 * n)), largest = 0;
     for (int64_t k = 0; k < n; k++)
         largest = fmax(largest, a[k * n + k]);
-    int64_t rank = scratch.failed ? 0 : zi_cholesky_pivoted(n, a, 1e-14 * largest, order, work);
+    int64_t rank =
+        scratch.failed ? 0 : zi_cholesky_pivoted(n, a, rounding_share * largest, order, work);
     for (int64_t k = 0; k < rank; k++) {
         for (int64_t j = 0; j < n; j++)
             work[order[j]] = j < k ? 0 : a[k * n + j];

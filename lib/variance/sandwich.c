@@ -90,7 +90,7 @@ static zic_status set_from_clusters(zic_fit *fit, const zi_unit_scores *units, z
 {
     double design_df = (double)(units->size.clusters - units->size.strata);
     bool is_normal = units->survey.sandwich == ZIC_SANDWICH_HC0;
-    bool as_survey = fit->weight_kind == ZIC_WEIGHTS_SAMPLING && units->scores == NULL;
+    bool as_survey = zi_fit_is_sampled(fit) && units->scores == NULL;
     zi_small_sample small = {.df = as_survey ? residual_df(fit, design_df) : design_df};
     ZI_CHECK(units->scores ? set_jackknife(fit, units, pool, &small, error)
                            : zi_fit_set_middle(fit, units->variance, error));
@@ -132,7 +132,7 @@ static zic_status set_sandwich(zic_fit *fit, const zi_blocked_rows *model, const
         ZI_TRY(zi_fit_load_effects(fit, error));
     ZI_TRY(only_smooths ? zi_smooth_scores_find(&units, fit, design, team, &pool, error)
                         : zi_unit_scores_find(&units, fit, model, design, team, &pool, error));
-    if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (zi_fit_is_sampled(fit))
         set_design_criteria(fit, &units);
     if (units.size.clusters > 0) {
         ZI_TRY(set_from_clusters(fit, &units, &pool, error));
@@ -152,8 +152,7 @@ zic_status zi_fit_default_errors(zic_fit *fit, const zi_blocked_rows *model,
                                  const zic_design *design, zi_team *team, zic_error **error)
 {
     bool quasi = zi_fit_family(fit)->quasi;
-    if ((fit->weight_kind != ZIC_WEIGHTS_SAMPLING && !quasi) ||
-        fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+    if ((!zi_fit_is_sampled(fit) && !quasi) || fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return ZIC_OK;
     const zi_survey *survey = zi_design_survey(design);
     ZI_REQUIRE(zi_fit_ties_rows(fit) || survey->group_weights == NULL,

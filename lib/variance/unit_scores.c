@@ -45,19 +45,20 @@ static zic_status find_fixed_information(zi_unit_scores *units, const zi_blocked
     zi_pass pass;
     ZI_TRY(zi_pass_init(&pass, model, team, error));
     double *inside = ZI_NEW(&pass.pool, double, slots);
+    int32_t *unit_of_slot = ZI_NEW_RAW(&pass.pool, int32_t, slots);
+    bool *fitted = ZI_NEW(&pass.pool, bool, stage->count);
     zi_derivatives at = {0, ZI_NEW(&pass.pool, double, n), zi_information_new(&pass.pool, n, NULL)};
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
+    for (int64_t slot = 0; slot < slots; slot++)
+        fitted[unit_of_slot[slot] = stage->of_row[model->source[slot]]] = true;
     pass.resampled = inside;
     zi_pass_subsample(
         &pass, zi_max(model->block_count / (BLOCKS_FOR_EACH_CLUSTER * units->size.clusters), 1));
-    for (int64_t unit = 0; unit < stage->count; unit++) {
-        bool fitted = false;
-        for (int64_t slot = 0; slot < slots; slot++) {
-            inside[slot] = stage->of_row[model->source[slot]] == unit;
-            fitted |= inside[slot] > 0;
-        }
-        if (!fitted)
+    for (int32_t unit = 0; unit < stage->count; unit++) {
+        if (!fitted[unit])
             continue;
+        for (int64_t slot = 0; slot < slots; slot++)
+            inside[slot] = unit_of_slot[slot] == unit;
         ZI_TRY(zi_pass_evaluate(&pass, x, ZI_WANT_INFORMATION, &at, error));
         zi_pool scratch = {0};
         const double *own =
@@ -85,8 +86,7 @@ static zic_status find_fixed(zi_unit_scores *units, const zic_fit *fit,
     zi_scores scores;
     ZI_CHECK(zi_scores_init(&scores, model, x, team, pool, error));
     if (survey->stage_count == 0) {
-        zi_scores_outer_products(&scores, fit->weight_kind == ZIC_WEIGHTS_SAMPLING,
-                                 &(zi_information){n, NULL, meat});
+        zi_scores_outer_products(&scores, zi_fit_is_sampled(fit), &(zi_information){n, NULL, meat});
     } else {
         const zi_stage *last = &survey->stages[survey->stage_count - 1];
         ZI_CHECK(zi_survey_measure(survey, model, &units->size, error));

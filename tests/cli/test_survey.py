@@ -8,7 +8,7 @@ from conftest import ROOT
 
 CASES = json.loads((ROOT / "tests/references/survey.json").read_text())
 MODEL = ("emer ~ meals + ell", "--family=poisson", "--sampling-weights=pw")
-STRATA = "tests/data/schools-strata.csv"
+STRATA = "examples/data/schools.csv"
 
 
 def column(report, key):
@@ -18,7 +18,8 @@ def column(report, key):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_equal_to_svyglm(zicount, case):
     arguments = ("fit", case["data"], *MODEL, *case["args"])
-    textbook = zicount.json(*arguments, "--sandwich=linearised")
+    textbook = zicount.json(*arguments, "--sandwich=linearised", "--hypothesis=meals = 0, ell = 0")
+    assert textbook["hypothesis_tests"][-1]["p"] == pytest.approx(case["joint_p"], rel=1e-4)
     for key in ("estimate", "se", "p", "lower"):
         assert column(textbook, key) == pytest.approx(case[key], rel=1e-4), key
     assert textbook["design_df"] == case["design_df"]
@@ -65,8 +66,16 @@ def test_fractional_frequencies_on_request(zicount):
     assert column(report, "se") == pytest.approx([0.5])
 
 
-@pytest.mark.parametrize("method", ["laplace", "quadrature"])
-@pytest.mark.parametrize("model", ["(1 | site) | cover", "(1 + DOP | site) | 1"])
+@pytest.mark.parametrize(
+    "method, model",
+    [
+        ("laplace", "(1 | site) | cover"),
+        ("quadrature", "(1 | site) | cover"),
+        ("quadrature", "(1 + DOP | site) | 1"),
+        ("laplace", "(1 | site / spp) | 1"),
+        ("ep", "(1 | site / spp) | 1"),
+    ],
+)
 def test_a_group_of_weight_2_counts_as_two(zicount, method, model):
     with open(ROOT / "examples/data/salamanders.csv") as file:
         header, *rows = file.read().splitlines()

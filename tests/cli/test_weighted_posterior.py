@@ -6,7 +6,7 @@ from statistics import stdev
 import pytest
 
 DESIGN = ("--family", "poisson", "--sampling-weights", "pw")
-STRATIFIED = ("fit", "tests/data/schools-strata.csv", "emer ~ meals + ell", *DESIGN)
+STRATIFIED = ("fit", "examples/data/schools.csv", "emer ~ meals + ell", *DESIGN)
 
 
 @pytest.mark.parametrize("method", ["inla", "nuts"])

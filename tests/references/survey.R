@@ -1,4 +1,4 @@
-# Writes survey.json, and tests/data/schools-*.csv from the survey package's samples of Californian
+# Writes survey.json, and the files of schools, from the survey package's samples of Californian
 # schools (the Academic Performance Index of 2000; Lumley 2004). Run it from the repository's root.
 suppressMessages(library(survey))
 data(api)
@@ -14,6 +14,7 @@ samples$strata$lonely <- replace(as.character(samples$strata$stype), 1, "alone")
 samples$districts$ell[samples$districts$dnum == 637] <- NA
 paths <- sprintf("tests/data/schools-%s.csv", names(samples))
 names(paths) <- names(samples)
+paths[["strata"]] <- "examples/data/schools.csv"
 for (name in names(samples)) write.csv(samples[[name]], paths[[name]], row.names = FALSE)
 
 case <- function(name, sample, args, ..., domain = NULL) {

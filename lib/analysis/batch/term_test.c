@@ -5,6 +5,7 @@
 #include "analysis/tests/likelihood_ratio.h"
 #include "analysis/tests/term_subsets.h"
 #include "analysis/tests/wald.h"
+#include "data/survey.h"
 #include "fitting/builder.h"
 
 #include <math.h>
@@ -98,7 +99,7 @@ zic_status zi_term_test_new(const zic_spec *spec, const zic_design *design,
                             const zic_responses *responses, zi_test_request request, int workers,
                             zi_pool *pool, zi_term_test **test, zic_error **error)
 {
-    bool sampled = design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    bool sampled = zi_design_is_sampled(design);
     if (spec->method == ZIC_METHOD_INLA || spec->method == ZIC_METHOD_NUTS)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "a test of a term needs maximum-likelihood fits, not posteriors");

@@ -1,5 +1,6 @@
 #include "analysis/bootstrap/resample.h"
 
+#include "data/survey.h"
 #include "density/sample.h"
 
 #include <math.h>
@@ -43,7 +44,7 @@ zic_status zi_resampler_init(zi_resampler *resampler, const zi_blocked_rows *mod
     if (clusters.of_row)
         return ZIC_OK;
     int64_t *slots = resampler->slots = ZI_NEW_RAW(pool, int64_t, design->rows);
-    if (design->weights.data && design->weight_kind == ZIC_WEIGHTS_FREQUENCY)
+    if (design->weights.data && !zi_design_is_sampled(design))
         resampler->frequency = ZI_NEW_RAW(pool, double, units);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     memset(slots, -1, (size_t)design->rows * sizeof *slots);

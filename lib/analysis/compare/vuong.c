@@ -2,6 +2,7 @@
  * m). The correction c is 0, or half the difference of the AIC's or the BIC's penalties. */
 #include "analysis/compare/vuong.h"
 
+#include "data/survey.h"
 #include "predict/pointwise.h"
 #include "result/smooths.h"
 #include "variance/design_variance.h"
@@ -21,7 +22,7 @@ static zic_status share_rows(zi_contributions *self, const zic_design *design, z
         total += self->weight[row];
     }
     /* Sampling weights are scaled to mean 1, and a row stays one observation. */
-    bool sampling = design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    bool sampling = zi_design_is_sampled(design);
     double scale = sampling ? self->fit->statistics[ZIC_STATISTIC_NOBS] / total : 1;
     for (int64_t row = 0; row < self->rows; row++) {
         double weight = self->weight[row];

@@ -146,7 +146,7 @@ zic_status zic_fit_profile_intervals(const zic_fit *fit, const zic_design *desig
                    (long long)indices[k], (long long)fit->size);
     ZI_CHECK(zi_fit_require_maximum(fit, "a profile", error));
     ZI_CHECK(zi_fit_require_likelihood(fit, "a profile", error));
-    if (fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (zi_fit_is_sampled(fit))
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "with sampling weights a likelihood ratio is not chi-square, so there is no "
                        "profile interval; use the sandwich or a bootstrap");

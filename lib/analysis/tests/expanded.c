@@ -1,5 +1,6 @@
 #include "analysis/tests/expanded.h"
 
+#include "data/survey.h"
 #include "predict/pointwise.h"
 #include "terms/smooths/smooth.h"
 
@@ -91,7 +92,7 @@ static double copies_of(const zic_design *design, int64_t row)
 
 const char *zi_design_cannot_expand(const zic_design *design)
 {
-    if (design->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (zi_design_is_sampled(design))
         return "sampling weights do not say how to simulate a sample";
     double total = 0;
     for (int64_t row = 0; design->weights.data && row < design->rows; row++) {

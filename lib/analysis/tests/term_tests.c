@@ -209,7 +209,7 @@ zic_status zic_fit_test_all_terms(const zic_fit *fit, const zic_design *design,
     ZI_CHECK(zi_fit_require_maximum(fit, "a test of terms", error));
     ZI_CHECK(zi_fit_require_likelihood(fit, "a likelihood-ratio test", error));
     bool wald = method == ZIC_TERMS_WALD || (method == ZIC_TERMS_AUTO && zi_fit_is_robust(fit));
-    if (!wald && fit->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (!wald && zi_fit_is_sampled(fit))
         return ZI_FAIL(
             error, ZIC_ERROR_UNSUPPORTED,
             "with sampling weights a likelihood ratio is not chi-square; use Wald tests");

@@ -1,6 +1,7 @@
 #include "analysis/validation/folds.h"
 
 #include "base/random.h"
+#include "data/survey.h"
 #include "variance/robust.h"
 
 #include <math.h>
@@ -50,7 +51,7 @@ zic_status zi_folds_init(zi_folds *folds, const zi_blocked_rows *model, const zi
     *folds = (zi_folds){.rows = design->rows,
                         .group_count = clusters.count,
                         .group = clusters.of_row,
-                        .sampling_weights = design->weight_kind == ZIC_WEIGHTS_SAMPLING,
+                        .sampling_weights = zi_design_is_sampled(design),
                         .weight = ZI_NEW(pool, double, design->rows),
                         .place = ZI_NEW(pool, int64_t, design->rows)};
     int64_t units = clusters.count, *order = shuffled(groups ? units : design->rows, seed, pool);

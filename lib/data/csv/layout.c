@@ -3,7 +3,8 @@
 #include "data/number.h"
 
 enum {
-    SAMPLE = 40,
+    SAMPLE = 40,          /* records, which reach past any usual title and notes */
+    CONVINCING_MARKS = 8, /* numbers that show their decimal mark, after which no more are read */
     LONGEST_SAMPLED_NUMBER = 63
 };
 
@@ -73,8 +74,9 @@ static void choose_delimiter(const char *at, sample *best)
     if (!named && (2 * best->agreeing >= best->count || last->cells > 1))
         return;
     take_sample(at, ' ', &other);
-    if ((named || other.records[0].cells > 1) && 4 * other.agreeing >= 3 * other.count - 1 &&
-        other.count > 1)
+    /* Blanks must cut about three records in four alike, which words in labels seldom do. */
+    bool regular = 4 * other.agreeing >= 3 * other.count - 1 && other.count > 1;
+    if ((named || other.records[0].cells > 1) && regular)
         *best = other;
 }
 
@@ -153,8 +155,8 @@ static bool has_row_names(zi_pool *pool, const sample *taken, int header)
 static void choose_decimal(const sample *taken, int header, zi_csv_layout *layout)
 {
     int64_t signs[ZI_MARK_SIGNS] = {0};
-    for (int r = header + 1; r < taken->count && signs[ZI_POINT_MARK] + signs[ZI_COMMA_MARK] < 8;
-         r++)
+    for (int r = header + 1;
+         r < taken->count && signs[ZI_POINT_MARK] + signs[ZI_COMMA_MARK] < CONVINCING_MARKS; r++)
         count_signs(&taken->records[r], taken->delimiter, signs);
     layout->shown = signs[ZI_POINT_MARK] != signs[ZI_COMMA_MARK];
     if (layout->shown)

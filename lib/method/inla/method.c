@@ -1,6 +1,7 @@
 /* Fits a posterior by the integrated nested Laplace approximation. */
 #include "method/inla/sums.h"
 
+#include "data/survey.h"
 #include "method/inla/self_check.h"
 #include "method/method.h"
 
@@ -78,8 +79,8 @@ static zic_status sum_points(zi_fitting *fitting, bool refining, zic_error **err
     ZI_CHECK(zi_inla_init(inla, pool, &self->laplace, &fitting->prior,
                           fitting->spec->bayes.integration, refining, error));
     self->mixture = zi_inla_mixture_new(pool, &inla->conditional);
-    self->rows = zi_inla_row_sums_new(pool, &inla->conditional,
-                                      fitting->design->weight_kind == ZIC_WEIGHTS_SAMPLING);
+    self->rows =
+        zi_inla_row_sums_new(pool, &inla->conditional, zi_design_is_sampled(fitting->design));
     self->least_weight = inla->on_grid ? light_point : 0;
     self->check = (zi_inla_self_check){0};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));

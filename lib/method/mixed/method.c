@@ -162,9 +162,8 @@ static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
                         "The groups have too few rows for the Laplace approximation, so the "
                         "likelihood is by expectation propagation.");
     /* A sandwich takes the place of the model's errors under sampling weights. */
-    return fit->weight_kind == ZIC_WEIGHTS_SAMPLING
-               ? ZIC_OK
-               : zi_fit_allow_for_few_groups(fit, &self->maximum, error);
+    return zi_fit_is_sampled(fit) ? ZIC_OK
+                                  : zi_fit_allow_for_few_groups(fit, &self->maximum, error);
 }
 
 const zi_method zi_mixed_method = {ZIC_FIT_MAXIMUM, true, find_maximum, complete};

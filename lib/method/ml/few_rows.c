@@ -47,7 +47,7 @@ void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
     double n = totals->weight - (model->kernel.uses[ZI_ZERO] ? totals->zeros : 0);
     double p = count_coefficients(fit), df = fmax(n - p, 1);
     if (fit->spec.estimator == ZI_ESTIMATOR_STATED || !model->kernel.uses[ZI_DISPERSION] ||
-        fit->weight_kind == ZIC_WEIGHTS_SAMPLING || totals->y == 0 || n >= AMPLE_ROWS * p)
+        zi_fit_is_sampled(fit) || totals->y == 0 || n >= AMPLE_ROWS * p)
         return;
     zi_small_sample small = {.df = df};
     if (fit->covariance.rank <= MOST_RANK)

@@ -1,6 +1,7 @@
 /* The criteria of a sample. A task holds the draws of one block's log-likelihoods, and no more. */
 #include "result/criteria.h"
 #include "criteria/psis.h"
+#include "data/survey.h"
 #include "method/nuts/results.h"
 #include "result/fitted_latent.h"
 
@@ -159,7 +160,7 @@ zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_
     scorer self = {.target = target,
                    .sample = sample,
                    .team = team,
-                   .sampling_weights = design->weight_kind == ZIC_WEIGHTS_SAMPLING,
+                   .sampling_weights = zi_design_is_sampled(design),
                    .mean_u = fit->latent ? fit->latent->mean : NULL,
                    .pointwise = zi_pointwise_new(&fit->pool, design->rows)};
     ZI_TRY(ZI_POOL_STATUS(&fit->pool, error));

@@ -4,6 +4,7 @@
  *
  * I is the larger of the information and the squared scores, so that neither overdispersion nor a
  * bin of nothing but zeros looks like a pattern. */
+#include "data/survey.h"
 #include "density/test_tails.h"
 #include "method/smooth/method.h"
 #include "result/smooths.h"
@@ -49,7 +50,7 @@ static void add_block(const zi_fitting *fitting, const binning *own, int64_t b, 
     int part = own->smooth->part;
     const double *slope = zi_jet_get(jet, ZI_D1(part)), *bend = zi_jet_get(jet, ZI_D2(part, part));
     const double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
-    bool sampling = fitting->design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    bool sampling = zi_design_is_sampled(fitting->design);
     for (int i = 0; slope && bend && i < model->blocks[b].count; i++) {
         int64_t row = model->source[b * ZI_BLOCK + i],
                 curve = zi_smooth_curve(factor->options, row);

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "data/recipe.h"
+#include "data/survey.h"
 #include "linalg/dense.h"
 
 #include <stdio.h>
@@ -62,7 +63,7 @@ static zic_status check_design(zi_chunked_problem *self, const zic_design *desig
     if (design->latent_count > 0)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "latent terms need all the rows in one design");
-    if (design->weight_kind == ZIC_WEIGHTS_SAMPLING)
+    if (zi_design_is_sampled(design))
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "sampling weights need all the rows in one design");
     if (self->fit && layout_of(design) != self->layout)
