@@ -25,6 +25,7 @@ zicount_command = executable(
     'cli/options.c',
     'cli/outputs.c',
     'cli/print.c',
+    'cli/residual_plot.c',
     'cli/statistical.c',
     'cli/support.c',
   ),

@@ -79,14 +79,19 @@ void cli_save_fit_table(const zic_fit *fit, const char *name, const char *path);
 
 /* fit_plot.c */
 #define CLI_PLOT_HELP "plot a rootogram, quantile residuals and coefficients; also .png or .pdf"
-/* Draws a fit's figure. Without a prediction there are only the coefficients. */
-void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path);
 /* The same for --plot, with the rows of a report if it has any. */
 void cli_draw_report(const zic_report *report);
 
 /* Draws a figure and frees it, or ends the program. */
 struct plot;
 void cli_finish_plot(struct plot *figure, const char *path);
+
+const double *cli_numbers(const zic_result *table, const char *column);
+
+/* residual_plot.c: the panels of a check. `diagnostics`, the table of its tests, may be NULL. */
+int cli_check_panel_count(const zic_result *diagnostics);
+void cli_draw_checks(struct plot *figure, const zic_fit *fit, const zic_prediction *prediction,
+                     const zic_result *diagnostics);
 
 /* curve_plot.c */
 void cli_draw_curves(const zic_report *report);

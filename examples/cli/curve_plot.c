@@ -8,12 +8,9 @@
 enum {
     PANEL_WIDTH = 440,
     PANEL_HEIGHT = 330,
-    PANEL_COLUMNS = 3,
     MOST_PANELS = 36,
     MOST_NAMED_LEVELS = 40,
-    DATE_TICKS = 4,
-    /* The characters that fit side by side under a panel. */
-    AXIS_CHARACTERS = 44
+    DATE_TICKS = 4
 };
 
 /* A band may rise this many times as far as the curves do before the panel cuts it off. */
@@ -84,24 +81,20 @@ static double set_y_range(plot *figure, const curves *all, int64_t first, int64_
 
 static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t count)
 {
-    const char *names[MOST_NAMED_LEVELS];
+    const char *names[MOST_NAMED_LEVELS] = {""};
     double at[MOST_NAMED_LEVELS];
     bool levels = isnan(all->x[first]);
     int64_t most = levels ? MOST_NAMED_LEVELS : DATE_TICKS, named = count < most ? count : most;
-    int width = 0;
     for (int64_t k = 0; k < named; k++) {
         int64_t place = named > 1 ? k * (count - 1) / (named - 1) : 0;
         names[k] = text_at(all, "level", first + place);
         at[k] = levels ? (double)place : all->x[first + place];
-        width = width > plot_text_width(names[k]) ? width : plot_text_width(names[k]);
     }
     double from = levels ? -0.5 : all->x[first],
            to = levels ? (double)count - 0.5 : all->x[first + count - 1];
     plot_set(figure, "set xrange [%.15g:%.15g]", from, to);
-    if (width > 0)
-        plot_place_ticks(figure, 'x', names, at, named);
-    if ((width + 1) * named > AXIS_CHARACTERS)
-        plot_set(figure, "set xtics rotate by 45 right");
+    if (names[0][0] != '\0')
+        plot_name_x_ticks(figure, names, at, named);
 }
 
 static void draw_panel(plot *figure, const curves *all, int64_t first, int64_t end)
@@ -137,16 +130,11 @@ static void draw_panel(plot *figure, const curves *all, int64_t first, int64_t e
     free(x);
 }
 
-static const double *numbers_of(const zic_result *table, const char *column)
-{
-    return zic_result_numbers(table, zic_result_find(table, column));
-}
-
 void cli_draw_curves(const zic_report *report)
 {
     const zic_result *table = cli_find_table(report, "curves");
-    curves all = {table, numbers_of(table, "x"), numbers_of(table, "estimate"),
-                  numbers_of(table, "lower"), numbers_of(table, "upper")};
+    curves all = {table, cli_numbers(table, "x"), cli_numbers(table, "estimate"),
+                  cli_numbers(table, "lower"), cli_numbers(table, "upper")};
     /* A variable's panels share a row, unless every variable has but one. */
     int panels = 0, variables = 0, columns = 1;
     int64_t rows = zic_result_row_count(table);
@@ -161,9 +149,8 @@ void cli_draw_curves(const zic_report *report)
     if (panels > MOST_PANELS)
         cli_fail("%d panels are too many for one figure; choose one with --variable", panels);
     bool packed = columns == 1;
-    columns = !packed ? columns : panels == 4 ? 2 : panels < PANEL_COLUMNS ? panels : PANEL_COLUMNS;
-    plot *figure = plot_new(packed ? (panels + columns - 1) / columns : variables, columns,
-                            PANEL_WIDTH, PANEL_HEIGHT);
+    plot *figure = packed ? plot_new_grid(panels, PANEL_WIDTH, PANEL_HEIGHT)
+                          : plot_new(variables, columns, PANEL_WIDTH, PANEL_HEIGHT);
     for (int64_t first = 0; first < rows; first = run_end(&all, first, 2)) {
         int own = 0;
         for (int64_t row = first, end = run_end(&all, first, 2); row < end;

@@ -6,78 +6,31 @@
 #include <string.h>
 
 enum {
-    MOST_SINGLE_COUNTS = 100,
-    MOST_RESIDUALS = 400,
+    PANEL_WIDTH = 540,
+    PANEL_HEIGHT = 420,
     MOST_COEFFICIENTS = 24,
-    NAME_SIZE = 22
+    NAME_SIZE = 40 /* bytes of a coefficient's name, which may take half of a panel */
 };
 
-static const char rootogram_title[] = "Hanging rootogram: bars end at 0 where the model fits";
-
-static bool has_amounts(const zic_fit *fit)
-{
-    return zic_family_response(zic_fit_choice(fit, ZIC_CHOICE_FAMILY)) == ZIC_RESPONSE_AMOUNTS;
-}
-
-static void draw_pooled_rootogram(plot *figure, bool amounts, const zic_prediction *prediction)
-{
-    zic_goodness *test = NULL;
-    CHECK(zic_goodness_new(prediction, 1, &test, &error));
-    int64_t count = zic_goodness_cell_count(test);
-    double *least = cli_allocate(3 * count, sizeof *least);
-    double *observed = least + count, *expected = observed + count;
-    CHECK(zic_goodness_cells(test, least, observed, expected, count, &error));
-    plot_pooled_rootogram(figure, rootogram_title, amounts ? "amounts" : "counts", count, least,
-                          observed, expected);
-    free(least);
-    zic_goodness_free(test);
-}
-
-static void draw_rootogram(plot *figure, const zic_prediction *prediction)
-{
-    double observed[MOST_SINGLE_COUNTS + 1], expected[MOST_SINGLE_COUNTS + 1];
-    CHECK(
-        zic_prediction_frequencies(prediction, observed, expected, MOST_SINGLE_COUNTS + 1, &error));
-    int64_t count = plot_count_range(observed, MOST_SINGLE_COUNTS + 1);
-    if (count > MOST_SINGLE_COUNTS) {
-        draw_pooled_rootogram(figure, false, prediction);
-        return;
-    }
-    for (int64_t k = count; k <= MOST_SINGLE_COUNTS; k++) {
-        observed[count - 1] += observed[k];
-        expected[count - 1] += expected[k];
-    }
-    plot_rootogram(figure, rootogram_title, count, observed, expected);
-}
-
-static void draw_residuals(plot *figure, const zic_prediction *prediction)
-{
-    double normal[MOST_RESIDUALS], residuals[MOST_RESIDUALS];
-    CHECK(zic_prediction_residual_quantiles(prediction, normal, residuals, MOST_RESIDUALS, &error));
-    int64_t count = 0;
-    while (count < MOST_RESIDUALS && !isnan(normal[count]))
-        count++;
-    double ends[] = {normal[0] - 0.2, normal[count > 0 ? count - 1 : 0] + 0.2};
-    plot_panel(figure, "Quantile residuals: on the line where the model fits",
-               "Standard normal quantile", "Randomised quantile residual");
-    plot_series(figure, NULL, "lines lt 2", 2, PLOT_COLUMNS(ends, ends));
-    plot_series(figure, NULL, "points lt 1 ps 0.45", count, PLOT_COLUMNS(normal, residuals));
-}
-
-/* Slopes, as an intercept is on another scale; but the intercept if the part has nothing else. */
-static bool is_drawn(const zic_fit *fit, int64_t j, int32_t part)
+/* An intercept is on another scale than the slopes, and alone it is no picture. */
+static bool is_drawn(const zic_fit *fit, int64_t j, int32_t part, bool intercepts)
 {
     return zic_fit_parameter_part(fit, j) == part &&
-           (zic_fit_parameter_part(fit, j + 1) != part ||
-            strcmp(zic_fit_parameter_name(fit, j), "(Intercept)") != 0);
+           (intercepts || strcmp(zic_fit_parameter_name(fit, j), "(Intercept)") != 0);
 }
 
-static int64_t drawn_count(const zic_fit *fit, int32_t part)
+static int64_t drawn_count(const zic_fit *fit, int32_t part, bool intercepts)
 {
     int64_t count = 0;
     for (int64_t j = 0; j < zic_fit_parameter_count(fit); j++)
-        count += is_drawn(fit, j, part);
+        count += is_drawn(fit, j, part, intercepts);
     return count;
+}
+
+static int part_count(const zic_fit *fit, bool intercepts)
+{
+    return (drawn_count(fit, ZIC_PART_COUNT, intercepts) > 0) +
+           (drawn_count(fit, ZIC_PART_ZERO, intercepts) > 0);
 }
 
 /* A long name keeps both its ends, which hold the variable and the level. */
@@ -95,9 +48,10 @@ static void label_coefficient(const zic_fit *fit, int64_t j, char *label, size_t
              head < length ? "…" : "", name + tail, zic_choice_name(ZIC_CHOICE_FLAG, flag));
 }
 
-static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
+static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part, bool intercepts)
 {
-    int64_t size = zic_fit_parameter_count(fit), all = drawn_count(fit, part), count = 0;
+    int64_t size = zic_fit_parameter_count(fit), all = drawn_count(fit, part, intercepts),
+            count = 0;
     double *values = cli_allocate(3 * size, sizeof *values);
     CHECK(zic_fit_intervals(fit, cli_level(), ZIC_SCALE_LINK, values, values + size,
                             values + 2 * size, size, &error));
@@ -105,7 +59,7 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     char labels[MOST_COEFFICIENTS][NAME_SIZE + 20], title[96];
     const char *names[MOST_COEFFICIENTS];
     for (int64_t j = 0; j < size && count < MOST_COEFFICIENTS; j++) {
-        if (!is_drawn(fit, j, part))
+        if (!is_drawn(fit, j, part, intercepts))
             continue;
         label_coefficient(fit, j, labels[count], sizeof labels[count]);
         for (int k = 0; k < 3; k++) {
@@ -120,8 +74,8 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     snprintf(title, sizeof title, count < all ? "%s part: first %d of %lld" : "%s part",
              part == ZIC_PART_COUNT ? "Count" : "Zero", MOST_COEFFICIENTS, (long long)all);
     char axis[64];
-    snprintf(axis, sizeof axis, "%g%% intervals; right is %s", 100 * cli_level(),
-             part == ZIC_PART_COUNT ? "larger responses" : "more zeros");
+    snprintf(axis, sizeof axis, "%g%% intervals; right: %s", 100 * cli_level(),
+             part == ZIC_PART_COUNT ? "larger values" : "more zeros");
     plot_panel(figure, title, axis, NULL);
     double margin = most > least && isfinite(most - least) ? 0.05 * (most - least) : 1;
     plot_name_ticks(figure, 'y', names, count);
@@ -135,6 +89,11 @@ static void draw_coefficients(plot *figure, const zic_fit *fit, int32_t part)
     free(values);
 }
 
+const double *cli_numbers(const zic_result *table, const char *column)
+{
+    return zic_result_numbers(table, zic_result_find(table, column));
+}
+
 void cli_finish_plot(plot *figure, const char *path)
 {
     const char *fault = plot_finish(figure, path);
@@ -142,27 +101,24 @@ void cli_finish_plot(plot *figure, const char *path)
         cli_fail("cannot draw %s: %s", path, fault);
 }
 
-void cli_plot_fit(const zic_fit *fit, const zic_prediction *prediction, const char *path)
+static void draw_fit(const zic_fit *fit, const zic_prediction *prediction,
+                     const zic_result *diagnostics)
 {
     /* A quasi-likelihood has no distribution to check. */
     if (!zic_family_has_likelihood(zic_fit_choice(fit, ZIC_CHOICE_FAMILY)))
         prediction = NULL;
-    int panels = (prediction ? 2 : 0) + (drawn_count(fit, ZIC_PART_COUNT) > 0) +
-                 (drawn_count(fit, ZIC_PART_ZERO) > 0);
+    int checks = prediction ? cli_check_panel_count(diagnostics) : 0;
+    bool intercepts = checks + part_count(fit, false) == 0;
+    int panels = checks + part_count(fit, intercepts);
     if (panels == 0)
         cli_fail("the model has no coefficient to plot");
-    plot *figure = plot_new(panels == 4 ? 2 : 1, panels == 4 ? 2 : panels, 540, 420);
-    if (prediction) {
-        if (has_amounts(fit))
-            draw_pooled_rootogram(figure, true, prediction);
-        else
-            draw_rootogram(figure, prediction);
-        draw_residuals(figure, prediction);
-    }
+    plot *figure = plot_new_grid(panels, PANEL_WIDTH, PANEL_HEIGHT);
+    if (prediction)
+        cli_draw_checks(figure, fit, prediction, diagnostics);
     for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)
-        if (drawn_count(fit, part) > 0)
-            draw_coefficients(figure, fit, part);
-    cli_finish_plot(figure, path);
+        if (drawn_count(fit, part, intercepts) > 0)
+            draw_coefficients(figure, fit, part, intercepts);
+    cli_finish_plot(figure, cli_text("plot"));
 }
 
 void cli_draw_report(const zic_report *report)
@@ -174,6 +130,6 @@ void cli_draw_report(const zic_report *report)
         CHECK(zic_prediction_new(fit, zic_report_design(report, 0), NULL, &made, &error));
         CHECK(zic_prediction_set_level(made, cli_level(), &error));
     }
-    cli_plot_fit(fit, lent ? lent : made, cli_text("plot"));
+    draw_fit(fit, lent ? lent : made, cli_find_table(report, "diagnostics"));
     zic_prediction_free(made);
 }

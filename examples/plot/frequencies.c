@@ -34,6 +34,7 @@ void plot_frequencies(plot *figure, const char *title, int64_t count, const doub
     for (int64_t i = 0; i < shown; i++)
         x[i] = (double)i;
     plot_set(figure, "set yrange [0:*]");
+    plot_key_below(figure);
     plot_series(figure, "Observed", "boxes fill solid noborder lc rgb '#D0D4D9'", shown,
                 PLOT_COLUMNS(x, observed));
     for (int m = 0; m < models; m++) {
@@ -54,6 +55,7 @@ static void hang_bars(plot *figure, int64_t count, const double *observed, const
         half_height[i] = sqrt(observed[i]) / 2;
         middle[i] = top[i] - half_height[i];
     }
+    plot_key_below(figure);
     plot_set(figure, "set arrow from graph 0, first 0 to graph 1, first 0 nohead front");
     plot_set(figure, "set yrange [*:*] noextend\nset offsets 0, 0, graph 0.04, graph 0.04");
     plot_series(figure, "Observed", "boxxyerror fill solid noborder lc rgb '#C3CAD2'", count,

@@ -14,6 +14,11 @@
 #include <unistd.h>
 #include <zicount/save.h>
 
+/* A panel's width over this is the characters that fit under it, with room for its margins. */
+enum {
+    CHARACTER_PIXELS = 10
+};
+
 struct plot {
     int rows, columns, width, height, series_count;
     FILE *script;
@@ -68,6 +73,12 @@ plot *plot_new(int rows, int columns, int width, int height)
     return figure;
 }
 
+plot *plot_new_grid(int panels, int width, int height)
+{
+    int columns = panels == 4 ? 2 : panels < 3 ? panels : 3;
+    return plot_new((panels + columns - 1) / columns, columns, width, height);
+}
+
 static void end_panel(plot *figure)
 {
     if (figure->series == NULL)
@@ -110,24 +121,25 @@ void plot_set(plot *figure, const char *setting, ...)
 
 void plot_key_below(plot *figure)
 {
-    plot_set(figure, "set key bmargin center horizontal reverse Left samplen 1.5");
+    plot_set(figure, "set key bmargin center horizontal reverse Left samplen 1.5 height 0.6");
 }
 
-int plot_text_width(const char *text)
+/* The most characters in any of the names. */
+static int widest(const char *const *names, int64_t count)
 {
-    int width = 0;
-    for (; *text; text++)
-        width += (*text & 0xC0) != 0x80;
-    return width;
+    int most = 0;
+    for (int64_t k = 0; k < count; k++) {
+        int width = 0;
+        for (const char *c = names[k]; *c; c++)
+            width += (*c & 0xC0) != 0x80;
+        most = width > most ? width : most;
+    }
+    return most;
 }
 
-void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t count)
-{
-    plot_place_ticks(figure, axis, names, NULL, count);
-}
-
-void plot_place_ticks(plot *figure, char axis, const char *const *names, const double *at,
-                      int64_t count)
+/* `at` is NULL for the positions from 0. */
+static void place_ticks(plot *figure, char axis, const char *const *names, const double *at,
+                        int64_t count)
 {
     if (figure == NULL)
         return;
@@ -139,6 +151,18 @@ void plot_place_ticks(plot *figure, char axis, const char *const *names, const d
             fprintf(figure->script, " %.15g", at ? at[i] : (double)i);
         }
     fputs(")\n", figure->script);
+}
+
+void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t count)
+{
+    place_ticks(figure, axis, names, NULL, count);
+}
+
+void plot_name_x_ticks(plot *figure, const char *const *names, const double *at, int64_t count)
+{
+    place_ticks(figure, 'x', names, at, count);
+    if (figure && (widest(names, count) + 1) * count > figure->width / CHARACTER_PIXELS)
+        plot_set(figure, "set xtics rotate by 45 right");
 }
 
 void plot_series(plot *figure, const char *label, const char *style, int64_t count,

@@ -11,6 +11,9 @@ typedef struct plot plot;
 /* Starts a figure with a grid of panels, each `width` by `height` pixels. */
 plot *plot_new(int rows, int columns, int width, int height);
 
+/* The same for so many panels, in up to three columns. */
+plot *plot_new_grid(int panels, int width, int height);
+
 /* Starts the next panel, with gnuplot's settings reset. Any of the texts may be NULL. */
 void plot_panel(plot *figure, const char *title, const char *x_label, const char *y_label);
 
@@ -20,15 +23,11 @@ __attribute__((format(printf, 2, 3))) void plot_set(plot *figure, const char *se
 /* Names the positions 0 to count - 1 on axis 'x' or 'y'. An empty name has no tick. */
 void plot_name_ticks(plot *figure, char axis, const char *const *names, int64_t count);
 
-/* The same at any positions; `at` is NULL for those. */
-void plot_place_ticks(plot *figure, char axis, const char *const *names, const double *at,
-                      int64_t count);
+/* The same at any positions of the x axis. Names that would overlap are slanted. */
+void plot_name_x_ticks(plot *figure, const char *const *names, const double *at, int64_t count);
 
 /* Puts the panel's key under its axis, where no series can cross it. */
 void plot_key_below(plot *figure);
-
-/* The number of characters in a UTF-8 text. */
-int plot_text_width(const char *text);
 
 /* Adds a series of `count` points to the panel. `columns` ends with NULL, and `style` is what
  * follows gnuplot's "with", such as "lines lt 2" or "yerrorbars". Line types 1 to 8 are colours

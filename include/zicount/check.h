@@ -15,7 +15,8 @@ enum {
     ZIC_RESIDUAL_QUANTILE = 2  /* Dunn and Smyth's: seeded, and standard normal under the model */
 };
 
-/* A ZIC_RESIDUAL for each row, with NaN where the row is incomplete or has no response. `length`
+/* A ZIC_RESIDUAL for each row, with NaN where the row is incomplete or has no response. On the
+ * fitted rows, quantile residuals take one draw of the kept effects given the data. `length`
  * is the number of rows. */
 zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t kind,
                                     double *residuals, int64_t length, zic_error **error);
@@ -61,6 +62,34 @@ zic_status zic_prediction_check(const zic_prediction *prediction, int64_t replic
                                 double *observed, double *lower, double *upper, double *p,
                                 int64_t length, zic_error **error);
 
+/* Tests of the quantile residuals, in the columns test, variable, estimate, statistic, df and
+ * p. They are of dispersion and of zeros, whose estimates are ratios to what the model
+ * expects; of location and spread along the fixed part's means and along the columns that `along`
+ * lists; and of autocorrelation between successive values of the column `time`, and between
+ * neighbours in the two columns of `space`. Lists are separated by commas, and each of the three
+ * may be NULL. With latent terms, the rows must be the fitted ones and no term averaged over;
+ * otherwise there are no tests. */
+zic_status zic_prediction_diagnostics(const zic_prediction *prediction, const char *along,
+                                      const char *time, const char *space, zic_result **result,
+                                      zic_error **error);
+
+/* The bars of a rootogram: from, to, observed and expected. Large counts and amounts are pooled. */
+zic_status zic_prediction_rootogram(const zic_prediction *prediction, zic_result **result,
+                                    zic_error **error);
+
+/* A normal quantile plot: normal, residual, and the lower and upper edge of an envelope that holds
+ * all the points in 95% of samples from the model. */
+zic_status zic_prediction_quantile_plot(const zic_prediction *prediction, zic_result **result,
+                                        zic_error **error);
+
+/* Quantile residuals against a column, or against the fitted means if that is NULL. `points` has
+ * the columns row, x and residual, for at most about 3,000 rows. `quartiles` has x, level, lower,
+ * median and upper, for a few bins of all the rows. A text column's levels lie at x = 0, 1 and so
+ * on. */
+zic_status zic_prediction_residual_plot(const zic_prediction *prediction, const char *column,
+                                        zic_result **points, zic_result **quartiles,
+                                        zic_error **error);
+
 /* Pearson's chi-square test of observed against expected frequencies. */
 typedef struct zic_goodness zic_goodness;
 
@@ -69,13 +98,16 @@ enum {
     ZIC_GOODNESS_STATISTIC = 0, /* the sum of (observed - expected)^2 / expected */
     ZIC_GOODNESS_DF = 1,        /* under the model, the statistic over the scale is chi-square */
     ZIC_GOODNESS_SCALE = 2,
-    ZIC_GOODNESS_P = 3 /* NaN, as are the df and the scale, if the cells leave nothing to test */
+    ZIC_GOODNESS_P = 3,           /* the next two combined; NaN if there is nothing to test */
+    ZIC_GOODNESS_CELLS_P = 4,     /* of the statistic; NaN, as are its df and scale, likewise */
+    ZIC_GOODNESS_DISPERSION_P = 5 /* only with latent terms, and a family without dispersion */
 };
 
 /* Runs the test, pooling neighbouring counts until each cell expects `least_expected` rows, for
  * which 5 is usual. The p-value allows for the covariates and for the estimation of parameters.
- * With latent terms or a posterior it comes from simulated responses and errs on the large side,
- * and the statistic discounts the patterns of difference that latent effects alone would cause. */
+ * Kept latent terms are conditioned on. Where any is averaged over, or the rows are not the fitted
+ * ones, it comes from simulated responses, and the statistic discounts the patterns of difference
+ * that latent effects alone would cause. */
 zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,
                             zic_goodness **goodness, zic_error **error);
 

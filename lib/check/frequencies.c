@@ -2,9 +2,18 @@
 
 #include "linalg/dense.h"
 
+#include <float.h>
+#include <stdlib.h>
+
 enum {
-    MOST_FREQUENCIES = 1 << 20
+    MOST_FREQUENCIES = 1 << 20,
+    SPREAD_CELLS = 40, /* of about equal weight, where counts are too many for a cell each */
+    AMOUNT_CELLS = 15  /* fewer, as each costs an evaluation of the distribution function */
 };
+
+/* A sum over rows is smoother than one row's pmf, so its average over effects needs no finer steps
+ * than the pmf at this count does. */
+static const double sharpest_count = 30;
 
 void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distribution,
                             double *probabilities)
@@ -97,8 +106,7 @@ static void count_block(void *context, zi_predictors *block, int64_t task)
     int64_t components = zi_component_count(block->pass);
     for (int64_t c = 0; c < components; c++) {
         zi_nodes nodes;
-        /* A sum over rows is smoother than one row's pmf, so it needs no finer steps than this. */
-        double largest = fmin(cells->least[cells->count - 1], 30);
+        double largest = fmin(cells->least[cells->count - 1], sharpest_count);
         for (zi_nodes_start(&nodes, block, zi_component_select(block, c), largest, ZI_NODES_LINEAR);
              zi_nodes_next(&nodes);)
             add_expected(cells, block, &nodes.rows, weight, nodes.weight / (double)components,
@@ -122,6 +130,90 @@ zic_status zi_cells_tally(zi_cells *cells, zi_prediction_pass *pass, zic_error *
         cells->observed[c] = cells->weight_scale * observed[c];
         cells->expected[c] = cells->weight_scale * expected[c];
     }
+    return ZIC_OK;
+}
+
+typedef struct {
+    double y, weight;
+} observation;
+
+static int by_count(const void *a, const void *b)
+{
+    double first = ((const observation *)a)->y, second = ((const observation *)b)->y;
+    return (first > second) - (first < second);
+}
+
+static void observe_block(void *context, zi_predictors *block, int64_t task)
+{
+    double weight[ZI_STRIDE], y[ZI_STRIDE];
+    zi_predictors_weights(block, weight, y);
+    for (int i = 0; i < block->count; i++)
+        ((observation *)context)[block->first + i] = (observation){y[i], weight[i]};
+}
+
+/* One cell for each count where they are few. Otherwise 0 has its own, and the positive responses
+ * are cut at their quantiles; amounts halfway between two, which suits rounded ones. */
+static zic_status choose_cells(zi_cells *cells, zi_prediction_pass *pass, zic_error **error)
+{
+    int64_t rows = pass->design->rows;
+    observation *seen = ZI_NEW_RAW(&pass->pool, observation, rows);
+    ZI_CHECK(zi_prediction_pass_run(pass, "Counting", observe_block, seen, error));
+    double largest = 0, positive = 0, passed = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        largest = fmax(largest, seen[row].y);
+        positive += seen[row].y > 0 ? seen[row].weight : 0;
+    }
+    bool amounts = zi_family_is_continuous(pass->kernel->family);
+    bool few = largest + 2 <= ZI_MOST_CELLS && !amounts;
+    cells->count = few ? (int64_t)largest + 2 : 2;
+    for (int64_t c = 0; c < cells->count; c++)
+        cells->least[c] = (double)c;
+    if (few)
+        return ZIC_OK;
+    cells->least[1] = amounts ? DBL_TRUE_MIN : 1;
+    qsort(seen, (size_t)rows, sizeof *seen, by_count);
+    for (int64_t row = 1; row < rows && cells->count < ZI_MOST_CELLS; row++) {
+        passed += seen[row - 1].y > 0 ? seen[row - 1].weight : 0;
+        if (seen[row].y > seen[row - 1].y &&
+            passed >= positive / (amounts ? AMOUNT_CELLS : SPREAD_CELLS)) {
+            cells->least[cells->count++] =
+                amounts ? (seen[row - 1].y + seen[row].y) / 2 : seen[row - 1].y + 1;
+            passed = 0;
+        }
+    }
+    return ZIC_OK;
+}
+
+/* Closes each cell once it expects enough; a remainder that does not joins the last. */
+static void pool_cells(zi_cells *cells, double least_expected)
+{
+    int64_t kept = 0;
+    double rest = 0;
+    for (int64_t c = 0; c < cells->count; c++)
+        rest += cells->expected[c];
+    for (int64_t c = 1; c < cells->count; c++) {
+        double expected = cells->expected[c];
+        bool closed = cells->expected[kept] >= least_expected &&
+                      rest - cells->expected[kept] >= least_expected;
+        if (closed) {
+            rest -= cells->expected[kept++];
+            cells->least[kept] = cells->least[c];
+        }
+        cells->observed[kept] = cells->observed[c] + (closed ? 0 : cells->observed[kept]);
+        cells->expected[kept] = expected + (closed ? 0 : cells->expected[kept]);
+    }
+    cells->count = kept + 1;
+}
+
+zic_status zi_cells_choose(zi_cells *cells, zi_prediction_pass *pass, double least_expected,
+                           zi_pool *pool, zic_error **error)
+{
+    *cells = (zi_cells){0, ZI_NEW(pool, double, ZI_MOST_CELLS), ZI_NEW(pool, double, ZI_MOST_CELLS),
+                        ZI_NEW(pool, double, ZI_MOST_CELLS)};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(choose_cells(cells, pass, error));
+    ZI_CHECK(zi_cells_tally(cells, pass, error));
+    pool_cells(cells, least_expected);
     return ZIC_OK;
 }
 

@@ -8,102 +8,31 @@
  * where p_i holds row i's cell probabilities, D is the derivative of E and C the covariance of the
  * estimates; on other rows than the fitted ones the last term is added. The statistic is then a sum
  * of chi-squares weighted by the eigenvalues of V scaled by E, and Satterthwaite's scaled
- * chi-square has its mean and variance. With latent terms or a posterior, V is the covariance of
+ * chi-square has its mean and variance.
+ *
+ * With latent terms or a posterior, E and V are those of given_data.h. Effects absorb much of any
+ * overdispersion, and cells that pool rows of every mean see little of the rest, so there the
+ * residuals' dispersion is tested too. Where that theory does not apply, V is the covariance of
  * simulated responses, which leaves out what estimation takes away. */
+#include "check/diagnostics.h"
 #include "check/frequencies.h"
-#include "density/test_tails.h"
 #include "linalg/dense.h"
 #include "predict/simulator.h"
 
-#include <float.h>
-#include <stdlib.h>
-
 enum {
-    MOST_CELLS = ZI_SERIAL_SYRK,
-    SPREAD_CELLS = 40,
-    AMOUNT_CELLS = 15, /* fewer, as each costs an evaluation of the distribution function */
-    REPLICATES = 200
+    REPLICATES = 200,
+    /* The first term of V varies little between draws of the effects, so a few measure it. */
+    NULL_DRAWS = 4
 };
 
+/* Of forward differences in a predictor: about the root of the rounding error. */
 static const double slope_step = 1e-7;
 
 struct zic_goodness {
     zi_pool pool;
     zi_cells cells;
-    double statistics[ZIC_GOODNESS_P + 1];
+    double statistics[ZIC_GOODNESS_DISPERSION_P + 1];
 };
-
-typedef struct {
-    double y, weight;
-} observation;
-
-static int by_count(const void *a, const void *b)
-{
-    double first = ((const observation *)a)->y, second = ((const observation *)b)->y;
-    return (first > second) - (first < second);
-}
-
-static void observe_block(void *context, zi_predictors *block, int64_t task)
-{
-    double weight[ZI_STRIDE], y[ZI_STRIDE];
-    zi_predictors_weights(block, weight, y);
-    for (int i = 0; i < block->count; i++)
-        ((observation *)context)[block->first + i] = (observation){y[i], weight[i]};
-}
-
-/* One cell for each count where they are few. Otherwise 0 has its own, and the positive responses
- * are cut at their quantiles; amounts halfway between two, which suits rounded ones. */
-static zic_status choose_cells(zi_cells *cells, zi_prediction_pass *pass, zic_error **error)
-{
-    int64_t rows = pass->design->rows;
-    observation *seen = ZI_NEW_RAW(&pass->pool, observation, rows);
-    ZI_CHECK(zi_prediction_pass_run(pass, "Counting", observe_block, seen, error));
-    double largest = 0, positive = 0, passed = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        largest = fmax(largest, seen[row].y);
-        positive += seen[row].y > 0 ? seen[row].weight : 0;
-    }
-    bool amounts = zi_family_is_continuous(pass->kernel->family);
-    bool few = largest + 2 <= MOST_CELLS && !amounts;
-    cells->count = few ? (int64_t)largest + 2 : 2;
-    for (int64_t c = 0; c < cells->count; c++)
-        cells->least[c] = (double)c;
-    if (few)
-        return ZIC_OK;
-    cells->least[1] = amounts ? DBL_TRUE_MIN : 1;
-    qsort(seen, (size_t)rows, sizeof *seen, by_count);
-    for (int64_t row = 1; row < rows && cells->count < MOST_CELLS; row++) {
-        passed += seen[row - 1].y > 0 ? seen[row - 1].weight : 0;
-        if (seen[row].y > seen[row - 1].y &&
-            passed >= positive / (amounts ? AMOUNT_CELLS : SPREAD_CELLS)) {
-            cells->least[cells->count++] =
-                amounts ? (seen[row - 1].y + seen[row].y) / 2 : seen[row - 1].y + 1;
-            passed = 0;
-        }
-    }
-    return ZIC_OK;
-}
-
-/* Closes each cell once it expects enough; a remainder that does not joins the last. */
-static void pool_cells(zi_cells *cells, double least_expected)
-{
-    int64_t kept = 0;
-    double rest = 0;
-    for (int64_t c = 0; c < cells->count; c++)
-        rest += cells->expected[c];
-    for (int64_t c = 1; c < cells->count; c++) {
-        double expected = cells->expected[c];
-        bool closed = cells->expected[kept] >= least_expected &&
-                      rest - cells->expected[kept] >= least_expected;
-        if (closed) {
-            rest -= cells->expected[kept++];
-            cells->least[kept] = cells->least[c];
-        }
-        cells->observed[kept] = cells->observed[c] + (closed ? 0 : cells->observed[kept]);
-        cells->expected[kept] = expected + (closed ? 0 : cells->expected[kept]);
-    }
-    cells->count = kept + 1;
-}
 
 /* A task's sums are the lower triangle of V's first term, then each cell's row of D. */
 typedef struct {
@@ -111,6 +40,7 @@ typedef struct {
     int64_t width;
     double *sums;
     zi_value_and_gradient *function; /* for each worker, one for each cell */
+    bool slopes;                     /* whether D is wanted */
 } covariance_job;
 
 /* Each row's probability of each cell, into one array of each zi_value_and_gradient, of which this
@@ -129,7 +59,7 @@ static void fill_cells(const zi_cells *cells, zi_predictors *block, const zi_row
     for (int i = 0; i < block->count; i++) {
         if (walked && block->walk.usable[i] > 0)
             continue;
-        double probabilities[MOST_CELLS];
+        double probabilities[ZI_MOST_CELLS];
         zi_distribution distribution = zi_rows_distribution(block->pass->kernel, rows, i, 0, 0);
         zi_cells_probabilities(cells, &distribution, probabilities);
         for (int64_t c = 0; c <= last; c++)
@@ -138,12 +68,12 @@ static void fill_cells(const zi_cells *cells, zi_predictors *block, const zi_row
 }
 
 /* The cells' probabilities and their slopes. Forward differences are exact enough for V. */
-static void grade_cells(const zi_cells *cells, zi_predictors *block,
-                        zi_value_and_gradient *function)
+static void evaluate_cells(const zi_cells *cells, zi_predictors *block, bool slopes,
+                           zi_value_and_gradient *function)
 {
     zi_rows rows = zi_predictors_rows(block);
     fill_cells(cells, block, &rows, function->value);
-    for (int k = 0; k < ZI_PREDICTORS; k++) {
+    for (int k = 0; slopes && k < ZI_PREDICTORS; k++) {
         if (!block->pass->kernel->uses[k])
             continue;
         double moved[ZI_STRIDE];
@@ -172,9 +102,10 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
         weight[i] *= job->cells->weight_scale;
         root[i] = sampling ? weight[i] : sqrt(weight[i]);
     }
-    grade_cells(job->cells, block, function);
+    evaluate_cells(job->cells, block, job->slopes, function);
     for (int64_t c = 0; c < count; c++) {
-        zi_predictors_project(block, &function[c], weight, d + c * pass->fit->size);
+        if (job->slopes)
+            zi_predictors_project(block, &function[c], weight, d + c * pass->fit->size);
         for (int i = 0; i < ZI_BLOCK; i++)
             function[c].value[i] *= root[i];
         v[c * count + c] += zi_dot(block->count, root, function[c].value);
@@ -183,23 +114,25 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
             count);
 }
 
-/* Sets the lower triangle of `v`. */
-static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *pass, double *v,
-                                    zic_error **error)
+/* Adds `share` of V to the lower triangle of `v`; without `slopes`, of its first term alone. */
+static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *pass, bool slopes,
+                                    double share, double *v, zic_error **error)
 {
     int64_t count = cells->count, size = pass->fit->size, rank = pass->fit->covariance.rank;
-    covariance_job job = {cells, count * (count + size)};
+    covariance_job job = {cells, count * (count + size), .slopes = slopes};
     job.sums = zi_prediction_pass_new_sums(pass, job.width);
     job.function = ZI_NEW(&pass->pool, zi_value_and_gradient, pass->workers * count);
     double *loadings = ZI_NEW(&pass->pool, double, count *rank);
     ZI_CHECK(zi_prediction_pass_run(pass, "Testing", covariance_block, &job, error));
     zi_prediction_pass_add_sums(pass, job.width, job.sums);
     for (int64_t c = 0; c < count; c++) {
-        zi_gradient_loadings(pass->fit, job.sums + count * count + c * size, loadings + c * rank);
+        if (slopes)
+            zi_gradient_loadings(pass->fit, job.sums + count * count + c * size,
+                                 loadings + c * rank);
         for (int64_t b = 0; b <= c; b++) {
             double estimation = zi_dot(rank, loadings + b * rank, loadings + c * rank);
-            v[b * count + c] =
-                job.sums[b * count + c] + (pass->fitted_rows ? -estimation : estimation);
+            v[b * count + c] +=
+                share * (job.sums[b * count + c] + (pass->fitted_rows ? -estimation : estimation));
         }
     }
     return ZIC_OK;
@@ -253,57 +186,94 @@ static double level_directions(const zi_cells *cells, const double *vectors, dou
     return statistic;
 }
 
-static zic_status set_reference(zic_goodness *self, zi_prediction_pass *pass, zic_error **error)
+static double pearson_statistic(const zi_cells *cells)
 {
-    const zi_cells *cells = &self->cells;
-    int64_t count = cells->count;
-    double *v = ZI_NEW(&pass->pool, double, count *count);
+    double statistic = 0;
+    for (int64_t c = 0; c < cells->count; c++)
+        statistic += pow(cells->observed[c] - cells->expected[c], 2) / cells->expected[c];
+    return statistic;
+}
+
+static zic_status test_unconditionally(const zi_cells *cells, zi_prediction_pass *pass,
+                                       zi_chi_square_test *test, zic_error **error)
+{
+    double *v = ZI_NEW(&pass->pool, double, cells->count * cells->count),
+           eigenvalues[ZI_MOST_CELLS];
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     bool simulated = pass->fit->latent || pass->mixes;
     ZI_CHECK(simulated ? simulate_covariance(cells, pass->prediction, v, error)
-                       : derive_covariance(cells, pass, v, error));
-    for (int64_t c = 0; c < count; c++)
-        for (int64_t b = 0; b <= c; b++)
-            v[b * count + c] /= sqrt(cells->expected[b] * cells->expected[c]);
-    if (!isfinite(zi_largest(count * count, v)))
-        return ZIC_OK;
-    double eigenvalues[MOST_CELLS], sum = 0, squares = 0;
-    ZI_CHECK(zi_symmetric_eigen(count, v, eigenvalues, error));
-    if (simulated && pass->fit->latent)
-        self->statistics[ZIC_GOODNESS_STATISTIC] = level_directions(cells, v, eigenvalues);
-    for (int64_t c = 0; c < count; c++) {
-        double eigenvalue = fmax(eigenvalues[c], 0);
-        sum += eigenvalue;
-        squares += eigenvalue * eigenvalue;
-    }
-    /* A model that can match every cell leaves nothing to test. */
-    if (sum < 1e-3)
-        return ZIC_OK;
-    double *statistics = self->statistics;
-    statistics[ZIC_GOODNESS_SCALE] = squares / sum;
-    statistics[ZIC_GOODNESS_DF] = sum * sum / squares;
-    statistics[ZIC_GOODNESS_P] = zi_chi_square_tail(
-        statistics[ZIC_GOODNESS_STATISTIC] * sum / squares, statistics[ZIC_GOODNESS_DF]);
+                       : derive_covariance(cells, pass, true, 1, v, error));
+    ZI_CHECK(zi_scaled_eigen(cells->count, v, cells->expected, eigenvalues, error));
+    double statistic = pass->fit->latent && !isnan(eigenvalues[0])
+                           ? level_directions(cells, v, eigenvalues)
+                           : pearson_statistic(cells);
+    *test = zi_weighted_chi_square(statistic, cells->count, eigenvalues, INFINITY);
     return ZIC_OK;
+}
+
+/* Replaces the cells' expected frequencies by their means over the draws. */
+static zic_status test_given_data(zi_cells *cells, zi_given_data *given, zi_chi_square_test *test,
+                                  zic_error **error)
+{
+    zi_prediction_pass *pass = &given->pass;
+    int64_t n = cells->count;
+    double misfit[ZI_MOST_CELLS], slope[ZI_MOST_CELLS] = {0};
+    zi_check_moments moments = zi_check_moments_new(&pass->pool, n);
+    ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+    int64_t null_draws = zi_min(NULL_DRAWS, given->count);
+    for (int64_t draw = 0; draw < given->count; draw++, pass->round += given->vary + given->move) {
+        zi_given_data_select(given, draw);
+        if (draw < null_draws)
+            ZI_CHECK(
+                derive_covariance(cells, pass, false, 1 / (double)null_draws, moments.null, error));
+        ZI_CHECK(zi_cells_tally(cells, pass, error));
+        for (int64_t c = 0; c < n; c++)
+            misfit[c] = cells->observed[c] - cells->expected[c];
+        if (given->move) {
+            zi_given_data_move(given, draw);
+            ZI_CHECK(zi_cells_tally(cells, pass, error));
+            for (int64_t c = 0; c < n; c++)
+                slope[c] = (cells->observed[c] - cells->expected[c] - misfit[c]) / ZI_MOVE_STEP;
+        }
+        zi_check_moments_add(&moments, misfit, slope);
+    }
+    for (int64_t c = 0; c < n; c++)
+        cells->expected[c] = cells->observed[c] - moments.mean[c];
+    return zi_check_moments_test(&moments, cells->expected, true, test, error);
+}
+
+static zic_status test_cells(zi_cells *cells, zi_prediction_pass *pass, zi_chi_square_test *test,
+                             zi_chi_square_test *dispersion, zic_error **error)
+{
+    if (!pass->fitted_rows || !(pass->fit->latent || pass->mixes))
+        return test_unconditionally(cells, pass, test, error);
+    zic_status status;
+    zi_given_data given;
+    ZI_TRY(zi_given_data_init(&given, pass->prediction, error));
+    ZI_TRY(given.applies ? test_given_data(cells, &given, test, error)
+                         : test_unconditionally(cells, pass, test, error));
+    if (given.applies && pass->fit->latent && !pass->uses[ZI_DISPERSION])
+        ZI_TRY(zi_test_dispersion(pass->prediction, dispersion, error));
+out:
+    zi_prediction_pass_free(&given.pass);
+    return status;
 }
 
 static zic_status run_test(zic_goodness *self, zi_prediction_pass *pass, double least_expected,
                            zic_error **error)
 {
-    zi_cells *cells = &self->cells;
-    cells->least = ZI_NEW(&self->pool, double, MOST_CELLS);
-    cells->observed = ZI_NEW(&self->pool, double, MOST_CELLS);
-    cells->expected = ZI_NEW(&self->pool, double, MOST_CELLS);
-    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
-    ZI_CHECK(choose_cells(cells, pass, error));
-    ZI_CHECK(zi_cells_tally(cells, pass, error));
-    pool_cells(cells, least_expected);
-    double statistic = 0;
-    for (int64_t c = 0; c < cells->count; c++)
-        statistic += pow(cells->observed[c] - cells->expected[c], 2) / cells->expected[c];
-    zi_fill(self->statistics, NAN, ZI_LENGTH(self->statistics));
-    self->statistics[ZIC_GOODNESS_STATISTIC] = statistic;
-    return set_reference(self, pass, error);
+    zi_chi_square_test cells, dispersion = {.p = NAN};
+    ZI_CHECK(zi_cells_choose(&self->cells, pass, least_expected, &self->pool, error));
+    ZI_CHECK(test_cells(&self->cells, pass, &cells, &dispersion, error));
+    double *statistics = self->statistics;
+    statistics[ZIC_GOODNESS_STATISTIC] = cells.statistic;
+    statistics[ZIC_GOODNESS_DF] = cells.df;
+    statistics[ZIC_GOODNESS_SCALE] = cells.scale;
+    statistics[ZIC_GOODNESS_CELLS_P] = cells.p;
+    statistics[ZIC_GOODNESS_DISPERSION_P] = dispersion.p;
+    /* Simes's combination, which is the one p-value where the other is NaN. */
+    statistics[ZIC_GOODNESS_P] = fmin(2 * fmin(cells.p, dispersion.p), fmax(cells.p, dispersion.p));
+    return ZIC_OK;
 }
 
 zic_status zic_goodness_new(const zic_prediction *prediction, double least_expected,

@@ -1,6 +1,13 @@
 sources += files(
+  'bins.c',
+  'diagnostics.c',
   'frequencies.c',
+  'given_data.c',
   'goodness.c',
+  'neighbours.c',
+  'plot_data.c',
+  'positions.c',
   'predictive_check.c',
+  'residual_scores.c',
   'residuals.c',
 )

@@ -1,5 +1,5 @@
 /* Residuals and pointwise log-likelihoods, under each row's predictive distribution. */
-#include "predict/estimate_block.h"
+#include "check/positions.h"
 #include "predict/pointwise.h"
 
 #include <float.h>
@@ -13,66 +13,6 @@ static const uint64_t residual_stream = 0x7265736964756100;
 /* Frequency weights are expanded to at most about this many residuals. */
 static const double most_expanded = 1e6;
 
-/* The probabilities that a response lies below, at and above the observed count. */
-typedef struct {
-    double below, at, above;
-} position;
-
-/* A row without a valid response, as one of weight 0 may be, gets 0 and is marked incomplete. */
-static void read_response(zi_predictors *block, double *y)
-{
-    for (int i = 0; i < block->padded; i++) {
-        y[i] =
-            i < block->count ? zi_vector_at(block->pass->design->response, block->first + i, 0) : 0;
-        if (!zi_kernel_takes(block->pass->kernel, y[i])) {
-            y[i] = 0;
-            block->incomplete[i] = 1;
-            block->any_incomplete = true;
-        }
-    }
-}
-
-static void predictive(zi_predictors *block, int32_t quantity, const double *at, double *values)
-{
-    zi_estimate_block answer;
-    zi_estimate_quantity(block, (zi_quantity_request){quantity, at}, ZI_WITH_VALUE, &answer);
-    zi_copy(values, answer.at[ZIC_ESTIMATE_VALUE], block->count);
-}
-
-static void find_positions(zi_predictors *block, position *positions)
-{
-    double y[ZI_STRIDE], before[ZI_STRIDE], below[ZI_STRIDE], at[ZI_STRIDE], above[ZI_STRIDE];
-    read_response(block, y);
-    bool amounts = zi_family_is_continuous(block->pass->kernel->family);
-    for (int i = 0; i < block->padded; i++)
-        before[i] = y[i] > 0 ? y[i] - !amounts : NAN;
-    predictive(block, ZIC_QUANTITY_PROBABILITY, y, at);
-    predictive(block, ZIC_QUANTITY_CUMULATIVE, before, below);
-    /* Subtraction gives the upper tail, except where it would lose digits. */
-    double least = block->pass->mixes ? 1e-3 : 1e-6;
-    bool any_far = false;
-    for (int i = 0; i < block->count; i++) {
-        below[i] = y[i] > 0 ? below[i] : 0;
-        at[i] = y[i] > 0 && amounts ? 0 : at[i];
-        positions[i] = (position){below[i], at[i], 1 - below[i] - at[i]};
-        y[i] = positions[i].above < least ? y[i] : NAN;
-        any_far |= !isnan(y[i]);
-    }
-    if (any_far)
-        predictive(block, ZI_QUANTITY_SURVIVAL, y, above);
-    for (int i = 0; any_far && i < block->count; i++)
-        positions[i].above = isnan(y[i]) ? positions[i].above : above[i];
-}
-
-/* The normal quantile of a uniform point within the count's probability, from the nearer tail. */
-static double quantile_residual(position place, zi_random *random)
-{
-    double share = zi_random_uniform(random);
-    double lower = place.below + share * place.at, upper = place.above + (1 - share) * place.at;
-    double size = gsl_cdf_ugaussian_Qinv(fmax(fmin(lower, upper), DBL_MIN));
-    return isnan(lower + upper) ? NAN : lower < upper ? -size : size;
-}
-
 static zi_random residual_random(const zic_prediction *prediction, int64_t first_row)
 {
     zi_random random;
@@ -81,24 +21,34 @@ static zi_random residual_random(const zic_prediction *prediction, int64_t first
     return random;
 }
 
+typedef struct {
+    double *residuals, *means;
+} quantile_job;
+
 static void quantile_block(void *context, zi_predictors *block, int64_t task)
 {
-    position positions[ZI_BLOCK];
-    double residuals[ZI_BLOCK];
+    zi_position positions[ZI_BLOCK];
+    const quantile_job *job = context;
+    double residuals[ZI_BLOCK], means[ZI_BLOCK];
     zi_random random = residual_random(block->pass->prediction, block->first);
-    find_positions(block, positions);
+    double y[ZI_STRIDE];
+    zi_read_response(block, y);
+    zi_find_positions(block, y, positions);
     for (int i = 0; i < block->count; i++)
-        residuals[i] = quantile_residual(positions[i], &random);
-    zi_predictors_deliver(block, residuals, context);
+        residuals[i] = zi_quantile_residual(positions[i], &random);
+    zi_predictors_deliver(block, residuals, job->residuals);
+    if (job->means)
+        zi_predictive_values(block, ZIC_QUANTITY_MEAN, NULL, means);
+    zi_predictors_deliver(block, means, job->means);
 }
 
 static void scaled_block(zi_predictors *block, bool pearson, double *target)
 {
     double y[ZI_STRIDE], mean[ZI_STRIDE], variance[ZI_STRIDE];
-    read_response(block, y);
-    predictive(block, ZIC_QUANTITY_MEAN, NULL, mean);
+    zi_read_response(block, y);
+    zi_predictive_values(block, ZIC_QUANTITY_MEAN, NULL, mean);
     if (pearson)
-        predictive(block, ZI_QUANTITY_SQUARED_DISTANCE, mean, variance);
+        zi_predictive_values(block, ZI_QUANTITY_SQUARED_DISTANCE, mean, variance);
     for (int i = 0; i < block->count; i++) {
         y[i] -= mean[i];
         y[i] /= pearson && y[i] != 0 ? sqrt(variance[i]) : 1;
@@ -120,8 +70,9 @@ static void loglik_block(void *context, zi_predictors *block, int64_t task)
 {
     double y[ZI_STRIDE], loglik[ZI_STRIDE];
     bool mixes = block->pass->mixes;
-    read_response(block, y);
-    predictive(block, mixes ? ZIC_QUANTITY_PROBABILITY : ZI_QUANTITY_LOG_PROBABILITY, y, loglik);
+    zi_read_response(block, y);
+    zi_predictive_values(block, mixes ? ZIC_QUANTITY_PROBABILITY : ZI_QUANTITY_LOG_PROBABILITY, y,
+                         loglik);
     for (int i = 0; mixes && i < block->count; i++)
         loglik[i] = log(loglik[i]);
     zi_predictors_deliver(block, loglik, context);
@@ -141,18 +92,27 @@ out:
     return status;
 }
 
+zic_status zi_quantile_residuals(const zic_prediction *prediction, double *residuals, double *means,
+                                 zic_error **error)
+{
+    return run_observed(prediction, ZIC_USE_CHECKS, 0, quantile_block,
+                        &(quantile_job){residuals, means}, error);
+}
+
 zic_status zic_prediction_residuals(const zic_prediction *prediction, int32_t kind,
                                     double *residuals, int64_t length, zic_error **error)
 {
-    static const zi_visit visits[] = {response_block, pearson_block, quantile_block};
     ZI_REQUIRE_POINTER(prediction);
     ZI_REQUIRE_POINTER(residuals);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
-    ZI_REQUIRE(kind >= 0 && kind < ZI_LENGTH(visits), "`kind` %d is not a ZIC_RESIDUAL", kind);
+    ZI_REQUIRE(kind >= 0 && kind <= ZIC_RESIDUAL_QUANTILE, "`kind` %d is not a ZIC_RESIDUAL", kind);
     if (kind != ZIC_RESIDUAL_RESPONSE)
         ZI_CHECK(zi_fit_require_likelihood(prediction->fit, "a scaled residual", error));
-    return run_observed(prediction, kind == ZIC_RESIDUAL_QUANTILE ? ZIC_USE_CHECKS : ZIC_USE_ROWS,
-                        0, visits[kind], residuals, error);
+    if (kind == ZIC_RESIDUAL_QUANTILE)
+        return zi_quantile_residuals(prediction, residuals, NULL, error);
+    return run_observed(prediction, ZIC_USE_ROWS, 0,
+                        kind == ZIC_RESIDUAL_PEARSON ? pearson_block : response_block, residuals,
+                        error);
 }
 
 zic_status zic_prediction_pointwise_loglik(const zic_prediction *prediction, double *loglik,
@@ -178,8 +138,10 @@ zic_status zi_fit_pointwise_loglik(const zic_fit *fit, const zic_design *design,
 
 static void position_block(void *context, zi_predictors *block, int64_t task)
 {
-    position *positions = (position *)context + block->first;
-    find_positions(block, positions);
+    zi_position *positions = (zi_position *)context + block->first;
+    double y[ZI_STRIDE];
+    zi_read_response(block, y);
+    zi_find_positions(block, y, positions);
     for (int i = 0; i < block->count; i++)
         positions[i].at = block->incomplete[i] ? NAN : positions[i].at;
 }
@@ -197,7 +159,7 @@ static int by_residual(const void *a, const void *b)
 
 /* Draws residuals for each row, as many as its frequency. Returns their number, and only counts
  * them if `expanded` is NULL. */
-static int64_t expand(const zic_prediction *prediction, const position *positions,
+static int64_t expand(const zic_prediction *prediction, const zi_position *positions,
                       weighted_residual *expanded)
 {
     const zic_design *design = prediction->design;
@@ -213,8 +175,8 @@ static int64_t expand(const zic_prediction *prediction, const position *position
                              ? (int64_t)ceil(weight * thinning)
                              : weight > 0;
         for (int64_t copy = 0; expanded && copy < copies; copy++)
-            expanded[count + copy] = (weighted_residual){quantile_residual(positions[row], &random),
-                                                         weight / total / (double)copies};
+            expanded[count + copy] = (weighted_residual){
+                zi_quantile_residual(positions[row], &random), weight / total / (double)copies};
         count += copies;
     }
     return count;
@@ -230,13 +192,41 @@ static void thin(const weighted_residual *sorted, int64_t count, double *normal,
     int64_t kept = 0;
     for (int64_t i = 0; i < count; passed += sorted[i++].weight) {
         bool last = i == count - 1;
-        double z = last ? gsl_cdf_ugaussian_Qinv(sorted[i].weight / 2)
-                        : gsl_cdf_ugaussian_Pinv(fmin(passed + sorted[i].weight / 2, 1 - 1e-16));
+        double z =
+            last ? gsl_cdf_ugaussian_Qinv(sorted[i].weight / 2)
+                 : gsl_cdf_ugaussian_Pinv(fmin(passed + sorted[i].weight / 2, 1 - DBL_EPSILON / 2));
         if (last || kept == 0 || (z >= normal[kept - 1] + step && kept < length - 1)) {
             normal[kept] = z;
             residuals[kept++] = sorted[i].residual;
         }
     }
+}
+
+zic_status zi_residual_quantiles(const zic_prediction *prediction, double *normal,
+                                 double *residuals, int64_t length, double *effective_count,
+                                 zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    zi_position *positions = ZI_NEW_RAW(&pool, zi_position, prediction->design->rows);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    ZI_TRY(run_observed(prediction, ZIC_USE_CHECKS, 0, position_block, positions, error));
+    int64_t count = expand(prediction, positions, NULL);
+    weighted_residual *expanded = ZI_NEW_RAW(&pool, weighted_residual, count);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    expand(prediction, positions, expanded);
+    qsort(expanded, (size_t)count, sizeof *expanded, by_residual);
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++)
+        squares += expanded[i].weight * expanded[i].weight;
+    *effective_count = 1 / squares;
+    zi_fill(normal, NAN, length);
+    zi_fill(residuals, NAN, length);
+    if (count > 0)
+        thin(expanded, count, normal, residuals, length);
+out:
+    zi_pool_free(&pool);
+    return status;
 }
 
 zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, double *normal,
@@ -247,21 +237,5 @@ zic_status zic_prediction_residual_quantiles(const zic_prediction *prediction, d
     ZI_REQUIRE_POINTER(residuals);
     ZI_REQUIRE(length >= 2 && zi_is_addressable(length, 1),
                "`length` (%lld) is below 2, or overflows", (long long)length);
-    zic_status status;
-    zi_pool pool = {0};
-    position *positions = ZI_NEW_RAW(&pool, position, prediction->design->rows);
-    ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(run_observed(prediction, ZIC_USE_CHECKS, 0, position_block, positions, error));
-    int64_t count = expand(prediction, positions, NULL);
-    weighted_residual *expanded = ZI_NEW_RAW(&pool, weighted_residual, count);
-    ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    expand(prediction, positions, expanded);
-    qsort(expanded, (size_t)count, sizeof *expanded, by_residual);
-    zi_fill(normal, NAN, length);
-    zi_fill(residuals, NAN, length);
-    if (count > 0)
-        thin(expanded, count, normal, residuals, length);
-out:
-    zi_pool_free(&pool);
-    return status;
+    return zi_residual_quantiles(prediction, normal, residuals, length, &(double){0}, error);
 }

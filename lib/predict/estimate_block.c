@@ -8,8 +8,9 @@
 /* Keeps these draws apart from those of simulations with the same seed. */
 static const uint64_t new_group_stream = 0x6E65772067726F75;
 
-static double sample_quantile(double *sample, size_t count, double probability)
+double zi_sample_quantile(double *sample, int64_t size, double probability)
 {
+    size_t count = (size_t)size;
     double place = probability * (double)(count - 1), share = place - floor(place);
     double below = gsl_stats_select(sample, 1, count, (size_t)place);
     if (share == 0)
@@ -31,7 +32,7 @@ void zi_summarise_sample(double *sample, int64_t count, double level, double *es
     for (int side = 0; side < 2; side++)
         estimate[ZIC_ESTIMATE_LOWER + side] =
             isnan(mean) ? NAN
-                        : sample_quantile(sample, (size_t)count, (1 + (side ? level : -level)) / 2);
+                        : zi_sample_quantile(sample, count, (1 + (side ? level : -level)) / 2);
 }
 
 /* Adds a Gaussian posterior's covariance of the count and zero predictors. The dispersion is left

@@ -30,5 +30,8 @@ int64_t zi_component_count(const zi_prediction_pass *pass);
  * that it averages over, or NULL. */
 const zi_triangle *zi_component_select(zi_predictors *block, int64_t component);
 
+/* A quantile of a sample, which it reorders, by linear interpolation. */
+double zi_sample_quantile(double *sample, int64_t size, double probability);
+
 /* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);

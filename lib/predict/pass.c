@@ -173,7 +173,7 @@ static zic_status choose_mixture(zi_prediction_pass *pass, zic_error **error)
 {
     const zic_fit *fit = pass->fit;
     unsigned options = pass->options;
-    if (options & ZI_PREDICT_FIXED)
+    if (options & (ZI_PREDICT_FIXED | ZI_PREDICT_POINT))
         return ZIC_OK;
     if (options & ZI_PREDICT_ONE_DRAW && pass->fitted_rows &&
         zi_any_term_is(pass->prediction, pass->use, ZIC_GROUPS_KNOWN)) {

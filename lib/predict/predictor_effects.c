@@ -148,6 +148,23 @@ static void factor_unseen(const zi_predictors *block, const zi_row_effects *effe
     zi_triangle_factor(block->padded, factor);
 }
 
+/* At a mode, the shift s and the variance v of a row's count predictor are known to first order,
+ * and so is the mean of its exponential: 1 + s + v / 2. A normal curve would give exp(s + v / 2),
+ * too much where the data cut off the upper tail, as zeros do. So both are scaled to make the two
+ * agree. */
+static void add_skew(const zi_map *map, int64_t row, const double *skew, zi_row_effect *effect)
+{
+    double shift[ZI_DESIGN_PARTS] = {0};
+    zi_map_add_row_product(map, row, skew, shift, 1);
+    double growth = shift[ZI_COUNT] + effect->error[ZI_COUNT][ZI_COUNT] / 2;
+    double share = growth > 0 ? log1p(growth) / growth : 1;
+    for (int a = 0; a < ZI_DESIGN_PARTS; a++) {
+        effect->mean[a] += shift[a] * (a == ZI_COUNT ? share : 1);
+        effect->error[a][ZI_COUNT] *= sqrt(share);
+        effect->error[ZI_COUNT][a] *= sqrt(share);
+    }
+}
+
 /* Adds the kept effects to one row's predictors. With ZI_PREDICT_CONDITIONAL_MEAN their error is
  * averaged over, and otherwise it is set to 0. */
 static void add_row_effects(zi_predictors *block, int i, zi_row_effect *effect)
@@ -158,7 +175,7 @@ static void add_row_effects(zi_predictors *block, int i, zi_row_effect *effect)
     int64_t row = block->first + i;
     zi_row_effects_at(conditional_mean ? pass->effect_errors : pass->effects, row, effect, NULL);
     if (conditional_mean && pass->fit->latent->skew)
-        zi_map_add_row_product(map, row, pass->fit->latent->skew, effect->mean, 1);
+        add_skew(map, row, pass->fit->latent->skew, effect);
     if (pass->drawn_effects) {
         zi_fill(effect->mean, 0, ZI_DESIGN_PARTS);
         zi_map_add_row_product(map, row, pass->drawn_effects, effect->mean, 1);

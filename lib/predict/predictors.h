@@ -83,7 +83,8 @@ enum {
     /* On the fitted rows, kept effects take one draw from that distribution instead. */
     ZI_PREDICT_ONE_DRAW = 64,
     /* Only the probabilities of the observed counts matter, which every fitted row has. */
-    ZI_PREDICT_LIKELIHOOD = 128
+    ZI_PREDICT_LIKELIHOOD = 128,
+    ZI_PREDICT_POINT = 256 /* no posterior, as the caller sets `parameters` and `drawn_effects` */
 };
 
 /* The needs and options of work on the distribution of the observed counts. */
@@ -122,11 +123,11 @@ struct zi_prediction_pass {
     bool fitted_rows;   /* with ZI_PREDICT_OBSERVED: these are the rows of the fit */
     /* The terms that are not the population's; NULL if there are none. */
     zi_row_effects *spread;
+    const double *parameters, *drawn_effects; /* the second is NULL for the fitted effects */
     int64_t round, rounds; /* for progress, where the caller runs the pass several times */
 
     /* The rest is private. */
     zi_team own_team;
-    const double *parameters, *drawn_effects; /* the second is NULL unless there is one draw */
     int64_t group_count;
     zi_placed_group *placed;
     bool indexed;

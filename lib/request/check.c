@@ -52,7 +52,7 @@ static zic_status report_goodness(zic_report *run, zic_error **error)
         zi_result_set_number(numbers, zic_constant_name("goodness", k),
                              zic_goodness_statistic(test, k));
     double statistic = zic_goodness_statistic(test, ZIC_GOODNESS_STATISTIC);
-    double p = zic_goodness_statistic(test, ZIC_GOODNESS_P);
+    double p = zic_goodness_statistic(test, ZIC_GOODNESS_CELLS_P);
     if (isnan(p))
         zi_result_add_note(cells, "Chi-square %.2f; these cells leave nothing to test", statistic);
     else
@@ -60,6 +60,9 @@ static zic_status report_goodness(zic_report *run, zic_error **error)
                            "Chi-square %.2f on %.2f degrees of freedom (scale %.2f), p = %.2g",
                            statistic, zic_goodness_statistic(test, ZIC_GOODNESS_DF),
                            zic_goodness_statistic(test, ZIC_GOODNESS_SCALE), p);
+    if (!isnan(zic_goodness_statistic(test, ZIC_GOODNESS_DISPERSION_P)))
+        zi_result_add_note(cells, "Together with the residuals' dispersion, p = %.2g",
+                           zic_goodness_statistic(test, ZIC_GOODNESS_P));
     zic_goodness_free(test);
     json_t *json = zi_result_row_json(numbers, 0, 0);
     zi_json_set(&json, "cells", zi_result_json(cells));
@@ -100,16 +103,41 @@ static zic_status report_features(zic_report *run, zic_error **error)
     return status;
 }
 
+static zic_status report_diagnostics(zic_report *run, zic_error **error)
+{
+    zic_result *table = NULL;
+    ZI_CHECK(zic_prediction_diagnostics(run->prediction, zi_given_text(run, "along"),
+                                        zi_given_text(run, "time"), zi_given_text(run, "space"),
+                                        &table, error));
+    zi_report_add_table(run, "diagnostics", table);
+    return ZIC_OK;
+}
+
 zic_status zi_report_checks(zic_report *run, zic_error **error)
 {
     ZI_CHECK(report_goodness(run, error));
+    ZI_CHECK(report_diagnostics(run, error));
     return report_features(run, error);
+}
+
+static zic_status keep_plot_data(zic_report *run, zic_error **error)
+{
+    zic_result *table = NULL, *quartiles = NULL;
+    ZI_CHECK(zic_prediction_rootogram(run->prediction, &table, error));
+    zi_report_keep_table(run, "rootogram", table);
+    ZI_CHECK(zic_prediction_quantile_plot(run->prediction, &table, error));
+    zi_report_keep_table(run, "quantiles", table);
+    ZI_CHECK(zic_prediction_residual_plot(run->prediction, NULL, &table, &quartiles, error));
+    zi_report_keep_table(run, "residual_points", table);
+    zi_report_keep_table(run, "residual_quartiles", quartiles);
+    return ZIC_OK;
 }
 
 static zic_status check(zic_report *run, zic_error **error)
 {
     ZI_CHECK(zi_apply_model(run, error));
-    return zi_report_checks(run, error);
+    ZI_CHECK(zi_report_checks(run, error));
+    return zi_has(run, "plot-data") ? keep_plot_data(run, error) : ZIC_OK;
 }
 
 const zi_operation zi_check_operation = {
@@ -120,6 +148,11 @@ const zi_operation zi_check_operation = {
         {"replicates", "N",
          "simulated responses in the predictive check (default: 399, or 99 above 100,000 rows)",
          ZI_OPTION_WHOLE, 2},
+        {"along", "COLUMNS", "test the residuals along these columns too, separated by commas"},
+        {"time", "COLUMN", "test their autocorrelation between successive times"},
+        {"space", "X,Y", "test their autocorrelation between neighbouring places"},
+        {"plot-data", NULL,
+         "add the tables rootogram, quantiles, residual_points and residual_quartiles"},
         ZI_LEVEL_OPTION,
         ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"),
         {NULL}},

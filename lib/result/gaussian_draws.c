@@ -74,3 +74,10 @@ void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double 
     zi_copy(parameters, fit->estimate, fit->size);
     zi_covariance_add_product(&fit->covariance, fit->first[ZI_PREDICTORS], draws->z, parameters);
 }
+
+bool zi_gaussian_draws_solve(zi_gaussian_draws *draws, double *x)
+{
+    if (draws->factor)
+        zi_factor_solve(draws->factor, 1, x);
+    return draws->factor != NULL;
+}

@@ -21,3 +21,6 @@ void zi_gaussian_draws_next(zi_gaussian_draws *draws, zi_random *random, double 
 
 /* Draws the effects alone, given that the parameters are at their estimates. */
 void zi_gaussian_draws_effects(zi_gaussian_draws *draws, zi_random *random, double *effects);
+
+/* x becomes H^-1 x. False, with x as it was, if the fit has no H. */
+bool zi_gaussian_draws_solve(zi_gaussian_draws *draws, double *x);

@@ -19,6 +19,7 @@ studies = [
   'clusters',
   'surveys',
   'batch',
+  'model_checks',
   'skewed_priors',
   'inla_against_nuts',
   'left_out_criteria',
