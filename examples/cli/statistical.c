@@ -54,7 +54,8 @@ const char *cli_label_advice(const char *message)
 
 static char *copy_string(const char *string)
 {
-    return strcpy(cli_allocate((int64_t)strlen(string) + 1, 1), string);
+    size_t size = strlen(string) + 1;
+    return memcpy(cli_allocate((int64_t)size, 1), string, size);
 }
 
 static bool starts_with_any(const char *format, const char *const *starts)
@@ -83,6 +84,8 @@ static int add_variable(int index, readstat_variable_t *described, const char *l
                         void *context)
 {
     data_set *self = context;
+    if (self->capacity > 0)
+        return READSTAT_HANDLER_ABORT;
     const char *name = readstat_variable_get_name(described);
     self->variables = cli_resize(self->variables, self->count + 1, sizeof *self->variables);
     self->variables[self->count++] =
@@ -227,7 +230,7 @@ static bool add_labelled(zic_table *table, const variable *v, const json_t *labe
         codes_stand_apart |= names[k] && values[k] != 0;
         names[k] = names[k] ? names[k] : spellings[k].text;
     }
-    bool factor = is_listed("text", v->name) || (count > 1 && labelled == count);
+    bool factor = is_listed("text", v->name) || (count > 0 && labelled == count);
     if (factor)
         add_factor(table, v, values, names, count);
     else if (codes_stand_apart) {
@@ -273,8 +276,8 @@ static void add_column(zic_table *table, const data_set *self, variable *v)
     if (v->strings)
         CHECK(zic_table_add_text(table, v->name, (const char *const *)v->strings, self->rows,
                                  &error));
-    else if (is_listed("numeric", v->name) || !(labels || is_listed("text", v->name)) ||
-             !add_labelled(table, v, labels))
+    else if (v->numbers == NULL || is_listed("numeric", v->name) ||
+             !(labels || is_listed("text", v->name)) || !add_labelled(table, v, labels))
         CHECK(zic_table_add_numeric(table, v->name, v->numbers, self->rows, &error));
     for (int64_t i = 0; v->strings && i < self->rows; i++)
         free(v->strings[i]);
@@ -305,6 +308,8 @@ zic_table *cli_read_data_set(const char *path)
     readstat_parser_free(parser);
     if (fault != READSTAT_OK)
         cli_fail("cannot read %s: %s", path, readstat_error_message(fault));
+    if (self.capacity == 0)
+        make_room(&self);
     zic_table *table = NULL;
     CHECK(zic_table_new(self.rows, &table, &error));
     for (int64_t j = 0; j < self.count; j++)

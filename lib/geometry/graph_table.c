@@ -46,7 +46,7 @@ static int64_t count_shared(reader *self, const zi_levels *known, const zi_level
     int32_t *found = *matches = ZI_NEW(self->pool, int32_t, other->count);
     self->pool->failed |= found && zi_levels_match(known, other, found, NULL) != ZIC_OK;
     int64_t shared = 0;
-    for (int64_t k = 0; !self->pool->failed && k < other->count; k++)
+    for (int64_t k = 0; found && !self->pool->failed && k < other->count; k++)
         shared += found[k] >= 0;
     return self->pool->failed ? -1 : shared;
 }
