@@ -30,9 +30,12 @@ static void add_heading(const zic_fit *fit, zi_text *text)
     static const char *const outcomes[] = {"converged", "converged to a boundary; see the notes",
                                            "NOT CONVERGED; see the notes"};
     zi_response_distribution_describe(&fit->spec.law, text);
-    zi_text_add(text, " model, by %s%s\n",
-                fit->spec.penalty > 0 || fit->stabilised ? "penalised " : "",
-                methods[fit->spec.method]);
+    if (zi_fit_has_only_smooths(fit) && !zi_fit_is_posterior(fit) && fit->spec.reml == ZI_REML_ON)
+        zi_text_add(text, " model, by penalised likelihood, with smoothness by REML\n");
+    else
+        zi_text_add(text, " model, by %s%s\n",
+                    fit->spec.penalty > 0 || fit->stabilised ? "penalised " : "",
+                    methods[fit->spec.method]);
     if (fit->recipe)
         zi_text_add(text, "Formula: %s\n", zi_recipe_formula(fit->recipe));
     zi_text_add(text, "Observations: %.15g", fit->statistics[ZIC_STATISTIC_NOBS]);

@@ -4,6 +4,13 @@
 
 #include <math.h>
 
+/* With up to this many effects and at least this many columns, as smooths have, rows read H^-1 from
+ * a dense matrix. Looking each pair up in a pattern measured ten times slower. */
+enum {
+    MOST_DENSE_EFFECTS = 512,
+    LEAST_DENSE_COLUMNS = 8
+};
+
 struct zi_row_effects {
     const zic_fit *fit;
     zi_map map;
@@ -11,6 +18,7 @@ struct zi_row_effects {
     /* H^-1, at every pair of effects that a row joins; NULL without it. */
     zi_pattern pattern;
     double *covariance;
+    double *inverse; /* instead, all of H^-1 */
     /* Instead, where rows have very many columns: each row's Z H^-1 Z'. */
     double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
 };
@@ -143,6 +151,24 @@ out:
     return status;
 }
 
+static zic_status find_inverse(zi_row_effects *self, zi_pool *pool, zic_error **error)
+{
+    zi_pool scratch = {0};
+    zi_factor *factor = NULL;
+    int64_t n = self->fit->latent->terms.size;
+    self->inverse = ZI_NEW(pool, double, n *n);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zic_status status = zi_fit_factorise_effects(self->fit, &scratch, &factor, error);
+    for (int64_t j = 0; j < n; j++)
+        self->inverse[j * n + j] = 1;
+    if (status == ZIC_OK && factor)
+        zi_factor_solve(factor, n, self->inverse);
+    else
+        zi_fill(self->inverse, NAN, n * n);
+    zi_pool_free(&scratch);
+    return status;
+}
+
 zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map *map, int64_t rows,
                                  bool errors, zi_row_effects **effects, zic_error **error)
 {
@@ -151,6 +177,9 @@ zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map
     *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
     if (!errors || fit->latent->hessian == NULL || map->column_count == 0)
         return ZIC_OK;
+    if (map->column_count >= LEAST_DENSE_COLUMNS &&
+        zi_max(fit->latent->terms.size, map->column_count) <= MOST_DENSE_EFFECTS)
+        return find_inverse(self, pool, error);
     bool wide = map->column_count > WIDE_ROW && PAIR_COST * map->column_count * map->column_count >
                                                     zi_pattern_entries(&fit->latent->pattern);
     return (wide ? find_solved : find_covariance)(self, rows, pool, error);
@@ -188,6 +217,33 @@ static void add_row_covariance(const zi_row_effects *self, const zi_z_column *co
         }
 }
 
+/* The same from the dense H^-1. The row's columns are first listed by part. */
+static void add_dense_covariance(const zi_row_effects *self, int64_t row,
+                                 double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
+{
+    const zi_map *map = &self->map;
+    int32_t index[MOST_DENSE_EFFECTS], start[ZI_DESIGN_PARTS + 1] = {0}, count = 0;
+    double value[MOST_DENSE_EFFECTS];
+    for (int part = 0; part < ZI_DESIGN_PARTS; start[++part] = count)
+        for (const zi_z_column *z = map->columns; z < map->columns + map->column_count; z++)
+            if (z->predictor == part && z->index[row] >= 0) {
+                index[count] = z->index[row];
+                value[count++] = zi_z_column_value(z, row);
+            }
+    for (int a = 0; a < ZI_DESIGN_PARTS; a++)
+        for (int32_t i = start[a]; i < start[a + 1]; i++) {
+            const double *column = self->inverse + index[i] * self->fit->latent->terms.size;
+            target[a][a] += value[i] * value[i] * column[index[i]];
+            for (int b = 0; b <= a; b++) {
+                double sum = 0;
+                for (int32_t j = start[b]; j < start[b + 1] && j < i; j++)
+                    sum += value[j] * column[index[j]];
+                target[a][b] += value[i] * sum;
+                target[b][a] += value[i] * sum;
+            }
+        }
+}
+
 void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect *effect,
                        double *loadings)
 {
@@ -196,11 +252,17 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
     int64_t n = latent->terms.size, rank = effects->fit->covariance.rank;
     *effect = (zi_row_effect){0};
     zi_map_add_row_product(map, row, latent->mean, effect->mean, 1);
-    for (int64_t k = 0; loadings && k < rank; k++)
-        zi_map_add_row_product(map, row, latent->root + k * n, loadings + k, rank);
+    for (const zi_z_column *z = map->columns; loadings && z < map->columns + map->column_count;
+         z++) {
+        double value = zi_z_column_value(z, row), *own = loadings + z->predictor * rank;
+        for (int64_t k = 0, e = z->index[row]; e >= 0 && k < rank; k++)
+            own[k] += value * latent->root[k * n + e];
+    }
     add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
     if (effects->solved)
         memcpy(effect->error, effects->solved[row], sizeof effect->error);
+    if (effects->inverse)
+        add_dense_covariance(effects, row, effect->error);
     if (effects->covariance)
         add_row_covariance(effects, map->columns, map->column_count, row, effect->error);
     for (int64_t k = 0; effects->errors && map->column_count > 0 && k < latent->spread_rank; k++) {

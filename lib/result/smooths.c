@@ -11,6 +11,9 @@
  * the note should not cry wolf. */
 static const double small_basis_level = 1e-3;
 
+/* Of the longer range of a surface's two variables. */
+static const double least_range_share = 0.1;
+
 /* A hyperparameter's loadings repeat the others' if less than this share of them is new. */
 static const double least_new_share = 1e-8;
 
@@ -304,12 +307,30 @@ zic_status zi_fit_retest_smooths(zic_fit *fit, zic_error **error)
     return run((summariser){.fit = fit, .retests = true}, error);
 }
 
+/* A thin plate is equally stiff in all directions, so it hardly bends along a far shorter range. */
+static void explain_unequal_ranges(zic_fit *fit, const zi_term *term)
+{
+    const zi_smooth *smooth = zi_smooth_of(term);
+    const zi_spline *plane = smooth->basis.margins;
+    int64_t n = plane->centre_count;
+    for (int v = 0; plane->domain == ZI_DOMAIN_PLANE && v < 2; v++)
+        if (zi_largest(n, plane->centres + v * n) < least_range_share)
+            zi_fit_add_note(fit, ZIC_NOTE_SMALL_BASIS,
+                            "`%s` takes its variables to be in the same units, so it can hardly "
+                            "bend along `%s`, whose range is much the shorter. For different "
+                            "units use te(%s, %s).",
+                            term->label, smooth->variables[v], smooth->variables[0],
+                            smooth->variables[1]);
+}
+
 void zi_fit_explain_smooths(zic_fit *fit)
 {
     const zi_terms *terms = &fit->latent->terms;
     const double *values = fit->latent->curves;
     for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++) {
         const zi_smooth *smooth = zi_smooth_of(term);
+        if (smooth)
+            explain_unequal_ranges(fit, term);
         for (int64_t c = 0; smooth && c < smooth->curves; c++, values += ZI_CURVE_VALUES)
             if (values[ZI_CURVE_BASIS_P] < small_basis_level)
                 zi_fit_add_note(fit, ZIC_NOTE_SMALL_BASIS,

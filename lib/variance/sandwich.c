@@ -110,8 +110,8 @@ static zic_status set_from_clusters(zic_fit *fit, const zi_unit_scores *units, z
  * the sum, and the rows as their effective number. A parameter at a limit has none of its own. */
 static void set_design_criteria(zic_fit *fit, const zi_unit_scores *units)
 {
-    double sum = trace(fit->covariance.rank, units->variance) - units->prior_share;
-    double count = (double)fit->covariance.rank - units->prior_share;
+    double sum = trace(fit->covariance.rank, units->variance) - units->prior_trace;
+    double count = (double)fit->covariance.rank - units->prior_loadings;
     double *statistics = fit->statistics, loglik = statistics[ZIC_STATISTIC_LOGLIK];
     double effect = count > 0 && sum > 0 ? sum / count : 1;
     double df = statistics[ZIC_STATISTIC_DF], rows = statistics[ZIC_STATISTIC_NOBS];

@@ -121,9 +121,9 @@ static zic_status make_design(fixed_model *self, const zic_fit *fit, const zic_d
 }
 
 /* Makes `view` the fixed model's fit, whose loadings leave the hyperparameters where they are.
- * `prior` gains the identity in the directions that move them, and Q in the others. */
+ * In the fit's loadings, `prior` gains Q and `moved` the projection onto the other directions. */
 static zic_status fill_view(zic_fit *view, const zic_fit *fit, const fixed_model *model,
-                            double *prior, zic_error **error)
+                            double *prior, double *moved, zic_error **error)
 {
     const zi_fitted_latent *latent = fit->latent;
     zi_pool *pool = &view->pool;
@@ -147,12 +147,29 @@ static zic_status fill_view(zic_fit *view, const zic_fit *fit, const fixed_model
         for (int64_t k = 0; source < 0 && k < rank; k++)
             zi_axpy(rank, q[effect] * row[k], row, prior + k * rank);
     }
-    zi_gemm('N', 'T', rank, rank, hypers.rank, 1, hypers.q, rank, hypers.q, rank, 1, prior, rank);
+    zi_gemm('N', 'T', rank, rank, hypers.rank, 1, hypers.q, rank, hypers.q, rank, 1, moved, rank);
     view->latent = NULL;
     view->size = n;
     view->estimate = estimate;
     view->covariance = (zi_covariance){n, rank, root};
     return ZIC_OK;
+}
+
+static void add_prior(zi_unit_scores *units, const zic_fit *fit, const double *prior,
+                      const double *moved)
+{
+    int64_t rank = fit->covariance.rank;
+    double scores = 0;
+    for (int64_t k = 0; k < rank * rank; k += rank + 1) {
+        scores += units->variance[k];
+        units->prior_loadings += prior[k] + moved[k];
+    }
+    bool scaled = zi_fit_family(fit)->quasi || fit->weight_kind == ZIC_WEIGHTS_SAMPLING;
+    double scale = scaled ? scores / fmax((double)rank - units->prior_loadings, 1) : 1;
+    zi_axpy(rank * rank, scale, prior, units->variance);
+    zi_axpy(rank * rank, 1, moved, units->variance);
+    for (int64_t k = 0; k < rank * rank; k += rank + 1)
+        units->prior_trace += scale * prior[k] + moved[k];
 }
 
 zic_status zi_smooth_scores_find(zi_unit_scores *units, const zic_fit *fit,
@@ -165,15 +182,14 @@ zic_status zi_smooth_scores_find(zi_unit_scores *units, const zic_fit *fit,
     zi_blocked_rows model = {0};
     int64_t rank = fit->covariance.rank;
     double *prior = ZI_NEW(pool, double, rank *rank);
+    double *moved = ZI_NEW(pool, double, rank *rank);
     ZI_TRY(make_design(&fixed, fit, design, pool, error));
     ZI_TRY(zi_fit_derive(fit, &view, error));
-    ZI_TRY(fill_view(view, fit, &fixed, prior, error));
+    ZI_TRY(fill_view(view, fit, &fixed, prior, moved, error));
     ZI_TRY(zi_blocked_rows_init(&model, &fit->spec.law, fixed.design, ZI_COLUMNS_AS_GIVEN, team,
                                 error));
     ZI_TRY(zi_unit_scores_find(units, view, &model, fixed.design, team, pool, error));
-    zi_axpy(rank * rank, 1, prior, units->variance);
-    for (int64_t k = 0; k < rank; k++)
-        units->prior_share += prior[k * rank + k];
+    add_prior(units, fit, prior, moved);
 out:
     zi_blocked_rows_free(&model);
     zic_fit_free(view);

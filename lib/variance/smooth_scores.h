@@ -3,7 +3,8 @@
  *
  * With V the inverse of the penalised information and Q the smooths' precision, the covariance is
  * V (M + Q) V. Beside the variance M of the score, Q stands for the bias of smoothing, so that a
- * right model gives V again. The smoothing parameters keep the model's errors. */
+ * right model gives V again. A quasi-likelihood or a weighted one has Q times its scale, as when
+ * its smoothness was chosen. The smoothing parameters keep the model's errors. */
 #pragma once
 
 #include "variance/unit_scores.h"

@@ -8,7 +8,8 @@ typedef struct {
     zi_survey survey;    /* in a mixed model without clusters, its independent groups become them */
     zi_survey_size size; /* zeros for independent rows */
     double *variance;    /* of the total score, by linearisation */
-    double prior_share;  /* of its trace, what stands for the smooths' prior and not for scores */
+    /* With smooths: how many of the loadings, and how much of that trace, stand for their prior. */
+    double prior_loadings, prior_trace;
     /* By unit of the first stage; NULL unless the survey's ZIC_SANDWICH asks for a jackknife. */
     const double *scores;
     double *information;

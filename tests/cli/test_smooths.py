@@ -170,14 +170,16 @@ def test_a_saved_model_reports_the_same(fit, zicount, tmp_path):
     assert "Effective df" in zicount("show", tmp_path / "model.json").stdout
 
 
-@pytest.mark.parametrize("method", ["inla", "nuts"])
-def test_a_posterior_is_near_the_reml_fit(fit, method):
+def test_posteriors_are_near_the_reml_fit_and_each_other(fit):
     formula, new = "spread ~ s(x) + s(z)", read(MGCV["fresh"])[2:]
     fit(formula, family="nb")
     values, se = fit.predict(new)
-    fit(formula, "--method", method, family="nb")
-    for ours, theirs, error in zip(fit.predict(new)[0], values, se):
-        assert ours == pytest.approx(theirs, abs=0.7 * error)
+    degrees = []
+    for method in ("inla", "nuts"):
+        degrees.append(edf(fit(formula, "--method", method, family="nb")))
+        for ours, theirs, error in zip(fit.predict(new)[0], values, se):
+            assert ours == pytest.approx(theirs, abs=0.7 * error)
+    assert degrees[0] == pytest.approx(degrees[1], abs=0.3)
 
 
 @pytest.mark.parametrize(
@@ -239,3 +241,18 @@ def test_a_term_test_takes_a_smooth_whole(fit, option):
     for smooth in report["smooths"]:
         assert tests[smooth["term"]]["statistic"] == smooth["statistic"]
     assert tests["g"]["df"] == 2
+
+
+def test_a_quasi_likelihood_smooths_alike_in_any_unit(fit):
+    rows = [dict(row, many=50 * int(row["spread"])) for row in ROWS]
+    few = fit("spread ~ s(x) + s(z)", rows=rows, family="quasipoisson")
+    many = fit("many ~ s(x) + s(z)", rows=rows, family="quasipoisson")
+    assert edf(many) == pytest.approx(edf(few), abs=0.1)
+    assert many["smooths"][0]["statistic"] == pytest.approx(
+        few["smooths"][0]["statistic"], rel=0.02
+    )
+    assert edf(few) == pytest.approx(edf(fit("spread ~ s(x) + s(z)", family="nb")), abs=1)
+
+
+def test_a_surface_over_different_units_is_pointed_out(fit):
+    assert "te(x, angle)" in " ".join(fit("count ~ s(x, angle)")["notes"])

@@ -31,6 +31,8 @@ static const struct {
     {"knots", "+ matern(east, north)", "", ZIC_POINTS_KNOTS},
     {"car:ar1", "+ car(g):ar1(t)", ""},
     {"matern:ar1", "+ matern(east, north):ar1(t)", ""},
+    {"smooths", "+ te(x, t, k = 3)", "+ s(g, k = 5)"},
+    {"smooth and groups", "+ s(t, k = 4) + (1 | g)", ""},
 };
 
 const char *grid_term_name(int term)

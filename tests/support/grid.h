@@ -7,7 +7,7 @@
 enum {
     GRID_ROWS = 144,
     GRID_NEW_ROWS = 8,
-    GRID_TERMS = 16,
+    GRID_TERMS = 18,
     GRID_METHODS = ZIC_METHOD_NUTS
 };
 

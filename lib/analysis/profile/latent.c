@@ -4,6 +4,7 @@
 #include "method/ml/estimator.h"
 #include "method/ml/rebuilt.h"
 #include "optimise/profile.h"
+#include "result/smooths.h"
 
 #include <math.h>
 
@@ -53,6 +54,9 @@ zic_status zi_latent_profile_end(const zic_fit *fit, const zic_design *design, i
                                  double side, double z, zi_team *team, double *end,
                                  zic_error **error)
 {
+    /* A smooth's sd is a tuning constant, whose flat profile takes longer than all the others. */
+    if (zi_fit_is_smoothing_parameter(fit, index))
+        return ZIC_OK;
     zic_status status;
     const zic_fit *plain = zi_fit_model_based(fit);
     zi_mixed_engine engine;

@@ -176,9 +176,13 @@ static void add_table(const zic_tests *tests, zi_text *text)
                     test->part >= 0 ? zic_choice_name(ZIC_CHOICE_PART, test->part) : "");
         zi_text_add_padded(text, test->name, name_width);
         for (int c = 0; c < ZI_LENGTH(columns); c++)
-            if (shown[c])
-                zi_text_add_statistic(text, columns[c].width, columns[c].decimals,
-                                      test->values[columns[c].value]);
+            if (shown[c]) {
+                /* A smooth's degrees of freedom are not whole. */
+                double x = test->values[columns[c].value];
+                zi_text_add_statistic(
+                    text, columns[c].width,
+                    columns[c].decimals == 0 && x != rint(x) ? 2 : columns[c].decimals, x);
+            }
         zi_text_add_p(text, 9, test->values[ZIC_TEST_P], test->reference);
         zi_text_add(text, "  %s\n", zi_reference_words(test->reference));
     }

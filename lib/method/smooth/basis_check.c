@@ -103,40 +103,15 @@ static zic_status check_bases(const zi_fitting *fitting, zic_fit *fit, zi_fitted
     return ZIC_OK;
 }
 
-zic_status zi_report_smooths(const zi_fitting *fitting, zic_fit *fit, zi_fitted_block fitted,
-                             const void *context, zic_error **error)
+zic_status zi_check_bases(const zi_fitting *fitting, zic_fit *fit, zi_fitted_block fitted,
+                          const void *context, zic_error **error)
 {
+    if (fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
+        return ZIC_OK;
     zi_pool pool = {0};
-    zic_status status = zi_fit_summarise_smooths(fit, error);
-    if (status == ZIC_OK && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
-        status = check_bases(fitting, fit, fitted, context, &pool, error);
+    zic_status status = check_bases(fitting, fit, fitted, context, &pool, error);
     if (status == ZIC_OK)
         zi_fit_explain_smooths(fit);
     zi_pool_free(&pool);
     return status;
-}
-
-typedef struct {
-    const zi_latent *latent;
-    const double *working, *effects;
-    zi_block_work *work;
-} latent_point;
-
-static const zi_jet *latent_block(const void *context, int64_t block)
-{
-    const latent_point *at = context;
-    zi_rows rows = zi_latent_rows(at->latent, block, at->working, at->effects, NULL, at->work);
-    return zi_kernel_evaluate(&at->latent->model->kernel, &rows, 2, &at->work->kernel);
-}
-
-zic_status zi_report_latent_smooths(zi_fitting *fitting, zic_fit *fit, zic_error **error)
-{
-    if (zi_fit_curve_count(fit) == 0)
-        return ZIC_OK;
-    double *working = ZI_NEW(&fitting->pool, double, fit->size);
-    latent_point at = {&fitting->latent, working, fit->latent->mean,
-                       zi_block_work_new(&fitting->pool, &fitting->model, 1)};
-    ZI_CHECK(ZI_POOL_STATUS(&fitting->pool, error));
-    zi_standardisation_to_working(&fitting->model.basis, fit->estimate, working);
-    return zi_report_smooths(fitting, fit, latent_block, &at, error);
 }

@@ -143,6 +143,20 @@ static zic_status expand(zi_smooth_maximum *self, const double *x, bool *sound, 
     return ZIC_OK;
 }
 
+/* The information of a quasi-likelihood or a weighted one is not the variance of its scores, and a
+ * criterion that took it so would pass noise for bends. */
+static void find_scale(zi_smooth_maximum *self)
+{
+    zi_smoothing_problem *smoothing = &self->smoothing;
+    if (!self->pass->sampled && !self->problem.kernel->family->quasi)
+        return;
+    double rows = self->problem.totals->weight, left = rows;
+    for (int64_t j = 0; j < smoothing->size; j++)
+        left -= !self->held[j] - smoothing->q[j] * smoothing->v[j * smoothing->size + j];
+    double phi = zi_smooth_pass_scale(self->pass, self->search.x) * rows / left;
+    smoothing->phi = left >= 1 && isnormal(phi) && phi > 0 ? phi : smoothing->phi;
+}
+
 static bool is_adjusted(const zi_smooth_maximum *self, int64_t j)
 {
     return self->held[j] && !self->pass->aliased[j];
@@ -252,6 +266,7 @@ static zic_status alternate(zi_smooth_maximum *self, bool *settled, zic_error **
         ZI_CHECK(expand(self, self->search.x, &sound, error));
         if (!sound)
             return ZIC_OK;
+        find_scale(self);
         bool begins = !followed && (gain < near_gain || round >= WIDE_ROUNDS);
         if (begins || influence > strong_influence || influence * since > stale_product) {
             ZI_CHECK(follow_determinant(self, &influence, error));

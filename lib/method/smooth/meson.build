@@ -3,6 +3,7 @@ sources += files(
   'columns.c',
   'maximum.c',
   'method.c',
+  'other_methods.c',
   'pass.c',
   'smoothing.c',
 )

@@ -6,7 +6,7 @@
 #include "method/mixed/engine.h"
 #include "method/ml/estimator.h"
 #include "method/smooth/maximum.h"
-#include "terms/smooths/smooth.h"
+#include "result/smooths.h"
 
 /* Beyond these, as with a curve for each of hundreds of levels, sparse matrices are faster. */
 enum {
@@ -206,6 +206,11 @@ static zic_status report_effects(smoother *self, zi_pool *pool, zic_fit *fit, zi
     zi_copy(latent->mean, self->maximum.search.x + self->fixed, m);
     zi_gemm('N', 'N', m, rank, self->size, 1, self->sensitivity, m, self->analysis.covariance.dense,
             self->size, 0, latent->root, m);
+    /* The effects' mean lies -(H_uu + Q)^-1 c / 2 from their mode. */
+    latent->skew = ZI_NEW(&fit->pool, double, m);
+    ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+    zi_axpy(m, -0.5, self->maximum.smoothing.c + self->fixed, latent->skew);
+    zi_cholesky_solve(m, self->factor, latent->skew);
     for (int64_t k = 0; k < rank; k++)
         zi_terms_add_squares(&latent->terms, 1, latent->root + k * m, latent->sd);
     zi_triangular_invert(m, self->factor, m);
@@ -230,11 +235,13 @@ static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
     smoother *self = fitting->state;
     const bool *confounded = ZI_NEW(&fitting->pool, bool, fitting->terms.count);
     ZI_CHECK(ZI_POOL_STATUS(&fitting->pool, error));
+    fit->spec.reml = ZI_REML_ON;
     ZI_CHECK(zi_fit_add_latent(fit, &fitting->terms, error));
     ZI_CHECK(zi_fit_report_hypers(fit, confounded, &fitting->pool, error));
     ZI_CHECK(report_effects(self, &fitting->pool, fit, error));
+    ZI_CHECK(zi_fit_summarise_smooths(fit, error));
     zi_smooth_pass_move(&self->pass, self->maximum.search.x, 2);
-    return zi_report_smooths(fitting, fit, fitted_block, &self->pass, error);
+    return zi_check_bases(fitting, fit, fitted_block, &self->pass, error);
 }
 
 const zi_method zi_smooth_method = {ZIC_FIT_MAXIMUM, true, find_maximum, complete};

@@ -15,9 +15,12 @@ bool zi_smooth_method_suits(const zi_blocked_rows *model, const zi_terms *terms,
 /* A block's log-densities at the estimates, with second derivatives. */
 typedef const zi_jet *(*zi_fitted_block)(const void *context, int64_t block);
 
-/* Summarises a fit's smooths, and tests whether each basis is large enough. */
-zic_status zi_report_smooths(const zi_fitting *fitting, zic_fit *fit, zi_fitted_block fitted,
-                             const void *context, zic_error **error);
+/* Tests whether each basis is large enough, once the smooths are summarised, and adds their notes.
+ */
+zic_status zi_check_bases(const zi_fitting *fitting, zic_fit *fit, zi_fitted_block fitted,
+                          const void *context, zic_error **error);
 
-/* The same for a method that has fitting->latent. Without smooths it does nothing. */
+/* other_methods.c */
+
+/* Summarises and checks any smooths, for a method that has fitting->latent. */
 zic_status zi_report_latent_smooths(zi_fitting *fitting, zic_fit *fit, zic_error **error);

@@ -27,7 +27,9 @@ zic_status zi_smooth_pass_init(zi_smooth_pass *pass, zi_pool *pool, const zi_blo
                                zic_error **error)
 {
     zi_smooth_columns *columns = &pass->columns;
-    *pass = (zi_smooth_pass){.team = team, .table = zi_blocked_rows_new_table(pool, model)};
+    *pass = (zi_smooth_pass){.team = team,
+                             .sampled = design->weight_kind == ZIC_WEIGHTS_SAMPLING,
+                             .table = zi_blocked_rows_new_table(pool, model)};
     zi_smooth_columns_init(columns, pool, model, terms);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_smooth_columns_locate(columns, pool, design, team, error));
@@ -104,6 +106,26 @@ static const zi_jet *evaluate_block(const zi_smooth_pass *pass, int64_t b, bool 
 const zi_jet *zi_smooth_pass_block(const zi_smooth_pass *pass, int64_t block)
 {
     return evaluate_block(pass, block, false, pass->workers);
+}
+
+double zi_smooth_pass_scale(zi_smooth_pass *pass, const double *x)
+{
+    const zi_blocked_rows *model = pass->columns.model;
+    double squares = 0, information = 0;
+    zi_smooth_pass_move(pass, x, 2);
+    for (int64_t b = 0; b < model->block_count; b++) {
+        const zi_jet *jet = zi_smooth_pass_block(pass, b);
+        const double *w = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
+        for (int p = 0; p < ZI_PREDICTORS; p++) {
+            const double *slope = zi_jet_get(jet, ZI_D1(p)), *bend = zi_jet_get(jet, ZI_D2(p, p));
+            for (int i = 0; pass->columns.enters[p] && slope && bend && i < model->blocks[b].count;
+                 i++) {
+                squares += w[i] * (pass->sampled ? w[i] : 1) * slope[i] * slope[i];
+                information -= w[i] * bend[i];
+            }
+        }
+    }
+    return squares / information;
 }
 
 /* gradient += X' v for one predictor; the smooths' shares wait in their tables. */

@@ -10,6 +10,7 @@ typedef struct {
     zi_smooth_columns columns;
     zi_team *team;
     bool *aliased;
+    bool sampled;   /* the weights are sampling weights */
     int64_t sweeps; /* over the rows, so far */
     /* The last information serves until a coordinate has moved this far. The caller's to set. */
     double information_reach;
@@ -43,6 +44,10 @@ zi_objective zi_smooth_pass_objective(zi_smooth_pass *pass);
  * of a penalised information, that is the gradient of its log determinant. */
 zic_status zi_smooth_pass_trace_gradient(zi_smooth_pass *pass, const double *x, const double *v,
                                          double *gradient, zic_error **error);
+
+/* The sum at x of the rows' squared scores over that of their information, in the predictors that
+ * have smooths. It is about 1 for a right likelihood. */
+double zi_smooth_pass_scale(zi_smooth_pass *pass, const double *x);
 
 /* After zi_smooth_pass_move, a block's log-densities at `x` with derivatives up to `order`. They
  * last until the next call. */

@@ -18,7 +18,7 @@ void zi_smoothing_problem_init(zi_smoothing_problem *self, zi_pool *pool, const 
                                int64_t fixed, const bool *held)
 {
     int64_t n = fixed + terms->size;
-    *self = (zi_smoothing_problem){terms, n, fixed, held};
+    *self = (zi_smoothing_problem){terms, n, fixed, held, .phi = 1};
     double **vectors[] = {&self->c, &self->q, &self->z, &self->b, &self->vc, &self->slope};
     for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
         *vectors[k] = ZI_NEW(pool, double, n);
@@ -129,7 +129,8 @@ static double second_derivative(const zi_smoothing_problem *self, int64_t i, int
 {
     const double *b = self->b, *vc = self->vc;
     double v = self->v[j * self->size + i];
-    return self->q[i] * self->q[j] * v * (v / 2 + b[i] * b[j] - (vc[i] * b[j] + vc[j] * b[i]) / 2) +
+    return self->q[i] * self->q[j] * v *
+               (v / 2 + b[i] * b[j] / self->phi - (vc[i] * b[j] + vc[j] * b[i]) / 2) +
            (i == j ? self->slope[i] - 0.5 : 0);
 }
 
@@ -157,7 +158,8 @@ static void differentiate(zi_smoothing_problem *self, const double *r, int want,
     invert(self);
     zi_gemm('N', 'N', n, 1, n, 1, self->v, n, self->c, n, 0, self->vc, n);
     for (int64_t j = self->fixed; j < n; j++)
-        self->slope[j] = (1 - q[j] * (self->v[j * n + j] + b[j] * (b[j] - self->vc[j]))) / 2;
+        self->slope[j] =
+            (1 - q[j] * (self->v[j * n + j] + b[j] * (b[j] / self->phi - self->vc[j]))) / 2;
     for (int64_t k = 0; k < m; k++) {
         penalty own = penalty_of(self->terms, k);
         zi_smoothing smoothing = zi_smoothing_at(ZI_FOR_MAXIMUM, r[k]);
@@ -192,7 +194,7 @@ static zic_status evaluate(void *context, const double *r, int want, zi_derivati
         return ZIC_OK;
     zi_copy(self->b, self->z, n);
     zi_cholesky_solve(n, self->factor, self->b);
-    double twice = zi_dot(n, self->z, self->b) - zi_dot(n, self->c, self->b);
+    double twice = zi_dot(n, self->z, self->b) / self->phi - zi_dot(n, self->c, self->b);
     for (int64_t j = 0; j < n; j++) {
         double pivot = self->factor[j * n + j];
         twice += log((j < self->fixed ? 1 : self->q[j]) / (pivot * pivot));

@@ -4,10 +4,11 @@
  * With information H, the effects' diagonal precision Q(r) and V = (H + Q)^-1, the coefficients
  * have the mode b = V z, and up to a constant
  *
- *     R(r) = (z' b + log det Q - log det (H + Q) - c' b) / 2.
+ *     R(r) = (z' b / phi + log det Q - log det (H + Q) - c' b) / 2.
  *
  * The last term is how log det (H + Q) follows b through H, to first order. With it, R has the
- * gradient of the Laplace approximation itself (Wood 2011) once the point is the mode. */
+ * gradient of the Laplace approximation itself (Wood 2011) once the point is the mode. The scale
+ * phi is 1 for a likelihood, and otherwise the scores' variance relative to the information. */
 #pragma once
 
 #include "optimise/search.h"
@@ -17,6 +18,7 @@ typedef struct {
     const zi_terms *terms;
     int64_t size, fixed; /* of all coordinates, and of those before the effects */
     const bool *held;    /* coordinates that are not integrated over */
+    double phi;          /* the caller's to set; it starts as 1 */
     double *c;           /* the caller's to set; it starts as 0 */
     /* After an evaluation: V, which is 0 where held, and the diagonal of Q. */
     double *v, *q;
