@@ -1,6 +1,7 @@
 #include "fitting/builder.h"
 
 #include "fitting/handover.h"
+#include "fitting/normalisation.h"
 #include "fitting/refinement.h"
 #include "latent/groups.h"
 #include "method/method.h"
@@ -73,6 +74,7 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     bool posterior = zi_fit_is_posterior(fit);
     ZI_CHECK(zi_blocked_rows_init(&self->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
                                   self->team, error));
+    ZI_CHECK(zi_check_identified(&self->model.kernel, &self->model.totals, error));
     self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE && fit->spec.reml != ZI_REML_OFF &&
                          zi_smooth_method_suits(&self->model, &self->terms, &self->pool);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
@@ -115,6 +117,7 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
     } else {
         ZI_CHECK(zi_fit_default_errors(fit, &self->model, self->design, self->team, error));
     }
+    ZI_CHECK(zi_fit_check_normalisation(fit, &self->model, error));
     zi_fit_check_meshes(fit);
     return ZI_POOL_STATUS(&fit->pool, error);
 }

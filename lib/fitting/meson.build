@@ -2,4 +2,5 @@ sources += files(
   'builder.c',
   'handover.c',
   'refinement.c',
+  'normalisation.c',
 )

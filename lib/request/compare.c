@@ -1,6 +1,8 @@
 /* The operation compare: it fits the listed models, unless it is given fitted ones. */
 #include "request/operation.h"
 
+#include <math.h>
+
 enum {
     MOST_MODELS = 64
 };
@@ -39,11 +41,30 @@ static zic_status fit_named(zic_report *run, contest *self, const char *name,
     return enter(self, fit, design, error);
 }
 
+/* The models that suit the kind of response. A zero part needs rows of several trials, and a hurdle
+ * of amounts needs zeros. */
+static const char *usual_models(const zic_report *run, const zic_design *design)
+{
+    bool fractions = false, zeros = false, several_trials = false;
+    for (int64_t row = 0; row < design->rows; row++) {
+        double y = zi_observed_weight(design, row) > 0 ? zi_vector_at(design->response, row, 0) : 1;
+        fractions |= y > floor(y);
+        zeros |= y == 0;
+        several_trials |= zi_vector_at(design->trials, row, 1) > 1;
+    }
+    if (zi_has_trials(run))
+        return several_trials
+                   ? "binomial,zi-binomial,za-binomial,betabinomial,zi-betabinomial,za-betabinomial"
+                   : "binomial";
+    return !fractions ? "poisson,nb,zip,zinb,zap,zanb"
+           : zeros    ? "tweedie,za-gamma,za-lognormal,za-loglogistic"
+                      : "gamma,lognormal,loglogistic";
+}
+
 static zic_status fit_listed(zic_report *run, contest *self, const zic_design *design,
                              zic_error **error)
 {
-    const char *usual =
-        zi_has_trials(run) ? "binomial,zi-binomial,za-binomial" : "poisson,nb,zip,zinb,zap,zanb";
+    const char *usual = usual_models(run, design);
     int before = self->count;
     for (int64_t k = 0; k == 0 || zi_repeated(run, "models", k); k++) {
         const char *list = zi_has(run, "models") ? zi_repeated(run, "models", k) : usual;
@@ -200,7 +221,7 @@ const zi_operation zi_compare_operation = {
     (const zi_option[]){
         {"models", "A,B,...",
          "families, each alone or after zi- (inflated), za- (hurdle) or zt- (truncated) (default: "
-         "poisson,nb,zip,zinb,zap,zanb)"},
+         "poisson,nb,zip,zinb,zap,zanb, or their counterparts for trials or amounts)"},
         {"against", "FORMULA", "fit each model with this formula too; may be repeated"},
         {"replicates", "N", "the most samples behind a bootstrap p-value (default: 199)",
          ZI_OPTION_WHOLE},

@@ -18,6 +18,8 @@ static const scenario scenarios[] = {
     {"em", MODEL("y ~ x + I(2 * x) | 1", ZINB, ZIC_METHOD_EM)},
     {"levels", MODEL("y ~ x + factor(h):factor(t)", ZIC_FAMILY_POISSON)},
     {"mixture", MODEL("y ~ x | 1", ZIC_FAMILY_NB_SUSHILA, ZIC_ZEROS_HURDLE)},
+    {"amounts", MODEL("y ~ x + (1 | area) | 1", ZIC_FAMILY_GAMMA, ZIC_ZEROS_HURDLE)},
+    {"genpois", MODEL("y ~ x | 1", ZIC_FAMILY_GENPOIS, ZIC_ZEROS_INFLATED)},
     {"quadrature", &mixed},
     {"crossed", MODEL("y ~ x + (1 | area) + (1 | h) | 1", ZINB)},
     {"correlated", MODEL("y ~ x + (1 |p| area) | (1 |p| area)", ZAP, ZIC_METHOD_LAPLACE)},

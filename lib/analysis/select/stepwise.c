@@ -267,6 +267,8 @@ static zic_status check_request(const zic_spec *spec, const zic_design *design, 
                "`direction` %d is not a ZIC_STEP", direction);
     ZI_REQUIRE(criterion >= ZIC_STATISTIC_AIC && criterion <= ZIC_STATISTIC_BIC,
                "`criterion` %d is not ZIC_STATISTIC_AIC, _AICC or _BIC", criterion);
+    ZI_REQUIRE(zic_family_has_likelihood(spec->law.family),
+               "a quasi-likelihood has no AIC or BIC to select by; use Wald tests of the terms");
     if (spec->method == ZIC_METHOD_NUTS || spec->method == ZIC_METHOD_INLA)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "a posterior has no AIC or BIC to select by; select by maximum likelihood, "

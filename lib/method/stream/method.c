@@ -39,6 +39,7 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
     ZI_CHECK(ZI_POOL_STATUS(&rows->pool, error));
     int start;
     ZI_CHECK(choose_start(rows, &maximum, &start, error));
+    ZI_CHECK(zi_check_identified(&model->kernel, &model->totals, error));
     zi_problem problem = zi_chunked_problem_pose(rows);
     ZI_CHECK(zi_maximise(&maximum, &problem, rows->spec, start, error));
 
