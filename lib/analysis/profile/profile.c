@@ -52,9 +52,10 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     if (flag == ZIC_FLAG_ALIASED)
         return ZIC_OK;
     double side = job % 2 ? 1 : -1;
-    bool coefficient = index < fit->first[ZI_DISPERSION];
-    double z = zi_ratio_root(self->level, coefficient ? zi_likelihood_correction(fit, index, 1)
-                                                      : ZI_NO_CORRECTION);
+    /* The Laplace approximation is the way to reproduce other programs, their profiles included. */
+    bool corrected = index < fit->first[ZI_DISPERSION] && fit->spec.method != ZIC_METHOD_LAPLACE;
+    double z = zi_ratio_root(self->level, corrected ? zi_likelihood_correction(fit, index, 1)
+                                                    : ZI_NO_CORRECTION);
     if (fit->latent)
         return zi_latent_profile_end(fit, self->design, index, side, z, team, end, error);
     zic_status status;
