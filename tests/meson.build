@@ -62,6 +62,7 @@ programs = [
   'test_prior',
   'test_result',
   'test_save',
+  'test_search',
   'test_stream',
   'test_threads',
   'test_validation',

@@ -97,16 +97,23 @@ double zi_student_tail(double t, double df)
     return t > 0 ? half : 1 - half;
 }
 
-/* Newton's method for log P(T > t) in log t, where it is concave, from the first two terms of
- * Cornish and Fisher's expansion. */
+/* Newton's method for log P(T > t) in log t, where it is concave, from Cornish and Fisher's
+ * expansion (Abramowitz and Stegun 26.7.5). That alone is exact to 1e-9 at many degrees of freedom.
+ */
 double zi_student_quantile(double tail, double df)
 {
     enum {
         MOST_STEPS = 50
     };
     const double last_step = 1e-6; /* after which the error is its square */
-    double z = gsl_cdf_ugaussian_Qinv(tail), t = z + z * (z * z + 1) / (4 * df);
-    for (int k = 0; df <= normal_df && k < MOST_STEPS; k++) {
+    const double last_term = 1e-7;
+    double z = gsl_cdf_ugaussian_Qinv(tail), s = z * z;
+    double terms[] = {(s + 1) / 4, ((5 * s + 16) * s + 3) / 96,
+                      (((3 * s + 19) * s + 17) * s - 15) / 384,
+                      ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160};
+    double t = z * (1 + (terms[0] + (terms[1] + (terms[2] + terms[3] / df) / df) / df) / df);
+    bool exact = fmax(fabs(terms[3]), 1) < last_term * (df * df) * (df * df);
+    for (int k = 0; !exact && k < MOST_STEPS; k++) {
         double found = zi_student_tail(t, df);
         double step = log(found / tail) * found / exp(beta_point(t * t, 1, df).log_density);
         t *= exp(step);

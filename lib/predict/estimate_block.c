@@ -1,6 +1,7 @@
 #include "predict/estimate_block.h"
 
 #include "predict/limits.h"
+#include "predict/multipliers.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -222,9 +223,10 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
         pass->ops->square_root(block->padded, centre_se);
         se = centre_se;
     }
-    double z = zi_interval_multiplier(pass->fit, pass->prediction->level);
+    double z[ZI_STRIDE];
+    zi_predictors_multipliers(block, result, se, spreading_factor(block) != NULL, z);
     for (int i = 0; i < block->count; i++)
-        zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z,
+        zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z[i],
                        &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);
 }
 

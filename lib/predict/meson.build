@@ -5,6 +5,7 @@ sources += files(
   'inputs.c',
   'limits.c',
   'margins.c',
+  'multipliers.c',
   'needs.c',
   'nodes.c',
   'pass.c',

@@ -3,6 +3,7 @@
 #include "predict/predictors.h"
 #include "predict/treatment.h"
 #include "result/posterior.h"
+#include "result/small_sample.h"
 
 enum {
     MOST_DENSE_LEVELS = 16, /* a wider factor is read by index, not as columns of indicators */
@@ -95,8 +96,8 @@ static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     for (int64_t j = 0; j < size; j++)
         zi_covariance_add_row(&fit->covariance, j, 1, dense->root + j * dense->stride);
-    /* The loadings of latent effects refer to the root as it is. */
-    if (pass->effects || dense->count > MOST_ROTATED)
+    /* The loadings of latent effects, and a small sample's matrices, refer to the root as it is. */
+    if (pass->effects || zi_small_sample_varies(fit->small_sample) || dense->count > MOST_ROTATED)
         return ZIC_OK;
     make_triangular(dense, size, work);
     dense->width = zi_min(whole_groups(dense->count), dense->stride);
@@ -160,7 +161,7 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
         block->samples = ZI_NEW_RAW(pool, double, pass->draw_count *(ZI_STRIDE + 1));
         block->factor_slopes = ZI_NEW_RAW(pool, zi_triangle, pass->moved ? pass->hyper_count : 0);
         block->start = block->loadings = NULL;
-        if (pass->indexed || pass->effects) {
+        if (pass->indexed || pass->effects || zi_small_sample_varies(pass->fit->small_sample)) {
             block->start = ZI_NEW_RAW(pool, double, pass->dense.width *ZI_STRIDE);
             block->loadings = ZI_NEW_RAW(pool, double, pass->fit->covariance.rank *ZI_DESIGN_PARTS);
         }

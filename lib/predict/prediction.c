@@ -4,13 +4,7 @@
 #include "data/recipe.h"
 #include "predict/treatment.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
-
-double zi_interval_multiplier(const zic_fit *fit, double level)
-{
-    return gsl_cdf_ugaussian_Qinv((1 - level) / 2);
-}
 
 static const char *part_name(int predictor)
 {

@@ -26,9 +26,6 @@ zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
                               zic_prediction *moved, zic_error **error);
 
-/* The number of standard errors from a row's estimate to each end of its interval. */
-double zi_interval_multiplier(const zic_fit *fit, double level);
-
 /* Whether the fit is a posterior without draws, which predictions take to be normal. */
 static inline bool zi_fit_is_gaussian(const zic_fit *fit)
 {

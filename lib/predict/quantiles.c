@@ -2,6 +2,7 @@
  * 1952), as a step function has no useful derivative. */
 #include "predict/estimate_block.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 static const double largest_count = 0x1p53;
@@ -143,7 +144,7 @@ void zi_estimate_quantile(zi_predictors *block, double probability, int want,
     zi_copy(upper, value, block->count);
     search(block, probability, ZIC_ESTIMATE_UPPER, lower);
     search(block, probability, ZIC_ESTIMATE_LOWER, upper);
-    double z = zi_interval_multiplier(pass->fit, pass->prediction->level);
+    double z = gsl_cdf_ugaussian_Qinv((1 - pass->prediction->level) / 2);
     for (int i = 0; i < block->count; i++)
         answer->at[ZIC_ESTIMATE_SE][i] = (upper[i] - lower[i]) / (2 * z);
 }

@@ -66,6 +66,12 @@ void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
     fit->values[ZIC_VALUES_DF] = df;
 }
 
+void zi_uncertainty_add_error(zi_uncertainty *uncertainty, double variance, double error)
+{
+    if (error > 0)
+        uncertainty->df = fmax(2 / pow(sqrt(2 / uncertainty->df) + error / variance, 2), least_df);
+}
+
 static bool is_normal(zi_uncertainty uncertainty)
 {
     return !(uncertainty.se > 0) ||
@@ -99,9 +105,15 @@ json_t *zi_small_sample_save(const zic_fit *fit)
         zi_json_set(&saved, "covariance", zi_json_numbers(small->covariance, square));
     if (small->spread)
         zi_json_set(&saved, "spread", zi_json_numbers(small->spread, square));
-    if (small->effect_variance)
+    if (small->effect_variance) {
+        const zi_terms *terms = &fit->latent->terms;
         zi_json_set(&saved, "effect_variance",
-                    zi_json_numbers(small->effect_variance, fit->latent->terms.size));
+                    zi_json_numbers(small->effect_variance, terms->size));
+        zi_json_set(&saved, "variance_excess",
+                    zi_json_numbers(small->variance_excess, terms->hyper_count));
+        zi_json_set(&saved, "variance_error",
+                    zi_json_numbers(small->variance_error, terms->hyper_count));
+    }
     return saved;
 }
 
@@ -118,9 +130,15 @@ zic_status zi_small_sample_load(zic_fit *fit, const json_t *saved, zic_error **e
     zi_small_sample small = {read_optional(&reader, saved, "covariance", square),
                              read_optional(&reader, saved, "spread", square),
                              zi_json_read_number(&reader, saved, "df")};
-    if (fit->latent)
+    if (fit->latent && json_object_get(saved, "effect_variance")) {
+        const zi_terms *terms = &fit->latent->terms;
         small.effect_variance =
-            read_optional(&reader, saved, "effect_variance", fit->latent->terms.size);
+            zi_json_read_numbers(&reader, saved, "effect_variance", terms->size);
+        small.variance_excess =
+            zi_json_read_numbers(&reader, saved, "variance_excess", terms->hyper_count);
+        small.variance_error =
+            zi_json_read_numbers(&reader, saved, "variance_error", terms->hyper_count);
+    }
     if (zi_json_expect(&reader, small.df > 0, "df"))
         zi_fit_set_small_sample(fit, &small);
     ZI_CHECK(reader.status);

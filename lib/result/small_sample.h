@@ -18,7 +18,16 @@ typedef struct zi_small_sample {
     const double *spread;          /* S; NULL for 0 */
     double df;                     /* the most that any estimate has; may be infinite */
     const double *effect_variance; /* what each latent effect adds to `extra`; may be NULL */
+    /* With that, for each hyperparameter that is a group's variance and per unit of its covariate:
+     * how much larger the variance may plausibly be, and its standard error. */
+    const double *variance_excess, *variance_error;
 } zi_small_sample;
+
+/* Whether estimates differ in how they are corrected. `small` may be NULL. */
+static inline bool zi_small_sample_varies(const zi_small_sample *small)
+{
+    return small && (small->covariance || small->spread || small->effect_variance);
+}
 
 /* Gives the fit a copy of the struct, and each parameter its df and its error for intervals. A
  * failure stays in the fit's pool. NULL takes them away, as after any change of the covariance. */
@@ -33,6 +42,9 @@ typedef struct {
 zi_uncertainty zi_fit_uncertainty(const zic_fit *fit, const double *loadings, double rest,
                                   double extra);
 zi_uncertainty zi_parameter_uncertainty(const zic_fit *fit, int64_t index);
+
+/* Lowers the df of an estimate whose `variance` has a further standard error. */
+void zi_uncertainty_add_error(zi_uncertainty *uncertainty, double variance, double error);
 
 /* Half the width of the interval at `level`, in standard errors. */
 double zi_uncertainty_multiplier(zi_uncertainty uncertainty, double level);

@@ -16,6 +16,8 @@ studies = [
   'well_determined',
   'inflated',
   'choosing',
+  'few_groups',
+  'small_groups',
   'clusters',
   'surveys',
   'batch',

@@ -1,114 +1,79 @@
-"""The defaults for small samples, against tests/references/small_samples.R."""
+"""Few groups and small groups, against closed forms and against nested quadrature."""
 import csv
 import io
-import json
 import math
+import statistics
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-EXPECTED = json.loads((ROOT / "tests/references/small_samples.json").read_text())
-CLIFF = "tests/data/simulated-cliff.csv", "y ~ x1 + x2 + x3", "--family", "zinb"
-EXPOSURE = "tests/data/simulated-exposure.csv", "y ~ t + offset(log(e))"
-GENES = ROOT / "tests/data/simulated-genes.csv"
-
-
-def rows_of(finished):
-    return list(csv.DictReader(io.StringIO(finished.stdout)))
-
-
-def values(rows, key):
-    return [float(row[key]) for row in rows]
-
-
-def test_an_undetermined_zero_part_is_penalised(zicount):
-    report = zicount.json("fit", *CLIFF)
-    assert report["status"] == "converged"
-    assert [report["loglik"]] == pytest.approx(EXPECTED["cliff_loglik"], abs=1e-4)
-    for key in ("estimate", "se", "upper"):
-        assert values(report["parameters"], key) == pytest.approx(
-            EXPECTED["cliff_" + key], abs=1e-3
-        )
-    assert any("shrunk by a penalty" in note for note in report["notes"])
-
-
-def test_a_penalty_of_0_finds_the_cliff(zicount):
-    report = zicount.json("fit", *CLIFF, "--penalty", 0)
-    assert report["loglik"] > EXPECTED["cliff_loglik"][0] + 1
-    assert {p["flag"] for p in report["parameters"] if p["part"] == "zero"} == {"separated"}
-
-
-def test_the_estimator_survives_saving(zicount, tmp_path):
-    fitted = zicount("fit", *CLIFF, "--save", tmp_path / "model.json").stdout
-    assert "by penalised maximum" in fitted
-    assert zicount("show", tmp_path / "model.json").stdout == fitted
-
-
-def test_a_search_ends_with_the_fit_of_its_chosen_formula(zicount):
-    chosen = zicount.json("step", *CLIFF, "--keep", "x1")
-    alone = zicount.json("fit", CLIFF[0], chosen["formula"], *CLIFF[2:])
-    assert chosen["loglik"] == pytest.approx(alone["loglik"], abs=1e-8)
-
-
-def test_a_hurdle_without_a_bar_takes_the_exposure(zicount, tmp_path):
-    model = tmp_path / "model.json"
-    after = "--margins", "--check", "--test-terms", "--test-distribution", "--profile"
-    report = zicount.json("fit", *EXPOSURE, "--family", "zap", "--save", model, *after)
-    assert [report["loglik"]] == pytest.approx(EXPECTED["hurdle_loglik"], abs=1e-5)
-    means = values(rows_of(zicount("predict", model, EXPOSURE[0]))[:3], "mean")
-    assert means == pytest.approx(EXPECTED["hurdle_mean"], rel=1e-5)
-    models = zicount.json("compare", *EXPOSURE, "--models", "zip,zap")["models"]
-    assert [len(model["parameters"]) for model in models] == [4, 5]
-
-
-def test_compare_asks_a_zero_part_to_pass_a_test(zicount):
-    assert zicount.json("compare", *CLIFF[:2], "--penalty", 0)["chosen"] == "NB"
-    visits = zicount.json("compare", "examples/data/nmes.csv", "visits ~ chronic + insurance")
-    assert visits["chosen"] in ("ZINB", "ZANB") and "excess zeros" in visits["reason"]
+DATA = Path(__file__).parents[1] / "data"
+# With counts this large the log of each is normal without error, so theory gives every figure.
+COUNTS = [1_400_000, 2_900_000, 800_000, 5_100_000, 2_200_000]
+LOGS = [math.log(count) for count in COUNTS]
+T_4 = 2.776445  # the 97.5% point of t on 4 degrees of freedom
 
 
 @pytest.fixture
-def batch(zicount, tmp_path):
-    samples = tmp_path / "samples.csv"
-    lines = [f"s{k + 1},{'ab'[k // 3]},{k % 3}" for k in range(6)]
-    samples.write_text("\n".join(["id,group,pair", *lines]) + "\n")
-
-    def run(*options, counts=GENES, terms="group", family="nb"):
-        formula = f"~ {terms} + offset(log(size))"
-        arguments = counts, samples, formula, "--family", family, "--library-size", "size"
-        return rows_of(zicount("batch", *arguments, *options))
-
-    return run
+def report(zicount):
+    return lambda *arguments: zicount.json("fit", *arguments)
 
 
-def test_library_sizes_are_those_of_edger(batch):
-    rate = values(batch(terms="1", family="poisson")[:1], "count_(Intercept)")
-    # Rounding in edgeR's logarithms breaks ties, and so trims a gene or two differently.
-    assert rate == pytest.approx(EXPECTED["first_gene_rate"], abs=2e-4)
+@pytest.fixture
+def five_groups(tmp_path):
+    path = tmp_path / "five.csv"
+    path.write_text("y,g\n" + "".join(f"{y},g{k}\n" for k, y in enumerate(COUNTS)))
+    return path
 
 
-def test_few_samples_get_p_values_near_those_of_edger(batch):
-    found = values(batch("--test", "group"), "p")
-    gaps = [abs(math.log(a / b) / min(math.log(b), -1)) for a, b in zip(found, EXPECTED["gene_p"])]
-    assert sum(gaps) / len(gaps) < 0.05 and max(gaps) < 0.3
+@pytest.mark.parametrize("options", [[], ["--reml"], ["--method", "laplace"], ["--method", "ep"]])
+def test_few_groups_give_the_t_interval(report, five_groups, options):
+    fit = report(five_groups, "y ~ 1 + (1 | g)", "--family", "poisson", *options)
+    intercept, sd = fit["parameters"]
+    spread = statistics.stdev(LOGS) if "--reml" in options else statistics.pstdev(LOGS)
+    half = T_4 * statistics.stdev(LOGS) / math.sqrt(5)
+    assert sd["estimate"] == pytest.approx(spread, rel=1e-3)
+    assert intercept["se"] == pytest.approx(spread / math.sqrt(5), rel=2e-3)
+    assert intercept["df"] == pytest.approx(4, rel=1e-2)
+    assert intercept["upper"] == pytest.approx(statistics.mean(LOGS) + half, abs=3e-3)
 
 
-def test_the_plain_ratio_is_one_option_away(batch):
-    for row in batch("--test", "group", "--ratio")[:50]:
-        assert float(row["p"]) == pytest.approx(math.erfc(math.sqrt(float(row["chisq"]) / 2)))
+def test_a_saved_fit_predicts_with_the_same_interval(zicount, report, five_groups, tmp_path):
+    model = tmp_path / "model.json"
+    fit = report(five_groups, "y ~ 1 + (1 | g)", "--family", "poisson", "--save", model)
+    options = ["--add", "count_predictor", "--intervals", "--groups", "typical"]
+    row = next(csv.DictReader(io.StringIO(zicount("predict", model, five_groups, *options).stdout)))
+    assert float(row["count_predictor_upper"]) == pytest.approx(fit["parameters"][0]["upper"])
 
 
-def test_pairs_are_the_same_as_blocks_or_as_random_effects(batch):
-    fixed = batch("--test", "group", terms="group + factor(pair)")
-    random = batch("--test", "group", terms="(1 | pair) + group")
-    assert values(random, "p") == pytest.approx(values(fixed, "p"), rel=1e-6)
+# Simulated. The SDs are those of nested adaptive quadrature; Laplace gives 1.43 and 1.24.
+@pytest.mark.parametrize(
+    "name, family, sd", [("nested-trial", "zap", 1.87), ("nested-villages", "zip", 1.56)]
+)
+def test_small_nested_groups_get_the_quadratures_sd(report, name, family, sd):
+    fit = report(DATA / f"{name}.csv", "y ~ t | t + (1 | site/id)", "--family", family)
+    assert (fit["method"], fit["status"]) == ("ep", "converged")
+    assert fit["parameters"][-1]["estimate"] == pytest.approx(sd, abs=0.006)
 
 
-def test_empty_responses_change_no_other_test(batch, tmp_path):
-    padded = tmp_path / "padded.csv"
-    padded.write_text(GENES.read_text() + "".join(f"e{k},0,0,0,0,0,0\n" for k in range(200)))
-    for options in [], ["--ratio"]:
-        rows = batch("--test", "group", *options, counts=padded)
-        assert rows[:400] == batch("--test", "group", *options)
-        assert {row["adjusted_p"] for row in rows[400:]} == {"NA"}
+def test_propagation_is_quadrature_for_one_factor(report):
+    arguments = [DATA / "nested-trial.csv", "y ~ t + (1 | site:id) | t + (1 | site:id)"]
+    exact = report(*arguments, "--family", "zap", "--method", "quadrature", "--nodes", "31")
+    found = report(*arguments, "--family", "zap", "--method", "ep")
+    assert found["loglik"] == pytest.approx(exact["loglik"], abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["auto", "laplace"])
+def test_an_unbounded_sd_is_flagged(zicount, method):
+    formula = "y ~ 1 | t + (1 | site/id)"
+    run = zicount(
+        "fit",
+        DATA / "nested-unbounded.csv",
+        formula,
+        "--family",
+        "zap",
+        "--method",
+        method,
+        status=1,
+    )
+    assert "(separated)" in run.stdout and "without bound" in run.stdout

@@ -3,6 +3,7 @@
 #include "method/mixed/engine.h"
 #include "method/ml/estimator.h"
 #include "method/ml/rebuilt.h"
+#include "method/propagation/propagation.h"
 #include "optimise/profile.h"
 #include "result/smooths.h"
 
@@ -72,6 +73,18 @@ zic_status zi_latent_profile_end(const zic_fit *fit, const zic_design *design, i
     zi_estimator_penalty(&penalty, &engine.pool, &problem, &held);
     ZI_TRY(ZI_POOL_STATUS(&engine.pool, error));
     zi_objective objective = zi_penalty_objective(&penalty);
+    zi_restricted restricted;
+    if (fit->spec.reml == ZI_REML_ON) {
+        bool found = false;
+        *end = NAN;
+        ZI_TRY(zi_restricted_init(&restricted, &engine.pool, &engine.laplace, objective, error));
+        ZI_TRY(zi_restricted_reweigh(&restricted, x, &found, error));
+        if (!found)
+            goto out;
+        objective = zi_restricted_objective(&restricted);
+    }
+    if (engine.laplace.propagates)
+        objective.value_error = zi_propagation_value_error(&engine.laplace);
     zi_profile profile = {&objective, x, &covariance, z, .rough = true};
     if (index >= basis->size) {
         status = hyper_end(&profile, fit, index, side, &engine.pool, end, error);

@@ -180,8 +180,9 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
         large.fit->spec.penalty == 0)
         return "the smaller model reached the higher likelihood, so the larger has a better "
                "maximum than its fit found";
-    if (small.fit->latent && small.fit->spec.method != large.fit->spec.method)
-        return "one likelihood is by quadrature and the other by the Laplace approximation";
+    if (small.fit->latent && (small.fit->spec.method == ZIC_METHOD_LAPLACE) !=
+                                 (large.fit->spec.method == ZIC_METHOD_LAPLACE))
+        return "one likelihood is by the Laplace approximation and the other by a better one";
     if (zi_fit_is_sampled(large.fit) && simulated)
         return "it needs a simulation, and sampling weights do not say how to draw one";
     if (zi_fit_is_sampled(large.fit) && large.fit->model_based == NULL)

@@ -31,6 +31,7 @@ static const double singular_share = 1e-8;
  * the chosen ones. */
 typedef struct {
     const zi_term *term;
+    const zi_hyper *hyper;
     int64_t index, first;
     int row, column;
     bool at_limit; /* its term is, so that the likelihood's own score need not be 0 */
@@ -66,7 +67,7 @@ static void choose_terms(correction *self, const zic_fit *fit, const bool *confo
         for (const zi_hyper *hyper = term->hypers; hyper < term->hypers + term->hyper_count;
              hyper++)
             self->components[self->component_count++] =
-                (component){term, t, self->count, hyper->row, hyper->column, at_limit};
+                (component){term, hyper, t, self->count, hyper->row, hyper->column, at_limit};
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
             self->effect[self->count++] = e;
     }
@@ -265,7 +266,8 @@ static double positive_mean(double mean, double sd)
 /* If a variance is really larger than its estimate by d, the error of a predicted effect gains
  * d (1 - S P)^2, where S is the estimate. Here d is what the likelihood leaves plausible, which
  * is above 0 also where the estimate is 0. */
-static void find_effect_variances(correction *self, double *variances)
+static void find_effect_variances(correction *self, double *variances, double *excesses,
+                                  double *errors)
 {
     int64_t m = self->count, count = self->component_count;
     double *column = ZI_NEW(&self->pool, double, m);
@@ -282,13 +284,17 @@ static void find_effect_variances(correction *self, double *variances)
         column[e->row] = 1;
         e->term->kind->solve(e->term, q, column);
         double estimate = column[e->row];
-        double excess = positive_mean(estimate + self->delta[h], error) - estimate;
+        double excess = fmax(positive_mean(estimate + self->delta[h], error) - estimate, 0);
+        int64_t place =
+            self->laplace->latent->terms->first_hyper[e->index] + (e->hyper - e->term->hypers);
+        excesses[place] = excess / (e->hyper->scale * e->hyper->scale);
+        errors[place] = error / (e->hyper->scale * e->hyper->scale);
         for (int64_t g = e->row; g < size; g += e->term->block) {
             zi_copy(column, self->p + (e->first + g) * m + e->first, size);
             e->term->kind->solve(e->term, q, column);
             column[g] -= 1;
             for (int64_t i = 0; i < size; i++)
-                variances[self->effect[e->first + i]] += fmax(excess, 0) * column[i] * column[i];
+                variances[self->effect[e->first + i]] += excess * column[i] * column[i];
         }
     }
 }
@@ -309,10 +315,13 @@ static zic_status correct(correction *self, zic_fit *fit, const zi_marginal_maxi
     double *covariance = ZI_NEW(&fit->pool, double, (rank * rank));
     double *spread = ZI_NEW(&fit->pool, double, (rank * rank));
     double *variances = ZI_NEW(&fit->pool, double, fit->latent->terms.size);
+    double *excesses = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
+    double *errors = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
     ZI_CHECK(find_matrices(self, rank, covariance, spread, error));
-    find_effect_variances(self, variances);
-    zi_fit_set_small_sample(fit, &(zi_small_sample){covariance, spread, INFINITY, variances});
+    find_effect_variances(self, variances, excesses, errors);
+    zi_fit_set_small_sample(
+        fit, &(zi_small_sample){covariance, spread, INFINITY, variances, excesses, errors});
     zi_fit_add_note(fit, ZIC_NOTE_ERRORS,
                     "As the groups are few, intervals and p-values use REML's variances and t "
                     "distributions with Satterthwaite's degrees of freedom.");

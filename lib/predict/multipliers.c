@@ -1,0 +1,80 @@
+#include "predict/multipliers.h"
+
+#include "linalg/dense.h"
+#include "result/small_sample.h"
+
+#include <math.h>
+
+static void find_loadings(const zi_predictors *block, const zi_value_and_gradient *function,
+                          int row, double *loadings)
+{
+    const zi_dense_terms *dense = &block->pass->dense;
+    int64_t rank = block->pass->fit->covariance.rank;
+    for (int64_t r = 0; r < rank; r++)
+        loadings[r] = block->start[r * ZI_STRIDE + row];
+    for (int64_t j = 0; j < dense->count; j++)
+        zi_axpy(rank, function->slope[dense->terms[j].predictor][row] * block->columns[j][row],
+                dense->root + dense->terms[j].parameter * dense->stride, loadings);
+}
+
+/* What the errors of the groups' variances add to one row's variance, and to the error of that. */
+typedef struct {
+    double variance, error;
+} allowance;
+
+static allowance allow_for_effects(const zi_predictors *block,
+                                   const zi_value_and_gradient *function, int row, bool spreads)
+{
+    const zic_fit *fit = block->pass->fit;
+    const zi_small_sample *small = fit->small_sample;
+    const zi_terms *terms = &fit->latent->terms;
+    const zi_map *map = zi_row_effects_map(block->pass->effects);
+    allowance sum = {0};
+    for (int64_t t = 0; t < terms->count; t++) {
+        bool seen = false;
+        for (const zi_z_column *z = map->columns; z < map->columns + map->column_count; z++) {
+            int32_t e = z->index[block->first + row];
+            if (e < terms->first_effect[t] || e >= terms->first_effect[t + 1])
+                continue;
+            double slope =
+                function->slope[z->predictor][row] * zi_z_column_value(z, block->first + row);
+            sum.variance += slope * slope * small->effect_variance[e];
+            seen = true;
+        }
+        for (int64_t h = terms->first_hyper[t]; spreads && !seen && h < terms->first_hyper[t + 1];
+             h++) {
+            int32_t part = terms->hypers[h].part;
+            if (small->variance_error[h] == 0 || !(block->unseen.at[ZI_PAIR(part, part)][row] > 0))
+                continue;
+            double square = function->slope[part][row] * function->slope[part][row];
+            sum.variance += square * small->variance_excess[h];
+            sum.error += square * small->variance_error[h];
+        }
+    }
+    return sum;
+}
+
+void zi_predictors_multipliers(zi_predictors *block, const zi_value_and_gradient *function,
+                               const double *se, bool spreads, double *multiplier)
+{
+    const zi_prediction_pass *pass = block->pass;
+    const zi_small_sample *small = pass->fit->small_sample;
+    double level = pass->prediction->level;
+    if (!zi_small_sample_varies(small)) {
+        zi_uncertainty any = {1, 1, small ? small->df : INFINITY};
+        zi_fill(multiplier, zi_uncertainty_multiplier(any, level), block->count);
+        return;
+    }
+    for (int i = 0; i < block->count; i++) {
+        find_loadings(block, function, i, block->loadings);
+        double variance = se[i] * se[i];
+        double rest =
+            variance - zi_dot(pass->fit->covariance.rank, block->loadings, block->loadings);
+        allowance more = {0};
+        if (small->effect_variance && pass->effects && !block->incomplete[i])
+            more = allow_for_effects(block, function, i, spreads);
+        zi_uncertainty found = zi_fit_uncertainty(pass->fit, block->loadings, rest, more.variance);
+        zi_uncertainty_add_error(&found, variance + more.variance, more.error);
+        multiplier[i] = zi_uncertainty_multiplier(found, level);
+    }
+}
