@@ -31,6 +31,8 @@ python3 = find_program('python3')
 subdir('lib')
 if get_option('binding') == 'python'
   subdir('examples/ffi/python')
+elif get_option('binding') == 'r'
+  configure_file(output: 'link_flags', command: ['echo', private_flags], capture: true)
 endif
 if get_option('binding') != 'none'
   subdir_done()

@@ -116,3 +116,17 @@ zicount_internal_dep = declare_dependency(
   include_directories: internal_headers,
   dependencies: library_dependencies,
 )
+
+# What the static library needs, as flags: a consumer need not have the packages' .pc files.
+private_flags = run_command(
+  find_program('pkg-config', 'pkgconf'),
+  ['--static', '--libs', dependency_packages],
+  check: true,
+).stdout().split()
+by_name = 'lapacke' in dependency_packages ? [] : ['-llapacke']
+foreach name : ['cholmod', 'amd', 'camd', 'colamd', 'ccolamd', 'suitesparseconfig', 'mvec']
+  if cc.find_library(name, required: false).found()
+    by_name += '-l' + name
+  endif
+endforeach
+private_flags = by_name + private_flags + ['-pthread', '-lm']

@@ -97,6 +97,28 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
     return zi_fit_lay_out(fit, design, &self->model.basis, self->terms.hyper_count, error);
 }
 
+static void record_priors(const zi_prior *prior, zic_fit *fit)
+{
+    fit->priors = ZI_NEW(&fit->pool, const char *, fit->size);
+    for (int64_t k = 0, j = 0; fit->priors && k < prior->factor_count; k++) {
+        const zi_prior_factor *factor = &prior->factors[k];
+        /* Factors mostly come in the parameters' order, so each search starts where the last ended. */
+        int64_t tried = 0;
+        for (; tried < fit->size && (zic_fit_parameter_part(fit, j) != factor->part ||
+                                     strcmp(fit->names[j], factor->name) != 0);
+             tried++)
+            j = (j + 1) % fit->size;
+        zi_text text = {0};
+        zi_prior_law_describe(&factor->stated, factor->scalar.domain, &text);
+        zi_text_add(&text, "%s", factor->scalar.domain == ZI_DOMAIN_THETA ? " on theta" : "");
+        zi_text_add(&text, "%s", factor->centred ? ", centred" : "");
+        fit->pool.failed |= text.failed;
+        if (tried < fit->size && !text.failed)
+            fit->priors[j] = zi_pool_string(&fit->pool, text.data);
+        zi_text_free(&text);
+    }
+}
+
 static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
     const zi_method *method = self->only_smooths ? &zi_smooth_method : methods[fit->spec.method];
@@ -112,6 +134,7 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
         zi_text priors = {0};
         zi_prior_describe(&self->prior, &priors);
         zi_fit_add_section(fit, &priors);
+        record_priors(&self->prior, fit);
         ZI_CHECK(zi_fit_allow_for_design(fit, &self->latent, &self->prior, self->design, self->team,
                                          error));
     } else {

@@ -71,6 +71,13 @@ zic_status zi_build_design(zic_report *run, const char *formula, const zic_desig
     return ZIC_OK;
 }
 
+/* Without sampling weights these two belong to the errors of a fit, and not to its design. */
+static bool changes_design(const zi_option *option, const zic_design *design)
+{
+    bool for_errors = strcmp(option->name, "cluster") == 0 || strcmp(option->name, "sandwich") == 0;
+    return !for_errors || design->weight_kind == ZIC_WEIGHTS_SAMPLING;
+}
+
 extern const zi_option_group zi_column_options;
 
 zic_status zi_chosen_design(zic_report *run, const zic_design **design, zic_error **error)
@@ -78,9 +85,13 @@ zic_status zi_chosen_design(zic_report *run, const zic_design **design, zic_erro
     *design = zi_given_model(run, 0).design;
     if (*design == NULL)
         return zi_build_design(run, zi_given_text(run, "formula"), design, error);
-    for (const zi_option *option = zi_column_options.options; option->name; option++)
-        ZI_REQUIRE(!zi_has(run, option->name), "the option `%s` cannot change a finished design",
-                   option->name);
+    for (int g = 0; zi_active_group(run, g); g++) {
+        const zi_option_group *group = zi_active_group(run, g);
+        bool of_design = group->on_design || group == &zi_column_options;
+        for (const zi_option *option = group->options; of_design && option->name; option++)
+            ZI_REQUIRE(!zi_has(run, option->name) || !changes_design(option, *design),
+                       "the option `%s` cannot change a finished design", option->name);
+    }
     return zi_read_data(run, error);
 }
 
