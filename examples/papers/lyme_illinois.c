@@ -2,8 +2,8 @@
  * Data with Excess Zeros": confirmed cases of Lyme disease in the 102 counties of Illinois, 2007 to
  * 2011, under six models with a Matern field on a mesh, by INLA.
  *
- * Usage: lyme_illinois COUNTIES.csv [MAPS.svg]. The file, which is not bundled, needs the columns
- * cases, lon, lat, elev_max4km_ft and pop_per_sqmi. */
+ * Usage: lyme_illinois COUNTIES.csv [FIGURES.svg]. The file, which is not bundled, needs the
+ * columns cases, lon, lat, elev_max4km_ft and pop_per_sqmi. */
 #include "../check.h"
 #include "../plot/map.h"
 
@@ -55,7 +55,7 @@ static const char differences[] =
     "- The priors are this library's defaults, which penalise complexity.\n"
     "- The first table uses the default mesh, and the second and the maps a finer one.\n"
     "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
-    "range and absorbs each county's excess. The marginal likelihood does not.\n";
+    "range and absorbs each county's excess. LOOIC and the marginal likelihood do not.\n";
 
 static zic_fit *fit_model(const zic_table *table, int model, double largest_edge)
 {
@@ -75,13 +75,14 @@ static zic_fit *fit_model(const zic_table *table, int model, double largest_edge
 
 static void print_criteria(zic_fit *const fits[MODELS])
 {
-    printf("%-32s%7s%8s%13s%8s%8s%14s\n", "Model", "DIC", "paper", "Effective p", "paper", "WAIC",
-           "Log marginal");
+    printf("%-32s%7s%8s%13s%8s%8s%8s%14s\n", "Model", "DIC", "paper", "Effective p", "paper",
+           "WAIC", "LOOIC", "Log marginal");
     for (int m = 0; m < MODELS; m++)
-        printf("%-32s%7.0f%8.0f%13.2f%8.2f%8.0f%14.1f\n", models[m].name,
+        printf("%-32s%7.0f%8.0f%13.2f%8.2f%8.0f%8.0f%14.1f\n", models[m].name,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_DIC), models[m].dic,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_P_DIC), models[m].effective,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_WAIC),
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_LOOIC),
                zic_fit_statistic(fits[m], ZIC_STATISTIC_LOG_MARGINAL));
 }
 
@@ -102,14 +103,47 @@ static void print_coefficients(const zic_fit *fit)
     }
 }
 
-/* The paper's Figures 2 and 3. */
-static const char *draw_maps(const zic_fit *fit, const char *path)
+static const double *column_of(const zic_table *table, const char *name)
+{
+    int64_t column;
+    const double *numbers;
+    CHECK(zic_table_find_column(table, name, &column, &error));
+    CHECK(zic_table_numbers(table, column, &numbers, &error));
+    return numbers;
+}
+
+/* The paper's Figure 1: a histogram of the counts, and their map. */
+static void draw_cases(plot *figure, const zic_table *table)
+{
+    enum {
+        BARS = 20,
+        BAR_WIDTH = 10
+    };
+    const double *cases = column_of(table, "cases");
+    map_places places = {zic_table_row_count(table), column_of(table, "lon"),
+                         column_of(table, "lat"), true};
+    double middle[BARS], counties[BARS] = {0};
+    for (int bar = 0; bar < BARS; bar++)
+        middle[bar] = (bar + 0.5) * BAR_WIDTH;
+    for (int64_t i = 0; i < places.count; i++)
+        counties[(int)fmin(cases[i] / BAR_WIDTH, BARS - 1)]++;
+    plot_panel(figure, "Confirmed cases, 2007 to 2011", "Cases", "Counties");
+    plot_set(figure, "set boxwidth %g\nset xrange [0:%d]\nset yrange [0:*]", 0.9 * BAR_WIDTH,
+             BARS * BAR_WIDTH);
+    plot_series(figure, NULL, "boxes fill solid noborder lt 1", BARS,
+                PLOT_COLUMNS(middle, counties));
+    plot_cells(figure, "Cases, around each county seat", &places, cases, MAP_COUNTS);
+}
+
+/* The paper's Figures 1 to 3. */
+static const char *draw_figures(const zic_table *table, const zic_fit *fit, const char *path)
 {
     zic_mesh *mesh;
     map_raster raster;
     CHECK(zic_fit_field_mesh(fit, 0, &mesh, &error));
     CHECK(map_raster_init(&raster, fit, 0, NAN, 150, &error));
-    plot *figure = plot_new(1, 3, 400, 480);
+    plot *figure = plot_new(2, 3, 400, 480);
+    draw_cases(figure, table);
     plot_mesh(figure, "Mesh and county seats", mesh, &raster.places);
     plot_raster(figure, "Posterior mean of the field", &raster, raster.mean, true);
     plot_raster(figure, "Posterior standard deviation", &raster, raster.sd, false);
@@ -121,7 +155,7 @@ static const char *draw_maps(const zic_fit *fit, const char *path)
 int main(int argc, char **argv)
 {
     if (argc < 2 || argc > 3) {
-        fputs("Usage: lyme_illinois COUNTIES.csv [MAPS.svg]\n", stderr);
+        fputs("Usage: lyme_illinois COUNTIES.csv [FIGURES.svg]\n", stderr);
         return EXIT_FAILURE;
     }
     zic_table *table;
@@ -133,7 +167,7 @@ int main(int argc, char **argv)
     zic_fit *refined = fit_model(table, CHOSEN, fine_edge);
     print_coefficients(refined);
     printf("\n%s", differences);
-    const char *fault = argc > 2 ? draw_maps(refined, argv[2]) : NULL;
+    const char *fault = argc > 2 ? draw_figures(table, refined, argv[2]) : NULL;
     if (fault)
         fprintf(stderr, "cannot draw %s: %s\n", argv[2], fault);
     for (int m = 0; m < MODELS; m++)

@@ -6,7 +6,7 @@
  * survey years, unequal weights, and counts with about its mean of 4.36 and variance of 12.86. The
  * coefficients are made up, and the counts have no upper limit.
  *
- * Usage: vaccine_uptake [CHILDREN [ROOTOGRAMS.svg]]. The default is 15,000 children. */
+ * Usage: vaccine_uptake [CHILDREN [FIGURES.svg]]. The default is 15,000 children. */
 #include "../check.h"
 #include "../plot/plot.h"
 
@@ -16,7 +16,9 @@ enum {
     STATES = 37,
     COMMUNITY_SIZE = 11,
     MODELS = 4,
-    COUNTS = 16
+    COUNTS = 16,
+    YEARS = 4,
+    MOST_PARAMETERS = 32
 };
 
 enum {
@@ -73,7 +75,7 @@ static place new_community(const place *state, int64_t number)
     community.count += normal(0.08);
     community.zero += normal(0.6);
     community.at[COMMUNITY] = (double)number;
-    community.at[YEAR] = 2003 + 5 * floor(4 * drand48());
+    community.at[YEAR] = 2003 + 5 * floor(YEARS * drand48());
     community.at[RURAL] = drand48() < 0.65;
     community.at[WEIGHT] = exp(normal(0.3));
     return community;
@@ -180,27 +182,58 @@ static void print_criteria(zic_fit *const *fits)
     }
 }
 
-static void print_estimates(zic_fit *const *fits)
+/* The models from `first` on have the part, at the same places among their parameters. */
+static void print_estimates(zic_fit *const *fits, int first, int32_t part, const char *title)
 {
-    double mean[MODELS][32], sd[MODELS][32];
-    printf("\nTable 2. Posterior means (and standard deviations) of the count part\n%-18s", "");
-    for (int m = 0; m < MODELS; m++) {
+    double mean[MODELS][MOST_PARAMETERS], sd[MODELS][MOST_PARAMETERS];
+    printf("\n%s\n%-18s", title, "");
+    for (int m = first; m < MODELS; m++) {
         int64_t count = zic_fit_parameter_count(fits[m]);
         CHECK(zic_fit_values(fits[m], ZIC_VALUES_ESTIMATE, mean[m], count, &error));
         CHECK(zic_fit_values(fits[m], ZIC_VALUES_SE, sd[m], count, &error));
         printf(" %16s", models[m].name);
     }
-    for (int64_t j = 0; zic_fit_parameter_part(fits[0], j) == ZIC_PART_COUNT; j++) {
-        printf("\n%-18s", zic_fit_parameter_name(fits[0], j));
-        for (int m = 0; m < MODELS; m++)
+    for (int64_t j = 0; j < zic_fit_parameter_count(fits[first]); j++) {
+        if (zic_fit_parameter_part(fits[first], j) != part)
+            continue;
+        printf("\n%-18s", zic_fit_parameter_name(fits[first], j));
+        for (int m = first; m < MODELS; m++)
             printf(" %8.3f (%.3f)", mean[m][j], sd[m][j]);
     }
     printf("\n");
 }
 
-static void draw_rootograms(zic_fit *const *fits, const zic_design *design, const char *path)
+/* The paper's Figure 1. */
+static void draw_uptake(plot *figure, const zic_table *table)
 {
-    plot *figure = plot_new(2, 2, 460, 320);
+    const double *year, *vaccines, *weight;
+    CHECK(zic_table_numbers(table, YEAR, &year, &error));
+    CHECK(zic_table_numbers(table, VACCINES, &vaccines, &error));
+    CHECK(zic_table_numbers(table, WEIGHT, &weight, &error));
+    plot_panel(figure, "Vaccines taken, by survey year (simulated)", "Vaccines",
+               "Children, weighted %");
+    for (int k = 0; k < YEARS; k++) {
+        double count[COUNTS], share[COUNTS] = {0}, total = 0, surveyed = 2003 + 5 * k;
+        for (int64_t i = 0; i < zic_table_row_count(table); i++) {
+            share[(int)fmin(vaccines[i], COUNTS - 1)] += year[i] == surveyed ? weight[i] : 0;
+            total += year[i] == surveyed ? weight[i] : 0;
+        }
+        for (int y = 0; y < COUNTS; y++) {
+            count[y] = y;
+            share[y] *= 100 / total;
+        }
+        char label[16], style[32];
+        snprintf(label, sizeof label, "%.0f", surveyed);
+        snprintf(style, sizeof style, "linespoints lt %d", k + 1);
+        plot_series(figure, label, style, COUNTS, PLOT_COLUMNS(count, share));
+    }
+}
+
+static void draw_figures(zic_fit *const *fits, const zic_table *table, const zic_design *design,
+                         const char *path)
+{
+    plot *figure = plot_new(2, 3, 460, 320);
+    draw_uptake(figure, table);
     for (int m = 0; m < MODELS; m++) {
         double observed[COUNTS], expected[COUNTS];
         zic_prediction *prediction = NULL;
@@ -220,7 +253,7 @@ int main(int argc, char **argv)
 {
     int64_t rows = argc > 1 ? strtoll(argv[1], NULL, 10) : 15000;
     if (rows < 500) {
-        fprintf(stderr, "Usage: vaccine_uptake [CHILDREN [ROOTOGRAMS.svg]], with 500 or more\n");
+        fprintf(stderr, "Usage: vaccine_uptake [CHILDREN [FIGURES.svg]], with 500 or more\n");
         return EXIT_FAILURE;
     }
     zic_table *table = simulate_survey(rows);
@@ -229,9 +262,12 @@ int main(int argc, char **argv)
     for (int m = 0; m < MODELS; m++)
         fits[m] = sample(m, design);
     print_criteria(fits);
-    print_estimates(fits);
+    print_estimates(fits, 0, ZIC_PART_COUNT,
+                    "Table 2. Posterior means (and standard deviations) of the count part");
+    print_estimates(fits, 2, ZIC_PART_ZERO,
+                    "Table 2, continued. The zero part: log odds of having had no vaccine at all");
     if (argc > 2)
-        draw_rootograms(fits, design, argv[2]);
+        draw_figures(fits, table, design, argv[2]);
     for (int m = 0; m < MODELS; m++)
         zic_fit_free(fits[m]);
     zic_design_free(design);

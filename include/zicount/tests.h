@@ -71,7 +71,8 @@ zic_status zic_tests_summary(const zic_tests *tests, char *buffer, int64_t capac
 enum {
     /* The Lagrange-multiplier test of the Poisson against the negative binomial, under the fit's
      * zero mechanism. For a negative binomial fit it is made on the Poisson counterpart. */
-    ZIC_CHECK_OVERDISPERSION = 1,
+    ZIC_CHECK_OVERDISPERSION =
+        1, /* with latent terms it takes many refits, and is never a default */
     /* Cameron and Trivedi's (1990) two regression tests, of variance mu + a mu and mu + a mu^2
      * against mu. They need no distribution, but no zero mechanism either. */
     ZIC_CHECK_VARIANCE = 2,

@@ -46,6 +46,19 @@ void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distri
     probabilities[last] = rest < 0 ? 0 : rest;
 }
 
+void zi_cells_update(const zi_cells *cells, const zi_kernel *kernel, const zi_rows *rows, int row,
+                     int *held, double *probabilities)
+{
+    bool same = *held >= 0 && (rows->trials == NULL || rows->trials[row] == rows->trials[*held]);
+    for (int k = 0; same && k < ZI_PREDICTORS; k++)
+        same = !kernel->uses[k] || rows->predictor[k][row] == rows->predictor[k][*held];
+    if (same)
+        return;
+    zi_distribution distribution = zi_rows_distribution(kernel, rows, row, 0, 0);
+    zi_cells_probabilities(cells, &distribution, probabilities);
+    *held = row;
+}
+
 bool zi_cells_start_walk(const zi_cells *cells, zi_predictors *block, const zi_rows *rows)
 {
     return cells->least[cells->count - 1] <= ZI_RECURRENCE_FARTHEST &&
@@ -83,10 +96,9 @@ static void add_expected(const zi_cells *cells, zi_predictors *block, const zi_r
         rest -= sum;
     }
     expected[last] += share * fmax(rest, 0);
-    for (int i = 0; i < block->count; i++)
+    for (int i = 0, held = -1; i < block->count; i++)
         if (weight[i] > 0 && !(walked && block->walk.usable[i] > 0)) {
-            zi_distribution distribution = zi_rows_distribution(block->pass->kernel, rows, i, 0, 0);
-            zi_cells_probabilities(cells, &distribution, expected + cells->count);
+            zi_cells_update(cells, block->pass->kernel, rows, i, &held, expected + cells->count);
             zi_axpy(cells->count, weight[i] * share, expected + cells->count, expected);
         }
 }

@@ -27,6 +27,11 @@ zic_status zi_cells_choose(zi_cells *cells, zi_prediction_pass *pass, double lea
 void zi_cells_probabilities(const zi_cells *cells, const zi_distribution *distribution,
                             double *probabilities);
 
+/* The same for one row, unless it has the distribution of the row `*held`, whose probabilities are
+ * there already. `*held` starts at -1. */
+void zi_cells_update(const zi_cells *cells, const zi_kernel *kernel, const zi_rows *rows, int row,
+                     int *held, double *probabilities);
+
 /* The cell that holds a count. */
 int64_t zi_cells_find(const zi_cells *cells, double y);
 

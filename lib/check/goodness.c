@@ -56,12 +56,11 @@ static void fill_cells(const zi_cells *cells, zi_predictors *block, const zi_row
         block->pass->walk->sum_until(&block->walk, (int)cells->least[c + 1], first + c * stride);
         block->pass->ops->add_scaled(block->padded, -1, first + c * stride, first + last * stride);
     }
-    for (int i = 0; i < block->count; i++) {
+    double probabilities[ZI_MOST_CELLS] = {0};
+    for (int i = 0, held = -1; i < block->count; i++) {
         if (walked && block->walk.usable[i] > 0)
             continue;
-        double probabilities[ZI_MOST_CELLS];
-        zi_distribution distribution = zi_rows_distribution(block->pass->kernel, rows, i, 0, 0);
-        zi_cells_probabilities(cells, &distribution, probabilities);
+        zi_cells_update(cells, block->pass->kernel, rows, i, &held, probabilities);
         for (int64_t c = 0; c <= last; c++)
             first[c * stride + i] = probabilities[c];
     }

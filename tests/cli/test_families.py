@@ -148,7 +148,7 @@ def test_the_shanker_study_finds_the_models_that_made_it(zicount, tmp_path):
     data = Path(__file__).parents[2] / "examples/data/nmes.csv"
     output = zicount.example("shanker", data, figure)
     tables = {table.split("\n")[0]: table for table in output.strip().split("\n\n")}
-    assert len(tables) == 17
+    assert len(tables) == 20
     for name in ["NB", "NB-Shanker", "ZINB", "ZINB-Shanker"]:
         assert tables[f"50000 counts simulated from {name}"].endswith(f"Least AIC: {name}")
     inflated = next(case for case in CASES if case["name"].endswith("nb-shanker --zeros inflated"))

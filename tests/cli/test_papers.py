@@ -1,5 +1,6 @@
 """The programs in examples/papers that no other test runs on bundled data, at a small size."""
 import math
+import re
 
 
 def test_the_survey_prefers_the_model_that_made_it(zicount):
@@ -8,6 +9,23 @@ def test_the_survey_prefers_the_model_that_made_it(zicount):
     assert [row[0] for row in rows] == ["Poisson", "NB", "ZIP", "ZINB"]
     assert all(len(row) == 7 for row in rows), "a run did not converge"
     assert min(rows, key=lambda row: float(row[3]))[0] == "ZINB"
+    assert sum(line.startswith("antenatal") for line in lines) == 2, "the zero part is missing"
+
+
+def test_the_trial_shows_its_main_effect_and_its_overdispersion(zicount):
+    text = zicount.example("trial_counts")
+    average, true = re.search(r"count +Time by treatment +(\S+) +(\S+)", text).groups()
+    assert abs(float(average) - float(true)) < 0.1
+    assert "mixed Poisson model" in text and "p = 0.005 by simulation" in text
+
+
+def test_the_infants_show_their_effects(zicount):
+    text = zicount.example("exposed_infants", "1")
+    found = re.search(r"average (\S+) and (\S+), for a true 2.9 and 0.5", text).groups()
+    assert (
+        abs(math.log(float(found[0]) / 2.9)) < 0.25 and abs(math.log(float(found[1]) / 0.5)) < 0.25
+    )
+    assert text.count("\nCount part") == 4 and "Mean positives" in text
 
 
 def test_the_county_study_runs_on_made_up_counties(zicount, tmp_path):

@@ -1,6 +1,7 @@
 /* Tests of overdispersion and of zero inflation. */
 #include "analysis/tests/expanded.h"
 #include "analysis/tests/likelihood_ratio.h"
+#include "analysis/tests/mixed_score.h"
 #include "analysis/tests/score.h"
 #include "analysis/tests/simulated_p.h"
 #include "analysis/tests/tests.h"
@@ -53,8 +54,9 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
                    : "the t-test of the dispersion needs a negative binomial fit with one theta";
     if (zi_family_is_continuous(zi_fit_family(fit)))
         return "these tests are for counts; compare models of amounts by their likelihoods";
-    if (fit->latent && !(check & RATIO_CHECKS))
-        return "score and regression tests need independent rows; with latent terms, compare the "
+    if (fit->latent && !(check & (RATIO_CHECKS | ZIC_CHECK_OVERDISPERSION)))
+        return "this score or regression test needs independent rows; with latent terms, compare "
+               "the "
                "two models by likelihood ratio";
     if (zi_fit_is_sampled(fit) && !(check & RATIO_CHECKS))
         return "score and regression tests do not hold under sampling weights";
@@ -161,6 +163,41 @@ static zic_status add_score(const checker *self, score_test test, const zi_rebui
     return status;
 }
 
+static zic_status mixed_score_sample(const void *context, const zic_design *sample, zi_team *team,
+                                     double *score, zic_error **error)
+{
+    const zic_fit *null = context;
+    zic_fit *refit = NULL;
+    zic_status status = zi_fit_near(null, &null->spec, sample, team, &refit, error);
+    if (status == ZIC_OK)
+        status = zi_mixed_overdispersion_score(refit, sample, team, score, error);
+    zic_fit_free(refit);
+    return status;
+}
+
+/* With latent terms the score's variance has no closed form, so both it and the p-value come from
+ * refits to simulated responses. */
+static zic_status add_mixed_score(const checker *self, const zic_fit *null, const char *name,
+                                  zic_error **error)
+{
+    const char *reason = zi_design_cannot_expand(self->design);
+    if (reason)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "%s", reason);
+    zi_pool pool = {0};
+    zi_null_simulation simulation = {
+        null, NULL, self->seed, ZIC_USUAL_REPLICATES, mixed_score_sample, null};
+    zi_simulated_p found = {NAN};
+    zic_status status = zi_design_expand(self->design, &pool, &simulation.rows, error);
+    if (status == ZIC_OK)
+        status = zi_simulate_p(&simulation, self->team, &found, error);
+    zi_pool_free(&pool);
+    zi_test *row = zi_tests_add(self->table, name, -1);
+    zi_test_set(row, found.z, NAN, ZIC_REFERENCE_NORMAL_UPPER);
+    row->reference = ZIC_REFERENCE_BOOTSTRAP;
+    row->values[ZIC_TEST_P] = found.p;
+    return status;
+}
+
 /* Makes the checks that share the model of this family and zero mechanism as their null. */
 static zic_status check_under(const checker *self, int32_t family, int32_t zeros, int32_t checks,
                               zic_error **error)
@@ -184,10 +221,15 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
         ZI_TRY(zi_fit_require_maximum(null, "the null model of a score test", error));
     }
     const zic_fit *tested = null ? null : self->fit;
+    static const char multiplier[] = "overdispersion, Lagrange multiplier";
+    if (tested->latent) {
+        status = add_mixed_score(self, tested, multiplier, error);
+        goto out;
+    }
     ZI_TRY(zi_rebuilt_init(&rebuilt, tested, self->design, self->team, error));
     if (checks & ZIC_CHECK_OVERDISPERSION)
-        ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_OVERDISPERSION}, &rebuilt,
-                         "overdispersion, Lagrange multiplier", error));
+        ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_OVERDISPERSION}, &rebuilt, multiplier,
+                         error));
     if (checks & ZIC_CHECK_VARIANCE)
         add_regressions(self, &rebuilt);
     if (checks & ZIC_CHECK_INFLATION)
@@ -238,9 +280,11 @@ out:
 static bool is_usual(const zic_fit *fit, int32_t check)
 {
     const zi_response_distribution *law = &fit->spec.law;
-    return fit->latent || (check == ZIC_CHECK_INFLATION_RATIO
-                               ? law->zeros == ZIC_ZEROS_INFLATED
-                               : check != ZIC_CHECK_OVERDISPERSION_RATIO || is_overdispersed(fit));
+    if (fit->latent)
+        return check != ZIC_CHECK_OVERDISPERSION;
+    return (check == ZIC_CHECK_INFLATION_RATIO
+                ? law->zeros == ZIC_ZEROS_INFLATED
+                : check != ZIC_CHECK_OVERDISPERSION_RATIO || is_overdispersed(fit));
 }
 
 static zic_status run_checks(const checker *self, int32_t checks, zic_error **error)

@@ -5,6 +5,7 @@ sources += files(
   'hypothesis.c',
   'likelihood_ratio.c',
   'main_effects.c',
+  'mixed_score.c',
   'nesting.c',
   'rao_scott.c',
   'score.c',

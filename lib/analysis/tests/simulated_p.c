@@ -42,7 +42,7 @@ zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, zi
     ZI_CHECK(simulation->statistic(simulation->context, simulation->rows, team, &observed, error));
     batch self = {.simulation = simulation};
     int64_t exceeding = 0;
-    double largest = 0;
+    double largest = 0, sum = 0, squares = 0;
     bool beyond = false;
     zi_team_set_stage(team, "simulating a p-value");
     while (self.first < simulation->replicates && exceeding < ENOUGH_EXCEEDANCES && !beyond) {
@@ -52,13 +52,16 @@ zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, zi
         for (int64_t k = 0; k < count && exceeding < ENOUGH_EXCEEDANCES; k++, self.first++) {
             exceeding += !(self.values[k] < observed - tie);
             largest = fmax(largest, self.values[k]);
+            sum += self.values[k];
+            squares += self.values[k] * self.values[k];
         }
         beyond = simulation->margin > 0 && exceeding == 0 && self.first < simulation->replicates &&
                  observed > 2 * largest + simulation->margin;
     }
+    double n = (double)self.first, sd = sqrt((squares - sum * sum / n) / (n - 1));
     *found = (zi_simulated_p){exceeding == ENOUGH_EXCEEDANCES
                                   ? (double)exceeding / (double)self.first
                                   : (double)(exceeding + 1) / (double)(simulation->replicates + 1),
-                              self.first, beyond};
+                              self.first, beyond, (observed - sum / n) / sd};
     return ZIC_OK;
 }

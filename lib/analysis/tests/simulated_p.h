@@ -21,6 +21,7 @@ typedef struct {
     double p;
     int64_t drawn;
     bool beyond; /* the simulation stopped early, and `p` is the least that it could have given */
+    double z;    /* the statistic, standardised by the mean and SD of those drawn */
 } zi_simulated_p;
 
 zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, zi_simulated_p *found,
