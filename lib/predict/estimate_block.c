@@ -224,7 +224,7 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
         se = centre_se;
     }
     double z[ZI_STRIDE];
-    zi_predictors_multipliers(block, result, se, spreading_factor(block) != NULL, z);
+    zi_predictors_multipliers(block, result, se, pass->spread != NULL, z);
     for (int i = 0; i < block->count; i++)
         zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z[i],
                        &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);

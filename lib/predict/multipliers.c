@@ -44,8 +44,6 @@ static allowance allow_for_effects(const zi_predictors *block,
         for (int64_t h = terms->first_hyper[t]; spreads && !seen && h < terms->first_hyper[t + 1];
              h++) {
             int32_t part = terms->hypers[h].part;
-            if (small->variance_error[h] == 0 || !(block->unseen.at[ZI_PAIR(part, part)][row] > 0))
-                continue;
             double square = function->slope[part][row] * function->slope[part][row];
             sum.variance += square * small->variance_excess[h];
             sum.error += square * small->variance_error[h];

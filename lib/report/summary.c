@@ -92,6 +92,19 @@ static void add_number(zi_text *text, int width, double x)
         zi_text_add(text, " %*.2e", width, x);
 }
 
+/* Beyond so many degrees of freedom t is normal to the digits shown. */
+static void add_df(const zic_fit *fit, int64_t j, zi_text *text)
+{
+    const double most_shown = 999;
+    double df = zi_parameter_uncertainty(fit, j).df;
+    if (j >= fit->first[ZI_PREDICTORS])
+        zi_text_add(text, " %5s", "");
+    else if (df > most_shown)
+        zi_text_add(text, "  >%.0f", most_shown);
+    else
+        zi_text_add(text, " %5.1f", df);
+}
+
 static void add_test(const zic_fit *fit, int64_t j, double se, zi_text *text)
 {
     double z = fit->estimate[j] / se,
@@ -122,6 +135,8 @@ static void add_parameter(const zic_fit *fit, int64_t j, bool ratios, double lev
     zi_fit_interval(fit, j, se, level, bounds);
     add_number(text, 9, fit->estimate[j]);
     add_number(text, 9, se);
+    if (fit->small_sample)
+        add_df(fit, j, text);
     add_test(fit, j, se, text);
     if (ratios)
         add_number(text, 11, exp(fit->estimate[j]));
@@ -155,6 +170,8 @@ static void add_part(const zic_fit *fit, int32_t part, int64_t name_width, doubl
     const char *ratio = add_part_title(fit, part, text);
     zi_text_add(text, "  %*s %9s %9s", (int)name_width, "", fit->quantiles ? "Mean" : "Estimate",
                 fit->quantiles ? "SD" : "SE");
+    if (fit->small_sample)
+        zi_text_add(text, " %5s", part == ZIC_PART_LATENT ? "" : "df");
     if (fit->values[ZIC_VALUES_RHAT])
         zi_text_add(text, " %7s %7s", "R-hat", "ESS");
     else if (!fit->quantiles)

@@ -19,7 +19,7 @@ typedef struct zi_small_sample {
     double df;                     /* the most that any estimate has; may be infinite */
     const double *effect_variance; /* what each latent effect adds to `extra`; may be NULL */
     /* With that, for each hyperparameter that is a group's variance and per unit of its covariate:
-     * how much larger the variance may plausibly be, and its standard error. */
+     * how much larger the variance may plausibly be, and the standard error of that sum. */
     const double *variance_excess, *variance_error;
 } zi_small_sample;
 

@@ -264,7 +264,7 @@ static double positive_mean(double mean, double sd)
 }
 
 /* If a variance is really larger than its estimate by d, the error of a predicted effect gains
- * d (1 - S P)^2, where S is the estimate. Here d is what the likelihood leaves plausible, which
+ * d (1 - S N)^2, where S is the estimate. Here d is what the likelihood leaves plausible, which
  * is above 0 also where the estimate is 0. */
 static void find_effect_variances(correction *self, double *variances, double *excesses,
                                   double *errors)
@@ -288,9 +288,12 @@ static void find_effect_variances(correction *self, double *variances, double *e
         int64_t place =
             self->laplace->latent->terms->first_hyper[e->index] + (e->hyper - e->term->hypers);
         excesses[place] = excess / (e->hyper->scale * e->hyper->scale);
-        errors[place] = error / (e->hyper->scale * e->hyper->scale);
+        /* The relative error is that of the variance between the groups' own estimates, 1 / N. */
+        double precision = trace_with(self, e, self->n) / (double)size * e->term->block;
+        errors[place] =
+            (estimate + excess) * error * precision / (e->hyper->scale * e->hyper->scale);
         for (int64_t g = e->row; g < size; g += e->term->block) {
-            zi_copy(column, self->p + (e->first + g) * m + e->first, size);
+            zi_copy(column, self->n + (e->first + g) * m + e->first, size);
             e->term->kind->solve(e->term, q, column);
             column[g] -= 1;
             for (int64_t i = 0; i < size; i++)
