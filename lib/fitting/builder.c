@@ -9,6 +9,7 @@
 #include "method/smooth/method.h"
 #include "result/estimable.h"
 #include "result/field_limits.h"
+#include "result/smooths.h"
 #include "variance/posterior_design.h"
 #include "variance/sandwich.h"
 
@@ -102,7 +103,8 @@ static void record_priors(const zi_prior *prior, zic_fit *fit)
     fit->priors = ZI_NEW(&fit->pool, const char *, fit->size);
     for (int64_t k = 0, j = 0; fit->priors && k < prior->factor_count; k++) {
         const zi_prior_factor *factor = &prior->factors[k];
-        /* Factors mostly come in the parameters' order, so each search starts where the last ended. */
+        /* Factors mostly come in the parameters' order, so each search starts where the last ended.
+         */
         int64_t tried = 0;
         for (; tried < fit->size && (zic_fit_parameter_part(fit, j) != factor->part ||
                                      strcmp(fit->names[j], factor->name) != 0);
@@ -230,7 +232,7 @@ double zi_fit_height(const zic_fit *fit)
 {
     return fit->outcome == ZIC_OUTCOME_NOT_CONVERGED
                ? -INFINITY
-               : fit->statistics[ZIC_STATISTIC_LOGLIK] - fit->stabilising_penalty;
+               : zi_fit_integrated_loglik(fit) - fit->stabilising_penalty;
 }
 
 bool zi_fit_keep_higher(zic_fit **fit, zic_fit *rival)

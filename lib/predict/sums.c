@@ -4,6 +4,7 @@
 #include "predict/estimate_block.h"
 #include "predict/limits.h"
 #include "predict/treatment.h"
+#include "result/smooths.h"
 
 /* A cell's sums. Its gradient in the parameters, or its sum at each draw, follows them. */
 enum {
@@ -204,7 +205,11 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
     self->request.cell_count = request.cells ? request.cell_count : 1;
     zi_fill(self->at, request.at, ZI_STRIDE);
     zi_prediction_pass *pass = &self->pass;
-    bool conditional_mean = request.use == ZIC_USE_TOTALS || zi_fit_is_gaussian(prediction->fit);
+    /* Smooths alone are fitted with the intercept at a joint mode, whose total needs no correction.
+     */
+    bool conditional_mean =
+        (request.use == ZIC_USE_TOTALS && !zi_fit_has_only_smooths(prediction->fit)) ||
+        zi_fit_is_gaussian(prediction->fit);
     unsigned options = ZI_PREDICT_SUMS | (conditional_mean ? ZI_PREDICT_CONDITIONAL_MEAN : 0);
     zi_needs needs = {request.use, zi_quantity_parts(&prediction->kernel, request.quantity)};
     ZI_CHECK(zi_prediction_move(prediction, design, &self->prediction, error));

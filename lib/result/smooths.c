@@ -30,19 +30,20 @@ bool zi_fit_has_only_smooths(const zic_fit *fit)
     return only;
 }
 
-const double *zi_fit_find_curves(const zic_fit *fit, int32_t part, const char *label,
-                                 int64_t *count)
+zi_smooth_test zi_fit_smooth_test(const zic_fit *fit, int32_t part, const char *label)
 {
+    zi_smooth_test test = {0};
     const double *values = fit->latent ? fit->latent->curves : NULL;
     for (int64_t t = 0; values && t < fit->latent->terms.count; t++) {
         const zi_term *term = &fit->latent->terms.terms[t];
         const zi_smooth *smooth = zi_smooth_of(term);
-        *count = smooth ? smooth->curves : 0;
-        if (smooth && smooth->part == part && strcmp(term->label, label) == 0)
-            return values;
-        values += *count * ZI_CURVE_VALUES;
+        for (int64_t c = 0; smooth && c < smooth->curves; c++, values += ZI_CURVE_VALUES)
+            if (smooth->part == part && strcmp(term->label, label) == 0)
+                test =
+                    (zi_smooth_test){test.curves + 1, test.statistic + values[ZI_CURVE_STATISTIC],
+                                     test.df + values[ZI_CURVE_TEST_DF], values[ZI_CURVE_P]};
     }
-    return NULL;
+    return test;
 }
 
 zi_qr zi_fit_hyper_directions(const zic_fit *fit, zi_pool *pool)

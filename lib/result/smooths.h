@@ -50,10 +50,15 @@ zi_qr zi_fit_hyper_directions(const zic_fit *fit, zi_pool *pool);
 void zi_fit_conditional_loadings(const zic_fit *fit, const zi_qr *hypers, int64_t source,
                                  double *loadings);
 
-/* The values of the first curve of the smooth with a label in a part, and the number of its curves;
- * NULL if the fit has no such smooth. */
-const double *zi_fit_find_curves(const zic_fit *fit, int32_t part, const char *label,
-                                 int64_t *count);
+/* The test of a whole smooth. The curves of a factor's levels rest on different rows, so their
+ * statistics add up. `curves` is 0 if the part has no smooth of that label. */
+typedef struct {
+    int64_t curves;
+    double statistic, df;
+    double p; /* of the last curve */
+} zi_smooth_test;
+
+zi_smooth_test zi_fit_smooth_test(const zic_fit *fit, int32_t part, const char *label);
 
 /* Finds the degrees of freedom and tests of a new fit's curves. A maximum's log-likelihood, which
  * had the smooths integrated out, becomes that of the fitted curves on those degrees of freedom. */

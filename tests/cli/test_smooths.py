@@ -62,7 +62,7 @@ def fit(zicount, tmp_path):
 def test_fits_are_those_of_mgcv(fit, case):
     report = fit(case["formula"], family=case["family"])
     assert report["status"] == "converged"
-    slack = 1 if case["exact"] else 20
+    slack = 1 if case["exact"] else 10
     # For an NB, mgcv's edf rest on the expected information, and ours on the observed.
     assert edf(report) == pytest.approx(case["edf"], abs=(0.03 if case["theta"] else 0.01) * slack)
     assert report["parameters"][0]["estimate"] == pytest.approx(case["intercept"], abs=1e-3 * slack)
@@ -76,7 +76,7 @@ def test_fits_are_those_of_mgcv(fit, case):
     for ours, theirs, error in zip(predictor, case["predictor"], case["se"]):
         assert ours == pytest.approx(theirs, abs=0.01 * slack * error)
     # mgcv adds a second-order term for the error of the smoothing parameters.
-    assert se == pytest.approx(case["se"], rel=0.25)
+    assert se == pytest.approx(case["se"], rel=0.05)
 
 
 def test_aic_counts_effective_degrees_of_freedom(fit):
@@ -256,3 +256,24 @@ def test_a_quasi_likelihood_smooths_alike_in_any_unit(fit):
 
 def test_a_surface_over_different_units_is_pointed_out(fit):
     assert "te(x, angle)" in " ".join(fit("count ~ s(x, angle)")["notes"])
+
+
+def test_the_total_of_a_poisson_fit_is_that_of_its_counts(fit, zicount, tmp_path):
+    fit("count ~ g + s(x, by = g) + s(skewed)")
+    total = read(zicount("total", tmp_path / "model.json", DATA).stdout)
+    assert column(total, "total") == pytest.approx([sum(column(ROWS, "count"))])
+
+
+@pytest.mark.parametrize("term", ["s(x)", "s(x, period = 1)"])
+@pytest.mark.parametrize("options", [[], ["--wald"]])
+def test_a_batch_finds_a_curve_that_has_no_slope(zicount, tmp_path, term, options):
+    samples = [{"sample": f"s{k}", "x": k / 60} for k in range(60)]
+    means = {"flat": lambda x: 20, "bowl": lambda x: 20 + 10 * math.cos(2 * math.pi * x)}
+    counts = [
+        {"gene": name, **{row["sample"]: round(mean(row["x"])) for row in samples}}
+        for name, mean in means.items()
+    ]
+    files = write(tmp_path / "counts.csv", counts), write(tmp_path / "samples.csv", samples)
+    found = zicount("batch", *files, f"~ {term}", "--family", "poisson", "--test", term, *options)
+    flat, bowl = column(read(found.stdout), "p")
+    assert flat > 0.9 and bowl < 1e-10

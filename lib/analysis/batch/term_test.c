@@ -7,6 +7,7 @@
 #include "analysis/tests/wald.h"
 #include "data/survey.h"
 #include "fitting/builder.h"
+#include "result/smooths.h"
 
 #include <math.h>
 
@@ -56,6 +57,7 @@ static zic_status find_term(zi_term_test *self, const char *term, int32_t part, 
     self->kept = ZI_NEW(self->pool, bool, selection->count);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
     memset(self->kept, true, (size_t)selection->count);
+    bool found = false; /* a cyclic smooth has no columns */
     for (int64_t t = 0; t < selection->count; t++) {
         if (strcmp(selection->terms[t].label, term) != 0 ||
             (part != ZIC_PART_ANY && part != zi_selection_part(selection, t)))
@@ -66,13 +68,14 @@ static zic_status find_term(zi_term_test *self, const char *term, int32_t part, 
                            "the other variables are coded; test the interaction",
                            term);
         self->kept[t] = false;
-        if (self->tested_width == 0)
+        if (!found)
             self->columns =
                 (zi_tested_columns){zi_selection_part(selection, t), selection->terms[t].first,
                                     selection->terms[t].width};
         self->tested_width += selection->terms[t].width;
+        found = true;
     }
-    return self->tested_width > 0 ? ZIC_OK : refuse_term(selection, term, part, error);
+    return found ? ZIC_OK : refuse_term(selection, term, part, error);
 }
 
 static void release_design(void *design)
@@ -124,11 +127,23 @@ static zic_status test_by_wald(const zi_term_test *self, const zic_fit *fit, int
 {
     const zi_selection *selection = &self->selection;
     int64_t *indices = self->indices + worker * self->tested_width, count = 0;
-    for (int64_t t = 0; t < selection->count; t++)
-        for (int64_t k = 0; !self->kept[t] && k < selection->terms[t].width; k++)
-            indices[count++] =
-                fit->first[zi_selection_part(selection, t)] + selection->terms[t].first + k;
-    return zi_wald_of_parameters(fit, indices, count, statistic, df, error);
+    double smooth_statistic = 0, smooth_df = 0;
+    for (int64_t t = 0; t < selection->count; t++) {
+        if (self->kept[t])
+            continue;
+        int32_t part = zi_selection_part(selection, t);
+        zi_smooth_test smooth = zi_fit_smooth_test(fit, part, selection->terms[t].label);
+        smooth_statistic += smooth.statistic;
+        smooth_df += smooth.df;
+        for (int64_t k = 0; smooth.curves == 0 && k < selection->terms[t].width; k++)
+            indices[count++] = fit->first[part] + selection->terms[t].first + k;
+    }
+    *statistic = *df = 0;
+    if (count > 0 || smooth_df == 0)
+        ZI_CHECK(zi_wald_of_parameters(fit, indices, count, statistic, df, error));
+    *statistic += smooth_statistic;
+    *df += smooth_df;
+    return ZIC_OK;
 }
 
 /* An inflated likelihood has many maxima, most of them cliffs of the zero part that cut off a few

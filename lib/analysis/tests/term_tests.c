@@ -29,24 +29,17 @@ static zic_status test_reduced(const tester *self, zi_fitted reduced, zi_nesting
     return zi_test_set_ratio(test, reduced, self->full, nesting, self->seed, team, error);
 }
 
-/* A smooth has the test of the summary, since its fixed columns are only a part of it. The curves
- * of a factor's levels rest on different rows, so their statistics add up. */
+/* A smooth has the test of the summary, since its fixed columns are only a part of it. */
 static bool test_if_smooth(const zic_fit *fit, const zi_fixed_term *term, zi_test *test)
 {
-    int64_t count = 0;
-    const double *curves = zi_fit_find_curves(fit, test->part, term->label, &count);
-    if (curves == NULL)
+    zi_smooth_test own = zi_fit_smooth_test(fit, test->part, term->label);
+    if (own.curves == 0)
         return false;
-    double statistic = 0, df = 0;
-    for (int64_t c = 0; c < count; c++) {
-        statistic += curves[c * ZI_CURVE_VALUES + ZI_CURVE_STATISTIC];
-        df += curves[c * ZI_CURVE_VALUES + ZI_CURVE_TEST_DF];
-    }
-    zi_test_set(test, statistic, df, ZIC_REFERENCE_CHI_SQUARE);
-    if (count == 1)
-        test->values[ZIC_TEST_P] = curves[ZI_CURVE_P];
+    zi_test_set(test, own.statistic, own.df, ZIC_REFERENCE_CHI_SQUARE);
+    if (own.curves == 1)
+        test->values[ZIC_TEST_P] = own.p;
     else if (zi_fit_is_robust(fit))
-        zi_test_refer_to_f(test, statistic, zi_fit_correction(fit, fit->first[test->part], 1));
+        zi_test_refer_to_f(test, own.statistic, zi_fit_correction(fit, fit->first[test->part], 1));
     return true;
 }
 
