@@ -49,8 +49,9 @@ void zi_blocked_rows_free(zi_blocked_rows *model)
 
 zic_status zi_check_identified(const zi_kernel *kernel, const zi_totals *totals, zic_error **error)
 {
+    const double rounding = 1e-12;
     /* The total of the trials is a mean times a weight, and has their rounding. */
-    if (!kernel->family->needs_trials || totals->trials > totals->weight * (1 + 1e-12))
+    if (!kernel->family->needs_trials || totals->trials > totals->weight * (1 + rounding))
         return ZIC_OK;
     if (kernel->law.zeros != ZIC_ZEROS_NONE)
         return ZI_FAIL(

@@ -154,6 +154,7 @@ static void call_boundary(zi_boundary_analysis *self, int64_t first, int64_t end
 static zic_status name_zero_limit(zi_boundary_analysis *self, const zi_problem *problem,
                                   const zi_search *search, zic_error **error)
 {
+    const double rounding = 1e-12;
     const zi_standardised_part *part = &problem->basis->parts[ZI_ZERO];
     if (!all_diverge(self, part))
         return ZIC_OK;
@@ -163,7 +164,7 @@ static zic_status name_zero_limit(zi_boundary_analysis *self, const zi_problem *
                             zi_link_predictor(problem->kernel->law.link, vanishing_pi), self->work);
     ZI_CHECK(problem->objective.evaluate(problem->objective.context, self->work, ZI_WANT_VALUE,
                                          &limit, error));
-    if (limit.value > search->at.value - same_height - 1e-12 * fabs(search->at.value)) {
+    if (limit.value > search->at.value - same_height - rounding * fabs(search->at.value)) {
         self->limits |= ZI_LIMIT_NO_ZERO_PART;
         call_boundary(self, part->first, part->first + part->width, NULL);
     }

@@ -12,6 +12,9 @@ static const double clear_pivot = 1e-4;
 static const double aliased_residual = 1e-7;
 /* Wide factors are not orthogonalised, so they are judged on the Gram matrix alone. */
 static const double aliased_pivot = 1e-10;
+/* Another order of elimination changes a pivot, so that test is run from this one down. */
+static const double suspect_pivot = 1e-7;
+static const double rounding = 1e-15;
 
 typedef struct {
     zi_blocked_rows *model;
@@ -192,7 +195,7 @@ static zic_status orthogonalise(conditioner *self, zic_error **error)
                 subtract_projection(self, j);
                 pivot = factor_column(self, j);
             }
-            aliased[j] = !(sqrt(pivot) > aliased_residual + 1e-15 * origin);
+            aliased[j] = !(sqrt(pivot) > aliased_residual + rounding * origin);
             if (aliased[j])
                 continue;
             update_column(self, j, NULL, 0, 1 / sqrt(pivot));
@@ -244,7 +247,7 @@ static zic_status condition_part(conditioner *self, zi_pool *pool, unsigned *obs
         *obstacles |= ZI_STORE_SHARED;
         return ZIC_OK;
     }
-    if (part->width > part->dense && least < 1e3 * aliased_pivot)
+    if (part->width > part->dense && least < suspect_pivot)
         ZI_CHECK(alias_by_gram(self, pool, error));
     return orthogonalise(self, error);
 }

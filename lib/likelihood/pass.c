@@ -160,21 +160,26 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     return zi_pass_evaluate(context, x, want, result, error);
 }
 
+/* Rough nanoseconds for each row: of the kernel in one predictor, of a column in the gradient and
+ * in the information, of a pair of columns there, and of one entry in a factorisation. Only their
+ * ratios matter, and only to how often an information is formed. */
+static const double kernel_cost = 3, gradient_column_cost = 0.3, column_cost = 0.4,
+                    pair_cost = 0.04, factor_cost = 0.02;
+
 zi_objective zi_pass_objective(zi_pass *pass)
 {
-    /* Nanoseconds for each row, roughly; only the ratio matters. */
     const zi_standardisation *basis = &pass->model->basis;
     double gradient = 0, information = 0, n = (double)basis->size;
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++) {
         double dense = (double)basis->parts[predictor].dense;
-        gradient += dense > 0 ? 3 + 0.3 * dense : 0;
-        information += 0.4 * dense + 0.04 * dense * dense;
+        gradient += dense > 0 ? kernel_cost + gradient_column_cost * dense : 0;
+        information += column_cost * dense + pair_cost * dense * dense;
     }
     /* Wide factors cost their part in the factorisation: those in the border as dense columns. */
     double rows = (double)pass->model->rows;
     double blocked = pass->model->pattern ? (double)pass->model->pattern->sparse : 0;
     double border = n - blocked;
-    information += 0.02 * border * border * (border + 3 * blocked) / rows;
-    return (zi_objective){basis->size, basis->aliased, 1 + information / fmax(gradient, 3), pass,
-                          evaluate};
+    information += factor_cost * border * border * (border + 3 * blocked) / rows;
+    return (zi_objective){basis->size, basis->aliased,
+                          1 + information / fmax(gradient, kernel_cost), pass, evaluate};
 }

@@ -72,12 +72,13 @@ void zi_standardisation_to_working(const zi_standardisation *basis, const double
 void zi_standardisation_mark_moved(const zi_standardisation *basis, const double *direction,
                                    bool *moved)
 {
+    const double cancelled_share = 1e-4; /* of its terms, below which a change is only rounding */
     double size;
     for (const zi_standardised_part *part = basis->parts; part < basis->parts + ZI_PREDICTORS;
          part++)
         for (int64_t j = 0; j < part->width; j++) {
             double change = map_row(part, j, direction + part->first, &size);
-            moved[part->first + part->column[j]] |= fabs(change) > 1e-4 * size;
+            moved[part->first + part->column[j]] |= fabs(change) > cancelled_share * size;
         }
 }
 

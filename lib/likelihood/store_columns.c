@@ -244,11 +244,12 @@ static zic_status sum_tasks(loader *self, zic_error **error)
 
 static void choose_scale(loader *self, int64_t j, bool centre)
 {
+    const double rounding = 1e-14;
     stored_column *column = &self->columns[j];
     double mean = self->moments[2 * j], sd = sqrt(self->moments[2 * j + 1]);
     /* A spread at the level of rounding is none: the column stays constant, and is found aliased.
      */
-    centre = centre && sd > 1e-14 * fabs(mean);
+    centre = centre && sd > rounding * fabs(mean);
     double size = centre ? sd : hypot(mean, sd);
     column->shift = centre ? mean : 0;
     column->scale = size == 0 ? 1 : 1 / (sd == 0 ? mean : size);

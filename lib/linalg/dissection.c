@@ -116,6 +116,7 @@ static int side_of(const dissection *self, int64_t v)
 /* Rearranges a piece's nodes by the best cut found, and counts each side. */
 static void bisect(dissection *self, int32_t *nodes, int32_t count, int32_t sizes[SIDES])
 {
+    const double empty = 0.1; /* stands for a size of 0, so that the ratio stays finite */
     double least = 0;
     for (int32_t direction = 0, start = nodes[0]; direction < DIRECTIONS; direction++) {
         sweep_from(self, nodes, count, start);
@@ -127,7 +128,7 @@ static void bisect(dissection *self, int32_t *nodes, int32_t count, int32_t size
         int32_t found[SIDES] = {0};
         for (int32_t i = 0; i < count; i++)
             found[side_of(self, nodes[i])]++;
-        double cost = (found[CUT] + 0.1) / ((found[NEAR] + 0.1) * (found[FAR] + 0.1));
+        double cost = (found[CUT] + empty) / ((found[NEAR] + empty) * (found[FAR] + empty));
         if (direction > 0 && cost >= least)
             continue;
         least = cost;

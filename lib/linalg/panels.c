@@ -30,13 +30,14 @@ static inline bool is_small(zi_panel p)
 
 double zi_panels_log_det(const zi_panels *l)
 {
+    const double safe = 1e100; /* far from overflow, whatever the next factor */
     /* One logarithm serves a run of the diagonal. */
     double sum = 0, product = 1;
     for (int32_t s = 0; s < l->count; s++) {
         zi_panel p = zi_panel_at(l, s);
         for (int64_t j = 0; j < p.width; j++) {
             product *= l->values[p.start + j * p.height + j];
-            if (!(product > 1e-100 && product < 1e100)) {
+            if (!(product > 1 / safe && product < safe)) {
                 sum += log(product);
                 product = 1;
             }

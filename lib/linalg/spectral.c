@@ -15,11 +15,12 @@ static void rotate(int n, double *x, double *y, int step, double c, double s)
 
 static bool sweep(int n, double *a, double *v)
 {
+    const double negligible = 1e-17; /* below the rounding of the diagonal */
     bool rotated = false;
     for (int p = 0; p < n; p++)
         for (int q = p + 1; q < n; q++) {
             double off = a[p * n + q], first = a[p * n + p], second = a[q * n + q];
-            if (!(fabs(off) > 1e-17 * (fabs(first) + fabs(second))))
+            if (!(fabs(off) > negligible * (fabs(first) + fabs(second))))
                 continue;
             double tau = (second - first) / (2 * off),
                    t = copysign(1, tau) / (fabs(tau) + sqrt(1 + tau * tau));
@@ -63,6 +64,7 @@ void zi_spectral_map(zi_spectral *spectral, int size, zi_scalar_function f, doub
 
 double zi_spectral_pull_back(const zi_spectral *spectral, double *derivative)
 {
+    const double least_gap = 1e-7; /* below it a divided difference loses half its digits */
     int n = spectral->size;
     change_basis(n, spectral->vectors, false, derivative);
     double in_scale = 0;
@@ -72,7 +74,7 @@ double zi_spectral_pull_back(const zi_spectral *spectral, double *derivative)
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++) {
             double gap = spectral->values[i] - spectral->values[j];
-            derivative[j * n + i] *= fabs(gap) > 1e-7 * fabs(spectral->values[i])
+            derivative[j * n + i] *= fabs(gap) > least_gap * fabs(spectral->values[i])
                                          ? (spectral->mapped[i] - spectral->mapped[j]) / gap
                                          : (spectral->slopes[i] + spectral->slopes[j]) / 2;
         }

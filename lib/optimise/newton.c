@@ -7,8 +7,8 @@
 /* What may be left to gain where the maximum is a limit, and the curvature that is none. */
 static const double flat_gain = 1e-11, flat_curvature = 1e-9;
 
-/* The tuning below was found on the problems of tests/test_search.c. It changes the number of
- * evaluations, and not the maximum.
+/* The tuning below changes the number of evaluations, which tests/test_search.c holds, and not the
+ * maximum.
  *
  * A step's quality is the rise that it gave over the rise that it promised. It is accepted above
  * the first value. Below the second the radius shrinks, and above the third it grows (Nocedal and

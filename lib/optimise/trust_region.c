@@ -15,6 +15,9 @@ static const double overrun = 1.2;
  * that suffices, which keeps the step off the least eigenvalue's pole. */
 static const double first_shift_share = 1.0 / 16, shift_growth = 4, shift_margin = 1.5;
 
+/* A shift exceeds any negative diagonal entry by this factor. The others only keep 0 away. */
+static const double diagonal_margin = 1.01, least_shift = 1e-40, least_diagonal = 1e-100;
+
 enum {
     MOST_SHIFTS = 30
 };
@@ -36,7 +39,7 @@ static bool solve_shifted(zi_trust_step *step, const double *g, const zi_informa
         double *diagonal = zi_bordered_diagonal(&step->factor, j);
         /* A coordinate at its limit has only noise left, which must not hold back the others. */
         if (*diagonal <= 0 && *diagonal > -lost_curvature)
-            *diagonal = fabs(*diagonal) + fabs(g[step->factor.order[j]]) + 1e-100;
+            *diagonal = fabs(*diagonal) + fabs(g[step->factor.order[j]]) + least_diagonal;
         *diagonal += shift + diagonal_noise * fabs(*diagonal);
     }
     if (!zi_bordered_factorise(&step->factor))
@@ -67,9 +70,9 @@ bool zi_trust_step_solve(zi_trust_step *step, const double *g, const zi_informat
     if (!solve_shifted(step, g, h, 0)) {
         if (!isfinite(zi_largest(n, g)) || !zi_bordered_load(&step->factor, h, NULL))
             return false;
-        double shift = fmax(zi_norm(n, g) / radius * first_shift_share, 1e-40);
+        double shift = fmax(zi_norm(n, g) / radius * first_shift_share, least_shift);
         for (int64_t j = 0; j < n; j++)
-            shift = fmax(shift, -1.01 * *zi_information_entry(h, j, j));
+            shift = fmax(shift, -diagonal_margin * *zi_information_entry(h, j, j));
         while (!solve_shifted(step, g, h, shift))
             if (!isfinite(shift *= shift_growth))
                 return false;

@@ -51,12 +51,13 @@ static int bind_predictors(natural *self, const zic_fit *fit, int used[ZI_PREDIC
 /* The value as one predictor goes on to infinity. Families hold a predictor short of that. */
 static double limit_along(const natural *self, int predictor)
 {
+    const double unbounded = 1e30; /* the kernel holds a predictor beyond this, short of infinity */
     /* A flagged predictor that is still this near 0 lies on a ridge, and has no limit. */
     const double least_divergence = 5;
     if (fabs(self->predictor[predictor]) < least_divergence)
         return NAN;
     double value = value_moved(*self, predictor, copysign(INFINITY, self->predictor[predictor]));
-    return value > 1e30 ? INFINITY : value < 1e-30 ? 0 : value;
+    return value > unbounded ? INFINITY : value < 1 / unbounded ? 0 : value;
 }
 
 /* The standard error of the logarithm. */

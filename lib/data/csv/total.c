@@ -37,7 +37,8 @@ static tally tally_column(const double *x, int64_t rows)
 /* A whole total is exact. Any other may be that of terms with more decimals than the file shows. */
 static bool is_sum(double total, double sum)
 {
-    return total != 0 && fabs(sum - total) < (total == rint(total) ? 1e-9 : 1e-3) * fabs(total);
+    const double exact = 1e-9, rounded = 1e-3;
+    return total != 0 && fabs(sum - total) < (total == rint(total) ? exact : rounded) * fabs(total);
 }
 
 static bool says_total(const char *label)

@@ -2,36 +2,21 @@
 
 #include "latent/confounding.h"
 #include "linalg/dense.h"
+#include "method/mixed/ascent.h"
 #include "method/mixed/scan.h"
 #include "method/ml/estimator.h"
 #include "method/ml/restart.h"
 #include "method/propagation/propagation.h"
 #include "method/quadrature/quadrature.h"
 
-/* Largest factor, less 1, by which one row may inflate a conditional variance. Above it the Laplace
- * determinant is unreliable. */
-static const double most_variance_inflation = 2;
-
-/* Beyond this standard deviation a group's likelihood is a step, which no nodes can follow. */
-static const double most_sd = 20;
-
-/* A hyperparameter that a failed search leaves this share of the way to its limit is held there,
- * unless its slope away from the limit is more than the second. */
-static const double failed_limit_share = 0.7, turning_slope = 1e-3;
-
-/* Gains at which a search stops: one that only leaves an unreliable region, one whose nodes or
- * weights are still to change, and one that is compared with a rival. */
-static const double escaping_gain = 0.1, interim_gain = 1e-2, rival_gain = 1e-3;
-
 /* REML's later searches go this far, so that the next weights are all but the last. */
 static const double reweighed_gain = 1e-6;
 
-/* Nodes are added until the log-likelihood changes by less than this for each group, counting at
- * least the second number of them. If the most leave the third multiple of that, the fit fails. */
-static const double group_tolerance = 1e-6, least_groups = 1000, failing_error = 250;
+/* REML's weights are taken again until no coefficient moves further than this. */
+static const double stale_weights = 1e-3;
 
-/* Nodes, and REML's weights, are chosen again once a coordinate has moved further than these. */
-static const double stale_nodes = 0.25, stale_weights = 1e-3;
+/* A search that is compared with a rival stops at this gain. */
+static const double rival_gain = 1e-3;
 
 /* A variance of 0 is a stationary point of every approximation, so a search that may leave it
  * starts from this share of the usual start. */
@@ -40,184 +25,9 @@ static const double small_start = 0.3;
 /* The share of a term's largest curvature that is added along a ridge of confounded variances. */
 static const double ridge_curvature = 1e-3;
 
-static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
-
 enum {
-    MOST_USUAL_POINTS = 10000,
     MOST_REWEIGHINGS = 6
 };
-
-/* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
- * way. One that is still rising past `share` of the way to its limit is held. Returns whether any
- * is new. */
-static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const double *gradient,
-                           double share)
-{
-    const zi_terms *terms = self->laplace->latent->terms;
-    bool any = false;
-    for (int64_t h = 0, j = self->laplace->size - terms->hyper_count; h < terms->hyper_count;
-         h++, j++) {
-        double reach = zi_hyper_limit_share(&terms->hypers[h], x[j]);
-        if (reach < share || self->held[j] ||
-            gradient[j] * (x[j] - terms->hypers[h].start) < -turning_slope)
-            continue;
-        if (!any)
-            zi_copy(self->limit, x, self->laplace->size);
-        self->limit[j] /= fmax(reach, 1);
-        any = self->held[j] = true;
-    }
-    return any;
-}
-
-/* Whether coordinate j is a group's SD, or a part of one, that has outgrown every approximation. */
-static bool diverges(const zi_marginal_maximum *self, const double *x, int64_t j)
-{
-    const zi_terms *terms = self->laplace->latent->terms;
-    int64_t h = j - self->problem.basis->size, t = 0;
-    while (h >= terms->first_hyper[t + 1])
-        t++;
-    return zi_term_has_factor_hypers(&terms->terms[t]) && fabs(x[j]) > most_sd;
-}
-
-/* Halts the search once it is drawn towards a singular H or Q, or an infinite variance. */
-static zic_status evaluate(void *context, const double *x, int want, zi_derivatives *result,
-                           zic_error **error)
-{
-    zi_marginal_maximum *self = context;
-    ZI_CHECK(zi_laplace_evaluate(self->laplace, x, want, result, error));
-    if (want == ZI_WANT_VALUE || !(result->value > self->best))
-        return ZIC_OK;
-    self->best = result->value;
-    self->unreliable = self->laplace->variance_inflation > most_variance_inflation;
-    for (int64_t j = self->problem.basis->size; j < self->laplace->size; j++)
-        self->diverged |= self->unbounded[j] = diverges(self, x, j);
-    self->limited = !self->unreliable && hold_at_limits(self, x, result->gradient, 1);
-    self->halted = self->unreliable || self->diverged || self->limited;
-    return ZIC_OK;
-}
-
-static bool is_at_peak(zi_search *search)
-{
-    return search->converged &&
-           zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information, 1) &&
-           search->step.shift == 0;
-}
-
-/* Climbs until a step promises less than `gain`, or with 0 to the top. */
-static zic_status climb_once(zi_marginal_maximum *self, zi_search *search, bool clipped,
-                             double gain, zic_error **error)
-{
-    self->laplace->clip_negative_curvature = clipped;
-    const zi_objective *objective = &self->problem.objective;
-    do {
-        self->best = -INFINITY;
-        self->unreliable = self->diverged = self->limited = self->halted = false;
-        ZI_CHECK(gain > 0 ? zi_secant_climb(search, objective, gain, error)
-                          : zi_marginal_climb(search, objective, self->laplace->latent, error));
-        if (!self->halted && gain == 0 && search->at.value > -INFINITY && !is_at_peak(search))
-            self->limited =
-                hold_at_limits(self, search->x, search->at.gradient, failed_limit_share);
-        if (self->limited)
-            zi_copy(search->x, self->limit, search->size);
-    } while (self->limited);
-    search->converged &= !self->halted;
-    self->halted = false;
-    return ZIC_OK;
-}
-
-/* The plain approximation is kept wherever it has a sound maximum, even past an unreliable region.
- */
-static zic_status climb(zi_marginal_maximum *self, zi_search *search, double gain,
-                        zic_error **error)
-{
-    ZI_CHECK(climb_once(self, search, false, gain, error));
-    bool failed = self->unreliable || search->at.value == -INFINITY;
-    if (!failed && (search->converged || gain > 0 || self->laplace->nodes > 1 || self->diverged ||
-                    zi_search_is_spent(search)))
-        return ZIC_OK;
-    ZI_CHECK(climb_once(self, search, true, fmax(gain, escaping_gain), error));
-    zi_copy(self->kept, search->x, search->size);
-    ZI_CHECK(climb_once(self, search, false, gain, error));
-    if (search->converged || self->diverged)
-        return ZIC_OK;
-    zi_copy(search->x, self->kept, search->size);
-    return climb_once(self, search, true, gain, error);
-}
-
-static zic_status find_shares(zi_marginal_maximum *self, int nodes, double *shares,
-                              zic_error **error)
-{
-    zi_derivatives at;
-    ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes, error));
-    ZI_CHECK(zi_laplace_evaluate(self->laplace, self->search.x, ZI_WANT_VALUE, &at, error));
-    if (isfinite(at.value))
-        zi_laplace_shares(self->laplace, shares);
-    else
-        zi_fill(shares, 0, self->laplace->pattern.size);
-    return ZIC_OK;
-}
-
-static double node_tolerance(const zi_laplace *laplace)
-{
-    double groups = (double)laplace->pattern.size / (double)laplace->latent->column_count;
-    return group_tolerance * fmax(groups, least_groups);
-}
-
-/* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
- * groups' changes also count one by one, as they may cancel by chance. */
-static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
-{
-    zi_laplace *laplace = self->laplace;
-    int64_t n = laplace->pattern.size, width = laplace->latent->column_count;
-    double tolerance = node_tolerance(laplace);
-    int before = laplace->nodes, nodes = before;
-    ZI_CHECK(find_shares(self, nodes, self->shares[0], error));
-    for (int64_t k = 0; k < ZI_LENGTH(node_counts); k++) {
-        if (node_counts[k] <= nodes || pow(node_counts[k], (double)width) > MOST_USUAL_POINTS)
-            continue;
-        ZI_CHECK(find_shares(self, node_counts[k], self->shares[1], error));
-        zi_axpy(n, -1, self->shares[1], self->shares[0]);
-        double sum = 0;
-        for (int64_t e = 0; e < n; e++)
-            sum += self->shares[0][e];
-        self->node_error = fabs(sum) + zi_norm(n, self->shares[0]);
-        if (nodes > 1 && self->node_error < tolerance)
-            break;
-        nodes = node_counts[k];
-        zi_copy(self->shares[0], self->shares[1], n);
-    }
-    self->node_error = self->node_error < tolerance ? 0 : self->node_error;
-    *raised = nodes > before;
-    return zi_laplace_set_nodes(laplace, nodes, error);
-}
-
-/* Cheap rules go most of the way. */
-static zic_status climb_with_nodes(zi_marginal_maximum *self, int nodes, zic_error **error)
-{
-    if (nodes != 1 && self->laplace->nodes == 1) {
-        int first = self->laplace->latent->column_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
-        ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes == 2 ? 2 : first, error));
-        ZI_CHECK(climb(self, &self->search, interim_gain, error));
-    }
-    bool raised = false;
-    ZI_CHECK(nodes == 0 ? raise_nodes(self, &raised, error)
-                        : zi_laplace_set_nodes(self->laplace, nodes, error));
-    while (raised) {
-        ZI_CHECK(climb(self, &self->search, interim_gain, error));
-        ZI_CHECK(raise_nodes(self, &raised, error));
-    }
-    do {
-        int64_t n = self->search.size;
-        zi_copy(self->chosen_at, self->search.x, n);
-        ZI_CHECK(climb(self, &self->search, 0, error));
-        zi_axpy(n, -1, self->search.x, self->chosen_at);
-        /* A long way past where the nodes were chosen, they may no longer do. */
-        raised = false;
-        if (nodes == 0 && !self->diverged && zi_largest(n, self->chosen_at) > stale_nodes)
-            ZI_CHECK(raise_nodes(self, &raised, error));
-    } while (raised);
-    return ZIC_OK;
-}
 
 /* The best of the maxima without latent terms, near which this model may have one too. */
 static zic_status start_without_terms(zi_marginal_maximum *self, const zic_spec *spec, double *x,
@@ -246,12 +56,12 @@ static zic_status try_rival(zi_marginal_maximum *self, int nodes, zic_error **er
     bool clipped = laplace->clip_negative_curvature, diverged = self->diverged;
     int nodes_before = laplace->nodes;
     double node_error = self->node_error;
-    ZI_CHECK(climb_once(self, &self->rival, clipped, rival_gain, error));
+    ZI_CHECK(zi_ascend(self, &self->rival, clipped, rival_gain, error));
     if (self->rival.converged && self->rival.at.value > self->search.at.value + rival_gain) {
         zi_copy(self->kept, self->rival.x, laplace->size);
         zi_search_copy(&self->rival, &self->search);
         zi_copy(self->search.x, self->kept, laplace->size);
-        ZI_CHECK(climb_with_nodes(self, nodes, error));
+        ZI_CHECK(zi_ascend_with_nodes(self, nodes, error));
         if (self->search.converged && self->node_error <= node_error &&
             (nodes != 1 || laplace->clip_negative_curvature == clipped) &&
             self->search.at.value > self->rival.at.value)
@@ -315,7 +125,7 @@ static zic_status infer(zi_marginal_maximum *self, zic_error **error)
 {
     zi_search *search = &self->search;
     zi_boundary_analysis *inference = &self->inference;
-    search->converged &= self->node_error < failing_error * node_tolerance(self->laplace);
+    search->converged &= zi_has_enough_nodes(self);
     self->loglik = search->at.value + zi_penalty_value(&self->penalty, search->x) -
                    self->restricted.adjustment;
     steady_confounded(self);
@@ -339,12 +149,8 @@ static zic_status set_up(zi_marginal_maximum *self, zi_laplace *laplace, const z
     *self = (zi_marginal_maximum){.laplace = laplace, .plan = plan};
     zi_pool *pool = &self->pool;
     self->held = zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
-    self->problem = (zi_problem){
-        &model->kernel,
-        &model->basis,
-        &model->totals,
-        {n, self->held, ZI_LAPLACE_INFORMATION_COST, self, evaluate, .halt = &self->halted},
-        model->rows};
+    self->problem = (zi_problem){&model->kernel, &model->basis, &model->totals,
+                                 zi_ascent_objective(self), model->rows};
     self->limit = ZI_NEW(pool, double, n);
     zi_search_init(&self->search, pool, n, NULL);
     zi_search_init(&self->rival, pool, n, NULL);
@@ -376,7 +182,7 @@ static zic_status find_highest(zi_marginal_maximum *self, const zic_spec *spec, 
 {
     const zi_standardised_part *zero = &self->problem.basis->parts[ZI_ZERO];
     ZI_CHECK(find_start(self, self->search.x, error));
-    ZI_CHECK(climb_with_nodes(self, self->plan.nodes, error));
+    ZI_CHECK(zi_ascend_with_nodes(self, self->plan.nodes, error));
     if (self->search.at.value == -INFINITY)
         return ZI_FAIL(
             error, ZIC_ERROR_NUMERIC,
@@ -428,7 +234,7 @@ static zic_status climb_by_propagation(zi_marginal_maximum *self, zic_error **er
     zi_search *search = &self->search;
     for (bool refined = true; refined;) {
         zi_derivatives at = {0};
-        ZI_CHECK(climb_once(self, search, false, interim_gain, error));
+        ZI_CHECK(zi_ascend(self, search, false, ZI_INTERIM_GAIN, error));
         ZI_CHECK(zi_laplace_evaluate(self->laplace, search->x, ZI_WANT_VALUE, &at, error));
         if (!isfinite(at.value) || self->diverged) {
             search->converged = false;
@@ -436,7 +242,7 @@ static zic_status climb_by_propagation(zi_marginal_maximum *self, zic_error **er
         }
         ZI_CHECK(zi_propagation_refine(self->laplace, &refined, error));
     }
-    return climb_once(self, search, false, 0, error);
+    return zi_ascend(self, search, false, 0, error);
 }
 
 /* Goes on from the Laplace maximum, to which it returns if expectation propagation fails. */
@@ -478,14 +284,14 @@ static zic_status restrict_likelihood(zi_marginal_maximum *self, zic_error **err
         if (!found)
             break;
         ZI_CHECK(
-            climb_once(self, search, clipped, round == 0 ? interim_gain : reweighed_gain, error));
+            zi_ascend(self, search, clipped, round == 0 ? ZI_INTERIM_GAIN : reweighed_gain, error));
         zi_axpy(n, -1, search->x, self->chosen_at);
         settled = round > 0 && zi_largest(p, self->chosen_at) < stale_weights;
     }
     search->converged = false;
     zi_derivatives at = {0};
     if (found) {
-        ZI_CHECK(climb_once(self, search, clipped, 0, error));
+        ZI_CHECK(zi_ascend(self, search, clipped, 0, error));
         /* The adjustment is now to be that at the maximum. */
         ZI_CHECK(zi_search_evaluate(search, &self->problem.objective, search->x, ZI_WANT_VALUE, &at,
                                     error));

@@ -1,4 +1,5 @@
 sources += files(
+  'ascent.c',
   'climb.c',
   'engine.c',
   'few_groups.c',

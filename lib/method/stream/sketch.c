@@ -196,17 +196,18 @@ out:
 /* The 2 m rows mean +- sqrt(m / weight) R[k, ] of each side, in a row-major matrix. */
 static void write_rows(const zi_spread sides[2], int64_t m, double *matrix)
 {
+    const double rounding = 1e-15;
     int64_t n = sides[0].width;
     for (int64_t j = 0; j < n; j++) {
         /* Means that differ by rounding alone would make a constant column vary. */
         double means[2] = {sides[*sides[0].weight == 0].mean[j], sides[1].mean[j]};
-        if (fabs(means[1] - means[0]) <= 1e-15 * fabs(means[0]))
+        if (fabs(means[1] - means[0]) <= rounding * fabs(means[0]))
             means[1] = means[0];
         for (int side = 0; side < 2; side++) {
             double weight = *sides[side].weight, reach = weight > 0 ? sqrt((double)m / weight) : 0;
             for (int64_t k = 0; k < m; k++) {
                 double gap = k < n ? reach * sides[side].root[k * n + j] : 0;
-                gap = fabs(gap) <= 1e-15 * fabs(means[side]) ? 0 : gap;
+                gap = fabs(gap) <= rounding * fabs(means[side]) ? 0 : gap;
                 matrix[(2 * (side * m + k)) * n + j] = means[side] + gap;
                 matrix[(2 * (side * m + k) + 1) * n + j] = means[side] - gap;
             }
