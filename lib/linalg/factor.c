@@ -26,7 +26,7 @@ struct zi_factor {
     int32_t *rank, *place; /* of an effect in the order, and of an entry in `permuted` */
     zi_panels panels;
     zi_supernodal supernodal;
-    double log_det, cost, *work;
+    double log_det, cost, operations, *work;
     double *inverse, *inverse_work;
     int32_t *inverse_place, *inverse_rows;
     /* With G G' = C A^-1 C' and V = A^-1 C' G'^-1, the covariance is A^-1 - V V'. */
@@ -90,6 +90,7 @@ static zic_status analyse(zi_factor *self, const int32_t *order, zic_error **err
         return fail(self, error);
     self->order = self->l->Perm;
     /* Supernodal flops run in BLAS, while a solve waits on memory. */
+    self->operations = common->fl;
     self->cost = 3 + common->fl / fmax(common->lnz, 1) / (self->l->is_super ? 64 : 4);
     return ZIC_OK;
 }
@@ -347,6 +348,11 @@ void zi_factor_log_pivots(const zi_factor *factor, double *pivots)
     for (int32_t k = 0; k < factor->pattern->size; k++)
         pivots[factor->order[k]] =
             2 * log(factor->panels.values[zi_panels_find(&factor->panels, k, k)]);
+}
+
+double zi_factor_operations(const zi_factor *factor)
+{
+    return factor->operations;
 }
 
 double zi_factor_cost(const zi_factor *factor)

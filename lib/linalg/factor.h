@@ -40,5 +40,8 @@ void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *w
 /* The order of elimination that was chosen. */
 const int32_t *zi_factor_order(const zi_factor *factor);
 
+/* The floating-point operations of a factorisation. */
+double zi_factor_operations(const zi_factor *factor);
+
 /* The time of a factorisation, in solves of one vector. */
 double zi_factor_cost(const zi_factor *factor);

@@ -27,6 +27,8 @@ static const double most_share = 0.85;
 
 /* How many times more a grid may cost where it is known to be needed. */
 static const double refinement_allowance = 10;
+/* The operations of a large factorisation, in dense blocks, that take as long as a sparse one. */
+static const double dense_speed = 10;
 
 static double work_of_point(const zi_laplace *laplace)
 {
@@ -41,9 +43,10 @@ static bool affords_grid(const zi_laplace *laplace, int64_t dimensions)
 
 bool zi_inla_affords_refinement(const zi_inla *inla)
 {
+    const zi_laplace *laplace = inla->conditional.laplace;
+    double work = work_of_point(laplace) + zi_factor_operations(laplace->factor) / dense_speed;
     return inla->outer_count < ZI_LENGTH(affordable) &&
-           work_of_point(inla->conditional.laplace) <
-               refinement_allowance * affordable[inla->outer_count];
+           work < refinement_allowance * affordable[inla->outer_count];
 }
 
 /* A lone dispersion or shape has a long tail towards the simpler family. So have the coefficients

@@ -21,9 +21,9 @@ static const double weak_inflation = 0.15;
 /* The work of a gradient, in rows, up to which NUTS is run, by the doubt. A run takes about 1e5
  * gradients, so these are roughly ten seconds and three minutes of one core. */
 static const double affordable_rows[] = {[ZI_DOUBT_MILD] = 1e4, [ZI_DOUBT_GRAVE] = 2e5};
-/* The multiplications of a factorisation that take as long as one row, and how many times more
+/* The operations of a factorisation that take as long as one row, and how many times more
  * gradients a field's funnel takes than the rows' own geometry does. */
-static const double multiplications_per_row = 10, funnel = 5;
+static const double operations_per_row = 20, funnel = 5;
 
 void zi_inla_self_check_add(zi_inla_self_check *check, const zi_inla *inla, double weight)
 {
@@ -104,7 +104,7 @@ bool zi_inla_affords_sampling(const zi_inla *inla, int doubt)
 {
     const zi_laplace *laplace = inla->conditional.laplace;
     double entries = zi_pattern_entries(&laplace->pattern);
-    double factorisation = zi_factor_cost(laplace->factor) * entries / multiplications_per_row;
+    double factorisation = zi_factor_operations(laplace->factor) / operations_per_row;
     return (double)laplace->latent->model->rows + funnel * (entries + factorisation) <=
            affordable_rows[doubt];
 }

@@ -169,8 +169,8 @@ zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_
     ZI_TRY(zi_team_run(team, target->model->block_count, score_block, &self, error));
     double threshold = zi_psis_threshold(sample->full_count);
     if (target->latent && zi_pointwise_unreliable(self.pointwise, threshold, NULL) > 0)
-        ZI_TRY(zi_integrate_left_out(self.pointwise, target, sample, self.sampling_weights, team,
-                                     error));
+        ZI_TRY(zi_integrate_left_out(self.pointwise, threshold, target, sample,
+                                     self.sampling_weights, team, error));
     if (target->latent)
         zi_pointwise_weigh_groups(self.pointwise, target->latent);
     zi_fit_set_criteria(fit, self.pointwise, threshold);

@@ -14,8 +14,10 @@ enum {
     DRAWS = 128 /* x varies the terms little, so these leave an error of about 1 in LOOIC */
 };
 
-/* Importance ratios with a smaller Pareto k have a third moment, so their mean is sound. */
-static const double sound_k = 1.0 / 3;
+/* While under this share of the observations fail, only they are replaced, as Vehtari, Gelman and
+ * Gabry (2017) advise. Beyond it a lower Pareto k is mostly luck, and a term is kept only if its
+ * ratios have a third moment. */
+static const double isolated_failures = 0.1, sound_k = 1.0 / 3;
 /* A row that moves x itself stays unreliable: it leaves fewer effective draws than this. */
 static const double least_effective_draws = 10;
 /* The modes need be no nearer than this many standard deviations. */
@@ -76,29 +78,31 @@ static zic_status add_draws(integrator *self, const zi_sample *sample, zi_pool *
     return ZIC_OK;
 }
 
-static void replace_terms(const integrator *self, zi_pointwise *pointwise)
+static void replace_terms(const integrator *self, zi_pointwise *pointwise, double threshold)
 {
     const zi_blocked_rows *model = self->laplace.latent->model;
+    if (zi_pointwise_unreliable(pointwise, threshold, NULL) > isolated_failures * model->nobs)
+        threshold = fmin(threshold, sound_k);
     for (int64_t b = 0; b < model->block_count && self->count > 0; b++)
         for (int64_t slot = b * ZI_BLOCK; slot < b * ZI_BLOCK + model->blocks[b].count; slot++) {
             int64_t row = model->source[slot];
             double effective = exp(2 * self->log_sum[slot] - self->log_squares[slot]);
-            if (pointwise->values[ZI_PARETO_K][row] > sound_k && isfinite(effective))
+            if (pointwise->values[ZI_PARETO_K][row] > threshold && isfinite(effective))
                 zi_pointwise_replace_loo(pointwise, row, log(self->count) - self->log_sum[slot],
                                          effective >= least_effective_draws);
         }
 }
 
-zic_status zi_integrate_left_out(zi_pointwise *pointwise, const zi_nuts_target *target,
-                                 const zi_sample *sample, bool sampling_weights, zi_team *team,
-                                 zic_error **error)
+zic_status zi_integrate_left_out(zi_pointwise *pointwise, double threshold,
+                                 const zi_nuts_target *target, const zi_sample *sample,
+                                 bool sampling_weights, zi_team *team, zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     integrator self = {.sampling_weights = sampling_weights};
     ZI_TRY(zi_laplace_init(&self.laplace, target->latent, team, error));
     ZI_TRY(add_draws(&self, sample, &pool, error));
-    replace_terms(&self, pointwise);
+    replace_terms(&self, pointwise, threshold);
 out:
     zi_laplace_free(&self.laplace);
     zi_pool_free(&pool);

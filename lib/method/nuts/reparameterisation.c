@@ -75,6 +75,9 @@ void zi_reparameterisation_work_init(zi_reparameterisation_work *work, zi_pool *
         .bar_u = ZI_NEW(pool, double, n),
         .solved = ZI_NEW(pool, double, n),
         .bar_z = ZI_NEW(pool, double, n),
+        .scale_root = ZI_NEW(pool, double, n),
+        .scale_slope = ZI_NEW(pool, double, n),
+        .scaled_linear = ZI_NEW(pool, double, n),
         .bar = ZI_NEW(pool, double, reparameterisation->stride)};
 }
 
@@ -97,6 +100,44 @@ static double condition(zi_reparameterisation_work *work)
     return -dot(self, work->excess, work->solved) / 2;
 }
 
+/* Scales H, which is in `matrix`, and r, which is in y. */
+static void follow_dispersion(zi_reparameterisation_work *work, double *matrix)
+{
+    const zi_reparameterisation *self = work->reparameterisation;
+    const zi_ldl *ldl = &self->ldl;
+    double growth = exp(work->shift[self->dispersion]);
+    for (int32_t j = 0; j < ldl->size; j++) {
+        double k = self->elasticity[j], term = k > 0 ? k / growth : k * growth;
+        double scale = 1 / (1 - fabs(k) + fabs(term));
+        work->scale_root[j] = sqrt(scale);
+        work->scale_slope[j] = term * scale;
+        work->scaled_linear[j] = work->y[j] *= scale;
+        matrix[j] *= scale;
+    }
+    for (int32_t j = 0; j < ldl->size; j++)
+        for (int32_t e = ldl->start[j]; e < ldl->start[j + 1]; e++)
+            matrix[e] *= work->scale_root[j] * work->scale_root[ldl->row[e]];
+}
+
+/* From the derivatives in P's entries and in S r, returns that in t and leaves that in r. */
+static double chain_through_scale(zi_reparameterisation_work *work)
+{
+    const zi_reparameterisation *self = work->reparameterisation;
+    const zi_ldl *ldl = &self->ldl;
+    const double *root = work->scale_root, *slope = work->scale_slope;
+    double sum = 0;
+    for (int32_t j = 0; j < ldl->size; j++) {
+        double scale = root[j] * root[j];
+        sum += slope[j] * (work->bar[j] * self->curvature[j] * scale +
+                           work->solved[j] * work->scaled_linear[j]);
+        work->solved[j] *= scale;
+        for (int32_t e = ldl->start[j]; e < ldl->start[j + 1]; e++)
+            sum += work->bar[e] * self->curvature[e] * root[j] * root[ldl->row[e]] *
+                   (slope[j] + slope[ldl->row[e]]) / 2;
+    }
+    return sum;
+}
+
 /* Sets the factor and y, and the part of the mean that y leaves out. */
 static void factorise(zi_reparameterisation_work *work, const zi_precisions *precisions)
 {
@@ -110,6 +151,8 @@ static void factorise(zi_reparameterisation_work *work, const zi_precisions *pre
                            linear + first);
     if (self->expansion == NULL) {
         zi_copy(factor, self->curvature, ldl->entries);
+        if (self->elasticity)
+            follow_dispersion(work, factor);
         zi_reparameterisation_add_precisions(self, precisions, 1, factor);
         zi_ldl_factorise(ldl, factor, work->y);
         return;
@@ -239,6 +282,8 @@ void zi_reparameterisation_chain_rule(zi_reparameterisation_work *work,
         chain_through_expansion(work, x_gradient + self->first_hyper);
     } else {
         chain_through_factor(work, precisions, x_gradient + self->first_hyper);
+        if (self->elasticity)
+            x_gradient[self->dispersion] += chain_through_scale(work);
         chain_through_coupling(self, work->solved, x_gradient);
     }
 }

@@ -1,6 +1,6 @@
 /* The coordinates in which latent effects are sampled.
  *
- * With the likelihood replaced by its quadratic at the Laplace mode, the effects u given the
+ * With the likelihood replaced by its quadratic at one Laplace mode, the effects u given the
  * coefficients and hyperparameters x are normal, with precision P = Q(x) + H = L D L' and a linear
  * term r(x). The sampler moves z in
  *
@@ -9,6 +9,11 @@
  * so z is near the standard normal whatever x is. That is the non-centred form where data are weak
  * and the centred one where they are strong, for any term. The change of variables is exact, so a
  * poor quadratic costs only speed.
+ *
+ * An uncertain dispersion changes what the rows say of the effects: an NB row's curvature and slope
+ * are both in proportion to theta / (theta + mu). So H becomes S^1/2 H S^1/2 and r becomes S r, for
+ * the diagonal S = 1 / (1 - k + k exp(-t)), where t is the change in log theta and each effect's k
+ * is the slope of its log H at t = 0. A negative slope mirrors t.
  *
  * Where a factorisation at each step would cost too much, the mean of u, L and log D are instead
  * linear in x. Any such L and D serve, and a large model's hyperparameters do not move far. */
@@ -40,6 +45,9 @@ typedef struct {
      * `stride` long. Otherwise NULL. */
     double *expansion;
     int stride;
+    /* The coordinate of x that scales H and r, with each effect's k; NULL for none. */
+    int64_t dispersion;
+    double *elasticity;
 } zi_reparameterisation;
 
 /* `laplace` was last evaluated at `x`. The factor is linearised if it takes more than
@@ -47,6 +55,11 @@ typedef struct {
 zic_status zi_reparameterisation_init(zi_reparameterisation *reparameterisation, zi_pool *pool,
                                       zi_laplace *laplace, const double *x, int64_t most_updates,
                                       zic_error **error);
+
+/* Then, unless the factor is linearised, lets H and r follow the coordinate `dispersion`. It moves
+ * `laplace`. */
+zic_status zi_reparameterisation_follow(zi_reparameterisation *reparameterisation, zi_pool *pool,
+                                        zi_laplace *laplace, int64_t dispersion, zic_error **error);
 
 /* matrix += sign Q. */
 void zi_reparameterisation_add_precisions(const zi_reparameterisation *reparameterisation,
@@ -67,6 +80,7 @@ typedef struct {
     zi_whitener whitener;
     /* As in reverse-mode differentiation, a bar marks the log density's derivative in something. */
     double *shift, *mean, *z, *y, *u, *excess, *bar_u, *solved, *bar_z, *bar, *gathered;
+    double *scale_root, *scale_slope, *scaled_linear; /* S^1/2, d log S / dt and S r */
 } zi_reparameterisation_work;
 
 /* The caller checks the pool. */

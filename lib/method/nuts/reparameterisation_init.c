@@ -5,6 +5,8 @@
 
 /* Slopes are secants over this distance on each side, which is about as far as draws go. */
 static const double secant_reach = 0.25;
+/* The step of a derivative in a dispersion's working coordinate. */
+static const double dispersion_step = 0.01;
 
 /* An intrinsic term that no row informs leaves P singular. Any definite P gives the same posterior,
  * so P keeps this small part of each anchor. */
@@ -130,4 +132,37 @@ zic_status zi_reparameterisation_init(zi_reparameterisation *reparameterisation,
     ZI_CHECK(take_curvature(self, pool, laplace, error));
     ZI_CHECK(take_linear_term(self, pool, laplace, error));
     return self->ldl.targets ? ZIC_OK : linearise(self, pool, laplace, error);
+}
+
+/* The coupling loses what the scale now supplies: k times the rows' slope, which is Q u. */
+zic_status zi_reparameterisation_follow(zi_reparameterisation *reparameterisation, zi_pool *pool,
+                                        zi_laplace *laplace, int64_t dispersion, zic_error **error)
+{
+    zi_reparameterisation *self = reparameterisation;
+    int64_t n = self->ldl.size;
+    if (self->expansion)
+        return ZIC_OK;
+    double *x = zi_pool_copy(pool, self->origin, laplace->size, sizeof *x);
+    double *before = ZI_NEW(pool, double, n), *slope = ZI_NEW(pool, double, n);
+    double *elasticity = ZI_NEW(pool, double, self->ldl.padded);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_precisions_add_gradient(&laplace->precisions, laplace->mode, slope);
+    for (int64_t i = 0; i < n; i++)
+        before[i] = laplace->hessian[laplace->pattern.start[i]];
+    x[dispersion] += dispersion_step;
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_laplace_evaluate(laplace, x, ZI_WANT_VALUE, &at, error));
+    if (!isfinite(at.value))
+        return ZIC_OK;
+    for (int64_t i = 0; i < n; i++) {
+        int32_t place = self->ldl.place[i];
+        double change = laplace->hessian[laplace->pattern.start[i]] - before[i];
+        double k =
+            self->curvature[place] > 0 ? change / (dispersion_step * self->curvature[place]) : 0;
+        elasticity[place] = fmax(fmin(k, 1), -1);
+        *zi_reparameterisation_coupling(self, place, dispersion) += elasticity[place] * slope[i];
+    }
+    self->dispersion = dispersion;
+    self->elasticity = elasticity;
+    return ZIC_OK;
 }

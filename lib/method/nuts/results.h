@@ -28,7 +28,8 @@ void zi_fit_judge_sample(zic_fit *fit, const zi_sample *sample);
 zic_status zi_fit_score_sample(zic_fit *fit, const zic_design *design, const zi_nuts_target *target,
                                const zi_sample *sample, zi_team *team, zic_error **error);
 
-/* Replaces the leave-one-out terms that importance sampling cannot give, with latent terms. */
-zic_status zi_integrate_left_out(zi_pointwise *pointwise, const zi_nuts_target *target,
-                                 const zi_sample *sample, bool sampling_weights, zi_team *team,
-                                 zic_error **error);
+/* Replaces the leave-one-out terms of a model with latent terms that has a Pareto k above
+ * `threshold`. */
+zic_status zi_integrate_left_out(zi_pointwise *pointwise, double threshold,
+                                 const zi_nuts_target *target, const zi_sample *sample,
+                                 bool sampling_weights, zi_team *team, zic_error **error);

@@ -7,6 +7,11 @@
 
 /* Working coordinates are of order 1, so no direction starts much wider than that. */
 static const double least_information = 0.25;
+/* A working coordinate with a smaller standard deviation changes the rows' quadratic very little.
+ */
+static const double settled_sd = 0.1;
+/* How far from the mode that quadratic is taken, in standard deviations: as far as draws go. */
+static const double expansion_reach = 3;
 
 /* root = L'^-1, for L L' the information plus as little of the identity as makes it positive. */
 static void invert_information(zi_nuts_target *self, const double *information, double *work)
@@ -51,6 +56,55 @@ out:
     return status;
 }
 
+static zic_status expand_at(zi_nuts_target *self, zi_pool *pool, zi_laplace *laplace,
+                            const double *x, int64_t most_updates, zic_error **error)
+{
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_laplace_evaluate(laplace, x, ZI_WANT_VALUE, &at, error));
+    ZI_CHECK(require_finite(at.value, error));
+    return zi_reparameterisation_init(&self->reparameterisation, pool, laplace, x, most_updates,
+                                      error);
+}
+
+/* Given the other coordinates, and at most 1. */
+static double conditional_sd(const zi_search *search, int64_t j)
+{
+    return 1 / sqrt(fmax(search->at.information.values[j * (search->size + 1)], 1));
+}
+
+/* The rows' quadratic matters most where the prior holds the effects least, so it is taken there:
+ * at larger standard deviations, shorter ranges and a larger theta than the mode's. */
+static zic_status expand_where_free(zi_nuts_target *self, zi_pool *pool, zi_laplace *laplace,
+                                    const zi_search *search, zic_error **error)
+{
+    const zi_standardisation *basis = &self->model->basis;
+    const zi_standardised_part *part = &basis->parts[ZI_DISPERSION];
+    bool follows = part->width == 1 && !basis->aliased[part->first] &&
+                   conditional_sd(search, part->first) > settled_sd;
+    bool moved = follows;
+    double *x = search->trial_x;
+    zi_copy(x, search->x, search->size);
+    if (follows)
+        x[part->first] += expansion_reach * conditional_sd(search, part->first);
+    for (int64_t j = basis->size; j < search->size; j++) {
+        int role = self->latent->terms->hypers[j - basis->size].role;
+        double sd = conditional_sd(search, j);
+        if (sd <= settled_sd || (role != ZI_HYPER_SD && role != ZI_HYPER_RANGE))
+            continue;
+        x[j] += (role == ZI_HYPER_SD ? sd : -sd) * expansion_reach;
+        moved = true;
+    }
+    zi_derivatives at = {-INFINITY};
+    if (moved)
+        ZI_CHECK(zi_laplace_evaluate(laplace, x, ZI_WANT_VALUE, &at, error));
+    if (!isfinite(at.value))
+        return ZIC_OK;
+    ZI_CHECK(expand_at(self, pool, laplace, x, self->reparameterisation.ldl.updates, error));
+    return follows ? zi_reparameterisation_follow(&self->reparameterisation, pool, laplace,
+                                                  part->first, error)
+                   : ZIC_OK;
+}
+
 static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *search,
                                int64_t most_updates, zi_team *team, zic_error **error)
 {
@@ -64,11 +118,9 @@ static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *s
     zi_penalised posterior = zi_prior_penalise(self->prior, zi_laplace_objective(&laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
     ZI_TRY(zi_marginal_climb(search, &objective, self->latent, error));
-    zi_derivatives at_mode = {0};
-    ZI_TRY(zi_laplace_evaluate(&laplace, search->x, ZI_WANT_VALUE, &at_mode, error));
-    ZI_TRY(require_finite(at_mode.value, error));
-    ZI_TRY(zi_reparameterisation_init(&self->reparameterisation, pool, &laplace, search->x,
-                                      most_updates, error));
+    ZI_TRY(expand_at(self, pool, &laplace, search->x, most_updates, error));
+    if (self->reparameterisation.expansion == NULL)
+        ZI_TRY(expand_where_free(self, pool, &laplace, search, error));
 out:
     zi_laplace_free(&laplace);
     return status;
