@@ -3,6 +3,7 @@ plots = static_library(
   files(
     'plot/frequencies.c',
     'plot/map.c',
+    'plot/outlines.c',
     'plot/plot.c',
   ),
   dependencies: [zicount_dep, maths],
@@ -26,6 +27,7 @@ zicount_command = executable(
     'cli/outputs.c',
     'cli/print.c',
     'cli/residual_plot.c',
+    'cli/shapefile.c',
     'cli/statistical.c',
     'cli/support.c',
   ),
@@ -33,6 +35,7 @@ zicount_command = executable(
   dependencies: [
     zicount_dep,
     jansson,
+    dependency('shapelib'),
     cc.find_library('readstat', has_headers: 'readstat.h'),
     maths,
   ],

@@ -23,7 +23,7 @@ need_packages() {
 need_build_packages() {
     need_packages gcc libc6-dev meson ninja-build pkg-config libopenblas-dev liblapacke-dev \
         libgsl-dev libsuitesparse-dev libqhull-dev libjansson-dev zlib1g-dev libreadstat-dev \
-        gnuplot-nox
+        libshp-dev gnuplot-nox
 }
 
 # Configures the build folder $1 of the checkout $2; further arguments go to meson.

@@ -85,6 +85,14 @@ zic_table *cli_read_side_table(const char *path)
     return table;
 }
 
+zic_table *cli_read_areas(const char *path)
+{
+    zic_table *table = cli_read_shapefile(path);
+    if (table == NULL)
+        CHECK(zic_table_read_areas(path, &table, &error));
+    return table ? table : cli_read_side_table(path);
+}
+
 const cli_group input_group = {
     "Reading the data",
     (const cli_option[]){

@@ -54,7 +54,8 @@ void cli_manual_begin(void)
                   "ar1(t), rw1(t), rw2(t)                time\n"
                   "car(area), icar(area), bym2(area)     areas, with --graph\n"
                   "matern(x, y), exponential(x, y)       points\n"
-                  "car(area):ar1(t)                      space by time");
+                  "ar1(t | g)                            a series for each group\n"
+                  "car(area):ar1(t), matern(x, y):iid(g) space by time, or by group");
     puts(".SH COMMANDS");
 }
 

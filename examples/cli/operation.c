@@ -114,10 +114,12 @@ static void give_option_tables(zic_request *request)
         const cli_given *given = cli_given_option(k);
         const char *name = given->option->name, *path = given->value;
         bool is_count = path[strspn(path, "0123456789")] == 0; /* as in --knots 50 */
+        bool is_areas = strcmp(name, "graph") == 0 || strcmp(name, "outlines") == 0;
         if (given->option->takes_table && !is_count && path == cli_text(name))
             cli_give_table(request, name,
-                           strcmp(name, "against") ? cli_read_side_table(path)
-                                                   : cli_read_table(path));
+                           is_areas                  ? cli_read_areas(path)
+                           : strcmp(name, "against") ? cli_read_side_table(path)
+                                                     : cli_read_table(path));
     }
 }
 

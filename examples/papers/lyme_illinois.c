@@ -141,7 +141,7 @@ static const char *draw_figures(const zic_table *table, const zic_fit *fit, cons
     zic_mesh *mesh;
     map_raster raster;
     CHECK(zic_fit_field_mesh(fit, 0, &mesh, &error));
-    CHECK(map_raster_init(&raster, fit, 0, NAN, 150, &error));
+    CHECK(map_raster_init(&raster, fit, 0, NAN, NULL, 150, &error));
     plot *figure = plot_new(2, 3, 400, 480);
     draw_cases(figure, table);
     plot_mesh(figure, "Mesh and county seats", mesh, &raster.places);

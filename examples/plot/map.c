@@ -4,8 +4,18 @@
 #include <stdlib.h>
 
 enum {
-    CELLS_SIDE = 300
+    CELLS_SIDE = 300,
+    /* In pixels: a map's longer side, and the room for its title, ticks and colour bar. */
+    MAP_SIDE = 520,
+    FRAME_WIDTH = 170,
+    FRAME_HEIGHT = 90,
+    NARROWEST_PANEL = 330,
+    /* Beyond this many, dots would hide a map. */
+    MOST_DOTS = 500
 };
+
+/* The room around the places, as a share of their extent. */
+static const double raster_margin = 0.04;
 
 typedef struct {
     double left, right, bottom, top;
@@ -49,6 +59,27 @@ static void start_panel(plot *figure, const char *title, frame box)
     plot_set(figure, "set tics font ',10'\nset xtics %.9g", tick_step(box.right - box.left));
 }
 
+void map_start_panel(plot *figure, const char *title, const map_places *extent)
+{
+    start_panel(figure, title, frame_of(extent, raster_margin));
+}
+
+/* Wide maps are stacked, and tall ones stand side by side. */
+plot *map_new_figure(int panels, const map_places *extent)
+{
+    frame box = frame_of(extent, raster_margin);
+    double shape = (box.top - box.bottom) / ((box.right - box.left) * box.squeeze);
+    int width = (int)fmax(MAP_SIDE * fmin(1 / shape, 1) + FRAME_WIDTH, NARROWEST_PANEL);
+    int height = (int)(MAP_SIDE * fmin(shape, 1)) + FRAME_HEIGHT;
+    return shape < 2.0 / 3 ? plot_new(panels, 1, width, height)
+                           : plot_new(1, panels, width, height);
+}
+
+static const map_places *extent_of(const map_raster *raster)
+{
+    return raster->boundary ? &raster->boundary->vertices : &raster->places;
+}
+
 /* Allocates the raster's arrays as one, and sets the centres of its cells. */
 static bool lay_grid(map_raster *raster, frame box, int64_t side)
 {
@@ -71,14 +102,12 @@ static bool lay_grid(map_raster *raster, frame box, int64_t side)
     return true;
 }
 
-static const double raster_margin = 0.06;
-
 zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field, double time,
-                           int64_t side, zic_error **error)
+                           const map_outlines *boundary, int64_t side, zic_error **error)
 {
     int64_t count = zic_fit_field_place_count(fit, field);
     double *x = calloc((size_t)count + 1, 2 * sizeof(double));
-    *raster = (map_raster){0};
+    *raster = (map_raster){.boundary = boundary};
     if (x == NULL)
         return ZIC_ERROR_MEMORY;
     raster->places = (map_places){count, x, x + count,
@@ -86,7 +115,7 @@ zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field
     zic_status status = zic_fit_field_places(fit, field, x, x + count, count, error);
     if (status != ZIC_OK)
         return status;
-    if (!lay_grid(raster, frame_of(&raster->places, raster_margin), side))
+    if (!lay_grid(raster, frame_of(extent_of(raster), raster_margin), side))
         return ZIC_ERROR_MEMORY;
     return zic_fit_field_at(fit, field, raster->x, raster->y, time, raster->mean, raster->sd,
                             raster->columns * raster->rows, error);
@@ -98,18 +127,26 @@ void map_raster_free(map_raster *raster)
     free(raster->x);
 }
 
-static void add_image(plot *figure, const map_raster *raster, const double *values, int colours)
+double map_scale(double value, int colours)
 {
-    int64_t count = raster->columns * raster->rows;
+    return colours == MAP_COUNTS ? log1p(value) : colours == MAP_RATIOS ? log(value) : value;
+}
+
+void map_set_colours(plot *figure, int64_t count, const double *scaled, int colours,
+                     double range[2])
+{
     double least = INFINITY, most = 1e-9;
-    for (int64_t k = 0; k < count; k++) {
-        least = fmin(least, values[k]);
-        most = fmax(most, fabs(values[k]));
-    }
-    plot_set(figure, "set cbrange [%.9g:%.9g]",
-             colours == MAP_SIGNED ? -most : fmin(least, 0.99 * most), most);
+    for (int64_t k = 0; k < count; k++)
+        if (isfinite(scaled[k])) {
+            least = fmin(least, scaled[k]);
+            most = fmax(most, fabs(scaled[k]));
+        }
+    bool diverges = colours == MAP_SIGNED || colours == MAP_RATIOS;
+    range[0] = colours == MAP_PROBABILITIES ? 0 : diverges ? -most : fmin(least, 0.99 * most);
+    range[1] = colours == MAP_PROBABILITIES ? 1 : most;
+    plot_set(figure, "set cbrange [%.9g:%.9g]", range[0], range[1]);
     plot_set(figure,
-             colours == MAP_SIGNED
+             diverges || colours == MAP_PROBABILITIES
                  ? "set palette defined (0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B')"
                  : "set palette defined (0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A')");
     if (colours == MAP_COUNTS) {
@@ -118,22 +155,34 @@ static void add_image(plot *figure, const map_raster *raster, const double *valu
         plot_set(figure,
                  "set for [k = -1:9] cbtics add (gprintf('%%g', 3 * 10.**k) log(1 + 3 * 10.**k))");
     }
+    if (colours == MAP_RATIOS)
+        plot_set(figure,
+                 "set cbtics ('1' 0)\nset for [k in '-1 -0.5 0.5 1'] cbtics add (gprintf('%%.3g', "
+                 "exp(real(k) * %.9g)) real(k) * %.9g)",
+                 0.99 * most, 0.99 * most);
+}
+
+static void add_image(plot *figure, const map_raster *raster, const double *values, int colours)
+{
+    int64_t count = raster->columns * raster->rows;
+    map_set_colours(figure, count, values, colours, (double[2]){0});
     plot_series(figure, NULL, "image", count, PLOT_COLUMNS(raster->x, raster->y, values));
 }
 
 static void add_places(plot *figure, const map_places *places, const char *style)
 {
-    /* Beyond this many, dots would hide the map. */
-    if (places->count <= 2000)
+    if (places->count <= MOST_DOTS)
         plot_series(figure, NULL, style, places->count, PLOT_COLUMNS(places->x, places->y));
 }
 
 void plot_raster(plot *figure, const char *title, const map_raster *raster, const double *values,
                  bool is_signed)
 {
-    start_panel(figure, title, frame_of(&raster->places, raster_margin));
+    map_start_panel(figure, title, extent_of(raster));
     add_image(figure, raster, values, is_signed ? MAP_SIGNED : MAP_POSITIVE);
-    add_places(figure, &raster->places, "points pt 7 ps 0.25 lc rgb '#333333'");
+    if (raster->boundary)
+        plot_borders(figure, raster->boundary);
+    add_places(figure, &raster->places, "points pt 7 ps 0.15 lc rgb '#60000000'");
 }
 
 void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_places *places)
@@ -204,6 +253,27 @@ static double widest_gap(const map_places *places, frame box)
     return sqrt(widest);
 }
 
+void map_raster_clip_to_places(map_raster *raster)
+{
+    const map_places *places = &raster->places;
+    frame box = frame_of(places, raster_margin);
+    int64_t count = raster->columns * raster->rows;
+    map_raster near = *raster;
+    double *work = calloc((size_t)count, 3 * sizeof *work);
+    if (work == NULL)
+        return;
+    near.mean = work + count;
+    near.sd = near.mean + count;
+    double longer = fmax((box.right - box.left) * box.squeeze, box.top - box.bottom);
+    double reach = fmax(widest_gap(places, box), raster_margin * longer);
+    for (int64_t i = 0; i < places->count; i++)
+        stamp(&near, work, box, reach, (double[]){places->x[i], places->y[i], 0});
+    for (int64_t k = 0; k < count; k++)
+        if (near.sd[k] == 0)
+            raster->mean[k] = raster->sd[k] = NAN;
+    free(work);
+}
+
 void plot_cells(plot *figure, const char *title, const map_places *places, const double *values,
                 int colours)
 {
@@ -221,7 +291,7 @@ void plot_cells(plot *figure, const char *title, const map_places *places, const
                       (double[]){places->x[i], places->y[i], values[i]});
         for (int64_t k = 0; k < count; k++) {
             double mean = raster.sd[k] > 0 ? raster.mean[k] / raster.sd[k] : NAN;
-            raster.mean[k] = colours == MAP_COUNTS ? log1p(mean) : mean;
+            raster.mean[k] = map_scale(mean, colours);
         }
         start_panel(figure, title, box);
         add_image(figure, &raster, raster.mean, colours);

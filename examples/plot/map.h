@@ -12,18 +12,37 @@ typedef struct {
     bool lonlat; /* a degree of longitude is then drawn at its true length */
 } map_places;
 
-/* A point field's fitted places, and its values on a square grid over them, row after row. */
+/* Polygons, as zic_table_outlines gives them. It borrows the table. */
+typedef struct {
+    map_places vertices;
+    const double *outline, *ring;
+} map_outlines;
+
+map_outlines map_outlines_of(const zic_result *vertices, bool lonlat);
+
+/* A point field's fitted places, and its values on a square grid, row after row. */
 typedef struct {
     map_places places;
+    const map_outlines *boundary; /* may be NULL */
     int64_t columns, rows;
     double *x, *y, *mean, *sd;
 } map_raster;
 
-/* `side` is the number of cells along the longer side, and `time` is as for zic_fit_field_at. Free
- * the raster even after a failure. */
+/* The grid lies over the `boundary`, which is borrowed, or else over the places. `side` is the
+ * number of cells along its longer side, and `time` is as for zic_fit_field_at. Free the raster
+ * even after a failure. */
 zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field, double time,
-                           int64_t side, zic_error **error);
+                           const map_outlines *boundary, int64_t side, zic_error **error);
+
+/* Both blank cells: those outside outlines, returning whether any is left, and those far from every
+ * place. */
+bool map_raster_clip(map_raster *raster, const map_outlines *outlines);
+void map_raster_clip_to_places(map_raster *raster);
+
 void map_raster_free(map_raster *raster);
+
+/* A figure of `panels` maps that have the shape of the places' extent. */
+plot *map_new_figure(int panels, const map_places *extent);
 
 /* A panel of one of a raster's arrays. Signed values get colours that diverge from 0. */
 void plot_raster(plot *figure, const char *title, const map_raster *raster, const double *values,
@@ -32,14 +51,27 @@ void plot_raster(plot *figure, const char *title, const map_raster *raster, cons
 /* A panel of a mesh's edges, and the places. */
 void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_places *places);
 
-/* How the values of plot_cells are coloured. */
+/* How values are coloured. */
 enum {
     MAP_POSITIVE,
     MAP_SIGNED,
-    MAP_COUNTS /* by the logarithm of 1 more */
+    MAP_COUNTS, /* by the logarithm of 1 more */
+    MAP_RATIOS, /* diverging from 1 */
+    MAP_PROBABILITIES
 };
 
 /* A panel in which each place colours the ground that is nearest to it, which for the centres of
  * areas is close to their outlines. Values at one place are averaged. */
 void plot_cells(plot *figure, const char *title, const map_places *places, const double *values,
                 int colours);
+
+/* A panel of `count` outlines, each in the colour of its value. One without a value is grey. */
+void plot_choropleth(plot *figure, const char *title, const map_outlines *outlines, int64_t count,
+                     const double *values, int colours);
+
+/* What the kinds of map share. `range` is set to that of the colours, on map_scale's scale. */
+double map_scale(double value, int colours);
+void map_start_panel(plot *figure, const char *title, const map_places *extent);
+void map_set_colours(plot *figure, int64_t count, const double *scaled, int colours,
+                     double range[2]);
+void plot_borders(plot *figure, const map_outlines *outlines);

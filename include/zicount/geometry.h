@@ -3,6 +3,7 @@
 #define ZICOUNT_GEOMETRY_H
 
 #include <zicount/design.h>
+#include <zicount/result.h>
 #include <zicount/table.h>
 
 #ifdef __cplusplus
@@ -21,8 +22,18 @@ zic_status zic_graph_new(int64_t edges, const char *const *from, const char *con
 
 /* The same from a table's columns `from` and `to`, or else its first two after any row names. A
  * missing value stands for NULL, and a 0 in a column `adjacent` or `weight` for no edge. A square
- * table of numbers is an adjacency matrix, with the areas' names above it or to its left. */
+ * table of numbers is an adjacency matrix, with the areas' names above it or to its left. A
+ * table with a column of polygons as WKT holds outlines, which are neighbours if they share a
+ * vertex, and are named by the first other column that tells them all apart. */
 zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_error **error);
+
+/* Reads a GAL or INLA graph file as a table of edges, or GeoJSON as one of outlines, with the
+ * features' properties and the column `geometry`. For any other file, or none, `*table` is NULL. */
+zic_status zic_table_read_areas(const char *path, zic_table **table, zic_error **error);
+
+/* The vertices of a table of outlines, with the columns `outline` (its row) and `ring`, both from
+ * 1, and `x` and `y`. */
+zic_status zic_table_outlines(const zic_table *table, zic_result **result, zic_error **error);
 
 /* Creates a graph of the areas 0 to `areas` - 1, which are also their labels. */
 zic_status zic_graph_from_indices(int64_t areas, int64_t edges, const int32_t *from,
@@ -92,6 +103,11 @@ enum {
 
 /* Gives car, icar and bym2 terms their graph, which is copied. */
 zic_status zic_design_set_graph(zic_design *design, const zic_graph *graph, zic_error **error);
+
+/* The same from a table, as for zic_graph_from_table. Outlines are named by the column `id` or, if
+ * that is NULL, by the one that holds the design's areas. */
+zic_status zic_design_set_graph_from_table(zic_design *design, const zic_table *table,
+                                           const char *id, zic_error **error);
 
 /* Gives matern terms a mesh, in the data's coordinates, in place of a built one. It is copied. */
 zic_status zic_design_set_mesh(zic_design *design, const zic_mesh *mesh, zic_error **error);

@@ -2,7 +2,7 @@
 #include "data/levels.h"
 #include "data/number.h"
 #include "geometry/columns.h"
-#include "geometry/graph.h"
+#include "geometry/outlines.h"
 
 #include <math.h>
 
@@ -204,6 +204,8 @@ zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_e
     ZI_REQUIRE_POINTER(graph);
     *graph = NULL;
     ZI_REQUIRE_POINTER(table);
+    if (zi_outline_column(table))
+        return zi_graph_from_outlines(table, NULL, NULL, graph, error);
     if (table->column_count < 2)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "an edge list needs two columns of areas");
     zic_status status;

@@ -1,4 +1,5 @@
 sources += files(
+  'area_files.c',
   'columns.c',
   'delaunay.c',
   'geometry.c',
@@ -6,6 +7,7 @@ sources += files(
   'graph_table.c',
   'mesh.c',
   'nearest.c',
+  'outlines.c',
   'plane.c',
   'point_tables.c',
   'refine.c',

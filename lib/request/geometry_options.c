@@ -6,12 +6,8 @@
 static zic_status set_graph(zic_report *run, zic_design *design, zic_error **error)
 {
     const zic_table *edges = NULL;
-    zic_graph *graph = NULL;
-    ZI_CHECK(zi_given_table(run, "graph", &edges, error));
-    ZI_CHECK(zic_graph_from_table(edges, &graph, error));
-    zic_status status = zic_design_set_graph(design, graph, error);
-    zic_graph_free(graph);
-    return status;
+    ZI_CHECK(zi_given_areas(run, "graph", &edges, error));
+    return zic_design_set_graph_from_table(design, edges, zi_given_text(run, "area-id"), error);
 }
 
 static zic_status set_mesh(zic_report *run, zic_design *design, zic_error **error)
@@ -43,7 +39,7 @@ static zic_status set_geometry(zic_report *run, zic_design *design, zic_error **
     ZI_REQUIRE(given + built + zi_has(run, "exact") + zi_has(run, "knots") <= 1,
                "choose one of a mesh's lengths, a mesh's files, the option `exact` and the option "
                "`knots`");
-    if (zi_has(run, "graph"))
+    if (zi_has(run, "graph") || zi_has(run, "area-id"))
         ZI_CHECK(set_graph(run, design, error));
     if (zi_has(run, "lonlat"))
         ZI_CHECK(zic_design_set_coordinates(design, ZIC_COORDINATES_LONLAT, error));
@@ -65,8 +61,11 @@ static zic_status set_geometry(zic_report *run, zic_design *design, zic_error **
 const zi_option_group zi_geometry_options = {
     "Areas and points",
     (const zi_option[]){
-        {"graph", "EDGES.csv", "pairs of neighbouring areas, for car, icar and bym2",
+        {"graph", "FILE",
+         "the neighbours for car, icar and bym2: pairs or a matrix as CSV, a GAL or INLA graph, or "
+         "outlines as " ZI_OUTLINE_FORMATS,
          ZI_OPTION_TABLE},
+        ZI_AREA_ID_OPTION,
         {"lonlat", NULL, "coordinates are longitude and latitude, and lengths are kilometres"},
         {"largest-edge", "LENGTH", "give matern a mesh with this edge among the data",
          ZI_OPTION_NUMBER},

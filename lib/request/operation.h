@@ -108,6 +108,15 @@ double zi_given_level(const zic_report *run);
 /* Reads the file if a path was given. It is an error if the option is absent. */
 zic_status zi_given_table(zic_report *run, const char *option, const zic_table **table,
                           zic_error **error);
+/* The same for a graph or outlines, which may be in formats of their own. */
+zic_status zi_given_areas(zic_report *run, const char *option, const zic_table **table,
+                          zic_error **error);
+#define ZI_OUTLINE_FORMATS "GeoJSON, a table with WKT, or in the command a shapefile"
+#define ZI_AREA_ID_OPTION                                                                          \
+    {                                                                                              \
+        "area-id", "COLUMN",                                                                       \
+            "which column of the outlines names the areas (default: the one that matches)"         \
+    }
 /* The codes of the column that an option names; untouched if the option is absent. */
 zic_status zi_given_codes(zic_report *run, const char *option, int32_t **codes, int64_t *rows,
                           zic_error **error);

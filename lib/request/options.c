@@ -53,6 +53,20 @@ double zi_given_level(const zic_report *run)
     return zi_given_number(run, "level", ZI_USUAL_LEVEL);
 }
 
+zic_status zi_given_areas(zic_report *run, const char *option, const zic_table **table,
+                          zic_error **error)
+{
+    const zi_given *given = last_given(run, option);
+    zic_table *read = NULL;
+    if (given && given->table == NULL)
+        ZI_CHECK(zic_table_read_areas(given->text, &read, error));
+    if (read == NULL)
+        return zi_given_table(run, option, table, error);
+    ZI_KEEP(run, table, read);
+    *table = read;
+    return ZIC_OK;
+}
+
 zic_status zi_given_table(zic_report *run, const char *option, const zic_table **table,
                           zic_error **error)
 {

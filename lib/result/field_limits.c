@@ -90,7 +90,9 @@ void zi_fit_check_meshes(zic_fit *fit)
         const zi_term *term = &fit->latent->terms.terms[t];
         int64_t first = fit->first[ZI_PREDICTORS] + fit->latent->terms.first_hyper[t];
         zi_text line = {0};
-        if (term->kind->summarise)
+        if (term->remark)
+            zi_text_add(&line, "%s", term->remark);
+        else if (term->kind->summarise)
             term->kind->summarise(term, fit->estimate + first, &line);
         if (line.length > 0)
             zi_text_add(&section, "%s: %s\n", term->label, line.data);

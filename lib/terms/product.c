@@ -144,6 +144,7 @@ static zic_status build(product *self, zi_term *term, zi_pool *pool, zic_error *
             h < space->hyper_count ? space->hypers[h] : time->hypers[h - space->hyper_count + 1];
     term->hypers = hypers;
     term->data = self;
+    term->remark = space->remark;
     term->combined = space->combined;
     term->refinable = space->refinable;
     if (zi_pattern_entries(&time->pattern) == time->pattern.size)

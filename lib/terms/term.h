@@ -207,6 +207,7 @@ struct zi_term {
     const zi_hyper *hypers;
     /* If not 0, each run of this many effects is independent of the others, with the same Q. */
     int32_t block;
+    const char *remark; /* on the rows that it was created from, for a summary; may be NULL */
     const zi_term_kind *stated; /* its kind before any handing over */
     const void *data;           /* the kind's own */
     bool refinable;             /* the kind's `refine` may ask for more */

@@ -27,6 +27,7 @@ studies = [
   'left_out_criteria',
   'weighted_posteriors',
   'smooths',
+  'point_fields',
   'ranks',
 ]
 foreach name : studies

@@ -20,6 +20,25 @@ static zic_status read_areas(zi_frame *frame, const zi_node *const *arguments,
 
 const zi_term_syntax zi_area_syntax = {{"area"}, 1, .read = read_areas};
 
+/* Areas without rows stay in the field, but may be a sign of names that do not match. */
+static zic_status remark_on_empty_areas(zi_term *term, zi_pool *pool, const zi_graph *graph,
+                                        const zi_levels *levels, zic_error **error)
+{
+    int32_t *found = ZI_NEW(pool, int32_t, graph->pattern.size), empty = 0, example = 0;
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_levels_match(levels, &(zi_levels){levels->name, graph->pattern.size, graph->labels},
+                             found, error));
+    for (int32_t j = graph->pattern.size - 1; j >= 0; j--)
+        if (found[j] < 0) {
+            empty++;
+            example = j;
+        }
+    if (empty > 0)
+        term->remark = zi_pool_format(pool, "no rows in %d of the graph's %d areas, such as \"%s\"",
+                                      empty, graph->pattern.size, graph->labels[example]);
+    return ZIC_OK;
+}
+
 zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_statement *statement,
                            const zic_design *design, zic_error **error)
 {
@@ -31,6 +50,7 @@ zic_status zi_areas_create(zi_term *term, zi_pool *pool, const zi_latent_stateme
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (graph.component_count == graph.pattern.size)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "the graph of %s has no edges", term->label);
+    ZI_CHECK(remark_on_empty_areas(term, pool, &graph, &statement->factors[0].levels, error));
     return kind_of(term)->build(term, pool, statement->effects[0].part, graph, error);
 }
 

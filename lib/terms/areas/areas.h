@@ -42,3 +42,6 @@ double *zi_areas_laplacian(zi_pool *pool, const zi_graph *graph);
 /* The scaled D - A as the term's first layer, which sums to zero in each component but islands. */
 zic_status zi_areas_intrinsic(zi_term *term, zi_pool *pool, const zi_graph *graph,
                               zi_intrinsic *intrinsic, zic_error **error);
+
+/* The areas of a statement of an area term, or of its product; NULL for any other. */
+const zi_levels *zi_statement_areas(const zi_latent_statement *statement);
