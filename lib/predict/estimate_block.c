@@ -187,6 +187,17 @@ static void replace_at_limits(const zi_limit_block *limits, int rows, zi_estimat
         }
 }
 
+/* In a small sample a larger dispersion can stand in for the structural zeros. The likelihood then
+ * falls little as their probability goes to 0, which the logit scale puts infinitely far away, so
+ * the lower limit is taken on the scale of the probability itself. */
+static bool may_lack_inflation(const zic_fit *fit)
+{
+    return fit->spec.law.zeros == ZIC_ZEROS_INFLATED &&
+           fit->spec.estimator != ZI_ESTIMATOR_STATED &&
+           fit->first[ZI_DISPERSION + 1] > fit->first[ZI_DISPERSION] &&
+           (fit->stabilised || (fit->small_sample && fit->latent == NULL));
+}
+
 static void by_delta_method(zi_predictors *block, zi_quantity_request request, int want,
                             zi_estimate_block *answer)
 {
@@ -228,6 +239,12 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
     for (int i = 0; i < block->count; i++)
         zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z[i],
                        &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);
+    if (request.quantity == ZIC_QUANTITY_P_STRUCTURAL && may_lack_inflation(pass->fit))
+        for (int i = 0; i < block->count; i++) {
+            double *lower = &answer->at[ZIC_ESTIMATE_LOWER][i];
+            double linear = fmax(result->value[i] - z[i] * se[i], 0);
+            *lower = linear < *lower && se[i] > 0 ? linear : *lower;
+        }
 }
 
 /* Moves each value of the population by one draw of the unseen effects that spread it, to first

@@ -3,7 +3,8 @@
  * degrees of freedom. With a zero part, only the positive counts tell of the dispersion. */
 #include "method/ml/few_rows.h"
 
-#include <math.h>
+#include "linalg/dense.h"
+#include "linalg/qr.h"
 
 enum {
     /* Beyond this many rows for each coefficient, a 95% interval already covers over 94%. */
@@ -11,6 +12,9 @@ enum {
     /* The correction is a dense matrix. A wider model has its t alone. */
     MOST_RANK = 500
 };
+
+/* Loadings of which less than this lies outside the others add nothing to their span. */
+static const double redundant_share = 1e-10;
 
 static double count_coefficients(const zic_fit *fit)
 {
@@ -20,25 +24,44 @@ static double count_coefficients(const zic_fit *fit)
     return count;
 }
 
-/* A hurdle's zero part has no share in the dispersion, and has columns of the covariance's factor
- * to itself. */
-static const double *inflate(zic_fit *fit, double factor)
+/* P, the projection onto the loadings of all parameters outside the zero part. An estimate with the
+ * loadings a owes a' P a of its variance to them: for a hurdle's zero part, none. */
+static double *count_projection(zic_fit *fit)
+{
+    zi_pool scratch = {0};
+    int64_t rank = fit->covariance.rank, columns = 0;
+    double *loadings = ZI_NEW(&scratch, double, (rank * fit->size));
+    double *projection = ZI_NEW(&fit->pool, double, (rank * rank));
+    for (int64_t j = 0; loadings && j < fit->size; j++)
+        if (j < fit->first[ZI_ZERO] || j >= fit->first[ZI_ZERO + 1])
+            zi_covariance_add_row(&fit->covariance, j, 1, loadings + rank * columns++);
+    zi_qr qr =
+        loadings ? zi_qr_new(&scratch, rank, columns, loadings, redundant_share) : (zi_qr){0};
+    fit->pool.failed |= scratch.failed;
+    for (int64_t k = 0; !fit->pool.failed && k < qr.rank; k++)
+        for (int64_t i = 0; i < rank; i++)
+            zi_axpy(rank, qr.q[k * rank + i], qr.q + k * rank, projection + i * rank);
+    zi_pool_free(&scratch);
+    return projection;
+}
+
+/* Only that share of a variance is raised by `factor`, and only it is uncertain. */
+static void correct(zic_fit *fit, double factor, double df, zi_small_sample *small)
 {
     int64_t rank = fit->covariance.rank;
-    double *matrix = ZI_NEW(&fit->pool, double, (rank * rank));
-    double *zero_loadings = ZI_NEW(&fit->pool, double, rank);
+    bool whole = fit->first[ZI_ZERO + 1] == fit->first[ZI_ZERO];
+    double *covariance = ZI_NEW(&fit->pool, double, (rank * rank));
+    double *projection = whole ? NULL : count_projection(fit);
     if (fit->pool.failed)
-        return NULL;
+        return;
     for (int64_t k = 0; k < rank; k++)
-        matrix[k * rank + k] = factor;
-    for (int64_t j = fit->first[ZI_ZERO];
-         fit->spec.law.zeros == ZIC_ZEROS_HURDLE && j < fit->first[ZI_ZERO + 1]; j++) {
-        zi_covariance_add_row(&fit->covariance, j, 1, zero_loadings);
-        for (int64_t k = 0; k < rank; k++)
-            if (zero_loadings[k] != 0)
-                matrix[k * rank + k] = 1;
+        covariance[k * rank + k] = whole ? factor : 1;
+    for (int64_t k = 0; projection && k < rank * rank; k++) {
+        covariance[k] += (factor - 1) * projection[k];
+        projection[k] *= sqrt(2 / df);
     }
-    return matrix;
+    *small = (zi_small_sample){
+        .covariance = covariance, .spread = projection, .df = whole ? df : INFINITY};
 }
 
 void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
@@ -51,10 +74,10 @@ void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
         return;
     zi_small_sample small = {.df = df};
     if (fit->covariance.rank <= MOST_RANK)
-        small.covariance = inflate(fit, (df + p) / df);
+        correct(fit, (df + p) / df, df, &small);
     zi_fit_set_small_sample(fit, &small);
     zi_fit_add_note(fit, ZIC_NOTE_ERRORS,
                     "The dispersion rests on few rows, so intervals and p-values are widened for "
-                    "that, with t on %.4g degrees of freedom.",
+                    "that, with t on %.4g degrees of freedom in the count part.",
                     df);
 }
