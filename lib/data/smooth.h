@@ -34,6 +34,7 @@ typedef struct {
      */
     zi_levels by;
     int32_t first_level;
+    bool lacks_heights;   /* no other term of its part uses that factor */
     int64_t first_column; /* of its fixed columns in their part */
 } zi_smooth_options;
 

@@ -14,6 +14,7 @@ sources += files(
   'parameters.c',
   'posterior.c',
   'row_effects.c',
+  'smooth_summary.c',
   'smooth_test.c',
   'smooths.c',
   'small_sample.c',

@@ -60,14 +60,7 @@ typedef struct {
 
 zi_smooth_test zi_fit_smooth_test(const zic_fit *fit, int32_t part, const char *label);
 
-/* Finds the degrees of freedom and tests of a new fit's curves. A maximum's log-likelihood, which
- * had the smooths integrated out, becomes that of the fitted curves on those degrees of freedom. */
-zic_status zi_fit_summarise_smooths(zic_fit *fit, zic_error **error);
-
-/* Makes the tests again, in a new array, once the fit has another covariance. */
-zic_status zi_fit_retest_smooths(zic_fit *fit, zic_error **error);
-
-/* Adds a note on each curve whose basis is too small. */
+/* Adds a note on each curve whose basis is too small, or otherwise does not suit its rows. */
 void zi_fit_explain_smooths(zic_fit *fit);
 
 /* Whether a parameter is the sd of a smooth. */
@@ -77,6 +70,15 @@ bool zi_fit_is_smoothing_parameter(const zic_fit *fit, int64_t index);
 void zi_fit_save_curves(const zic_fit *fit, json_t **saved);
 void zi_fit_load_curves(const zic_fit *fit, zi_fitted_latent *latent, zi_json_reader *reader,
                         const json_t *saved);
+
+/* smooth_summary.c */
+
+/* Finds the degrees of freedom and tests of a new fit's curves. A maximum's log-likelihood, which
+ * had the smooths integrated out, becomes that of the fitted curves on those degrees of freedom. */
+zic_status zi_fit_summarise_smooths(zic_fit *fit, zic_error **error);
+
+/* Makes the tests again, in a new array, once the fit has another covariance. */
+zic_status zi_fit_retest_smooths(zic_fit *fit, zic_error **error);
 
 /* smooth_test.c */
 

@@ -277,3 +277,8 @@ def test_a_batch_finds_a_curve_that_has_no_slope(zicount, tmp_path, term, option
     found = zicount("batch", *files, f"~ {term}", "--family", "poisson", "--test", term, *options)
     flat, bowl = column(read(found.stdout), "p")
     assert flat > 0.9 and bowl < 1e-10
+
+
+def test_curves_without_their_factor_are_pointed_out(fit):
+    assert "add the factor" in " ".join(fit("count ~ s(x, by = g)")["notes"])
+    assert fit("count ~ g + s(x, by = g)")["notes"] == []

@@ -123,8 +123,10 @@ static zic_status keep_centres(zi_frame *frame, const zi_node *call, const doubl
                                zi_smooth_options *options)
 {
     double *centre = options->centre;
-    for (int v = 0; frame->references && v < options->variables; v++)
-        centre[v] = mean_about(frame, x[v], 0, NULL, 0);
+    if (frame->references)
+        centre[0] = mean_about(frame, x[0], 0, NULL, 0);
+    if (frame->references && options->variables == 2)
+        centre[1] = mean_about(frame, x[1], 0, NULL, 0);
     if (frame->references && options->tensor)
         centre[2] = mean_about(frame, x[0], centre[0], x[1], centre[1]);
     return zi_frame_keep(frame, call, centre, ZI_LENGTH(options->centre));
@@ -201,17 +203,17 @@ static zic_status read_by(zi_frame *frame, const zi_node *node, zi_smooth_option
 zic_status zi_frame_smooth(zi_frame *frame, const zi_node *call, zi_value *value)
 {
     const zi_node *arguments[ARGUMENTS];
-    const double *x[2] = {NULL}, *by = NULL;
     zi_smooth_options *options = ZI_NEW(frame->pool, zi_smooth_options, 1);
     zi_latent_statement *statement = ZI_NEW(frame->pool, zi_latent_statement, 1);
     zi_latent_effect *effect = ZI_NEW(frame->pool, zi_latent_effect, 1);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     ZI_CHECK(read_options(frame, call, arguments, options));
-    for (int v = 0; v < options->variables; v++) {
-        zi_numbers numbers;
-        ZI_CHECK(zi_frame_numbers(frame, arguments[v], ZI_ROLE_FIXED, &numbers));
-        x[v] = numbers.vector.data;
-    }
+    zi_numbers first, second;
+    ZI_CHECK(zi_frame_numbers(frame, arguments[ARGUMENT_X], ZI_ROLE_FIXED, &first));
+    second = first;
+    if (arguments[ARGUMENT_Z])
+        ZI_CHECK(zi_frame_numbers(frame, arguments[ARGUMENT_Z], ZI_ROLE_FIXED, &second));
+    const double *x[2] = {first.vector.data, second.vector.data}, *by = NULL;
     if (arguments[ARGUMENT_BY])
         ZI_CHECK(read_by(frame, arguments[ARGUMENT_BY], options, &by));
     ZI_CHECK(keep_centres(frame, call, x, options));
@@ -221,10 +223,25 @@ zic_status zi_frame_smooth(zi_frame *frame, const zi_node *call, zi_value *value
         .label = zi_node_label(frame->pool, call),
         .factor_count = 1,
         .effect_count = 1,
-        .factors = {{ZI_SMOOTH_KIND_NAME, .x = {x[0], 1}, .y = {x[1], 1}, .options = options}},
+        .factors = {{ZI_SMOOTH_KIND_NAME, .x = {x[0], 1},
+                     .y = {arguments[ARGUMENT_Z] ? x[1] : NULL, 1}, .options = options}},
         .effects = effect};
     value->smooth = statement;
     return ZI_FRAME_STATUS(frame);
+}
+
+/* Whether a term that is no smooth uses the column of a smooth's factor `by`. */
+static bool has_heights(const zi_expansion *expansion, const zi_node *call)
+{
+    const zi_node *by = call->first;
+    while (by && (by->keyword == NULL || strcmp(by->keyword, "by") != 0))
+        by = by->next;
+    const zi_node *column = zi_factor_source(by);
+    bool found = column == NULL;
+    for (int64_t v = 0; !found && v < expansion->variable_count; v++)
+        found = !zi_node_is_smooth(expansion->variables[v].node) &&
+                zi_node_mentions(expansion->variables[v].node, column->text);
+    return found;
 }
 
 zic_status zi_frame_state_smooth(zi_frame *frame, int32_t part, const zi_fixed_term *term,
@@ -248,6 +265,8 @@ zic_status zi_frame_state_smooth(zi_frame *frame, int32_t part, const zi_fixed_t
         ZI_CHECK(ZI_FRAME_STATUS(frame));
         effect->part = part;
         options->first_column = term->first;
+        options->lacks_heights =
+            options->by.codes && !has_heights(&frame->parts[part].expansion, node);
         statement->effects = effect;
         statement->factors[0].options = options;
     }

@@ -60,7 +60,7 @@ static void map_products(zi_smooth_basis *basis, zi_pool *scratch)
     int64_t(*factors)[2] = zi_pool_alloc(scratch, functions, sizeof *factors);
     const double *cubics[2] = {tabulate(first, basis->centre[0], scratch),
                                tensor ? tabulate(second, basis->centre[1], scratch) : one};
-    if (scratch->failed)
+    if (factors == NULL || cubics[0] == NULL || cubics[1] == NULL)
         return;
     list_products(basis, factors);
     double *weights = basis->map;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* A thin plate basis of k functions is found on at most this many centres, at which its fitted
- * curves are within a few hundredths of a standard error of those on all the values. */
+ * curves are within a tenth of a standard error of those on all the values. */
 static int64_t line_centres(int64_t k)
 {
     return 2 * k + 10;
@@ -22,6 +22,9 @@ static int64_t plane_centres(int64_t k)
 enum {
     FINEST_GRID = 256
 };
+
+/* Of a period. Values that are whole periods apart must meet in spite of rounding. */
+static const double cycle_resolution = 0x1p-32;
 
 static int64_t keep_distinct(double *values, int64_t count)
 {
@@ -88,10 +91,8 @@ static zic_status scale_values(const zi_spline *spline, double *u, int64_t *coun
     for (int64_t i = 0; i < *count; i++)
         u[i] = (u[i] - spline->origin[0]) / spline->span;
     if (spline->domain == ZI_DOMAIN_CYCLE) {
-        /* Values that are whole periods apart must meet in spite of rounding. */
-        static const double resolution = 0x1p-32;
         for (int64_t i = 0; i < *count; i++)
-            u[i] = fmod(rint(u[i] / resolution) * resolution, 1);
+            u[i] = fmod(rint(u[i] / cycle_resolution) * cycle_resolution, 1);
         u[(*count)++] = 1;
         ZI_CHECK(zi_sort_numbers(u, *count, error));
     }
@@ -132,7 +133,8 @@ zic_status zi_spline_of_variable(zi_spline *spline, zi_pool *pool, const zi_spli
                           !cyclic      ? u[count - 1] - u[0]
                           : period > 0 ? period
                                        : find_period(u, count)};
-    if (!isnormal(spline->span) || !isfinite((u[count - 1] - u[0]) / spline->span * 0x1p32))
+    if (!isnormal(spline->span) ||
+        !isfinite((u[count - 1] - u[0]) / spline->span / cycle_resolution))
         return ZI_FAIL(error, ZIC_ERROR_DATA, "the range of `%s` is too extreme for a smooth",
                        sample->names[variable]);
     ZI_CHECK(scale_values(spline, u, &count, error));

@@ -21,6 +21,7 @@ typedef struct {
     bool has_level;               /* the constant is among its fixed columns */
     int64_t first_column;         /* of those, in their part */
     const double *grams;          /* of each curve's functions over its rows */
+    bool lacks_heights;           /* as in zi_smooth_options; not saved */
 } zi_smooth;
 
 /* NULL if the term is no smooth. */
@@ -59,3 +60,9 @@ typedef struct {
 
 zi_smooth_site zi_smooth_locate(const zi_smooth *smooth, const zi_latent_statement *statement,
                                 int64_t row, double *place);
+
+/* set_up.c */
+
+/* Fills the basis, the unit and the Gram matrices of a smooth whose other members are set. */
+zic_status zi_smooth_set_up(zi_smooth *smooth, zi_pool *pool, const zi_latent_statement *statement,
+                            const zic_design *design, zic_error **error);
