@@ -120,8 +120,8 @@ static void gradient_is_exact_for_every_term(void **state)
     }
 }
 
-/* log p(x, u) from the rows and the terms, without the transport. */
-static double untransported(posterior *self)
+/* log p(x, u) from the rows and the terms, without the reparameterisation. */
+static double direct_log_density(posterior *self)
 {
     zi_nuts_target_work *work = &self->work;
     double sum = zi_prior_log_density(&self->prior, work->x, NULL, NULL) +
@@ -167,7 +167,7 @@ static void the_change_of_variables_is_exact(void **state)
             move_at_random(&self, (uint64_t)point);
             gaps[point] = -log_volume(&self);
             gaps[point] += value_moved(&self, 0, 0);
-            gaps[point] -= untransported(&self);
+            gaps[point] -= direct_log_density(&self);
         }
         assert_law_near(&zinb, formulas[k / 2], gaps[0], gaps[1], 1e-6);
         finish(&self);

@@ -236,12 +236,11 @@ void zi_ldl_reverse(const zi_ldl *ldl, const double *factor, const double *inver
     const int32_t *target = ldl->targets + ldl->updates, *row = ldl->row, *start = ldl->start;
     for (int64_t j = ldl->size - 1; j >= 0; j--) {
         int64_t first = start[j], end = start[j + 1];
-        double diagonal = bar[j], pulled = solves.pulled[j], y = solves.y[j],
-               bar_y = solves.bar_y[j];
+        double diagonal = bar[j], bar_w = solves.bar_w[j], y = solves.y[j], bar_y = solves.bar_y[j];
         for (int64_t e = end - 1; e >= first; e--) {
             double l = factor[e], own = l * bar[row[e]], later = 0;
             double below = solves.bar_y[row[e]];
-            double direct = (bar[e] - solves.u[row[e]] * pulled - below * y) * inverse_d[j];
+            double direct = (bar[e] - solves.u[row[e]] * bar_w - below * y) * inverse_d[j];
             bar_y -= l * below;
             for (int64_t f = end - 1; f > e; f--) {
                 double b = bar[*--target];

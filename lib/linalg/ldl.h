@@ -43,8 +43,8 @@ void zi_ldl_subtract_outer(const zi_ldl *ldl, const double *left, const double *
 /* A backward solve that gave u, after a forward one that gave y. */
 typedef struct {
     const double *u, *y;
-    const double *pulled; /* L^-1 of the derivative in u */
-    double *bar_y;        /* the derivative in y, which becomes that in the right-hand side */
+    const double *bar_w; /* L^-1 of the derivative in u */
+    double *bar_y;       /* the derivative in y, which becomes that in the right-hand side */
 } zi_ldl_solves;
 
 /* Turns a function's derivatives in D and L, with what the solves add to those, into its

@@ -20,7 +20,7 @@ static void swap(zi_weighted_value *a, zi_weighted_value *b)
 /* The least value at which the cumulative weight reaches `goal`, by Hoare's selection. */
 static double select_by_weight(int64_t count, zi_weighted_value *values, double goal)
 {
-    for (;;) {
+    while (count > 1) {
         double pivot = values[zi_mix_bits((uint64_t)count) % (uint64_t)count].value;
         double below = 0, equal = 0;
         int64_t low = 0, high = count;
@@ -44,6 +44,7 @@ static double select_by_weight(int64_t count, zi_weighted_value *values, double 
             return pivot;
         }
     }
+    return values->value;
 }
 
 /* Where the weight splits evenly between two values, the median lies midway. */

@@ -8,7 +8,7 @@ static void add_section(zic_fit *fit, const zi_total *totals, const zi_total *ef
     static const char *const names[] = {"DIC", "WAIC", "LOOIC"};
     zi_text text = {0};
     zi_text_add(&text, "Criteria%s (mean deviance %.2f)\n  %-5s %12s %9s %21s\n",
-                fit->latent ? ", conditional on the latent effects" : "",
+                fit->latent ? " for new rows, given the latent terms" : "",
                 fit->statistics[ZIC_STATISTIC_DEVIANCE], "", "Value", "SE", "Effective parameters");
     for (int kind = 0; kind < ZI_CRITERIA; kind++)
         if (!isnan(totals[kind].sum))

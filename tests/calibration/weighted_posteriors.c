@@ -38,7 +38,8 @@ static frame *simulate(trial *t, const settings *s, int32_t *clusters)
     double *x = frame_normal(rows, "x"), *w = frame_normal(rows, "w"), *y = frame_column(rows, "y");
     double *g = frame_column(rows, "g"), effect = 0, group_weight = 1;
     for (int i = 0; i < ROWS; i++) {
-        g[i] = clusters[i] = i / s->size;
+        clusters[i] = i / s->size;
+        g[i] = clusters[i];
         if (i % s->size == 0 && (s->kind == CLUSTERS || s->kind == GROUPS))
             effect = draw_effect(t, s, &group_weight);
         if (s->kind == TREND)

@@ -75,3 +75,9 @@ def test_new_groups_are_harder_to_predict_than_new_rows(zicount):
     groups = zicount.json(*fit, "--fold-by", "site")["cross_validation"][0]
     assert groups["deviance"] > rows["deviance"] + 100
     assert groups["se"] > 2 * rows["se"]
+
+
+def test_what_cannot_be_cross_validated_is_refused(zicount):
+    fit = ("fit", "examples/data/salamanders.csv", "count ~ site", "--family")
+    assert "fixed factor" in zicount.error(*fit, "nb", "--fold-by", "site")
+    assert "quasi" in zicount.error(*fit, "quasipoisson", "--folds", "2")

@@ -14,6 +14,14 @@ static bool is_scored(const zi_validation *self, int64_t row)
     return self->folds.weight[row] > 0;
 }
 
+bool zi_validation_has_scores(const zi_validation *validation)
+{
+    for (int64_t row = 0; row < validation->folds.rows; row++)
+        if (is_scored(validation, row))
+            return true;
+    return false;
+}
+
 /* One model's deviance by independent unit, which is a group or an observation. */
 static zi_pointwise *sum_by_unit(const zi_validation *self, int64_t m, zi_pool *pool)
 {
@@ -101,10 +109,10 @@ static void add_models(const zi_validation *self, zi_pointwise *const *units,
             rank += totals[other].sum < totals[m].sum;
         zi_result_add_row(table);
         name_model(table, &self->models[m]);
-        zi_result_set_number(table, "deviance", weight > 0 ? totals[m].sum : NAN);
+        zi_result_set_number(table, "deviance", totals[m].sum);
         zi_result_set_number(table, "se", totals[m].se);
         zi_result_set_number(table, "log_loss", totals[m].sum / (2 * weight));
-        zi_result_set_number(table, "difference", weight > 0 ? difference.sum : NAN);
+        zi_result_set_number(table, "difference", difference.sum);
         zi_result_set_number(table, "difference_se", difference.se);
         zi_result_set_integer(table, "rank", rank);
         zi_result_set_integer(table, "unconverged", self->models[m].unconverged);

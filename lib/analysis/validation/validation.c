@@ -112,9 +112,16 @@ zic_status zic_cross_validate(const zic_fit *const *fits, const zic_design *cons
     ZI_REQUIRE_POINTER(fits);
     ZI_REQUIRE_POINTER(designs);
     ZI_REQUIRE(count >= 1, "`count` is %lld, but there must be a model", (long long)count);
-    for (int64_t m = 0; m < count; m++)
+    for (int64_t m = 0; m < count; m++) {
         ZI_REQUIRE(fits[m] && designs[m], "model %lld lacks its fit or its design",
                    (long long)m + 1);
+        if (zi_fit_family(fits[m])->quasi)
+            return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                           "a quasi-likelihood gives no probabilities to cross-validate");
+        ZI_REQUIRE(zi_family_is_continuous(zi_fit_family(fits[m])) ==
+                       zi_family_is_continuous(zi_fit_family(fits[0])),
+                   "the probabilities of counts cannot be compared with the densities of amounts");
+    }
     zic_status status;
     zic_spec call = zi_fit_call_spec(fits[0], spec);
     validator self = {.result.count = count};
@@ -130,6 +137,10 @@ zic_status zic_cross_validate(const zic_fit *const *fits, const zic_design *cons
     ZI_TRY(deal(&self, folds, groups, length, call.seed, error));
     for (int64_t m = 0; m < count; m++)
         ZI_TRY(validate_model(&self, &self.result.models[m], error));
+    if (!zi_validation_has_scores(&self.result))
+        ZI_TRY(ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "no row can be predicted from the other folds; are the groups that are left "
+                       "out also a fixed factor?"));
     ZI_TRY(zi_result_deliver(zi_validation_summary(&self.result), ZIC_OK, summary, error));
     if (pointwise)
         status = zi_result_deliver(zi_validation_pointwise(&self.result), ZIC_OK, pointwise, error);

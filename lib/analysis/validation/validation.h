@@ -18,6 +18,9 @@ typedef struct {
     zi_validated_model *models;
 } zi_validation;
 
+/* Whether there is a row that every model can predict. */
+bool zi_validation_has_scores(const zi_validation *validation);
+
 /* The two tables of zic_cross_validate. A failure stays in the result. */
 zic_result *zi_validation_summary(const zi_validation *validation);
 zic_result *zi_validation_pointwise(const zi_validation *validation);

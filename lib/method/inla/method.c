@@ -94,8 +94,9 @@ static zic_status integrate(zi_fitting *fitting, zi_estimate *estimate, zic_erro
     zi_pool *pool = &fitting->pool;
     *fitting->doubt = NULL;
     sums *self = fitting->state = ZI_NEW(pool, sums, 1);
-    if (self)
-        zi_pool_defer(pool, release, &self->laplace);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    zi_pool_defer(pool, release, &self->laplace);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_laplace *laplace = &self->laplace;
     zi_inla *inla = &self->inla;
