@@ -1,5 +1,5 @@
-/* Times a zero-inflated regression of each family, on rows simulated from that family, beside a
- * ZINB fit to the same rows. Usage: bench_families [ROWS] */
+/* Times a zero-inflated regression of each count family in closed form, on rows simulated from that
+ * family, beside a ZINB fit to the same rows. Usage: bench_families [ROWS] */
 #include "base/random.h"
 #include "support.h"
 
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     for (int64_t i = 0; i < rows; i++)
         n[i] = trials;
     puts("| Family | Its fit | Status | ZINB fit | Status | Ratio |\n|---|---|---|---|---|---|");
-    for (int32_t family = 0; zic_choice_name(ZIC_CHOICE_FAMILY, family); family++) {
+    for (int32_t family = 0; family <= ZIC_FAMILY_POISSON_SHANKER; family++) {
         zic_design *design = NULL;
         CHECK(zic_design_new(rows, y, 1, &design, &error));
         for (int32_t part = ZIC_PART_COUNT; part <= ZIC_PART_ZERO; part++)

@@ -98,5 +98,29 @@ static void the_mixtures_work_with_groups(void **state)
             .method = method});
 }
 
-TEST_MAIN(TEST(every_law_works_without_latent_terms), TEST(every_term_works_with_every_method),
+static double multiplier_p(int32_t family)
+{
+    zic_design *design = NULL;
+    zic_fit *fit = NULL;
+    zic_tests *tests = NULL;
+    const grid_case chosen = {
+        .law = {family}, .term = grid_term("crossed"), .method = ZIC_METHOD_LAPLACE};
+    assert_ok(grid_fit(&chosen, &design, &fit, &error));
+    assert_ok(
+        zic_fit_test_distribution(fit, design, NULL, ZIC_CHECK_OVERDISPERSION, &tests, &error));
+    double p = zic_tests_value(tests, 0, ZIC_TEST_P);
+    zic_tests_free(tests);
+    zic_fit_free(fit);
+    zic_design_free(design);
+    return p;
+}
+
+static void the_mixed_multiplier_test_finds_only_overdispersion(void **state)
+{
+    assert_true(multiplier_p(ZIC_FAMILY_POISSON) > 0.01);
+    assert_true(multiplier_p(ZIC_FAMILY_NB) <= 0.01);
+}
+
+TEST_MAIN(TEST(the_mixed_multiplier_test_finds_only_overdispersion),
+          TEST(every_law_works_without_latent_terms), TEST(every_term_works_with_every_method),
           TEST(the_mixtures_work_with_groups))

@@ -199,6 +199,22 @@ static void values_hold_far_from_the_centre(void **state)
     for_every_block(40, check_far_values);
 }
 
+/* The counts lie within the support, but for a 1 whose mean is too small for the formula. */
+static void an_underdispersed_generalised_poisson_keeps_its_derivatives(void **state)
+{
+    for (int32_t zeros = ZIC_ZEROS_NONE; zeros <= ZIC_ZEROS_TRUNCATED; zeros++) {
+        block b =
+            random_block(&(zi_response_distribution){ZIC_FAMILY_GENPOIS, zeros}, true, 0.3, 1);
+        for (int i = 0; i < zi_padded(ROWS); i++) {
+            b.y[i] = i % 3 ? b.y[i] : 1;
+            b.predictor[ZI_COUNT][i] += i % 3 ? log(b.y[i]) : -4;
+            b.predictor[ZI_DISPERSION][i] = -b.predictor[ZI_DISPERSION][i];
+        }
+        check_values(&b);
+        check_derivatives(&b, 3);
+    }
+}
+
 static void check_huge_counts(block *b)
 {
     for (int i = 0; b->above && i < zi_padded(ROWS); i++) {
@@ -323,4 +339,5 @@ TEST_MAIN(TEST(derivatives_match_finite_differences), TEST(values_match_the_scal
           TEST(values_hold_far_from_the_centre), TEST(huge_counts_keep_their_accuracy),
           TEST(wild_predictors_give_finite_derivatives), TEST(instruction_sets_match_the_baseline),
           TEST(a_table_of_count_terms_changes_nothing), TEST(means_match_the_scalar_moments),
-          TEST(complete_data_curvatures_are_those_of_em), TEST(links_invert))
+          TEST(complete_data_curvatures_are_those_of_em), TEST(links_invert),
+          TEST(an_underdispersed_generalised_poisson_keeps_its_derivatives))

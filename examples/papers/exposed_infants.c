@@ -20,6 +20,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zicount/zicount.h>
 
 enum {
@@ -109,6 +110,7 @@ static void draw_winners(plot *figure, double k, double wins[MODELS][SHARES])
 
 static void run_study(int64_t replicates, plot *figure)
 {
+    memcpy(state, (const unsigned short[]){2019, 9, 6}, sizeof state);
     printf("Percent of %lld simulated samples in which each model has the least AIC\n\n%5s%7s",
            (long long)replicates, "k", "Zeros");
     for (int m = 0; m < MODELS; m++)

@@ -7,6 +7,13 @@ enum {
     MOST_TERMS = 400
 };
 
+/* Above this log of a tail, the other is too small to find by subtraction. */
+static const double log_nearly_all = -0.01;
+
+/* Sixteen nodes are exact to the last digit over half-widths of so many units of the log-density's
+ * fall, or of its standard deviations. */
+static const double panel_fall = 8, panel_sds = 1.6;
+
 static zi_beta_point reflect(const zi_beta_point *p)
 {
     return (zi_beta_point){p->b, p->a, p->y, p->x, -p->lambda, p->log_density};
@@ -20,9 +27,9 @@ static double continued_fraction(const zi_beta_point *p)
     double older = 1,
            old = first; /* the last two convergents' denominators, up to a common factor */
     for (int m = 1; m <= MOST_TERMS; m++) {
-        double after = 1 / (a + (2 * m + 1)), pull = m * ((b - m) * x) * before;
-        double numerator = (a + (m - 1)) * before * ((a + b + (m - 1)) * x) * pull;
-        double denominator = m + pull + (a + m) * after * (c + m * (1 + p->y));
+        double after = 1 / (a + (2 * m + 1)), even_term = m * ((b - m) * x) * before;
+        double numerator = (a + (m - 1)) * before * ((a + b + (m - 1)) * x) * even_term;
+        double denominator = m + even_term + (a + m) * after * (c + m * (1 + p->y));
         /* Steed's form adds the differences of the convergents, so rounding does not build up. Its
          * ratio comes from a recurrence without division, so that no step waits for one. */
         double newest = denominator * old + numerator * older, below = old / newest;
@@ -78,7 +85,8 @@ static double quadrature(const zi_beta_point *p)
         double shrunk = p->x * exp(-start), total = p->y + shrunk;
         double spread = (p->a + p->b) * p->y / total;
         double slope = p->lambda - spread * p->x * expm1(-start);
-        double half = 1 / fmax(1, fmax(fabs(slope) / 8, sqrt(spread * shrunk / total) / 1.6));
+        double half =
+            1 / fmax(1, fmax(fabs(slope) / panel_fall, sqrt(spread * shrunk / total) / panel_sds));
         panel = 0;
         for (int k = 0; k < 8; k++)
             panel += weight[k] * half *
@@ -94,7 +102,7 @@ static zi_tails from_lower_tail(const zi_beta_point *p)
 {
     double ratio = continued_fraction(p);
     double log_lower = p->log_density + log(isnan(ratio) ? quadrature(p) : ratio);
-    if (!(log_lower > -0.01))
+    if (!(log_lower > log_nearly_all))
         return zi_log_tails_from_lower(log_lower);
     zi_beta_point other = reflect(p);
     return zi_log_tails_from_upper(p->log_density + log(quadrature(&other)));

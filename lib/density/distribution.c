@@ -3,6 +3,16 @@
 #include "base/pool.h"
 #include "density/special.h"
 
+/* Differences of logarithms below this lose more than two digits. */
+static const double remote_log_mass = -100;
+
+/* Above this log probability, it is found from the small remainder instead. */
+static const double log_nearly_certain = -0.1;
+
+/* A sum from f(0) keeps its digits while log f(0) is above the first, and its complement does while
+ * the sum is below the second. */
+static const double least_log_start = -50, largest_complemented = 0.98;
+
 zi_distribution zi_distribution_at(const zi_kernel *kernel, const double predictor[ZI_PREDICTORS],
                                    double trials)
 {
@@ -53,7 +63,7 @@ static double log_between(zi_tails from, zi_tails to)
  * differences cancel. The ratios of neighbouring counts do not. */
 static bool is_in_remote_side(const zi_distribution *d, double y)
 {
-    return y <= d->threshold && d->threshold > 0 && d->log_sides.lower < -100;
+    return y <= d->threshold && d->threshold > 0 && d->log_sides.lower < remote_log_mass;
 }
 
 typedef struct {
@@ -101,7 +111,7 @@ static double side_log_pmf(const zi_distribution *d, double y)
         return from_ratios(d, y).log_pmf;
     double value = d->family->scalar->log_pmf(y, &d->parameters) -
                    (y > d->threshold ? d->log_sides.upper : d->log_sides.lower);
-    if (!(value > -0.1) || zi_family_is_continuous(d->family))
+    if (!(value > log_nearly_certain) || zi_family_is_continuous(d->family))
         return value;
     /* That difference cancels where one count holds nearly all of a side. */
     bool is_first = y == 0 || y == d->threshold + 1;
@@ -134,14 +144,14 @@ static zi_tails family_tails(const zi_distribution *d, double y)
     const zi_scalar_family *family = d->family->scalar;
     bool summed = y <= LONGEST_SUM && !zi_family_is_continuous(d->family);
     double log_first = summed ? family->log_pmf(0, &d->parameters) : -INFINITY;
-    if (log_first > -50) {
+    if (log_first > least_log_start) {
         double ratio[LONGEST_SUM], f = exp(log_first), sum = f;
         family->ratios(0, (int)y, &d->parameters, ratio);
         for (int k = 0; k < (int)y; k++) {
             f *= ratio[k];
             sum += f;
         }
-        if (sum < 0.98)
+        if (sum < largest_complemented)
             return (zi_tails){sum, 1 - sum};
     }
     zi_tails logs = family->log_tails(y, &d->parameters);

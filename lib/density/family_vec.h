@@ -6,6 +6,9 @@
 
 #define VEC_HALF_LOG_2PI 0.91893853320467274178
 
+/* A prior SD for the log of a spread without units: 95% lies within a factor of 130 each way. */
+#define ZI_WIDE_PRIOR_SD 2.5
+
 /* A function of one variable at one vector of points: its value and three derivatives. */
 typedef struct {
     vec d[4];

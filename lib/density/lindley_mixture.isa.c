@@ -240,7 +240,8 @@ static zi_tails log_tails(double y, const zi_parameters *p)
         return zi_log_tails_from_lower(log_pmf(0, p));
     double waring = zi_log_rising_ratio(r, t, y + 1);
     double log_upper = waring + log1p(p->chance.lower * t * zi_digamma_gap(r + t, y + 1));
-    if (!(log_upper > 1e-2 * waring && y <= ZI_MOST_THRESHOLD))
+    const double least_share = 1e-2; /* at which the difference has lost two digits */
+    if (!(log_upper > least_share * waring && y <= ZI_MOST_THRESHOLD))
         return zi_log_tails_from_upper(log_upper);
     double ratio[ZI_MOST_THRESHOLD], sum = 0;
     ratios(0, (int)y, p, ratio);

@@ -73,20 +73,20 @@ VEC_INLINE void store_zero_slots(vec_form form, vec_curve g, vec rest, const vec
 #define STORE(slot, value) vec_store(work->result.at[slot] + i, value)
     vec_curve a = vec_curve_load(&work->log_pi, i, form.order),
               b = vec_curve_load(&work->log_rest, i, form.order);
-    vec d1 = b.d[1] - a.d[1], d2 = b.d[2] - a.d[2], bend = g.d[2] * d1, skew = g.d[3] * d1;
+    vec d1 = b.d[1] - a.d[1], d2 = b.d[2] - a.d[2], g2_d1 = g.d[2] * d1, g3_d1 = g.d[3] * d1;
     /* a's own derivatives are weighted by rest = 1 - g': a' + g' (b' - a') would cancel. */
-    const vec composed[] = {{0}, {0}, bend * d1, 3 * bend * d2 + skew * d1 * d1};
+    const vec composed[] = {{0}, {0}, g2_d1 * d1, 3 * g2_d1 * d2 + g3_d1 * d1 * d1};
     for (int k = 1; k <= form.order; k++)
         STORE(zi_pure_slot(ZI_ZERO, k), rest * a.d[k] + g.d[1] * b.d[k] + composed[k]);
     FOR_VARIABLE(j, 0, form, 2)
     {
         vec slope = u->d[ZI_D1(j)];
-        STORE(zi_slot2(VEC_PREDICTOR(j), ZI_ZERO), bend * slope);
+        STORE(zi_slot2(VEC_PREDICTOR(j), ZI_ZERO), g2_d1 * slope);
         if (form.order >= 3)
-            STORE(zi_slot3(VEC_PREDICTOR(j), ZI_ZERO, ZI_ZERO), (g.d[2] * d2 + skew * d1) * slope);
+            STORE(zi_slot3(VEC_PREDICTOR(j), ZI_ZERO, ZI_ZERO), (g.d[2] * d2 + g3_d1 * d1) * slope);
         FOR_VARIABLE(k, j, form, 3)
         STORE(zi_slot3(VEC_PREDICTOR(j), VEC_PREDICTOR(k), ZI_ZERO),
-              bend * u->d[ZI_D2(j, k)] + skew * slope * u->d[ZI_D1(k)]);
+              g2_d1 * u->d[ZI_D2(j, k)] + g3_d1 * slope * u->d[ZI_D1(k)]);
     }
 #undef STORE
 }

@@ -3,6 +3,15 @@
 
 #include <math.h>
 
+/* A side with less than this share of the family's variance loses two digits to subtraction. */
+static const double least_variance_share = 1e-2;
+
+/* Its sum is given up after so many counts, and so many more for each below the threshold. */
+enum {
+    MOST_TERMS = 20000,
+    TERMS_PER_COUNT = 100
+};
+
 /* The moments of Y = `low` with probability weight.lower, and `high` otherwise. */
 static zi_moments mix(zi_tails weight, zi_moments low, zi_moments high)
 {
@@ -61,8 +70,9 @@ static zi_moments moments_above(const zi_distribution *d, zi_moments family, zi_
     int first = (int)d->threshold + 1;
     zi_moments summed;
     if (!zi_family_is_continuous(d->family) &&
-        !(share > 1e-2 * family.variance && isfinite(share)) &&
-        sum_moments(d, first, 20000 + 100 * first, first, d->log_sides.upper, &summed))
+        !(share > least_variance_share * family.variance && isfinite(share)) &&
+        sum_moments(d, first, MOST_TERMS + TERMS_PER_COUNT * first, first, d->log_sides.upper,
+                    &summed))
         return summed;
     return (zi_moments){mean, share / upper};
 }

@@ -18,6 +18,12 @@ static const double last_change = 3e-8;
 /* log r is held within this of 0. */
 static const double log_size_limit = 190;
 
+/* Beyond this mean, 1 - exp(-x) is 1 to the last digit even in a power of 2^53. */
+static const double largest_mean = 1e200;
+
+/* The first survey reaches this far each way, which holds most integrands. */
+static const double first_reach = 12;
+
 enum {
     SURVEY = 32, /* the nodes that find the range, and the first of the rule */
     MOST_SURVEYS = 60,
@@ -30,9 +36,9 @@ vec_curve zi_cloglog_curve(vec v)
     vec u = vec_exp_bounded(vec_at_least(v, -200));
     vec_chance c = vec_chance_from_log(-u);
     vec value = vec_log1p(vec_select(c.p < 0.5, -c.p, c.q / u - 1));
-    vec h = vec_select(u < 1e-17, vec_splat(1), u * c.p / c.q), rest = 1 - u - h, bend = h * rest;
+    vec h = vec_select(u < 1e-17, vec_splat(1), u * c.p / c.q), rest = 1 - u - h, second = h * rest;
     return (vec_curve){
-        {vec_select(c.p < 0.5, value, value + v), h, bend, bend * rest - h * (u + bend)}};
+        {vec_select(c.p < 0.5, value, value + v), h, second, second * rest - h * (u + second)}};
 }
 
 /* The function of x that is averaged. */
@@ -61,7 +67,7 @@ static vec nb_log_tail(const integrand *self, vec x)
         /* Where the mean overflows, each factor 1 - exp(-x) is 1. */
         zi_parameters given = {.mean = r * expm1(x[lane]), .size = r};
         zi_tails tails =
-            given.mean < 1e200
+            given.mean < largest_mean
                 ? zi_scalar_nb.log_tails(self->y, &given)
                 : zi_log_tails_from_lower(-r * x[lane] - zi_log_rising_ratio(1, r, self->y));
         x[lane] = fmax(self->kind == LOWER_TAIL ? tails.lower : tails.upper, -DBL_MAX);
@@ -117,7 +123,7 @@ typedef struct {
 /* Widens the range while an end matters, then narrows it while much of it does not. */
 static rule find_range(const integrand *self)
 {
-    rule found = {.first = -12, .step = 24.0 / (SURVEY - 1), .count = SURVEY};
+    rule found = {.first = -first_reach, .step = 2 * first_reach / (SURVEY - 1), .count = SURVEY};
     double value[SURVEY];
     bool bracketed = false;
     for (int survey = 1;; survey++) {
@@ -217,10 +223,10 @@ static void log_zero(vec_form form, integrand *self, vec_taylor *f)
     self->kind = POSITIVE;
     integrate(form, self, find_rule(self), f);
     double positive = fmin(exp(f->d[ZI_D0][0]), 0.5);
-    vec slope = vec_splat(-positive / (1 - positive)), bend = slope * (1 - slope);
-    zi_taylor_apply(form, f,
-                    (vec_curve){{vec_splat(log1p(-positive)), slope, bend, bend * (1 - 2 * slope)}},
-                    f);
+    vec slope = vec_splat(-positive / (1 - positive)), second = slope * (1 - slope);
+    zi_taylor_apply(
+        form, f,
+        (vec_curve){{vec_splat(log1p(-positive)), slope, second, second * (1 - 2 * slope)}}, f);
 }
 
 static void log_probability(vec_form form, integrand *self, double y, vec_taylor *f)
@@ -420,7 +426,8 @@ zi_moments zi_mixture_moments(const zi_mixing *mixing, const zi_parameters *p)
         return (zi_moments){p->mean, r == 0 ? 0 : INFINITY};
     const double doubled[] = {log(margin), p->derived[1], p->derived[2]};
     double excess = exp(log_mean_over_size(mixing, doubled)), square = excess - 2 * p->mean / r;
-    if (!(square >= 0.1 * excess))
+    const double least_share = 0.1; /* at which the subtraction costs one digit */
+    if (!(square >= least_share * excess))
         square = exp(log_average(mixing, p, SQUARED_ODDS, 0));
     return (zi_moments){p->mean, p->mean + r * (r + 1) * square - p->mean * p->mean};
 }

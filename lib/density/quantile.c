@@ -12,6 +12,24 @@ static const double slack = 1e-12;
 /* Counts above this are called infinite. */
 static const double largest_quantile = 1e200;
 
+/* Adding up the pmf from 0 is quicker than a search below this mean. Its sum has this error, so it
+ * cannot find an upper tail smaller than the next; and an f(0) below the last has lost digits to
+ * its logarithm. */
+static const double largest_walked_mean = 60, walk_error = 1e-14, least_walked_tail = 1e-5,
+                    least_walked_start = 1e-27;
+
+/* Drawing from the whole family until a draw is on the right side is the quicker while that side
+ * holds a third of it. */
+static const double least_log_acceptance = -1.1;
+
+/* Newton's step from a log tail this near its target leaves only rounding. */
+static const double settled_excess = 1e-9;
+
+/* After so many of Newton's steps every other one bisects, which bounds the search. */
+enum {
+    FREE_STEPS = 8
+};
+
 /* The mass that one of the family's tails must reach: the smaller, to keep its accuracy. */
 typedef struct {
     double mass, log_scale; /* mass times exp(log_scale), which may underflow */
@@ -27,8 +45,7 @@ static double walk(const zi_distribution *d, double lower)
     };
     const zi_scalar_family *family = d->family->scalar;
     double f = exp(family->log_pmf(0, &d->parameters)), sum = f, ratio[STRETCH];
-    /* A smaller start has lost digits to its logarithm. */
-    if (f < 1e-27)
+    if (f < least_walked_start)
         return NAN;
     int y = 0;
     for (; sum < lower && y < FARTHEST; y++) {
@@ -75,7 +92,7 @@ static double search(const zi_distribution *d, double log_mass, bool upper)
         if (low >= largest_quantile)
             return INFINITY;
         y = fmin(y + ceil(-excess / slope), y == high ? y - 1 : INFINITY);
-        if (!(y > low && y < high) || (step > 8 && step % 2 == 0))
+        if (!(y > low && y < high) || (step > FREE_STEPS && step % 2 == 0))
             y = bisect(low, high);
         y = fmin(y, largest_quantile);
     }
@@ -99,7 +116,7 @@ static double search_amount(const zi_distribution *d, double log_mass, bool uppe
         double log_tail = upper ? tails.upper : tails.lower;
         double excess = upper ? log_mass - log_tail : log_tail - log_mass;
         double step = -excess * exp(log_tail - x - family->log_pmf(exp(x), &d->parameters));
-        if (isnan(excess) || fabs(excess) < 1e-9)
+        if (isnan(excess) || fabs(excess) < settled_excess)
             return exp(x + step);
         *(excess > 0 ? &high : &low) = x;
         if (!(fabs(step) < reach)) {
@@ -118,9 +135,8 @@ static double family_quantile(const zi_distribution *d, target t)
     if (zi_family_is_continuous(d->family))
         return search_amount(d, log(t.mass) + t.log_scale, t.upper);
     double mass = t.log_scale == 0 ? t.mass : t.mass * exp(t.log_scale), y = NAN;
-    /* The walk's sum is good to 1e-14, which is too coarse for a far upper tail. */
-    if (d->parameters.mean < 60 && mass > (t.upper ? 1e-5 : 1e-300))
-        y = walk(d, t.upper ? 1 - mass - 1e-14 : mass);
+    if (d->parameters.mean < largest_walked_mean && mass > (t.upper ? least_walked_tail : 1e-300))
+        y = walk(d, t.upper ? 1 - mass - walk_error : mass);
     return isnan(y) ? search(d, log(t.mass) + t.log_scale, t.upper) : y;
 }
 
@@ -195,8 +211,7 @@ double zi_distribution_draw(const zi_distribution *d, zi_random *random)
         return 0;
     if (!zi_is_renormalised(d->zeros))
         return draw_family(d, random);
-    /* Rejection is the quicker while the side holds a third of the family. */
-    if ((above ? d->log_sides.upper : d->log_sides.lower) > -1.1) {
+    if ((above ? d->log_sides.upper : d->log_sides.lower) > least_log_acceptance) {
         double y;
         do
             y = draw_family(d, random);

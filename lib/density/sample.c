@@ -6,6 +6,9 @@
 /* Hormann's constants hold from this mean on. */
 static const double least_rejection_mean = 10;
 
+/* Beyond this ratio of mean to size the tail is so long that a gamma mixture is the quicker. */
+static const double longest_inverted_tail = 100;
+
 /* Inversion where f(y + 1) / f(y) = (alpha + beta y) / (y + 1). */
 static double invert(zi_random *random, double at_zero, double alpha, double beta)
 {
@@ -60,7 +63,7 @@ double zi_random_poisson(zi_random *random, double mu)
 
 bool zi_nb_inverts(double mu, double size)
 {
-    return mu < least_rejection_mean && mu < 100 * size;
+    return mu < least_rejection_mean && mu < longest_inverted_tail * size;
 }
 
 bool zi_binomial_inverts(double trials, zi_tails chance)

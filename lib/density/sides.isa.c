@@ -8,6 +8,13 @@ static const double least_log_share = -8;
 /* The log of the rounding error of that share. */
 static const double log_rounding = -34;
 
+/* A tail that falls geometrically has died within so many counts, and so many more for each below
+ * the threshold. */
+enum {
+    MOST_TERMS = 200,
+    TERMS_PER_COUNT = 20
+};
+
 /* With q = exp(u) / (1 - exp(u)), the derivatives of log(1 - exp(u)) are -q, -q (1 + q) and
  * -q (1 + q) (1 + 2 q). */
 void zi_log_complement_curve(int count, int order, const double *u, zi_curve *curve)
@@ -94,7 +101,7 @@ static void sum_series(const zi_kernel *kernel, const zi_rows *rows, int power, 
     double log_error[ZI_BLOCK];
     log_term(kernel, rows, first, power, order, &work->series, work);
     bool unsettled = true;
-    for (int y = first + 1; unsettled && y < 200 + 20 * first; y++) {
+    for (int y = first + 1; unsettled && y < MOST_TERMS + TERMS_PER_COUNT * first; y++) {
         log_term(kernel, rows, y, power, order, &work->term, work);
         double log_terms_left = log(y);
         unsettled = false;

@@ -2,17 +2,24 @@
 
 #include <math.h>
 
+/* A table pays from this many uses on, and a step of it costs about as much as so many uses save.
+ */
+enum {
+    LEAST_USES = 256,
+    USES_PER_STEP = 8
+};
+
 void zi_steps_init(zi_steps *steps, const zi_distribution *d, int64_t uses)
 {
-    const double tail = 1e-3;
+    const double tail = 1e-3; /* left out on each side, as so few uses fall there */
     steps->count = 0;
-    if (uses < 256 || zi_family_is_continuous(d->family))
+    if (uses < LEAST_USES || zi_family_is_continuous(d->family))
         return;
     steps->first = zi_distribution_quantile(d, tail, false) - 1;
     double width = zi_distribution_quantile(d, tail, true) - steps->first + 1;
     if (!(width >= 2 && steps->first < 0x1p52))
         return;
-    steps->count = (int)fmin(fmin(width, ZI_MOST_STEPS), (double)uses / 8);
+    steps->count = (int)fmin(fmin(width, ZI_MOST_STEPS), (double)uses / USES_PER_STEP);
     for (int k = 0; k < steps->count; k++)
         steps->lower[k] = zi_distribution_tails(d, steps->first + k).lower;
     for (int k = 0, step = 1; k < ZI_MOST_STEPS; k++) {

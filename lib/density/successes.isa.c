@@ -31,6 +31,7 @@ const char *zi_successes_complete(zi_parameters *parameters)
 
 void zi_successes_start(const zi_parameters *moments, double predictor[ZI_PREDICTORS])
 {
-    double p = fmin(moments->mean / moments->trials, 0.99);
+    const double greatest = 0.99; /* keeps the logit finite where every trial succeeds */
+    double p = fmin(moments->mean / moments->trials, greatest);
     predictor[ZI_COUNT] = log(p / (1 - p));
 }

@@ -119,15 +119,16 @@ static void log_probability(zi_predictors *block, const zi_rows *rows, const dou
             side.count += possible & ((y[i] > (double)kernel->law.threshold) == above);
         }
         for (int i = 0; i < zi_padded(side.count); i++) {
-            int row = source[i < side.count ? i : side.count - 1];
+            int row = source[i] = source[i < side.count ? i : side.count - 1];
             counts[i] = y[row];
             trials[i] = rows->trials ? rows->trials[row] : 0;
             side.largest = y[row] > side.largest ? y[row] : side.largest;
-            for (int k = 0; k < ZI_PREDICTORS; k++)
-                predictor[k][i] = rows->predictor[k][row];
         }
-        for (int k = 0; k < ZI_PREDICTORS; k++)
+        for (int k = 0; k < ZI_PREDICTORS; k++) {
+            for (int i = 0; kernel->uses[k] && i < zi_padded(side.count); i++)
+                predictor[k][i] = rows->predictor[k][source[i]];
             side.predictor[k] = predictor[k];
+        }
         if (side.count == 0)
             continue;
         const zi_jet *jet = zi_kernel_evaluate(kernel, &side, slopes, &block->kernel);

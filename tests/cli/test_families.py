@@ -131,7 +131,7 @@ def test_sushila_names_the_limit_of_its_shape(zicount):
 @pytest.mark.parametrize(
     "options, table, words",
     [
-        (["--family", "binomial"], "y,n\n1,2\n0,2\n", "trials"),
+        (["--family", "binomial"], "y,n\n2,2\n0,2\n", "trials"),
         (["--family", "binomial", "--trials", "n"], "y,n\n1,2\n3,2\n", "row 2"),
         (["--family", "binomial", "--trials", "n"], "y,n\n1,2.5\n1,2\n", "row 1"),
         (["--family", "binomial", "--trials", "m"], "y,n\n1,2\n", "`m`"),

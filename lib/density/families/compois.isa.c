@@ -322,7 +322,7 @@ const zi_family ZI_ISA(zi_family_compois) = {
     .extra_predictors = 1,
     .extras = {{ZIC_PARAMETER_PHI,
                 "log phi = -log nu, where the variance is about phi times the mean", "two-point",
-                "geometric", .prior_sd = 2.5}},
+                "geometric", .prior_sd = ZI_WIDE_PRIOR_SD}},
     .contains = {{ZIC_FAMILY_POISSON, ZI_AT_ZERO_DISPERSION},
                  {ZIC_FAMILY_GEOMETRIC, ZI_AT_DISPERSION_LIMIT}},
     .evaluate = evaluate,

@@ -3,10 +3,12 @@
  *
  *     log f(y) = log theta + (y - 1) log A - A - log y!.
  *
- * If phi < 1, only counts with A > 0 can occur, and the formula sums to 1 only nearly. */
+ * If phi < 1, only counts with A > 0 can occur, and the formula sums to 1 only nearly. A mean so
+ * small that even 1 is impossible gives 1 all that 0 leaves, so that a hurdle keeps a positive
+ * count. */
+#include "density/nb_mixture_vec.h"
 #include "density/special.h"
 #include "density/summed_tails.h"
-#include "density/taylor_algebra_vec.h"
 
 /* Off the support log f(y) has this times A - 1: finite, as a search needs, and leading back. */
 static const double wall = 1e6;
@@ -43,11 +45,17 @@ static void evaluate(const zi_rows *rows, int order, zi_jet *at_y, zi_jet *at_ze
             vec y = vec_load(rows->y + i);
             zi_taylor_scale(form, &linear, y, &lambda);
             zi_taylor_add(form, &f, &linear, 1, &theta);
+            vec_mask remainder = vec_select(y == 1, f.d[ZI_D0], (vec){0}) < 0;
             zi_taylor_apply(form, &f, log_power(f.d[ZI_D0], y), &f);
             zi_taylor_add(form, &linear, &linear, zi_constant_factor(rows), &theta);
             zi_taylor_add(form, &f, &f, -1, &linear);
             zi_taylor_scale(form, &log_theta, vec_at_most(y, 1), &log_theta);
             zi_taylor_add(form, &f, &f, 1, &log_theta);
+            if (vec_any(remainder)) {
+                zi_taylor_apply(form, &linear, zi_cloglog_curve(log_theta.d[ZI_D0]), &log_theta);
+                zi_taylor_add(form, &linear, &linear, 1 - zi_constant_factor(rows), &theta);
+                zi_taylor_select(form, &f, remainder, &linear, &f);
+            }
             zi_taylor_store(form, &f, at_y, i);
         }
         if (at_zero) {
@@ -72,7 +80,7 @@ static double log_pmf(double y, const zi_parameters *p)
     if (y == 0)
         return -theta;
     if (!(a > 0) || isinf(a))
-        return -INFINITY;
+        return y == 1 && a <= 0 ? zi_log_complement(-theta) : -INFINITY;
     double gap = (y - p->mean) / sqrt(p->theta);
     return log(theta / a) - zi_stirling_error(y) - zi_deviance_term(y, a, gap) - VEC_HALF_LOG_2PI -
            log(y) / 2;
@@ -80,7 +88,7 @@ static double log_pmf(double y, const zi_parameters *p)
 
 static zi_tails log_tails(double y, const zi_parameters *p)
 {
-    return zi_summed_log_tails(&scalar, p, y, p->derived[LARGEST]);
+    return zi_summed_log_tails(&scalar, p, y, fmax(p->derived[LARGEST], 1));
 }
 
 static void ratios(double first, int count, const zi_parameters *p, double *ratio)
@@ -89,7 +97,7 @@ static void ratios(double first, int count, const zi_parameters *p, double *rati
     for (int k = 0; k < count; k++) {
         double y = first + k, a = p->derived[THETA] + lambda * y;
         double growth = y == 0 ? 0 : y * log1p(lambda / a);
-        ratio[k] = a + lambda > 0 ? a / (y + 1) * exp(growth - lambda) : 0;
+        ratio[k] = a + lambda > 0 ? a / (y + 1) * exp(growth - lambda) : y == 0 ? expm1(a) : 0;
     }
 }
 
@@ -102,7 +110,8 @@ static zi_moments moments(const zi_parameters *p)
 static double log_total(const zi_parameters *p)
 {
     double largest = p->derived[LARGEST], middle = floor(p->mean);
-    if (largest > p->mean + 40 * sqrt(p->theta * p->mean) + 40)
+    const double far = 40; /* in standard deviations, and in counts */
+    if (largest > p->mean + far * (sqrt(p->theta * p->mean) + 1))
         return 0;
     double below = zi_log_pmf_sum(&scalar, p, middle, 0);
     return largest > middle ? zi_log_add(below, zi_log_pmf_sum(&scalar, p, middle + 1, largest))
@@ -132,7 +141,7 @@ const zi_family ZI_ISA(zi_family_genpois) = {
     .title = "generalised Poisson",
     .extra_predictors = 1,
     .extras = {{ZIC_PARAMETER_PHI, "log phi, where the variance is phi times the mean",
-                .prior_sd = 2.5}},
+                .prior_sd = ZI_WIDE_PRIOR_SD}},
     .truncated_limit = "Borel",
     .contains = {{ZIC_FAMILY_POISSON, ZI_AT_ZERO_DISPERSION}},
     .count_terms = zi_factorial_terms,

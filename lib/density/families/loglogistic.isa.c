@@ -130,7 +130,7 @@ const zi_family ZI_ISA(zi_family_loglogistic) = {
           "infinite-mean log-logistic", NULL,
           "The amounts have so long a tail that the shape is 1 or less and no mean exists. The "
           "intercept is therefore infinite, and the ratios are ratios of medians.",
-          2.5}},
+          ZI_WIDE_PRIOR_SD}},
     .evaluate = evaluate,
     .scalar = &(const zi_scalar_family){log_pmf, log_tails, NULL, moments, draw},
     .from_predictors = from_predictors,

@@ -28,7 +28,7 @@ static void count_terms(const zi_rows *rows, int order, zi_curve *terms)
 
 VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec theta, vec_logistic s)
 {
-    vec base = theta * s.log_q, pull = theta * s.p, score = y * s.q - pull;
+    vec base = theta * s.log_q, theta_p = theta * s.p, score = y * s.q - theta_p;
     vec_store(jet->at[ZI_D0] + i, y * s.log_p + base);
     if (order < 1)
         return;
@@ -36,17 +36,17 @@ VEC_INLINE void store(zi_jet *jet, int i, int order, vec y, vec theta, vec_logis
     vec_store(jet->at[ZI_D1(D)] + i, base - score);
     if (order < 2)
         return;
-    vec bend = pull * s.q, curvature = y * s.p * s.q + bend;
+    vec theta_pq = theta_p * s.q, curvature = y * s.p * s.q + theta_pq;
     vec_store(jet->at[ZI_D2(C, C)] + i, -curvature);
-    vec_store(jet->at[ZI_D2(C, D)] + i, curvature - pull);
-    vec_store(jet->at[ZI_D2(D, D)] + i, base + 2 * pull - curvature);
+    vec_store(jet->at[ZI_D2(C, D)] + i, curvature - theta_p);
+    vec_store(jet->at[ZI_D2(D, D)] + i, base + 2 * theta_p - curvature);
     if (order < 3)
         return;
-    vec skew = curvature * (s.q - s.p);
-    vec_store(jet->at[ZI_D3(C, C, C)] + i, -skew);
-    vec_store(jet->at[ZI_D3(C, C, D)] + i, skew - bend);
-    vec_store(jet->at[ZI_D3(C, D, D)] + i, 2 * bend - skew - pull);
-    vec_store(jet->at[ZI_D3(D, D, D)] + i, base + 3 * (pull - bend) + skew);
+    vec third = curvature * (s.q - s.p);
+    vec_store(jet->at[ZI_D3(C, C, C)] + i, -third);
+    vec_store(jet->at[ZI_D3(C, C, D)] + i, third - theta_pq);
+    vec_store(jet->at[ZI_D3(C, D, D)] + i, 2 * theta_pq - third - theta_p);
+    vec_store(jet->at[ZI_D3(D, D, D)] + i, base + 3 * (theta_p - theta_pq) + third);
 }
 
 VEC_INLINE void sweep(int order, const zi_rows *rows, const zi_logistic *chance, zi_jet *at_y,

@@ -139,7 +139,7 @@ const zi_family ZI_ISA(zi_family_nb_ge) = {
     .extra_predictors = 2,
     .extras = {{ZIC_PARAMETER_THETA,
                 "log((theta - 1) / (1 + log(1 + shape))) (larger means a lighter tail)",
-                "infinite-mean NB-GE", "Poisson-GE", ZI_MIXTURE_HEAVY_TAIL, 2.5},
+                "infinite-mean NB-GE", "Poisson-GE", ZI_MIXTURE_HEAVY_TAIL, ZI_WIDE_PRIOR_SD},
                {ZIC_PARAMETER_SHAPE, "log log(1 + shape) (larger means less mixing)",
                 "zero-shape NB-GE", "NB1"}},
     .truncated_limit = "mixed log-series",

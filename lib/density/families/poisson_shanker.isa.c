@@ -45,11 +45,11 @@ VEC_INLINE vec_curve log_quadratic(vec a, vec b)
 VEC_INLINE vec_curve invert_mean(vec m, vec_curve plain)
 {
     vec_curve doubled = log_quadratic((vec){0}, 2 * m * m);
-    vec d1 = 1 / (1 + doubled.d[1] - plain.d[1]), bend = (doubled.d[2] - plain.d[2]) * d1;
+    vec d1 = 1 / (1 + doubled.d[1] - plain.d[1]), second = (doubled.d[2] - plain.d[2]) * d1;
     return (vec_curve){{{0},
                         d1,
-                        -bend * d1 * d1,
-                        (3 * bend * bend - (doubled.d[3] - plain.d[3]) * d1) * d1 * d1 * d1}};
+                        -second * d1 * d1,
+                        (3 * second * second - (doubled.d[3] - plain.d[3]) * d1) * d1 * d1 * d1}};
 }
 
 /* Sets the value in a loop of its own, and then the derivatives. `counts` is NULL for zeros. */
