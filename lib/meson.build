@@ -35,7 +35,7 @@ if host_machine.cpu_family() == 'x86_64'
     'avx2': ['-DZI_TARGET_AVX2', '-mavx2', '-mfma'],
     'avx512': ['-DZI_TARGET_AVX512', '-mavx512f', '-mavx512dq', '-mfma'],
   }
-  vector_maths = cc.find_library('mvec')
+  vector_maths = cc.find_library('mvec', required: false)
 endif
 
 dependency_packages = ['openblas', 'gsl', 'qhull_r', 'jansson', 'zlib']

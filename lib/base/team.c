@@ -128,11 +128,14 @@ static void wait_for_workers(zi_team *team)
     for (double end = seconds_now() + spin_seconds; team->busy > 0 && seconds_now() < end;)
         sched_yield();
     while (team->busy > 0) {
-        double until = seconds_now() + report_seconds;
+        /* Should the calendar clock be set back, only a report of progress is late. */
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        double until = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec + report_seconds;
         struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
         pthread_mutex_lock(&team->lock);
         if (team->busy > 0)
-            pthread_cond_clockwait(&team->changed, &team->lock, CLOCK_MONOTONIC, &deadline);
+            pthread_cond_timedwait(&team->changed, &team->lock, &deadline);
         pthread_mutex_unlock(&team->lock);
         zi_team_poll(team, NULL);
     }

@@ -40,20 +40,30 @@ typedef double vec_unaligned __attribute__((vector_size(8 * VEC_LANES), aligned(
 /* An array for one block's intermediate results. */
 #define VEC_BLOCK(name) double name[ZI_BLOCK] __attribute__((aligned(64)))
 
-#ifdef VEC_LIBMVEC
-#define VEC_FUNCTION(name) __attribute__((const)) vec vec_##name(vec x) __asm__(VEC_LIBMVEC #name)
-#else
-#define VEC_FUNCTION(name)                                                                         \
+#define VEC_FROM_LIBMVEC(name)                                                                     \
+    __attribute__((const)) vec vec_##name(vec x) __asm__(VEC_LIBMVEC #name)
+#define VEC_BY_LANES(name)                                                                         \
     static inline vec vec_##name(vec x)                                                            \
     {                                                                                              \
-        return (vec){name(x[0]), name(x[1])};                                                      \
+        for (int lane = 0; lane < VEC_LANES; lane++)                                               \
+            x[lane] = name(x[lane]);                                                               \
+        return x;                                                                                  \
     }                                                                                              \
     struct vec_semicolon
-#endif
 
-VEC_FUNCTION(exp);
-VEC_FUNCTION(expm1);
-VEC_FUNCTION(atan);
+/* Only glibc has libmvec, which gained expm1 and atan in release 2.35. */
+#if defined(VEC_LIBMVEC) && defined(__GLIBC__)
+VEC_FROM_LIBMVEC(exp);
+#else
+VEC_BY_LANES(exp);
+#endif
+#if defined(VEC_LIBMVEC) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+VEC_FROM_LIBMVEC(expm1);
+VEC_FROM_LIBMVEC(atan);
+#else
+VEC_BY_LANES(expm1);
+VEC_BY_LANES(atan);
+#endif
 
 VEC_INLINE vec vec_load(const double *source)
 {
