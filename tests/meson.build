@@ -11,6 +11,7 @@ support = static_library(
     'support/clusters.c',
     'support/grid.c',
     'support/grid_checks.c',
+    'support/grid_sense.c',
     'support/laws.c',
     'support/panel.c',
     'support/sample.c',
@@ -56,6 +57,7 @@ programs = [
   'test_laplace',
   'test_likelihood',
   'test_maximum',
+  'test_means',
   'test_mixed',
   'test_posterior',
   'test_predict',
@@ -72,6 +74,7 @@ programs = [
   'slow_failures',
   'slow_further_families',
   'slow_grid',
+  'slow_grid_agreement',
   'slow_mixed',
   'slow_predict',
 ]

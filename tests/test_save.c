@@ -40,7 +40,7 @@ static const struct {
              {"crossed", ZIC_METHOD_NUTS, "crossed-nuts"},
              {"bym2", ZIC_METHOD_INLA, "bym2-inla"},
              {"rw2", ZIC_METHOD_LAPLACE, "rw2"},
-             {"matern", ZIC_METHOD_LAPLACE, "matern"},
+             {"mesh", ZIC_METHOD_LAPLACE, "matern"},
              {"knots", ZIC_METHOD_LAPLACE, "knots"},
              {"exponential", ZIC_METHOD_LAPLACE, "exponential"},
              {"car:ar1", ZIC_METHOD_LAPLACE, "car-ar1"}};

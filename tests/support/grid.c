@@ -13,12 +13,13 @@ enum {
 
 static const struct {
     const char *name, *count, *zero;
+    bool one_factor;
     int32_t points;
-} terms[GRID_TERMS] = {
-    {"none", "", ""},
-    {"intercepts", "+ (1 | g)", ""},
-    {"slopes", "+ (1 + x | g)", ""},
-    {"both parts", "+ (1 |p| g)", "+ (1 |p| g)"},
+} terms[] = {
+    {"none", "", "", true},
+    {"intercepts", "+ (1 | g)", "", true},
+    {"slopes", "+ (1 + x | g)", "", true},
+    {"both parts", "+ (1 |p| g)", "+ (1 |p| g)", true},
     {"crossed", "+ (1 | g) + (1 | t)", ""},
     {"ar1", "+ ar1(t)", ""},
     {"rw1", "+ rw1(t)", ""},
@@ -27,13 +28,27 @@ static const struct {
     {"icar", "+ icar(g)", ""},
     {"bym2", "+ bym2(g)", ""},
     {"matern", "+ matern(east, north)", ""},
+    {"mesh", "+ matern(east, north)", "", .points = ZIC_POINTS_MESH},
     {"exponential", "+ exponential(east, north)", ""},
-    {"knots", "+ matern(east, north)", "", ZIC_POINTS_KNOTS},
+    {"knots", "+ matern(east, north)", "", .points = ZIC_POINTS_KNOTS},
     {"car:ar1", "+ car(g):ar1(t)", ""},
     {"matern:ar1", "+ matern(east, north):ar1(t)", ""},
+    {"ar1 by group", "+ ar1(t | g)", ""},
+    {"matern:iid", "+ matern(east, north):iid(t)", ""},
+    {"trend and groups", "+ rw2(t) + (1 | g)", ""},
     {"smooths", "+ te(x, t, k = 3)", "+ s(g, k = 5)"},
     {"smooth and groups", "+ s(t, k = 4) + (1 | g)", ""},
 };
+
+int grid_term_count(void)
+{
+    return sizeof terms / sizeof *terms;
+}
+
+bool grid_term_has_one_factor(int term)
+{
+    return terms[term].one_factor;
+}
 
 const char *grid_term_name(int term)
 {
@@ -42,7 +57,7 @@ const char *grid_term_name(int term)
 
 int grid_term(const char *name)
 {
-    for (int term = 0; term < GRID_TERMS; term++)
+    for (int term = 0; term < grid_term_count(); term++)
         if (strcmp(terms[term].name, name) == 0)
             return term;
     fail_msg("no term is called %s", name);
@@ -81,7 +96,25 @@ static zic_table *table_of(columns values, int64_t rows, int count)
     return table;
 }
 
-static zic_table *simulate(const zi_response_distribution *law)
+static int32_t label_of(int32_t group, bool disguised)
+{
+    return disguised && group < GROUPS ? GROUPS - 1 - group : group;
+}
+
+static zic_table *disguise(columns values)
+{
+    columns changed;
+    for (int row = 0; row < GRID_ROWS; row++) {
+        for (int k = 0; k < COLUMNS; k++)
+            changed[k][row] = values[k][GRID_ROWS - 1 - row];
+        changed[X][row] = 1000 * changed[X][row] + 50;
+        changed[G][row] = label_of((int32_t)changed[G][row], true);
+        changed[T][row] += 2000;
+    }
+    return table_of(changed, GRID_ROWS, COLUMNS);
+}
+
+static zic_table *simulate(const zi_response_distribution *law, bool disguised)
 {
     columns values;
     zi_kernel kernel = kernel_of(law, ZI_ISA_BASELINE);
@@ -101,24 +134,25 @@ static zic_table *simulate(const zi_response_distribution *law)
         zi_distribution distribution = zi_distribution_at(&kernel, predictors, TRIALS);
         values[Y][row] = zi_distribution_draw(&distribution, &random);
     }
-    return table_of(values, GRID_ROWS, COLUMNS);
+    return disguised ? disguise(values) : table_of(values, GRID_ROWS, COLUMNS);
 }
 
 /* One more area, without data, borders the last. */
-static void add_geometry(zic_design *design, int term)
+static void add_geometry(zic_design *design, int term, bool disguised)
 {
     int32_t from[2 * GROUPS], to[2 * GROUPS], edges = 0;
     for (int32_t area = 0; area < GROUPS; area++)
         for (int32_t step = 1; step <= 4; step += 3)
             if (step == 1 ? area % 4 < 3 || area == GROUPS - 1 : area + step < GROUPS) {
-                from[edges] = area;
-                to[edges++] = area + step;
+                from[edges] = label_of(area, disguised);
+                to[edges++] = label_of(area + step, disguised);
             }
     zic_graph *graph = NULL;
     assert_ok(zic_graph_from_indices(GROUPS + 1, edges, from, to, &graph, &error));
     assert_ok(zic_design_set_graph(design, graph, &error));
     zic_graph_free(graph);
-    assert_ok(zic_design_set_mesh_lengths(design, 1.6, 0.8, 1.5, &error));
+    if (terms[term].points == ZIC_POINTS_MESH)
+        assert_ok(zic_design_set_mesh_lengths(design, 1.6, 0.8, 1.5, &error));
     if (terms[term].points == ZIC_POINTS_KNOTS)
         assert_ok(zic_design_set_knots(design, 6, NULL, NULL, &error));
 }
@@ -129,18 +163,28 @@ static zic_design *design_of(const grid_case *chosen)
     bool has_zero_part = kernel_of(&chosen->law, ZI_ISA_BASELINE).uses[ZI_ZERO];
     snprintf(text, sizeof text, has_zero_part ? "y ~ x %s | 1 %s" : "y ~ x %s",
              terms[chosen->term].count, terms[chosen->term].zero);
-    zic_table *table = simulate(&chosen->law);
+    zic_table *table = simulate(&chosen->law, chosen->disguised);
     zic_formula *formula = NULL;
     zic_design *design = NULL;
     assert_ok(zic_formula_new(text, &formula, &error));
     if (zic_family_response(chosen->law.family) == ZIC_RESPONSE_SUCCESSES)
         assert_ok(zic_formula_set_trials(formula, "n", &error));
     assert_ok(zic_design_from_table(table, formula, &design, &error));
-    if (chosen->term >= grid_term("car"))
-        add_geometry(design, chosen->term);
+    add_geometry(design, chosen->term, chosen->disguised);
     zic_formula_free(formula);
     zic_table_free(table);
     return design;
+}
+
+/* A stated integration keeps INLA from checking itself by NUTS. */
+static void spare_effort(zic_spec *spec)
+{
+    assert_ok(zic_spec_set_integration(spec, ZIC_INTEGRATION_CCD, &error));
+    assert_ok(zic_spec_set_chains(spec, 1, &error));
+    assert_ok(zic_spec_set_warmup(spec, 60, &error));
+    assert_ok(zic_spec_set_draws(spec, 40, &error));
+    assert_ok(zic_spec_set_max_depth(spec, 4, &error));
+    assert_ok(zic_spec_set_acceptance(spec, 0.8, &error));
 }
 
 zic_status grid_fit(const grid_case *chosen, zic_design **design, zic_fit **fit,
@@ -151,11 +195,8 @@ zic_status grid_fit(const grid_case *chosen, zic_design **design, zic_fit **fit,
     assert_ok(zic_spec_set_threshold(spec, chosen->law.threshold, &error));
     assert_ok(zic_spec_set_method(spec, chosen->method, &error));
     assert_ok(zic_spec_set_threads(spec, 1, &error));
-    assert_ok(zic_spec_set_chains(spec, 1, &error));
-    assert_ok(zic_spec_set_warmup(spec, 60, &error));
-    assert_ok(zic_spec_set_draws(spec, 40, &error));
-    assert_ok(zic_spec_set_max_depth(spec, 4, &error));
-    assert_ok(zic_spec_set_acceptance(spec, 0.8, &error));
+    if (!chosen->thorough)
+        spare_effort(spec);
     zic_design *rows = design_of(chosen);
     zic_status status = zic_fit_new(spec, rows, fit, error_out);
     zic_spec_free(spec);

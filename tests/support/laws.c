@@ -44,3 +44,11 @@ void assert_law_near(const zi_response_distribution *law, const char *what, doub
                  zic_choice_name(ZIC_CHOICE_ZEROS, law->zeros), (int)law->threshold,
                  zic_choice_name(ZIC_CHOICE_LINK, law->link), what, actual, tolerance, expected);
 }
+
+zi_response_distribution next_law_in_turn(int *index)
+{
+    zi_response_distribution law;
+    while (!next_law(index, &law))
+        *index = 0;
+    return law;
+}

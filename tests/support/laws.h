@@ -18,6 +18,9 @@ bool next_any_law(int *index, zi_response_distribution *law);
 /* The same for the closed forms, on which long tests are affordable. */
 bool next_law(int *index, zi_response_distribution *law);
 
+/* The next of the closed forms, starting again after the last. */
+zi_response_distribution next_law_in_turn(int *index);
+
 zi_kernel kernel_of(const zi_response_distribution *law, int isa);
 
 /* Fails the test, naming the law, unless `actual` is within `tolerance` of `expected`. */
