@@ -143,7 +143,7 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
         ZI_CHECK(zi_fit_default_errors(fit, &self->model, self->design, self->team, error));
     }
     ZI_CHECK(zi_fit_check_normalisation(fit, &self->model, error));
-    zi_fit_check_meshes(fit);
+    zi_fit_describe_terms(fit);
     return ZI_POOL_STATUS(&fit->pool, error);
 }
 

@@ -1,10 +1,14 @@
 /* The mesh handle, and the search for a place's triangle. */
 #include "geometry/mesh.h"
 
+/* An area below this share of the squared sides, or a barycentric weight this far below 0, may be
+ * the rounding of coordinates that are large beside the triangle. */
+static const double rounding = 1e-9;
+
 bool zi_triangle_is_flat(const zi_point corner[3])
 {
     double sides = zi_distance(corner[0], corner[1]) + zi_distance(corner[0], corner[2]);
-    return !(fabs(zi_turn(corner[0], corner[1], corner[2])) > 1e-9 * sides * sides);
+    return !(fabs(zi_turn(corner[0], corner[1], corner[2])) > rounding * sides * sides);
 }
 
 zic_status zi_mesh_check(const zi_mesh *mesh, zic_error **error)
@@ -83,7 +87,7 @@ int64_t zi_mesh_locate(const zi_mesh *mesh, const zi_mesh_index *index, zi_point
         bool inside = true;
         for (int j = 0; j < 3; j++) {
             weights[j] = zi_turn(p, c[(j + 1) % 3], c[(j + 2) % 3]) / area;
-            inside = inside && weights[j] > -1e-9;
+            inside = inside && weights[j] > -rounding;
         }
         if (inside)
             return index->triangles[k];

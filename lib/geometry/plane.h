@@ -24,10 +24,12 @@ static inline double zi_turn(zi_point a, zi_point b, zi_point c)
     return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
 
-/* Whether both coordinates are small enough for areas and their squares to stay finite. */
+/* Between this and its inverse, a length has an area whose square is finite and not 0. */
+#define ZI_LONGEST_LENGTH 1e30
+
 static inline bool zi_point_is_usable(zi_point p)
 {
-    return fabs(p.x) < 1e30 && fabs(p.y) < 1e30;
+    return fabs(p.x) < ZI_LONGEST_LENGTH && fabs(p.y) < ZI_LONGEST_LENGTH;
 }
 
 /* Copies a caller's coordinates, which must be usable. `noun` names one point in the error. */

@@ -14,6 +14,35 @@ static const double GRADING = 0.8;
 /* A circumradius of this many shortest edges is a smallest angle of 21 degrees. */
 static const double THIN = 1.4;
 
+/* The default edge divides the diameter by the first times the root of the number of places, which
+ * is about their spacing, within bounds that keep a mesh between 300 and 2,000 vertices. */
+static const double divisions_per_root = 1.5, fewest_divisions = 15, most_divisions = 40;
+
+/* The default cutoff, in edges, leaves no thin triangles. The default extension, in diameters, is
+ * more than a typical range, beyond which the boundary no longer inflates the variance. */
+static const double usual_cutoff = 0.4, usual_extension = 0.3;
+
+/* In diameters. Beyond these, triangles differ in size by more than Qhull's rounding allows. */
+static const double least_cutoff = 1e-5, most_extension = 100;
+
+/* In outer edges: the steps of the ring, short enough that its triangles need no splitting, and the
+ * band inside it that takes no circumcentre, which would make slivers. */
+static const double ring_step = 0.75, ring_margin = 0.3;
+
+/* The room that a new vertex needs: a circumcentre nearly its whole radius, which rounding would
+ * deny it, and the middle of a side this share of that side. */
+static const double centre_clearance = 0.99, middle_clearance = 0.1;
+
+/* A mesh has about so many vertices for each square edge of its hull, for each edge of the hull's
+ * perimeter, and in its ring. It gets room for a multiple of those, and for the grading around each
+ * place. */
+static const double vertices_by_area = 3, vertices_by_perimeter = 8, ring_vertices = 200;
+enum {
+    ROOM_FOR_FILLING = 3,
+    ROOM_FOR_PLACE = 20,
+    MOST_FILLING = ZI_MAX_VERTICES / 4
+};
+
 typedef struct {
     zi_mesh mesh;
     int64_t capacity;
@@ -36,11 +65,13 @@ zic_status zi_mesh_lengths_check(zi_mesh_lengths lengths, zic_error **error)
 
 static zi_mesh_lengths scaled_lengths(zi_mesh_lengths given, double diameter, int64_t count)
 {
-    double divisions = fmin(fmax(1.5 * sqrt((double)count), 15), 40);
+    double divisions =
+        fmin(fmax(divisions_per_root * sqrt((double)count), fewest_divisions), most_divisions);
     double edge = given.largest_edge > 0 ? fmin(given.largest_edge / diameter, 1) : 1 / divisions;
-    double cutoff = given.cutoff > 0 ? given.cutoff / diameter : 0.4 * edge;
-    double extension = given.extension > 0 ? given.extension / diameter : 0.3;
-    return (zi_mesh_lengths){edge, fmax(cutoff, 1e-5), fmin(fmax(extension, edge / 2), 100),
+    double cutoff = given.cutoff > 0 ? given.cutoff / diameter : usual_cutoff * edge;
+    double extension = given.extension > 0 ? given.extension / diameter : usual_extension;
+    return (zi_mesh_lengths){edge, fmax(cutoff, least_cutoff),
+                             fmin(fmax(extension, edge / 2), most_extension),
                              given.reach / diameter};
 }
 
@@ -75,7 +106,7 @@ static void add_ring(builder *self, double perimeter)
 {
     const zi_hull *hull = &self->hull;
     double radius = self->lengths.extension, length = perimeter + 2 * M_PI * radius;
-    double step = length / ceil(length / (0.75 * self->outer_edge)), along = 0;
+    double step = length / ceil(length / (ring_step * self->outer_edge)), along = 0;
     for (int64_t i = 0; i < hull->count; i++) {
         zi_point a = hull->corners[i], b = hull->corners[(i + 1) % hull->count];
         double side = zi_distance(a, b), angle = outward_angle(hull, i);
@@ -132,10 +163,11 @@ static void refine_triangle(builder *self, int64_t triangle)
     if (!large && radius < THIN * shortest)
         return;
     /* A circumcircle is empty, so only a vertex of this round can be in the way. */
-    if (zi_hull_distance(&self->hull, centre) < self->lengths.extension - 0.3 * self->outer_edge)
-        add_if_clear(self, centre, 0.99 * radius);
+    if (zi_hull_distance(&self->hull, centre) <
+        self->lengths.extension - ring_margin * self->outer_edge)
+        add_if_clear(self, centre, centre_clearance * radius);
     else if (large)
-        add_if_clear(self, middle, 0.1 * longest);
+        add_if_clear(self, middle, middle_clearance * longest);
 }
 
 static zic_status refine(builder *self, zic_error **error)
@@ -155,7 +187,7 @@ zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
 {
     zi_box box = count > 0 ? zi_bounding_box(count, points) : (zi_box){0};
     double diameter = zi_distance(box.low, box.high);
-    if (!(diameter > 1e-30))
+    if (!(diameter > 1 / ZI_LONGEST_LENGTH))
         return ZI_FAIL(error, ZIC_ERROR_DATA, "a mesh needs at least two distinct places");
     zic_status status;
     zi_pool scratch = {0};
@@ -177,21 +209,23 @@ zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
         perimeter += zi_distance(a, b);
         area += zi_turn((zi_point){0}, a, b) / 2;
     }
-    double filling = 3 * area / (edge * edge) + 8 * perimeter / edge + 200;
+    double filling = vertices_by_area * area / (edge * edge) +
+                     vertices_by_perimeter * perimeter / edge + ring_vertices;
     if (self.lengths.reach > 0) {
         zi_position *positions = ZI_NEW(&scratch, zi_position, count);
         ZI_TRY(ZI_POOL_STATUS(&scratch, error));
         for (int64_t i = 0; i < count; i++)
             positions[i] = (zi_position){{scaled[i].x, scaled[i].y}};
         self.places = zi_tree_new(&scratch, (int32_t)count, positions, NULL);
-        filling = fmin(filling, ZI_MAX_VERTICES / 4.0);
+        filling = fmin(filling, MOST_FILLING);
     }
-    if (filling > ZI_MAX_VERTICES / 4.0)
+    if (filling > MOST_FILLING)
         ZI_TRY(ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
                        "a largest edge of %g needs about %.2g vertices for places %g apart; choose "
                        "a longer one",
                        edge * diameter, filling, diameter));
-    self.capacity = zi_min(3 * (int64_t)filling + 20 * count, ZI_MAX_VERTICES);
+    self.capacity =
+        zi_min(ROOM_FOR_FILLING * (int64_t)filling + ROOM_FOR_PLACE * count, ZI_MAX_VERTICES);
     self.grid = zi_grid_over(zi_bounding_box(count, scaled), (int64_t)filling + count);
     self.head = ZI_NEW(&scratch, int32_t, self.grid.columns * self.grid.rows);
     self.next = ZI_NEW_RAW(&scratch, int32_t, self.capacity);

@@ -6,6 +6,11 @@
 #include "base/random.h"
 #include "linalg/dense.h"
 
+/* A column of which the earlier ones leave less than this share depends on them. */
+static const double least_left = 1e-8;
+
+/* Probes beyond the number of matrices, so that independent ones are not near dependent by chance.
+ */
 enum {
     SPARE_PROBES = 4
 };
@@ -57,7 +62,7 @@ static int64_t rank_without(const zi_terms *terms, int64_t omitted, const double
             for (const double *unit = basis; unit < column; unit += length)
                 zi_axpy(length, -zi_dot(length, unit, column), unit, column);
             double left = zi_norm(length, column);
-            if (!(left > 1e-8 * size))
+            if (!(left > least_left * size))
                 continue;
             for (int64_t r = 0; r < length; r++)
                 column[r] /= left;

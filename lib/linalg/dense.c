@@ -125,7 +125,7 @@ static int find_eigenvectors(int n, double *a, double *values, double *work, int
                               work);
 }
 
-zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error)
+static zic_status decompose(bool vectors, int64_t n, double *a, double *values, zic_error **error)
 {
     zi_pool pool = {0};
     int64_t size = (MOST_ROTATED + 4) * n;
@@ -133,11 +133,23 @@ zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **
     zic_status status = ZI_POOL_STATUS(&pool, error);
     int failure = 0;
     if (status == ZIC_OK && n > 0)
-        ZI_CALL_BLAS(failure = find_eigenvectors((int)n, a, values, work, (int)size));
+        ZI_CALL_BLAS(failure = vectors ? find_eigenvectors((int)n, a, values, work, (int)size)
+                                       : LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'N', 'L', (int)n, a,
+                                                            (int)n, values, work, (int)size));
     if (failure)
         status = ZI_FAIL(error, ZIC_ERROR_NUMERIC, "a matrix has no finite eigenvalues");
     zi_pool_free(&pool);
     return status;
+}
+
+zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error)
+{
+    return decompose(true, n, a, values, error);
+}
+
+zic_status zi_symmetric_eigenvalues(int64_t n, double *a, double *values, zic_error **error)
+{
+    return decompose(false, n, a, values, error);
 }
 
 void zi_hold_coordinates(int64_t n, const bool *held, double *a, double *b)

@@ -49,6 +49,9 @@ int64_t zi_cholesky_pivoted(int64_t n, double *a, double tolerance, int32_t *ord
 /* Replaces a symmetric A, read from its lower triangle, by its eigenvectors; values ascend. */
 zic_status zi_symmetric_eigen(int64_t n, double *a, double *values, zic_error **error);
 
+/* The values alone, which is faster. It overwrites A. */
+zic_status zi_symmetric_eigenvalues(int64_t n, double *a, double *values, zic_error **error);
+
 /* Makes the system A x = b give 0 in the `held` coordinates, by putting the identity's rows and
  * columns there. `held` and either array may be NULL. */
 void zi_hold_coordinates(int64_t n, const bool *held, double *a, double *b);

@@ -83,7 +83,7 @@ out:
     return status;
 }
 
-void zi_fit_check_meshes(zic_fit *fit)
+void zi_fit_describe_terms(zic_fit *fit)
 {
     zi_text section = {0};
     for (int64_t t = 0; fit->latent && t < fit->latent->terms.count; t++) {

@@ -9,4 +9,4 @@
 zic_status zi_fit_find_term_limits(zic_fit *fit, const bool *confounded, zic_error **error);
 
 /* Says how each field is represented, and adds a note where its mesh is too coarse for it. */
-void zi_fit_check_meshes(zic_fit *fit);
+void zi_fit_describe_terms(zic_fit *fit);

@@ -35,6 +35,7 @@ typedef struct {
     const zi_prior_law *prior;
 } zi_field_hyper;
 
+/* A search starts from a standard deviation of 0.6, a typical one on the scale of a log mean. */
 #define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
 
 /* Sets the term's hyperparameters. The caller checks the pool. */

@@ -2,9 +2,16 @@
 
 #include "linalg/dense.h"
 
+/* Up to this order the eigenvalues cost less than the sparse factorisations of one search. */
 enum {
     LARGEST_DIAGONALISED = 600
 };
+
+/* An eigenvalue below this share of the largest is the rounding of a 0. */
+static const double null_share = 1e-13;
+
+/* One logarithm serves a run of factors, until their product passes this or its inverse. */
+static const double largest_product = 1e100;
 
 struct zi_pencil_work {
     zi_factor *factor;
@@ -27,9 +34,9 @@ zic_status zi_pencil_init(zi_pencil *pencil, zi_pool *pool, const zi_pattern *pa
     for (int64_t j = 0; j < n; j++)
         for (int32_t k = pattern->start[j]; k < pattern->start[j + 1]; k++)
             dense[j * n + pattern->row[k]] = m[k];
-    ZI_TRY(zi_symmetric_eigen(n, dense, pencil->eigenvalues, error));
+    ZI_TRY(zi_symmetric_eigenvalues(n, dense, pencil->eigenvalues, error));
     for (int64_t j = 0; j < n; j++)
-        if (pencil->eigenvalues[j] < 1e-13 * pencil->eigenvalues[n - 1])
+        if (pencil->eigenvalues[j] < null_share * pencil->eigenvalues[n - 1])
             pencil->eigenvalues[j] = 0;
 out:
     zi_pool_free(&scratch);
@@ -55,7 +62,7 @@ static void sum_eigenvalues(const zi_pencil *pencil, double s, double *log_det, 
     for (int64_t j = 0; j < pencil->pattern->size; j++) {
         product *= s + pencil->eigenvalues[j];
         trace += 1 / (s + pencil->eigenvalues[j]);
-        if (product > 1e100 || product < 1e-100) {
+        if (product > largest_product || product < 1 / largest_product) {
             sum += log(product);
             product = 1;
         }

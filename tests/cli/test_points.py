@@ -110,6 +110,25 @@ def test_a_walks_forecast_adds_a_step_a_year(zicount, tmp_path):
     assert later**2 - now**2 == pytest.approx(4 * values(report, "estimate")[1] ** 2, rel=1e-4)
 
 
+def test_a_field_that_vanishes_is_reported(zicount, tmp_path):
+    rows = [(k % 5, k // 5 % 5, k // 25, 5) for k in range(75)]
+    data = write(tmp_path / "d.csv", "u,v,year,y", rows)
+    report = zicount.json("fit", data, "y ~ matern(u, v):ar1(year)", *POISSON)
+    assert report["status"] == "boundary" and values(report, "flag")[1:] == ["boundary"] * 3
+    assert len(report["notes"]) == 1 and "without this field" in report["notes"][0]
+
+
+def test_a_mesh_far_too_coarse_still_predicts_sense(zicount, tmp_path):
+    """Independent places send the range to 0 and the nominal sd without bound."""
+    generator, model = random.Random(2), tmp_path / "m.json"
+    counts = [round(math.exp(generator.gauss(2, 0.7))) for _ in range(16)]
+    rows = [(k % 4, k // 4, count) for k, count in enumerate(counts)] * 3
+    data = write(tmp_path / "d.csv", "u,v,y", rows)
+    zicount("fit", data, "y ~ matern(u, v, largest_edge = 1.6)", *POISSON, "--save", model)
+    run = zicount("field", model, write(tmp_path / "new.csv", "u,v", [(1.3, 1.4)]))
+    assert 0.1 < read(run, "field_sd")[0] < 1.5 and 1 < read(run, "mean")[0] < 50
+
+
 def test_a_grid_in_other_units_is_refused(zicount, tmp_path):
     model = tmp_path / "m.json"
     zicount("fit", survey(tmp_path / "d.csv", 30), "y ~ matern(u, v)", *POISSON, "--save", model)

@@ -35,6 +35,8 @@ static const scenario scenarios[] = {
     {"walk", MODEL("y ~ x + rw2(t) | 1", ZAP)},
     {"space-time", MODEL("y ~ x + car(area):ar1(t) | 1", ZAP)},
     {"matern", &field},
+    {"neighbours", MODEL("y ~ x + matern(u, v, neighbours = 4):iid(h) | 1", ZAP), use_prediction},
+    {"series", MODEL("y ~ x + ar1(t | area) + rw1(t):x | 1", ZAP), use_prediction},
     {"exponential", MODEL("y ~ x + exponential(t, w) | 1", ZAP)},
     {"inla", &integrated},
     {"nuts", &sampled},

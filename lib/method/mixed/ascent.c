@@ -14,6 +14,10 @@ static const double most_sd = 20;
  * unless its slope away from the limit is more than the second. */
 static const double failed_limit_share = 0.7, turning_slope = 1e-3;
 
+/* A field has vanished once its standard deviation, and each of its effects, moves a predictor by
+ * less than this. It is then held at the second share of that. */
+static const double vanished_size = 1e-4, held_share = 1e-2;
+
 /* A search that only leaves an unreliable region stops at this gain. */
 static const double escaping_gain = 0.1;
 
@@ -52,6 +56,29 @@ static bool hold_at_limits(zi_marginal_maximum *self, const double *x, const dou
     return any;
 }
 
+/* The range and the correlations of a field that has vanished mean nothing, and would drift until Q
+ * is singular. Holds them all, and returns whether there is any such field. */
+static bool hold_vanished(zi_marginal_maximum *self, const double *x, const double *gradient)
+{
+    const zi_terms *terms = self->laplace->latent->terms;
+    for (int64_t t = 0; t < terms->count; t++) {
+        const zi_term *term = &terms->terms[t];
+        int64_t j = self->problem.basis->size + terms->first_hyper[t];
+        if (term->kind->field == NULL || self->held[j] || gradient[j] > 0)
+            continue;
+        double least = vanished_size * term->hypers[0].scale;
+        if (exp(x[j]) > least ||
+            zi_largest(term->pattern.size, self->laplace->mode + terms->first_effect[t]) > least)
+            continue;
+        zi_copy(self->limit, x, self->laplace->size);
+        self->limit[j] = log(held_share * least);
+        for (int64_t h = 0; h < term->hyper_count; h++)
+            self->held[j + h] = true;
+        return true;
+    }
+    return false;
+}
+
 /* Whether coordinate j is a group's SD, or a part of one, that has outgrown every approximation. */
 static bool diverges(const zi_marginal_maximum *self, const double *x, int64_t j)
 {
@@ -74,7 +101,8 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     self->unreliable = self->laplace->variance_inflation > most_variance_inflation;
     for (int64_t j = self->problem.basis->size; j < self->laplace->size; j++)
         self->diverged |= self->unbounded[j] = diverges(self, x, j);
-    self->limited = !self->unreliable && hold_at_limits(self, x, result->gradient, 1);
+    self->limited = !self->unreliable && (hold_vanished(self, x, result->gradient) ||
+                                          hold_at_limits(self, x, result->gradient, 1));
     self->halted = self->unreliable || self->diverged || self->limited;
     return ZIC_OK;
 }

@@ -174,7 +174,7 @@ static zic_status find_start(const zi_marginal_maximum *self, double *x, zic_err
     ZI_CHECK(zi_marginal_start(self->laplace->latent, self->laplace->team, x, error));
     if (self->plan.start)
         zi_standardisation_to_working(self->problem.basis, self->plan.start, x);
-    return ZIC_OK;
+    return zi_marginal_scan(self->laplace, x, error);
 }
 
 /* The highest maximum of the Laplace approximation or of quadrature. */

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* Neighbours are strongly correlated only above this rho, so a search starts near it. */
+static const double strong_rho = 0.9, starting_logit = 2;
+
 typedef struct {
     zi_graph graph;
     const double *laplacian;
@@ -33,9 +36,10 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
     term->pattern = *pattern;
     /* Given its neighbours, an area has the variance sd^2 / degree. */
     double unit = exp(self->log_det_degrees / (2.0 * pattern->size));
-    zi_field_declare(term, pool, part, 2,
-                     (zi_field_hyper[]){{"sd", ZI_HYPER_SD, log(unit) - 0.5, unit},
-                                        {"rho", ZI_HYPER_PROPORTION, 2, 0.9, true}});
+    zi_field_declare(
+        term, pool, part, 2,
+        (zi_field_hyper[]){{"sd", ZI_HYPER_SD, log(unit) + ZI_FIELD_SD.start, unit},
+                           {"rho", ZI_HYPER_PROPORTION, starting_logit, strong_rho, true}});
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     return zi_pencil_init(&self->pencil, pool, &self->graph.pattern, normalised, error);
 }

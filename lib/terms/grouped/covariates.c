@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* A covariate of which the earlier ones leave less than this share is their rounding. */
+static const double least_left = 1e-20;
+
 double zi_grouped_covariate(const zi_grouped *self, const zi_latent_effect *effects, int k,
                             int64_t row)
 {
@@ -66,7 +69,7 @@ static double orthogonalise(zi_grouped *self, int coordinates, const zi_latent_e
             column[i] -= share * self->mix[j * d + i];
     }
     double left = mean_product(self, effects, design, k, k);
-    if (left > 1e-20 * square)
+    if (left > least_left * square)
         return left;
     zi_fill(column, 0, k);
     return square;

@@ -5,4 +5,6 @@ sources += files(
   'representation.c',
   'spde.c',
   'vecchia.c',
+  'vecchia_map.c',
+  'vecchia_precision.c',
 )

@@ -126,10 +126,12 @@ zic_status zi_places_of_rows(const zi_term *term, const zi_latent_statement *sta
                    given.x, given.y, term->label, fitted.x, fitted.y);
 }
 
-/* Fowler, Noll and Vo's hash, a number at a time. */
+/* Fowler, Noll and Vo's hash, a number at a time. Its two halves then name a cell. */
+static const uint64_t hash_basis = 0xcbf29ce484222325, hash_prime = 0x100000001b3;
+
 static uint64_t mix(uint64_t hash, double whole)
 {
-    hash = (hash ^ (uint64_t)(int64_t)fmod(whole, 0x1p53)) * 0x100000001b3;
+    hash = (hash ^ (uint64_t)(int64_t)fmod(whole, 0x1p53)) * hash_prime;
     return hash ^ hash >> 32;
 }
 
@@ -145,12 +147,12 @@ zic_status zi_places_share_unseen(const zi_places *places, const double *hyper,
     for (int64_t s = 0; s < sites->count; s++) {
         double halvings =
             reach && reach[s] > 0 && reach[s] < widest ? ceil(log2(widest / reach[s])) : 0;
-        uint64_t hash = mix(mix(0xcbf29ce484222325, halvings), group ? group[s] : 0);
+        uint64_t hash = mix(mix(hash_basis, halvings), group ? group[s] : 0);
         for (int axis = 0; axis < 3; axis++)
             hash = mix(hash,
                        floor((positions[s].at[axis] - origin.at[axis]) * exp2(halvings) / widest));
-        high[s] = (int32_t)(hash >> 34);
-        low[s] = (int32_t)(hash & (INT32_MAX >> 1));
+        high[s] = (int32_t)((hash >> 32) % INT32_MAX);
+        low[s] = (int32_t)((uint32_t)hash % INT32_MAX);
     }
     zi_sites cells;
     int64_t *example;
@@ -177,7 +179,7 @@ static zic_status declare(zi_places *places, zi_term *term, zi_pool *pool, int32
     const zi_position *positions = zi_places_positions(places, places->count, places->at, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     places->diameter = places->count > 0 ? diameter_of(places->count, positions) : 0;
-    if (!(places->diameter > 1e-30))
+    if (!(places->diameter > 1 / ZI_LONGEST_LENGTH))
         return ZI_FAIL(error, ZIC_ERROR_DATA, "%s needs at least two distinct places", term->label);
     if (places->anisotropic && places->projection.sphere)
         return ZI_FAIL(

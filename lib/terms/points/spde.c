@@ -264,6 +264,15 @@ static double lost_variance(const zi_correlation *correlation, const zi_position
     return variance;
 }
 
+/* Where the range is far below the edges, vertices are independent with the variance
+ * 4 pi sd^2 / (kappa^2 C), and sd itself grows without meaning. This is that share of sd^2, or 1.
+ */
+static double share_of_variance(const spde *self, double kappa, const int32_t corner[3])
+{
+    double mass = (self->mass[corner[0]] + self->mass[corner[1]] + self->mass[corner[2]]) / 3;
+    return fmin(4 * M_PI / (mass * pow(kappa * self->places.diameter, 2)), 1);
+}
+
 /* A fitted place is the interpolation, as the likelihood had it so. */
 static zic_status add_lost_variance(const spde *self, const double *hyper, bool all_new,
                                     const zi_point *at, zi_sites *sites, zi_pool *pool,
@@ -283,8 +292,9 @@ static zic_status add_lost_variance(const spde *self, const double *hyper, bool 
                 zi_position_of(&places->projection, self->mesh.vertices[sites->index[3 * s + j]]);
             reach[s] = fmax(reach[s], sqrt(zi_squared_gap(&corner[j], &positions[s])));
         }
-        sites->variance[s] = exp(2 * hyper[0]) * lost_variance(&correlation, &positions[s], corner,
-                                                               sites->weight + 3 * s);
+        sites->variance[s] =
+            exp(2 * hyper[0]) * share_of_variance(self, correlation.kappa, sites->index + 3 * s) *
+            lost_variance(&correlation, &positions[s], corner, sites->weight + 3 * s);
     }
     return zi_places_share_unseen(places, hyper, positions, all_new ? NULL : reach, NULL, sites,
                                   pool, error);

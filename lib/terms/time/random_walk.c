@@ -19,6 +19,10 @@ static const double first_resolution = 1.0 / 1024, refinement = 4;
 /* Chords are close enough if they miss the curve by a variance below this, or 1% in a mean. */
 static const double most_lost_variance = 1e-4;
 
+/* The wiggliest curve that is scanned for turns once in this many knots. With k turns, its standard
+ * deviation is about k^(3/2). */
+static const double knots_per_turn = 10;
+
 /* Far outliers in time could leave too few knots to show that the curve needs more. */
 enum {
     FEWEST_KNOTS = 64,
@@ -57,8 +61,7 @@ static zic_status build(walk *self, zi_term *term, zi_pool *pool, int32_t part,
     double *x = ZI_NEW(pool, double, n), total = 0, moment = 0;
     zi_pattern band = zi_times_band(pool, &self->times, order_of(term));
     zi_field_hyper sd = ZI_FIELD_SD;
-    /* A curve that turns every few knots has a deviation of about (n / 10)^(3/2). */
-    sd.scan = order_of(term) == 2 ? 1.5 * log(n / 10.0) : 0;
+    sd.scan = order_of(term) == 2 ? log(n / knots_per_turn) * 3 / 2 : 0;
     zi_field_declare(term, pool, part, 1, &sd);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t k = 0; k < n; k++) {
