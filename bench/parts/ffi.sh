@@ -1,38 +1,34 @@
 #!/usr/bin/env bash
 # Times one ZINB fit through each binding of examples/ffi, beside the same fit from C.
-# ARROW_PYTHON may name a Python with NumPy and pyarrow.
 set -euo pipefail
 source examples/packages.sh
-need_packages gfortran python3-numpy r-base-dev
+need_packages gfortran python3-venv r-base-dev
 ninja -C build bench/bench_fit examples/zicount >&2
 root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$root/examples/ffi/python
-export PKG_CONFIG_PATH=$root/build/meson-uninstalled LD_LIBRARY_PATH=$root/build/lib
-cp examples/ffi/r/* "$work"
+export OPENBLAS_NUM_THREADS=1 LD_LIBRARY_PATH=$root/build/lib R_LIBS=$work
 cd "$work"
-R CMD SHLIB glue.c >&2
+/usr/bin/python3 -m venv venv
+venv/bin/pip install --quiet "$root" >&2
+R CMD build --no-build-vignettes "$root/examples/ffi/r" >&2
+R CMD INSTALL --library="$work" zicount_*.tar.gz >&2
 gfortran -O2 "$root/examples/ffi/fortran/zicount.f90" "$root/bench/ffi/timing.f90" \
     -L"$root/build/lib" -lzicount -o fortran
 
 # On one processor every binding's default is one thread.
 cell() { taskset -c 0 "$@" | awk '{ printf " %.3g |", 1000 * $1 }'; }
 
-echo '| Rows | C | Fortran | Python, NumPy | Python, Arrow | R |'
+echo '| Rows | C | Fortran | Python, NumPy | Python, pandas | R |'
 echo '|--:|--:|--:|--:|--:|--:|'
-for copies in 1 100; do
+for copies in 1 1000; do
     awk -v copies=$copies '{ for (k = 0; k < (NR > 1 ? copies : 1); k++) print }' \
         "$root/examples/data/biochemists.csv" >rows.csv
     printf '| %d |' $((915 * copies))
     cell "$root/build/bench/bench_fit" rows.csv 'art ~ kid5 + phd + ment | ment' nb inflated 1
     cell ./fortran $((915 * copies)) <rows.csv
-    cell /usr/bin/python3 "$root/bench/ffi/timing.py" rows.csv arrays
-    if [[ -v ARROW_PYTHON ]]; then
-        cell "$ARROW_PYTHON" "$root/bench/ffi/timing.py" rows.csv frame
-    else
-        printf ' - |'
-    fi
+    cell venv/bin/python "$root/bench/ffi/timing.py" rows.csv arrays
+    cell venv/bin/python "$root/bench/ffi/timing.py" rows.csv frame
     cell Rscript "$root/bench/ffi/timing.R" rows.csv
     echo
 done

@@ -41,7 +41,9 @@ check_shared() {
     ./from-c "$articles"
     g++ -x c++ "$consumer/consumer.c" "${flags[@]}" -o from-c++
     ./from-c++ "$articles"
-    zicount fit "$articles" 'art ~ ment' >/dev/null
+    # Neither the command nor a consumer needs anything from outside the prefix to be found.
+    env -u LD_LIBRARY_PATH zicount fit "$articles" 'art ~ ment' >/dev/null
+    PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig pkg-config --static --cflags --libs zicount >/dev/null
 }
 
 check_static() {
@@ -62,9 +64,11 @@ check_blas() {
 
 check_cmake() {
     need_packages cmake make
-    cmake -S "$consumer" -B . >/dev/null
+    cmake -S "$consumer" -B . -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
     cmake --build . >/dev/null
     ./consumer "$articles"
+    ./from-package "$articles"
+    env -u LD_LIBRARY_PATH ./from-archive "$articles"
 }
 
 # This check and the next see the last commit. They build without optimisation, to be quick.
@@ -77,6 +81,10 @@ check_subproject() {
     configure build . --buildtype=plain --force-fallback-for=zicount
     ninja -C build consumer >/dev/null
     build/consumer "$articles"
+    # This one is only configured: a default parent gets an optimised library, and static holds.
+    configure debug . --force-fallback-for=zicount -Ddefault_library=static
+    grep -E '"command": .*kernel\.c"' debug/compile_commands.json | grep -F -- -O2 >/dev/null
+    grep -E '^build consumer: .*libzicount\.a' debug/build.ninja >/dev/null
 }
 
 check_dist() {
@@ -107,22 +115,9 @@ check_arguments() {
     run_pytest /usr/bin/python3 test_arguments.py
 }
 
-check_ffi() {
-    need_packages python3-pytest python3-numpy r-base-dev gfortran
-    run_pytest /usr/bin/python3 test_ffi.py
-}
-
-# Debian has no producer of Arrow data. ARROW_PYTHON may name a Python with pytest, NumPy and some.
-check_arrow() {
-    if [[ -z ${ARROW_PYTHON-} ]]; then
-        if ! command -v micromamba >/dev/null; then
-            echo "skipped: set ARROW_PYTHON, or install micromamba"
-            return
-        fi
-        micromamba create -y -q -p "$PWD/python" -c conda-forge python=3.11 pytest numpy \
-            pyarrow-core pandas polars python-duckdb >/dev/null
-    fi
-    run_pytest "${ARROW_PYTHON:-$PWD/python/bin/python}" test_arrow.py
+check_fortran() {
+    need_packages python3-pytest gfortran
+    run_pytest /usr/bin/python3 test_fortran.py
 }
 
 check_mpi() {
@@ -136,7 +131,7 @@ check_stream() {
     OPENBLAS_NUM_THREADS=1 "$root/build-install/bench/bench_stream" 100000000 500
 }
 
-(($# > 0)) || set -- headers symbols shared static blas cmake abi arguments ffi arrow mpi \
+(($# > 0)) || set -- headers symbols shared static blas cmake abi arguments fortran mpi \
     stream subproject dist
 install_copy
 for name in "$@"; do

@@ -1,0 +1,175 @@
+# Methods for other packages' generics, which R registers if those packages are loaded.
+# nolint start: object_name_linter.
+
+tidy.zicount <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  table <- zi_describe(x, "coefficients", conf.level)
+  scaled <- function(plain, ratio) if (exponentiate) ifelse(is.na(ratio), plain, ratio) else plain
+  tidied <- data.frame(
+    component = table$part, term = x$coefficients$name, estimate = scaled(table$estimate, table$ratio),
+    std.error = table$se, statistic = table$z, p.value = table$p
+  )
+  if (conf.int) {
+    tidied$conf.low <- scaled(table$lower, table$ratio_lower)
+    tidied$conf.high <- scaled(table$upper, table$ratio_upper)
+  }
+  tidied
+}
+
+glance.zicount <- function(x, ...) {
+  found <- x$statistics
+  data.frame(
+    logLik = found$loglik, AIC = found$aic, BIC = found$bic, df = found$df,
+    df.residual = stats::df.residual(x), nobs = found$nobs
+  )
+}
+
+augment.zicount <- function(x, data = stats::model.frame(x), newdata = NULL, ...) {
+  predicted <- zi_predict(x, newdata, ...)
+  added <- data.frame(.fitted = predicted$mean, .se.fit = predicted$mean_se)
+  if (is.null(newdata)) added$.resid <- zi_run("residuals", x)[[1]]$response_residual
+  cbind(newdata %||% data, added)
+}
+
+estfun.zicount <- function(x, ...) {
+  scores <- .Call(C_scores, fit_handle(x), design_handle(x))
+  dimnames(scores) <- list(row.names(x$frame), coefficient_names(x))
+  scores[, !is.na(stats::coef(x)), drop = FALSE]
+}
+
+bread.zicount <- function(x, ...) {
+  if (!is.null(x$statistics$robust)) refuse("this fit's errors are robust already; use vcov()")
+  estimated <- !is.na(stats::coef(x))
+  stats::vcov(x)[estimated, estimated, drop = FALSE] * nrow(stats::model.frame(x))
+}
+
+coeftest.zicount <- function(x, vcov. = NULL, df = Inf, ...) {
+  lmtest::coeftest.default(x, vcov. = vcov., df = df, ...)
+}
+
+set_coef.zicount <- function(model, coefs, ...) {
+  values <- stats::coef(model)
+  values[names(coefs)] <- coefs
+  moved <- .Call(C_move, fit_handle(model), as.double(values))
+  model$coefficients$estimate[is_coefficient(model)] <- values
+  model$handles <- list2env(list(fit = moved, design = model$handles$design))
+  model$json <- .Call(C_to_json, moved)
+  model
+}
+
+get_coef.zicount <- function(model, ...) stats::na.omit(stats::coef(model))[TRUE]
+
+get_vcov.zicount <- function(model, vcov = NULL, ...) {
+  if (isFALSE(vcov)) {
+    return(NULL)
+  }
+  if (is.character(vcov) || inherits(vcov, "formula")) refuse("give `vcov` as a matrix or a function")
+  covariance <- if (is.function(vcov)) vcov(model) else if (is.matrix(vcov)) vcov else stats::vcov(model)
+  estimated <- names(get_coef.zicount(model))
+  covariance[estimated, estimated, drop = FALSE]
+}
+
+get_predict.zicount <- function(model, newdata = NULL, type = "response", ...) {
+  estimate <- unname(stats::predict(model, newdata, type %||% "response", groups = list(...)$groups))
+  data.frame(rowid = newdata$rowid %||% seq_along(estimate), estimate = estimate)
+}
+
+get_data.zicount <- function(x, ...) stats::model.frame(x)
+
+# The columns that the predictors use, without those that only name groups.
+predictor_names <- function(object) {
+  inputs <- zi_describe(object, "inputs")
+  levels <- zi_describe(object, "levels")
+  bars <- grep("|", attr(stats::terms(object), "term.labels"), fixed = TRUE, value = TRUE)
+  groups <- unlist(lapply(bars, function(bar) all.vars(str2lang(bar)[[3]])))
+  names <- unique(inputs$name[inputs$role %in% c("count", "zero", "dispersion")])
+  setdiff(names, setdiff(groups, levels$variable[!levels$latent]))
+}
+
+find_predictors.zicount <- function(x, flatten = FALSE, ...) {
+  if (flatten) predictor_names(x) else list(conditional = predictor_names(x))
+}
+
+find_response.zicount <- function(x, ...) all.vars(x$formula[[2]])
+
+recover_data.zicount <- function(object, ...) {
+  names <- predictor_names(object)
+  frame <- stats::model.frame(object)
+  as_factor <- sprintf("factor(%s)", names) %in% zi_describe(object, "levels")$variable
+  labels <- sprintf(ifelse(as_factor, "factor(`%s`)", "`%s`"), names)
+  arguments <- list(...)
+  arguments$data <- arguments$data %||% frame
+  terms <- stats::terms(stats::reformulate(c(labels, "1")))
+  do.call(emmeans::recover_data, c(list(quote(zicount()), terms, NULL), arguments), quote = TRUE)
+}
+
+# emmeans wants linear functions of the coefficients, so each prediction is replaced by its tangent
+# plane. A last coefficient, which is 1 without error, carries the planes' constants.
+emm_basis.zicount <- function(object, trms, xlev, grid, mode = c("response", "count", "zero"), ...) {
+  mode <- match.arg(mode)
+  type <- c(response = "response", count = "link", zero = "zlink")[[mode]]
+  groups <- if (mode == "response") "population" else "typical"
+  at <- function(model) unname(stats::predict(model, grid, type, groups = groups))
+  estimate <- get_coef.zicount(object)
+  covariance <- emmeans::.my.vcov(object, ...)[names(estimate), names(estimate), drop = FALSE]
+  steps <- 1e-4 * sqrt(diag(get_vcov.zicount(object)))
+  slopes <- vapply(seq_along(estimate), function(j) {
+    moved <- function(sign) at(set_coef.zicount(object, estimate[j] + sign * steps[j]))
+    (moved(1) - moved(-1)) / (2 * steps[j])
+  }, numeric(nrow(grid)))
+  slopes <- matrix(slopes, nrow(grid))
+  link <- switch(mode, count = stats::family(object)$link, zero = object$statistics$link)
+  list(
+    X = cbind(slopes, at(object) - slopes %*% estimate), bhat = c(estimate, 1), nbasis = matrix(NA),
+    V = rbind(cbind(covariance, 0), 0), dffun = function(k, dfargs) Inf, dfargs = list(),
+    misc = if (is.null(link)) list() else emmeans::.std.link.labels(list(link = link, family = ""), list())
+  )
+}
+
+getObservedResponse.zicount <- function(object, ...) {
+  residuals <- zi_run("residuals", object)[[1]]
+  observed <- residuals$mean + residuals$response_residual
+  if (isTRUE(all.equal(observed, round(observed)))) round(observed) else zapsmall(observed, 12)
+}
+
+getSimulations.zicount <- function(object, nsim = 1, type = "normal", ...) {
+  simulated <- stats::simulate(object, nsim, groups = list(...)$groups)
+  if (type == "normal") as.matrix(simulated) else simulated
+}
+
+getFitted.zicount <- function(object, ...) zi_predict(object, groups = "population")$mean
+
+getResiduals.zicount <- function(object, ...) zi_run("residuals", object)[[1]]$response_residual
+
+as_draws.zicount <- function(x, ...) {
+  draws <- zi_describe(x, "draws")
+  posterior::as_draws_df(draws[!endsWith(names(draws), "__") | names(draws) == "lp__"])
+}
+
+# The library's own leave-one-out terms, which integrate out an effect that a row has to itself.
+loo.zicount <- function(x, ...) {
+  rows <- x$report$pointwise %||% refuse("leave-one-out terms need a posterior fitted in R")
+  found <- x$statistics
+  if (found$nobs != nrow(rows)) refuse("loo takes no frequency weights; see the summary's LOOIC")
+  estimates <- cbind(
+    Estimate = c(elpd_loo = -found$looic / 2, p_loo = found$p_loo, looic = found$looic),
+    SE = c(found$looic_se / 2, NA, found$looic_se)
+  )
+  pointwise <- cbind(elpd_loo = -rows$looic / 2, looic = rows$looic)
+  structure(
+    list(estimates = estimates, pointwise = pointwise, diagnostics = list(pareto_k = rows$pareto_k)),
+    class = c("zicount_loo", "loo")
+  )
+}
+
+print.zicount_loo <- function(x, digits = 1, ...) {
+  print(round(x$estimates, digits))
+  cat("Largest Pareto k:", round(max(x$diagnostics$pareto_k), 2), "\n")
+  invisible(x)
+}
+
+# nolint end
+
+# marginaleffects refuses a class that it has not been told of.
+.onLoad <- function(library, package) {
+  options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "zicount"))
+}

@@ -1,0 +1,98 @@
+# The command's other operations, under its names.
+
+zi_run <- function(operation, object, newdata = NULL, ...) {
+  options <- named_options(list(...))
+  if (object$outcome == "not_converged") {
+    caution("The fit did not converge, so these results are not to be trusted.")
+  }
+  extra <- function(data) if (isTRUE(options$keep_all)) names(data) else mentioned(options, names(data))
+  if (is.list(options$against)) options$against <- new_columns(object, options$against)
+  if (!is.null(newdata)) {
+    options$data <- new_columns(object, newdata, extra(newdata))
+    return(as_report(run(operation, options, list(list(fit_handle(object), NULL)))))
+  }
+  if (length(options) > 0) options$data <- with_original_columns(object, extra)
+  if (operation == "analyse" && any(names(options) %in% zi_options("design")$name)) {
+    stated <- c(object$design_options, formula = object$statistics$formula, list(data = object$frame))
+    options <- c(options, stated[setdiff(names(stated), names(options))])
+    return(as_report(run(operation, options, list(list(fit_handle(object), NULL)))))
+  }
+  as_report(run(operation, options, list(list(fit_handle(object), design_handle(object)))))
+}
+
+# The fitted rows, with the columns of the call's data that choose(data) names; NULL for none.
+with_original_columns <- function(object, choose) {
+  frame <- stats::model.frame(object)
+  data <- tryCatch(eval(object$call$data, environment(object$formula)), error = function(e) NULL)
+  added <- if (is.data.frame(data)) setdiff(choose(data), names(frame))
+  rows <- if (length(added) > 0) match(row.names(frame), row.names(data))
+  if (length(added) == 0 || anyNA(rows)) {
+    return(NULL)
+  }
+  frame[added] <- lapply(added, function(name) data[[name]][rows])
+  frame
+}
+
+zi_predict <- function(object, newdata = NULL, ...) zi_run("predict", object, newdata, ...)[[1]]
+zi_margins <- function(object, newdata = NULL, ...) zi_run("margins", object, newdata, ...)[[1]]
+zi_total <- function(object, newdata = NULL, ...) zi_run("total", object, newdata, ...)[[1]]
+zi_curves <- function(object, newdata = NULL, ...) zi_run("curves", object, newdata, ...)[[1]]
+zi_draws <- function(object, newdata = NULL, ...) zi_run("draws", object, newdata, ...)[[1]]
+zi_field <- function(object, newdata = NULL, ...) zi_run("field", object, newdata, ...)[[1]]
+zi_means <- function(object, newdata = NULL, ...) zi_run("means", object, newdata, ...)
+zi_check <- function(object, newdata = NULL, ...) zi_run("check", object, newdata, ...)
+
+zi_table <- function(...) {
+  fits <- list(...)
+  is_fit <- vapply(fits, inherits, NA, "zicount")
+  options <- fits[!is_fit]
+  if (any(nzchar(names(fits)[is_fit]))) options$name <- names(fits)[is_fit]
+  as_report(run("table", options, lapply(fits[is_fit], function(fit) list(fit_handle(fit), NULL))))
+}
+
+as_comparison <- function(report) {
+  if (report$outcome == "not_converged") caution("Some of the models did not converge.")
+  as_report(report)
+}
+
+compare_fits <- function(fits, options = list()) {
+  models <- lapply(fits, function(fit) list(fit_handle(fit), design_handle(fit)))
+  as_comparison(run("compare", options, unname(models)))
+}
+
+zi_compare <- function(formula, data = NULL, ...) {
+  if (is.list(formula)) {
+    return(compare_fits(formula, list(...)))
+  }
+  as_comparison(run_formula("compare", stats::as.formula(formula), data, list(...))$report)
+}
+
+zi_generate <- function(formula, data, parameters, ...) {
+  options <- list(parameters = parameters, ...)
+  run_formula("generate", stats::as.formula(formula), data, options, NULL, "na.pass")$report$tables[[1]]
+}
+
+# Row names that are not mere numbers, as the first column.
+labelled_columns <- function(data) {
+  labels <- if (is.character(attr(data, "row.names"))) list("(label)" = row.names(data))
+  as_columns(c(labels, data))
+}
+
+zi_batch <- function(formula, counts, samples, family = NULL, samples_in = "auto", ...) {
+  names <- NULL
+  if (inherits(counts, "dgCMatrix")) {
+    if (!is.null(colnames(counts)) && is.character(attr(samples, "row.names"))) {
+      counts <- counts[, row.names(samples), drop = FALSE]
+    }
+    names <- rownames(counts)
+    counts <- list(counts@Dim, counts@p, counts@i, counts@x)
+  } else if (!is.character(counts)) {
+    counts <- labelled_columns(as.data.frame(counts))
+  }
+  responses <- .Call(C_responses, counts, labelled_columns(samples), samples_in, names)
+  options <- list(family = family, ...)
+  formula <- stats::as.formula(formula)
+  report <- run_formula("batch", formula, samples, options, NULL, "na.pass", responses = responses)$report
+  if (report$outcome == "not_converged") caution(attr(report$tables[[1]], "notes"))
+  report$tables[[1]]
+}

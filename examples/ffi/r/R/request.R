@@ -1,0 +1,115 @@
+# Runs the library's operations, with R's values as options and tables.
+
+`%||%` <- function(a, b) if (is.null(a)) b else a
+
+refuse <- function(message, status = "argument") {
+  stop(errorCondition(message, class = c(paste0("zicount_", status), "zicount_error")))
+}
+
+caution <- function(...) {
+  warning(warningCondition(paste(c(...), collapse = " "), class = "zicount_warning"))
+}
+
+listed_options <- new.env(parent = emptyenv())
+
+zi_options <- function(operation = "fit") {
+  if (is.null(listed_options[[operation]])) {
+    listed <- .Call(C_options, operation)
+    listed$name <- chartr("-", "_", listed$name)
+    listed_options[[operation]] <- listed
+  }
+  listed_options[[operation]]
+}
+
+# Doubles or a factor; NULL for what is neither.
+as_column <- function(x) {
+  if (is.factor(x)) {
+    x
+  } else if (!is.atomic(x) || NCOL(x) != 1 || is.complex(x)) {
+    NULL
+  } else if (inherits(x, "POSIXct")) {
+    factor(format(x, "%Y-%m-%d %H:%M:%OS3", tz = "UTC"))
+  } else if (is.character(x) || inherits(x, c("Date", "integer64"))) {
+    factor(as.character(x))
+  } else {
+    as.double(x)
+  }
+}
+
+as_columns <- function(data) {
+  if (is.matrix(data)) data <- as.data.frame(data)
+  columns <- lapply(data, as_column)
+  columns[lengths(columns) > 0 | !vapply(columns, is.null, NA)]
+}
+
+spell <- function(x) {
+  if (inherits(x, "formula")) {
+    deparse1(if (length(x) == 2) x[[2]] else x)
+  } else if (is.numeric(x)) {
+    sprintf("%.17g", x)
+  } else {
+    as.character(x)
+  }
+}
+
+# Strings, or the columns of a table. A named list stands for NAME=VALUE,VALUE.
+as_option <- function(value, name, type, repeats) {
+  if (type == "switch") {
+    if (!isTRUE(value) && !isFALSE(value)) refuse(sprintf("`%s` is TRUE or FALSE", name))
+    return(if (value) "" else character())
+  }
+  if (type == "table" && (is.list(value) || is.matrix(value))) {
+    return(as_columns(value))
+  }
+  if (repeats && !is.null(names(value)) && all(nzchar(names(value)))) {
+    return(paste0(names(value), "=", vapply(value, function(x) paste(spell(x), collapse = ","), "")))
+  }
+  texts <- if (is.list(value)) unlist(lapply(value, spell)) else spell(value)
+  if (repeats) texts else paste(texts, collapse = ",")
+}
+
+# The options without those that are NULL, and with _ for any . in their names.
+named_options <- function(options) {
+  if (length(options) > 0 && (is.null(names(options)) || !all(nzchar(names(options))))) {
+    refuse("every option needs a name")
+  }
+  names(options) <- chartr(".", "_", names(options))
+  options[!vapply(options, is.null, NA)]
+}
+
+run <- function(operation, options, models = list(), responses = NULL) {
+  known <- zi_options(operation)
+  options <- named_options(options)
+  at <- match(names(options), known$name)
+  if (anyNA(at)) {
+    refuse(sprintf("%s has no option `%s`; see zi_options()", operation, names(options)[is.na(at)][1]))
+  }
+  for (k in seq_along(at)) {
+    options[[k]] <- as_option(options[[k]], names(options)[k], known$type[at[k]], known$repeats[at[k]])
+  }
+  report <- .Call(C_run, operation, options, models, responses)
+  if (!is.na(report$error)) refuse(report$error)
+  report
+}
+
+# A list of data frames that prints as the command does.
+as_report <- function(report) {
+  structure(report$tables, class = "zicount_report", report = report[c("text", "json", "results")])
+}
+
+format.zicount_report <- function(x, format = "text", ...) {
+  report <- attr(x, "report")
+  if (format == "json" && !is.na(report$json)) {
+    return(report$json)
+  }
+  if (format == "text" && nzchar(report$text)) {
+    return(report$text)
+  }
+  titled <- Filter(Negate(is.null), report$results)
+  paste(vapply(titled, function(result) .Call(C_format, result, format), ""), collapse = "\n")
+}
+
+print.zicount_report <- function(x, format = "text", ...) {
+  cat(format.zicount_report(x, format))
+  invisible(x)
+}
