@@ -1,5 +1,5 @@
-# Times the command beside glmmTMB and mgcv on 10,000 simulated rows with 5 covariates, as far as
-# standard errors. The peers start from a data frame, and the command from the file.
+# Times the command beside glmmTMB and mgcv on 10,000 simulated rows with 5 covariates, from a table
+# in memory to standard errors.
 # Usage: Rscript further_families.R ZICOUNT [SECONDS]
 # A peer that needs more than SECONDS (default 600) is stopped, and its ratio is a lower bound.
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -30,15 +30,16 @@ ours <- function(formula, family) {
     arguments[1], c("fit", path, shQuote(formula), "--family", family, "--threads 1 --json"),
     stdout = TRUE
   )))
-  seconds <- vapply(runs, function(run) unlist(run$seconds), c(design = 0, fit = 0))
-  c(min(colSums(seconds)), runs[[1]]$loglik, min(seconds["fit", ]))
+  c(min(vapply(runs, function(run) run$seconds$design + run$seconds$fit, 0)), runs[[1]]$loglik)
 }
 
 # The processor seconds and log-likelihood of a fit, in a child process that can be stopped.
 timed <- function(fit) {
   job <- parallel::mcparallel({
-    seconds <- system.time(vcov(model <- fit()))
-    c(sum(seconds[1:2]), logLik(model))
+    started <- proc.time()
+    model <- fit()
+    vcov(model)
+    c(sum((proc.time() - started)[1:2]), logLik(model))
   })
   result <- parallel::mccollect(job, wait = FALSE, timeout = patience)
   if (!is.null(result)) {
@@ -61,7 +62,7 @@ race <- function(name, response, family, zero_part = FALSE, gam_family = NULL) {
     theirs <- peers[[peer]]
     bound <- if (is.na(theirs[2])) "over " else ""
     cat(sprintf(
-      "| %s | %.1f | %.1f | %s | %s%.0f | %s%.0f | %.1e |\n", name, 1000 * own[1], 1000 * own[3],
+      "| %s | %.1f | %s | %s%.0f | %s%.0f | %.1e |\n", name, 1000 * own[1],
       peer, bound, 1000 * theirs[1], bound, theirs[1] / own[1], own[2] - theirs[2]
     ))
   }
@@ -70,8 +71,8 @@ race <- function(name, response, family, zero_part = FALSE, gam_family = NULL) {
 # The first fit of a session also loads the peer's code.
 invisible(glmmTMB(count ~ 1, d[1:50, ], poisson))
 invisible(gam(biomass ~ 1, tw(), d[1:50, ]))
-cat("| Model | Ours, ms | The fit alone | Peer | Its ms | Ratio | Log-likelihood less its |\n")
-cat("|---|---|---|---|---|---|---|\n")
+cat("| Model | Ours, ms | Peer | Its ms | Ratio | Log-likelihood less its |\n")
+cat("|---|---|---|---|---|---|\n")
 race("tweedie", "biomass", glmmTMB::tweedie(), gam_family = tw())
 race("za-gamma", "cost", ziGamma("log"), zero_part = TRUE)
 race("genpois", "count", genpois())

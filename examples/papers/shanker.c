@@ -126,7 +126,7 @@ static zic_design *tabulate(const double *sample, int64_t size)
 static void compare(const char *title, const double *sample, int64_t size, int models, plot *figure)
 {
     zic_design *design = tabulate(sample, size);
-    comparison result;
+    comparison result = {0};
     int best = 0;
     printf("%s\nCount        Observed", title);
     for (int model = 0; model < models; model++) {

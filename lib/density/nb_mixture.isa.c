@@ -51,11 +51,11 @@ typedef enum {
 } integrand_kind;
 
 typedef struct {
-    const zi_mixing *mixing;
     zi_mixing_terms terms;
     vec_taylor log_r, r;
-    integrand_kind kind;
+    const zi_mixing *mixing;
     double y;
+    integrand_kind kind;
 } integrand;
 
 static const vec_form value_only = {1, 0};

@@ -80,7 +80,7 @@ static void search_amounts(zi_predictors *block, double probability, int number,
     };
     /* Of the log amount, and a little above the noise of a probability's interval. */
     const double tolerance = 1e-9;
-    amount_bracket ranges[ZI_BLOCK];
+    amount_bracket ranges[ZI_BLOCK] = {0};
     double trials[ZI_STRIDE];
     zi_estimate_block answer;
     zi_fill(trials, NAN, block->padded);
