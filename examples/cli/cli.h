@@ -47,13 +47,10 @@ typedef struct {
     /* Gives the request the operands, if they are not the usual ones. */
     void (*prepare)(zic_request *request, const char *const *operands);
     void (*draw)(const zic_report *report); /* for --plot */
-    /* These two belong to a command that has no operation. */
-    const char *summary;
-    int (*run)(const char *const *operands);
 } cli_command;
 
 /* Commands with code of their own; main.c lists them all. */
-extern const cli_command compare_command, batch_command, field_command, map_command;
+extern const cli_command compare_command, batch_command, field_command, risk_command, map_command;
 extern const cli_group input_group, files_group, draws_group;
 
 /* operation.c */

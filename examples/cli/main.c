@@ -28,6 +28,7 @@ static const cli_command *const commands[] = {
     COMMAND("simulate", "MODEL.json DATA.csv", CLI_INPUT),
     COMMAND("generate", "DATA.csv FORMULA", CLI_INPUT),
     &field_command,
+    &risk_command,
     &map_command,
 };
 
@@ -76,7 +77,7 @@ static void print_manual(void)
 static int run(const cli_command *command, int argc, char **argv)
 {
     const char *const *operands = cli_parse(command, cli_groups(command), argc, argv);
-    int status = command->run ? command->run(operands) : cli_run_operation(command, operands);
+    int status = cli_run_operation(command, operands);
     cli_finish_outputs();
     return status;
 }

@@ -67,8 +67,7 @@ static const description *describe(const cli_command *command)
         return self;
     self->command = command;
     cli_group *own = find_group(self, "Options");
-    if (command->run == NULL)
-        add_library_options(self);
+    add_library_options(self);
     for (const cli_option *option = command->options; option && option->name; option++)
         add_option(own, *option);
     if (command->groups & CLI_FILES) {
@@ -77,8 +76,7 @@ static const description *describe(const cli_command *command)
     }
     if (command->groups & CLI_INPUT)
         self->groups[self->count++] = input_group;
-    if (command->run == NULL)
-        self->groups[self->count++] = output_group;
+    self->groups[self->count++] = output_group;
     for (int g = 0; g < self->count; g++)
         self->pointers[g] = &self->groups[g];
     return self;
@@ -86,7 +84,7 @@ static const description *describe(const cli_command *command)
 
 const char *cli_summary(const cli_command *command)
 {
-    return command->run ? command->summary : zic_result_title(describe(command)->listed);
+    return zic_result_title(describe(command)->listed);
 }
 
 const cli_group *const *cli_groups(const cli_command *command)
@@ -114,7 +112,8 @@ static void give_option_tables(zic_request *request)
         const cli_given *given = cli_given_option(k);
         const char *name = given->option->name, *path = given->value;
         bool is_count = path[strspn(path, "0123456789")] == 0; /* as in --knots 50 */
-        bool is_areas = strcmp(name, "graph") == 0 || strcmp(name, "outlines") == 0;
+        bool is_areas = strcmp(name, "graph") == 0 || strcmp(name, "outlines") == 0 ||
+                        strcmp(name, "boundary") == 0;
         if (given->option->takes_table && !is_count && path == cli_text(name))
             cli_give_table(request, name,
                            is_areas                  ? cli_read_areas(path)

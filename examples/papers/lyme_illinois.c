@@ -1,9 +1,10 @@
 /* The case study of Arab (2015), "Spatial and Spatio-Temporal Models for Modeling Epidemiological
  * Data with Excess Zeros": confirmed cases of Lyme disease in the 102 counties of Illinois, 2007 to
- * 2011, under six models with a Matern field on a mesh, by INLA.
+ * 2011, under six models with a Matern field, by INLA.
  *
  * Usage: lyme_illinois COUNTIES.csv [FIGURES.svg]. The file, which is not bundled, needs the
- * columns cases, lon, lat, elev_max4km_ft and pop_per_sqmi. */
+ * columns cases, lon, lat, elev_max4km_ft and pop_per_sqmi. For the figures, run it
+ * from the root of the checkout, or name the state's border as a third argument. */
 #include "../check.h"
 #include "../plot/map.h"
 
@@ -41,8 +42,7 @@ static const double published[COEFFICIENTS][2] = {{-3.2931, 1.6830}, {0.0051, 0.
                                                   {-0.0007, 0.0056}, {7.4643, 1.8093},
                                                   {-0.0097, 0.0022}, {-0.0025, 0.0086}};
 
-/* In km. The chosen model's range is too short for the default mesh to give its deviation. */
-static const double fine_edge = 18;
+static const char usual_border[] = "examples/data/illinois.geojson";
 
 static const char differences[] =
     "The counts are the paper's, but its covariates, mesh and priors are not available.\n"
@@ -53,18 +53,17 @@ static const char differences[] =
     "which\n"
     "  is one reason why the models here have a lower DIC.\n"
     "- The priors are this library's defaults, which penalise complexity.\n"
-    "- The first table uses the default mesh, and the second and the maps a finer one.\n"
+    "- The field has its exact covariance, as 102 places need no mesh.\n"
     "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
     "range and absorbs each county's excess. LOOIC and the marginal likelihood do not.\n";
 
-static zic_fit *fit_model(const zic_table *table, int model, double largest_edge)
+static zic_fit *fit_model(const zic_table *table, int model)
 {
     zic_design *design;
     zic_spec *spec;
     zic_fit *fit;
     CHECK(zic_design_from_formula(table, models[model].formula, &design, &error));
     CHECK(zic_design_set_coordinates(design, ZIC_COORDINATES_LONLAT, &error));
-    CHECK(zic_design_set_mesh_lengths(design, largest_edge, 0, 0, &error));
     CHECK(zic_spec_new(models[model].family, models[model].zeros, &spec, &error));
     CHECK(zic_spec_set_method(spec, ZIC_METHOD_INLA, &error));
     CHECK(zic_fit_new(spec, design, &fit, &error));
@@ -113,7 +112,7 @@ static const double *column_of(const zic_table *table, const char *name)
 }
 
 /* The paper's Figure 1: a histogram of the counts, and their map. */
-static void draw_cases(plot *figure, const zic_table *table)
+static void draw_cases(plot *figure, const zic_table *table, const map_outlines *border)
 {
     enum {
         BARS = 20,
@@ -133,46 +132,67 @@ static void draw_cases(plot *figure, const zic_table *table)
     plot_series(figure, NULL, "boxes fill solid noborder lt 1", BARS,
                 PLOT_COLUMNS(middle, counties));
     plot_cells(figure, "Cases, around each county seat", &places, cases, MAP_COUNTS);
+    plot_borders(figure, border);
 }
 
-/* The paper's Figures 1 to 3. */
-static const char *draw_figures(const zic_table *table, const zic_fit *fit, const char *path)
+static zic_result *read_border(const char *path)
 {
-    zic_mesh *mesh;
+    zic_table *table;
+    zic_result *vertices;
+    CHECK(zic_table_read_areas(path, &table, &error));
+    if (table == NULL) {
+        fprintf(stderr, "%s is missing, or is not GeoJSON\n", path);
+        exit(EXIT_FAILURE);
+    }
+    CHECK(zic_table_outlines(table, &vertices, &error));
+    zic_table_free(table);
+    return vertices;
+}
+
+/* The paper's Figures 1 and 3. The field is not clipped to the border, so that its uncertainty is
+ * seen to rise away from the data. */
+static const char *draw_figures(const zic_table *table, const zic_fit *fit, const char *path,
+                                const char *border_path)
+{
+    enum {
+        CELLS = 200,
+        PANEL_WIDTH = 470,
+        PANEL_HEIGHT = 600
+    };
+    zic_result *grid, *border = read_border(border_path);
     map_raster raster;
-    CHECK(zic_fit_field_mesh(fit, 0, &mesh, &error));
-    CHECK(map_raster_init(&raster, fit, 0, NAN, NULL, 150, &error));
-    plot *figure = plot_new(2, 3, 400, 480);
-    draw_cases(figure, table);
-    plot_mesh(figure, "Mesh and county seats", mesh, &raster.places);
-    plot_raster(figure, "Posterior mean of the field", &raster, raster.mean, true);
-    plot_raster(figure, "Posterior standard deviation", &raster, raster.sd, false);
+    CHECK(zic_fit_field_grid(fit, 0, NAN, NULL, CELLS, &grid, &error));
+    CHECK(map_raster_init(&raster, fit, 0, grid, border, &error));
+    plot *figure = plot_new(2, 2, PANEL_WIDTH, PANEL_HEIGHT);
+    draw_cases(figure, table, &raster.boundary);
+    plot_field_mean(figure, "Posterior mean of the field", &raster);
+    plot_field_sd(figure, "Posterior standard deviation", &raster);
     map_raster_free(&raster);
-    zic_mesh_free(mesh);
+    zic_result_free(grid);
+    zic_result_free(border);
     return plot_finish(figure, path);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || argc > 3) {
-        fputs("Usage: lyme_illinois COUNTIES.csv [FIGURES.svg]\n", stderr);
+    if (argc < 2 || argc > 4) {
+        fputs("Usage: lyme_illinois COUNTIES.csv [FIGURES.svg [BORDER.geojson]]\n", stderr);
         return EXIT_FAILURE;
     }
     zic_table *table;
     zic_fit *fits[MODELS];
     CHECK(zic_table_read_csv(argv[1], NULL, &table, &error));
     for (int m = 0; m < MODELS; m++)
-        fits[m] = fit_model(table, m, 0);
+        fits[m] = fit_model(table, m);
     print_criteria(fits);
-    zic_fit *refined = fit_model(table, CHOSEN, fine_edge);
-    print_coefficients(refined);
+    print_coefficients(fits[CHOSEN]);
     printf("\n%s", differences);
-    const char *fault = argc > 2 ? draw_figures(table, refined, argv[2]) : NULL;
+    const char *border = argc > 3 ? argv[3] : usual_border;
+    const char *fault = argc > 2 ? draw_figures(table, fits[CHOSEN], argv[2], border) : NULL;
     if (fault)
         fprintf(stderr, "cannot draw %s: %s\n", argv[2], fault);
     for (int m = 0; m < MODELS; m++)
         zic_fit_free(fits[m]);
-    zic_fit_free(refined);
     zic_table_free(table);
     return fault ? EXIT_FAILURE : EXIT_SUCCESS;
 }

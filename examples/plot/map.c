@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CELLS_SIDE = 300,
@@ -75,18 +76,14 @@ plot *map_new_figure(int panels, const map_places *extent)
                            : plot_new(1, panels, width, height);
 }
 
-static const map_places *extent_of(const map_raster *raster)
+const map_places *map_raster_extent(const map_raster *raster)
 {
-    return raster->boundary ? &raster->boundary->vertices : &raster->places;
+    return raster->boundary.vertices.count > 0 ? &raster->boundary.vertices : &raster->places;
 }
 
-/* Allocates the raster's arrays as one, and sets the centres of its cells. */
-static bool lay_grid(map_raster *raster, frame box, int64_t side)
+/* The raster's arrays are allocated as one. */
+static bool allocate_cells(map_raster *raster)
 {
-    double width = box.right - box.left, height = box.top - box.bottom;
-    double cell = fmax(width * box.squeeze, height) / (double)side;
-    raster->columns = (int64_t)fmax(round(width * box.squeeze / cell), 2);
-    raster->rows = (int64_t)fmax(round(height / cell), 2);
     int64_t count = raster->columns * raster->rows;
     raster->x = calloc((size_t)count, 4 * sizeof(double));
     if (raster->x == NULL)
@@ -94,31 +91,23 @@ static bool lay_grid(map_raster *raster, frame box, int64_t side)
     raster->y = raster->x + count;
     raster->mean = raster->y + count;
     raster->sd = raster->mean + count;
+    return true;
+}
+
+static bool lay_grid(map_raster *raster, frame box, int64_t side)
+{
+    double width = box.right - box.left, height = box.top - box.bottom;
+    double cell = fmax(width * box.squeeze, height) / (double)side;
+    raster->columns = (int64_t)fmax(round(width * box.squeeze / cell), 2);
+    raster->rows = (int64_t)fmax(round(height / cell), 2);
+    if (!allocate_cells(raster))
+        return false;
     for (int64_t row = 0, k = 0; row < raster->rows; row++)
         for (int64_t column = 0; column < raster->columns; column++, k++) {
             raster->x[k] = box.left + width * ((double)column + 0.5) / (double)raster->columns;
             raster->y[k] = box.bottom + height * ((double)row + 0.5) / (double)raster->rows;
         }
     return true;
-}
-
-zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field, double time,
-                           const map_outlines *boundary, int64_t side, zic_error **error)
-{
-    int64_t count = zic_fit_field_place_count(fit, field);
-    double *x = calloc((size_t)count + 1, 2 * sizeof(double));
-    *raster = (map_raster){.boundary = boundary};
-    if (x == NULL)
-        return ZIC_ERROR_MEMORY;
-    raster->places = (map_places){count, x, x + count,
-                                  zic_fit_field_coordinates(fit, field) == ZIC_COORDINATES_LONLAT};
-    zic_status status = zic_fit_field_places(fit, field, x, x + count, count, error);
-    if (status != ZIC_OK)
-        return status;
-    if (!lay_grid(raster, frame_of(extent_of(raster), raster_margin), side))
-        return ZIC_ERROR_MEMORY;
-    return zic_fit_field_at(fit, field, raster->x, raster->y, time, raster->mean, raster->sd,
-                            raster->columns * raster->rows, error);
 }
 
 void map_raster_free(map_raster *raster)
@@ -130,6 +119,21 @@ void map_raster_free(map_raster *raster)
 double map_scale(double value, int colours)
 {
     return colours == MAP_COUNTS ? log1p(value) : colours == MAP_RATIOS ? log(value) : value;
+}
+
+/* Marks round ratios and their inverses, as far as the logarithm `most`. */
+static void set_ratio_ticks(plot *figure, double most)
+{
+    static const double ratios[] = {1.01, 1.02, 1.05, 1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100, 1000};
+    const double least_gap = most / 4;
+    double last = 0;
+    plot_set(figure, "set cbtics ('1' 0)");
+    for (size_t k = 0; k < sizeof ratios / sizeof *ratios; k++)
+        if (log(ratios[k]) >= last + least_gap) {
+            last = log(ratios[k]);
+            plot_set(figure, "set cbtics add ('%g' %.9g, '%.2g' %.9g)", ratios[k], last,
+                     1 / ratios[k], -last);
+        }
 }
 
 void map_set_colours(plot *figure, int64_t count, const double *scaled, int colours,
@@ -156,10 +160,7 @@ void map_set_colours(plot *figure, int64_t count, const double *scaled, int colo
                  "set for [k = -1:9] cbtics add (gprintf('%%g', 3 * 10.**k) log(1 + 3 * 10.**k))");
     }
     if (colours == MAP_RATIOS)
-        plot_set(figure,
-                 "set cbtics ('1' 0)\nset for [k in '-1 -0.5 0.5 1'] cbtics add (gprintf('%%.3g', "
-                 "exp(real(k) * %.9g)) real(k) * %.9g)",
-                 0.99 * most, 0.99 * most);
+        set_ratio_ticks(figure, most);
 }
 
 static void add_image(plot *figure, const map_raster *raster, const double *values, int colours)
@@ -175,13 +176,22 @@ static void add_places(plot *figure, const map_places *places, const char *style
         plot_series(figure, NULL, style, places->count, PLOT_COLUMNS(places->x, places->y));
 }
 
-void plot_raster(plot *figure, const char *title, const map_raster *raster, const double *values,
-                 bool is_signed)
+static void plot_raster(plot *figure, const char *title, const map_raster *raster,
+                        const double *values, int colours)
 {
-    map_start_panel(figure, title, extent_of(raster));
-    add_image(figure, raster, values, is_signed ? MAP_SIGNED : MAP_POSITIVE);
-    if (raster->boundary)
-        plot_borders(figure, raster->boundary);
+    map_start_panel(figure, title, map_raster_extent(raster));
+    add_image(figure, raster, values, colours);
+    plot_borders(figure, &raster->boundary);
+}
+
+void plot_field_mean(plot *figure, const char *title, const map_raster *raster)
+{
+    plot_raster(figure, title, raster, raster->mean, MAP_SIGNED);
+}
+
+void plot_field_sd(plot *figure, const char *title, const map_raster *raster)
+{
+    plot_raster(figure, title, raster, raster->sd, MAP_POSITIVE);
     add_places(figure, &raster->places, "points pt 7 ps 0.15 lc rgb '#60000000'");
 }
 
@@ -253,25 +263,64 @@ static double widest_gap(const map_places *places, frame box)
     return sqrt(widest);
 }
 
-void map_raster_clip_to_places(map_raster *raster)
+/* The box that the cells fill. */
+static frame frame_of_cells(const map_raster *raster)
+{
+    int64_t last = raster->columns * raster->rows - 1;
+    double dx = (raster->x[1] - raster->x[0]) / 2;
+    double dy = (raster->y[raster->columns] - raster->y[0]) / 2;
+    return (frame){raster->x[0] - dx, raster->x[last] + dx, raster->y[0] - dy, raster->y[last] + dy,
+                   frame_of(&raster->places, 0).squeeze};
+}
+
+static bool blank_far_cells(map_raster *raster)
 {
     const map_places *places = &raster->places;
-    frame box = frame_of(places, raster_margin);
+    frame box = frame_of_cells(raster);
     int64_t count = raster->columns * raster->rows;
     map_raster near = *raster;
     double *work = calloc((size_t)count, 3 * sizeof *work);
     if (work == NULL)
-        return;
+        return false;
     near.mean = work + count;
     near.sd = near.mean + count;
     double longer = fmax((box.right - box.left) * box.squeeze, box.top - box.bottom);
     double reach = fmax(widest_gap(places, box), raster_margin * longer);
+    reach = fmax(reach, (box.top - box.bottom) / (double)raster->rows);
     for (int64_t i = 0; i < places->count; i++)
         stamp(&near, work, box, reach, (double[]){places->x[i], places->y[i], 0});
     for (int64_t k = 0; k < count; k++)
         if (near.sd[k] == 0)
             raster->mean[k] = raster->sd[k] = NAN;
     free(work);
+    return true;
+}
+
+zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field,
+                           const zic_result *grid, const zic_result *boundary, zic_error **error)
+{
+    int64_t count = zic_fit_field_place_count(fit, field), cells = zic_result_row_count(grid);
+    bool lonlat = zic_fit_field_coordinates(fit, field) == ZIC_COORDINATES_LONLAT;
+    double *x = calloc((size_t)count + 1, 2 * sizeof(double));
+    *raster = (map_raster){.columns = 1};
+    if (x == NULL)
+        return ZIC_ERROR_MEMORY;
+    raster->places = (map_places){count, x, x + count, lonlat};
+    if (boundary)
+        raster->boundary = map_outlines_of(boundary, lonlat);
+    const double *y = map_column(grid, "y");
+    while (raster->columns < cells / 2 && y[raster->columns] == y[0])
+        raster->columns++;
+    raster->rows = cells / raster->columns;
+    if (!allocate_cells(raster))
+        return ZIC_ERROR_MEMORY;
+    size_t bytes = (size_t)(raster->columns * raster->rows) * sizeof(double);
+    memcpy(raster->x, map_column(grid, "x"), bytes);
+    memcpy(raster->y, y, bytes);
+    memcpy(raster->mean, map_column(grid, "field"), bytes);
+    memcpy(raster->sd, map_column(grid, "field_sd"), bytes);
+    zic_status status = zic_fit_field_places(fit, field, x, x + count, count, error);
+    return status != ZIC_OK || boundary || blank_far_cells(raster) ? status : ZIC_ERROR_MEMORY;
 }
 
 void plot_cells(plot *figure, const char *title, const map_places *places, const double *values,

@@ -23,30 +23,28 @@ map_outlines map_outlines_of(const zic_result *vertices, bool lonlat);
 /* A point field's fitted places, and its values on a square grid, row after row. */
 typedef struct {
     map_places places;
-    const map_outlines *boundary; /* may be NULL */
+    map_outlines boundary; /* may have no vertices */
     int64_t columns, rows;
     double *x, *y, *mean, *sd;
 } map_raster;
 
-/* The grid lies over the `boundary`, which is borrowed, or else over the places. `side` is the
- * number of cells along its longer side, and `time` is as for zic_fit_field_at. Free the raster
- * even after a failure. */
-zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field, double time,
-                           const map_outlines *boundary, int64_t side, zic_error **error);
+/* Copies a table of zic_fit_field_grid, and borrows one of zic_table_outlines as its `boundary`.
+ * If that is NULL, the cells far from every place are blanked. Free the raster even after a
+ * failure. */
+zic_status map_raster_init(map_raster *raster, const zic_fit *fit, int64_t field,
+                           const zic_result *grid, const zic_result *boundary, zic_error **error);
 
-/* Both blank cells: those outside outlines, returning whether any is left, and those far from every
- * place. */
-bool map_raster_clip(map_raster *raster, const map_outlines *outlines);
-void map_raster_clip_to_places(map_raster *raster);
+/* The boundary's vertices, or else the places. */
+const map_places *map_raster_extent(const map_raster *raster);
 
 void map_raster_free(map_raster *raster);
 
 /* A figure of `panels` maps that have the shape of the places' extent. */
 plot *map_new_figure(int panels, const map_places *extent);
 
-/* A panel of one of a raster's arrays. Signed values get colours that diverge from 0. */
-void plot_raster(plot *figure, const char *title, const map_raster *raster, const double *values,
-                 bool is_signed);
+/* The panels of a raster. Only the second shows the places, which explain its pattern. */
+void plot_field_mean(plot *figure, const char *title, const map_raster *raster);
+void plot_field_sd(plot *figure, const char *title, const map_raster *raster);
 
 /* A panel of a mesh's edges, and the places. */
 void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_places *places);
@@ -70,6 +68,7 @@ void plot_choropleth(plot *figure, const char *title, const map_outlines *outlin
                      const double *values, int colours);
 
 /* What the kinds of map share. `range` is set to that of the colours, on map_scale's scale. */
+const double *map_column(const zic_result *table, const char *name);
 double map_scale(double value, int colours);
 void map_start_panel(plot *figure, const char *title, const map_places *extent);
 void map_set_colours(plot *figure, int64_t count, const double *scaled, int colours,

@@ -1,4 +1,4 @@
-/* Polygons in maps: as borders, as a mask, and filled. */
+/* Polygons in maps: as borders, and filled. */
 #include "map.h"
 
 #include <math.h>
@@ -9,50 +9,22 @@ enum {
     SHADES = 64
 };
 
-static const double *column(const zic_result *table, const char *name)
+const double *map_column(const zic_result *table, const char *name)
 {
     return zic_result_numbers(table, zic_result_find(table, name));
 }
 
 map_outlines map_outlines_of(const zic_result *vertices, bool lonlat)
 {
-    return (map_outlines){
-        {zic_result_row_count(vertices), column(vertices, "x"), column(vertices, "y"), lonlat},
-        column(vertices, "outline"),
-        column(vertices, "ring")};
+    return (map_outlines){{zic_result_row_count(vertices), map_column(vertices, "x"),
+                           map_column(vertices, "y"), lonlat},
+                          map_column(vertices, "outline"),
+                          map_column(vertices, "ring")};
 }
 
 static bool ends_ring(const map_outlines *outlines, int64_t v)
 {
     return v + 1 == outlines->vertices.count || outlines->ring[v + 1] != outlines->ring[v];
-}
-
-/* A cell is inside if the edges cross its row an odd number of times to its left. */
-bool map_raster_clip(map_raster *raster, const map_outlines *outlines)
-{
-    const double *x = outlines->vertices.x, *y = outlines->vertices.y;
-    bool *inside = calloc((size_t)raster->columns, sizeof *inside), any = false;
-    for (int64_t row = 0; inside && row < raster->rows; row++) {
-        int64_t first = row * raster->columns;
-        double level = raster->y[first];
-        for (int64_t v = 0, start = 0; v < outlines->vertices.count; v++) {
-            int64_t next = ends_ring(outlines, v) ? start : v + 1;
-            start = ends_ring(outlines, v) ? v + 1 : start;
-            if ((y[v] > level) == (y[next] > level))
-                continue;
-            double crossing = x[v] + (level - y[v]) / (y[next] - y[v]) * (x[next] - x[v]);
-            for (int64_t k = 0; k < raster->columns; k++)
-                inside[k] ^= raster->x[first + k] > crossing;
-        }
-        for (int64_t k = 0; k < raster->columns; k++) {
-            any |= inside[k];
-            if (!inside[k])
-                raster->mean[first + k] = raster->sd[first + k] = NAN;
-            inside[k] = false;
-        }
-    }
-    free(inside);
-    return any;
 }
 
 /* Draws the outlines of one shade, or with no `shades` all of them. For a fill, each ring returns
@@ -96,6 +68,8 @@ void plot_choropleth(plot *figure, const char *title, const map_outlines *outlin
         for (int64_t k = 0; k < count; k++)
             scaled[k] = map_scale(values[k], colours);
         map_start_panel(figure, title, &outlines->vertices);
+        /* The outlines say where the areas are better than axes would. */
+        plot_set(figure, "unset xtics\nunset ytics\nset border 0");
         map_set_colours(figure, count, scaled, colours, range);
         for (int64_t k = 0; k < count; k++)
             shades[k] = isfinite(scaled[k])

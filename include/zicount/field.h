@@ -65,6 +65,13 @@ zic_status zic_fit_field_at(const zic_fit *fit, int64_t field, const double *x, 
                             double time, double *mean, double *sd, int64_t length,
                             zic_error **error);
 
+/* The same on a grid, row after row, in the columns x, y, field and field_sd. The grid lies over
+ * the fitted places or, unless it is NULL, over `boundary`: a table of outlines, outside all of
+ * which the field is missing. It has `cells` cells along its longer side, or 100 for 0. */
+zic_status zic_fit_field_grid(const zic_fit *fit, int64_t field, double time,
+                              const zic_table *boundary, int64_t cells, zic_result **result,
+                              zic_error **error);
+
 /* The number of distinct places to which a point field was fitted; 0 for any other field. */
 int64_t zic_fit_field_place_count(const zic_fit *fit, int64_t field);
 

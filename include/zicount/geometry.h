@@ -23,8 +23,8 @@ zic_status zic_graph_new(int64_t edges, const char *const *from, const char *con
 /* The same from a table's columns `from` and `to`, or else its first two after any row names. A
  * missing value stands for NULL, and a 0 in a column `adjacent` or `weight` for no edge. A square
  * table of numbers is an adjacency matrix, with the areas' names above it or to its left. A
- * table with a column of polygons as WKT holds outlines, which are neighbours if they share a
- * vertex, and are named by the first other column that tells them all apart. */
+ * table with a column of polygons as WKT holds outlines, which are neighbours if they touch,
+ * and are named by the first other column that tells them all apart. */
 zic_status zic_graph_from_table(const zic_table *table, zic_graph **graph, zic_error **error);
 
 /* Reads a GAL or INLA graph file as a table of edges, or GeoJSON as one of outlines, with the

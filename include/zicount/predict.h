@@ -136,6 +136,15 @@ zic_status zic_prediction_total(const zic_prediction *prediction, int32_t quanti
                                 const char *by, const char *area, zic_result **result,
                                 zic_error **error);
 
+/* Relative risks: the mean count of a set of rows, over that which their exposure would give at
+ * `rate`. Exposure is the exponential of the count part's offset, or the trials. A `rate` of 0
+ * stands for the fitted rate of all the complete rows, whose uncertainty then counts too. `by` is
+ * as in zic_prediction_total, and NULL stands for the areas of a car, icar or bym2 term. After
+ * those columns come observed (if the design has a response), expected, estimate, se, lower, upper
+ * and exceedance: the probability of a risk above `threshold`, for which 0 stands for 1. */
+zic_status zic_prediction_risks(const zic_prediction *prediction, const char *by, double rate,
+                                double threshold, zic_result **result, zic_error **error);
+
 /* The weighted average of a ZIC_QUANTITY, other than a quantile, over the complete rows; NaN if the
  * fit cannot estimate one of them. `length` is ZIC_ESTIMATE_LENGTH. */
 zic_status zic_prediction_average(const zic_prediction *prediction, int32_t quantity, double at,

@@ -1,5 +1,6 @@
 /* Reads GeoJSON as a table of outlines, and the GAL and INLA formats as a list of edges. */
 #include "base/text.h"
+#include "data/levels.h"
 #include "data/number.h"
 #include "data/table.h"
 
@@ -77,6 +78,11 @@ static zic_status add_property(zic_table *table, const json_t *features, const c
                : ZIC_OK;
 }
 
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
 static zic_status read_features(const json_t *features, zi_pool *pool, zic_table **table,
                                 zic_error **error)
 {
@@ -90,7 +96,14 @@ static zic_status read_features(const json_t *features, zi_pool *pool, zic_table
                               error));
     ZI_CHECK(zic_table_new(rows, table, error));
     ZI_CHECK(zic_table_add_text(*table, "geometry", polygons, rows, error));
-    json_t *properties = json_object_get(json_array_get(features, 0), "properties"), *value;
+    json_t *properties = json_object(), *value;
+    zi_pool_defer(pool, release_json, properties);
+    /* Features need not all have the same properties. */
+    for (int64_t i = 0; i < rows && !pool->failed; i++) {
+        json_t *own = json_object_get(json_array_get(features, (size_t)i), "properties");
+        pool->failed |= json_is_object(own) && json_object_update(properties, own) != 0;
+    }
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     json_object_foreach(properties, name, value)
     {
         ZI_CHECK(add_property(*table, features, name, false, pool, error));
@@ -139,6 +152,24 @@ static int64_t read_header(char *line)
     return count_of(words[0]) == 0 && words[2] && count_of(words[2]) < 0 ? count_of(words[1]) : -1;
 }
 
+/* A neighbour without an entry of its own shows a slip, or a file that was cut and renumbered. */
+static zic_status require_entries(const zic_table *edges, int64_t areas, zi_pool *pool,
+                                  zic_error **error)
+{
+    const zi_levels *entries = &edges->columns[0].levels, *ends = &edges->columns[1].levels;
+    int32_t *found = ZI_NEW(pool, int32_t, ends->count);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    ZI_CHECK(zi_levels_match(entries, ends, found, error));
+    for (int64_t k = 0; k < ends->count; k++)
+        if (found[k] < 0)
+            return ZI_FAIL(error, ZIC_ERROR_DATA,
+                           "\"%s\" is a neighbour in the graph, but not one of its areas",
+                           ends->labels[k]);
+    if (entries->count < areas)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the graph lists an area twice");
+    return ZIC_OK;
+}
+
 /* After the header both formats give each area, its number of neighbours, and those. */
 static zic_status read_neighbours(char *text, int64_t areas, zi_pool *pool, zic_table **table,
                                   zic_error **error)
@@ -170,7 +201,8 @@ static zic_status read_neighbours(char *text, int64_t areas, zi_pool *pool, zic_
                        (long long)areas, (long long)listed);
     ZI_CHECK(zic_table_new(edges, table, error));
     ZI_CHECK(zic_table_add_text(*table, "from", from, edges, error));
-    return zic_table_add_text(*table, "to", to, edges, error);
+    ZI_CHECK(zic_table_add_text(*table, "to", to, edges, error));
+    return require_entries(*table, areas, pool, error);
 }
 
 static zic_status read_text(char *text, zi_pool *pool, zic_table **table, zic_error **error)

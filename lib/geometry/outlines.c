@@ -4,11 +4,9 @@
 #include "data/number.h"
 #include "tabular/result.h"
 
-#include <stdlib.h>
-
-/* Vertices are one if they round to the same multiple of this share of the map's width. That is 5
- * cm in a map of 5,000 km, and forgives the rounding of a change of coordinates. */
-static const double snap = 1e-8;
+/* Outlines touch if they come within this share of the map's extent. That is 5 cm in a map of
+ * 5,000 km, and forgives the rounding of a change of coordinates. */
+static const double touching_share = 1e-8;
 
 static bool starts_with(const char *text, const char *word)
 {
@@ -58,19 +56,30 @@ zic_status zi_outline_vertices(const zic_table *table, zi_pool *pool, zi_outline
              text && (text = strchr(text, '(')) != NULL;) {
             if (*skip_blanks(++text) == '(')
                 continue;
+            int64_t start = *count;
             do {
                 *vertices = zi_pool_extend(pool, *vertices, *count, sizeof **vertices);
                 ZI_CHECK(ZI_POOL_STATUS(pool, error));
                 zi_outline_vertex *vertex = &(*vertices)[(*count)++];
-                *vertex = (zi_outline_vertex){.row = row, .ring = ring};
+                *vertex = (zi_outline_vertex){.row = row, .ring = ring, .next = *count};
                 if ((text = scan_vertex(text, &vertex->at)) == NULL)
                     return ZI_FAIL(error, ZIC_ERROR_DATA,
                                    "outline %d has a vertex that is no pair of numbers", row + 1);
             } while (*text++ == ',');
+            (*vertices)[*count - 1].next = start;
             ring++;
         }
     }
-    return ZIC_OK;
+    return *count > 0 ? ZIC_OK : ZI_FAIL(error, ZIC_ERROR_DATA, "the outlines have no vertices");
+}
+
+zi_box zi_outline_box(const zi_outline_vertex *vertices, int64_t count)
+{
+    zi_box box = {vertices->at, vertices->at};
+    for (const zi_outline_vertex *v = vertices; v < vertices + count; v++)
+        box = (zi_box){{fmin(box.low.x, v->at.x), fmin(box.low.y, v->at.y)},
+                       {fmax(box.high.x, v->at.x), fmax(box.high.y, v->at.y)}};
+    return box;
 }
 
 /* Counts the areas that a column names, and sets the first row of each, or -1. */
@@ -154,31 +163,68 @@ zic_status zi_outline_names(const zic_table *table, const char *id, const zi_lev
     return ZI_FAIL(error, ZIC_ERROR_DATA, "no column of the outlines has a name for each of them");
 }
 
-static int compare_vertices(const void *left, const void *right)
+typedef struct {
+    int64_t count;
+    int32_t *first, *second;
+} area_pairs;
+
+/* The vertices of each cell of a grid, as a linked list that ends with -1. */
+typedef struct {
+    zi_grid grid;
+    int64_t *head, *link;
+} vertex_index;
+
+static vertex_index index_vertices(const zi_outline_vertex *vertices, int64_t count, zi_box box,
+                                   zi_pool *pool)
 {
-    const zi_outline_vertex *a = left, *b = right;
-    return a->at.x != b->at.x   ? (a->at.x > b->at.x) - (a->at.x < b->at.x)
-           : a->at.y != b->at.y ? (a->at.y > b->at.y) - (a->at.y < b->at.y)
-                                : a->row - b->row;
+    vertex_index index = {zi_grid_over(box, count), .link = ZI_NEW(pool, int64_t, count)};
+    int64_t cells = index.grid.columns * index.grid.rows;
+    index.head = ZI_NEW(pool, int64_t, cells);
+    for (int64_t cell = 0; !pool->failed && cell < cells; cell++)
+        index.head[cell] = -1;
+    for (int64_t v = 0; !pool->failed && v < count; v++) {
+        int64_t cell = zi_grid_cell(&index.grid, vertices[v].at);
+        index.link[v] = index.head[cell];
+        index.head[cell] = v;
+    }
+    return index;
 }
 
-/* Snaps and sorts the vertices, and keeps one of each area at each point. Returns how many. */
-static int64_t gather_vertices(zi_outline_vertex *vertices, int64_t count)
+/* Pairs the areas of which one has a vertex on an edge of the other. Shared vertices alone would
+ * miss areas that are laid like bricks. The caller checks the pool. */
+static area_pairs find_touching(const zi_outline_vertex *vertices, int64_t count,
+                                const zi_levels *names, zi_pool *pool)
 {
-    double least = INFINITY, most = -INFINITY;
-    for (int64_t v = 0; v < count; v++) {
-        least = fmin(least, vertices[v].at.x);
-        most = fmax(most, vertices[v].at.x);
+    area_pairs pairs = {0};
+    zi_box box = zi_outline_box(vertices, count);
+    double reach = touching_share * zi_distance(box.low, box.high);
+    if (reach == 0)
+        return pairs;
+    vertex_index index = index_vertices(vertices, count, box, pool);
+    int32_t *last_partner = ZI_NEW(pool, int32_t, names->count); /* from 1 */
+    for (int64_t v = 0; v < count && !pool->failed; v++) {
+        int32_t area = names->codes[vertices[v].row];
+        zi_point a = vertices[v].at, b = vertices[vertices[v].next].at;
+        zi_hull edge = {2, (zi_point[]){a, b}};
+        zi_cell_range near =
+            zi_grid_cells(&index.grid, (zi_box){{fmin(a.x, b.x) - reach, fmin(a.y, b.y) - reach},
+                                                {fmax(a.x, b.x) + reach, fmax(a.y, b.y) + reach}});
+        ZI_FOR_CELLS(cell, &index.grid, near)
+        for (int64_t w = index.head[cell]; area >= 0 && w >= 0; w = index.link[w]) {
+            int32_t other = names->codes[vertices[w].row];
+            if (other < 0 || other == area || last_partner[other] == area + 1 ||
+                !(zi_hull_distance(&edge, vertices[w].at) <= reach))
+                continue;
+            last_partner[other] = area + 1;
+            pairs.first = zi_pool_extend(pool, pairs.first, pairs.count, sizeof(int32_t));
+            pairs.second = zi_pool_extend(pool, pairs.second, pairs.count, sizeof(int32_t));
+            if (pool->failed)
+                return pairs;
+            pairs.first[pairs.count] = area;
+            pairs.second[pairs.count++] = other;
+        }
     }
-    double unit = most > least ? snap * (most - least) : 1;
-    for (zi_outline_vertex *v = vertices; v < vertices + count; v++)
-        v->at = (zi_point){rint(v->at.x / unit), rint(v->at.y / unit)};
-    qsort(vertices, (size_t)count, sizeof *vertices, compare_vertices);
-    int64_t kept = 0;
-    for (int64_t v = 0; v < count; v++)
-        if (kept == 0 || compare_vertices(&vertices[kept - 1], &vertices[v]) != 0)
-            vertices[kept++] = vertices[v];
-    return kept;
+    return pairs;
 }
 
 zic_status zi_graph_from_outlines(const zic_table *table, const char *id, const zi_levels *areas,
@@ -188,29 +234,18 @@ zic_status zi_graph_from_outlines(const zic_table *table, const char *id, const 
     zi_pool pool = {0};
     zi_levels from, to;
     zi_outline_vertex *vertices;
-    int64_t count, edges = 0;
-    int32_t *first = NULL, *second = NULL;
+    int64_t count;
     ZI_TRY(zi_outline_vertices(table, &pool, &vertices, &count, error));
     ZI_TRY(zi_outline_names(table, id, areas, &pool, &from, error));
-    count = count > 0 ? gather_vertices(vertices, count) : 0;
-    for (const zi_outline_vertex *a = vertices; a < vertices + count; a++)
-        for (const zi_outline_vertex *b = a + 1;
-             b < vertices + count && b->at.x == a->at.x && b->at.y == a->at.y; b++) {
-            if (from.codes[a->row] < 0 || from.codes[b->row] < 0)
-                continue;
-            first = zi_pool_extend(&pool, first, edges, sizeof *first);
-            second = zi_pool_extend(&pool, second, edges, sizeof *second);
-            ZI_TRY(ZI_POOL_STATUS(&pool, error));
-            first[edges] = from.codes[a->row];
-            second[edges++] = from.codes[b->row];
-        }
-    if (edges == 0)
+    area_pairs pairs = find_touching(vertices, count, &from, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
+    if (pairs.count == 0)
         ZI_TRY(ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "no two of the outlines share a vertex, so they give no neighbours"));
+                       "no two of the outlines touch, so they give no neighbours"));
     to = from;
-    from.codes = first;
-    to.codes = second;
-    status = zi_graph_from_ends(edges, &from, &to, NULL, graph, error);
+    from.codes = pairs.first;
+    to.codes = pairs.second;
+    status = zi_graph_from_ends(pairs.count, &from, &to, NULL, graph, error);
 out:
     zi_pool_free(&pool);
     return status;

@@ -63,13 +63,10 @@ static double move_by_unseen(int32_t range, double value, double sd, double z)
                          sd * (z - (range == ZI_RANGE_POSITIVE ? sd / value / 2 : 0)));
 }
 
-static zic_status summarise_draws(const zic_prediction *prediction, const zi_average *average,
-                                  int32_t range, double level, double *result, zic_error **error)
+void zi_average_draws(const zic_prediction *prediction, const zi_average *average, int32_t range,
+                      double *draws)
 {
-    zi_pool pool = {0};
-    double *draws = ZI_NEW_RAW(&pool, double, average->count);
-    ZI_CHECK(ZI_POOL_STATUS(&pool, error));
-    double unseen_sd = zi_norm(average->unseen_count, average->unseen), mean = 0;
+    double unseen_sd = zi_norm(average->unseen_count, average->unseen);
     zi_random random;
     zi_random_init(&random, prediction->spec.seed, unseen_stream);
     for (int64_t d = 0; d < average->count; d++) {
@@ -77,8 +74,18 @@ static zic_status summarise_draws(const zic_prediction *prediction, const zi_ave
         double sd = unseen_sd * (range == ZI_RANGE_POSITIVE ? draw / average->value : 1);
         draws[d] =
             unseen_sd > 0 ? move_by_unseen(range, draw, sd, zi_random_normal(&random)) : draw;
-        mean += draw / (double)average->count;
     }
+}
+
+static zic_status summarise_draws(const zic_prediction *prediction, const zi_average *average,
+                                  int32_t range, double level, double *result, zic_error **error)
+{
+    zi_pool pool = {0};
+    double *draws = ZI_NEW_RAW(&pool, double, average->count), mean = 0;
+    ZI_CHECK(ZI_POOL_STATUS(&pool, error));
+    zi_average_draws(prediction, average, range, draws);
+    for (int64_t d = 0; d < average->count; d++)
+        mean += average->terms[d] / (double)average->count;
     zi_summarise_sample(draws, average->count, level, result);
     result[ZIC_ESTIMATE_VALUE] = mean;
     zi_pool_free(&pool);
@@ -123,8 +130,8 @@ zic_status zi_average_report(zi_reporter *reporter, const zi_average *average, i
     return report_at(reporter, average, range, false, reporter->prediction->level, result, error);
 }
 
-static zi_average compare(const zic_fit *fit, const zi_average *first, const zi_average *second,
-                          bool ratio, zi_pool *pool)
+zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const zi_average *second,
+                              bool ratio, zi_pool *pool)
 {
     zi_average made = {.value = ratio ? first->value / second->value : first->value - second->value,
                        .rows = first->rows,
@@ -156,7 +163,7 @@ zic_status zi_average_report_contrast(zi_reporter *reporter, const zi_average *f
     bool ratio = comparison.contrast == ZIC_CONTRAST_RATIO;
     zic_status status;
     zi_pool pool = {0};
-    zi_average made = compare(reporter->prediction->fit, first, second, ratio, &pool);
+    zi_average made = zi_average_compare(reporter->prediction->fit, first, second, ratio, &pool);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     made.at_limit = first->at_limit || second->at_limit;
     if (made.at_limit) {

@@ -58,6 +58,14 @@ typedef struct {
 zic_status zi_average_report(zi_reporter *reporter, const zi_average *average, int32_t range,
                              double *result, zic_error **error);
 
+/* A posterior's `count` draws of an average, each moved by a draw of any unseen effects. */
+void zi_average_draws(const zic_prediction *prediction, const zi_average *average, int32_t range,
+                      double *draws);
+
+/* The difference or ratio of two averages, with its arrays in `pool`, which the caller checks. */
+zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const zi_average *second,
+                              bool ratio, zi_pool *pool);
+
 typedef struct {
     int32_t contrast, range; /* a ZIC_CONTRAST, and the ZI_RANGE of what it compares */
     double level;

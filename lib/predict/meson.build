@@ -15,6 +15,7 @@ sources += files(
   'predictors.c',
   'quantiles.c',
   'quantity.c',
+  'risk.c',
   'simulator.c',
   'strata.c',
   'sums.c',

@@ -66,9 +66,9 @@ zic_status zi_design_strata(const zic_design *design, const char *names, zi_pool
 
 void zi_result_set_key(zic_result *result, int64_t index, const char *name, const char *label)
 {
-    static const char *const taken[] = {"variable", "contrast",    "estimate",   "se",
-                                        "lower",    "upper",       "p",          "total",
-                                        "total_se", "total_lower", "total_upper"};
+    static const char *const taken[] = {
+        "variable", "contrast", "estimate",    "se",          "lower",    "upper",    "p",
+        "total",    "total_se", "total_lower", "total_upper", "observed", "expected", "exceedance"};
     if (result == NULL || result->pool.failed)
         return;
     for (int k = 0; result->rows == 1 && name && k < ZI_LENGTH(taken); k++)

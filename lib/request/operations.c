@@ -5,14 +5,16 @@ extern const zi_operation zi_fit_operation, zi_compare_operation, zi_step_operat
     zi_batch_operation, zi_show_operation, zi_predict_operation, zi_margins_operation,
     zi_residuals_operation, zi_check_operation, zi_simulate_operation, zi_generate_operation,
     zi_means_operation, zi_curves_operation, zi_draws_operation, zi_total_operation,
-    zi_field_operation, zi_table_operation, zi_design_operation, zi_analyse_operation;
+    zi_field_operation, zi_risk_operation, zi_map_operation, zi_table_operation,
+    zi_design_operation, zi_analyse_operation;
 
 static const zi_operation *const operations[] = {
-    &zi_fit_operation,    &zi_compare_operation,  &zi_step_operation,     &zi_batch_operation,
-    &zi_show_operation,   &zi_predict_operation,  &zi_margins_operation,  &zi_residuals_operation,
-    &zi_check_operation,  &zi_simulate_operation, &zi_generate_operation, &zi_means_operation,
-    &zi_curves_operation, &zi_draws_operation,    &zi_total_operation,    &zi_field_operation,
-    &zi_table_operation,  &zi_design_operation,   &zi_analyse_operation,
+    &zi_fit_operation,     &zi_compare_operation,  &zi_step_operation,     &zi_batch_operation,
+    &zi_show_operation,    &zi_predict_operation,  &zi_margins_operation,  &zi_residuals_operation,
+    &zi_check_operation,   &zi_simulate_operation, &zi_generate_operation, &zi_means_operation,
+    &zi_curves_operation,  &zi_draws_operation,    &zi_total_operation,    &zi_field_operation,
+    &zi_risk_operation,    &zi_map_operation,      &zi_table_operation,    &zi_design_operation,
+    &zi_analyse_operation,
 };
 
 extern const zi_option_group zi_data_options, zi_formula_options, zi_family_options,

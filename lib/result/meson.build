@@ -5,6 +5,7 @@ sources += files(
   'estimable.c',
   'estimate.c',
   'explain.c',
+  'field_grid.c',
   'field_limits.c',
   'fields.c',
   'fit.c',

@@ -1,4 +1,5 @@
 """Areas in the formats that users have, their risks and their maps, on North Carolina's counties."""
+import collections
 import csv
 import io
 import json
@@ -13,6 +14,10 @@ SIDS = "examples/data/nc_sids.csv"
 OUTLINES = "examples/data/nc_counties.geojson"
 FORMULA = "deaths ~ offset(log(births)) + bym2(county)"
 COUNTIES = json.loads((ROOT / OUTLINES).read_text())
+DEATHS, BIRTHS = collections.Counter(), collections.Counter()
+for record in csv.DictReader((ROOT / SIDS).read_text().splitlines()):
+    DEATHS[record["county"]] += int(record["deaths"])
+    BIRTHS[record["county"]] += int(record["births"])
 
 
 def fit(zicount, graph, *options, data=SIDS):
@@ -71,12 +76,33 @@ def test_every_format_gives_the_graph_of_its_edges(zicount, tmp_path):
         assert fit(zicount, graph, data=data)["loglik"] == pytest.approx(expected, abs=1e-6)
 
 
+def test_bricks_are_neighbours_without_a_shared_vertex(zicount, tmp_path):
+    corners = {f"{i}-{j}": (2 * i + j % 2, j) for i in range(4) for j in range(4)}
+    bricks = "".join(
+        f'{name},"POLYGON (({x} {y}, {x + 2} {y}, {x + 2} {y + 1}, {x} {y + 1}, {x} {y}))"\n'
+        for name, (x, y) in corners.items()
+    )
+    edges = "".join(
+        f"{a},{b}\n"
+        for a, (x, y) in corners.items()
+        for b, (u, v) in corners.items()
+        if abs(x - u) <= 2 and abs(y - v) <= 1
+    )
+    rows = "".join(f"{name},{1 + x * x + 3 * y},10\n" for name, (x, y) in corners.items())
+    data = write(tmp_path / "d.csv", "county,deaths,births\n" + rows)
+    found = fit(zicount, write(tmp_path / "bricks.csv", "name,wkt\n" + bricks), data=data)
+    expected = fit(zicount, write(tmp_path / "edges.csv", "from,to\n" + edges), data=data)
+    assert found["loglik"] == pytest.approx(expected["loglik"], abs=1e-6)
+
+
 def test_a_file_that_is_no_graph_is_explained(zicount, tmp_path):
     point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 2]}}
     assert "no GeoJSON polygon" in refusal(zicount, collection(tmp_path / "a.json", [point]))
     assert "b.json: line 1" in refusal(zicount, write(tmp_path / "b.json", '{"type": '))
     assert 'area "2"' in refusal(zicount, write(tmp_path / "c.gal", "2\n1 1\n2\n2 3\n1\n"))
     assert "says 3 areas" in refusal(zicount, write(tmp_path / "d.gal", "3\n1 1 2\n2 1 1\n"))
+    assert '"7" is a' in refusal(zicount, write(tmp_path / "g.gal", "2\n1 1 2\n2 2 1 7\n"))
+    assert "twice" in refusal(zicount, write(tmp_path / "h.gal", "3\n1 1 2\n2 1 1\n2 1 1\n"))
     assert "as a shapefile" in refusal(zicount, write(tmp_path / "e.shp", "not a shapefile"))
     assert '"Ashe"' in refusal(zicount, collection(tmp_path / "f.json", COUNTIES["features"][1:]))
     assert '"Ashe"' in refusal(zicount, OUTLINES, "--area-id=fips")
@@ -113,29 +139,81 @@ def test_the_field_of_bym2_has_one_meaning(zicount, tmp_path):
     assert found["field_sd"] == pytest.approx([float(row["se"]) for row in listed], rel=1e-6)
 
 
-def test_exceedance_agrees_with_the_posteriors_draws(zicount, tmp_path):
+def risks(zicount, model, *options, data=SIDS):
+    rows = list(csv.DictReader(io.StringIO(zicount("risk", model, data, *options).stdout)))
+    return {
+        row.pop("county"): {key: float(x.replace("NA", "nan")) for key, x in row.items()}
+        for row in rows
+    }
+
+
+def test_a_saturated_models_risks_are_the_standardised_ratios(zicount, tmp_path):
+    """With O of all T deaths, a log ratio's variance is 1 / O - 1 / T, or 1 / O at a known rate."""
+    model, total = tmp_path / "m.json", sum(DEATHS.values())
+    formula = "deaths ~ offset(log(births)) + county"
+    zicount("fit", SIDS, formula, "--family=poisson", "--zeros=none", "--save", model)
+    overall = total / sum(BIRTHS.values())
+    for options, rate, shared in (((), overall, 1 / total), (("--rate=0.003",), 0.003, 0)):
+        found = risks(zicount, model, "--by=county", "--threshold=1.2", *options)
+        for county, deaths in (item for item in DEATHS.items() if item[1] > 0):
+            expected = rate * BIRTHS[county]
+            law = statistics.NormalDist(math.log(deaths / expected), math.sqrt(1 / deaths - shared))
+            row = found[county]
+            assert (row["observed"], row["expected"]) == pytest.approx((deaths, expected), rel=1e-5)
+            assert row["estimate"] == pytest.approx(deaths / expected, rel=1e-4)
+            assert row["lower"] == pytest.approx(math.exp(law.inv_cdf(0.025)), rel=1e-3)
+            assert row["exceedance"] == pytest.approx(1 - law.cdf(math.log(1.2)), abs=1e-3)
+    assert "--by" in zicount.error("risk", model, SIDS)
+
+
+def require_close(row, mean, se, exceedance):
+    assert row["estimate"] == pytest.approx(mean, abs=0.2 * se)
+    assert row["se"] == pytest.approx(se, rel=0.15)
+    assert row["exceedance"] == pytest.approx(exceedance, abs=0.06)
+
+
+def test_inla_gives_the_risks_of_the_sampler(zicount, tmp_path):
+    found = {}
+    for method in ("nuts", "inla"):
+        fit(zicount, OUTLINES, "--method", method, "--save", tmp_path / method)
+        found[method] = risks(zicount, tmp_path / method, "--threshold=1.2")
+    for county, sampled in found["nuts"].items():
+        require_close(found["inla"][county], *map(sampled.get, ("estimate", "se", "exceedance")))
+
+
+@pytest.mark.parametrize("method", ["laplace", "nuts"])
+def test_risks_are_those_of_the_rows_joint_draws(zicount, tmp_path, method):
     model = tmp_path / "m.json"
-    fit(zicount, OUTLINES, "--method=nuts", "--save", model)
-    found = columns(zicount("field", model, SIDS, "--risk", "--threshold=1.2"))
-    births = [
-        float(row["births"]) for row in csv.DictReader((ROOT / SIDS).read_text().splitlines())
-    ]
-    assert statistics.fmean(found["risk"], births) == pytest.approx(1)
-    expected = [mean / risk for mean, risk in zip(found["mean"], found["risk"])]
-    for level in (0.4, 0.8):
-        upper = columns(zicount("predict", model, SIDS, "--level", level))["mean_upper"]
-        at_limit = [k for k in range(200) if abs(math.log(upper[k] / expected[k] / 1.2)) < 0.015]
-        assert at_limit
-        for k in at_limit:
-            assert found["exceedance"][k] == pytest.approx((1 - level) / 2, abs=0.06)
+    fit(zicount, OUTLINES, "--method", method, "--save", model)
+    counties = [row["county"] for row in csv.DictReader((ROOT / SIDS).read_text().splitlines())]
+    drawn = collections.defaultdict(list)
+    for means in columns(zicount("draws", model, SIDS, "--replicates=2000")).values():
+        rate, totals = sum(means) / sum(BIRTHS.values()), collections.Counter()
+        for county, mean in zip(counties, means):
+            totals[county] += mean
+        for county, total in totals.items():
+            drawn[county].append(total / BIRTHS[county] / rate)
+    for county, row in risks(zicount, model, "--threshold=1.2").items():
+        sample = drawn[county]
+        above = statistics.fmean(risk > 1.2 for risk in sample)
+        require_close(row, statistics.fmean(sample), statistics.stdev(sample), above)
+
+
+def test_an_incomplete_row_adds_no_exposure(zicount, tmp_path):
+    model = tmp_path / "m.json"
+    fit(zicount, OUTLINES, "--save", model)
+    rows = "county,births\nAshe,100\nAnson,200\n"
+    whole = risks(zicount, model, data=write(tmp_path / "a.csv", rows))
+    assert risks(zicount, model, data=write(tmp_path / "b.csv", rows + "Ashe,\n,50\n")) == whole
+    assert whole["Ashe"]["estimate"] + 2 * whole["Anson"]["estimate"] == pytest.approx(3)
 
 
 @pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
 def test_a_choropleth_needs_every_areas_outline(zicount, tmp_path):
     model, figure = tmp_path / "m.json", tmp_path / "map.svg"
     fit(zicount, OUTLINES, "--save", model)
-    zicount("field", model, SIDS, "--risk", "--outlines", OUTLINES, "--plot", figure)
-    assert "Exceedance" in figure.read_text() and figure.read_text().count("<polygon") >= 200
+    zicount("risk", model, SIDS, "--outlines", OUTLINES, "--plot", figure)
+    assert "risk above 1" in figure.read_text() and figure.read_text().count("<polygon") >= 200
     partial = collection(tmp_path / "partial.json", COUNTIES["features"][1:])
     assert '"Ashe"' in zicount.error("field", model, SIDS, "--outlines", partial, "--plot", figure)
 
@@ -144,7 +222,14 @@ def test_a_map_is_clipped_to_a_boundary(zicount, tmp_path):
     model = tmp_path / "m.json"
     formula = "deaths ~ offset(log(births)) + matern(lon, lat)"
     zicount("fit", SIDS, formula, "--family=poisson", "--lonlat", "--save", model)
-    triangle = 'WKT\n"POLYGON ((-81 35, -78 35, -81 36, -81 35))"\n'
+    for far in ("35 -81, 35 -78, 36 -81", "500000 4000000, 600000 4000000, 500000 4100000"):
+        boundary = write(tmp_path / "far.csv", f'WKT\n"POLYGON (({far}))"\n')
+        assert "other units" in zicount.error("map", model, "--boundary", boundary)
+    # The second polygon lies within the first, and is no hole.
+    triangle = (
+        'WKT\n"POLYGON ((-81 35, -78 35, -81 36, -81 35))"\n'
+        '"POLYGON ((-81 35, -80 35, -81 35.5, -81 35))"\n'
+    )
     run = zicount("map", model, "--boundary", write(tmp_path / "b.csv", triangle), "--cells=30")
     for row in csv.DictReader(io.StringIO(run.stdout)):
         x, y = float(row["x"]) + 81, float(row["y"]) - 35

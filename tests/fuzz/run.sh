@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [SECONDS]: fuzzes the readers of tables and formulas under ASan and UBSan, for 15 s each by default.
+# run.sh [SECONDS]: fuzzes the readers of tables, areas and formulas under ASan and UBSan, for 15 s each by default.
 # The corpus, and any input that fails, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -18,13 +18,13 @@ read -ra libraries < <(PKG_CONFIG_PATH=build/meson-uninstalled pkg-config --stat
 mkdir -p build-fuzz
 rm -f build-fuzz/*.o
 for source in lib/data/*.c lib/data/*/*.c lib/base/{error,json,pool,text}.c \
-    lib/geometry/{columns,graph,graph_table}.c; do
+    lib/geometry/{area_files,columns,graph,graph_table,outlines,plane}.c; do
     clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$source" \
         -o "build-fuzz/${source//\//-}.o"
 done
 cd build-fuzz
 
-for target in csv formula; do
+for target in areas csv formula; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
         "$root/build/lib/libzicount.a" "${libraries[@]}" -o "$target"
     mkdir -p "$target-corpus"

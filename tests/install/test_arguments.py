@@ -121,6 +121,21 @@ def new_column():
     return {"table": make("zic_table_new"), "length": ROWS}
 
 
+def outlines():
+    table = make("zic_table_new", rows=1)
+    polygon = strings("POLYGON ((0 0, 6 0, 6 4, 0 0))")
+    arguments = FUNCTIONS["zic_table_add_text"].parameters
+    (cells,) = (key for key, kind in arguments.items() if kind == "const char *const *")
+    call("zic_table_add_text", table=table, length=1, **{cells: polygon})
+    return {"table": table}
+
+
+def gal_file():
+    with open("areas.gal", "w") as file:
+        file.write("2\n1 1\n2\n2 1\n1\n")
+    return {"path": text("areas.gal")}
+
+
 def scattered(prime):
     return array(c_double, [i * i % prime for i in range(ROWS)])
 
@@ -148,6 +163,7 @@ SPECIAL = {
     "zic_design_add_point_field": lambda: on_arrays() | {"kind": 6},
     "zic_design_add_": on_arrays,
     "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
+    "zic_design_set_graph_from_table": lambda: {"id": None},
     "zic_design_set_matrix": on_arrays,
     "zic_design_set_offset": on_arrays,
     "zic_design_set_trials": on_arrays,
@@ -161,6 +177,7 @@ SPECIAL = {
     "zic_fit_draws": lambda: {"fit": posterior()},
     "zic_fit_effect_": lambda: {"fit": mixed()},
     "zic_fit_effects": lambda: {"fit": mixed()},
+    "zic_fit_field_grid": lambda: field() | {"boundary": None, "cells": 4},
     "zic_fit_field_": field,
     "zic_fit_from_json": as_json,
     "zic_fit_kept_": lambda: {"fit": posterior("y ~ x + (1 | u) | 1")},
@@ -180,6 +197,7 @@ SPECIAL = {
     "zic_prediction_frequencies": lambda: {"length": 5},
     "zic_prediction_from_parameters": lambda: {"length": 4},
     "zic_prediction_residual_quantiles": lambda: {"length": 5},
+    "zic_prediction_risks": lambda: {"by": text("arm")},
     "zic_responses_from_dense": lambda: {"matrix": array(c_double, [i % 4 for i in range(ROWS)])},
     "zic_responses_from_sparse": lambda: {"starts": array(c_int64, [0, 1])},
     "zic_spec_new": lambda: {"zeros": 1},
@@ -191,6 +209,8 @@ SPECIAL = {
     "zic_spec_set_warmup": lambda: {"iterations": 50},
     "zic_stepwise_new": lambda: {"criterion": 3},
     "zic_table_add_": new_column,
+    "zic_table_outlines": outlines,
+    "zic_table_read_areas": gal_file,
     "zic_table_parse_csv": lambda: {"bytes": text(CSV), "size": len(CSV)},
     "zic_table_read_csv": written,
     "zic_table_read_csv_descriptor": lambda: written()
