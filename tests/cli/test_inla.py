@@ -81,3 +81,18 @@ def test_what_cannot_be_cross_validated_is_refused(zicount):
     fit = ("fit", "examples/data/salamanders.csv", "count ~ site", "--family")
     assert "fixed factor" in zicount.error(*fit, "nb", "--fold-by", "site")
     assert "quasi" in zicount.error(*fit, "quasipoisson", "--folds", "2")
+
+
+def test_a_population_s_error_has_the_curvature_of_the_link(zicount, tmp_path):
+    """Without latent terms the population is the one group there is."""
+    data, model = "tests/data/inla-population-se.csv", tmp_path / "model.json"
+    options = ("--family", "zap", "--method", "inla", "--integration", "grid", "--save", model)
+    zicount("fit", data, "y ~ 1 | factor(year)", *options)
+    known, population = (
+        [float(row["mean_se"]) for row in csv.DictReader(io.StringIO(text))]
+        for text in (
+            zicount("predict", model, data, "--groups", groups).stdout
+            for groups in ("known", "population")
+        )
+    )
+    assert population == pytest.approx(known, rel=0.03)

@@ -105,10 +105,10 @@ zic_status zic_cross_validate(const zic_fit *const *fits, const zic_design *cons
                               const int32_t *groups, int64_t length, zic_result **summary,
                               zic_result **pointwise, zic_error **error)
 {
-    ZI_REQUIRE_POINTER(summary);
-    *summary = NULL;
     if (pointwise)
         *pointwise = NULL;
+    ZI_REQUIRE_POINTER(summary);
+    *summary = NULL;
     ZI_REQUIRE_POINTER(fits);
     ZI_REQUIRE_POINTER(designs);
     ZI_REQUIRE(count >= 1, "`count` is %lld, but there must be a model", (long long)count);
