@@ -1,8 +1,8 @@
 /* Fits ZINB models to simulated single-cell counts, on one thread.
  *
- *     bench_responses RESPONSES ZERO_COLUMNS RESTARTS none|wald|ratio [FILE.csv]
+ *     bench_responses RESPONSES ZERO_COLUMNS PENALTY none|wald|ratio [FILE.csv]
  *
- * ZERO_COLUMNS is 6 for the count part's columns, or 1 for an intercept; RESTARTS is -1 for the
+ * ZERO_COLUMNS is 6 for the count part's columns, or 1 for an intercept; PENALTY is -1 for the
  * default. Prints the CPU seconds; how many fits converged, ended on a boundary and did not
  * converge; and the shares of p-values below 0.05 and 0.001, for a group that has no effect. The
  * file receives the cells' covariates and counts, under a first row with each response's
@@ -98,7 +98,7 @@ int main(int argc, char **argv)
     int64_t count = argc > 4 ? strtoll(argv[1], NULL, 10) : -1;
     double *y = ZI_NEW(&pool, double, (count * CELLS)), *results = ZI_NEW(&pool, double, count);
     if (pool.failed) {
-        fputs("usage: bench_responses RESPONSES ZERO_COLUMNS RESTARTS TEST [FILE.csv]\n", stderr);
+        fputs("usage: bench_responses RESPONSES ZERO_COLUMNS PENALTY TEST [FILE.csv]\n", stderr);
         return EXIT_FAILURE;
     }
     simulate_cells();
@@ -116,7 +116,7 @@ int main(int argc, char **argv)
     CHECK(zic_spec_new(ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, &spec, &error));
     CHECK(zic_spec_set_threads(spec, 1, &error));
     if (argv[3][0] != '-')
-        CHECK(zic_spec_set_restarts(spec, (int32_t)strtol(argv[3], NULL, 10), &error));
+        CHECK(zic_spec_set_penalty(spec, strtod(argv[3], NULL), &error));
     CHECK(zic_design_new(CELLS, NULL, 1, &design, &error));
     CHECK(zic_design_set_matrix(design, ZIC_PART_COUNT, x[0], COLUMNS, 1, CELLS, NULL, &error));
     CHECK(zic_design_set_matrix(design, ZIC_PART_ZERO, x[0],

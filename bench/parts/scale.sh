@@ -8,23 +8,23 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 responses=20000 sample=200
 
-echo '| Zero part | Restarts | Seconds | ms each | pscl, ms each | Ratio | On a boundary |' \
+echo '| Zero part | Penalty | Seconds | ms each | pscl, ms each | Ratio | On a boundary |' \
     'Not converged | Higher, lower than pscl | Mean lead |'
 echo '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|'
 for columns in 6 1; do
-    for restarts in -1 0 2; do
-        build/bench/bench_responses $sample $columns $restarts none "$work/$restarts.csv" >/dev/null
+    for penalty in -1 0; do
+        build/bench/bench_responses $sample $columns $penalty none "$work/$penalty.csv" >/dev/null
     done
     peer=()
     if Rscript -e 'library(pscl)' >/dev/null 2>&1; then
-        mapfile -t peer < <(Rscript bench/responses.R $columns "$work"/{-1,0,2}.csv)
+        mapfile -t peer < <(Rscript bench/responses.R $columns "$work"/{-1,0}.csv)
     fi
-    for restarts in -1 0 2; do
-        echo "$(build/bench/bench_responses $responses $columns $restarts none)" \
-            "${peer[restarts < 1 ? restarts + 1 : 2]:-- - - -}" |
-            awk -v n=$responses -v columns=$columns -v restarts=$restarts '{
+    for penalty in -1 0; do
+        echo "$(build/bench/bench_responses $responses $columns $penalty none)" \
+            "${peer[penalty + 1]:-- - - -}" |
+            awk -v n=$responses -v columns=$columns -v penalty=$penalty '{
                 printf "| %s | %s | %.1f | %.2f | %.0f | %.0fx | %.0f%% | %d | %s, %s | %s |\n",
-                    (columns > 1 ? "5 covariates" : "intercept"), (restarts < 0 ? "default" : restarts),
+                    (columns > 1 ? "5 covariates" : "intercept"), (penalty < 0 ? "default" : penalty),
                     $1, 1000 * $1 / n, 1000 * $7, $7 * n / $1, 100 * $3 / n, $4, $8, $9, $10
             }'
     done

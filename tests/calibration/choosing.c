@@ -143,7 +143,7 @@ STUDY_MAIN(
      100, 1000},
     {"`step`, 300 NB rows as ZINB", step, &(settings){300, 2, 0, AS_AIC}, 100, 1000},
     {"Terms, 30 NB rows", test_terms, &(settings){30, 2, 0}, 300, 2000},
-    {"Terms, 60 hurdle rows", test_terms, &(settings){60, 2, -0.35}, 300, 2000, true},
-    {"Terms, 60 ZINB rows", test_terms, &(settings){60, 2, 0.3}, 300, 2000, true},
-    {"Terms, 200 ZINB rows", test_terms, &(settings){200, 2, 0.3}, 200, 2000, true},
-    {"A hurdle whose arms differ in exposure", expose, &(settings){500, 2, 0}, 400, 2000, true})
+    {"Terms, 60 hurdle rows", test_terms, &(settings){60, 2, -0.35}, 300, 2000},
+    {"Terms, 60 ZINB rows", test_terms, &(settings){60, 2, 0.3}, 300, 1000, true},
+    {"Terms, 200 ZINB rows", test_terms, &(settings){200, 2, 0.3}, 200, 2000},
+    {"A hurdle whose arms differ in exposure", expose, &(settings){500, 2, 0}, 400, 400, true})

@@ -171,6 +171,7 @@ if (nrow(batches) > 0) {
   lines <- add_column(lines, "edgeR", do.call(rbind, answers))
 } else if (nrow(questions) > 0) {
   lines <- add_column(lines, "pscl", answer_all(questions, by_pscl))
-  lines <- add_column(lines, "glmmTMB", answer_all(questions, by_glmmtmb, most))
+  heading <- if (is.finite(most)) paste0("glmmTMB, first ", most) else "glmmTMB"
+  lines <- add_column(lines, heading, answer_all(questions, by_glmmtmb, most))
 }
 writeLines(lines)

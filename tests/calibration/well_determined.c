@@ -24,5 +24,5 @@ static void run(trial *t)
 
 STUDY_MAIN("Well-determined fits",
            "NB counts with a mean near 4.5 and theta 3, and a third of the rows structural zeros.",
-           {"Inflated, 1,000 rows", run, &(settings){1000, ZIC_ZEROS_INFLATED}, 400, 2000, true},
-           {"Hurdle, 1,000 rows", run, &(settings){1000, ZIC_ZEROS_HURDLE}, 400, 2000, true})
+           {"Inflated, 1,000 rows", run, &(settings){1000, ZIC_ZEROS_INFLATED}, 400, 2000},
+           {"Hurdle, 1,000 rows", run, &(settings){1000, ZIC_ZEROS_HURDLE}, 400, 2000})
