@@ -83,6 +83,8 @@ void cli_draw_report(const zic_report *report);
 struct plot;
 void cli_finish_plot(struct plot *figure, const char *path);
 
+/* Says above a figure how the latent terms were treated in a ZIC_USE. */
+void cli_caption_terms(struct plot *figure, const zic_prediction *prediction, int32_t use);
 const double *cli_numbers(const zic_result *table, const char *column);
 
 /* residual_plot.c: the panels of a check. `diagnostics`, the table of its tests, may be NULL. */

@@ -16,6 +16,12 @@ enum {
 /* A band may rise this many times as far as the curves do before the panel cuts it off. */
 static const double most_band_growth = 3;
 
+/* Curves below this share of their band, as a level of zeros is, are no guide to the range. */
+static const double least_shown_share = 1e-6;
+
+/* An axis starts at 0 if the bands come within this share of it. */
+static const double near_zero_share = 0.25;
+
 typedef struct {
     const zic_result *table;
     const double *x, *estimate, *lower, *upper;
@@ -71,10 +77,11 @@ static double set_y_range(plot *figure, const curves *all, int64_t first, int64_
         most = fmax(most, isfinite(all->upper[row]) ? all->upper[row] : all->estimate[row]);
         highest = fmax(highest, all->estimate[row]);
     }
-    least = least >= 0 ? 0 : least;
-    if (least == 0 && highest > most / (most_band_growth * 10))
+    if (least >= 0 && highest > least_shown_share * most)
         most = fmin(most, most_band_growth * highest);
-    most = isfinite(most - least) && most > least ? most + 0.04 * (most - least) : 1;
+    double margin = isfinite(most - least) && most > least ? 0.04 * (most - least) : 1;
+    least = least >= 0 && least < near_zero_share * most ? 0 : least - margin;
+    most = isfinite(most) ? most + margin : 1;
     plot_set(figure, "set yrange [%.9g:%.9g]", isfinite(least) && least < most ? least : 0, most);
     return most;
 }
@@ -151,6 +158,7 @@ void cli_draw_curves(const zic_report *report)
     bool packed = columns == 1;
     plot *figure = packed ? plot_new_grid(panels, PANEL_WIDTH, PANEL_HEIGHT)
                           : plot_new(variables, columns, PANEL_WIDTH, PANEL_HEIGHT);
+    cli_caption_terms(figure, zic_report_prediction(report), ZIC_USE_AVERAGES);
     for (int64_t first = 0; first < rows; first = run_end(&all, first, 2)) {
         int own = 0;
         for (int64_t row = first, end = run_end(&all, first, 2); row < end;

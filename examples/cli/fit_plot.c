@@ -94,6 +94,14 @@ const double *cli_numbers(const zic_result *table, const char *column)
     return zic_result_numbers(table, zic_result_find(table, column));
 }
 
+void cli_caption_terms(plot *figure, const zic_prediction *prediction, int32_t use)
+{
+    zic_result *terms = NULL;
+    CHECK(zic_prediction_terms(prediction, use, &terms, &error));
+    plot_caption(figure, zic_result_note(terms, 0));
+    zic_result_free(terms);
+}
+
 void cli_finish_plot(plot *figure, const char *path)
 {
     const char *fault = plot_finish(figure, path);

@@ -193,6 +193,7 @@ int cli_check_panel_count(const zic_result *diagnostics)
 void cli_draw_checks(plot *figure, const zic_fit *fit, const zic_prediction *prediction,
                      const zic_result *diagnostics)
 {
+    cli_caption_terms(figure, prediction, ZIC_USE_CHECKS);
     draw_rootogram(figure, fit, prediction);
     draw_quantiles(figure, prediction);
     if (diagnostics)

@@ -25,7 +25,7 @@ struct plot {
     FILE *series; /* the panel's plot command so far */
     char *series_text;
     size_t series_size;
-    bool failed;
+    bool started, failed;
 };
 
 static const char panel_defaults[] = "reset\n"
@@ -69,7 +69,7 @@ plot *plot_new(int rows, int columns, int width, int height)
     *figure = (plot){rows, columns, width, height, .script = script};
     for (int i = 0; i < (int)(sizeof colours / sizeof *colours); i++)
         plot_set(figure, "set linetype %d lc rgb '%s' lw 1.6 pt 7", i + 1, colours[i]);
-    plot_set(figure, "set linetype cycle 8\nset multiplot layout %d,%d", rows, columns);
+    plot_set(figure, "set linetype cycle 8");
     return figure;
 }
 
@@ -77,6 +77,19 @@ plot *plot_new_grid(int panels, int width, int height)
 {
     int columns = panels == 4 ? 2 : panels < 3 ? panels : 3;
     return plot_new((panels + columns - 1) / columns, columns, width, height);
+}
+
+void plot_caption(plot *figure, const char *caption)
+{
+    if (figure == NULL || figure->started)
+        return;
+    figure->started = true;
+    fprintf(figure->script, "set multiplot layout %d,%d", figure->rows, figure->columns);
+    if (caption) {
+        fputs(" title ", figure->script);
+        write_string(figure->script, caption, false);
+    }
+    fputc('\n', figure->script);
 }
 
 static void end_panel(plot *figure)
@@ -94,6 +107,7 @@ void plot_panel(plot *figure, const char *title, const char *x_label, const char
 {
     if (figure == NULL)
         return;
+    plot_caption(figure, NULL);
     end_panel(figure);
     figure->series = open_memstream(&figure->series_text, &figure->series_size);
     figure->failed |= figure->series == NULL;

@@ -14,6 +14,9 @@ plot *plot_new(int rows, int columns, int width, int height);
 /* The same for so many panels, in up to three columns. */
 plot *plot_new_grid(int panels, int width, int height);
 
+/* Writes a line, unless it is NULL, above all the panels. It comes before the first. */
+void plot_caption(plot *figure, const char *caption);
+
 /* Starts the next panel, with gnuplot's settings reset. Any of the texts may be NULL. */
 void plot_panel(plot *figure, const char *title, const char *x_label, const char *y_label);
 

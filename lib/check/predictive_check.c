@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* A simulated feature within this share of the observed one ties with it, but for rounding. */
+static const double tie_share = 1e-12;
+
 /* Sums are of distances from the first count, which keeps the variance from cancelling. */
 typedef struct {
     double weight, zeros, origin, sum, squares, maximum;
@@ -60,7 +63,7 @@ static void collect(tally *tallies, int64_t tasks, double *features, int64_t str
 /* The observed value counts as one more replicate, so the p-value is never 0. */
 static double two_sided_p(double observed, const double *simulated, int64_t count)
 {
-    double slack = 1e-12 * observed, below = 1, above = 1;
+    double slack = tie_share * observed, below = 1, above = 1;
     for (int64_t r = 0; r < count; r++) {
         below += simulated[r] <= observed + slack;
         above += simulated[r] >= observed - slack;

@@ -46,3 +46,16 @@ zi_qr zi_qr_new(zi_pool *pool, int64_t rows, int64_t columns, const double *a, d
                                          qr.q, (int)rows, tau, work, (int)size));
     return qr;
 }
+
+void zi_qr_rotate(zi_pool *pool, int64_t rows, int64_t columns, double *a, int64_t b_columns,
+                  double *b)
+{
+    int64_t most = zi_min(rows, columns), size = (PANEL + 2) * (zi_max(columns, b_columns) + 1);
+    double *tau = ZI_NEW(pool, double, most), *work = ZI_NEW_RAW(pool, double, size);
+    if (pool->failed || most == 0)
+        return;
+    ZI_CALL_BLAS(LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, (int)rows, (int)columns, a, (int)rows, tau,
+                                     work, (int)size));
+    ZI_CALL_BLAS(LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', (int)rows, (int)b_columns,
+                                     (int)most, a, (int)rows, tau, b, (int)rows, work, (int)size));
+}

@@ -176,6 +176,15 @@ static void add_posterior_curvature(zi_predictors *block, zi_quantity_request re
     }
 }
 
+/* A mean of successes is at most the trials, which the log scale does not know. */
+static void limit_to_trials(const zi_predictors *block, int32_t quantity, double *upper)
+{
+    if (!block->pass->kernel->family->needs_trials || quantity > ZIC_QUANTITY_COUNT_MEAN)
+        return;
+    for (int i = 0; i < block->count; i++)
+        upper[i] = upper[i] > block->trials[i] ? block->trials[i] : upper[i];
+}
+
 static void replace_at_limits(const zi_limit_block *limits, int rows, zi_estimate_block *answer)
 {
     for (int i = 0; i < rows; i++)
@@ -306,6 +315,8 @@ void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int
         return;
     }
     by_delta_method(block, request, want, answer);
+    if (want == ZI_WITH_INTERVAL)
+        limit_to_trials(block, request.quantity, answer->at[ZIC_ESTIMATE_UPPER]);
     if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)
         return;
     zi_limit_block limits;

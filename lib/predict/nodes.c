@@ -17,6 +17,12 @@ static const double least_pi = 1e-150, most_pi = 1 - 0x1p-53;
 /* Limits on the nodes to one side, by dimension, which bound the work for enormous variances. */
 static const int most_reach[ZI_DESIGN_PARTS] = {1000, 60, 30};
 
+/* An effect's SD beyond this, and a radius beyond this much more, add only overflow. */
+static const double most_sd = 1e6, most_extra_radius = 16;
+
+/* A function of the count predictor varies at least as fast as the pmf at this count less 1. */
+static const double least_sharpness = 3;
+
 zi_rows zi_predictors_rows(const zi_predictors *block)
 {
     zi_rows rows = {.count = block->count};
@@ -47,7 +53,7 @@ static double largest_entry(const zi_nodes *nodes, int part, int dimension)
     const double *entries = nodes->factor->at[ZI_PAIR(part, dimension)];
     for (int i = 0; i < nodes->block->count; i++)
         largest = fabs(entries[i]) > largest ? fabs(entries[i]) : largest;
-    return fmin(largest, 1e6);
+    return fmin(largest, most_sd);
 }
 
 /* Sets z and the unscaled weight of the next node inside the radius. */
@@ -105,12 +111,14 @@ void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fa
     if (factor && largest > 0 && zi_family_is_continuous(pass->kernel->family))
         largest = amount_precision(block);
     /* A second moment, exp(2 sd z), has its mass around z = 2 sd. */
-    nodes->radius = chosen.radius + (factor ? fmin(2 * largest_entry(nodes, 0, 0), 16) : 0);
+    nodes->radius =
+        chosen.radius + (factor ? fmin(2 * largest_entry(nodes, 0, 0), most_extra_radius) : 0);
     for (int d = 0; d < ZI_DESIGN_PARTS; d++) {
         /* The pmf at y has a width of at least 1 / sqrt(1 + y) in the count predictor. */
         double sharpness = 0;
         for (int a = d; factor && a < ZI_DESIGN_PARTS; a++)
-            sharpness += pow(largest_entry(nodes, a, d), 2) * (a == ZI_COUNT ? 3 + largest : 1);
+            sharpness += pow(largest_entry(nodes, a, d), 2) *
+                         (a == ZI_COUNT ? least_sharpness + largest : 1);
         nodes->step[d] = fmax(chosen.step / sqrt(1 + sharpness), nodes->radius / most_reach[d]);
         nodes->reach[d] = sharpness > 0 ? (int)(nodes->radius / nodes->step[d]) : 0;
     }

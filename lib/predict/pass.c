@@ -1,5 +1,6 @@
 /* Prepares and runs a pass over a design's rows. */
 #include "linalg/dense.h"
+#include "linalg/qr.h"
 #include "predict/predictors.h"
 #include "predict/treatment.h"
 #include "result/posterior.h"
@@ -59,24 +60,19 @@ static zic_status place_groups(zi_prediction_pass *pass, zic_error **error)
     return ZI_POOL_STATUS(&pass->pool, error);
 }
 
-/* Reflects the root's columns until the dense terms' rows are lower triangular, which halves the
+/* Rotates the root's columns until the dense terms' rows are lower triangular, which halves the
  * work for each row. Forming the covariance instead would square the condition of collinear
  * columns. */
-static void make_triangular(const zi_dense_terms *dense, int64_t size, double *normal)
+static void make_triangular(const zi_dense_terms *dense, int64_t size, zi_pool *pool)
 {
-    for (int64_t j = 0; j < zi_min(dense->count, dense->stride); j++) {
-        int64_t length = dense->stride - j;
-        double *pivot = dense->root + dense->terms[j].parameter * dense->stride + j;
-        double norm = copysign(zi_norm(length, pivot), pivot[0]);
-        if (norm == 0)
-            continue;
-        for (int64_t r = 0; r < length; r++)
-            normal[r] = pivot[r] / norm + (r == 0);
-        for (double *row = dense->root + j; row < dense->root + size * dense->stride;
-             row += dense->stride)
-            zi_axpy(length, -zi_dot(length, normal, row) / normal[0], normal, row);
-        zi_fill(pivot + 1, 0, length - 1);
-    }
+    double *rows = ZI_NEW_RAW(pool, double, dense->count * dense->stride);
+    for (int64_t j = 0; rows && j < dense->count; j++)
+        zi_copy(rows + j * dense->stride, dense->root + dense->terms[j].parameter * dense->stride,
+                dense->stride);
+    zi_qr_rotate(pool, dense->stride, dense->count, rows, size, dense->root);
+    for (int64_t j = 0; j < zi_min(dense->count, dense->stride); j++)
+        zi_fill(dense->root + dense->terms[j].parameter * dense->stride + j + 1, 0,
+                dense->stride - j - 1);
 }
 
 static int64_t whole_groups(int64_t columns)
@@ -92,23 +88,23 @@ static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
     dense->width = dense->stride = whole_groups(fit->covariance.rank);
     dense->root = ZI_NEW(&pass->pool, double, size * dense->stride);
     dense->first_used = ZI_NEW(&pass->pool, int64_t, dense->stride / ZI_ROOT_GROUP);
-    double *work = ZI_NEW(&pass->pool, double, zi_max(size, dense->stride));
+    double *squares = ZI_NEW(&pass->pool, double, size);
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     for (int64_t j = 0; j < size; j++)
         zi_covariance_add_row(&fit->covariance, j, 1, dense->root + j * dense->stride);
     /* The loadings of latent effects, and a small sample's matrices, refer to the root as it is. */
     if (pass->effects || zi_small_sample_varies(fit->small_sample) || dense->count > MOST_ROTATED)
         return ZIC_OK;
-    make_triangular(dense, size, work);
+    make_triangular(dense, size, &pass->pool);
     dense->width = zi_min(whole_groups(dense->count), dense->stride);
     for (int64_t first = 0; first < dense->width; first += ZI_ROOT_GROUP)
         dense->first_used[first / ZI_ROOT_GROUP] = first;
     for (int64_t j = 0; j < size; j++) {
         const double *rest = dense->root + j * dense->stride + dense->width;
-        work[j] = zi_dot(dense->stride - dense->width, rest, rest);
+        squares[j] = zi_dot(dense->stride - dense->width, rest, rest);
     }
-    pass->rest_squares = dense->width < dense->stride ? work : NULL;
-    return ZIC_OK;
+    pass->rest_squares = dense->width < dense->stride ? squares : NULL;
+    return ZI_POOL_STATUS(&pass->pool, error);
 }
 
 int64_t zi_prediction_pass_joint_draw(const zi_prediction_pass *pass, int64_t draw)

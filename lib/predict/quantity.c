@@ -4,6 +4,13 @@
 
 #include <math.h>
 
+/* The recurrence gives a variance by subtraction, which is trusted while its ratio `beta` and the
+ * variance over the mean keep this far from where the digits cancel. */
+static const double most_beta = 0.999, least_spread = 0.01;
+
+/* Above this count, differences take a step that shrinks with the distribution's relative width. */
+static const double steep_count = 1e4;
+
 static bool takes_count(int32_t quantity)
 {
     return quantity == ZIC_QUANTITY_PROBABILITY || quantity == ZIC_QUANTITY_CUMULATIVE ||
@@ -158,7 +165,7 @@ static void walked_distance(zi_predictors *block, const zi_rows *rows, const dou
     for (int i = 0; i < block->count; i++) {
         double mean = result->value[i], gap = mean - at[i];
         double spread = 1 - mean + (walk->alpha[i] + walk->beta[i]) / (1 - walk->beta[i]);
-        bool exact = walk->usable[i] > 0 && walk->beta[i] < 0.999 && spread > 0.01;
+        bool exact = walk->usable[i] > 0 && walk->beta[i] < most_beta && spread > least_spread;
         result->value[i] = exact ? mean * spread + gap * gap : NAN;
     }
 }
@@ -187,9 +194,10 @@ static void by_differences(zi_predictors *block, const zi_rows *rows, zi_quantit
         quantity = flipped ? ZI_QUANTITY_SURVIVAL : quantity;
         for (int k = 0; slopes && k < ZI_PREDICTORS; k++) {
             /* A distribution function is steep in the count predictor where counts are large. */
-            bool steep = k == ZI_COUNT && takes_count(quantity) && at > 1e4 &&
+            bool steep = k == ZI_COUNT && takes_count(quantity) && at > steep_count &&
                          !zi_family_is_continuous(kernel->family);
-            double step = (flipped ? -1 : 1) * ZI_PREDICTOR_STEP * (steep ? 100 / sqrt(at) : 1);
+            double step =
+                (flipped ? -1 : 1) * ZI_PREDICTOR_STEP * (steep ? sqrt(steep_count / at) : 1);
             if (kernel->uses[k])
                 result->slope[k][i] =
                     (scalar_value(zi_rows_distribution(kernel, rows, i, k, step), quantity, at) -

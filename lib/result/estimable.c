@@ -35,43 +35,47 @@ static double row_product(const zi_design_part *part, int64_t row, const double 
     return sum;
 }
 
-/* The first row from `row` on that was fitted and says something of the part, as a hurdle's zeros
- * do not of its count part. */
-static int64_t next_informing_row(const zic_design *design, const zi_kernel *kernel, int part,
-                                  int64_t row)
+/* The rows that were fitted and say something of a part, as a hurdle's zeros do not of its count
+ * part. */
+typedef struct {
+    const zi_design_part *columns;
+    int64_t count, *list;
+} informing_rows;
+
+/* There are none if the pool fails. */
+static informing_rows find_informing(const zic_design *design, const zi_kernel *kernel, int part,
+                                     zi_pool *pool)
 {
-    for (; row < design->rows; row++) {
-        uint8_t incomplete;
-        zi_design_find_incomplete(design, row, 1, &incomplete);
+    informing_rows rows = {&design->parts[part], 0, ZI_NEW_RAW(pool, int64_t, design->rows)};
+    uint8_t *incomplete = ZI_NEW_RAW(pool, uint8_t, design->rows);
+    if (pool->failed)
+        return rows;
+    zi_design_find_incomplete(design, 0, design->rows, incomplete);
+    for (int64_t row = 0; row < design->rows; row++) {
         bool above = zi_vector_at(design->response, row, 0) > (double)kernel->law.threshold;
-        if (!incomplete && zi_observed_weight(design, row) > 0 &&
+        if (!incomplete[row] && zi_observed_weight(design, row) > 0 &&
             zi_kernel_informs(kernel, above, part))
-            break;
+            rows.list[rows.count++] = row;
     }
-    return row;
+    return rows;
 }
 
-#define FOR_INFORMING_ROWS(row, design, kernel, part)                                              \
-    for (int64_t row = next_informing_row(design, kernel, part, 0); (row) < (design)->rows;        \
-         (row) = next_informing_row(design, kernel, part, (row) + 1))
-
-static bool holds(const zic_design *design, const zi_kernel *kernel, int part,
-                  const double *identity)
+static bool holds(informing_rows rows, const double *identity)
 {
-    FOR_INFORMING_ROWS(row, design, kernel, part)
-    if (fabs(row_product(&design->parts[part], row, identity)) > identity_tolerance)
-        return false;
+    for (int64_t k = 0; k < rows.count; k++)
+        if (fabs(row_product(rows.columns, rows.list[k], identity)) > identity_tolerance)
+            return false;
     return true;
 }
 
 /* The basis gives an identity for each aliased column, which fails where a wide factor takes part
  * in it. Those are in the basis's `dependence`. */
-static void add_identities(zic_fit *fit, const zic_design *design, const zi_kernel *kernel,
-                           const zi_standardisation *basis, int k, double *identity)
+static void add_identities(zic_fit *fit, informing_rows rows, const zi_standardisation *basis,
+                           int k, double *identity)
 {
     const zi_standardised_part *part = &basis->parts[k];
     double *direction = fit->null_direction + part->first;
-    bool has_dependence = part->dependence && holds(design, kernel, k, part->dependence);
+    bool has_dependence = part->dependence && holds(rows, part->dependence);
     if (has_dependence)
         zi_copy(direction, part->dependence, part->width);
     for (int64_t j = 0; j < (has_dependence ? part->dense : part->width); j++) {
@@ -81,7 +85,7 @@ static void add_identities(zic_fit *fit, const zic_design *design, const zi_kern
         identity[part->column[j]] = 1;
         for (int64_t i = 0; j < part->dense && i <= j; i++)
             identity[part->column[i]] = part->transform[j * part->dense + i];
-        if (holds(design, kernel, k, identity))
+        if (holds(rows, identity))
             zi_axpy(part->width, zi_uneven_weight(j), identity, direction);
     }
 }
@@ -93,10 +97,14 @@ void zi_fit_find_null_direction(zic_fit *fit, const zic_design *design,
     if (basis->aliased == NULL || memchr(basis->aliased, true, (size_t)basis->size) == NULL ||
         zi_kernel_init(&kernel, &fit->spec.law, ZI_ISA_BASELINE, NULL) != ZIC_OK)
         return;
-    double *identity = ZI_NEW(&fit->pool, double, fit->size);
+    zi_pool scratch = {0};
+    double *identity = ZI_NEW(&scratch, double, fit->size);
     fit->null_direction = ZI_NEW(&fit->pool, double, fit->size);
-    for (int k = 0; k < ZI_DESIGN_PARTS && !fit->pool.failed; k++)
-        add_identities(fit, design, &kernel, basis, k, identity);
+    for (int k = 0; k < ZI_DESIGN_PARTS && identity && fit->null_direction; k++)
+        if (memchr(basis->aliased + basis->parts[k].first, true, (size_t)basis->parts[k].width))
+            add_identities(fit, find_informing(design, &kernel, k, &scratch), basis, k, identity);
+    fit->pool.failed |= scratch.failed;
+    zi_pool_free(&scratch);
 }
 
 double zi_separated_count(const zi_response_distribution *law, int part, double eta, double trials)
@@ -139,11 +147,12 @@ static bool is_in_cell(const double *numbers, double part, double product)
 /* Appends a cell for each of the part's diverging rows. Its size is NaN if the row's count is not
  * the one that separation implies. */
 static int64_t list_rows(const zic_fit *fit, const zic_design *design, const zi_kernel *kernel,
-                         int part, cell *cells, int64_t count)
+                         int part, zi_pool *pool, cell *cells, int64_t count)
 {
     const zi_design_part *columns = &design->parts[part];
-    FOR_INFORMING_ROWS(row, design, kernel, part)
-    {
+    informing_rows rows = find_informing(design, kernel, part, pool);
+    for (int64_t k = 0; k < rows.count; k++) {
+        int64_t row = rows.list[k];
         double product = row_product(columns, row, fit->flat_direction + fit->first[part]);
         if (!(fabs(product) > ZI_DIVERGENCE_TOLERANCE))
             continue;
@@ -196,7 +205,7 @@ void zi_fit_find_separated_cells(zic_fit *fit, const zic_design *design, const z
     int64_t count = 0;
     for (int part = ZI_COUNT; cells && part <= ZI_ZERO; part++)
         if (has_separated(fit, part))
-            count = list_rows(fit, design, kernel, part, cells, count);
+            count = list_rows(fit, design, kernel, part, &scratch, cells, count);
     count = cells ? merge_cells(cells, count) : 0;
     if (count > 0 && count <= MOST_SEPARATED_CELLS) {
         fit->separated_cells = zi_pool_copy(&fit->pool, cells, count, sizeof *cells);

@@ -136,6 +136,12 @@ def gal_file():
     return {"path": text("areas.gal")}
 
 
+def means_by_arm():
+    means = make("zic_means_new")
+    call("zic_means_set_by", means=means, columns=text("arm"))
+    return {"means": means}
+
+
 def scattered(prime):
     return array(c_double, [i * i % prime for i in range(ROWS)])
 
@@ -189,15 +195,24 @@ SPECIAL = {
     "zic_fit_with_sandwich": lambda: {"clusters": None, "length": 0},
     "zic_formula_new": lambda: {"text": text("y ~ x")},
     "zic_graph_from_indices": lambda: {"areas": 7},
+    "zic_means_add_value": lambda: {"means": make("zic_means_new"), "value": text("0.5")},
+    "zic_means_contrasts": means_by_arm,
     "zic_mesh_build": lambda: {"points": 9, "largest_edge": 20.0, "extension": 1.0},
     "zic_mesh_new": lambda: {"vertices": 3, "corners": array(c_int32, [0, 1, 2])}
     | {"x": array(c_double, [0, 1, 0]), "y": array(c_double, [0, 0, 1])},
     "zic_peers_new": lambda: {"count": 1},
     "zic_prediction_check": lambda: {"replicates": 20},
+    "zic_prediction_diagnostics": lambda: {"space": text("u,v")},
     "zic_prediction_frequencies": lambda: {"length": 5},
     "zic_prediction_from_parameters": lambda: {"length": 4},
     "zic_prediction_residual_quantiles": lambda: {"length": 5},
     "zic_prediction_risks": lambda: {"by": text("arm")},
+    "zic_prediction_set_term": lambda: {
+        "prediction": make(
+            "zic_prediction_new", fit=mixed(), design=formula_design("y ~ x + (1 | u) | 1")
+        ),
+        "term": text("(1 | u)"),
+    },
     "zic_responses_from_dense": lambda: {"matrix": array(c_double, [i % 4 for i in range(ROWS)])},
     "zic_responses_from_sparse": lambda: {"starts": array(c_int64, [0, 1])},
     "zic_spec_new": lambda: {"zeros": 1},

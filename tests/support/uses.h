@@ -43,6 +43,8 @@ USE(use_comparison);
 USE(use_distribution);
 USE(use_untidy_file);
 USE(use_field);
+USE(use_diagnostics);
+USE(use_summaries);
 USE(use_likelihood);
 USE(use_prediction);
 USE(use_sampling_weights);

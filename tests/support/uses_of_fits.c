@@ -62,6 +62,60 @@ out:
     return status;
 }
 
+static void digest_results(trial *run, zic_result **results, int count, zic_status status)
+{
+    for (int k = 0; k < count; k++) {
+        for (int64_t c = 0; status == ZIC_OK && c < zic_result_column_count(results[k]); c++)
+            if (zic_result_numbers(results[k], c))
+                digest_numbers(run, zic_result_numbers(results[k], c),
+                               zic_result_row_count(results[k]));
+        zic_result_free(results[k]);
+    }
+}
+
+USE(use_summaries)
+{
+    zic_status status;
+    zic_prediction *prediction = NULL;
+    zic_means *means = NULL;
+    zic_result *results[6] = {NULL};
+    ZI_TRY(zic_prediction_new(given->fit, given->design, spec, &prediction, error));
+    ZI_TRY(zic_prediction_total(prediction, ZIC_QUANTITY_MEAN, 0, "arm", NULL, &results[0], error));
+    ZI_TRY(
+        zic_prediction_margins(prediction, "x", ZIC_QUANTITY_MEAN, 0, "arm", &results[1], error));
+    ZI_TRY(zic_prediction_curves(prediction, "arm", &results[2], error));
+    ZI_TRY(zic_prediction_terms(prediction, ZIC_USE_ROWS, &results[3], error));
+    ZI_TRY(zic_means_new(prediction, ZIC_QUANTITY_MEAN, 0, &means, error));
+    ZI_TRY(zic_means_set_by(means, "arm,x", error));
+    ZI_TRY(zic_means_add_value(means, "x", "0", error));
+    ZI_TRY(zic_means_add_value(means, "x", "1", error));
+    ZI_TRY(zic_means_estimates(means, &results[4], error));
+    ZI_TRY(zic_means_contrasts(means, ZIC_CONTRAST_RATIO, &results[5], error));
+    DIGEST_NUMBERS(given->rows, zic_prediction_draws(prediction, ZIC_QUANTITY_MEAN, 0, 0, 1,
+                                                     scene_numbers[0], given->rows, error));
+out:
+    digest_results(run, results, ZI_LENGTH(results), status);
+    zic_means_free(means);
+    zic_prediction_free(prediction);
+    return status;
+}
+
+USE(use_diagnostics)
+{
+    zic_status status;
+    zic_prediction *prediction = NULL;
+    zic_result *results[5] = {NULL};
+    ZI_TRY(zic_prediction_new(given->fit, given->design, spec, &prediction, error));
+    ZI_TRY(zic_prediction_diagnostics(prediction, "x,arm", "t", "u,v", &results[0], error));
+    ZI_TRY(zic_prediction_rootogram(prediction, &results[1], error));
+    ZI_TRY(zic_prediction_quantile_plot(prediction, &results[2], error));
+    ZI_TRY(zic_prediction_residual_plot(prediction, NULL, &results[3], &results[4], error));
+out:
+    digest_results(run, results, ZI_LENGTH(results), status);
+    zic_prediction_free(prediction);
+    return status;
+}
+
 USE(use_saving)
 {
     zic_status status;
