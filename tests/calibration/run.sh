@@ -12,7 +12,8 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 
 studies=("$@")
-(($# > 0)) || mapfile -t studies < <(sed -n "s/^  '\(\w*\)',$/\1/p" tests/calibration/meson.build)
+(($# > 0)) ||
+    mapfile -t studies < <(sed -n "/^studies/,/^]/ s/^  '\(.*\)',/\1/p" tests/calibration/meson.build)
 status=0
 for study in "${studies[@]}"; do
     ninja -C build "tests/calibration/$study" >&2
