@@ -42,8 +42,7 @@ static void study(panel_law law, const char *formula, int32_t method, const doub
                       (int)j, coverage, usable[j], bias);
         assert_true(usable[j] > 0.95 * REPLICATES);
         assert_near(coverage, 0.95, 0.035);
-        /* The Laplace approximation shrinks the variance of a zero part. */
-        assert_near(bias, 0, method == ZIC_METHOD_LAPLACE && j == size - 1 ? 0.7 : 0.3);
+        assert_near(bias, 0, 0.3);
     }
 }
 
@@ -61,11 +60,11 @@ static void quadrature_covers_inflated_counts(void **state)
 }
 
 /* The crossed factor has no effect, so its standard deviation comes last and is not judged. */
-static void laplace_covers_with_larger_groups(void **state)
+static void propagation_covers_with_crossed_groups(void **state)
 {
     study((panel_law){100, 20, 0.5, 0.8, 0, 3}, "y ~ x + (1 | id) | x + (1 | id) + (1 | side)",
-          ZIC_METHOD_LAPLACE, (double[]){1, 0.4, -0.8, 0.6, log(3), 0.5, 0.8}, 7);
+          ZIC_METHOD_EP, (double[]){1, 0.4, -0.8, 0.6, log(3), 0.5, 0.8}, 7);
 }
 
 TEST_MAIN(TEST(quadrature_covers_with_two_visits), TEST(quadrature_covers_inflated_counts),
-          TEST(laplace_covers_with_larger_groups))
+          TEST(propagation_covers_with_crossed_groups))

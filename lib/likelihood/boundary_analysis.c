@@ -223,3 +223,24 @@ zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem
     name_dispersion_limit(inference, basis, search->x);
     return name_zero_limit(inference, problem, search, error);
 }
+
+void zi_boundary_hold_flat(const zi_boundary_analysis *inference, int64_t count, bool *held)
+{
+    for (int64_t k = 0; inference->outcome == ZIC_OUTCOME_BOUNDARY && k < inference->size; k++)
+        if (inference->factor.order[k] < count && !(inference->factor.pivots[k] > flat_share))
+            held[inference->factor.order[k]] = true;
+}
+
+void zi_boundary_keep_limits(zi_boundary_analysis *inference, const zi_boundary_analysis *before,
+                             int64_t count)
+{
+    for (int64_t j = 0; before->outcome == ZIC_OUTCOME_BOUNDARY && j < count; j++) {
+        if (before->flags[j] != ZIC_FLAG_BOUNDARY && before->flags[j] != ZIC_FLAG_SEPARATED)
+            continue;
+        inference->flags[j] = before->flags[j];
+        inference->limits |= before->limits;
+        if (inference->outcome == ZIC_OUTCOME_CONVERGED)
+            inference->outcome = ZIC_OUTCOME_BOUNDARY;
+    }
+    zi_axpy(count, 1, before->flat, inference->flat);
+}

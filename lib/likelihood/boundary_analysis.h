@@ -41,3 +41,11 @@ void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, i
 /* Reads the end of a search. It may evaluate the objective's value. */
 zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem *problem,
                                const zi_search *search, zic_error **error);
+
+/* Marks one coordinate for each flat direction among the first `count`. With those held, a further
+ * search stays at the same limits. */
+void zi_boundary_hold_flat(const zi_boundary_analysis *inference, int64_t count, bool *held);
+
+/* Gives the analysis of such a search the limits that its held coordinates hide. */
+void zi_boundary_keep_limits(zi_boundary_analysis *inference, const zi_boundary_analysis *before,
+                             int64_t count);

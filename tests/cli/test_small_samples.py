@@ -77,3 +77,23 @@ def test_an_unbounded_sd_is_flagged(zicount, method):
         status=1,
     )
     assert "(separated)" in run.stdout and "without bound" in run.stdout
+
+
+NESTED = "count ~ mined + s(DOY) + (1 | site/spp)"
+ZINB = ["--family", "nb", "--zeros", "inflated"]
+
+
+def test_reml_leaves_a_vanished_zero_part_at_its_limit(zicount):
+    printed = zicount("fit", "examples/data/salamanders.csv", f"{NESTED} | 1", *ZINB).stdout
+    assert "by REML" in printed
+    assert "converged to a boundary" in printed
+
+
+def test_likelihood_ratios_do_not_depend_on_reml(zicount):
+    def ratios(*options):
+        arguments = ["examples/data/salamanders.csv", f"{NESTED} | mined", *ZINB, *options]
+        table = zicount("fit", *arguments, "--test-terms").stdout.split("each term")[1]
+        return [row for row in table.splitlines() if "count   s(DOY)" not in row]
+
+    assert ratios() == ratios("--no-reml")
+    assert not any("no valid" in row for row in ratios())

@@ -23,6 +23,7 @@ static const scenario scenarios[] = {
     {"genpois", MODEL("y ~ x | 1", ZIC_FAMILY_GENPOIS, ZIC_ZEROS_INFLATED)},
     {"quadrature", &mixed},
     {"crossed", MODEL("y ~ x + (1 | area) + (1 | h) | 1", ZINB)},
+    {"ep", MODEL("y ~ x + (1 | area) + (1 | h) | 1", ZINB, ZIC_METHOD_EP)},
     {"correlated", MODEL("y ~ x + (1 |p| area) | (1 |p| area)", ZAP, ZIC_METHOD_LAPLACE)},
     {"car", &areal},
     {"bym2", MODEL("y ~ x + bym2(area) | 1", ZAP)},

@@ -2,6 +2,10 @@
 
 #include "density/test_tails.h"
 
+/* Past this many residual degrees of freedom F is as good as chi-square, and a variance that grows
+ * by less than the second share is as good as unchanged. */
+static const double endless_df = 1e4, least_widening = 0.01;
+
 void zi_correction_include(zi_correction *correction, zi_uncertainty uncertainty)
 {
     correction->variance_ratio =
@@ -44,6 +48,9 @@ void zi_test_refer_to_f(zi_test *test, double q_f, zi_correction correction)
     double q = test->values[ZIC_TEST_DF];
     if (test->reference != ZIC_REFERENCE_CHI_SQUARE || q < 1)
         return;
+    if (correction.df > endless_df && correction.variance_ratio < 1 + least_widening)
+        return;
+    correction.df = correction.df > endless_df ? INFINITY : correction.df;
     double p = zi_f_tail(q_f / q, q, correction.df);
     if (p > test->values[ZIC_TEST_P] &&
         (isfinite(correction.df) || correction.variance_ratio > 1)) {

@@ -18,8 +18,9 @@ static const double negligible = 1e-6;
 /* A search behind a simulated ratio stops once a step promises less than this. */
 static const double rough_gain = 0.01;
 
-/* A smaller model that is higher by more than this shows that a search has gone wrong. */
-static const double search_error = 0.05;
+/* A smaller model that is higher by more than this shows that a search has gone wrong. The second
+ * is for expectation propagation, which loses some tenths where a term splits its sites. */
+static const double search_error = 0.05, propagation_error = 0.5;
 
 /* Added to the rows in the bounds on a ratio, which are otherwise too low for a handful. */
 static const double row_allowance = 20;
@@ -176,7 +177,8 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
     if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
         large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return "a fit did not converge";
-    if (maximised(small.fit) > maximised(large.fit) + search_error && !simulated &&
+    double allowed = large.fit->spec.method == ZIC_METHOD_EP ? propagation_error : search_error;
+    if (maximised(small.fit) > maximised(large.fit) + allowed && !simulated &&
         large.fit->spec.penalty == 0)
         return "the smaller model reached the higher likelihood, so the larger has a better "
                "maximum than its fit found";
@@ -227,8 +229,9 @@ static zic_status test_alike(zi_fitted small, zi_fitted large, zi_nesting nestin
 
 /* A ratio is chi-square only between maxima of one objective, so two inflated fits are both
  * stabilised if either is. */
-zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
-                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+static zic_status test_maxima(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                              int64_t replicates, zi_team *team, zi_ratio_test *test,
+                              zic_error **error)
 {
     zi_fitted *plain = small.fit->stabilised ? &large : &small;
     zic_spec spec = plain->fit->spec;
@@ -241,6 +244,38 @@ zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, u
     }
     zic_status status = test_alike(small, large, nesting, seed, replicates, team, test, error);
     zic_fit_free(refit);
+    return status;
+}
+
+bool zi_fit_is_restricted(const zic_fit *fit)
+{
+    return fit->spec.reml == ZI_REML_ON && zi_fit_ties_rows(fit);
+}
+
+zic_status zi_unrestrict(zi_fitted *model, zi_team *team, zic_fit **refit, zic_error **error)
+{
+    if (model->fit->spec.reml != ZI_REML_ON || model->design == NULL)
+        return ZIC_OK;
+    zic_spec spec = zi_fit_held_spec(model->fit);
+    spec.reml = ZI_REML_OFF;
+    ZI_CHECK(zi_fit_on_team(&spec, model->design, team, refit, error));
+    model->fit = *refit;
+    return ZIC_OK;
+}
+
+zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
+                         int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error)
+{
+    zic_status status;
+    zic_fit *refits[2] = {NULL, NULL};
+    if (zi_fit_is_restricted(small.fit) || zi_fit_is_restricted(large.fit)) {
+        ZI_TRY(zi_unrestrict(&small, team, &refits[0], error));
+        ZI_TRY(zi_unrestrict(&large, team, &refits[1], error));
+    }
+    ZI_TRY(test_maxima(small, large, nesting, seed, replicates, team, test, error));
+out:
+    zic_fit_free(refits[0]);
+    zic_fit_free(refits[1]);
     return status;
 }
 

@@ -14,6 +14,13 @@ typedef struct {
  * take up some of their degrees of freedom in the smaller. */
 double zi_added_df(const zic_fit *small, const zic_fit *large);
 
+/* A ratio needs two maxima, and with groups or fields the likelihood at REML's variances is too far
+ * from one. */
+bool zi_fit_is_restricted(const zic_fit *fit);
+
+/* Puts the fit by maximum likelihood in place of one by REML. The caller frees `*refit`. */
+zic_status zi_unrestrict(zi_fitted *model, zi_team *team, zic_fit **refit, zic_error **error);
+
 /* `replicates` limits the bootstrap, where one is needed. */
 zic_status zi_test_ratio(zi_fitted small, zi_fitted large, zi_nesting nesting, uint64_t seed,
                          int64_t replicates, zi_team *team, zi_ratio_test *test, zic_error **error);

@@ -11,7 +11,9 @@
 #include "variance/robust.h"
 
 typedef struct {
-    zi_fitted full;
+    const zic_fit *given;
+    zic_fit *unrestricted;
+    zi_fitted full; /* of one of those */
     uint64_t seed;
     int32_t sums; /* ZIC_SUMS */
     zi_team team;
@@ -47,7 +49,7 @@ static zic_status drop_fixed(void *context, int64_t row, int worker, zi_team *te
                              zic_error **error)
 {
     const tester *self = context;
-    if (test_if_smooth(self->full.fit, &self->selection.terms[self->tested[row]],
+    if (test_if_smooth(self->given, &self->selection.terms[self->tested[row]],
                        &self->table->rows[row]))
         return ZIC_OK;
     zic_fit *reduced = NULL;
@@ -117,6 +119,8 @@ static zic_status test_by_ratio(tester *self, zic_error **error)
 {
     const zic_design *design = self->full.design;
     zi_team_set_stage(&self->team, "dropping terms");
+    if (zi_fit_is_restricted(self->given))
+        ZI_CHECK(zi_unrestrict(&self->full, &self->team, &self->unrestricted, error));
     ZI_CHECK(
         zi_team_run_jobs(&self->team, self->table->count, design->rows, drop_fixed, self, error));
     for (int64_t k = 0; k < design->latent_count; k++)
@@ -207,10 +211,11 @@ zic_status zic_fit_test_all_terms(const zic_fit *fit, const zic_design *design,
             error, ZIC_ERROR_UNSUPPORTED,
             "with sampling weights a likelihood ratio is not chi-square; use Wald tests");
     zic_spec call = zi_fit_call_spec(fit, spec);
-    tester self = {.full = {fit, design}, .seed = call.seed, .sums = sums};
+    tester self = {.given = fit, .full = {fit, design}, .seed = call.seed, .sums = sums};
     zi_spec_start_team(&call, &self.team);
     zic_status status = run(&self, wald, error);
     zi_team_destroy(&self.team);
+    zic_fit_free(self.unrestricted);
     zi_pool_free(&self.pool);
     return zi_tests_deliver(self.table, status, tests, error);
 }

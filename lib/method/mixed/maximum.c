@@ -278,6 +278,12 @@ static zic_status restrict_likelihood(zi_marginal_maximum *self, zic_error **err
                                 self->problem.objective, error));
     self->problem.objective = zi_restricted_objective(&self->restricted);
     leave_limits(self);
+    /* Steps taken for the variances would pull a coefficient back from its limit, by too little
+     * for the search to feel the way out again. */
+    zi_boundary_analysis before = self->inference;
+    zi_boundary_hold_flat(&before, p, self->held);
+    zi_boundary_analysis_init(&self->inference, &self->pool, n, NULL);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     for (int round = 0; round < MOST_REWEIGHINGS && !settled; round++) {
         zi_copy(self->chosen_at, search->x, n);
         ZI_CHECK(zi_restricted_reweigh(&self->restricted, search->x, &found, error));
@@ -297,7 +303,9 @@ static zic_status restrict_likelihood(zi_marginal_maximum *self, zic_error **err
                                     error));
         search->at.value = at.value;
     }
-    return infer(self, error);
+    ZI_CHECK(infer(self, error));
+    zi_boundary_keep_limits(&self->inference, &before, p);
+    return ZIC_OK;
 }
 
 static zic_status maximise_once(zi_marginal_maximum *self, const zic_spec *spec, zic_error **error)

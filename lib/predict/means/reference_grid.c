@@ -7,6 +7,7 @@
 #include "data/recipe.h"
 #include "predict/quantity.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Bounds the memory of a grid to some hundreds of megabytes. */
@@ -235,6 +236,9 @@ static zic_status place_column(builder *self, const zi_column *column, zic_error
         return zi_axis_of_levels(source, column, axis, error);
     }
     double mean = weighted_mean(source, (zi_vector){column->numbers, 1});
+    /* The mean of a centred column is rounding. */
+    if (fabs(mean) < FLT_EPSILON * FLT_EPSILON * fabs(column->numbers[0]))
+        mean = 0;
     mean = column->time_unit ? rint(mean) : mean;
     const double *held = zi_pool_copy(self->pool, &mean, 1, sizeof mean);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
