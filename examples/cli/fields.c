@@ -96,15 +96,25 @@ const cli_command risk_command = {
                          {NULL}},
     .draw = draw_risks};
 
+static void prepare_grid(zic_request *request, const char *const *operands)
+{
+    zic_fit *fit = cli_load_fit(operands[0]);
+    CHECK(zic_request_add_model(request, fit, NULL, &error));
+    zic_fit_free(fit);
+    if (cli_has("plot") && !cli_has("cells"))
+        CHECK(zic_request_set(request, "plot-data", "", &error));
+}
+
 static void draw_grid(const zic_report *report)
 {
     const zic_fit *fit = zic_report_fit(report, 0);
     int64_t chosen = cli_integer("field", 1, 1, INT32_MAX) - 1;
     while (zic_fit_field_place_count(fit, chosen) == 0)
         chosen++;
+    const zic_result *picture = cli_find_table(report, "picture");
     map_raster raster;
     zic_mesh *mesh = NULL;
-    CHECK(map_raster_init(&raster, fit, chosen, cli_find_table(report, "grid"),
+    CHECK(map_raster_init(&raster, fit, chosen, picture ? picture : cli_find_table(report, "grid"),
                           cli_find_table(report, "outlines"), &error));
     CHECK(zic_fit_field_mesh(fit, chosen, &mesh, &error));
     plot *figure = map_new_figure(mesh ? 3 : 2, map_raster_extent(&raster));
@@ -118,9 +128,12 @@ static void draw_grid(const zic_report *report)
 }
 
 const cli_command map_command = {
-    "map", "MODEL.json", 0,
+    "map",
+    "MODEL.json",
+    0,
     (const cli_option[]){{"plot", "FILE.svg",
                           "draw any mesh, the mean and the standard deviation; also .png or .pdf",
                           CLI_FIGURE},
                          {NULL}},
-    .draw = draw_grid};
+    prepare_grid,
+    draw_grid};

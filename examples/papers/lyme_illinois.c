@@ -51,7 +51,8 @@ static const char differences[] =
     "- The paper's standard deviations for population density do not fit densities that reach\n"
     "  5,495 a square mile. With the census's densities the covariate matters in both parts, "
     "which\n"
-    "  is one reason why the models here have a lower DIC.\n"
+    "  is one reason why the models here have a lower DIC, and why the hurdle with modelled zeros\n"
+    "  comes before the zero-inflated Poisson.\n"
     "- The priors are this library's defaults, which penalise complexity.\n"
     "- The field has its exact covariance, as 102 places need no mesh.\n"
     "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
@@ -112,7 +113,7 @@ static const double *column_of(const zic_table *table, const char *name)
 }
 
 /* The paper's Figure 1: a histogram of the counts, and their map. */
-static void draw_cases(plot *figure, const zic_table *table, const map_outlines *border)
+static void draw_cases(plot *figure, const zic_table *table, const map_raster *state)
 {
     enum {
         BARS = 20,
@@ -131,45 +132,36 @@ static void draw_cases(plot *figure, const zic_table *table, const map_outlines 
              BARS * BAR_WIDTH);
     plot_series(figure, NULL, "boxes fill solid noborder lt 1", BARS,
                 PLOT_COLUMNS(middle, counties));
-    plot_cells(figure, "Cases, around each county seat", &places, cases, MAP_COUNTS);
-    plot_borders(figure, border);
+    plot_cells_within(figure, "Cases at the nearest county seat", state, &places, cases,
+                      MAP_COUNTS);
 }
 
-static zic_result *read_border(const char *path)
-{
-    zic_table *table;
-    zic_result *vertices;
-    CHECK(zic_table_read_areas(path, &table, &error));
-    if (table == NULL) {
-        fprintf(stderr, "%s is missing, or is not GeoJSON\n", path);
-        exit(EXIT_FAILURE);
-    }
-    CHECK(zic_table_outlines(table, &vertices, &error));
-    zic_table_free(table);
-    return vertices;
-}
-
-/* The paper's Figures 1 and 3. The field is not clipped to the border, so that its uncertainty is
- * seen to rise away from the data. */
+/* The paper's Figures 1 and 3. */
 static const char *draw_figures(const zic_table *table, const zic_fit *fit, const char *path,
                                 const char *border_path)
 {
     enum {
-        CELLS = 200,
+        CELLS = 300,
         PANEL_WIDTH = 470,
         PANEL_HEIGHT = 600
     };
-    zic_result *grid, *border = read_border(border_path);
+    zic_table *outline;
+    zic_result *grid, *border;
     map_raster raster;
-    CHECK(zic_fit_field_grid(fit, 0, NAN, NULL, CELLS, &grid, &error));
+    CHECK(zic_table_read_areas(border_path, &outline, &error));
+    if (outline == NULL)
+        return "the state's border is missing, or is not GeoJSON";
+    CHECK(zic_table_outlines(outline, &border, &error));
+    CHECK(zic_fit_field_grid(fit, 0, NAN, outline, CELLS, &grid, &error));
     CHECK(map_raster_init(&raster, fit, 0, grid, border, &error));
     plot *figure = plot_new(2, 2, PANEL_WIDTH, PANEL_HEIGHT);
-    draw_cases(figure, table, &raster.boundary);
+    draw_cases(figure, table, &raster);
     plot_field_mean(figure, "Posterior mean of the field", &raster);
     plot_field_sd(figure, "Posterior standard deviation", &raster);
     map_raster_free(&raster);
     zic_result_free(grid);
     zic_result_free(border);
+    zic_table_free(outline);
     return plot_finish(figure, path);
 }
 

@@ -149,10 +149,11 @@ void map_set_colours(plot *figure, int64_t count, const double *scaled, int colo
     range[0] = colours == MAP_PROBABILITIES ? 0 : diverges ? -most : fmin(least, 0.99 * most);
     range[1] = colours == MAP_PROBABILITIES ? 1 : most;
     plot_set(figure, "set cbrange [%.9g:%.9g]", range[0], range[1]);
-    plot_set(figure,
-             diverges || colours == MAP_PROBABILITIES
-                 ? "set palette defined (0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B')"
-                 : "set palette defined (0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A')");
+    /* Most of a map may be near the largest deviation, and borders must show on it. */
+    plot_set(figure, "set palette defined (%s)",
+             colours == MAP_POSITIVE ? "0 '#FFFFE5', 1 '#FEC44F', 2 '#E0640F'"
+             : colours == MAP_COUNTS ? "0 '#FFF3C4', 1 '#FD9B43', 2 '#C7252B', 3 '#4A0A2A'"
+                                     : "0 '#2166AC', 1 '#F7F4EC', 2 '#B2182B'");
     if (colours == MAP_COUNTS) {
         plot_set(figure, "set cbtics ('0' 0)\nset for [k = 0:9] cbtics add (gprintf('%%g', 10**k) "
                          "log(1 + 10**k))");
@@ -192,7 +193,7 @@ void plot_field_mean(plot *figure, const char *title, const map_raster *raster)
 void plot_field_sd(plot *figure, const char *title, const map_raster *raster)
 {
     plot_raster(figure, title, raster, raster->sd, MAP_POSITIVE);
-    add_places(figure, &raster->places, "points pt 7 ps 0.15 lc rgb '#60000000'");
+    add_places(figure, &raster->places, "points pt 7 ps 0.2 lc rgb '#333333'");
 }
 
 void plot_mesh(plot *figure, const char *title, const zic_mesh *mesh, const map_places *places)
@@ -347,4 +348,24 @@ void plot_cells(plot *figure, const char *title, const map_places *places, const
     }
     free(nearest);
     map_raster_free(&raster);
+}
+
+void plot_cells_within(plot *figure, const char *title, const map_raster *region,
+                       const map_places *places, const double *values, int colours)
+{
+    int64_t count = region->columns * region->rows;
+    double squeeze = frame_of(places, 0).squeeze, *shown = calloc((size_t)count, sizeof *shown);
+    for (int64_t k = 0; shown && k < count; k++) {
+        double least = INFINITY;
+        shown[k] = NAN;
+        for (int64_t i = 0; !isnan(region->mean[k]) && i < places->count; i++) {
+            double distance =
+                hypot((places->x[i] - region->x[k]) * squeeze, places->y[i] - region->y[k]);
+            shown[k] = distance < least ? map_scale(values[i], colours) : shown[k];
+            least = fmin(least, distance);
+        }
+    }
+    if (shown)
+        plot_raster(figure, title, region, shown, colours);
+    free(shown);
 }

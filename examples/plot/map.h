@@ -63,6 +63,10 @@ enum {
 void plot_cells(plot *figure, const char *title, const map_places *places, const double *values,
                 int colours);
 
+/* The same for a few distinct places, over all the cells in which a raster has a value. */
+void plot_cells_within(plot *figure, const char *title, const map_raster *region,
+                       const map_places *places, const double *values, int colours);
+
 /* A panel of `count` outlines, each in the colour of its value. One without a value is grey. */
 void plot_choropleth(plot *figure, const char *title, const map_outlines *outlines, int64_t count,
                      const double *values, int colours);

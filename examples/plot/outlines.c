@@ -56,7 +56,7 @@ static void add_paths(plot *figure, const map_outlines *outlines, const int *sha
 
 void plot_borders(plot *figure, const map_outlines *outlines)
 {
-    add_paths(figure, outlines, NULL, 0, "lines lw 0.4 lc rgb '#555555'");
+    add_paths(figure, outlines, NULL, 0, "lines lw 0.6 lc rgb '#444444'");
 }
 
 void plot_choropleth(plot *figure, const char *title, const map_outlines *outlines, int64_t count,

@@ -3,6 +3,11 @@
 
 #include <math.h>
 
+/* Enough for the steps along a boundary not to show on a page. */
+enum {
+    CELLS_OF_PICTURE = 300
+};
+
 static zic_status choose_point_field(const zic_report *run, const zic_fit *fit, int64_t *field,
                                      zic_error **error)
 {
@@ -28,9 +33,15 @@ static zic_status map(zic_report *run, zic_error **error)
     zi_report_add_model(run, model);
     if (zi_has(run, "boundary"))
         ZI_CHECK(zi_given_areas(run, "boundary", &boundary, error));
-    ZI_CHECK(zic_fit_field_grid(model.fit, field, zi_given_number(run, "time", NAN), boundary,
-                                zi_given_whole(run, "cells", 0), &grid, error));
+    double time = zi_given_number(run, "time", NAN);
+    ZI_CHECK(zic_fit_field_grid(model.fit, field, time, boundary, zi_given_whole(run, "cells", 0),
+                                &grid, error));
     zi_report_keep_table(run, "grid", grid);
+    if (zi_has(run, "plot-data")) {
+        ZI_CHECK(
+            zic_fit_field_grid(model.fit, field, time, boundary, CELLS_OF_PICTURE, &grid, error));
+        zi_report_keep_table(run, "picture", grid);
+    }
     if (boundary) {
         ZI_CHECK(zic_table_outlines(boundary, &vertices, error));
         zi_report_keep_table(run, "outlines", vertices);
@@ -47,5 +58,6 @@ const zi_operation zi_map_operation = {
         {"boundary", "FILE", "clip the grid to polygons: " ZI_OUTLINE_FORMATS, ZI_OPTION_TABLE},
         {"cells", "N", "cells along the grid's longer side (default: 100)", ZI_OPTION_WHOLE, 2,
          2000},
+        {"plot-data", NULL, "add the table picture: a grid that is fine enough to draw"},
         {NULL}},
     map};

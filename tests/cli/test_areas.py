@@ -218,6 +218,15 @@ def test_a_choropleth_needs_every_areas_outline(zicount, tmp_path):
     assert '"Ashe"' in zicount.error("field", model, SIDS, "--outlines", partial, "--plot", figure)
 
 
+@pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
+def test_a_plot_leaves_the_grid_as_it_is(zicount, tmp_path):
+    model, figure = tmp_path / "m.json", tmp_path / "map.svg"
+    zicount("fit", SIDS, "deaths ~ matern(lon, lat)", "--family=poisson", "--save", model)
+    plain = zicount("map", model, "--boundary", OUTLINES).stdout
+    assert zicount("map", model, "--boundary", OUTLINES, "--plot", figure).stdout == plain
+    assert "<image" in figure.read_text()
+
+
 def test_a_map_is_clipped_to_a_boundary(zicount, tmp_path):
     model = tmp_path / "m.json"
     formula = "deaths ~ offset(log(births)) + matern(lon, lat)"

@@ -172,13 +172,16 @@ def test_the_sids_example_lists_raised_counties(zicount):
     assert "Scotland" in zicount.example("sids")
 
 
-def test_the_lyme_study_prefers_the_papers_model(zicount):
+def test_the_lyme_study_prefers_the_papers_models(zicount):
     path = ROOT / os.environ.get("ZICOUNT_SHARED", "../shared") / "data/illinois_lyme.csv"
     if not path.exists():
         pytest.skip("the Illinois counts are not bundled; ZICOUNT_SHARED names their folder")
     rows = zicount.example("lyme_illinois", path).splitlines()[1:7]
     ours, papers = ([float(row[32:].split()[k]) for row in rows] for k in (0, 1))
-    assert ours.index(min(ours)) == papers.index(min(papers))
+    # The paper's two best models are the ZIP and the Poisson hurdle with modelled zeros.
+    assert set(sorted(ours)[:2]) == {ours[papers.index(dic)] for dic in sorted(papers)[:2]}
+    # A hurdle's zero part is a logistic regression, whose covariates lower R's AIC by 61.1.
+    assert [ours[0] - ours[2], ours[3] - ours[5]] == pytest.approx([61.1, 61.1], abs=2)
     assert ours.index(max(ours)) == papers.index(max(papers))
 
 
