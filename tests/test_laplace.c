@@ -54,7 +54,7 @@ static void check_gradient(zi_response_distribution law, const zic_table *table,
     zic_design *design = panel_design(table, formula);
     assert_ok(zic_design_set_weights(design, ZIC_WEIGHTS_FREQUENCY,
                                      panel_column(table, PANEL_WEIGHT), 1, &error));
-    if (law.family == ZIC_FAMILY_BINOMIAL)
+    if (zic_family_response(law.family) == ZIC_RESPONSE_SUCCESSES)
         assert_ok(zic_design_set_trials(design, panel_column(table, PANEL_TRIALS), 1, &error));
     zi_laplace *laplace = start(&self, law, design, nodes);
     laplace->clip_negative_curvature = clipped;

@@ -42,7 +42,7 @@ enum {
 /* The ZIC_RESPONSE of a ZIC_FAMILY; -1 if there is no such family. */
 int32_t zic_family_response(int32_t family);
 
-/* 1 if a ZIC_FAMILY is a distribution; 0 if it states only a mean, or there is no such family. */
+/* 1 if a ZIC_FAMILY is a distribution, 0 if it states only a mean, and -1 if there is none. */
 int32_t zic_family_has_likelihood(int32_t family);
 
 #ifdef __cplusplus

@@ -70,6 +70,9 @@ typedef struct {
     bool (*inverts)(const zi_parameters *parameters);
     /* The log of the sum of f(y), for a formula that does not always sum to 1. Optional. */
     double (*log_total)(const zi_parameters *parameters);
+    /* f(y + 1) / f(y) is (alpha + beta y) / (y + 1) for all y, so whole blocks can step through it.
+     */
+    bool panjer;
 } zi_scalar_family;
 
 /* The values that a family gives. They decide which zero mechanisms have a meaning for it. */

@@ -28,7 +28,7 @@ int32_t zic_family_response(int32_t family)
 int32_t zic_family_has_likelihood(int32_t family)
 {
     const zi_family *found = zi_family_find(family, ZI_ISA_BASELINE);
-    return found && !found->quasi;
+    return found ? !found->quasi : -1;
 }
 
 bool zi_kernel_has_parameter(const zi_kernel *kernel, int32_t parameter)

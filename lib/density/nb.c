@@ -52,4 +52,5 @@ static bool inverts(const zi_parameters *parameters)
     return zi_nb_inverts(parameters->mean, parameters->size);
 }
 
-const zi_scalar_family zi_scalar_nb = {log_pmf, log_tails, ratios, moments, draw, inverts};
+const zi_scalar_family zi_scalar_nb = {log_pmf, log_tails, ratios,        moments,
+                                       draw,    inverts,   .panjer = true};

@@ -1,6 +1,5 @@
 #include "predict/recurrence.h"
 
-#include "density/nb.h"
 #include "simd/vec.h"
 
 /* More than a walk's rounding error in a sum of probabilities. */
@@ -23,7 +22,7 @@ static bool start(zi_recurrence *walk, const zi_kernel *kernel, const zi_rows *r
 {
     walk->count = rows->count;
     walk->next = 0;
-    if (kernel->family->scalar != &zi_scalar_nb || kernel->law.threshold > 0)
+    if (!kernel->family->scalar->panjer || kernel->law.threshold > 0)
         return false;
     double y[ZI_STRIDE], terms[4][4];
     double *const logs[] = {walk->zero, walk->one, walk->alpha, walk->beta};
