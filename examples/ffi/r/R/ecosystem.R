@@ -5,7 +5,8 @@ tidy.zicount <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = 
   table <- zi_describe(x, "coefficients", conf.level)
   scaled <- function(plain, ratio) if (exponentiate) ifelse(is.na(ratio), plain, ratio) else plain
   tidied <- data.frame(
-    component = table$part, term = x$coefficients$name, estimate = scaled(table$estimate, table$ratio),
+    component = table$part, term = x$coefficients$name,
+    estimate = scaled(table$estimate, table$ratio),
     std.error = table$se, statistic = table$z, p.value = table$p
   )
   if (conf.int) {
@@ -62,14 +63,19 @@ get_vcov.zicount <- function(model, vcov = NULL, ...) {
   if (isFALSE(vcov)) {
     return(NULL)
   }
-  if (is.character(vcov) || inherits(vcov, "formula")) refuse("give `vcov` as a matrix or a function")
-  covariance <- if (is.function(vcov)) vcov(model) else if (is.matrix(vcov)) vcov else stats::vcov(model)
+  if (is.character(vcov) || inherits(vcov, "formula")) {
+    refuse("give `vcov` as a matrix or a function")
+  }
+  if (is.function(vcov)) vcov <- vcov(model)
+  covariance <- if (is.matrix(vcov)) vcov else stats::vcov(model)
   estimated <- names(get_coef.zicount(model))
   covariance[estimated, estimated, drop = FALSE]
 }
 
 get_predict.zicount <- function(model, newdata = NULL, type = "response", ...) {
-  estimate <- unname(stats::predict(model, newdata, type %||% "response", groups = list(...)$groups))
+  estimate <- unname(
+    stats::predict(model, newdata, type %||% "response", groups = list(...)$groups)
+  )
   data.frame(rowid = newdata$rowid %||% seq_along(estimate), estimate = estimate)
 }
 
@@ -104,7 +110,8 @@ recover_data.zicount <- function(object, ...) {
 
 # emmeans wants linear functions of the coefficients, so each prediction is replaced by its tangent
 # plane. A last coefficient, which is 1 without error, carries the planes' constants.
-emm_basis.zicount <- function(object, trms, xlev, grid, mode = c("response", "count", "zero"), ...) {
+emm_basis.zicount <- function(object, trms, xlev, grid, mode = c("response", "count", "zero"),
+                              ...) {
   mode <- match.arg(mode)
   type <- c(response = "response", count = "link", zero = "zlink")[[mode]]
   groups <- if (mode == "response") "population" else "typical"
@@ -118,10 +125,12 @@ emm_basis.zicount <- function(object, trms, xlev, grid, mode = c("response", "co
   }, numeric(nrow(grid)))
   slopes <- matrix(slopes, nrow(grid))
   link <- switch(mode, count = stats::family(object)$link, zero = object$statistics$link)
+  labels <- list()
+  if (!is.null(link)) labels <- emmeans::.std.link.labels(list(link = link, family = ""), labels)
   list(
     X = cbind(slopes, at(object) - slopes %*% estimate), bhat = c(estimate, 1), nbasis = matrix(NA),
     V = rbind(cbind(covariance, 0), 0), dffun = function(k, dfargs) Inf, dfargs = list(),
-    misc = if (is.null(link)) list() else emmeans::.std.link.labels(list(link = link, family = ""), list())
+    misc = labels
   )
 }
 
@@ -156,7 +165,9 @@ loo.zicount <- function(x, ...) {
   )
   pointwise <- cbind(elpd_loo = -rows$looic / 2, looic = rows$looic)
   structure(
-    list(estimates = estimates, pointwise = pointwise, diagnostics = list(pareto_k = rows$pareto_k)),
+    list(
+      estimates = estimates, pointwise = pointwise, diagnostics = list(pareto_k = rows$pareto_k)
+    ),
     class = c("zicount_loo", "loo")
   )
 }
@@ -171,5 +182,7 @@ print.zicount_loo <- function(x, digits = 1, ...) {
 
 # marginaleffects refuses a class that it has not been told of.
 .onLoad <- function(library, package) {
-  options(marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "zicount"))
+  options(
+    marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "zicount")
+  )
 }

@@ -22,7 +22,9 @@ add_option_columns <- function(model, operation, options, data) {
 mentioned <- function(options, names) {
   options[c("family", "zeros", "link", "method", "models", "graph")] <- NULL
   is_text <- vapply(options, function(x) is.character(x) || inherits(x, "formula"), NA)
-  words <- c(unlist(lapply(options[is_text], spell)), names(options[["at"]]), names(options[["reference"]]))
+  words <- c(
+    unlist(lapply(options[is_text], spell)), names(options[["at"]]), names(options[["reference"]])
+  )
   if (length(words) == 0 || length(names) == 0) {
     return(character())
   }
@@ -35,7 +37,8 @@ choose_rows <- function(model, data, subset, na_action) {
   labels <- if (is.data.frame(data)) .row_names_info(data, 0L) else .set_row_names(model$rows)
   columns <- if (length(model$columns) > 0) model$columns else list("(row)" = seq_len(model$rows))
   frame <- structure(columns, class = "data.frame", row.names = labels)
-  if (!is.null(subset)) frame <- frame[if (is.logical(subset)) which(subset) else subset, , drop = FALSE]
+  if (is.logical(subset)) subset <- which(subset)
+  if (!is.null(subset)) frame <- frame[subset, , drop = FALSE]
   if (anyNA(unclass(frame), recursive = TRUE)) frame <- match.fun(na_action)(frame)
   for (name in names(frame)[vapply(frame, is.factor, NA)]) {
     if (!all(tabulate(frame[[name]], nlevels(frame[[name]])) > 0)) {
@@ -46,7 +49,8 @@ choose_rows <- function(model, data, subset, na_action) {
 }
 
 # Runs an operation that starts from a formula and data. Gives the report, and the model's parts.
-run_formula <- function(operation, formula, data, options, subset = NULL, na_action = "na.omit", ...) {
+run_formula <- function(operation, formula, data, options, subset = NULL, na_action = "na.omit",
+                        ...) {
   if (!is.null(data) && !is.list(data)) refuse("`data` must be a data frame or a list")
   options <- named_options(options)
   model <- start_model(formula, data, if (length(options) > 0) mentioned(options, names(data)))
@@ -57,14 +61,19 @@ run_formula <- function(operation, formula, data, options, subset = NULL, na_act
     frame <- choose_rows(model, data, subset, na_action)
     used <- list2env(list(formula = model$formula, columns = frame))
     report <- run(operation, c(list(formula = formula_text(used), data = frame), options), ...)
-    list(report = report, frame = frame, options = options, coded = used$coded, derived = model$derived)
+    list(
+      report = report, frame = frame, options = options, coded = used$coded, derived = model$derived
+    )
   }
   tryCatch(attempt(), zicount_formula = function(refusal) {
     derive_calls(model, data, function(variable) is_refused(model, variable))
-    model$columns <- model$columns[intersect(names(model$columns), c(all.vars(model$formula), mentioned(options, names(model$columns))))]
+    variables <- all.vars(model$formula)
+    needed <- c(variables, mentioned(options, names(model$columns)))
+    model$columns <- model$columns[intersect(names(model$columns), needed)]
     # With every column at hand, a message can suggest the one that was meant.
-    if (!all(all.vars(model$formula) %in% c(names(model$columns), "pi"))) {
-      run("design", list(formula = formula_text(model), data = c(model$columns, data[setdiff(names(data), names(model$columns))])))
+    if (!all(variables %in% c(names(model$columns), "pi"))) {
+      others <- data[setdiff(names(data), names(model$columns))]
+      run("design", list(formula = formula_text(model), data = c(model$columns, others)))
     }
     attempt()
   })
@@ -73,14 +82,16 @@ run_formula <- function(operation, formula, data, options, subset = NULL, na_act
 # The names of coefficients as R would give them, without the library's C() and backquotes.
 plain_names <- function(names, coded, derived) {
   for (name in names(coded)) {
-    names <- gsub(paste0("C\\(`?\\Q", name, "\\E`?, (\\w+|c\\([^)]*\\))\\)"), name, names, perl = TRUE)
+    names <- gsub(
+      paste0("C\\(`?\\Q", name, "\\E`?, (\\w+|c\\([^)]*\\))\\)"), name, names, perl = TRUE
+    )
   }
   if (length(derived) > 0) gsub("`", "", names, fixed = TRUE) else names
 }
 
 new_fit <- function(handles, report, source = list(), formula = NULL, call = NULL) {
   statistics <- unclass(.Call(C_describe, handles$fit, "statistics", 0.95))
-  coefficients <- report$tables$coefficients %||% .Call(C_describe, handles$fit, "coefficients", 0.95)
+  coefficients <- report$tables$coefficients
   if (length(source$coded) + length(source$derived) > 0) {
     coefficients$name <- plain_names(coefficients$name, source$coded, source$derived)
   }

@@ -65,7 +65,11 @@ derive <- function(model, call, data) {
   columns <- split_columns(value, label)
   model$columns[names(columns)] <- columns
   symbols <- lapply(names(columns), as.name)
-  if (length(symbols) == 1) symbols[[1]] else call("(", Reduce(function(a, b) call("+", a, b), symbols))
+  if (length(symbols) == 1) {
+    symbols[[1]]
+  } else {
+    call("(", Reduce(function(a, b) call("+", a, b), symbols))
+  }
 }
 
 split_columns <- function(value, label) {
@@ -117,7 +121,9 @@ locate_points <- function(model, name) {
 touching_areas <- function(formula, areas) {
   column <- NULL
   map_variables(formula, function(variable) {
-    if (is.call(variable) && function_name(variable) %in% area_terms) column <<- all.vars(variable)[1]
+    if (is.call(variable) && function_name(variable) %in% area_terms) {
+      column <<- all.vars(variable)[1]
+    }
     variable
   })
   if (is.null(column)) {
@@ -144,36 +150,36 @@ contrasts_of <- function(x) {
   as.call(c(quote(c), as.list(as.double(matrix))))
 }
 
+is_categorical <- function(x) is.factor(x) || is.character(x)
+
+code_factor <- function(model, symbol) {
+  column <- model$columns[[as.character(symbol)]]
+  coding <- if (is_categorical(column)) contrasts_of(as.factor(column))
+  if (is.null(coding)) {
+    return(symbol)
+  }
+  model$coded[[as.character(symbol)]] <- coding
+  call("C", symbol, coding)
+}
+
 # Codes factors in the fixed terms. Those that name groups, after a bar in brackets, stay.
 code_factors <- function(model, expression, in_brackets = FALSE) {
   if (is.symbol(expression)) {
-    column <- model$columns[[as.character(expression)]]
-    coding <- if (is.factor(column) || is.character(column)) contrasts_of(as.factor(column))
-    if (is.null(coding)) {
-      return(expression)
-    }
-    coded <- call("C", expression, coding)
-    model$coded[[as.character(expression)]] <- coded
-    return(coded)
+    return(code_factor(model, expression))
   }
   name <- if (is.call(expression)) function_name(expression) else ""
-  if (!name %in% setdiff(operators, c("offset", "cbind")) || in_brackets && name %in% c("|", "||")) {
+  if (!name %in% setdiff(operators, c("offset", "cbind", c("|", "||")[in_brackets]))) {
     return(expression)
   }
-  for (k in setdiff(seq_along(expression)[-1], if (name == "~" && length(expression) == 3) 2)) {
+  for (k in if (name == "~") length(expression) else seq_along(expression)[-1]) {
     expression[[k]] <- code_factors(model, expression[[k]], name == "(")
   }
   expression
 }
 
 needs_coding <- function(columns) {
-  is_usual <- getOption("contrasts")[[1]] == "contr.treatment"
-  for (x in columns) {
-    if (is.ordered(x) || !is.null(attr(x, "contrasts")) || !is_usual && !is.numeric(x)) {
-      return(TRUE)
-    }
-  }
-  FALSE
+  has_own <- function(x) is.ordered(x) || !is.null(attr(x, "contrasts"))
+  getOption("contrasts")[[1]] != "contr.treatment" || any(vapply(columns, has_own, NA))
 }
 
 expand_dot <- function(formula, data, taken) {
@@ -201,7 +207,9 @@ start_model <- function(formula, data, taken = character()) {
   for (name in names(model$columns)) {
     if (inherits(model$columns[[name]], "sfc")) locate_points(model, name)
   }
-  own <- Filter(function(name) is_users_function(name, model$env), setdiff(used, c(operators, variables)))
+  own <- Filter(
+    function(name) is_users_function(name, model$env), setdiff(used, c(operators, variables))
+  )
   if (length(own) > 0 || any(vapply(model$columns, is.matrix, NA))) {
     derive_calls(model, data, function(call) any(all.names(call) %in% own))
   }

@@ -26,7 +26,8 @@ summary.zicount <- function(object, level = NULL, ...) {
 }
 
 coef.zicount <- function(object, part = NULL, ...) {
-  stats::setNames(object$coefficients$estimate, coefficient_names(object))[is_coefficient(object, part)]
+  estimates <- stats::setNames(object$coefficients$estimate, coefficient_names(object))
+  estimates[is_coefficient(object, part)]
 }
 
 vcov.zicount <- function(object, part = NULL, ...) {
@@ -41,7 +42,9 @@ confint.zicount <- function(object, parm, level = 0.95, method = c("usual", "pro
     profile = zi_run("analyse", object, profile = TRUE, level = level)$profile
   )
   ends <- cbind(table$lower, table$upper)
-  dimnames(ends) <- list(coefficient_names(object), paste(format(50 * (1 + c(-1, 1) * level), trim = TRUE), "%"))
+  dimnames(ends) <- list(
+    coefficient_names(object), paste(format(50 * (1 + c(-1, 1) * level), trim = TRUE), "%")
+  )
   if (missing(parm)) ends else ends[parm, , drop = FALSE]
 }
 
@@ -81,7 +84,9 @@ formula.zicount <- function(x, ...) x$formula
 family.zicount <- function(object, ...) {
   has_trials <- grepl("binomial", object$statistics$family, fixed = TRUE)
   link <- stats::make.link(if (has_trials) "logit" else "log")
-  structure(c(list(family = object$statistics$family, link = link$name), link[1:3]), class = "family")
+  structure(
+    c(list(family = object$statistics$family, link = link$name), link[1:3]), class = "family"
+  )
 }
 
 model.frame.zicount <- function(formula, ...) {
@@ -90,12 +95,18 @@ model.frame.zicount <- function(formula, ...) {
 
 # The parts of a formula's right side, between its outer bars.
 formula_parts <- function(side) {
-  if (is.call(side) && function_name(side) == "|") c(formula_parts(side[[2]]), side[[3]]) else list(side)
+  if (is.call(side) && function_name(side) == "|") {
+    c(formula_parts(side[[2]]), side[[3]])
+  } else {
+    list(side)
+  }
 }
 
 terms.zicount <- function(x, ...) {
   formula <- x$formula
-  formula[[length(formula)]] <- Reduce(function(a, b) call("+", a, b), formula_parts(formula[[length(formula)]]))
+  formula[[length(formula)]] <- Reduce(
+    function(a, b) call("+", a, b), formula_parts(formula[[length(formula)]])
+  )
   stats::terms(formula, data = x$frame)
 }
 
@@ -119,7 +130,9 @@ update_formula <- function(old, new, frame) {
 
 update.zicount <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
   call <- object$call %||% refuse("a model from a file has no call to update")
-  if (!missing(formula.)) call$formula <- update_formula(object$formula, stats::as.formula(formula.), object$frame)
+  if (!missing(formula.)) {
+    call$formula <- update_formula(object$formula, stats::as.formula(formula.), object$frame)
+  }
   changes <- match.call(expand.dots = FALSE)$...
   for (name in names(changes)) call[[name]] <- changes[[name]]
   if (evaluate) eval(call, parent.frame()) else call
@@ -162,7 +175,9 @@ predict.zicount <- function(object, newdata = NULL, type = "response", se.fit = 
 fitted.zicount <- function(object, ...) stats::predict(object, ...)
 
 residuals.zicount <- function(object, type = c("pearson", "response", "quantile"), ...) {
-  by_row(object, NULL, zi_run("residuals", object, ...)[[1]][[paste0(match.arg(type), "_residual")]])
+  by_row(
+    object, NULL, zi_run("residuals", object, ...)[[1]][[paste0(match.arg(type), "_residual")]]
+  )
 }
 
 simulate.zicount <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
@@ -174,28 +189,40 @@ simulate.zicount <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...)
 }
 
 as_anova <- function(table, heading) {
-  table <- table[!vapply(table, function(column) all(is.na(column)), NA) | names(table) == "Pr(>Chisq)"]
+  table <- table[
+    !vapply(table, function(column) all(is.na(column)), NA) | names(table) == "Pr(>Chisq)"
+  ]
   structure(table, heading = heading, class = c("anova", "data.frame"))
 }
 
 anova.zicount <- function(object, ..., type = 2, test = c("usual", "Wald")) {
   fits <- list(object, ...)
   if (length(fits) == 1) {
-    tests <- zi_run("analyse", object, type = type, wald_terms = match.arg(test) == "Wald")$term_tests
+    wald <- match.arg(test) == "Wald"
+    tests <- zi_run("analyse", object, type = type, wald_terms = wald)$term_tests
     table <- data.frame(tests$statistic, tests$df, tests$residual_df, tests$p)
-    dimnames(table) <- list(paste0(tests$part, ": ", tests$name), c("Chisq", "Df", "Res. Df", "Pr(>Chisq)"))
+    dimnames(table) <- list(
+      paste0(tests$part, ": ", tests$name), c("Chisq", "Df", "Res. Df", "Pr(>Chisq)")
+    )
     return(as_anova(table, attr(tests, "notes")))
   }
   comparison <- compare_fits(fits)
   models <- comparison$models
   pairs <- comparison$pairs
-  consecutive <- match(paste(c(NA, utils::head(models$name, -1)), models$name), paste(pairs$first, pairs$second))
+  consecutive <- match(
+    paste(c(NA, utils::head(models$name, -1)), models$name), paste(pairs$first, pairs$second)
+  )
   pairs <- pairs[consecutive, ]
   table <- data.frame(models$df, models$aic, models$bic, models$loglik, pairs$lr, pairs$df, pairs$p)
-  dimnames(table) <- list(models$name, c("npar", "AIC", "BIC", "logLik", "Chisq", "Df", "Pr(>Chisq)"))
+  dimnames(table) <- list(
+    models$name, c("npar", "AIC", "BIC", "logLik", "Chisq", "Df", "Pr(>Chisq)")
+  )
   heading <- c(
     paste0(models$name, ": ", models$formula),
-    paste0(pairs$first, " against ", pairs$second, ": ", pairs$reference, ifelse(pairs$nesting == "none", " (Vuong's test)", ""))[-1], ""
+    paste0(
+      pairs$first, " against ", pairs$second, ": ", pairs$reference,
+      ifelse(pairs$nesting == "none", " (Vuong's test)", "")
+    )[-1], ""
   )
   as_anova(table, heading)
 }

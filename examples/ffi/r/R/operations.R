@@ -5,7 +5,9 @@ zi_run <- function(operation, object, newdata = NULL, ...) {
   if (object$outcome == "not_converged") {
     caution("The fit did not converge, so these results are not to be trusted.")
   }
-  extra <- function(data) if (isTRUE(options$keep_all)) names(data) else mentioned(options, names(data))
+  extra <- function(data) {
+    if (isTRUE(options$keep_all)) names(data) else mentioned(options, names(data))
+  }
   if (is.list(options$against)) options$against <- new_columns(object, options$against)
   if (!is.null(newdata)) {
     options$data <- new_columns(object, newdata, extra(newdata))
@@ -13,7 +15,9 @@ zi_run <- function(operation, object, newdata = NULL, ...) {
   }
   if (length(options) > 0) options$data <- with_original_columns(object, extra)
   if (operation == "analyse" && any(names(options) %in% zi_options("design")$name)) {
-    stated <- c(object$design_options, formula = object$statistics$formula, list(data = object$frame))
+    stated <- c(
+      object$design_options, formula = object$statistics$formula, list(data = object$frame)
+    )
     options <- c(options, stated[setdiff(names(stated), names(options))])
     return(as_report(run(operation, options, list(list(fit_handle(object), NULL)))))
   }
@@ -69,7 +73,9 @@ zi_compare <- function(formula, data = NULL, ...) {
 
 zi_generate <- function(formula, data, parameters, ...) {
   options <- list(parameters = parameters, ...)
-  run_formula("generate", stats::as.formula(formula), data, options, NULL, "na.pass")$report$tables[[1]]
+  run_formula(
+    "generate", stats::as.formula(formula), data, options, NULL, "na.pass"
+  )$report$tables[[1]]
 }
 
 # Row names that are not mere numbers, as the first column.
@@ -92,7 +98,9 @@ zi_batch <- function(formula, counts, samples, family = NULL, samples_in = "auto
   responses <- .Call(C_responses, counts, labelled_columns(samples), samples_in, names)
   options <- list(family = family, ...)
   formula <- stats::as.formula(formula)
-  report <- run_formula("batch", formula, samples, options, NULL, "na.pass", responses = responses)$report
+  report <- run_formula(
+    "batch", formula, samples, options, NULL, "na.pass", responses = responses
+  )$report
   if (report$outcome == "not_converged") caution(attr(report$tables[[1]], "notes"))
   report$tables[[1]]
 }

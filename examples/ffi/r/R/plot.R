@@ -13,7 +13,9 @@ draw_rootogram <- function(cells) {
   graphics::rect(places - 0.4, bottom, places + 0.4, top, col = "grey80", border = NA)
   graphics::lines(places, top, type = "o", col = 2, pch = 20)
   graphics::abline(h = 0)
-  ends <- ifelse(cells$to == cells$from, "", ifelse(is.finite(cells$to), paste0("-", signif(cells$to, 3)), "+"))
+  ends <- ifelse(
+    cells$to == cells$from, "", ifelse(is.finite(cells$to), paste0("-", signif(cells$to, 3)), "+")
+  )
   graphics::axis(1, places, paste0(signif(cells$from, 3), ends))
 }
 
@@ -74,14 +76,20 @@ draw_curve <- function(rows) {
       graphics::lines(x[own], rows$estimate[own], col = k)
     }
   }
-  if (length(series) > 1) graphics::mtext(series, col = seq_along(series), adj = seq(0, 1, along.with = series), cex = 0.7)
+  if (length(series) > 1) {
+    graphics::mtext(
+      series, col = seq_along(series), adj = seq(0, 1, along.with = series), cex = 0.7
+    )
+  }
 }
 
 plot.zicount <- function(x, which = c("fit", "curves"), newdata = NULL, ...) {
   if (match.arg(which) == "curves") {
     curves <- zi_curves(x, newdata, ...)
     key <- paste(curves$variable, curves$quantity, curves$by)
-    panels <- lapply(split(curves, factor(key, unique(key))), function(rows) function() draw_curve(rows))
+    panels <- lapply(
+      split(curves, factor(key, unique(key))), function(rows) function() draw_curve(rows)
+    )
   } else {
     slopes <- x$coefficients[x$coefficients$name != "(Intercept)", ]
     panels <- lapply(intersect(c("count", "zero"), slopes$part), function(part) {
@@ -89,7 +97,10 @@ plot.zicount <- function(x, which = c("fit", "curves"), newdata = NULL, ...) {
     })
     if (!is.null(newdata %||% x$frame)) {
       checks <- zi_check(x, newdata, plot_data = TRUE, ...)
-      panels <- c(function() draw_rootogram(checks$rootogram), function() draw_residuals(checks$quantiles), panels)
+      panels <- c(
+        function() draw_rootogram(checks$rootogram), function() draw_residuals(checks$quantiles),
+        panels
+      )
     }
   }
   before <- graphics::par(mfrow = grDevices::n2mfrow(min(length(panels), 9)), mar = c(4, 4, 2.5, 1))

@@ -52,20 +52,32 @@ spell <- function(x) {
   }
 }
 
-# Strings, or the columns of a table. A named list stands for NAME=VALUE,VALUE.
+spell_all <- function(value) unlist(lapply(if (is.list(value)) value else list(value), spell))
+
+# A named list stands for NAME=VALUE,VALUE.
+as_repeated <- function(value) {
+  if (is.null(names(value)) || !all(nzchar(names(value)))) {
+    return(spell_all(value))
+  }
+  paste0(names(value), "=", vapply(value, function(x) paste(spell(x), collapse = ","), ""))
+}
+
+as_switch <- function(value, name) {
+  if (!isTRUE(value) && !isFALSE(value)) refuse(sprintf("`%s` is TRUE or FALSE", name))
+  if (value) "" else character()
+}
+
+# Strings, or the columns of a table.
 as_option <- function(value, name, type, repeats) {
   if (type == "switch") {
-    if (!isTRUE(value) && !isFALSE(value)) refuse(sprintf("`%s` is TRUE or FALSE", name))
-    return(if (value) "" else character())
+    as_switch(value, name)
+  } else if (type == "table" && (is.list(value) || is.matrix(value))) {
+    as_columns(value)
+  } else if (repeats) {
+    as_repeated(value)
+  } else {
+    paste(spell_all(value), collapse = ",")
   }
-  if (type == "table" && (is.list(value) || is.matrix(value))) {
-    return(as_columns(value))
-  }
-  if (repeats && !is.null(names(value)) && all(nzchar(names(value)))) {
-    return(paste0(names(value), "=", vapply(value, function(x) paste(spell(x), collapse = ","), "")))
-  }
-  texts <- if (is.list(value)) unlist(lapply(value, spell)) else spell(value)
-  if (repeats) texts else paste(texts, collapse = ",")
 }
 
 # The options without those that are NULL, and with _ for any . in their names.
@@ -82,10 +94,14 @@ run <- function(operation, options, models = list(), responses = NULL) {
   options <- named_options(options)
   at <- match(names(options), known$name)
   if (anyNA(at)) {
-    refuse(sprintf("%s has no option `%s`; see zi_options()", operation, names(options)[is.na(at)][1]))
+    refuse(
+      sprintf("%s has no option `%s`; see zi_options()", operation, names(options)[is.na(at)][1])
+    )
   }
   for (k in seq_along(at)) {
-    options[[k]] <- as_option(options[[k]], names(options)[k], known$type[at[k]], known$repeats[at[k]])
+    options[[k]] <- as_option(
+      options[[k]], names(options)[k], known$type[at[k]], known$repeats[at[k]]
+    )
   }
   report <- .Call(C_run, operation, options, models, responses)
   if (!is.na(report$error)) refuse(report$error)

@@ -1,4 +1,5 @@
-# Other packages give for a Poisson fit what they give for glm's, and work on a fit with a zero part.
+# Other packages give for a Poisson fit what they give for glm's, and work on a fit with a zero
+# part.
 source("helpers.inc")
 has <- function(package) requireNamespace(package, quietly = TRUE)
 
@@ -8,24 +9,34 @@ inflated <- zicount(art ~ fem + kid5 + ment | ment, students)
 
 if (has("broom")) {
   columns <- c("estimate", "std.error", "statistic", "p.value")
-  near(broom::tidy(ours, exponentiate = TRUE)[columns], broom::tidy(theirs, exponentiate = TRUE)[columns])
+  near(
+    broom::tidy(ours, exponentiate = TRUE)[columns],
+    broom::tidy(theirs, exponentiate = TRUE)[columns]
+  )
   near(broom::glance(ours)[c("AIC", "BIC")], broom::glance(theirs)[c("AIC", "BIC")])
   near(broom::augment(ours)$.fitted, fitted(theirs))
 }
 
 if (has("sandwich") && has("lmtest")) {
   near(sandwich::sandwich(ours), sandwich::sandwich(theirs))
-  near(sandwich::vcovCL(ours, students$ment, type = "HC0"), sandwich::vcovCL(theirs, students$ment, type = "HC0"))
+  near(
+    sandwich::vcovCL(ours, students$ment, type = "HC0"),
+    sandwich::vcovCL(theirs, students$ment, type = "HC0")
+  )
   near(sandwich::vcovCL(ours, ~kid5, type = "HC0"), sandwich::vcovCL(theirs, ~kid5, type = "HC0"))
   near(sandwich::sandwich(inflated), vcov(update(inflated, robust = TRUE, sandwich = "hc0")))
   near(lmtest::coeftest(ours, sandwich::sandwich), lmtest::coeftest(theirs, sandwich::sandwich))
-  near(lmtest::lrtest(ours, . ~ . - fem:mar)$Chisq[2], lmtest::lrtest(theirs, . ~ . - fem:mar)$Chisq[2])
+  near(
+    lmtest::lrtest(ours, . ~ . - fem:mar)$Chisq[2], lmtest::lrtest(theirs, . ~ . - fem:mar)$Chisq[2]
+  )
   smaller <- update(inflated, . ~ . - kid5)
   near(lmtest::waldtest(inflated, smaller)$Chisq[2], inflated$coefficients$z[3]^2)
 }
 
 if (has("emmeans")) {
-  means <- function(...) as.data.frame(suppressMessages(emmeans::emmeans(..., type = "response")))[2:3]
+  means <- function(...) {
+    as.data.frame(suppressMessages(emmeans::emmeans(..., type = "response")))[2:3]
+  }
   near(means(ours, "fem", mode = "count"), means(theirs, "fem"))
   near(means(inflated, "fem"), zi_means(inflated, by = "fem")$means[c("estimate", "se")], 1e-5)
   mixed <- zicount(count ~ mined + (1 | site), salamanders, "poisson")
@@ -33,7 +44,9 @@ if (has("emmeans")) {
 }
 
 if (has("marginaleffects")) {
-  slopes <- function(fit) as.data.frame(marginaleffects::avg_slopes(fit))[c("estimate", "std.error")]
+  slopes <- function(fit) {
+    as.data.frame(marginaleffects::avg_slopes(fit))[c("estimate", "std.error")]
+  }
   near(slopes(ours), slopes(theirs), 1e-3)
   near(slopes(inflated)[3, ], zi_margins(inflated)[4, c("estimate", "se")], 1e-3)
 }
@@ -77,5 +90,8 @@ if (has("sf")) {
     logLik(zicount(y ~ icar(id), sf::st_drop_geometry(areas), "poisson", graph = touching))
   )
   by_points <- zicount(y ~ exponential(geometry), areas, "poisson")
-  near(predict(by_points, areas[3:4, ]), predict(zicount(y ~ exponential(u, v), places, "poisson"))[3:4])
+  near(
+    predict(by_points, areas[3:4, ]),
+    predict(zicount(y ~ exponential(u, v), places, "poisson"))[3:4]
+  )
 }

@@ -44,7 +44,9 @@ stopifnot(isTRUE(all.equal(fitted(ours), fitted(theirs))), anyNA(residuals(ours)
 fails(zicount(art ~ ment, gappy, na.action = na.fail), "missing values")
 
 # Dates, and text that is not ASCII.
-days <- data.frame(y = c(1, 2, 4, 8), day = as.Date("2020-01-01") + 0:3, g = c("a", "a", "\u00e9", "\u00e9"))
+days <- data.frame(
+  y = c(1, 2, 4, 8), day = as.Date("2020-01-01") + 0:3, g = c("a", "a", "\u00e9", "\u00e9")
+)
 near(coef(zicount(y ~ day, days, "poisson"))[2], log(2))
 stopifnot(names(coef(zicount(y ~ g, days, "poisson")))[2] == "count_g\u00e9")
 

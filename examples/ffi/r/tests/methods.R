@@ -1,7 +1,9 @@
 # R's generics and the command's operations. Expected values are pscl's, glmmTMB's and glm's.
 source("helpers.inc")
 
-fit <- zicount(art ~ fem + mar + kid5 + phd + ment | ment, students, family = "nb", zeros = "inflated")
+fit <- zicount(
+  art ~ fem + mar + kid5 + phd + ment | ment, students, family = "nb", zeros = "inflated"
+)
 near(logLik(fit), -1553.27119719)
 near(AIC(fit), 2 * 1553.27119719 + 2 * 9)
 near(fit$coefficients$estimate[2:3], c(-0.2119065, -0.1394619), 1e-5)
@@ -18,12 +20,18 @@ near(predict(ours, se.fit = TRUE)$se.fit, predict(theirs, type = "response", se.
 near(anova(ours)$Chisq[3:4], drop1(theirs, test = "LRT")$LRT[-1])
 near(anova(update(ours, . ~ . - ment), ours)$Chisq[2], drop1(theirs, test = "LRT")$LRT[2])
 near(logLik(update(ours, subset = phd > 3)), logLik(update(theirs, subset = phd > 3)))
-stopifnot(deparse(formula(update(fit, . ~ . - phd - mar | . + fem))) == "art ~ fem + kid5 + ment | ment + fem")
+stopifnot(
+  deparse(
+    formula(update(fit, . ~ . - phd - mar | . + fem))
+  ) == "art ~ fem + kid5 + ment | ment + fem"
+)
 
 set.seed(1)
 simulated <- simulate(ours, 20)
 set.seed(1)
-stopifnot(identical(simulated, simulate(ours, 20)), !identical(simulated$sim_1, simulate(ours)$sim_1))
+stopifnot(
+  identical(simulated, simulate(ours, 20)), !identical(simulated$sim_1, simulate(ours)$sim_1)
+)
 near(mean(unlist(simulated)), mean(students$art), 0.03)
 
 # A fit outlives its session, in R's format and in the library's.
@@ -56,10 +64,17 @@ counts <- matrix(rpois(120, 3), 3, dimnames = list(c("x", "y", "z"), row.names(s
 ratios <- log(rowSums(counts[, samples$arm == "b"]) / rowSums(counts[, samples$arm == "a"]))
 near(zi_batch(~arm, counts[, 40:1], samples, "poisson")$count_armb, ratios)
 if (requireNamespace("Matrix")) {
-  near(zi_batch(~arm, Matrix::Matrix(counts[, 40:1], sparse = TRUE), samples, "poisson")$count_armb, ratios)
+  near(
+    zi_batch(~arm, Matrix::Matrix(counts[, 40:1], sparse = TRUE), samples, "poisson")$count_armb,
+    ratios
+  )
 }
 
-stopifnot(inherits(tryCatch(zicount(y ~ 1, list(y = c(1, 2, 1, 2)), "nb"), warning = identity), "zicount_warning"))
+stopifnot(
+  inherits(
+    tryCatch(zicount(y ~ 1, list(y = c(1, 2, 1, 2)), "nb"), warning = identity), "zicount_warning"
+  )
+)
 
 pdf(path)
 stopifnot(identical(plot(fit), fit), identical(plot(fit, "curves", variable = "ment"), fit))

@@ -284,9 +284,8 @@ class Fit:
         from ._plots import plot_fit
 
         has_rows = data is not None or self._rows is not None or self._given_design is not None
-        return plot_fit(
-            self.coefficients, self.check(data, plot_data=True, **options) if has_rows else {}
-        )
+        checks = self.check(data, plot_data=True, **options) if has_rows else None
+        return plot_fit(self.coefficients, checks or {})
 
     def plot_curves(self, data: Data | None = None, **options: Any) -> Figure:
         """A matplotlib figure of `curves`."""

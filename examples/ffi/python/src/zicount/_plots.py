@@ -16,6 +16,7 @@ MOST_TICKS = 12
 
 def _draw_rootogram(axes: Axes, cells: pd.DataFrame) -> None:
     places, expected = np.arange(len(cells)), np.sqrt(cells["expected"])
+    axes.use_sticky_edges = False
     axes.bar(places, -np.sqrt(cells["observed"]), bottom=expected, color="0.8", label="Observed")
     axes.plot(places, expected, "o-", color="C3", markersize=3, label="Expected")
     axes.axhline(0, color="black", linewidth=0.8)

@@ -24,7 +24,7 @@ _open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_ch
 )
 
 
-def column_names(data: Data) -> list[Any]:
+def column_names(data: Any) -> list[Any]:
     """Nothing for a source that must be read whole."""
     if isinstance(data, (pd.DataFrame, Mapping)):
         return list(data.keys())
@@ -33,7 +33,7 @@ def column_names(data: Data) -> list[Any]:
     return []
 
 
-def select(data: Data, words: str | None) -> Data:
+def select(data: Any, words: str | None) -> Data:
     """The columns whose names occur in `words`; all for None, or for a formula with a dot."""
     if isinstance(data, np.ndarray) and data.dtype.names:
         data = {name: data[name] for name in data.dtype.names}
@@ -45,7 +45,7 @@ def select(data: Data, words: str | None) -> Data:
         names = [name for name in names if str(name).lower() in words] or names[:1]
     if isinstance(data, (pd.DataFrame, Mapping)):
         return {str(name): data[name] for name in names}
-    return data.select(names)  # type: ignore[union-attr]
+    return data.select(names)
 
 
 def _factor(codes: Any, levels: Sequence[Any]) -> tuple[NDArray[np.int32], list[bytes]]:
