@@ -21,6 +21,7 @@ support = static_library(
     'support/tables.c',
     'support/uses_of_data.c',
     'support/uses_of_fits.c',
+    'support/uses_of_requests.c',
   ),
   c_args: test_arguments,
   dependencies: [

@@ -34,6 +34,11 @@ def sum_over_one(payload, values, length):
     return 0
 
 
+@CFUNCTYPE(c_int32, c_void_p, c_void_p, c_int64)
+def discard(payload, text, size):
+    return 0
+
+
 def make(name, **chosen):
     """The handle that a function gives."""
     arguments, _ = succeed(name, defaults, **chosen)
@@ -47,6 +52,8 @@ def call(name, **chosen):
 
 
 MAKERS = {
+    "report": "zic_request_run",
+    "result": "zic_request_operations",
     "design": "zic_design_from_formula",
     "table": "zic_table_parse_csv",
     "tests": "zic_fit_test_terms",
@@ -146,6 +153,24 @@ def scattered(prime):
     return array(c_double, [i * i % prime for i in range(ROWS)])
 
 
+def ready_request():
+    request = make("zic_request_new")
+    call("zic_request_set", request=request)
+    call("zic_request_set_table", request=request)
+    return {"request": request}
+
+
+def counts_file(name="counts.mtx", content=None):
+    with open(name, "w") as file:
+        file.write(content or f"%%MatrixMarket matrix coordinate real general\n1 {ROWS} 1\n1 1 3\n")
+    return {"path": text(name)}
+
+
+def counts_table():
+    counts = "a\n" + "1\n" * ROWS
+    return {"counts": make("zic_table_parse_csv", bytes=text(counts), size=len(counts))}
+
+
 # By the function's name, or failing that by how it begins.
 SPECIAL = {
     "zic_bootstrap_new": lambda: {"clusters": None, "length": 0, "replicates": 20},
@@ -213,6 +238,19 @@ SPECIAL = {
         ),
         "term": text("(1 | u)"),
     },
+    "zic_constant_": lambda: {"kind": text("link"), "name": text("logit")},
+    "zic_fit_describe": lambda: {"name": text("terms")},
+    "zic_model_parse": lambda: {"name": text("zinb")},
+    "zic_request_new": lambda: {"operation": text("fit")},
+    "zic_request_options": lambda: {"operation": text("fit")},
+    "zic_request_run": ready_request,
+    "zic_request_set": lambda: {"name": text("formula"), "value": text("y ~ x | 1")},
+    "zic_request_set_table": lambda: {"name": text("data")},
+    "zic_result_find": lambda: {"name": text("name")},
+    "zic_result_write": lambda: {"sink": discard},
+    "zic_responses_from_table": counts_table,
+    "zic_responses_read": counts_file,
+    "zic_responses_read_names": lambda: counts_file("names.txt", "gene\n"),
     "zic_responses_from_dense": lambda: {"matrix": array(c_double, [i % 4 for i in range(ROWS)])},
     "zic_responses_from_sparse": lambda: {"starts": array(c_int64, [0, 1])},
     "zic_spec_new": lambda: {"zeros": 1},
@@ -317,7 +355,8 @@ def try_spoilt_arguments(name, log):
     if "struct Arrow" in " ".join(function.parameters.values()):
         arguments = dict.fromkeys(function.parameters, array(c_void_p, []))
         del arguments["error"]
-        trials = [(key, None, True) for key in arguments] + [("table", arguments["table"], True)]
+        trials = [(key, None, True) for key in arguments]
+        trials += [("table", arguments["table"], True)] if "table" in arguments else []
     else:
         arguments, exact = succeed(name, defaults)
         trials = list(spoilt(function, arguments, exact))

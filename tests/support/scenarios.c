@@ -80,6 +80,8 @@ static const scenario scenarios[] = {
     {"batch-moderated", MODEL("y ~ x + u + (1 | area) | x", ZINB), use_moderated_batch},
     {"stabilised", MODEL("y ~ x | x * t * w", ZINB), use_stepwise},
     {"exposure", MODEL("y ~ x + offset(log(w))", ZAP), use_prediction},
+    {"requests", MODEL("y ~ x * arm | 1", ZAP), use_requests},
+    {"count-file", &fixed, use_count_file},
     {"chunks", &fixed, use_chunks},
 };
 
