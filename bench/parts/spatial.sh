@@ -48,7 +48,7 @@ terms='elev_max4km_ft + pop_per_sqmi'
 row 'Illinois, six SPDE models, INLA' "$(
     for model in 'zap 1' 'zip 1' "zap $terms" 'zanb 1' 'zinb 1' "zanb $terms"; do
         ours "$counties" "cases ~ $terms + matern(lon, lat) | ${model#* }" --family "${model%% *}" \
-            --lonlat --method inla
+            --lonlat --largest-edge 45.09 --method inla
     done | awk '{ seconds += $2; most = $3 > most ? $3 : most } END { print 0, seconds, most }'
 )"
 

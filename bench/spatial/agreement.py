@@ -20,7 +20,7 @@ MODELS = [
 
 
 def fit(family: str, zeros: str, *options: str) -> str:
-    formula = f"cases ~ {TERMS} + matern(lon, lat) | {zeros}"
+    formula = f"cases ~ {TERMS} + matern(lon, lat, largest_edge = 45.09) | {zeros}"
     command = [sys.argv[1], "fit", sys.argv[2], formula, "--family", family, "--lonlat", "--json"]
     return subprocess.run([*command, *options], stdout=subprocess.PIPE, text=True).stdout
 

@@ -13,6 +13,7 @@ fit_zicount <- function(...) {
   )
   report <- system2("build/examples/zicount", shQuote(c(
     "fit", arguments[1], paste("cases ~", terms, "+ matern(lon, lat) |", terms),
+    "--largest-edge", "45.09",
     "--family", "zap", "--lonlat", "--json", rbind("--prior", priors), ...
   )), stdout = TRUE)
   jsonlite::fromJSON(report)$parameters

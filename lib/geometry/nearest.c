@@ -132,7 +132,7 @@ void zi_order_coarse_to_fine(zi_pool *scratch, int32_t count, const zi_position 
 {
     zi_tree tree = zi_tree_new(scratch, count, positions, NULL);
     double *gaps = ZI_NEW(scratch, double, count); /* squared; negative once a point is taken */
-    if (scratch->failed || count == 0)
+    if (tree.nodes == NULL || gaps == NULL || count == 0)
         return;
     zi_fill(gaps, INFINITY, count);
     order[0] = tree.nodes[count / 2].number;

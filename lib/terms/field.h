@@ -28,15 +28,15 @@ typedef struct zi_field_kind {
 /* A hyperparameter to declare. It is named "word(label: part)". */
 typedef struct {
     const char *word;
-    int role;
-    double start, scale; /* as in zi_hyper */
+    int role; /* this and the rest are as in zi_hyper */
     bool has_distance;
+    double start, scale;
     double limit, scan;
     const zi_prior_law *prior;
 } zi_field_hyper;
 
 /* A search starts from a standard deviation of 0.6, a typical one on the scale of a log mean. */
-#define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, -0.5, 1})
+#define ZI_FIELD_SD ((zi_field_hyper){"sd", ZI_HYPER_SD, .start = -0.5, .scale = 1})
 
 /* Sets the term's hyperparameters. The caller checks the pool. */
 void zi_field_declare(zi_term *term, zi_pool *pool, int32_t part, int64_t count,

@@ -15,8 +15,10 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
                         zic_error **error)
 {
     bym2 *self = ZI_NEW(pool, bym2, 1);
-    zi_field_declare(term, pool, part, 2,
-                     (zi_field_hyper[]){ZI_FIELD_SD, {"mix", ZI_HYPER_PROPORTION, 0, 0.5, true}});
+    zi_field_declare(
+        term, pool, part, 2,
+        (zi_field_hyper[]){ZI_FIELD_SD,
+                           {"mix", ZI_HYPER_PROPORTION, .has_distance = true, .scale = 0.5}});
     term->pattern = zi_pattern_extended(pool, &graph.pattern, graph.pattern.size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     self->graph = graph;

@@ -36,10 +36,11 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_graph gra
     term->pattern = *pattern;
     /* Given its neighbours, an area has the variance sd^2 / degree. */
     double unit = exp(self->log_det_degrees / (2.0 * pattern->size));
-    zi_field_declare(
-        term, pool, part, 2,
-        (zi_field_hyper[]){{"sd", ZI_HYPER_SD, log(unit) + ZI_FIELD_SD.start, unit},
-                           {"rho", ZI_HYPER_PROPORTION, starting_logit, strong_rho, true}});
+    zi_field_declare(term, pool, part, 2,
+                     (zi_field_hyper[]){
+                         {"sd", ZI_HYPER_SD, .start = log(unit) + ZI_FIELD_SD.start, .scale = unit},
+                         {"rho", ZI_HYPER_PROPORTION, .has_distance = true, .start = starting_logit,
+                          .scale = strong_rho}});
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     return zi_pencil_init(&self->pencil, pool, &self->graph.pattern, normalised, error);
 }

@@ -190,9 +190,10 @@ static zic_status declare(zi_places *places, zi_term *term, zi_pool *pool, int32
     double typical = typical_range * places->diameter;
     const zi_field_hyper hypers[] = {
         ZI_FIELD_SD,
-        {places->projection.lonlat ? "range_km" : "range", ZI_HYPER_RANGE, log(typical), typical},
-        {"stretch_x", ZI_HYPER_REAL, 0, 1, .prior = &stretch_prior},
-        {"stretch_xy", ZI_HYPER_REAL, 0, 1, .prior = &stretch_prior}};
+        {places->projection.lonlat ? "range_km" : "range", ZI_HYPER_RANGE, .start = log(typical),
+         .scale = typical},
+        {"stretch_x", ZI_HYPER_REAL, .scale = 1, .prior = &stretch_prior},
+        {"stretch_xy", ZI_HYPER_REAL, .scale = 1, .prior = &stretch_prior}};
     zi_field_declare(term, pool, part, places->anisotropic ? 4 : 2, hypers);
     return ZI_POOL_STATUS(pool, error);
 }

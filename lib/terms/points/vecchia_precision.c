@@ -1,16 +1,17 @@
 /* The kriging systems of Vecchia's approximation, and the precision that they make. */
 #include "terms/points/vecchia.h"
 
-typedef struct {
-    double *correlations; /* by Q's pattern, and then their slopes */
-    double *b, *d, variance;
-} workspace;
-
 /* The correlations of `count` neighbours and then of a place, as a lower triangle by rows. */
 typedef struct {
     int count;
     double l[ZI_MOST_LOCAL * (ZI_MOST_LOCAL + 1) / 2], inverse[ZI_MOST_LOCAL];
 } local_system;
+
+typedef struct {
+    double *correlations; /* by Q's pattern, and then their slopes */
+    double *b, *d, variance;
+    local_system system;
+} workspace;
 
 /* x becomes L'^-1 x, among the neighbours. */
 static void solve_backward(const local_system *self, double *x)
@@ -60,7 +61,7 @@ static double add_slope(const local_system *system, const int32_t *entries, cons
                         const double *v, double d, double *q_slope)
 {
     int count = system->count;
-    double t[ZI_MOST_LOCAL], growth = 0;
+    double t[ZI_MOST_LOCAL] = {0}, growth = 0;
     for (int i = 0, e = 0; i <= count; i++, e++) {
         double sum = 0;
         for (int j = 0; j < i; j++, e++) {
@@ -87,12 +88,12 @@ static void add_place(const zi_term *term, int64_t k, int slope_count, zi_precis
     workspace *work = q->work;
     const int32_t *entries = self->entries + k * zi_vecchia_local_entries(self);
     int64_t stride = zi_pattern_entries(&term->pattern);
-    local_system system;
-    int count = system.count = zi_vecchia_count_near(self, k);
+    local_system *system = &work->system;
+    int count = system->count = zi_vecchia_count_near(self, k);
     for (int e = 0; e < (count + 1) * (count + 2) / 2; e++)
-        system.l[e] = work->correlations[entries[e]];
-    double v[ZI_MOST_LOCAL], *b = work->b + k * self->neighbours,
-                             d = work->d[k] = krige(&system, self->places.nugget, b);
+        system->l[e] = work->correlations[entries[e]];
+    double v[ZI_MOST_LOCAL] = {0}, *b = work->b + k * self->neighbours,
+           d = work->d[k] = krige(system, self->places.nugget, b);
     q->log_det -= log(d);
     for (int i = 0, e = 0; i <= count; i++) {
         v[i] = i < count ? -b[i] : 1;
@@ -101,7 +102,7 @@ static void add_place(const zi_term *term, int64_t k, int slope_count, zi_precis
             q->values[entries[e++]] += scaled * v[j];
     }
     for (int h = 1; h <= slope_count; h++)
-        q->log_det_slopes[h] -= add_slope(&system, entries, work->correlations + h * stride, v, d,
+        q->log_det_slopes[h] -= add_slope(system, entries, work->correlations + h * stride, v, d,
                                           q->slopes + h * stride);
 }
 
@@ -162,7 +163,7 @@ double zi_vecchia_krige_position(const zi_vecchia *self, const zi_correlation *c
                                  int64_t group, const zi_position *p, int32_t *near, double *weight,
                                  double *reach)
 {
-    local_system system;
+    local_system system = {0};
     int count = system.count = zi_vecchia_find_near(self, group, p, INT32_MAX, near, reach);
     for (int i = 0, e = 0; i <= count; i++, e++)
         for (int j = 0; j < i; j++)

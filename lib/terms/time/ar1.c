@@ -53,7 +53,7 @@ static zic_status build(zi_term *term, zi_pool *pool, int32_t part, zi_times tim
     double decay = least_decay * self->step / longest_span(&times);
     zi_field_hyper phi = {strcmp(word, "phi_1") == 0 ? "phi" : word,
                           lattice.step > 0 ? ZI_HYPER_AUTOCORRELATION : ZI_HYPER_PROPORTION,
-                          starting_phi, 1,
+                          .start = starting_phi, .scale = 1,
                           .limit = lattice.step > 0 ? log(2 / decay) / 2 : -log(decay)};
     if (longest_span(&times) > longest_unscanned_span * self->step)
         phi.scan = phi.limit + log(least_decay) / (lattice.step > 0 ? 2 : 1) - phi.start;
