@@ -35,6 +35,7 @@ static const struct {
     const char *term;
     int32_t method;
     const char *file;
+    int since; /* the first format with a sample, if not 1 */
 } kinds[] = {{"none", ZIC_METHOD_NEWTON, "fixed"},
              {"both parts", ZIC_METHOD_QUADRATURE, "correlated-quadrature"},
              {"crossed", ZIC_METHOD_NUTS, "crossed-nuts"},
@@ -43,7 +44,10 @@ static const struct {
              {"mesh", ZIC_METHOD_LAPLACE, "matern"},
              {"knots", ZIC_METHOD_LAPLACE, "knots"},
              {"exponential", ZIC_METHOD_LAPLACE, "exponential"},
-             {"car:ar1", ZIC_METHOD_LAPLACE, "car-ar1"}};
+             {"car:ar1", ZIC_METHOD_LAPLACE, "car-ar1"},
+             {"crossed", ZIC_METHOD_EP, "crossed-ep", 2},
+             {"matern:iid", ZIC_METHOD_LAPLACE, "matern-iid", 2},
+             {"smooth and groups", ZIC_METHOD_LAPLACE, "smooth-groups", 2}};
 
 static void a_loaded_fit_reports_and_saves_the_same(void **state)
 {
@@ -95,18 +99,18 @@ static void write_samples(const char *folder)
     json_decref(predictions);
 }
 
-#define FORMAT_1 SOURCE_PATH("tests/data/saved/format-1")
-
-static void files_in_format_1_still_predict_the_same(void **state)
+static void check_samples(int format)
 {
-    if (getenv("ZICOUNT_WRITE_SAMPLES"))
-        write_samples(getenv("ZICOUNT_WRITE_SAMPLES"));
-    json_t *predictions = json_load_file(FORMAT_1 "/predictions.json", 0, NULL);
+    const char *folder = SOURCE_PATH("tests/data/saved");
+    char path[4096];
+    snprintf(path, sizeof path, "%s/format-%d/predictions.json", folder, format);
+    json_t *predictions = json_load_file(path, 0, NULL);
     for (int k = 0; k < ZI_LENGTH(kinds); k++) {
-        char path[4096];
+        if (kinds[k].since > format)
+            continue;
         double values[PREDICTED];
         zic_fit *fit = NULL;
-        snprintf(path, sizeof path, "%s/%s.json", FORMAT_1, kinds[k].file);
+        snprintf(path, sizeof path, "%s/format-%d/%s.json", folder, format, kinds[k].file);
         assert_ok(zic_fit_load(path, &fit, &error));
         predict(fit, values);
         const json_t *expected = json_object_get(predictions, kinds[k].file);
@@ -116,6 +120,14 @@ static void files_in_format_1_still_predict_the_same(void **state)
         zic_fit_free(fit);
     }
     json_decref(predictions);
+}
+
+static void files_of_every_format_still_predict_the_same(void **state)
+{
+    if (getenv("ZICOUNT_WRITE_SAMPLES"))
+        write_samples(getenv("ZICOUNT_WRITE_SAMPLES"));
+    for (int format = 1; format <= ZI_SAVED_VERSION; format++)
+        check_samples(format);
 }
 
 static void a_cut_or_changed_file_is_refused(void **state)
@@ -128,7 +140,7 @@ static void a_cut_or_changed_file_is_refused(void **state)
     char *digit = strchr(strstr(text, "\"estimate\""), '.') + 3;
     *digit = *digit == '1' ? '2' : '1';
     assert_fails(zic_fit_from_json(text, length, &loaded, &error), ZIC_ERROR_DATA, "checksum");
-    *strchr(strstr(text, "\"version\""), '1') = '2';
+    *strchr(strstr(text, "\"version\""), '2') = '3';
     assert_fails(zic_fit_from_json(text, length, &loaded, &error), ZIC_ERROR_UNSUPPORTED, "newer");
     assert_fails(zic_fit_from_json("[1]", 3, &loaded, &error), ZIC_ERROR_DATA, "not a model");
     assert_null(loaded);
@@ -292,5 +304,6 @@ static void a_failed_save_leaves_the_earlier_file(void **state)
 }
 
 TEST_MAIN(TEST(a_loaded_fit_reports_and_saves_the_same),
-          TEST(files_in_format_1_still_predict_the_same), TEST(a_cut_or_changed_file_is_refused),
-          TEST(any_damage_is_an_error_or_harmless), TEST(a_failed_save_leaves_the_earlier_file))
+          TEST(files_of_every_format_still_predict_the_same),
+          TEST(a_cut_or_changed_file_is_refused), TEST(any_damage_is_an_error_or_harmless),
+          TEST(a_failed_save_leaves_the_earlier_file))

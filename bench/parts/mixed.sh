@@ -23,10 +23,13 @@ ours() {
         END { print least, loglik, nodes ? nodes : "-", peak }'
 }
 
+# A row for each method after the third argument.
 row() {
-    local peer
+    local peer method
     peer=$(Rscript bench/mixed_peers.R "$1" "$2" 2>/dev/null) || true
-    echo "$1 $4 $(ours 9 "$2" "$3" "$4") ${peer:-- -}" | awk '{
+    for method in "${@:4}"; do
+        echo "$1 $method $(ours 9 "$2" "$3" "$method") ${peer:-- -}"
+    done | awk '{
         printf "| %s | %s | %.1f | %s | %s | %.4f | %s |\n", $1, $2, 1000 * $3,
             $7 == "-" ? "-" : sprintf("%.0f", 1000 * $7), $7 == "-" ? "-" : sprintf("%.0fx", $7 / $3),
             $4, $8 == "-" ? "-" : sprintf("%.4f", $8)
@@ -37,7 +40,7 @@ salamanders=examples/data/salamanders.csv
 build/bench/bench_survey >"$folder/survey.csv"
 echo '| Model | Method | zicount, ms | Peer, ms | Ratio | Log-likelihood | Peer log-likelihood |'
 echo '|---|---|--:|--:|--:|--:|--:|'
-row survey "$folder/survey.csv" "$survey" laplace
+row survey "$folder/survey.csv" "$survey" ep laplace
 row sites "$salamanders" 'count ~ spp + mined + (1 | site) | spp + mined' laplace
 row correlated "$salamanders" 'count ~ spp + mined + (1 |p| site) | mined + (1 |p| site)' quadrature
 

@@ -8,7 +8,7 @@
 
 /* The newest format that this library reads, and the one that it writes. */
 enum {
-    ZI_SAVED_VERSION = 1
+    ZI_SAVED_VERSION = 2
 };
 
 zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error **error);

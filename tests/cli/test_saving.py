@@ -50,7 +50,7 @@ def test_a_file_cut_anywhere_ends_early(zicount, model):
         (lambda text: "art,fem\n1,Men\n", "not a saved model"),
         (lambda text: '{"loglik": -1}', "not a model that zicount saved"),
         (lambda text: text.replace("Women", "Woman"), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "use a newer zicount"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "use a newer zicount"),
     ],
 )
 def test_a_bad_file_is_explained(zicount, model, change, words):

@@ -97,3 +97,10 @@ def test_likelihood_ratios_do_not_depend_on_reml(zicount):
 
     assert ratios() == ratios("--no-reml")
     assert not any("no valid" in row for row in ratios())
+
+
+def test_no_penalty_gives_the_normal_interval(report, five_groups):
+    fit = report(five_groups, "y ~ 1 + (1 | g)", "--family", "poisson", "--penalty", "0")
+    intercept = fit["parameters"][0]
+    half_width = 1.959964 * statistics.pstdev(LOGS) / math.sqrt(5)
+    assert intercept["upper"] - intercept["estimate"] == pytest.approx(half_width, rel=1e-3)

@@ -334,6 +334,8 @@ static zic_status correct(correction *self, zic_fit *fit, const zi_marginal_maxi
 zic_status zi_fit_allow_for_few_groups(zic_fit *fit, const zi_marginal_maximum *maximum,
                                        zic_error **error)
 {
+    if (fit->spec.estimator == ZI_ESTIMATOR_STATED && fit->spec.penalty == 0)
+        return ZIC_OK;
     correction self = {.laplace = maximum->laplace};
     choose_terms(&self, fit, maximum->confounded);
     zic_status status = ZIC_OK;
