@@ -365,9 +365,66 @@ static void an_area_outside_the_graph_is_named(void **state)
     release(&f);
 }
 
-TEST_MAIN(TEST(determinants_slopes_and_saved_terms_agree), TEST(ar1_counts_gaps_and_forecasts),
-          TEST(walks_have_independent_scaled_steps), TEST(car_times_ar1_is_separable),
-          TEST(intrinsic_fields_are_scaled_in_each_component),
+/* The precision of each is singular, so its factor must lift anchors. */
+static void draws_of_intrinsic_fields_have_their_covariance(void **state)
+{
+    for (int32_t kind = ZIC_FIELD_RW1; kind <= ZIC_FIELD_BYM2; kind++) {
+        fixture f = declare(kind, NULL);
+        create_term(&f);
+        int64_t n = f.term.pattern.size;
+        zi_precision q = precision_at(&f, (double[]){0.3, 0.5});
+        zi_factor *factor = factor_of(&f, &q);
+        for (int64_t j = 0; j < n; j++) {
+            double solved[2 * AREAS] = {0}, squared[2 * AREAS] = {0}, work[4 * AREAS];
+            solved[j] = squared[j] = 1;
+            if (f.term.kind->solve)
+                f.term.kind->solve(&f.term, &q, solved);
+            else
+                zi_factor_solve(factor, 1, solved);
+            zi_factor_apply_root(factor, 'T', squared, work);
+            zi_factor_apply_root(factor, 'N', squared, work);
+            for (int64_t i = 0; i < n; i++)
+                assert_near(squared[i], solved[i], 1e-10);
+        }
+        release(&f);
+    }
+}
+
+static void a_fit_gives_each_terms_covariance(void **state)
+{
+    zic_table *table = NULL;
+    zic_design *design = NULL;
+    zic_spec *spec = NULL;
+    zic_fit *fit = NULL;
+    assert_ok(
+        zic_table_read_csv(SOURCE_PATH("tests/data/epilepsy-visits.csv"), NULL, &table, &error));
+    assert_ok(zic_spec_new(ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE, &spec, &error));
+    assert_ok(zic_spec_set_method(spec, ZIC_METHOD_LAPLACE, &error));
+    assert_ok(
+        zic_design_from_formula(table, "y ~ (period | subject) + ar1(period)", &design, &error));
+    assert_ok(zic_fit_new(spec, design, &fit, &error));
+    double x[6], grouped[4], series[16];
+    assert_ok(zic_fit_values(fit, ZIC_VALUES_ESTIMATE, x, 6, &error));
+    assert_int_equal(zic_fit_latent_count(fit), 2);
+    assert_true(zic_fit_latent_is_exchangeable(fit, 0) && !zic_fit_latent_is_exchangeable(fit, 1));
+    assert_ok(zic_fit_latent_covariance(fit, 0, grouped, 4, &error));
+    assert_relative(grouped[1], x[1] * x[2] * x[3], 1e-12);
+    assert_relative(grouped[3], x[2] * x[2], 1e-12);
+    assert_ok(zic_fit_latent_covariance(fit, 1, series, 16, &error));
+    for (int lag = 0; lag < 4; lag++)
+        assert_relative(series[lag], x[4] * x[4] * pow(x[5], lag), 1e-6);
+    assert_fails(zic_fit_latent_covariance(fit, 2, series, 16, &error), ZIC_ERROR_ARGUMENT,
+                 "2 latent terms");
+    zic_fit_free(fit);
+    zic_design_free(design);
+    zic_spec_free(spec);
+    zic_table_free(table);
+}
+
+TEST_MAIN(TEST(draws_of_intrinsic_fields_have_their_covariance),
+          TEST(a_fit_gives_each_terms_covariance), TEST(determinants_slopes_and_saved_terms_agree),
+          TEST(ar1_counts_gaps_and_forecasts), TEST(walks_have_independent_scaled_steps),
+          TEST(car_times_ar1_is_separable), TEST(intrinsic_fields_are_scaled_in_each_component),
           TEST(dense_fields_are_exact_and_knots_keep_the_variance),
           TEST(spde_approaches_the_exact_matern), TEST(longitude_and_latitude_give_kilometres),
           TEST(built_meshes_keep_their_lengths), TEST(an_area_outside_the_graph_is_named))
