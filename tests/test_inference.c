@@ -1,4 +1,5 @@
 /* Limits, separation and aliasing: each must equal the simpler model that it stands for. */
+#include "density/test_tails.h"
 #include "support/sample.h"
 
 #include <stdbool.h>
@@ -190,7 +191,31 @@ static void awkward_samples_end_in_a_maximum(void **state)
     assert_in_range(missed, 0, 3);
 }
 
-TEST_MAIN(TEST(no_overdispersion_and_no_zeros_is_poisson),
+/* The expected tails and quantiles are those of R's pt, pf and qt. */
+static void student_tails_are_right(void **state)
+{
+    assert_relative(zi_student_tail(2.5, 3.7), 3.59110114559134e-02, 1e-7);
+    assert_relative(zi_student_tail(40, 2), 3.12207336092370e-04, 1e-7);
+    assert_relative(zi_student_tail(0.3, 1e6), 3.82088608989497e-01, 1e-7);
+    assert_relative(zi_student_tail(9, 150.5), 4.58639407295267e-16, 1e-7);
+}
+
+static void f_tails_are_right(void **state)
+{
+    assert_relative(zi_f_tail(3.2, 2, 7.3), 1.00484336527144e-01, 1e-7);
+    assert_relative(zi_f_tail(250, 5, 30), 1.68543285482769e-23, 1e-7);
+    assert_relative(zi_f_tail(0.4, 1, 1e5), 5.27090702899320e-01, 1e-7);
+}
+
+static void student_quantiles_are_right(void **state)
+{
+    assert_relative(zi_student_quantile(0.025, 1), 12.706204736174707, 1e-7);
+    assert_relative(zi_student_quantile(1e-6, 4.5), 31.081356583149255, 1e-7);
+    assert_relative(zi_student_quantile(0.2, 1e7), 0.841621269517008, 1e-7);
+}
+
+TEST_MAIN(TEST(student_tails_are_right), TEST(f_tails_are_right), TEST(student_quantiles_are_right),
+          TEST(no_overdispersion_and_no_zeros_is_poisson),
           TEST(truncated_nb_reaches_the_log_series),
           TEST(a_level_of_zeros_leaves_the_rest_as_without_it),
           TEST(a_continuous_covariate_separates_the_zeros),
