@@ -20,6 +20,7 @@ support = static_library(
     'support/support.c',
     'support/tables.c',
     'support/uses_of_data.c',
+    'support/uses_of_maps.c',
     'support/uses_of_fits.c',
     'support/uses_of_requests.c',
   ),

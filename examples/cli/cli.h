@@ -133,7 +133,7 @@ zic_csv_options *cli_data_options(void); /* for the caller to free */
 /* A graph, knots or a mesh, which share the data's encoding but not their layout. */
 zic_table *cli_read_side_table(const char *path);
 /* The same, or neighbours or outlines in a format of their own. */
-zic_table *cli_read_areas(const char *path);
+zic_table *cli_read_areas(const char *path, bool is_graph);
 /* shapefile.c: NULL unless the path ends in .shp. */
 zic_table *cli_read_shapefile(const char *path);
 /* statistical.c: NULL unless the path ends as those of Stata, SPSS and SAS do. */

@@ -74,23 +74,51 @@ zic_table *cli_read_table(const char *path)
     return table;
 }
 
+static zic_status read_side_table(const char *path, zic_table **table, zic_error **fault)
+{
+    zic_csv_options *options = options_for_any_file();
+    CHECK(zic_csv_options_set_keep_totals(options, true, &error));
+    return read_table(path, options, table, fault);
+}
+
 zic_table *cli_read_side_table(const char *path)
 {
     zic_table *table = NULL;
     zic_error *fault = NULL;
-    zic_csv_options *options = options_for_any_file();
-    CHECK(zic_csv_options_set_keep_totals(options, true, &error));
-    if (read_table(path, options, &table, &fault) != ZIC_OK)
+    if (read_side_table(path, &table, &fault) != ZIC_OK)
         cli_fail("%s: %s", path, zic_error_message(fault));
     return table;
 }
 
-zic_table *cli_read_areas(const char *path)
+/* The library sees only a table, so it is tried here, where a message can name the file. */
+static zic_status try_areas(const zic_table *table, bool is_graph, zic_error **fault)
 {
+    zic_result *vertices = NULL;
+    zic_graph *graph = NULL;
+    zic_status status = zic_table_outlines(table, &vertices, is_graph ? NULL : fault);
+    if (status != ZIC_OK && is_graph)
+        status = zic_graph_from_table(table, &graph, fault);
+    zic_result_free(vertices);
+    zic_graph_free(graph);
+    return status;
+}
+
+zic_table *cli_read_areas(const char *path, bool is_graph)
+{
+    zic_error *fault = NULL;
     zic_table *table = cli_read_shapefile(path);
     if (table == NULL)
         CHECK(zic_table_read_areas(path, &table, &error));
-    return table ? table : cli_read_side_table(path);
+    if (table)
+        return table;
+    zic_status status = read_side_table(path, &table, &fault);
+    if (status == ZIC_ERROR_DATA)
+        cli_fail("%s is no file of %s; as CSV, %s", path,
+                 is_graph ? "outlines, nor a GAL or INLA graph" : "outlines",
+                 zic_error_message(fault));
+    if (status != ZIC_OK || try_areas(table, is_graph, &fault) != ZIC_OK)
+        cli_fail("%s: %s", path, zic_error_message(fault));
+    return table;
 }
 
 const cli_group input_group = {

@@ -116,7 +116,7 @@ static void give_option_tables(zic_request *request)
                         strcmp(name, "boundary") == 0;
         if (given->option->takes_table && !is_count && path == cli_text(name))
             cli_give_table(request, name,
-                           is_areas                  ? cli_read_areas(path)
+                           is_areas ? cli_read_areas(path, strcmp(name, "graph") == 0)
                            : strcmp(name, "against") ? cli_read_side_table(path)
                                                      : cli_read_table(path));
     }

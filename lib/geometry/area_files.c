@@ -111,24 +111,43 @@ static zic_status read_features(const json_t *features, zi_pool *pool, zic_table
     return add_property(*table, features, "id", true, pool, error);
 }
 
+typedef struct {
+    const char *next;
+    bool out_of_memory;
+} json_source;
+
+/* When memory runs out Jansson's parser drops a character, goes on, and clears errno at the next
+ * number. So it is fed a byte at a time, and errno is read between bytes. */
+static size_t feed_byte(void *buffer, size_t size, void *payload)
+{
+    json_source *source = payload;
+    source->out_of_memory |= errno == ENOMEM;
+    if (source->out_of_memory || *source->next == 0)
+        return 0;
+    *(char *)buffer = *source->next++;
+    return 1;
+}
+
 static zic_status read_geojson(const char *text, zi_pool *pool, zic_table **table,
                                zic_error **error)
 {
     json_error_t fault;
+    json_source source = {text};
     errno = 0;
     locale_t host = zi_locale_enter();
-    json_t *document = json_loads(text, JSON_DECODE_INT_AS_REAL, &fault);
+    json_t *document = json_load_callback(feed_byte, &source, JSON_DECODE_INT_AS_REAL, &fault);
+    pool->failed |= source.out_of_memory || errno == ENOMEM;
     zi_locale_leave(host);
+    zi_pool_defer(pool, release_json, document);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (document == NULL)
-        return errno == ENOMEM ? ZI_OUT_OF_MEMORY(error)
-                               : ZI_FAIL(error, ZIC_ERROR_DATA, "line %d is not JSON", fault.line);
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "line %d is not JSON", fault.line);
     json_t *features = has_type(document, "FeatureCollection")
                            ? json_pack("[O?]", json_object_get(document, "features"))
                            : json_pack("[[O]]", document);
     zic_status status = features ? read_features(json_array_get(features, 0), pool, table, error)
                                  : ZI_OUT_OF_MEMORY(error);
     json_decref(features);
-    json_decref(document);
     return status;
 }
 
@@ -174,6 +193,8 @@ static zic_status require_entries(const zic_table *edges, int64_t areas, zi_pool
 static zic_status read_neighbours(char *text, int64_t areas, zi_pool *pool, zic_table **table,
                                   zic_error **error)
 {
+    if (!zi_is_utf8(text))
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the graph is not UTF-8 text");
     const char **from = NULL, **to = NULL;
     char *rest = NULL, *area = strtok_r(text, blanks, &rest);
     int64_t edges = 0, listed = 0;

@@ -6,8 +6,7 @@
 static zic_status add_map(zic_report *run, zic_result *risks, zic_error **error)
 {
     ZI_REQUIRE(risks->column_count > 1 && risks->columns[1].type != ZIC_CELL_TEXT,
-               "a map has one risk for each area, so with the option `outlines` the option `by` "
-               "names one column");
+               "a map has one risk for each area, so the option `by` must name one column");
     int32_t *codes = ZI_NEW(&run->pool, int32_t, risks->rows);
     ZI_CHECK(ZI_POOL_STATUS(&run->pool, error));
     for (int32_t k = 0; k < risks->rows; k++)

@@ -103,6 +103,8 @@ def test_a_file_that_is_no_graph_is_explained(zicount, tmp_path):
     assert "says 3 areas" in refusal(zicount, write(tmp_path / "d.gal", "3\n1 1 2\n2 1 1\n"))
     assert '"7" is a' in refusal(zicount, write(tmp_path / "g.gal", "2\n1 1 2\n2 2 1 7\n"))
     assert "twice" in refusal(zicount, write(tmp_path / "h.gal", "3\n1 1 2\n2 1 1\n2 1 1\n"))
+    assert "LICENSE is no file of outlines" in refusal(zicount, "LICENSE")
+    assert "one.csv: an edge list" in refusal(zicount, write(tmp_path / "one.csv", "a\nb\nc\n"))
     assert "as a shapefile" in refusal(zicount, write(tmp_path / "e.shp", "not a shapefile"))
     assert '"Ashe"' in refusal(zicount, collection(tmp_path / "f.json", COUNTIES["features"][1:]))
     assert '"Ashe"' in refusal(zicount, OUTLINES, "--area-id=fips")
@@ -231,6 +233,7 @@ def test_a_map_is_clipped_to_a_boundary(zicount, tmp_path):
     model = tmp_path / "m.json"
     formula = "deaths ~ offset(log(births)) + matern(lon, lat)"
     zicount("fit", SIDS, formula, "--family=poisson", "--lonlat", "--save", model)
+    assert f"{SIDS}: the outlines have no" in zicount.error("map", model, "--boundary", SIDS)
     for far in ("35 -81, 35 -78, 36 -81", "500000 4000000, 600000 4000000, 500000 4100000"):
         boundary = write(tmp_path / "far.csv", f'WKT\n"POLYGON (({far}))"\n')
         assert "other units" in zicount.error("map", model, "--boundary", boundary)

@@ -137,6 +137,11 @@ def outlines():
     return {"table": table}
 
 
+def edges():
+    pairs = "from,to\na,b\nb,c\n"
+    return {"table": make("zic_table_parse_csv", bytes=text(pairs), size=len(pairs))}
+
+
 def gal_file():
     with open("areas.gal", "w") as file:
         file.write("2\n1 1\n2\n2 1\n1\n")
@@ -194,7 +199,7 @@ SPECIAL = {
     "zic_design_add_point_field": lambda: on_arrays() | {"kind": 6},
     "zic_design_add_": on_arrays,
     "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
-    "zic_design_set_graph_from_table": lambda: {"id": None},
+    "zic_design_set_graph_from_table": lambda: edges() | {"id": None},
     "zic_design_set_matrix": on_arrays,
     "zic_design_set_offset": on_arrays,
     "zic_design_set_trials": on_arrays,
@@ -219,6 +224,7 @@ SPECIAL = {
     "zic_fit_test_contrasts": lambda: {"rows": 1},
     "zic_fit_with_sandwich": lambda: {"clusters": None, "length": 0},
     "zic_formula_new": lambda: {"text": text("y ~ x")},
+    "zic_graph_from_table": edges,
     "zic_graph_from_indices": lambda: {"areas": 7},
     "zic_means_add_value": lambda: {"means": make("zic_means_new"), "value": text("0.5")},
     "zic_means_contrasts": means_by_arm,

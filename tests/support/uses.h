@@ -34,6 +34,7 @@ extern _Thread_local double scene_numbers[2][MOST_SCENE_ROWS];
         digest_numbers(run, scene_numbers[0], (count));                                            \
     } while (0)
 
+USE(use_areas);
 USE(use_arrow);
 USE(use_batch);
 USE(use_moderated_batch);
@@ -49,6 +50,8 @@ USE(use_summaries);
 USE(use_likelihood);
 USE(use_prediction);
 USE(use_requests);
+USE(use_grid);
+USE(use_risks);
 USE(use_sampling_weights);
 USE(use_survey);
 USE(use_saving);
