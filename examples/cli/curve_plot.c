@@ -10,7 +10,7 @@ enum {
     PANEL_HEIGHT = 330,
     MOST_PANELS = 36,
     MOST_NAMED_LEVELS = 40,
-    DATE_TICKS = 4
+    DATE_TICKS = 3
 };
 
 /* A band may rise this many times as far as the curves do before the panel cuts it off. */
@@ -93,7 +93,7 @@ static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t 
     bool levels = isnan(all->x[first]);
     int64_t most = levels ? MOST_NAMED_LEVELS : DATE_TICKS, named = count < most ? count : most;
     for (int64_t k = 0; k < named; k++) {
-        int64_t place = named > 1 ? k * (count - 1) / (named - 1) : 0;
+        int64_t place = (2 * k + 1) * count / (2 * named);
         names[k] = text_at(all, "level", first + place);
         at[k] = levels ? (double)place : all->x[first + place];
     }
@@ -106,7 +106,7 @@ static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t 
 
 static void draw_panel(plot *figure, const curves *all, int64_t first, int64_t end)
 {
-    int64_t count = curve_end(all, first) - first, lines = (end - first) / count;
+    int64_t count = curve_end(all, first) - first, lines = count > 0 ? (end - first) / count : 0;
     double *x = cli_allocate(2 * count, sizeof *x), *upper = x + count;
     start_panel(figure, all, first);
     name_x_axis(figure, all, first, count);

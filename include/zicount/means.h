@@ -35,7 +35,8 @@ void zic_means_free(zic_means *means);
  * one mean over the whole grid. */
 zic_status zic_means_set_by(zic_means *means, const char *columns, zic_error **error);
 
-/* More such columns, within each combination of which the contrasts are a family of their own. */
+/* More such columns, within each combination of which the contrasts are a family of their own.
+ * The default is NULL. */
 zic_status zic_means_set_within(zic_means *means, const char *columns, zic_error **error);
 
 /* Adds a level, number or date to those that the grid gives a column, in place of its usual ones.

@@ -166,7 +166,8 @@ zic_status zic_margins_new(const zic_prediction *prediction, const char *variabl
                            double at, zic_margins **margins, zic_error **error);
 
 /* The same as a table, after the average itself, in the columns variable, contrast, estimate, se,
- * lower, upper and p. `by` is as in zic_prediction_total, and gives them within each set of rows.
+ * lower, upper and p. `by` is as in zic_prediction_total, and unless NULL gives them within each
+ * set of rows.
  */
 zic_status zic_prediction_margins(const zic_prediction *prediction, const char *variable,
                                   int32_t quantity, double at, const char *by, zic_result **result,

@@ -211,10 +211,11 @@ zic_status zic_prediction_residual_plot(const zic_prediction *prediction, const 
                                         zic_result **points, zic_result **quartiles,
                                         zic_error **error)
 {
+    if (quartiles)
+        *quartiles = NULL;
     ZI_REQUIRE_POINTER(points);
     *points = NULL;
     ZI_REQUIRE_POINTER(quartiles);
-    *quartiles = NULL;
     ZI_REQUIRE_POINTER(prediction);
     zic_status status;
     scatter self = {.rows = prediction->design->rows};

@@ -87,8 +87,8 @@ static void set_row(zi_limit_block *limits, int i, int32_t range, double value, 
 void zi_find_limits(zi_predictors *block, const zi_triangle *factor, zi_quantity_request request,
                     const zi_value_and_gradient *function, zi_limit_block *limits)
 {
-    double fitted[ZI_BLOCK];
-    int moved[ZI_BLOCK];
+    double fitted[ZI_BLOCK] = {0};
+    int moved[ZI_BLOCK] = {0};
     bool any_moved = false;
     for (int i = 0; i < block->count; i++) {
         unsigned parts =

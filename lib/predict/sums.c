@@ -50,7 +50,6 @@ static int32_t cell_of(const zi_sums *self, int64_t row)
 
 static void find_cells(const zi_sums *self, const zi_predictors *block, block_cells *cells)
 {
-    cells->count = 0;
     for (int i = 0; i < block->count; i++) {
         int32_t cell = cells->of_row[i] = cell_of(self, block->first + i);
         int k = cells->count - 1;
@@ -135,7 +134,7 @@ static void add_block(void *context, zi_predictors *block, int64_t task)
     zi_quantity_request request = {self->request.quantity, self->at};
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
     const zi_triangle *factor = block->has_unseen ? &block->factor : NULL;
-    block_cells cells;
+    block_cells cells = {0};
     find_cells(self, block, &cells);
     weigh_rows(self, block, &cells, sums, weight);
     if (pass->draw_count == 0 || self->slopes[0])
@@ -198,8 +197,9 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
     ZI_REQUIRE(request.quantity != ZIC_QUANTITY_QUANTILE,
                "a quantile cannot be averaged or summed over rows");
     zi_sums *self = *sums = ZI_NEW(pool, zi_sums, 1);
-    if (self)
-        zi_pool_defer(pool, release_pass, &self->pass);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    zi_pool_defer(pool, release_pass, &self->pass);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     self->request = request;
     self->request.cell_count = request.cells ? request.cell_count : 1;

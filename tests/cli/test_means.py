@@ -90,8 +90,16 @@ def test_the_population_is_the_typical_group_times_the_lognormal_mean(zicount, m
 def test_a_posterior_gives_nearly_the_same_means(zicount, model, method):
     found = []
     for chosen in "newton", method:
-        zicount("fit", STUDENTS, "art ~ fem + ment | 1", "--family=zip", "--method", chosen,
-                "--save", model)
+        zicount(
+            "fit",
+            STUDENTS,
+            "art ~ fem + ment | 1",
+            "--family=zip",
+            "--method",
+            chosen,
+            "--save",
+            model,
+        )
         found.append(zicount.json("means", model, STUDENTS, "--by", "fem", "--ratios"))
     for table in "means", "contrasts":
         for maximum, posterior in zip(found[0][table], found[1][table]):
@@ -103,7 +111,8 @@ def test_a_posterior_gives_nearly_the_same_means(zicount, model, method):
 def test_an_empty_cell_has_no_mean(zicount, model, tmp_path):
     data = tmp_path / "cells.csv"
     cells = ["a,u", "a,v", "b,u"]
-    data.write_text("f,g,y\n" + "".join(f"{c},{k + y}\n" for k, c in enumerate(cells) for y in (1, 3)))
+    rows = [f"{cell},{k + y}\n" for k, cell in enumerate(cells) for y in (1, 3)]
+    data.write_text("f,g,y\n" + "".join(rows))
     zicount("fit", data, "y ~ f * g", "--family", "poisson", "--save", model)
     found = [row["estimate"] for row in zicount.json("means", model, data, "--by", "f,g")["means"]]
     assert found[:3] == pytest.approx([2, 3, 4]) and found[3] is None

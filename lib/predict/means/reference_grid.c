@@ -244,7 +244,7 @@ static zic_status place_column(builder *self, const zi_column *column, zic_error
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
     *axis = zi_axis_of_numbers(column, held, 1, self->pool);
     ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
-    note_held(self, column, column->time_unit ? axis->labels[0] : NULL, mean);
+    note_held(self, column, column->time_unit && axis->labels ? axis->labels[0] : NULL, mean);
     return ZIC_OK;
 }
 
@@ -325,7 +325,7 @@ static int64_t place_in(const builder *self, int64_t k, int64_t dimension, doubl
                         int64_t count)
 {
     if ((double)self->points == self->all_points)
-        return k / (int64_t)stride % count;
+        return k / (int64_t)stride % zi_max(count, 1);
     zi_random random;
     zi_random_init(&random, (uint64_t)dimension, 0);
     /* Any step is prime to the sample's size, so it visits every share of the dimension once. */
