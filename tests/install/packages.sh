@@ -23,6 +23,7 @@ check_python() {
 # Debian has neither DHARMa nor marginaleffects, so R comes from conda-forge if it can. That also
 # builds the library against conda-forge's own dependencies.
 check_r() {
+    need_packages devscripts qpdf
     if command -v micromamba >/dev/null; then
         micromamba create -y -q -p "$PWD/conda" -c conda-forge openblas liblapacke gsl suitesparse \
             qhull jansson zlib meson ninja pkg-config r-{base,knitr,markdown,broom,emmeans,dharma} \
@@ -37,6 +38,11 @@ check_r() {
     # The package is installed twice, first for its vignettes.
     export ZICOUNT_MESON_OPTION=-Doptimization=0 CCACHE_NOHASHDIR=1
     ZICOUNT_CC="ccache $(R CMD config CC)" && export ZICOUNT_CC
+    # The check would otherwise ask CRAN and Bioconductor for their lists of packages.
+    mkdir -p empty/src/contrib && touch empty/src/contrib/PACKAGES
+    printf 'options(repos = setNames(rep("file://%s", 4), c("CRAN", "BioCsoft", "BioCann", "BioCexp")))\n' \
+        "$PWD/empty" >profile.R
+    export R_PROFILE_USER=$PWD/profile.R
     R CMD build clone/examples/ffi/r
     _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false \
         R CMD check --as-cran --no-manual zicount_*.tar.gz

@@ -30,6 +30,10 @@ static zic_status digest_request(const scene *given, trial *run, const char *ope
     ZI_TRY(zic_request_new(operation, &request, error));
     ZI_TRY(zic_request_add_model(request, given->fit, given->design, error));
     ZI_TRY(zic_request_set_progress(request, run->progress, run->payload, error));
+    char threads[16];
+    snprintf(threads, sizeof threads, "%d", (int)run->threads);
+    if (strcmp(operation, "table") != 0)
+        ZI_TRY(zic_request_set(request, "threads", threads, error));
     if (responses)
         ZI_TRY(zic_request_set_responses(request, responses, error));
     for (; *options; options += 2)

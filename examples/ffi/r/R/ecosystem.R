@@ -181,7 +181,7 @@ print.zicount_loo <- function(x, digits = 1, ...) {
 # nolint end
 
 # marginaleffects refuses a class that it has not been told of.
-.onLoad <- function(library, package) {
+.onLoad <- function(libname, pkgname) {
   options(
     marginaleffects_model_classes = union(getOption("marginaleffects_model_classes"), "zicount")
   )
