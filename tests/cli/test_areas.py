@@ -1,4 +1,4 @@
-"""Areas in the formats that users have, their risks and their maps, on North Carolina's counties."""
+"""Areas in the formats that users have, their risks and their maps, in North Carolina."""
 import collections
 import csv
 import io
@@ -58,7 +58,7 @@ def edge_list(path, shared):
 
 
 def test_every_format_gives_the_graph_of_its_edges(zicount, tmp_path):
-    """GeoDa's file has the counties that share a side, and outlines add those that share a corner."""
+    """GeoDa lists the counties that share a side, and outlines add those that share a corner."""
     codes = {f["properties"]["name"]: f["properties"]["fips"] for f in COUNTIES["features"]}
     header, *rows = (ROOT / SIDS).read_text().splitlines()
     lines = [codes[name] + "," + rest for name, rest in (row.split(",", 1) for row in rows)]
