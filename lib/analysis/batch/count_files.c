@@ -32,8 +32,9 @@ static zic_status open_reader(zi_pool *pool, const char *path, line_reader **rea
                               zic_error **error)
 {
     line_reader *self = *reader = ZI_NEW(pool, line_reader, 1);
-    if (self)
-        zi_pool_defer(pool, close_reader, self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    zi_pool_defer(pool, close_reader, self);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     errno = 0;
     *self = (line_reader){path, gzopen(path, "rbe")};

@@ -51,20 +51,22 @@ static const zi_value *value_of(const zic_design *design, int32_t part, int32_t 
                            frame->parts[part].expansion.variables[variable].label);
 }
 
-/* Failure shows in the pool. */
-static void code_variables(const zic_design *design, int32_t part, const zi_fixed_term *term,
+/* False if memory ran out. The frame has a value for every variable of a fixed term. */
+static bool code_variables(const zic_design *design, int32_t part, const zi_fixed_term *term,
                            zi_pool *pool, coded_variable *coded)
 {
     for (int k = 0; k < term->order; k++) {
         coded_variable *self = &coded[k];
         *self = (coded_variable){value_of(design, part, term->variables[k]), term->full >> k & 1};
+        if (self->value == NULL)
+            return false;
         int64_t levels = self->value->levels.codes ? self->value->levels.count : 0;
         self->width = levels > 0 ? levels - !self->full : self->value->width;
         self->means = ZI_NEW(pool, double, self->width);
         if (self->value->contrasts && !self->full)
             self->coding = ZI_NEW(pool, double, (levels * self->width));
-        if (pool->failed)
-            return;
+        if (self->means == NULL || pool->failed)
+            return false;
         if (self->coding)
             read_contrasts(design, self);
         if (levels == 0)
@@ -73,6 +75,7 @@ static void code_variables(const zic_design *design, int32_t part, const zi_fixe
             self->means[cell % self->width] +=
                 code_at(self, cell / self->width, cell % self->width) / (double)levels;
     }
+    return true;
 }
 
 typedef struct {
@@ -90,9 +93,10 @@ static double weight_of(const coded_term *tested, int64_t row, const coded_term 
         int32_t theirs = m < other->term->order ? other->term->variables[m] : INT32_MAX;
         const coded_variable *a = own <= theirs ? &tested->variables[k++] : NULL;
         const coded_variable *b = theirs <= own ? &other->variables[m++] : NULL;
-        int64_t r = a ? row % a->width : 0, c = b ? column % b->width : 0;
-        row /= a ? a->width : 1;
-        column /= b ? b->width : 1;
+        int64_t rows = a ? zi_max(a->width, 1) : 1, columns = b ? zi_max(b->width, 1) : 1;
+        int64_t r = row % rows, c = column % columns;
+        row /= rows;
+        column /= columns;
         if (a == NULL || b == NULL)
             weight *= b ? b->means[c] : a && a->full;
         else if (a->value->levels.codes == NULL)
@@ -108,15 +112,15 @@ zic_status zi_design_main_effect(const zic_design *design, int32_t part, const z
 {
     const zi_frame_part *terms = &design->frame->parts[part];
     zi_pool pool = {0};
-    coded_term tested = {term}, other;
-    code_variables(design, part, term, &pool, tested.variables);
-    for (other.term = terms->fixed; other.term < terms->fixed + terms->fixed_count; other.term++) {
-        code_variables(design, part, other.term, &pool, other.variables);
-        for (int64_t r = 0; r < term->width && !pool.failed; r++)
+    coded_term tested = {term}, other = {NULL};
+    bool coded = code_variables(design, part, term, &pool, tested.variables);
+    for (int64_t t = 0; coded && t < terms->fixed_count; t++) {
+        other.term = &terms->fixed[t];
+        coded = code_variables(design, part, other.term, &pool, other.variables);
+        for (int64_t r = 0; coded && r < term->width; r++)
             for (int64_t c = 0; c < other.term->width; c++)
                 rows[r * stride + other.term->first + c] = weight_of(&tested, r, &other, c);
     }
-    zic_status status = ZI_POOL_STATUS(&pool, error);
     zi_pool_free(&pool);
-    return status;
+    return coded ? ZIC_OK : ZI_OUT_OF_MEMORY(error);
 }

@@ -23,7 +23,7 @@ SEXP new_owner(R_CFinalizer_t release);
 /* Declares `handle`, and the protected `owner` of it, from a call that takes `&handle`. */
 #define OWN(kind, handle, owner, call)                                                             \
     SEXP owner = new_owner(release_##kind);                                                        \
-    zic_##kind *handle = NULL;                                                                     \
+    zic_##kind *(handle) = NULL;                                                                   \
     CHECK(call);                                                                                   \
     R_SetExternalPtrAddr(owner, handle)
 

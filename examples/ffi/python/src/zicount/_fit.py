@@ -285,7 +285,7 @@ class Fit:
 
         has_rows = data is not None or self._rows is not None or self._given_design is not None
         checks = self.check(data, plot_data=True, **options) if has_rows else None
-        return plot_fit(self.coefficients, checks or {})
+        return plot_fit(self.coefficients, checks)
 
     def plot_curves(self, data: Data | None = None, **options: Any) -> Figure:
         """A matplotlib figure of `curves`."""

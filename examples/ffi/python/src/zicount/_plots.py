@@ -84,7 +84,7 @@ def plot_curves(curves: pd.DataFrame) -> Figure:
     return figure
 
 
-def plot_fit(coefficients: pd.DataFrame, checks: Mapping[str, pd.DataFrame]) -> Figure:
+def plot_fit(coefficients: pd.DataFrame, checks: Mapping[str, pd.DataFrame] | None) -> Figure:
     slopes = coefficients[coefficients["name"] != "(Intercept)"]
     parts = [part for part in ("count", "zero") if (slopes["part"] == part).any()]
     count = 2 * bool(checks) + len(parts)
