@@ -23,7 +23,8 @@ static const double least_resolved = 0.6;
 static const double deepest_fall = 7, absurd_change = 100;
 /* What may be left uncorrected, in standard deviations. */
 static const double negligible = 0.02;
-/* A path that holds this many times the normal's mass does not pass through a mode, and fails. */
+/* A path that holds this many times the normal's mass does not pass through a mode, and fails.
+ * Without effects the path's density is exact, and its mass stands. */
 static const double most_mass = 4;
 
 struct zi_inla_path {
@@ -146,7 +147,7 @@ static double integrate_axis(zi_inla_conditional *self, int64_t axis)
         mean = sums[1] / sums[0];
         sd = sqrt(sums[2] / sums[0] - mean * mean);
     }
-    if (!(sd > 0 && sums[0] < most_mass * sqrt(2 * M_PI))) {
+    if (!(sd > 0 && (self->effects == 0 || sums[0] < most_mass * sqrt(2 * M_PI)))) {
         self->log_density = -INFINITY;
         return INFINITY;
     }
