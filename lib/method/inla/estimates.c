@@ -205,7 +205,8 @@ static void match_variances(zi_fitted_latent *latent, int64_t rank, const zi_inl
     }
 }
 
-/* The fit keeps H at the posterior mean, or failing that at the last point's mode. */
+/* The fit keeps H at the posterior mean, or
+ * failing that at the last point's mode. */
 zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self, zi_inla *inla,
                                        zic_error **error)
 {
@@ -225,7 +226,12 @@ zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self
     }
     match_variances(latent, fit->covariance.rank, self, inla->total);
     zi_derivatives at = {0};
-    ZI_CHECK(zi_laplace_evaluate(laplace, self->v_sum + effects, ZI_WANT_VALUE, &at, error));
+    /* The log of a lognormal's mean lies midway between its mean log and its log root mean square.
+     */
+    zi_copy(self->v, self->v_sum, self->length);
+    for (int64_t h = 0; h < hypers; h++)
+        self->v[first + h] = (self->v[first + h] + latent->hyper[h]) / 2;
+    ZI_CHECK(zi_laplace_evaluate(laplace, self->v + effects, ZI_WANT_VALUE, &at, error));
     if (!isfinite(at.value))
         ZI_CHECK(zi_laplace_evaluate(laplace, inla->last_mode, ZI_WANT_VALUE, &at, error));
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
