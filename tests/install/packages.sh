@@ -16,7 +16,7 @@ check_python() {
     /usr/bin/python3 -m venv venv
     # Both checks build without optimisation, to be quick.
     venv/bin/pip install --quiet --no-compile --config-settings=setup-args=-Doptimization=0 \
-        "zicount[arviz,plots,sklearn] @ git+file://$root" anndata duckdb polars pyarrow pytest
+        "git+file://$root" anndata 'arviz<1' duckdb matplotlib polars pyarrow pytest scikit-learn
     venv/bin/python -m pytest -q -p no:cacheprovider "$root"/tests/install/test_{python,arrow}.py
 }
 

@@ -10,7 +10,7 @@
 /* One variable as one term codes it. */
 typedef struct {
     const zi_value *value;
-    bool full;
+    bool full, is_factor;
     int64_t width;
     double *coding; /* of a factor with contrasts: its columns at each level, level after level */
     double *means;  /* of its columns */
@@ -61,6 +61,7 @@ static bool code_variables(const zic_design *design, int32_t part, const zi_fixe
         if (self->value == NULL)
             return false;
         int64_t levels = self->value->levels.codes ? self->value->levels.count : 0;
+        self->is_factor = levels > 0;
         self->width = levels > 0 ? levels - !self->full : self->value->width;
         self->means = ZI_NEW(pool, double, self->width);
         if (self->value->contrasts && !self->full)
@@ -99,7 +100,7 @@ static double weight_of(const coded_term *tested, int64_t row, const coded_term 
         column /= columns;
         if (a == NULL || b == NULL)
             weight *= b ? b->means[c] : a && a->full;
-        else if (a->value->levels.codes == NULL)
+        else if (!a->is_factor)
             weight *= r == c;
         else
             weight *= a->full ? code_at(b, r, c) : code_at(b, r + 1, c) - code_at(b, 0, c);
