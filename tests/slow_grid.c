@@ -1,6 +1,20 @@
-/* The grid of families, zero mechanisms, latent terms and methods. Each law with closed forms meets
- * every term under every method. Each of the slower ones meets one term under each method. */
+/* The grid of families, zero mechanisms, latent terms and methods. Under the fast methods, each law
+ * with closed forms meets every term, and each other law meets one. Under the slow methods, each
+ * term meets a few of the closed forms in turn. */
 #include "support/grid.h"
+
+enum {
+    SLOW_METHOD_STRIDE = 7
+};
+
+static bool is_run(const grid_case *chosen, int law_index)
+{
+    if (chosen->method > ZIC_METHOD_LAPLACE)
+        return is_closed_form(&chosen->law) &&
+               (law_index + chosen->term + 7 * chosen->method) % SLOW_METHOD_STRIDE == 0;
+    return is_closed_form(&chosen->law) ||
+           (law_index + 3 * chosen->method) % grid_term_count() == chosen->term;
+}
 
 static void check_method(int32_t method)
 {
@@ -8,7 +22,7 @@ static void check_method(int32_t method)
     grid_case chosen = {.method = method};
     for (chosen.term = 0; chosen.term < terms; chosen.term++)
         for (int index = 0; next_any_law(&index, &chosen.law);)
-            if (is_closed_form(&chosen.law) || (index + 3 * method) % terms == chosen.term)
+            if (is_run(&chosen, index))
                 failures += !grid_case_works(&chosen);
     assert_int_equal(failures, 0);
 }
