@@ -78,9 +78,9 @@ static void every_term_works_with_every_method(void **state)
 {
     grid_case chosen = {0};
     int index = 0;
-    for (chosen.term = 1; chosen.term < GRID_TERMS; chosen.term++)
-        for (chosen.method = chosen.term < grid_term("crossed") ? ZIC_METHOD_QUADRATURE
-                                                                : ZIC_METHOD_LAPLACE;
+    for (chosen.term = 1; chosen.term < grid_term_count(); chosen.term++)
+        for (chosen.method = grid_term_has_one_factor(chosen.term) ? ZIC_METHOD_QUADRATURE
+                                                                   : ZIC_METHOD_LAPLACE;
              chosen.method <= GRID_METHODS; chosen.method++) {
             do
                 index = next_any_law(&index, &chosen.law) ? index : 0;

@@ -87,7 +87,8 @@ static zic_status summarise_draws(const zic_prediction *prediction, const zi_ave
     for (int64_t d = 0; d < average->count; d++)
         mean += average->terms[d] / (double)average->count;
     zi_summarise_sample(draws, average->count, level, result);
-    result[ZIC_ESTIMATE_VALUE] = mean;
+    result[ZIC_ESTIMATE_VALUE] =
+        average->unbounded ? zi_posterior_centre(average->terms, average->count, draws) : mean;
     zi_pool_free(&pool);
     return ZIC_OK;
 }
@@ -135,6 +136,7 @@ zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const
 {
     zi_average made = {.value = ratio ? first->value / second->value : first->value - second->value,
                        .rows = first->rows,
+                       .unbounded = first->unbounded,
                        .count = first->count,
                        .unseen_count = zi_max(first->unseen_count, second->unseen_count)};
     if (isnan(first->value + second->value))

@@ -19,6 +19,7 @@ typedef struct {
     /* Its gradient in the standard normals behind effects that no data have seen. */
     int64_t unseen_count;
     double *unseen;
+    bool unbounded; /* it is made of moments, whose draws may have no mean */
     /* If it rests on a diverging coefficient, these replace the delta method's interval. */
     bool at_limit;
     double lower, upper;

@@ -5,9 +5,19 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 /* Keeps these draws apart from those of simulations with the same seed. */
 static const uint64_t new_group_stream = 0x6E65772067726F75;
+
+/* A posterior mean is ruled by its tail if one draw gives this share of the sum, and this many
+ * times its own share. A lognormal sample of 4,000 reaches that at a log SD of about 2. */
+static const double ruling_share = 0.05, ruling_multiple = 10;
+
+static bool is_ruled_by_tail(double largest, double total, int64_t count)
+{
+    return isinf(largest) || largest > total * fmax(ruling_share, ruling_multiple / (double)count);
+}
 
 double zi_sample_quantile(double *sample, int64_t size, double probability)
 {
@@ -18,6 +28,20 @@ double zi_sample_quantile(double *sample, int64_t size, double probability)
         return below;
     double above = gsl_stats_min(sample + (size_t)place + 1, 1, count - (size_t)place - 1);
     return above == below ? below : below + share * (above - below);
+}
+
+double zi_posterior_centre(const double *draws, int64_t count, double *work)
+{
+    double sum = 0, sizes = 0, largest = 0;
+    for (int64_t d = 0; d < count; d++) {
+        sum += draws[d];
+        sizes += fabs(draws[d]);
+        largest = fmax(largest, fabs(draws[d]));
+    }
+    if (isnan(sum) || !is_ruled_by_tail(largest, sizes, count))
+        return sum / (double)count;
+    memmove(work, draws, (size_t)count * sizeof *work);
+    return zi_sample_quantile(work, count, 0.5);
 }
 
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate)
@@ -268,6 +292,27 @@ static void draw_spread(const zi_predictors *block, int32_t range, zi_random *ra
             function->value[i] = zi_range_move(range, function->value[i], z * sqrt(variance[i]));
 }
 
+/* Replaces each mean that a few draws rule, as where a family's own mean can be infinite. */
+static void recentre_heavy_tails(zi_predictors *block, zi_quantity_request request,
+                                 const double *largest, double *mean)
+{
+    int64_t count = block->pass->draw_count;
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    double *sample = block->samples + count * ZI_STRIDE;
+    bool any = false;
+    for (int i = 0; i < block->count; i++)
+        any |= is_ruled_by_tail(largest[i], mean[i] * (double)count, count);
+    for (int64_t d = 0; any && d < count; d++) {
+        zi_quantity_evaluate(block, NULL, zi_component_select(block, d), request, false, result);
+        zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
+    }
+    for (int i = 0; any && i < block->count; i++) {
+        for (int64_t d = 0; d < count; d++)
+            sample[d] = block->samples[d * ZI_STRIDE + i];
+        mean[i] = zi_posterior_centre(sample, count, sample);
+    }
+}
+
 static void by_draws(zi_predictors *block, zi_quantity_request request, int want,
                      zi_estimate_block *answer)
 {
@@ -278,11 +323,14 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
     zi_random random;
     zi_random_init(&random, pass->prediction->spec.seed, new_group_stream);
     zi_fill(mean, 0, block->padded);
+    double largest[ZI_STRIDE] = {0};
     for (int64_t d = 0; d < count; d++) {
         const zi_triangle *factor = zi_component_select(block, d);
         bool partly_spread = want > ZI_WITH_VALUE && pass->population && spreading_factor(block);
         zi_quantity_evaluate(block, NULL, factor, request, partly_spread, result);
         pass->ops->add_scaled(block->padded, 1, result->value, mean);
+        for (int i = 0; i < block->count; i++)
+            largest[i] = result->value[i] > largest[i] ? result->value[i] : largest[i];
         if (want == ZI_WITH_VALUE)
             continue;
         if (partly_spread) {
@@ -305,6 +353,8 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
         for (int k = ZIC_ESTIMATE_SE; k <= ZIC_ESTIMATE_UPPER; k++)
             answer->at[k][i] = summary[k];
     }
+    if (zi_quantity_is_moment(request.quantity))
+        recentre_heavy_tails(block, request, largest, mean);
 }
 
 void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,

@@ -33,5 +33,14 @@ const zi_triangle *zi_component_select(zi_predictors *block, int64_t component);
 /* A quantile of a sample, which it reorders, by linear interpolation. */
 double zi_sample_quantile(double *sample, int64_t size, double probability);
 
+/* Moments are unbounded, so a posterior need not have a mean of them. */
+static inline bool zi_quantity_is_moment(int32_t quantity)
+{
+    return quantity <= ZIC_QUANTITY_VARIANCE;
+}
+
+/* The draws' mean or, where a few of them rule that, their median. `work` may be the draws. */
+double zi_posterior_centre(const double *draws, int64_t count, double *work);
+
 /* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);

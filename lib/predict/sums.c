@@ -262,10 +262,14 @@ zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_aver
                             .upper = sums[UPPER] / divisor};
     average->terms = ZI_NEW(pool, double, average->count);
     average->unseen = ZI_NEW(pool, double, average->unseen_count);
+    double *work = ZI_NEW_RAW(pool, double, pass->draw_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_axpy(own, 1 / divisor, sums + TERMS, average->terms);
     for (int64_t d = 0; d < pass->draw_count; d++)
         average->value += average->terms[d] / (double)pass->draw_count;
+    average->unbounded = zi_quantity_is_moment(self->request.quantity);
+    if (average->unbounded && pass->draw_count > 0)
+        average->value = zi_posterior_centre(average->terms, own, work);
     if (map && kept)
         add_effect_gradient(self, cell, map->columns, map->column_count, divisor,
                             average->terms + own);

@@ -9,6 +9,10 @@
 /* An estimate has at least the one degree of freedom that two groups give. */
 static const double least_df = 1;
 
+/* Satterthwaite's count goes to 0 with a variance's estimate, where t is no longer its law. The
+ * error of such a variance leaves at least this many, the fewest at which t has a variance. */
+static const double least_effect_df = 3;
+
 static double quadratic_form(int64_t n, const double *matrix, const double *a)
 {
     double sum = 0;
@@ -69,7 +73,8 @@ void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
 void zi_uncertainty_add_error(zi_uncertainty *uncertainty, double variance, double error)
 {
     if (error > 0)
-        uncertainty->df = fmax(2 / pow(sqrt(2 / uncertainty->df) + error / variance, 2), least_df);
+        uncertainty->df = fmax(2 / pow(sqrt(2 / uncertainty->df) + error / variance, 2),
+                               fmin(uncertainty->df, least_effect_df));
 }
 
 static bool is_normal(zi_uncertainty uncertainty)

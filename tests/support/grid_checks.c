@@ -145,8 +145,6 @@ static bool is_known_fault(const char *name)
     static const char *const known[] = {
         /* A low group has no count above the threshold, and so no distribution. */
         "genpois, hurdle at 2, ar1 by group, laplace",
-        /* A variance near 0 leaves a new group's interval one degree of freedom. */
-        "nb-sushila, truncated at 0, slopes, ep",
         /* Some row's SD is about 60% of that by NUTS. */
         "geometric, hurdle at 0, car, inla",
         "nb-sushila, none at 0, ar1 by group, inla",

@@ -89,17 +89,7 @@ static const char *check_averages(const zic_prediction *prediction, const double
     return NULL;
 }
 
-/* These families have a mean only while theta exceeds 1, and it grows without bound as theta comes
- * near that. A posterior that allows such a theta has no expected mean to speak of. */
-static bool has_expected_mean(const grid_case *chosen)
-{
-    bool heavy =
-        chosen->law.family >= ZIC_FAMILY_NB_SHANKER && chosen->law.family <= ZIC_FAMILY_NB_SUSHILA;
-    return !heavy || (chosen->method != ZIC_METHOD_INLA && chosen->method != ZIC_METHOD_NUTS);
-}
-
-static const char *check_sense(const grid_case *chosen, const zic_prediction *prediction,
-                               const double *y, zic_error **error)
+static const char *check_sense(const zic_prediction *prediction, const double *y, zic_error **error)
 {
     double values[GRID_ROWS];
     GRID_TRY(zic_prediction_residuals(prediction, ZIC_RESIDUAL_QUANTILE, values, GRID_ROWS, error));
@@ -107,8 +97,7 @@ static const char *check_sense(const grid_case *chosen, const zic_prediction *pr
     REQUIRE_NEAR("the residuals' mean", residuals.mean, 0, most_residual_mean);
     REQUIRE_NEAR("the residuals' SD", residuals.sd, 1, most_residual_sd_error);
     const char *found = check_averages(prediction, y, true, error);
-    return found || !has_expected_mean(chosen) ? found
-                                               : check_averages(prediction, y, false, error);
+    return found ? found : check_averages(prediction, y, false, error);
 }
 
 const char *grid_find_nonsense(const grid_case *chosen, const zic_fit *fit,
@@ -118,7 +107,7 @@ const char *grid_find_nonsense(const grid_case *chosen, const zic_fit *fit,
     zic_prediction *prediction = NULL;
     GRID_TRY(zic_design_response(design, y, GRID_ROWS, error));
     GRID_TRY(zic_prediction_new(fit, design, NULL, &prediction, error));
-    const char *found = check_sense(chosen, prediction, y, error);
+    const char *found = check_sense(prediction, y, error);
     zic_prediction_free(prediction);
     return found;
 }
