@@ -15,6 +15,7 @@ import pytest
 from api import FUNCTIONS, ROWS, array, attempt, handle_kind, strings, succeed, text
 
 NUTS = 6
+SAMPLING = 1
 LARGEST = 2**63 - 1
 draw = random.Random(1)
 CSV = "y,x,arm,u,v\n" + "".join(
@@ -107,6 +108,16 @@ def grouped():
     return {"design": call("zic_design_add_grouping")["design"]}
 
 
+def sampled():
+    return {"design": call("zic_design_set_weights", kind=SAMPLING)["design"]}
+
+
+def mesh_tables():
+    cells = {"vertices": "u,v\n-9,-9\n40,-9\n-9,40\n", "triangles": "a,b,c\n1,2,3\n"}
+    tables = {k: make("zic_table_parse_csv", bytes=text(v), size=len(v)) for k, v in cells.items()}
+    return tables | {"design": formula_design("y ~ matern(u, v)")}
+
+
 def saved():
     path = text("fit.json")
     call("zic_fit_save", path=path)
@@ -197,9 +208,14 @@ SPECIAL = {
     "zic_design_add_area_field": lambda: on_arrays() | {"kind": 3},
     "zic_design_add_group_effect": grouped,
     "zic_design_add_point_field": lambda: on_arrays() | {"kind": 6},
+    "zic_design_add_stage": sampled,
     "zic_design_add_": on_arrays,
     "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
     "zic_design_set_graph_from_table": lambda: edges() | {"id": None},
+    "zic_design_set_group_weights": sampled,
+    "zic_design_set_mesh_from_tables": mesh_tables,
+    "zic_design_set_strata": sampled,
+    "zic_design_set_weight_scaling": sampled,
     "zic_design_set_matrix": on_arrays,
     "zic_design_set_offset": on_arrays,
     "zic_design_set_trials": on_arrays,
@@ -217,7 +233,9 @@ SPECIAL = {
     "zic_fit_field_": field,
     "zic_fit_from_json": as_json,
     "zic_fit_kept_": lambda: {"fit": posterior("y ~ x + (1 | u) | 1")},
+    "zic_fit_latent_covariance": lambda: {"fit": mixed()},
     "zic_fit_load": saved,
+    "zic_fit_new_from": lambda: {"length": 4},
     "zic_fit_pointwise_criterion": lambda: {"fit": posterior()},
     "zic_fit_sampler_values": lambda: {"fit": posterior()},
     "zic_fit_save": lambda: {"path": text("fit.json")},

@@ -74,7 +74,8 @@ zic_status zic_csv_options_set_keep_totals(zic_csv_options *options, int32_t kee
                                            zic_error **error)
 {
     ZI_REQUIRE_POINTER(options);
-    options->keep_totals = keep != 0;
+    ZI_REQUIRE(keep == 0 || keep == 1, "`keep` is %d, but must be 0 or 1", keep);
+    options->keep_totals = keep;
     return ZIC_OK;
 }
 
