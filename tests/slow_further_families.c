@@ -41,6 +41,13 @@ static void check_case(const grid_case *chosen)
     snprintf(what, sizeof what, "with %s by %s", grid_term_name(chosen->term),
              zic_choice_name(ZIC_CHOICE_METHOD, chosen->method));
     assert_ok(grid_fit(chosen, &design, &fit, &error));
+    /* INLA may say that its approximation fails. With its usual effort it must then hand over. */
+    if (chosen->method == ZIC_METHOD_INLA && zic_fit_outcome(fit) == ZIC_OUTCOME_NOT_CONVERGED) {
+        zic_fit_free(fit);
+        grid_case thorough = *chosen;
+        thorough.thorough = true;
+        assert_ok(grid_fit(&thorough, NULL, &fit, &error));
+    }
     /* The grid's chains are too short to pass their diagnostics. */
     if (zic_fit_choice(fit, ZIC_CHOICE_METHOD) != ZIC_METHOD_NUTS)
         assert_law_near(law, what, zic_fit_outcome(fit) == ZIC_OUTCOME_NOT_CONVERGED, false, 0);

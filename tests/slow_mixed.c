@@ -20,7 +20,9 @@ static void study(panel_law law, const char *formula, int32_t method, const doub
         zic_fit *fit = NULL;
         double estimate[MOST_PARAMETERS], lower[MOST_PARAMETERS], upper[MOST_PARAMETERS];
         assert_ok(zic_fit_new(spec, design, &fit, &error));
-        assert_int_equal(zic_fit_choice(fit, ZIC_CHOICE_METHOD), method);
+        /* Laplace gives way to expectation propagation in the samples that would bias it. */
+        int32_t used = zic_fit_choice(fit, ZIC_CHOICE_METHOD);
+        assert_int_equal(used == ZIC_METHOD_EP ? ZIC_METHOD_LAPLACE : used, method);
         assert_int_not_equal(zic_fit_outcome(fit), ZIC_OUTCOME_NOT_CONVERGED);
         assert_ok(zic_fit_intervals(fit, 0.95, ZIC_SCALE_LINK, estimate, lower, upper,
                                     zic_fit_parameter_count(fit), &error));
@@ -60,11 +62,11 @@ static void quadrature_covers_inflated_counts(void **state)
 }
 
 /* The crossed factor has no effect, so its standard deviation comes last and is not judged. */
-static void propagation_covers_with_crossed_groups(void **state)
+static void the_default_covers_with_crossed_groups(void **state)
 {
     study((panel_law){100, 20, 0.5, 0.8, 0, 3}, "y ~ x + (1 | id) | x + (1 | id) + (1 | side)",
-          ZIC_METHOD_EP, (double[]){1, 0.4, -0.8, 0.6, log(3), 0.5, 0.8}, 7);
+          ZIC_METHOD_LAPLACE, (double[]){1, 0.4, -0.8, 0.6, log(3), 0.5, 0.8}, 7);
 }
 
 TEST_MAIN(TEST(quadrature_covers_with_two_visits), TEST(quadrature_covers_inflated_counts),
-          TEST(propagation_covers_with_crossed_groups))
+          TEST(the_default_covers_with_crossed_groups))

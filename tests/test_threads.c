@@ -25,6 +25,7 @@ typedef struct {
     pthread_t thread;
     trial run;
     zic_status status;
+    zic_error *error;
     bool called_elsewhere;
 } host_thread;
 
@@ -39,7 +40,7 @@ static void *run_in_host_thread(void *argument)
 {
     host_thread *self = argument;
     self->thread = pthread_self();
-    self->status = scenario_run(self->chosen, self->given, &self->run, NULL);
+    self->status = scenario_run(self->chosen, self->given, &self->run, &self->error);
     return NULL;
 }
 
@@ -72,8 +73,9 @@ static void hosts_may_share_handles_and_ask_for_any_number(void **state)
         }
         for (int k = 0; k < 2; k++)
             pthread_join(threads[k], NULL);
-        if (hosts[0].status != ZIC_OK || hosts[1].status != ZIC_OK)
-            fail_msg("%s fails with %d and %d", chosen->name, hosts[0].status, hosts[1].status);
+        for (int k = 0; k < 2; k++)
+            if (hosts[k].status != ZIC_OK)
+                fail_msg("%s: %s", chosen->name, zic_error_message(hosts[k].error));
         if (hosts[0].run.digest != hosts[1].run.digest)
             fail_msg("%s differs between one thread and three", chosen->name);
         assert_false(hosts[1].called_elsewhere);

@@ -10,13 +10,13 @@
 /* Keeps these draws apart from those of simulations with the same seed. */
 static const uint64_t new_group_stream = 0x6E65772067726F75;
 
-/* A posterior mean is ruled by its tail if one draw gives this share of the sum, and this many
- * times its own share. A lognormal sample of 4,000 reaches that at a log SD of about 2. */
-static const double ruling_share = 0.05, ruling_multiple = 10;
+/* A posterior mean is ruled by its tail if some draw is this many times as large, and less than
+ * this share of the draws reach it. A lognormal sample gets there at a log SD of 1.7. */
+static const double ruling_multiple = 5, ruling_share = 0.2;
 
-static bool is_ruled_by_tail(double largest, double total, int64_t count)
+static bool has_far_draw(double largest, double mean)
 {
-    return isinf(largest) || largest > total * fmax(ruling_share, ruling_multiple / (double)count);
+    return largest >= ruling_multiple * fabs(mean) || isinf(largest);
 }
 
 double zi_sample_quantile(double *sample, int64_t size, double probability)
@@ -32,14 +32,16 @@ double zi_sample_quantile(double *sample, int64_t size, double probability)
 
 double zi_posterior_centre(const double *draws, int64_t count, double *work)
 {
-    double sum = 0, sizes = 0, largest = 0;
+    double mean = 0, largest = 0, reaching = 0;
     for (int64_t d = 0; d < count; d++) {
-        sum += draws[d];
-        sizes += fabs(draws[d]);
+        mean += draws[d];
         largest = fmax(largest, fabs(draws[d]));
     }
-    if (isnan(sum) || !is_ruled_by_tail(largest, sizes, count))
-        return sum / (double)count;
+    mean /= (double)count;
+    for (int64_t d = 0; d < count; d++)
+        reaching += mean < 0 ? draws[d] <= mean : draws[d] >= mean;
+    if (isnan(mean) || !has_far_draw(largest, mean) || reaching >= ruling_share * (double)count)
+        return mean;
     memmove(work, draws, (size_t)count * sizeof *work);
     return zi_sample_quantile(work, count, 0.5);
 }
@@ -301,7 +303,7 @@ static void recentre_heavy_tails(zi_predictors *block, zi_quantity_request reque
     double *sample = block->samples + count * ZI_STRIDE;
     bool any = false;
     for (int i = 0; i < block->count; i++)
-        any |= is_ruled_by_tail(largest[i], mean[i] * (double)count, count);
+        any |= has_far_draw(largest[i], mean[i]);
     for (int64_t d = 0; any && d < count; d++) {
         zi_quantity_evaluate(block, NULL, zi_component_select(block, d), request, false, result);
         zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);

@@ -5,13 +5,19 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static int32_t digest_piece(void *run, const char *text, int64_t size)
+{
+    digest_bytes(run, text, (size_t)size);
+    return 0;
+}
+
 static zic_status digest_result(trial *run, const zic_result *table, zic_error **error)
 {
     zic_status status;
     struct ArrowSchema schema;
     struct ArrowArray array;
-    DIGEST_TEXT(zic_result_format, table, ZIC_FORMAT_JSON);
-    DIGEST_TEXT(zic_result_format, table, ZIC_FORMAT_LATEX);
+    ZI_TRY(zic_result_write(table, ZIC_FORMAT_JSON, digest_piece, run, error));
+    ZI_TRY(zic_result_write(table, ZIC_FORMAT_LATEX, digest_piece, run, error));
     ZI_TRY(zic_result_to_arrow(table, &schema, &array, error));
     schema.release(&schema);
     array.release(&array);

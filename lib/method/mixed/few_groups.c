@@ -113,16 +113,19 @@ static zic_status project(correction *self, bool *found, zic_error **error)
     self->n = ZI_NEW(pool, double, (m * m));
     self->p = ZI_NEW(pool, double, (m * m));
     self->u = ZI_NEW(pool, double, (m * p));
+    bool *held = zi_pool_copy(pool, laplace->latent->frozen, p, sizeof *held);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    /* A shape is so weakly known that its curvature at the effects' mode may have either sign. */
+    for (int64_t j = laplace->latent->model->basis.parts[ZI_DESIGN_PARTS].first; j < p; j++)
+        held[j] = true;
     zi_factor *factor = NULL;
     ZI_CHECK(zi_laplace_curvature_factor(laplace, &factor, error));
-    *found = factor &&
-             zi_working_model_absorb(&self->working, factor, laplace->latent->frozen, solved, l);
+    *found = factor && zi_working_model_absorb(&self->working, factor, held, solved, l);
     if (!*found)
         return ZIC_OK;
     for (int64_t j = 0; j < p; j++) {
         zi_copy(v, self->working.cross + j * n, n);
-        if (!laplace->latent->frozen[j])
+        if (!held[j])
             take_residual(self, solved + j * n, v, f + j * m);
     }
     for (int64_t j = 0; j < m; j++) {
