@@ -63,7 +63,7 @@ zic_status zi_sites_allocate(zi_sites *sites, zi_pool *pool, int64_t count, int6
 {
     sites->count = count;
     sites->width = width;
-    sites->shared = NULL;
+    sites->shared = sites->previous = NULL;
     sites->index = ZI_NEW(pool, int32_t, count * width);
     sites->weight = ZI_NEW(pool, double, count *width);
     sites->variance = ZI_NEW(pool, double, count);
@@ -157,6 +157,58 @@ static zi_z_column z_column_of(const zi_sites *sites, int32_t part, int64_t rows
     return (zi_z_column){part, index, value};
 }
 
+/* A forecast's latest innovations are kept apart: at most so many, and so many for all the rows. */
+enum {
+    MOST_INNOVATIONS = 32,
+    MOST_INNOVATION_CELLS = 1 << 22
+};
+
+static int64_t count_innovations(const zi_sites *sites, int64_t rows)
+{
+    int64_t most = zi_max(zi_min(MOST_INNOVATIONS, MOST_INNOVATION_CELLS / rows), 2), longest = 1;
+    for (int32_t k = 0; k < sites->count; k++) {
+        int64_t length = 1;
+        for (int32_t j = sites->previous[k]; j >= 0 && length < most; j = sites->previous[j])
+            length++;
+        longest = zi_max(longest, length);
+    }
+    return longest;
+}
+
+/* Column c holds each site's loading on the innovation c sites before it. The last column takes all
+ * the earlier ones, as one that the whole chain shares. */
+static void add_innovations(const zi_sites *sites, int32_t part, int64_t rows, zi_pool *pool,
+                            zi_map *map)
+{
+    int64_t width = count_innovations(sites, rows);
+    int32_t *index = ZI_NEW_RAW(pool, int32_t, width * rows);
+    double *loading = ZI_NEW(pool, double, width *rows);
+    map->unseen = ZI_NEW(pool, zi_z_column, width);
+    if (pool->failed)
+        return;
+    for (int64_t i = 0; i < rows; i++) {
+        int32_t site = sites->of_row[i];
+        double carried = 1;
+        for (int64_t c = 0; c < width; c++) {
+            index[c * rows + i] = site;
+            if (site < 0)
+                continue;
+            int32_t before = c < width - 1 ? sites->previous[site] : -1;
+            double carry = before < 0 ? 0 : sites->carry[site];
+            double inherited = before < 0 ? 0 : carry * carry * sites->variance[before];
+            loading[c * rows + i] = carried * sqrt(fmax(sites->variance[site] - inherited, 0));
+            if (c == width - 1)
+                index[c * rows + i] = sites->origin[site];
+            carried *= carry;
+            site = before;
+        }
+    }
+    for (int64_t c = 0; c < width; c++)
+        map->unseen[c] = (zi_z_column){part, index + c * rows, loading + c * rows};
+    map->unseen_count = width;
+    map->unseen_size = sites->count;
+}
+
 static void add_unseen(const zi_sites *sites, int32_t part, int64_t rows, zi_pool *pool,
                        zi_map *map)
 {
@@ -165,6 +217,10 @@ static void add_unseen(const zi_sites *sites, int32_t part, int64_t rows, zi_poo
         any = any || sites->variance[k] > 0;
     if (!any)
         return;
+    if (sites->previous) {
+        add_innovations(sites, part, rows, pool, map);
+        return;
+    }
     double *sd = ZI_NEW_RAW(pool, double, rows);
     int32_t *index = sites->shared ? ZI_NEW_RAW(pool, int32_t, rows) : sites->of_row;
     map->unseen = ZI_NEW(pool, zi_z_column, 1);

@@ -73,6 +73,10 @@ typedef struct {
     int32_t *index;
     double *weight, *variance;
     int32_t *shared; /* by site, a number below `count` for that part; NULL if each has its own */
+    /* By site, or NULL: that part is `carry` times the part of the site `previous`, which is -1 for
+     * none, plus an innovation. `origin` is the first site of that chain. */
+    int32_t *previous, *origin;
+    double *carry;
 } zi_sites;
 
 /* Allocates all but `of_row`, as zeros. */

@@ -188,3 +188,22 @@ def test_a_slope_follows_its_covariates_units(zicount, tmp_path):
 )
 def test_a_term_without_meaning_is_refused(zicount, term, words):
     assert words in zicount.error("fit", EPILEPSY, f"y ~ {term}", *POISSON)
+
+
+@pytest.mark.parametrize("term,horizon", [("ar1", 12), ("ar1", 100), ("rw1", 12)])
+def test_a_total_of_forecasts_allows_for_their_correlation(zicount, tmp_path, term, horizon):
+    """With counts this large the fitted effects are known, and only the innovations are not."""
+    generator, level, levels = random.Random(6), 0, []
+    for _ in range(4000):
+        level = (0.7 if term == "ar1" else 1) * level + generator.gauss(0, 0.02)
+        levels.append(level)
+    data = write(tmp_path / "d.csv", t=range(4000), y=[round(1e7 * math.exp(u)) for u in levels])
+    model = tmp_path / "m.json"
+    zicount("fit", data, f"y ~ {term}(t)", *POISSON, "--save", model)
+    future = write(tmp_path / "new.csv", t=range(4000, 4000 + horizon))
+    options = ["--quantity", "count_predictor"]
+    (se,) = read(zicount("total", model, future, *options), "total_se")
+    carried = [
+        sum((0.7 if term == "ar1" else 1) ** j for j in range(k + 1)) for k in range(horizon)
+    ]
+    assert se == pytest.approx(0.02 * math.hypot(*carried), rel=0.08)

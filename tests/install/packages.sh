@@ -40,8 +40,8 @@ check_r() {
     ZICOUNT_CC="ccache $(R CMD config CC)" && export ZICOUNT_CC
     # The check would otherwise ask CRAN and Bioconductor for their lists of packages.
     mkdir -p empty/src/contrib && touch empty/src/contrib/PACKAGES
-    printf 'options(repos = setNames(rep("file://%s", 4), c("CRAN", "BioCsoft", "BioCann", "BioCexp")))\n' \
-        "$PWD/empty" >profile.R
+    echo "options(repos = sapply(c('CRAN', 'BioCsoft', 'BioCann', 'BioCexp'),
+        function(name) 'file://$PWD/empty'))" >profile.R
     export R_PROFILE_USER=$PWD/profile.R
     R CMD build clone/examples/ffi/r
     _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false \

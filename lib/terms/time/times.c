@@ -258,6 +258,64 @@ static double place_site(const zi_term *term, const double *hyper, int32_t serie
     return bridge(term, hyper, fabs(t - nearest) <= times->tolerance ? nearest : t, index, weight);
 }
 
+/* A site that the fitted times do not determine. */
+typedef struct {
+    int64_t stretch; /* the same for sites between the same fitted times, or beyond the same end */
+    double distance; /* from the fitted time where that stretch begins */
+    double weight;   /* of that time's effect; NaN in a series that was not fitted */
+    int32_t site;
+} unseen_time;
+
+static unseen_time locate(const zi_times *times, const zi_sites *sites, int32_t site, double t,
+                          int64_t new_series)
+{
+    if (new_series >= 0)
+        return (unseen_time){-1 - new_series, t, NAN, site};
+    const int32_t *ends = sites->index + site * sites->width;
+    int side = t < times->at[ends[0]] ? 0 : t > times->at[ends[1]] ? 2 : 1;
+    return (unseen_time){3 * (int64_t)ends[0] + side, fabs(t - times->at[ends[side / 2]]),
+                         sites->weight[site * sites->width + side / 2], site};
+}
+
+static int compare_unseen(const void *first, const void *second)
+{
+    const unseen_time *a = first, *b = second;
+    if (a->stretch != b->stretch)
+        return a->stretch < b->stretch ? -1 : 1;
+    return (a->distance > b->distance) - (a->distance < b->distance);
+}
+
+/* In a Markov series a fitted effect reaches each site of a stretch through the one before, so the
+ * ratio of their weights is what an error carries forward. For rw2 that leaves a long forecast's
+ * total 6% short in its standard error. */
+static void chain_sites(const zi_term *term, const double *hyper, zi_time_bridge bridge,
+                        unseen_time *unseen, int64_t count, zi_sites *sites)
+{
+    const zi_times *times = term->data;
+    for (int32_t k = 0; k < sites->count; k++) {
+        sites->previous[k] = -1;
+        sites->origin[k] = k;
+    }
+    qsort(unseen, (size_t)count, sizeof *unseen, compare_unseen);
+    for (const unseen_time *now = unseen + 1; now < unseen + count; now++) {
+        const unseen_time *before = now - 1;
+        if (now->stretch != before->stretch)
+            continue;
+        double carry = before->weight != 0 ? now->weight / before->weight : 0;
+        if (isnan(carry)) {
+            int32_t last = times->count - 1, ends[3] = {last, last};
+            double weights[3] = {0};
+            ends[0] -= last > 0;
+            bridge(term, hyper, times->at[last] + now->distance - before->distance, ends, weights);
+            carry = weights[1];
+        }
+        double most = sqrt(sites->variance[now->site] / sites->variance[before->site]);
+        sites->carry[now->site] = fmax(fmin(carry, most), -most);
+        sites->previous[now->site] = before->site;
+        sites->origin[now->site] = sites->origin[before->site];
+    }
+}
+
 zic_status zi_times_map(const zi_term *term, const zi_latent_statement *statement,
                         const zic_design *design, const double *hyper, bool all_new, int64_t width,
                         zi_time_bridge bridge, zi_pool *pool, zi_map *map, zic_error **error)
@@ -270,6 +328,9 @@ zic_status zi_times_map(const zi_term *term, const zi_latent_statement *statemen
                "the design lacks the fit's latent term `%s`", term->label);
     int32_t *series = ZI_NEW(pool, int32_t, factor->groups.count);
     ZI_CHECK(find_sites(factor, design, width, pool, &sites, &example, error));
+    int64_t unseen_count = 0;
+    unseen_time *unseen = ZI_NEW_RAW(pool, unseen_time, hyper ? sites.count : 0);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (example)
         ZI_CHECK(
             zi_levels_match(&(zi_levels){factor->groups.name, times->series_count, times->groups},
@@ -278,10 +339,21 @@ zic_status zi_times_map(const zi_term *term, const zi_latent_statement *statemen
         double t = time_of_site(factor, example, k);
         if (!(fabs(t) < largest_time))
             return ZI_FAIL(error, ZIC_ERROR_DATA, "%s has an infinite or huge time", term->label);
-        double variance =
-            place_site(term, hyper, example ? series[factor->groups.codes[example[k]]] : 0, t,
-                       bridge, sites.index + k * width, sites.weight + k * width);
+        int32_t group = example ? factor->groups.codes[example[k]] : -1;
+        int32_t own = example ? series[group] : 0;
+        double variance = place_site(term, hyper, own, t, bridge, sites.index + k * width,
+                                     sites.weight + k * width);
         sites.variance[k] = hyper ? exp(2 * hyper[0]) * variance : 0;
+        bool is_new = own < 0 || times->first[own] == times->first[own + 1];
+        if (sites.variance[k] > 0 && !all_new)
+            unseen[unseen_count++] = locate(times, &sites, (int32_t)k, t, is_new ? group : -1);
+    }
+    if (unseen_count > 1) {
+        sites.previous = ZI_NEW_RAW(pool, int32_t, sites.count);
+        sites.origin = ZI_NEW_RAW(pool, int32_t, sites.count);
+        sites.carry = ZI_NEW(pool, double, sites.count);
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        chain_sites(term, hyper, bridge, unseen, unseen_count, &sites);
     }
     drop_idle_ends(&sites);
     return zi_sites_map(&sites, term, design->rows, hyper, all_new, pool, map, error);
