@@ -2,6 +2,22 @@
 
 #include "density/sides_vec.h"
 
+/* A family whose counts end marks those beyond with a log-density below this. */
+static const double log_impossible = -1e5;
+
+/* Where the counts end by the first above the threshold, that one is the side's mean. */
+static void keep_first_above(const zi_kernel *kernel, const zi_rows *rows, zi_jet *jet,
+                             zi_kernel_work *work)
+{
+    int first = (int)kernel->law.threshold + 1;
+    zi_log_term(kernel, rows, first + 1, 0, 0, &work->term, work);
+    for (int i = 0; i < rows->count; i++)
+        if (work->term.at[ZI_D0][i] < log_impossible) {
+            FOR_SLOTS(s, jet->live)
+            jet->at[s][i] = s == ZI_D0 ? log(first) : 0;
+        }
+}
+
 /* log E[Y; Y is on one side of the threshold]. */
 static void log_side_mean(const zi_kernel *kernel, const zi_rows *rows, bool above, int order,
                           zi_jet *jet, zi_kernel_work *work)
@@ -11,6 +27,8 @@ static void log_side_mean(const zi_kernel *kernel, const zi_rows *rows, bool abo
     zi_log_side_sum(kernel, &held, above, 1, order, jet, work);
     zi_log_side_sum(kernel, &held, above, 0, order, &work->zero, work);
     zi_jet_add(jet, -1, &work->zero, jet->live, rows->count);
+    if (above && kernel->law.threshold > 0 && kernel->family->scalar->log_total)
+        keep_first_above(kernel, &held, jet, work);
     if (kernel->uses[ZI_ZERO])
         zi_add_log_side(kernel, rows, above, order, jet, work);
 }

@@ -66,9 +66,8 @@ void zi_log_add_jets(unsigned set, int count, int order, zi_jet *sum, zi_jet *te
     zi_jet_add(sum, 1, term, slots, count);
 }
 
-/* log(y^power f(y)), at one y for every row. */
-static void log_term(const zi_kernel *kernel, const zi_rows *rows, int y, int power, int order,
-                     zi_jet *term, zi_kernel_work *work)
+void zi_log_term(const zi_kernel *kernel, const zi_rows *rows, int y, int power, int order,
+                 zi_jet *term, zi_kernel_work *work)
 {
     zi_rows same = *rows;
     same.y = work->counts;
@@ -84,9 +83,9 @@ static void log_term(const zi_kernel *kernel, const zi_rows *rows, int y, int po
 static void sum_to_threshold(const zi_kernel *kernel, const zi_rows *rows, int first, int power,
                              int order, zi_jet *sum, zi_kernel_work *work)
 {
-    log_term(kernel, rows, first, power, order, sum, work);
+    zi_log_term(kernel, rows, first, power, order, sum, work);
     for (int y = first + 1; y <= kernel->law.threshold; y++) {
-        log_term(kernel, rows, y, power, order, &work->term, work);
+        zi_log_term(kernel, rows, y, power, order, &work->term, work);
         zi_log_add_jets(zi_family_predictors(kernel), rows->count, order, sum, &work->term, work);
     }
 }
@@ -99,10 +98,10 @@ static void sum_series(const zi_kernel *kernel, const zi_rows *rows, int power, 
     unsigned set = zi_family_predictors(kernel);
     int first = (int)kernel->law.threshold + 1;
     double log_error[ZI_BLOCK];
-    log_term(kernel, rows, first, power, order, &work->series, work);
+    zi_log_term(kernel, rows, first, power, order, &work->series, work);
     bool unsettled = true;
     for (int y = first + 1; unsettled && y < MOST_TERMS + TERMS_PER_COUNT * first; y++) {
-        log_term(kernel, rows, y, power, order, &work->term, work);
+        zi_log_term(kernel, rows, y, power, order, &work->term, work);
         double log_terms_left = log(y);
         unsettled = false;
         FOR_LANES(i, rows->count)

@@ -9,6 +9,7 @@
 #define zi_log_family_mean ZI_ISA(zi_log_family_mean)
 #define zi_log_complement_curve ZI_ISA(zi_log_complement_curve)
 #define zi_log_add_jets ZI_ISA(zi_log_add_jets)
+#define zi_log_term ZI_ISA(zi_log_term)
 #define zi_log_side_sum ZI_ISA(zi_log_side_sum)
 #define zi_add_log_side ZI_ISA(zi_add_log_side)
 
@@ -53,6 +54,10 @@ void zi_log_complement_curve(int count, int order, const double *u, zi_curve *cu
 /* Replaces `sum` by log(exp(sum) + exp(term)), and spoils `term`. */
 void zi_log_add_jets(unsigned set, int count, int order, zi_jet *sum, zi_jet *term,
                      zi_kernel_work *work);
+
+/* log(y^power f(y)), at one y for every row. */
+void zi_log_term(const zi_kernel *kernel, const zi_rows *rows, int y, int power, int order,
+                 zi_jet *term, zi_kernel_work *work);
 
 /* The log of the sum of y^power f(y) over one side of the threshold, for a power of 0 or 1. It
  * spoils work->term and work->series. */

@@ -143,8 +143,6 @@ typedef const char *(*fit_check)(const grid_case *chosen, const zic_fit *fit,
 static bool is_known_fault(const char *name)
 {
     static const char *const known[] = {
-        /* A low group has no count above the threshold, and so no distribution. */
-        "genpois, hurdle at 2, ar1 by group, laplace",
         /* Some row's SD is about 60% of that by NUTS. */
         "geometric, hurdle at 0, car, inla",
         "nb-sushila, none at 0, ar1 by group, inla",
