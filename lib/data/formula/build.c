@@ -287,6 +287,7 @@ zic_status zi_frame_build(const zi_frame *start, const zic_design *parent, zi_po
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     *owned = (zi_pool){0};
     zi_pool_defer(pool, release_pool, kept);
+    ZI_TRY(ZI_POOL_STATUS(pool, error));
     zi_table_share(start->table, pool);
     ZI_TRY(ZI_POOL_STATUS(pool, error));
     frame->pool = frame->blocks.names.pool = pool;

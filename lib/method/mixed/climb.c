@@ -13,8 +13,9 @@ static const zi_newton_options starting_search = {.rough_gain = 0.5, .most_itera
  * of this size leaves an error of about its square. */
 static const zi_newton_options last_search = {.step_tolerance = 1e-3, .most_iterations = 60};
 
-/* Near a singular covariance, rounding in the value can hide a gain of this size. */
-static const double hidden_gain = 1e-7;
+/* Near a singular covariance, rounding in the value can hide a gain of this size. A value with an
+ * error of its own hides this share of that. */
+static const double hidden_gain = 1e-7, hidden_share = 0.1;
 
 zic_status zi_marginal_start(const zi_latent *latent, zi_team *team, double *x, zic_error **error)
 {
@@ -233,7 +234,7 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
         !zi_objective_is_halted(objective))
         search->converged =
             zi_trust_step_solve(&search->step, search->at.gradient, &search->at.information, 1) &&
-            search->step.gain < hidden_gain;
+            search->step.gain < fmax(hidden_gain, hidden_share * objective->value_error);
 out:
     zi_pool_free(&pool);
     return status;
