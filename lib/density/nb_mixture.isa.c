@@ -107,7 +107,7 @@ static void log_integrand(vec_form form, const integrand *self, vec w, vec_taylo
 
 static vec nodes_from(double first, double step, int k)
 {
-    vec w;
+    vec w = {0};
     for (int lane = 0; lane < VEC_LANES; lane++)
         w[lane] = first + (k + lane) * step;
     return w;
