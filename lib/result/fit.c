@@ -63,8 +63,7 @@ zic_status zi_fit_create(const zic_spec *spec, const zic_design *design, zic_fit
         for (int part = 0; part < ZI_DESIGN_PARTS; part++)
             self->has_offset[part] = design->parts[part].offset.data != NULL;
         for (int64_t k = 0; k < design->latent_count; k++)
-            if (zi_statement_kind(&design->latent[k]) != &zi_smooth_kind ||
-                spec->reml == ZI_REML_OFF)
+            if (!zi_statement_has_curves(&design->latent[k]) || spec->reml == ZI_REML_OFF)
                 ZI_CHECK(zi_fit_require_likelihood(self, "a latent term", error));
         if (spec->method == ZIC_METHOD_INLA || spec->method == ZIC_METHOD_NUTS)
             ZI_CHECK(zi_fit_require_likelihood(self, "a posterior", error));

@@ -128,6 +128,10 @@ typedef struct zi_term_kind {
     /* A variance of 0 is an ordinary result, as for a smooth, and leaves the fit converged. */
     bool limits_are_ordinary;
 
+    /* It is penalised curves of covariates, which leave the rows independent. Its data is then a
+     * zi_smooth, its options are zi_smooth_options, and its label says all of them. */
+    bool has_curves;
+
     /* Its hyperparameters are best estimated by REML. */
     bool prefers_reml;
 

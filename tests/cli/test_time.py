@@ -207,3 +207,21 @@ def test_a_total_of_forecasts_allows_for_their_correlation(zicount, tmp_path, te
         sum((0.7 if term == "ar1" else 1) ** j for j in range(k + 1)) for k in range(horizon)
     ]
     assert se == pytest.approx(0.02 * math.hypot(*carried), rel=0.08)
+
+
+def test_frequency_weights_are_copies_in_a_series_by_group(zicount, tmp_path):
+    generator = random.Random(3)
+    t, g = [k % 6 for k in range(48)], [f"g{k // 6}" for k in range(48)]
+    y = [draw(generator, generator.gauss(0.5, 0.8)) * (generator.random() < 0.8) for _ in t]
+
+    def statistics(data, *options):
+        models = ["--models", "poisson,zip", "--replicates", "19"]
+        report = zicount.json("compare", data, "y ~ ar1(t | g)", *models, *options)
+        return [report["pairs"][0][key] for key in ("lr", "p")]
+
+    def twice(values):
+        return [value for value in values for _ in range(2)]
+
+    weighted = write(tmp_path / "w.csv", t=t, g=g, y=y, w=[2] * 48)
+    copied = write(tmp_path / "c.csv", t=twice(t), g=twice(g), y=twice(y))
+    assert statistics(weighted, "--weights", "w") == pytest.approx(statistics(copied), abs=1e-3)

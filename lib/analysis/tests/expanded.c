@@ -63,11 +63,12 @@ static void gather_statement(gatherer *self, zi_latent_statement *statement)
     for (zi_latent_factor *factor = statement->factors;
          factor < statement->factors + statement->factor_count; factor++) {
         factor->levels.codes = gather(self, factor->levels.codes, 1, sizeof(int32_t));
+        factor->groups.codes = gather(self, factor->groups.codes, 1, sizeof(int32_t));
         gather_vector(self, &factor->x);
         gather_vector(self, &factor->y);
     }
     zi_smooth_options *smooth =
-        zi_statement_kind(statement) == &zi_smooth_kind
+        zi_statement_has_curves(statement)
             ? zi_pool_copy(self->pool, statement->factors->options, 1, sizeof *smooth)
             : NULL;
     if (smooth) {

@@ -91,14 +91,20 @@ static bool nests_zeros(zi_fitted small, zi_fitted large, zi_nesting *nesting)
            (outer->threshold == 0 || outer->link != ZIC_LINK_LOGLOG);
 }
 
+static bool same_groups(const zi_levels *a, const zi_levels *b)
+{
+    return a->codes && b->codes ? strcmp(a->name, b->name) == 0 : a->codes == b->codes;
+}
+
 static bool same_factors(const zi_latent_statement *a, const zi_latent_statement *b)
 {
-    if (zi_statement_kind(a) == &zi_smooth_kind || zi_statement_kind(b) == &zi_smooth_kind)
+    if (zi_statement_has_curves(a) || zi_statement_has_curves(b))
         return strcmp(a->label, b->label) == 0;
     bool same = a->factor_count == b->factor_count;
     for (int k = 0; same && k < a->factor_count; k++)
         same = strcmp(a->factors[k].kind, b->factors[k].kind) == 0 &&
-               strcmp(a->factors[k].levels.name, b->factors[k].levels.name) == 0;
+               strcmp(a->factors[k].levels.name, b->factors[k].levels.name) == 0 &&
+               same_groups(&a->factors[k].groups, &b->factors[k].groups);
     return same;
 }
 

@@ -90,7 +90,7 @@ static zic_status drop_latent(tester *self, int64_t dropped, zic_error **error)
     const zic_design *full = self->full.design;
     const char *name = name_latent(full, dropped, &self->pool);
     /* Its fixed columns stay, so this tests whether it bends. */
-    if (zi_statement_kind(&full->latent[dropped]) == &zi_smooth_kind)
+    if (zi_statement_has_curves(&full->latent[dropped]))
         name = zi_pool_join(&self->pool, "bends of ", name, "");
     zi_latent_statement *rest = ZI_NEW(&self->pool, zi_latent_statement, full->latent_count);
     zic_design *design = zi_design_view(full, &self->pool);

@@ -232,6 +232,7 @@ static zic_status load(zi_term *term, zi_pool *pool, const json_t *saved, zic_er
 
 const zi_term_kind zi_smooth_kind = {.name = ZI_SMOOTH_KIND_NAME,
                                      .limits_are_ordinary = true,
+                                     .has_curves = true,
                                      .prefers_reml = true,
                                      .create = create,
                                      .precision = precision,

@@ -24,10 +24,16 @@ typedef struct {
     bool lacks_heights;           /* as in zi_smooth_options; not saved */
 } zi_smooth;
 
+static inline bool zi_statement_has_curves(const zi_latent_statement *statement)
+{
+    const zi_term_kind *kind = zi_statement_kind(statement);
+    return kind && kind->has_curves;
+}
+
 /* NULL if the term is no smooth. */
 static inline const zi_smooth *zi_smooth_of(const zi_term *term)
 {
-    return term->kind == &zi_smooth_kind ? term->data : NULL;
+    return term->kind->has_curves ? term->data : NULL;
 }
 
 /* The fixed columns of each curve. */
