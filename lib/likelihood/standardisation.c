@@ -163,7 +163,7 @@ zi_covariance zi_standardisation_map_covariance(const zi_standardisation *basis,
         zi_standardisation_to_user(basis, column, user.dense + k * n);
         zi_copy(user.dense + k * n + basis->size, column + basis->size, n - basis->size);
     }
-    if (working->sparse)
+    if (working->sparse && user.dense)
         user = map_sparse(basis, working, user.dense, &scratch, pool);
     pool->failed |= scratch.failed;
     zi_pool_free(&scratch);

@@ -73,7 +73,8 @@ const double *zi_covariance_factor(const zi_covariance *v, zi_pool *pool)
         {
             factor[v->column[e] * v->size + j] = v->value[e];
         }
-    zi_copy(factor + v->sparse * v->size, v->dense, dense_rank(v) * v->size);
+    if (v->dense)
+        zi_copy(factor + v->sparse * v->size, v->dense, dense_rank(v) * v->size);
     return factor;
 }
 

@@ -116,7 +116,7 @@ static void log_probability(zi_predictors *block, const zi_rows *rows, const dou
     bool gives_zeros = zi_kernel_gives_zeros(kernel);
     set_constant(block->padded, -INFINITY, slopes, result);
     for (int above = 0; above < 2; above++) {
-        int source[ZI_BLOCK + 1];
+        int source[ZI_BLOCK + 1] = {0};
         double counts[ZI_STRIDE], trials[ZI_STRIDE], predictor[ZI_PREDICTORS][ZI_STRIDE];
         zi_rows side = {.above = above, .y = counts, .trials = rows->trials ? trials : NULL};
         for (int i = 0; i < block->count; i++) {

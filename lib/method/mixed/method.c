@@ -131,8 +131,9 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     if (spec->method == ZIC_METHOD_QUADRATURE)
         ZI_CHECK(zi_quadrature_check(&fitting->terms, fitting->design, plan.nodes, error));
     integrator *self = fitting->state = ZI_NEW(&fitting->pool, integrator, 1);
-    if (self)
-        zi_pool_defer(&fitting->pool, release, self);
+    if (self == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    zi_pool_defer(&fitting->pool, release, self);
     ZI_CHECK(ZI_POOL_STATUS(&fitting->pool, error));
     zi_marginal_maximum *maximum = &self->maximum;
     const zi_boundary_analysis *analysis = &maximum->inference;

@@ -40,7 +40,7 @@ static zic_status make_rule(zi_rule *rule, const int *nodes, zi_pool *pool, zic_
     rule->stride = zi_padded(rule->count);
     rule->log_weight = ZI_NEW(pool, double, rule->stride);
     for (int j = 0, period = 1; j < rule->width; period *= nodes[j++]) {
-        double t[ZI_MOST_NODES], log_weight[ZI_MOST_NODES];
+        double t[ZI_MOST_NODES] = {0}, log_weight[ZI_MOST_NODES] = {0};
         rule->t[j] = ZI_NEW(pool, double, rule->stride);
         ZI_CHECK(ZI_POOL_STATUS(pool, error));
         ZI_CHECK(find_hermite(nodes[j], t, log_weight, error));
