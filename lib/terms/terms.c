@@ -12,7 +12,7 @@ static void join_constraints(zi_terms *terms, zi_pool *pool)
     zi_anchor *anchors = count > 0 ? ZI_NEW(pool, zi_anchor, count) : NULL;
     terms->constraints = (zi_constraints){(int32_t)count, start, index, value, anchors};
     int32_t next = 0;
-    for (int64_t t = 0; t < terms->count && !pool->failed; t++) {
+    for (int64_t t = 0; anchors && t < terms->count && !pool->failed; t++) {
         const zi_constraints *own = &terms->terms[t].constraints;
         for (int32_t k = 0; k < own->count; k++) {
             for (int32_t e = own->start[k]; e < own->start[k + 1]; e++, next++) {
