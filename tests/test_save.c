@@ -33,21 +33,21 @@ static zic_fit *fitted(const char *term, int32_t method)
 
 static const struct {
     const char *term;
-    int32_t method;
     const char *file;
+    int32_t method;
     int since; /* the first format with a sample, if not 1 */
-} kinds[] = {{"none", ZIC_METHOD_NEWTON, "fixed"},
-             {"both parts", ZIC_METHOD_QUADRATURE, "correlated-quadrature"},
-             {"crossed", ZIC_METHOD_NUTS, "crossed-nuts"},
-             {"bym2", ZIC_METHOD_INLA, "bym2-inla"},
-             {"rw2", ZIC_METHOD_LAPLACE, "rw2"},
-             {"mesh", ZIC_METHOD_LAPLACE, "matern"},
-             {"knots", ZIC_METHOD_LAPLACE, "knots"},
-             {"exponential", ZIC_METHOD_LAPLACE, "exponential"},
-             {"car:ar1", ZIC_METHOD_LAPLACE, "car-ar1"},
-             {"crossed", ZIC_METHOD_EP, "crossed-ep", 2},
-             {"matern:iid", ZIC_METHOD_LAPLACE, "matern-iid", 2},
-             {"smooth and groups", ZIC_METHOD_LAPLACE, "smooth-groups", 2}};
+} kinds[] = {{"none", "fixed", ZIC_METHOD_NEWTON},
+             {"both parts", "correlated-quadrature", ZIC_METHOD_QUADRATURE},
+             {"crossed", "crossed-nuts", ZIC_METHOD_NUTS},
+             {"bym2", "bym2-inla", ZIC_METHOD_INLA},
+             {"rw2", "rw2", ZIC_METHOD_LAPLACE},
+             {"mesh", "matern", ZIC_METHOD_LAPLACE},
+             {"knots", "knots", ZIC_METHOD_LAPLACE},
+             {"exponential", "exponential", ZIC_METHOD_LAPLACE},
+             {"car:ar1", "car-ar1", ZIC_METHOD_LAPLACE},
+             {"crossed", "crossed-ep", ZIC_METHOD_EP, 2},
+             {"matern:iid", "matern-iid", ZIC_METHOD_LAPLACE, 2},
+             {"smooth and groups", "smooth-groups", ZIC_METHOD_LAPLACE, 2}};
 
 static void a_loaded_fit_reports_and_saves_the_same(void **state)
 {
