@@ -44,14 +44,16 @@ static void *run_in_host_thread(void *argument)
     return NULL;
 }
 
-/* A thread's stack also holds the thread-local arrays of this program, which is the first object.
- */
-static int measure_locals(struct dl_phdr_info *program, size_t size, void *bytes)
+/* A thread's stack also holds the thread-local arrays of this program, which has no name here, and
+ * those of ThreadSanitizer. */
+static int measure_locals(struct dl_phdr_info *object, size_t size, void *bytes)
 {
-    for (int k = 0; k < program->dlpi_phnum; k++)
-        if (program->dlpi_phdr[k].p_type == PT_TLS)
-            *(size_t *)bytes = program->dlpi_phdr[k].p_memsz;
-    return 1;
+    if (*object->dlpi_name && !strstr(object->dlpi_name, "libtsan"))
+        return 0;
+    for (int k = 0; k < object->dlpi_phnum; k++)
+        if (object->dlpi_phdr[k].p_type == PT_TLS)
+            *(size_t *)bytes += object->dlpi_phdr[k].p_memsz;
+    return 0;
 }
 
 static void hosts_may_share_handles_and_ask_for_any_number(void **state)
