@@ -2,6 +2,7 @@
 
 #include "predict/limits.h"
 #include "predict/multipliers.h"
+#include "result/row_effects.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -359,14 +360,69 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
         recentre_heavy_tails(block, request, largest, mean);
 }
 
+/* Marks the rows that lie beyond a trend's fitted times, and returns whether there are any. */
+static bool find_runaway_rows(const zi_predictors *block, bool *runs_away)
+{
+    /* Below this variance the average over it is within 0.1% of the trend's own value. */
+    const double least_variance = 2e-3;
+    if (!block->has_unseen || block->pass->population)
+        return false;
+    const zi_map *map = zi_row_effects_map(block->pass->effects);
+    bool any = false;
+    for (int i = 0; i < block->count; i++) {
+        int64_t row = block->first + i;
+        double variance = 0;
+        for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++)
+            if (z->runs_away && !block->incomplete[i] && z->index[row] >= 0)
+                variance += pow(zi_z_column_value(z, row), 2);
+        any |= runs_away[i] = variance > least_variance;
+    }
+    return any;
+}
+
+/* Gives those rows the value of the trend's straight continuation, where their intervals are
+ * centred. */
+static void continue_trends(zi_predictors *block, zi_quantity_request request, int want,
+                            zi_estimate_block *answer)
+{
+    bool runs_away[ZI_BLOCK];
+    if (!zi_quantity_is_moment(request.quantity) || !find_runaway_rows(block, runs_away))
+        return;
+    int64_t count = block->pass->draw_count;
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    double *sample = block->samples + count * ZI_STRIDE, variance[ZI_STRIDE] = {0};
+    bool with_error = count == 0 && want > ZI_WITH_VALUE;
+    for (int64_t d = 0; d < count; d++) {
+        zi_predictors_set_draw(block, d);
+        zi_quantity_evaluate(block, NULL, NULL, request, false, result);
+        zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
+    }
+    if (count == 0)
+        zi_quantity_evaluate(block, NULL, NULL, request, with_error, result);
+    if (with_error)
+        linear_variance(block, result, variance);
+    for (int i = 0; i < block->count; i++) {
+        if (!runs_away[i])
+            continue;
+        for (int64_t d = 0; d < count; d++)
+            sample[d] = block->samples[d * ZI_STRIDE + i];
+        answer->at[ZIC_ESTIMATE_VALUE][i] =
+            count > 0 ? zi_sample_quantile(sample, count, 0.5) : result->value[i];
+        if (with_error)
+            answer->at[ZIC_ESTIMATE_SE][i] = sqrt(variance[i]);
+    }
+}
+
 void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
                           zi_estimate_block *answer)
 {
     if (block->pass->draw_count > 0) {
         by_draws(block, request, want, answer);
+        continue_trends(block, request, want, answer);
         return;
     }
     by_delta_method(block, request, want, answer);
+    continue_trends(block, request, want, answer);
     if (want == ZI_WITH_INTERVAL)
         limit_to_trials(block, request.quantity, answer->at[ZIC_ESTIMATE_UPPER]);
     if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)

@@ -61,6 +61,8 @@ typedef struct {
     int32_t predictor;
     const int32_t *index;
     const double *value;
+    /* An unseen one whose variance grows so fast that an average over it means nothing. */
+    bool runs_away;
 } zi_z_column;
 
 static inline double zi_z_column_value(const zi_z_column *column, int64_t row)

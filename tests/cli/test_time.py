@@ -225,3 +225,14 @@ def test_frequency_weights_are_copies_in_a_series_by_group(zicount, tmp_path):
     weighted = write(tmp_path / "w.csv", t=t, g=g, y=y, w=[2] * 48)
     copied = write(tmp_path / "c.csv", t=twice(t), g=twice(g), y=twice(y))
     assert statistics(weighted, "--weights", "w") == pytest.approx(statistics(copied), abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["laplace", "inla", "nuts"])
+def test_rw2_predicts_a_straight_continuation(zicount, tmp_path, method):
+    model = tmp_path / "m.json"
+    data = curve(tmp_path, [k // 10 for k in range(300)])
+    zicount("fit", data, "y ~ rw2(t)", *POISSON, "--method", method, "--save", model)
+    run = zicount("predict", model, write(tmp_path / "new.csv", t=[60, 120, 180]), "--intervals")
+    logs, upper = [math.log(mean) for mean in read(run, "mean")], read(run, "mean_upper")
+    assert logs[1] == pytest.approx((logs[0] + logs[2]) / 2, abs=0.1)
+    assert all(math.log(limit) > log + 3 for log, limit in zip(logs, upper))

@@ -233,8 +233,11 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                            zi_pool *pool, zi_map *map, zic_error **error)
 {
     const walk *self = term->data;
-    return zi_times_map(term, statement, design, hyper, all_new, 2 + self->has_trend_effect, bridge,
-                        pool, map, error);
+    ZI_CHECK(zi_times_map(term, statement, design, hyper, all_new, 2 + self->has_trend_effect,
+                          bridge, pool, map, error));
+    for (int64_t c = 0; c < map->unseen_count; c++)
+        map->unseen[c].runs_away = self->prior.order == 2 && !all_new;
+    return ZIC_OK;
 }
 
 static const char *line_name(const zi_levels *times, zi_pool *pool)
