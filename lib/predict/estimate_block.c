@@ -385,7 +385,7 @@ static bool find_runaway_rows(const zi_predictors *block, bool *runs_away)
 static void continue_trends(zi_predictors *block, zi_quantity_request request, int want,
                             zi_estimate_block *answer)
 {
-    bool runs_away[ZI_BLOCK];
+    bool runs_away[ZI_BLOCK] = {0};
     if (!zi_quantity_is_moment(request.quantity) || !find_runaway_rows(block, runs_away))
         return;
     int64_t count = block->pass->draw_count;
