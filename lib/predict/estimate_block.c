@@ -295,13 +295,22 @@ static void draw_spread(const zi_predictors *block, int32_t range, zi_random *ra
             function->value[i] = zi_range_move(range, function->value[i], z * sqrt(variance[i]));
 }
 
+/* One row's values at all the draws, in the spare end of block->samples. */
+static double *draws_of_row(const zi_predictors *block, int row)
+{
+    int64_t count = block->pass->draw_count;
+    double *sample = block->samples + count * ZI_STRIDE;
+    for (int64_t d = 0; d < count; d++)
+        sample[d] = block->samples[d * ZI_STRIDE + row];
+    return sample;
+}
+
 /* Replaces each mean that a few draws rule, as where a family's own mean can be infinite. */
 static void recentre_heavy_tails(zi_predictors *block, zi_quantity_request request,
                                  const double *largest, double *mean)
 {
     int64_t count = block->pass->draw_count;
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    double *sample = block->samples + count * ZI_STRIDE;
     bool any = false;
     for (int i = 0; i < block->count; i++)
         any |= has_far_draw(largest[i], mean[i]);
@@ -310,8 +319,7 @@ static void recentre_heavy_tails(zi_predictors *block, zi_quantity_request reque
         zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
     }
     for (int i = 0; any && i < block->count; i++) {
-        for (int64_t d = 0; d < count; d++)
-            sample[d] = block->samples[d * ZI_STRIDE + i];
+        double *sample = draws_of_row(block, i);
         mean[i] = zi_posterior_centre(sample, count, sample);
     }
 }
@@ -322,7 +330,7 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
     const zi_prediction_pass *pass = block->pass;
     int64_t count = pass->draw_count;
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    double *mean = answer->at[ZIC_ESTIMATE_VALUE], *sample = block->samples + count * ZI_STRIDE;
+    double *mean = answer->at[ZIC_ESTIMATE_VALUE];
     zi_random random;
     zi_random_init(&random, pass->prediction->spec.seed, new_group_stream);
     zi_fill(mean, 0, block->padded);
@@ -350,9 +358,7 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
         if (want == ZI_WITH_VALUE)
             continue;
         double summary[ZIC_ESTIMATE_LENGTH];
-        for (int64_t d = 0; d < count; d++)
-            sample[d] = block->samples[d * ZI_STRIDE + i];
-        zi_summarise_sample(sample, count, pass->prediction->level, summary);
+        zi_summarise_sample(draws_of_row(block, i), count, pass->prediction->level, summary);
         for (int k = ZIC_ESTIMATE_SE; k <= ZIC_ESTIMATE_UPPER; k++)
             answer->at[k][i] = summary[k];
     }
@@ -390,7 +396,7 @@ static void continue_trends(zi_predictors *block, zi_quantity_request request, i
         return;
     int64_t count = block->pass->draw_count;
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    double *sample = block->samples + count * ZI_STRIDE, variance[ZI_STRIDE] = {0};
+    double variance[ZI_STRIDE] = {0};
     bool with_error = count == 0 && want > ZI_WITH_VALUE;
     for (int64_t d = 0; d < count; d++) {
         zi_predictors_set_draw(block, d);
@@ -404,10 +410,8 @@ static void continue_trends(zi_predictors *block, zi_quantity_request request, i
     for (int i = 0; i < block->count; i++) {
         if (!runs_away[i])
             continue;
-        for (int64_t d = 0; d < count; d++)
-            sample[d] = block->samples[d * ZI_STRIDE + i];
         answer->at[ZIC_ESTIMATE_VALUE][i] =
-            count > 0 ? zi_sample_quantile(sample, count, 0.5) : result->value[i];
+            count > 0 ? zi_sample_quantile(draws_of_row(block, i), count, 0.5) : result->value[i];
         if (with_error)
             answer->at[ZIC_ESTIMATE_SE][i] = sqrt(variance[i]);
     }
