@@ -43,6 +43,7 @@ static zic_status find_uncertainty(zi_reporter *self, const zi_average *average,
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     zi_gradient_loadings(fit, average->terms, self->loadings);
     double rest = zi_dot(average->unseen_count, average->unseen, average->unseen), extra = 0;
+    rest += zi_dot(average->drift_count, average->drift, average->drift);
     const double *by_effect = average->terms + length;
     const double *added = fit->small_sample ? fit->small_sample->effect_variance : NULL;
     if (average->count > length)
@@ -67,13 +68,18 @@ void zi_average_draws(const zic_prediction *prediction, const zi_average *averag
                       double *draws)
 {
     double unseen_sd = zi_norm(average->unseen_count, average->unseen);
+    double drift_sd = zi_norm(average->drift_count, average->drift);
     zi_random random;
     zi_random_init(&random, prediction->spec.seed, unseen_stream);
     for (int64_t d = 0; d < average->count; d++) {
         double draw = average->terms[d];
-        double sd = unseen_sd * (range == ZI_RANGE_POSITIVE ? draw / average->value : 1);
-        draws[d] =
-            unseen_sd > 0 ? move_by_unseen(range, draw, sd, zi_random_normal(&random)) : draw;
+        double growth = range == ZI_RANGE_POSITIVE ? draw / average->value : 1;
+        if (unseen_sd > 0)
+            draw = move_by_unseen(range, draw, unseen_sd * growth, zi_random_normal(&random));
+        growth = range == ZI_RANGE_POSITIVE ? draw / average->value : 1;
+        if (drift_sd > 0)
+            draw = zi_range_move(range, draw, drift_sd * growth * zi_random_normal(&random));
+        draws[d] = draw;
     }
 }
 
@@ -88,7 +94,9 @@ static zic_status summarise_draws(const zic_prediction *prediction, const zi_ave
         mean += average->terms[d] / (double)average->count;
     zi_summarise_sample(draws, average->count, level, result);
     result[ZIC_ESTIMATE_VALUE] =
-        average->unbounded ? zi_posterior_centre(average->terms, average->count, draws) : mean;
+        average->unbounded
+            ? zi_posterior_centre(average->terms, average->count, average->forecast, draws)
+            : mean;
     zi_pool_free(&pool);
     return ZIC_OK;
 }
@@ -137,12 +145,15 @@ zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const
     zi_average made = {.value = ratio ? first->value / second->value : first->value - second->value,
                        .rows = first->rows,
                        .unbounded = first->unbounded,
+                       .forecast = first->forecast || second->forecast,
                        .count = first->count,
-                       .unseen_count = zi_max(first->unseen_count, second->unseen_count)};
+                       .unseen_count = zi_max(first->unseen_count, second->unseen_count),
+                       .drift_count = zi_max(first->drift_count, second->drift_count)};
     if (isnan(first->value + second->value))
         return (zi_average){.value = NAN};
     made.terms = ZI_NEW(pool, double, made.count);
     made.unseen = ZI_NEW(pool, double, made.unseen_count);
+    made.drift = ZI_NEW(pool, double, made.drift_count);
     if (pool->failed)
         return (zi_average){.value = NAN};
     double first_slope = ratio ? 1 / second->value : 1;
@@ -153,6 +164,8 @@ zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const
                             : first_slope * first->terms[j] + second_slope * second->terms[j];
     zi_axpy(first->unseen_count, first_slope, first->unseen, made.unseen);
     zi_axpy(second->unseen_count, second_slope, second->unseen, made.unseen);
+    zi_axpy(first->drift_count, first_slope, first->drift, made.drift);
+    zi_axpy(second->drift_count, second_slope, second->drift, made.drift);
     return made;
 }
 

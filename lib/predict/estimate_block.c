@@ -31,7 +31,7 @@ double zi_sample_quantile(double *sample, int64_t size, double probability)
     return above == below ? below : below + share * (above - below);
 }
 
-double zi_posterior_centre(const double *draws, int64_t count, double *work)
+double zi_posterior_centre(const double *draws, int64_t count, bool forecast, double *work)
 {
     double mean = 0, largest = 0, reaching = 0;
     for (int64_t d = 0; d < count; d++) {
@@ -41,7 +41,8 @@ double zi_posterior_centre(const double *draws, int64_t count, double *work)
     mean /= (double)count;
     for (int64_t d = 0; d < count; d++)
         reaching += mean < 0 ? draws[d] <= mean : draws[d] >= mean;
-    if (isnan(mean) || !has_far_draw(largest, mean) || reaching >= ruling_share * (double)count)
+    bool ruled = has_far_draw(largest, mean) && reaching < ruling_share * (double)count;
+    if (isnan(mean) || !(ruled || forecast))
         return mean;
     memmove(work, draws, (size_t)count * sizeof *work);
     return zi_sample_quantile(work, count, 0.5);
@@ -77,7 +78,7 @@ static void add_posterior_covariance(zi_predictors *block, zi_triangle *spread)
         zi_predictors_variance(block, sum, variance[bits - 1]);
     }
     for (int i = 0; i < block->count; i++) {
-        if (block->incomplete[i])
+        if (block->incomplete[i] || block->forecast[i])
             continue;
         spread->at[ZI_PAIR(0, 0)][i] += variance[0][i];
         spread->at[ZI_PAIR(1, 1)][i] += variance[1][i];
@@ -313,14 +314,14 @@ static void recentre_heavy_tails(zi_predictors *block, zi_quantity_request reque
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
     bool any = false;
     for (int i = 0; i < block->count; i++)
-        any |= has_far_draw(largest[i], mean[i]);
+        any |= has_far_draw(largest[i], mean[i]) || block->forecast[i];
     for (int64_t d = 0; any && d < count; d++) {
         zi_quantity_evaluate(block, NULL, zi_component_select(block, d), request, false, result);
         zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
     }
     for (int i = 0; any && i < block->count; i++) {
         double *sample = draws_of_row(block, i);
-        mean[i] = zi_posterior_centre(sample, count, sample);
+        mean[i] = zi_posterior_centre(sample, count, block->forecast[i], sample);
     }
 }
 
@@ -344,6 +345,10 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
             largest[i] = result->value[i] > largest[i] ? result->value[i] : largest[i];
         if (want == ZI_WITH_VALUE)
             continue;
+        if (block->holds_trends) {
+            zi_predictors_add_drift(block, d, &random);
+            zi_quantity_evaluate(block, NULL, factor, request, partly_spread, result);
+        }
         if (partly_spread) {
             draw_spread(block, zi_quantity_range(request.quantity), &random, result);
         } else if (factor && !pass->population) {
@@ -366,67 +371,10 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
         recentre_heavy_tails(block, request, largest, mean);
 }
 
-/* Marks the rows that lie beyond a trend's fitted times, and returns whether there are any. */
-static bool find_runaway_rows(const zi_predictors *block, bool *runs_away)
+static void by_delta_method_with_limits(zi_predictors *block, zi_quantity_request request, int want,
+                                        zi_estimate_block *answer)
 {
-    /* Below this variance the average over it is within 0.1% of the trend's own value. */
-    const double least_variance = 2e-3;
-    if (!block->has_unseen || block->pass->population)
-        return false;
-    const zi_map *map = zi_row_effects_map(block->pass->effects);
-    bool any = false;
-    for (int i = 0; i < block->count; i++) {
-        int64_t row = block->first + i;
-        double variance = 0;
-        for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++)
-            if (z->runs_away && !block->incomplete[i] && z->index[row] >= 0)
-                variance += pow(zi_z_column_value(z, row), 2);
-        any |= runs_away[i] = variance > least_variance;
-    }
-    return any;
-}
-
-/* Gives those rows the value of the trend's straight continuation, where their intervals are
- * centred. */
-static void continue_trends(zi_predictors *block, zi_quantity_request request, int want,
-                            zi_estimate_block *answer)
-{
-    bool runs_away[ZI_BLOCK] = {0};
-    if (!zi_quantity_is_moment(request.quantity) || !find_runaway_rows(block, runs_away))
-        return;
-    int64_t count = block->pass->draw_count;
-    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    double variance[ZI_STRIDE] = {0};
-    bool with_error = count == 0 && want > ZI_WITH_VALUE;
-    for (int64_t d = 0; d < count; d++) {
-        zi_predictors_set_draw(block, d);
-        zi_quantity_evaluate(block, NULL, NULL, request, false, result);
-        zi_copy(block->samples + d * ZI_STRIDE, result->value, block->count);
-    }
-    if (count == 0)
-        zi_quantity_evaluate(block, NULL, NULL, request, with_error, result);
-    if (with_error)
-        linear_variance(block, result, variance);
-    for (int i = 0; i < block->count; i++) {
-        if (!runs_away[i])
-            continue;
-        answer->at[ZIC_ESTIMATE_VALUE][i] =
-            count > 0 ? zi_sample_quantile(draws_of_row(block, i), count, 0.5) : result->value[i];
-        if (with_error)
-            answer->at[ZIC_ESTIMATE_SE][i] = sqrt(variance[i]);
-    }
-}
-
-void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
-                          zi_estimate_block *answer)
-{
-    if (block->pass->draw_count > 0) {
-        by_draws(block, request, want, answer);
-        continue_trends(block, request, want, answer);
-        return;
-    }
     by_delta_method(block, request, want, answer);
-    continue_trends(block, request, want, answer);
     if (want == ZI_WITH_INTERVAL)
         limit_to_trials(block, request.quantity, answer->at[ZIC_ESTIMATE_UPPER]);
     if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)
@@ -437,4 +385,15 @@ void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int
         zi_quantity_evaluate(block, NULL, factor, request, true, &block->function[ZI_AT_RESULT]);
     zi_find_limits(block, factor, request, &block->function[ZI_AT_RESULT], &limits);
     replace_at_limits(&limits, block->count, answer);
+}
+
+void zi_estimate_quantity(zi_predictors *block, zi_quantity_request request, int want,
+                          zi_estimate_block *answer)
+{
+    zi_predictors_hold_trends(block, zi_quantity_is_moment(request.quantity));
+    if (block->pass->draw_count > 0)
+        by_draws(block, request, want, answer);
+    else
+        by_delta_method_with_limits(block, request, want, answer);
+    zi_predictors_hold_trends(block, false);
 }

@@ -39,8 +39,9 @@ static inline bool zi_quantity_is_moment(int32_t quantity)
     return quantity <= ZIC_QUANTITY_VARIANCE;
 }
 
-/* The draws' mean or, where a few of them rule that, their median. `work` may be the draws. */
-double zi_posterior_centre(const double *draws, int64_t count, double *work);
+/* The draws' mean, or their median where a few of them rule that or they forecast a trend. `work`
+ * may be the draws. */
+double zi_posterior_centre(const double *draws, int64_t count, bool forecast, double *work);
 
 /* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);

@@ -152,6 +152,8 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
     for (zi_predictors *block = pass->blocks; block < pass->blocks + workers; block++) {
         block->pass = pass;
         block->worker = block - pass->blocks;
+        block->holds_trends = false;
+        memset(block->forecast, 0, sizeof block->forecast);
         block->columns = ZI_NEW(pool, const double *, pass->dense.count);
         block->storage = ZI_NEW_RAW(pool, double, pass->dense.count *ZI_STRIDE);
         block->samples = ZI_NEW_RAW(pool, double, pass->draw_count *(ZI_STRIDE + 1));

@@ -11,6 +11,9 @@ static const double hyper_step = 1e-4;
 /* A pivot below this share of its variance is rounding, and the covariance singular. */
 static const double singular_share = 1e-14;
 
+/* A row with more drift than this lies beyond a trend's knots; between them it has far less. */
+static const double least_forecast_drift = 2e-3;
+
 /* Keeps the one draw of the effects apart from simulations with the same seed. */
 static const uint64_t one_draw_stream = 0x6F6E652064726177;
 
@@ -55,13 +58,13 @@ zic_status zi_prediction_pass_draw_once(zi_prediction_pass *pass, zic_error **er
     return ZIC_OK;
 }
 
-static bool any_unseen(const zi_prediction_pass *pass)
+static bool any_unseen(const zi_prediction_pass *pass, bool drifting)
 {
     const zi_map *map = zi_row_effects_map(pass->effects);
     const zic_design *design = pass->design;
     for (const zi_z_column *column = map->unseen; column < map->unseen + map->unseen_count;
          column++)
-        for (int64_t row = 0; row < design->rows; row++)
+        for (int64_t row = 0; column->drifts == drifting && row < design->rows; row++)
             if (!(design->incomplete && design->incomplete[row]) && column->index[row] >= 0 &&
                 zi_z_column_value(column, row) != 0)
                 return true;
@@ -126,11 +129,21 @@ zic_status zi_prediction_pass_bind_effects(zi_prediction_pass *pass, zic_error *
     if (kept && pass->options & (ZI_PREDICT_ERRORS | ZI_PREDICT_CONDITIONAL_MEAN))
         ZI_CHECK(zi_row_effects_of_map(&pass->pool, fit, zi_row_effects_map(pass->effects),
                                        pass->design->rows, true, &pass->effect_errors, error));
-    bool unseen = any_unseen(pass);
+    pass->drifts = any_unseen(pass, true);
+    bool unseen = pass->drifts || any_unseen(pass, false);
     pass->mixes |= unseen || pass->options & ZI_PREDICT_CONDITIONAL_MEAN;
     bool moves = pass->options & (ZI_PREDICT_ERRORS | ZI_PREDICT_SUMS | ZI_PREDICT_FIXED) ||
                  pass->draw_count > 0;
     return unseen && moves ? bind_moved(pass, all, error) : ZIC_OK;
+}
+
+/* A row's effects, with the drift among the unseen ones unless trends are held. */
+static void find_row_effect(const zi_predictors *block, const zi_row_effects *effects, int i,
+                            zi_row_effect *effect)
+{
+    zi_row_effects_at(effects, block->first + i, effect, NULL);
+    for (int a = 0; !block->holds_trends && a < ZI_DESIGN_PARTS; a++)
+        effect->unseen[a][a] += effect->drift[a];
 }
 
 /* Sets `factor` to that of the effects' unseen covariance, plus `more` unless that is NULL. */
@@ -140,7 +153,7 @@ static void factor_unseen(const zi_predictors *block, const zi_row_effects *effe
     for (int i = 0; i < block->padded; i++) {
         zi_row_effect effect = {0};
         if (!block->incomplete[i])
-            zi_row_effects_at(effects, block->first + i, &effect, NULL);
+            find_row_effect(block, effects, i, &effect);
         FOR_PAIRS
         factor->at[ZI_PAIR(a, b)][i] =
             effect.unseen[a][b] + (more ? more->at[ZI_PAIR(a, b)][i] : 0);
@@ -173,8 +186,12 @@ static void add_row_effects(zi_predictors *block, int i, zi_row_effect *effect)
     const zi_map *map = zi_row_effects_map(pass->effects);
     bool conditional_mean = pass->options & ZI_PREDICT_CONDITIONAL_MEAN;
     int64_t row = block->first + i;
-    zi_row_effects_at(conditional_mean ? pass->effect_errors : pass->effects, row, effect, NULL);
-    if (conditional_mean && pass->fit->latent->skew)
+    find_row_effect(block, conditional_mean ? pass->effect_errors : pass->effects, i, effect);
+    for (int a = 0; block->holds_trends && a < ZI_DESIGN_PARTS; a++)
+        block->forecast[i] |= effect->drift[a] > least_forecast_drift;
+    if (block->forecast[i])
+        memset(effect->error, 0, sizeof effect->error);
+    else if (conditional_mean && pass->fit->latent->skew)
         add_skew(map, row, pass->fit->latent->skew, effect);
     if (pass->drawn_effects) {
         zi_fill(effect->mean, 0, ZI_DESIGN_PARTS);
@@ -188,6 +205,7 @@ void zi_predictors_add_effects(zi_predictors *block)
 {
     const zi_prediction_pass *pass = block->pass;
     zi_triangle *errors = &block->spread;
+    memset(block->forecast, 0, sizeof block->forecast);
     for (int i = 0; i < block->padded; i++) {
         zi_row_effect effect = {0};
         if (!block->incomplete[i])
@@ -213,6 +231,33 @@ void zi_predictors_add_effects(zi_predictors *block)
     }
     if (pass->population && pass->spread)
         factor_unseen(block, pass->spread, NULL, &block->spread);
+}
+
+void zi_predictors_hold_trends(zi_predictors *block, bool held)
+{
+    if (!block->pass->drifts || block->holds_trends == held)
+        return;
+    block->holds_trends = held;
+    zi_predictors_load(block, block->first);
+}
+
+void zi_predictors_add_drift(zi_predictors *block, int64_t draw, zi_random *random)
+{
+    const zi_prediction_pass *pass = block->pass;
+    const zi_posterior *posterior = pass->fit->posterior;
+    const zi_map *map = zi_row_effects_map(pass->effects);
+    const double *hyper =
+        posterior->hypers + zi_prediction_pass_joint_draw(pass, draw) * posterior->hyper_count;
+    for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++) {
+        if (!z->drifts)
+            continue;
+        double normal = zi_random_normal(random) *
+                        exp(hyper[z->sd_hyper] - pass->fit->latent->hyper[z->sd_hyper]);
+        for (int i = 0; i < block->count; i++)
+            if (!block->incomplete[i] && z->index[block->first + i] >= 0)
+                block->predictor[z->predictor][i] +=
+                    normal * zi_z_column_value(z, block->first + i);
+    }
 }
 
 double zi_predictors_hyper_slope(const zi_predictors *block, const zi_value_and_gradient *function,
@@ -247,6 +292,8 @@ void zi_predictors_add_effect_errors(zi_predictors *block, const zi_value_and_gr
             for (int64_t r = 0; r < rank; r++)
                 block->start[r * ZI_STRIDE + i] +=
                     function->slope[a][i] * block->loadings[a * rank + r];
+            if (block->holds_trends)
+                variance[i] += pow(function->slope[a][i], 2) * effect.drift[a];
             for (int b = 0; b < ZI_DESIGN_PARTS; b++)
                 variance[i] += function->slope[a][i] * effect.error[a][b] * function->slope[b][i];
         }

@@ -59,6 +59,9 @@ typedef struct {
     /* The factor of the part of that which spreads a prediction, where the pass averages the rest.
      */
     zi_triangle spread;
+    /* While trends are held, `unseen` lacks their drift, and in a row that they forecast nothing
+     * is averaged over but unseen effects. */
+    bool holds_trends, forecast[ZI_BLOCK];
 
     zi_kernel_work kernel;
     zi_recurrence walk;
@@ -120,6 +123,7 @@ struct zi_prediction_pass {
     int64_t draw_count; /* 0 without draws */
     bool gaussian;      /* a posterior without draws */
     bool mixes;         /* some row's distribution is an average, over effects or a posterior */
+    bool drifts;        /* some row has a trend's drift: see zi_term */
     bool fitted_rows;   /* with ZI_PREDICT_OBSERVED: these are the rows of the fit */
     /* The terms that are not the population's; NULL if there are none. */
     zi_row_effects *spread;
@@ -157,6 +161,13 @@ int64_t zi_prediction_pass_joint_draw(const zi_prediction_pass *pass, int64_t dr
 
 /* Reads the rows from `first`, and sets their predictors at the fit's estimates. */
 void zi_predictors_load(zi_predictors *block, int64_t first);
+
+/* Holds trends at their forecasts, as a mean or a variance needs, or releases them. It may load the
+ * block again. */
+void zi_predictors_hold_trends(zi_predictors *block, bool held);
+
+/* Moves the predictors at one of the pass's draws by a random drift of the trends that are held. */
+void zi_predictors_add_drift(zi_predictors *block, int64_t draw, zi_random *random);
 
 /* Sets the predictors to the offsets and fixed effects alone, at given coefficients. */
 void zi_predictors_set_fixed(zi_predictors *block, const double *parameters);

@@ -5,6 +5,7 @@
 #include "predict/limits.h"
 #include "predict/treatment.h"
 #include "result/smooths.h"
+#include "terms/unseen.h"
 
 /* A cell's sums. Its gradient in the parameters, or its sum at each draw, follows them. */
 enum {
@@ -14,6 +15,7 @@ enum {
     INESTIMABLE,
     RESTING,   /* rows whose value rests on a diverging coefficient */
     UNSETTLED, /* those of them that have no finite value */
+    FORECASTS,
     FAULTS,
     VALUE,
     LOWER,
@@ -35,6 +37,7 @@ struct zi_sums {
     /* If effects are kept or unseen: each row's weighted slopes, and the rows in order of cell. */
     double *slopes[ZI_DESIGN_PARTS];
     int64_t *cell_start, *cell_rows;
+    zi_unseen *unseen;
 };
 
 /* The cells that a block's rows join. */
@@ -77,6 +80,7 @@ static void weigh_rows(const zi_sums *self, const zi_predictors *block, const bl
         sums[ROWS] += weight[i] > 0;
         sums[LEFT_OUT] += weight[i] == 0 && scale != 0;
         sums[INESTIMABLE] += block->incomplete[i] == ZI_ROW_INESTIMABLE && scale != 0;
+        sums[FORECASTS] += weight[i] > 0 && block->forecast[i];
         sums[FAULTS] += !(weight[i] >= 0 && weight[i] < INFINITY);
         weight[i] *= weight[i] > 0 ? scale : 0;
     }
@@ -133,6 +137,7 @@ static void add_block(void *context, zi_predictors *block, int64_t task)
     double weight[ZI_STRIDE], *sums = self->sums + task * self->request.cell_count * self->width;
     zi_quantity_request request = {self->request.quantity, self->at};
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    zi_predictors_hold_trends(block, zi_quantity_is_moment(request.quantity));
     const zi_triangle *factor = block->has_unseen ? &block->factor : NULL;
     block_cells cells = {0};
     find_cells(self, block, &cells);
@@ -218,8 +223,10 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
     int64_t width = self->width * self->request.cell_count;
     pass->tasks = zi_min(pass->tasks, 1 + most_task_sums / zi_max(width, 1));
     self->sums = zi_prediction_pass_new_sums(pass, width);
-    if (uncertain_map(pass))
+    if (uncertain_map(pass)) {
         sort_rows(self);
+        ZI_CHECK(zi_unseen_new(&pass->pool, uncertain_map(pass), &self->unseen, error));
+    }
     ZI_CHECK(zi_prediction_pass_run(pass, "Averaging", add_block, self, error));
     zi_prediction_pass_add_sums(pass, width, self->sums);
     for (int64_t cell = 0; cell < self->request.cell_count; cell++)
@@ -229,16 +236,29 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
 }
 
 /* gradient += Z' slopes, over a cell's rows. */
-static void add_effect_gradient(const zi_sums *self, int64_t cell, const zi_z_column *columns,
-                                int64_t count, double divisor, double *gradient)
+static void add_effect_gradient(const zi_sums *self, int64_t cell, const zi_map *map,
+                                double divisor, double *gradient)
 {
-    for (const zi_z_column *column = columns; column < columns + count; column++)
+    for (const zi_z_column *column = map->columns; column < map->columns + map->column_count;
+         column++)
         for (int64_t k = self->cell_start[cell]; k < self->cell_start[cell + 1]; k++) {
             int64_t row = self->cell_rows[k];
             double slope = self->slopes[column->predictor][row];
             if (slope != 0 && column->index[row] >= 0)
                 gradient[column->index[row]] += slope * zi_z_column_value(column, row) / divisor;
         }
+}
+
+static void set_unseen_gradient(const zi_sums *self, int64_t cell, double divisor,
+                                zi_average *average)
+{
+    const int64_t *start = self->cell_start + cell;
+    zi_unseen_gradient(self->unseen, self->cell_rows + start[0], start[1] - start[0], self->slopes,
+                       average->unseen, average->drift_count > 0 ? average->drift : NULL);
+    for (int64_t k = 0; k < average->unseen_count; k++)
+        average->unseen[k] /= divisor;
+    for (int64_t k = 0; k < average->drift_count; k++)
+        average->drift[k] /= divisor;
 }
 
 zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_average *average,
@@ -257,24 +277,26 @@ zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_aver
                             .inestimable = sums[INESTIMABLE],
                             .count = own + (kept ? pass->fit->latent->terms.size : 0),
                             .unseen_count = map ? map->unseen_size : 0,
+                            .forecast = sums[FORECASTS] > 0,
                             .at_limit = sums[RESTING] > 0 && sums[RESTING] == sums[ROWS],
                             .lower = sums[LOWER] / divisor,
                             .upper = sums[UPPER] / divisor};
     average->terms = ZI_NEW(pool, double, average->count);
+    average->unbounded = zi_quantity_is_moment(self->request.quantity);
+    average->drift_count = average->unbounded && pass->drifts ? average->unseen_count : 0;
     average->unseen = ZI_NEW(pool, double, average->unseen_count);
+    average->drift = ZI_NEW(pool, double, average->drift_count);
     double *work = ZI_NEW_RAW(pool, double, pass->draw_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_axpy(own, 1 / divisor, sums + TERMS, average->terms);
     for (int64_t d = 0; d < pass->draw_count; d++)
         average->value += average->terms[d] / (double)pass->draw_count;
-    average->unbounded = zi_quantity_is_moment(self->request.quantity);
     if (average->unbounded && pass->draw_count > 0)
-        average->value = zi_posterior_centre(average->terms, own, work);
+        average->value = zi_posterior_centre(average->terms, own, average->forecast, work);
     if (map && kept)
-        add_effect_gradient(self, cell, map->columns, map->column_count, divisor,
-                            average->terms + own);
-    if (map)
-        add_effect_gradient(self, cell, map->unseen, map->unseen_count, divisor, average->unseen);
+        add_effect_gradient(self, cell, map, divisor, average->terms + own);
+    if (map && sums[ROWS] > 0)
+        set_unseen_gradient(self, cell, divisor, average);
     if (sums[ROWS] == 0 || sums[INESTIMABLE] > 0 || sums[UNSETTLED] > 0)
         average->value = NAN;
     return ZIC_OK;

@@ -1,13 +1,15 @@
 /* Draws latent effects for a design's rows. */
 #include "linalg/factor.h"
 #include "result/row_effects.h"
+#include "terms/unseen.h"
 
 struct zi_effect_sampler {
     const zi_terms *terms;
     zi_map map;
     int64_t rows;
     zi_factor **priors; /* by term; NULL where the given effects stay */
-    double *u, *unseen, *work;
+    zi_unseen *unseen;
+    double *u, *normals, *work;
 };
 
 zic_status zi_effect_sampler_new(zi_pool *pool, const zic_fit *fit, const zic_design *design,
@@ -33,18 +35,8 @@ zic_status zi_effect_sampler_new(zi_pool *pool, const zic_fit *fit, const zic_de
                                        &self->priors[t], error));
     }
     ZI_CHECK(zi_terms_map(terms, design, hyper, onto_effects, pool, &self->map, error));
-    self->unseen = ZI_NEW(pool, double, self->map.unseen_size);
-    return ZI_POOL_STATUS(pool, error);
-}
-
-static void add_columns(const zi_z_column *columns, int64_t count, int64_t rows, const double *u,
-                        double *const predictors[ZI_DESIGN_PARTS])
-{
-    for (const zi_z_column *column = columns; column < columns + count; column++)
-        for (int64_t row = 0; row < rows; row++)
-            if (column->index[row] >= 0)
-                predictors[column->predictor][row] +=
-                    zi_z_column_value(column, row) * u[column->index[row]];
+    self->normals = ZI_NEW(pool, double, self->map.unseen_size);
+    return zi_unseen_new(pool, &self->map, &self->unseen, error);
 }
 
 void zi_effect_sampler_draw(zi_effect_sampler *sampler, const double *effects, zi_random *random,
@@ -62,7 +54,11 @@ void zi_effect_sampler_draw(zi_effect_sampler *sampler, const double *effects, z
                              sampler->work);
     }
     for (int64_t e = 0; e < map->unseen_size; e++)
-        sampler->unseen[e] = zi_random_normal(random);
-    add_columns(map->columns, map->column_count, sampler->rows, sampler->u, predictors);
-    add_columns(map->unseen, map->unseen_count, sampler->rows, sampler->unseen, predictors);
+        sampler->normals[e] = zi_random_normal(random);
+    for (const zi_z_column *z = map->columns; z < map->columns + map->column_count; z++)
+        for (int64_t row = 0; row < sampler->rows; row++)
+            if (z->index[row] >= 0)
+                predictors[z->predictor][row] +=
+                    zi_z_column_value(z, row) * sampler->u[z->index[row]];
+    zi_unseen_add_values(sampler->unseen, sampler->normals, sampler->rows, predictors);
 }

@@ -164,6 +164,7 @@ static zic_status evaluate(const zic_fit *fit, const zi_term *term, const zic_de
         if (sd)
             sd[i] = missing ? NAN
                             : sqrt(sd[i] + effect.error[part][part] + effect.unseen[part][part] +
+                                   effect.drift[part] +
                                    zi_dot(rank, loadings + part * rank, loadings + part * rank));
     }
     return ZIC_OK;

@@ -200,13 +200,14 @@ const zi_map *zi_row_effects_map(const zi_row_effects *effects)
     return &effects->map;
 }
 
-/* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. */
+/* target += Z S Z' in one row, where S is H^-1, or the identity if `self` is NULL. Columns that
+ * drift are left out. */
 static void add_row_covariance(const zi_row_effects *self, const zi_z_column *columns,
                                int64_t count, int64_t row,
                                double target[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
 {
     for (const zi_z_column *a = columns; a < columns + count; a++)
-        for (const zi_z_column *b = columns; b <= a && a->index[row] >= 0; b++) {
+        for (const zi_z_column *b = columns; b <= a && a->index[row] >= 0 && !a->drifts; b++) {
             int32_t i = a->index[row], j = b->index[row];
             if (self ? j < 0 : j != i)
                 continue;
@@ -259,6 +260,9 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
             own[k] += value * latent->root[k * n + e];
     }
     add_row_covariance(NULL, map->unseen, map->unseen_count, row, effect->unseen);
+    for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++)
+        if (z->drifts && z->index[row] >= 0)
+            effect->drift[z->predictor] += pow(zi_z_column_value(z, row), 2);
     if (effects->solved)
         memcpy(effect->error, effects->solved[row], sizeof effect->error);
     if (effects->inverse)

@@ -12,6 +12,8 @@ typedef struct {
     double error[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
     /* The covariance of what no data have seen, as in a new group: average over it. */
     double unseen[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS];
+    /* The variance of what is unseen in terms that drift, which `unseen` leaves out. */
+    double drift[ZI_DESIGN_PARTS];
 } zi_row_effect;
 
 /* `hyper` is NULL for the fitted values; move it along hyper_root to differentiate `unseen`.

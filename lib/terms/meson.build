@@ -10,6 +10,7 @@ sources += files(
   'statement.c',
   'term.c',
   'terms.c',
+  'unseen.c',
   'user_effects.c',
 )
 

@@ -6,6 +6,7 @@
 #include "linalg/dissection.h"
 #include "linalg/factor.h"
 #include "terms/field.h"
+#include "terms/unseen.h"
 
 #include <math.h>
 
@@ -146,6 +147,7 @@ static zic_status build(product *self, zi_term *term, zi_pool *pool, zic_error *
     term->data = self;
     term->remark = space->remark;
     term->combined = space->combined;
+    term->drifts = space->drifts;
     term->refinable = space->refinable;
     if (zi_pattern_entries(&time->pattern) == time->pattern.size)
         return ZIC_OK;
@@ -367,27 +369,28 @@ static double unseen_variance(const zi_map *map, int64_t row)
 }
 
 /* A place with the prior variance V, of which R is unseen, at a time with W and r, has the unseen
- * variance V W - (V - R)(W - r). Rows at one place and time share it. */
-static zic_status add_unseen(const zi_map parts[FACTORS], const zi_map priors[FACTORS],
-                             int64_t rows, zi_pool *pool, zi_map *map, zic_error **error)
+ * variance V W - (V - R)(W - r). */
+static zic_status add_unseen(zi_unseen_product joint, const zi_map priors[FACTORS], int64_t rows,
+                             zi_pool *pool, zi_map *map, zic_error **error)
 {
     if (priors[SPACE].unseen_count == 0 || priors[TIME].unseen_count == 0)
         return ZIC_OK;
-    zi_sites sites;
-    int64_t *example;
     double *sd = ZI_NEW(pool, double, rows);
+    joint.sd = sd;
+    const zi_unseen_product *kept = zi_pool_copy(pool, &joint, 1, sizeof joint);
     map->unseen = ZI_NEW(pool, zi_z_column, 1);
-    ZI_CHECK(zi_sites_of_pairs(&sites, pool, rows, priors[SPACE].unseen->index,
-                               priors[TIME].unseen->index, &example, error));
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t i = 0; i < rows; i++) {
-        double unseen = unseen_variance(&parts[SPACE], i);
+        double unseen = unseen_variance(&joint.factors[SPACE].map, i);
         double seen = fmax(unseen_variance(&priors[SPACE], i) - unseen, 0);
         sd[i] = sqrt(unseen * unseen_variance(&priors[TIME], i) +
-                     seen * unseen_variance(&parts[TIME], i));
+                     seen * unseen_variance(&joint.factors[TIME].map, i));
     }
-    *map->unseen = (zi_z_column){priors[SPACE].unseen->predictor, sites.of_row, sd};
+    *map->unseen =
+        (zi_z_column){priors[SPACE].unseen->predictor, priors[SPACE].unseen->index, sd, kept};
     map->unseen_count = 1;
-    map->unseen_size = sites.count;
+    /* Its indices must not meet those of a later term. */
+    map->unseen_size = zi_max(zi_unseen_product_size(kept), priors[SPACE].unseen_size);
     return ZIC_OK;
 }
 
@@ -419,14 +422,18 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     if (parts[SPACE].unseen_count + parts[TIME].unseen_count == 0)
         return ZIC_OK;
+    zi_unseen_product joint = {0};
     for (int f = 0; f < FACTORS; f++) {
+        joint.factors[f] = (zi_unseen_factor){
+            &factors[f], zi_pool_copy(pool, hypers[f], factors[f].hyper_count, sizeof *hyper),
+            parts[f]};
         priors[f] = parts[f];
         /* V counts only where some time is unseen. */
         if (!all_new && (f == TIME || parts[TIME].unseen_count > 0))
             ZI_CHECK(factors[f].kind->map(&factors[f], &singles[f], design, hypers[f], true, pool,
                                           &priors[f], error));
     }
-    return add_unseen(parts, priors, design->rows, pool, map, error);
+    return add_unseen(joint, priors, design->rows, pool, map, error);
 }
 
 static void describe(const zi_term *term, int32_t effect, zi_pool *pool, const char **level,

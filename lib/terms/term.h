@@ -61,8 +61,12 @@ typedef struct {
     int32_t predictor;
     const int32_t *index;
     const double *value;
-    /* An unseen one whose variance grows so fast that an average over it means nothing. */
-    bool runs_away;
+    /* The rest concerns unseen columns. That of a product gives each row's standard deviation, and
+     * the rows load on the normals from `first_normal` as unseen.h says. */
+    const struct zi_unseen_product *product;
+    int64_t first_normal;
+    bool drifts;      /* as its term does */
+    int64_t sd_hyper; /* if so, the model's hyperparameter that is the log of its scale */
 } zi_z_column;
 
 static inline double zi_z_column_value(const zi_z_column *column, int64_t row)
@@ -218,7 +222,10 @@ struct zi_term {
     const void *data;           /* the kind's own */
     bool refinable;             /* the kind's `refine` may ask for more */
     double slope_size; /* of a field that multiplies a covariate: its root mean square; else 0 */
-    bool combined;     /* users see the combinations of its effects that the kind gives */
+    /* Its forecast's variance grows so fast that a mean over it would be of no use. Means follow
+     * the forecast itself, and that variance, the drift, counts as their error. */
+    bool drifts;
+    bool combined; /* users see the combinations of its effects that the kind gives */
 };
 
 /* Whether the hyperparameters are the entries of a Cholesky factor L, each at its row and column

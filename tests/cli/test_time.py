@@ -3,6 +3,7 @@ import csv
 import io
 import math
 import random
+import statistics
 
 import pytest
 
@@ -214,7 +215,7 @@ def test_frequency_weights_are_copies_in_a_series_by_group(zicount, tmp_path):
     t, g = [k % 6 for k in range(48)], [f"g{k // 6}" for k in range(48)]
     y = [draw(generator, generator.gauss(0.5, 0.8)) * (generator.random() < 0.8) for _ in t]
 
-    def statistics(data, *options):
+    def pair_test(data, *options):
         models = ["--models", "poisson,zip", "--replicates", "19"]
         report = zicount.json("compare", data, "y ~ ar1(t | g)", *models, *options)
         return [report["pairs"][0][key] for key in ("lr", "p")]
@@ -224,7 +225,7 @@ def test_frequency_weights_are_copies_in_a_series_by_group(zicount, tmp_path):
 
     weighted = write(tmp_path / "w.csv", t=t, g=g, y=y, w=[2] * 48)
     copied = write(tmp_path / "c.csv", t=twice(t), g=twice(g), y=twice(y))
-    assert statistics(weighted, "--weights", "w") == pytest.approx(statistics(copied), abs=1e-3)
+    assert pair_test(weighted, "--weights", "w") == pytest.approx(pair_test(copied), abs=1e-3)
 
 
 @pytest.mark.parametrize("method", ["laplace", "inla", "nuts"])
@@ -236,3 +237,65 @@ def test_rw2_predicts_a_straight_continuation(zicount, tmp_path, method):
     logs, upper = [math.log(mean) for mean in read(run, "mean")], read(run, "mean_upper")
     assert logs[1] == pytest.approx((logs[0] + logs[2]) / 2, abs=0.1)
     assert all(math.log(limit) > log + 3 for log, limit in zip(logs, upper))
+
+
+@pytest.mark.parametrize("method", ["laplace", "inla", "nuts"])
+@pytest.mark.parametrize("term", ["rw2(t)", "rw2(t | g)"])
+def test_sums_beyond_rw2_follow_its_straight_continuation(zicount, tmp_path, method, term):
+    generator, model = random.Random(8), tmp_path / "m.json"
+    t, g = [k % 30 for k in range(240)], [f"g{k % 60 // 30}" for k in range(240)]
+    y = [draw(generator, 2 + math.sin(time / 3)) for time in t]
+    data = write(tmp_path / "d.csv", t=t, g=g, y=y)
+    zicount("fit", data, f"y ~ {term}", *POISSON, "--method", method, "--save", model)
+    future = write(tmp_path / "new.csv", t=range(30, 60), g=["g0"] * 30)
+    line = read(zicount("predict", model, future, "--add", "count_predictor"), "count_predictor")
+    continuation = sum(math.exp(eta) for eta in line)
+    total = zicount("total", model, future)
+    assert read(total, "total")[0] == pytest.approx(continuation, rel=0.25)
+    assert read(total, "total_lower")[0] < continuation / 3
+    assert read(total, "total_upper")[0] > continuation * 3
+    average = zicount.json("margins", model, future)["margins"][0]["estimate"]
+    assert average == pytest.approx(continuation / 30, rel=0.25)
+
+
+def test_a_forecast_of_rw2_still_averages_over_a_new_group(zicount, tmp_path):
+    generator, model = random.Random(9), tmp_path / "m.json"
+    effects = [generator.gauss(0, 1) for _ in range(40)]
+    t, g = [k % 20 for k in range(800)], [k // 20 for k in range(800)]
+    y = [draw(generator, 1 + math.sin(time / 3) + effects[j]) for time, j in zip(t, g)]
+    data = write(tmp_path / "d.csv", t=t, g=g, y=y)
+    report = zicount.json("fit", data, "y ~ rw2(t) + (1 | g)", *POISSON, "--save", model)
+    future = write(tmp_path / "new.csv", t=[40], g=[99])
+    (new,), (typical,) = (
+        read(zicount("predict", model, future, "--groups", groups), "mean")
+        for groups in ("known", "typical")
+    )
+    assert new / typical == pytest.approx(math.exp(find(report, "sd(g")["estimate"] ** 2 / 2), 1e-4)
+
+
+def test_a_space_time_forecast_is_correlated_over_places_and_times(zicount, tmp_path):
+    """With counts this large, all that is unknown of a total is sum_st C_ss' innovation_t."""
+    generator, model, places, horizon = random.Random(10), tmp_path / "m.json", 12, 5
+    field, rows = [0.0] * places, []
+    for year in range(60):
+        wave = generator.gauss(0, 1)
+        for s in range(places):
+            wave = 0.8 * wave + 0.6 * generator.gauss(0, 1)
+            field[s] = 0.7 * field[s] + 0.02 * wave
+            rows.append((s, s % 2 / 100, year, round(1e8 * math.exp(field[s]))))
+    data = write(tmp_path / "d.csv", **dict(zip(("x", "z", "t", "y"), zip(*rows))))
+    formula = "y ~ exponential(x, z):ar1(t)"
+    report = zicount.json("fit", data, formula, *POISSON, "--save", model)
+    sd, reach, phi = (find(report, name)["estimate"] for name in ("sd", "range", "phi"))
+    x = list(range(places)) * horizon
+    years = [60 + k // places for k in range(len(x))]
+    future = write(tmp_path / "new.csv", x=x, z=[s % 2 / 100 for s in x], t=years)
+    in_space = sum(math.exp(-2 * abs(a - b) / reach) for a in range(places) for b in range(places))
+    in_time = sum(sum(phi**j for j in range(k + 1)) ** 2 for k in range(horizon)) * (1 - phi**2)
+    expected = sd * math.sqrt(in_space * in_time)
+    options = ["--quantity", "count_predictor"]
+    (se,) = read(zicount("total", model, future, *options), "total_se")
+    assert se == pytest.approx(expected, rel=0.05)
+    draws = zicount("draws", model, future, *options, "--replicates", "2000").stdout
+    totals = [sum(map(float, column[1:])) for column in zip(*csv.reader(io.StringIO(draws)))]
+    assert statistics.stdev(totals) == pytest.approx(expected, rel=0.08)

@@ -73,6 +73,7 @@ static zic_status build(walk *self, zi_term *term, zi_pool *pool, int32_t part,
     for (int32_t k = 0; k < n; k++)
         x[k] = (at[k] - at[0] - moment / total) / self->span;
     self->prior = (zi_walk_prior){order_of(term), n, x, weight};
+    term->drifts = order_of(term) == 2;
     zi_walk_prior_init(&self->prior, pool, &band);
     term->data = self;
     term->constraints = self->prior.constraints;
@@ -233,11 +234,8 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
                            zi_pool *pool, zi_map *map, zic_error **error)
 {
     const walk *self = term->data;
-    ZI_CHECK(zi_times_map(term, statement, design, hyper, all_new, 2 + self->has_trend_effect,
-                          bridge, pool, map, error));
-    for (int64_t c = 0; c < map->unseen_count; c++)
-        map->unseen[c].runs_away = self->prior.order == 2 && !all_new;
-    return ZIC_OK;
+    return zi_times_map(term, statement, design, hyper, all_new, 2 + self->has_trend_effect, bridge,
+                        pool, map, error);
 }
 
 static const char *line_name(const zi_levels *times, zi_pool *pool)
