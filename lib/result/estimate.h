@@ -18,7 +18,7 @@ typedef struct {
     double loglik;          /* without any penalty */
     double *flat_direction; /* as in zic_fit */
     double shrinkage;       /* the degrees of freedom that a penalty takes away */
-    double penalty;         /* what it takes from the log-likelihood */
+    double penalty;         /* the log-likelihood less the penalised maximum */
     bool stabilised;        /* as in zic_fit */
 
     /* For a posterior, as in zic_fit. */

@@ -35,6 +35,11 @@ def test_an_undetermined_zero_part_is_penalised(zicount):
     assert any("shrunk by a penalty" in note for note in report["notes"])
 
 
+def test_a_profile_follows_what_the_estimator_maximised(zicount):
+    row = zicount.json("fit", *CLIFF, "--profile")["parameters"][2]
+    assert row["profile"] == pytest.approx(EXPECTED["cliff_profile"], abs=1e-3)
+
+
 def test_a_penalty_of_0_finds_the_cliff(zicount):
     report = zicount.json("fit", *CLIFF, "--penalty", 0)
     assert report["loglik"] > EXPECTED["cliff_loglik"][0] + 1

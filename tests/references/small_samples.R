@@ -2,7 +2,7 @@
 # optim, a hurdle with exposure by pscl, and TMM and quasi-likelihood tests by edgeR.
 # Usage, from the checkout's root: Rscript tests/references/small_samples.R
 
-# The penalty is written from its description in docs/statuses.md.
+# The penalty and the adjustment are written from their description in docs/statuses.md.
 cliff <- read.csv("tests/data/simulated-cliff.csv")
 x <- model.matrix(~ x1 + x2 + x3, cliff)
 loglik <- function(b) {
@@ -15,13 +15,27 @@ penalty <- function(b) {
   level <- mean(x %*% b[5:8]) - qlogis(mean(cliff$y == 0) / 2)
   (sum((b[6:8] * spread / 1.25)^2) + (level / 2.5)^2) / 2
 }
-found <- optim(
-  rep(0, 9), function(b) penalty(b) - loglik(b),
-  method = "BFGS", hessian = TRUE, control = list(reltol = 1e-14, maxit = 1000)
-)
+typical <- mean(cliff$y[cliff$y > 0])
+adjustment <- function(b) ncol(x) / 2 * log(typical + typical^2 / exp(b[9]))
+loss <- function(b) penalty(b) - adjustment(b) - loglik(b)
+exact <- list(reltol = 1e-14, maxit = 1000)
+found <- optim(rep(0, 9), loss, method = "BFGS", hessian = TRUE, control = exact)
 se <- sqrt(diag(solve(found$hessian)))
 positives <- sum(cliff$y > 0)
 half_width <- qt(0.975, positives - 4) * se * sqrt(positives / (positives - 4))
+allowed <- max(
+  qnorm(0.975)^2, (positives - 4) * log1p(qt(0.975, positives - 4)^2 / (positives - 4))
+)
+beyond <- function(value) {
+  held <- optim(
+    found$par[-3], function(b) loss(append(b, value, 2)),
+    method = "BFGS", control = exact
+  )
+  2 * (held$value - found$value) - allowed
+}
+profile <- sapply(c(-1, 1), function(side) {
+  uniroot(beyond, found$par[3] + c(0, side), tol = 1e-8)$root
+})
 
 exposure <- read.csv("tests/data/simulated-exposure.csv")
 hurdle <- pscl::hurdle(
@@ -50,7 +64,8 @@ p <- edgeR::glmQLFTest(edgeR::glmQLFit(edgeR::estimateDisp(genes, design), desig
 
 results <- list(
   cliff_estimate = found$par, cliff_se = se, cliff_upper = found$par + half_width,
-  cliff_loglik = loglik(found$par), hurdle_loglik = hurdle$loglik,
+  cliff_profile = profile, cliff_loglik = loglik(found$par),
+  hurdle_loglik = hurdle$loglik,
   hurdle_mean = head(predict(hurdle), 3),
   first_gene_rate = log(sum(counts[1, ]) / sum(sizes)), gene_p = signif(p, 3)
 )

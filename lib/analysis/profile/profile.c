@@ -4,6 +4,7 @@
 #include "analysis/tests/correction.h"
 #include "base/jobs.h"
 #include "linalg/dense.h"
+#include "method/ml/dispersion_adjustment.h"
 #include "method/ml/estimator.h"
 #include "method/ml/maximum.h"
 #include "method/ml/rebuilt.h"
@@ -54,10 +55,11 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     double side = job % 2 ? 1 : -1;
     /* The Laplace approximation is the way to reproduce other programs, their profiles included. */
     bool corrected = index < fit->first[ZI_DISPERSION] && fit->spec.method != ZIC_METHOD_LAPLACE;
-    double z = zi_ratio_root(self->level, corrected ? zi_likelihood_correction(fit, index, 1)
-                                                    : ZI_NO_CORRECTION);
+    zi_correction correction =
+        corrected ? zi_likelihood_correction(fit, index, 1) : ZI_NO_CORRECTION;
     if (fit->latent)
-        return zi_latent_profile_end(fit, self->design, index, side, z, team, end, error);
+        return zi_latent_profile_end(fit, self->design, index, side,
+                                     zi_ratio_root(self->level, correction), team, end, error);
     zic_status status;
     zi_pass pass;
     zi_penalty penalty;
@@ -68,7 +70,14 @@ static zic_status find_end(void *context, int64_t job, int worker, zi_team *team
     double *a = ZI_NEW(&pass.pool, double, problem.objective.size);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
     zi_coefficient_row(&rebuilt->model.basis, index, a);
-    zi_objective objective = zi_penalty_objective(&penalty);
+    problem.objective = zi_penalty_objective(&penalty);
+    zi_dispersion_adjustment adjustment;
+    zi_objective objective = problem.objective;
+    if (fit->stabilised && zi_dispersion_needs_adjustment(&problem)) {
+        objective = zi_adjust_dispersion(&adjustment, &problem);
+        correction.variance_ratio = 1; /* which the adjustment stands in for */
+    }
+    double z = zi_ratio_root(self->level, correction);
     zi_profile profile = {&objective, rebuilt->x, &self->covariance, z, rebuilt->model.pattern};
     double other = NAN;
     if (self->steepens && zic_fit_parameter_part(fit, index) == ZIC_PART_ZERO &&

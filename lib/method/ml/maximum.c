@@ -1,5 +1,6 @@
 #include "method/ml/maximum.h"
 
+#include "method/ml/dispersion_adjustment.h"
 #include "method/ml/estimator.h"
 #include "method/ml/restart.h"
 #include "optimise/em.h"
@@ -19,6 +20,10 @@ enum {
 /* The maximum of one row in `stride` lies about stride * size / 2 below the whole sample's. Its
  * search stops at this share of that distance. */
 static const double subsample_accuracy = 0.04;
+
+/* With fewer positive counts for each parameter, small errors in the zero part are no sign that it
+ * is determined: they come with a dispersion that is too small by chance. */
+static const double least_counts_per_parameter = 12;
 
 void zi_maximum_init(zi_maximum *maximum, zi_pool *pool, int64_t size,
                      const zi_block_pattern *pattern)
@@ -79,6 +84,21 @@ static zic_status climb(zi_maximum *self, const zi_problem *problem, void *rows,
     return ZIC_OK;
 }
 
+/* Climbs again with the dispersion adjusted. A first climb that ended at a limit is no start, as
+ * the objective is flat there. */
+static zic_status climb_adjusted(zi_maximum *self, const zi_problem *posed, double *added,
+                                 zic_error **error)
+{
+    zi_dispersion_adjustment adjustment;
+    zi_problem adjusted = *posed;
+    adjusted.objective = zi_adjust_dispersion(&adjustment, posed);
+    if (self->inference.outcome != ZIC_OUTCOME_CONVERGED)
+        zi_problem_start(posed, self->search.x);
+    ZI_CHECK(zi_newton(&self->search, &adjusted.objective, (zi_newton_options){0}, error));
+    *added = zi_dispersion_adjustment_value(&adjustment, self->search.x);
+    return zi_analyse_boundary(&self->inference, &adjusted, &self->search, error);
+}
+
 static zic_status maximise_once(zi_maximum *self, const zi_problem *problem, const zic_spec *spec,
                                 int start, zic_error **error)
 {
@@ -96,7 +116,12 @@ static zic_status maximise_once(zi_maximum *self, const zi_problem *problem, con
     ZI_TRY(climb(self, &posed, problem->objective.context, spec, start, error));
     ZI_TRY(zi_analyse_boundary(&self->inference, &posed, search, error));
     ZI_TRY(zi_restart(self, &posed, spec, error));
-    self->loglik = search->at.value + (penalised ? zi_penalty_value(&penalty, search->x) : 0);
+    self->height = search->at.value;
+    double added = 0;
+    if (penalty.stabilises && search->converged && zi_dispersion_needs_adjustment(problem))
+        ZI_TRY(climb_adjusted(self, &posed, &added, error));
+    self->loglik =
+        search->at.value - added + (penalised ? zi_penalty_value(&penalty, search->x) : 0);
     self->shrinkage = penalised ? zi_penalty_shrinkage(&penalty, &self->inference.covariance) : 0;
     self->stabilised = penalty.stabilises;
 out:
@@ -112,8 +137,11 @@ zic_status zi_maximise(zi_maximum *maximum, const zi_problem *problem, const zic
     search->iterations = search->evaluations = search->informations = 0;
     rival->iterations = rival->evaluations = 0;
     search->limits = rival->limits = spec->limits;
-    ZI_CHECK(maximise_once(maximum, problem, spec, start, error));
-    if (zi_must_stabilise(spec, &maximum->inference, problem)) {
+    bool few = zi_may_stabilise(spec, problem) &&
+               zi_counts_per_parameter(problem) < least_counts_per_parameter;
+    if (!few)
+        ZI_CHECK(maximise_once(maximum, problem, spec, start, error));
+    if (few || zi_must_stabilise(spec, &maximum->inference, problem)) {
         zic_spec stabilised = *spec;
         stabilised.estimator = ZI_ESTIMATOR_STABILISED;
         ZI_CHECK(maximise_once(maximum, problem, &stabilised, ZI_START_COLD, error));

@@ -10,6 +10,7 @@ typedef struct {
     zi_search search; /* at the maximum, in working coordinates */
     zi_boundary_analysis inference;
     double loglik;    /* without the penalty */
+    double height;    /* the maximum with the penalty, before any dispersion_adjustment.h */
     double shrinkage; /* as zi_penalty_shrinkage */
     bool stabilised;  /* by the default estimator */
     zi_search rival;

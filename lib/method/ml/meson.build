@@ -1,4 +1,5 @@
 sources += files(
+  'dispersion_adjustment.c',
   'estimator.c',
   'few_rows.c',
   'maximum.c',

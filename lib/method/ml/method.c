@@ -25,6 +25,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
                        error));
     zi_estimate_from_search(estimate, &model->basis, &maximum.search, &maximum.inference,
                             maximum.loglik);
+    estimate->penalty = maximum.loglik - maximum.height;
     estimate->shrinkage = maximum.shrinkage;
     estimate->stabilised = maximum.stabilised;
 out:

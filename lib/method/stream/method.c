@@ -50,6 +50,7 @@ static zic_status estimate(zi_chunked_problem *rows, zic_error **error)
     zi_estimate found = zi_estimate_start(fit, &model->basis);
     zi_estimate_from_search(&found, &model->basis, &maximum.search, &maximum.inference,
                             maximum.loglik);
+    found.penalty = maximum.loglik - maximum.height;
     found.shrinkage = maximum.shrinkage;
     found.stabilised = maximum.stabilised;
     ZI_CHECK(zi_fit_take_estimate(fit, &found, &model->totals, error));
