@@ -5,24 +5,26 @@
 
 typedef struct {
     int64_t rows;
-    double theta, pi; /* a negative `pi` is a hurdle's chance of a zero */
-    target band;      /* of the first measure */
+    double theta, pi;  /* a negative `pi` is a hurdle's chance of a zero */
+    target band;       /* of the first measure */
+    double zero_slope; /* of the covariate a, on the logit scale */
 } settings;
 
 #define FOUR "y ~ x + a + b + c"
 
-/* Only x has an effect, and only on the counts. */
+/* Only x has an effect on the counts. */
 static frame *simulate(trial *t)
 {
     const settings *s = t->settings;
     frame *rows = frame_new(t, s->rows);
     double *x = frame_normal(rows, "x"), *y = frame_column(rows, "y"), *c = frame_column(rows, "c");
-    frame_normal(rows, "a");
+    const double *a = frame_normal(rows, "a");
     frame_normal(rows, "b");
     for (int64_t i = 0; i < s->rows; i++) {
         c[i] = draw_event(t, 0.5);
-        y[i] = (s->pi < 0 ? draw_hurdle : draw_inflated)(t, exp(1 + 0.4 * x[i]), s->theta,
-                                                         fabs(s->pi));
+        double pi = fabs(s->pi), odds_ratio = exp(s->zero_slope * a[i]);
+        y[i] = (s->pi < 0 ? draw_hurdle : draw_inflated)(
+            t, exp(1 + 0.4 * x[i]), s->theta, pi * odds_ratio / (1 + pi * (odds_ratio - 1)));
     }
     return rows;
 }
@@ -132,10 +134,14 @@ STUDY_MAIN(
     {"`compare`, 100 NB rows", compare, &(settings){100, 2, 0, SELDOM}, 100, 500},
     {"`compare`, 400 NB rows", compare, &(settings){400, 2, 0, SELDOM}, 40, 300},
     {"`compare`, 100 Poisson rows", compare, &(settings){100, INFINITY, 0, SELDOM}, 100, 500},
-    {"`compare`, 200 ZINB rows, 30% structural", compare, &(settings){200, 2, 0.3, AT_LEAST(0.6)},
+    {"`compare`, 100 nearly Poisson NB rows", compare, &(settings){100, 8, 0, SELDOM}, 100, 500},
+    {"`compare`, 50 NB rows", compare, &(settings){50, 4, 0, SELDOM}, 100, 500},
+    {"`compare`, 200 ZINB rows, 30% structural", compare, &(settings){200, 2, 0.3, AT_LEAST(0.8)},
      40, 300},
+    {"`compare`, 200 ZINB rows, inflated at one end", compare,
+     &(settings){200, 2, 0.04, AT_LEAST(0.8), 2}, 40, 300},
     {"`compare`, 100 ZIP rows, 15% structural", compare,
-     &(settings){100, INFINITY, 0.15, AT_LEAST(0.8)}, 40, 300},
+     &(settings){100, INFINITY, 0.15, AT_LEAST(0.85)}, 40, 300},
     {"`compare`, 200 NB rows with too few zeros", compare,
      &(settings){200, 2, -0.03, AT_LEAST(0.9)}, 40, 300},
     {"`step`, 100 ZINB rows", step, &(settings){100, 2, 0.25, AS_AIC}, 100, 1000},

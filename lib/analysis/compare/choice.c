@@ -76,6 +76,28 @@ static int64_t find_inflation(const zic_comparison *self, int64_t base)
     return found;
 }
 
+static double inflation_p(const zic_comparison *self, int64_t base)
+{
+    int64_t inflated = find_inflation(self, base);
+    return inflated < 0 ? NAN : pair_of(self, base, inflated)->values[ZIC_PAIR_P];
+}
+
+/* A dispersion that the criterion narrowly left out can pass for inflation. So a model that adds
+ * only a dispersion to `base` is tested in its place, if its p-value is the larger. */
+static int64_t find_tested(const zic_comparison *self, int64_t base)
+{
+    int64_t tested = base;
+    for (int64_t m = 0; m < self->count; m++) {
+        const zi_pair *pair = pair_of(self, base, m);
+        if (m != base && is_among(self, m, plain) && pair->nesting == ZIC_NESTING_FIRST_IN_SECOND &&
+            pair->values[ZIC_PAIR_DF] == 1 &&
+            self->models[m].fit->spec.law.family != self->models[base].fit->spec.law.family &&
+            inflation_p(self, m) > inflation_p(self, tested))
+            tested = m;
+    }
+    return tested;
+}
+
 /* Whether model m is further ahead of `base` than its added parameters could put it by chance. */
 static bool is_clearly_ahead(const zic_comparison *self, int64_t m, int64_t base)
 {
@@ -133,10 +155,10 @@ static int64_t choose(const zic_comparison *self, zi_text *why)
         zi_text_add(why, "It has the least %s.", criterion);
         return zi_max(base, rival);
     }
-    int64_t inflated = find_inflation(self, base);
-    if (inflated >= 0 && pair_of(self, base, inflated)->values[ZIC_PAIR_P] <= inflation_level) {
+    int64_t tested = find_tested(self, base), inflated = find_inflation(self, tested);
+    if (inflation_p(self, tested) <= inflation_level) {
         zi_text_add(why, "There are excess zeros");
-        add_test(self, base, inflated, why);
+        add_test(self, tested, inflated, why);
         return choose_for_excess(self, criterion, why);
     }
     for (int64_t m = 0; m < self->count; m++)
@@ -148,7 +170,7 @@ static int64_t choose(const zic_comparison *self, zi_text *why)
         }
     zi_text_add(why, "The counts show no need for a zero part");
     if (inflated >= 0)
-        add_test(self, base, inflated, why);
+        add_test(self, tested, inflated, why);
     zi_text_add(why, ", and of the models without one it has the least %s.", criterion);
     if (lead(self, rival, base) > 0)
         zi_text_add(why, " The lead of %s is within chance.", name(self, rival));

@@ -16,11 +16,15 @@
 static const double negligible = 1e-6;
 
 /* A search behind a simulated ratio stops once a step promises less than this. */
-static const double rough_gain = 0.01;
+static const zi_newton_options rough_search = {.rough_gain = 0.01};
 
 /* A smaller model that is higher by more than this shows that a search has gone wrong. The second
  * is for expectation propagation, which loses some tenths where a term splits its sites. */
 static const double search_error = 0.05, propagation_error = 0.5;
+
+/* What a slope of the zero part must add to the log-likelihood in a test of inflation, as in AIC.
+ */
+static const double slope_charge = 1;
 
 /* Added to the rows in the bounds on a ratio, which are otherwise too low for a handful. */
 static const double row_allowance = 20;
@@ -68,8 +72,41 @@ static zic_spec search_spec(const zic_fit *fit)
     return spec;
 }
 
-/* One rough climb of fixed effects, from the fit's estimates if `near`. */
-static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample, zi_team *team,
+/* Climbs with the slopes of the zero part held at their start, which is 0. */
+static zic_status climb_without_slopes(zi_search *search, const zi_problem *problem, zi_pool *pool,
+                                       zic_error **error)
+{
+    const zi_standardised_part *zero = &problem->basis->parts[ZI_ZERO];
+    bool *frozen = zi_pool_copy(pool, problem->basis->aliased, search->size, sizeof *frozen);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    memset(frozen + zero->first + 1, true, (size_t)zero->width - 1);
+    zi_objective objective = problem->objective;
+    objective.frozen = frozen;
+    return zi_newton(search, &objective, rough_search, error);
+}
+
+/* Slopes that inflation does not need blunt the test of whether there is any. So the larger model
+ * is taken with or without them, whichever is higher once they are charged for. */
+static zic_status climb_inflation(zi_search *search, const zi_problem *problem, zi_pool *pool,
+                                  double *loglik, zic_error **error)
+{
+    ZI_CHECK(climb_without_slopes(search, problem, pool, error));
+    double constant = search->at.value;
+    ZI_CHECK(zi_newton(search, &problem->objective, rough_search, error));
+    double charged = search->at.value - slope_charge * (double)zi_zero_slopes(problem);
+    *loglik = search->converged ? fmax(constant, charged) : NAN;
+    return ZIC_OK;
+}
+
+/* A model's place in a pair. */
+typedef enum {
+    SMALLER,
+    LARGER,
+    LARGER_BY_INFLATION /* the smaller model has no zero part, and this one is inflated */
+} role;
+
+/* One rough climb of fixed effects. The smaller model's starts from its estimates. */
+static zic_status climb(const zic_fit *fit, role own, const zic_design *sample, zi_team *team,
                         double *loglik, zic_error **error)
 {
     zic_status status;
@@ -85,12 +122,17 @@ static zic_status climb(const zic_fit *fit, bool near, const zic_design *sample,
     zi_penalty penalty;
     zi_estimator_penalty(&penalty, &pass.pool, &problem, &spec);
     ZI_TRY(ZI_POOL_STATUS(&pass.pool, error));
-    zi_objective objective = zi_penalty_objective(&penalty);
-    if (near)
+    problem.objective = zi_penalty_objective(&penalty);
+    if (own == SMALLER && fit->outcome == ZIC_OUTCOME_CONVERGED)
         zi_standardisation_to_working(&model.basis, fit->estimate, search.x);
     else
         zi_problem_start(&problem, search.x);
-    ZI_TRY(zi_newton(&search, &objective, (zi_newton_options){.rough_gain = rough_gain}, error));
+    if (own == LARGER_BY_INFLATION && penalty.stabilises &&
+        model.basis.parts[ZI_ZERO].has_intercept) {
+        ZI_TRY(climb_inflation(&search, &problem, &pass.pool, loglik, error));
+        goto out;
+    }
+    ZI_TRY(zi_newton(&search, &problem.objective, rough_search, error));
     *loglik = search.converged ? search.at.value : NAN;
 out:
     zi_pass_free(&pass);
@@ -101,13 +143,12 @@ out:
 /* The log-likelihood that one search reaches. Further starts and the last digits would cost most
  * of the time, and the test is valid without them so long as the data are treated as the samples
  * are. */
-static zic_status search_loglik(const zic_fit *fit, bool is_null, const zic_design *sample,
+static zic_status search_loglik(const zic_fit *fit, role own, const zic_design *sample,
                                 zi_team *team, double *loglik, zic_error **error)
 {
     *loglik = NAN;
     if (fit->latent == NULL && fit->spec.penalty == 0)
-        ZI_CHECK(climb(fit, is_null && fit->outcome == ZIC_OUTCOME_CONVERGED, sample, team, loglik,
-                       error));
+        ZI_CHECK(climb(fit, own, sample, team, loglik, error));
     if (!isnan(*loglik))
         return ZIC_OK;
     zic_spec spec = search_spec(fit);
@@ -128,8 +169,11 @@ static zic_status search_ratio(const void *context, const zic_design *sample, zi
     const zic_design *large_sample =
         zi_design_with_counts(self->large_rows, sample->response.data, &pool);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
-    ZI_TRY(search_loglik(self->small, true, sample, team, &small, error));
-    ZI_TRY(search_loglik(self->large, false, large_sample, team, &large, error));
+    ZI_TRY(search_loglik(self->small, SMALLER, sample, team, &small, error));
+    bool adds_inflation = self->small->spec.law.zeros == ZIC_ZEROS_NONE &&
+                          self->large->spec.law.zeros == ZIC_ZEROS_INFLATED;
+    ZI_TRY(search_loglik(self->large, adds_inflation ? LARGER_BY_INFLATION : LARGER, large_sample,
+                         team, &large, error));
     *ratio = ratio_of(small, large);
 out:
     zi_pool_free(&pool);
