@@ -138,22 +138,6 @@ static const char *refusal(const grid_case *chosen)
 typedef const char *(*fit_check)(const grid_case *chosen, const zic_fit *fit,
                                  const zic_design *design, zic_error **error);
 
-/* Cases that are known to fail, as docs/predict.md says under its limits. They are printed, and do
- * not fail the run. */
-static bool is_known_fault(const char *name)
-{
-    static const char *const known[] = {
-        /* Some row's SD is about 60% of that by NUTS. */
-        "geometric, hurdle at 0, car, inla",
-        "nb-sushila, none at 0, ar1 by group, inla",
-        "nb-sushila, hurdle at 0, matern:iid, inla",
-    };
-    for (size_t k = 0; k < sizeof known / sizeof *known; k++)
-        if (strcmp(known[k], name) == 0)
-            return true;
-    return false;
-}
-
 static bool passes(const grid_case *chosen, fit_check check)
 {
     char name[96];
@@ -183,7 +167,7 @@ static bool passes(const grid_case *chosen, fit_check check)
     zic_error_free(error);
     zic_fit_free(fit);
     zic_design_free(design);
-    return fault == NULL || is_known_fault(name);
+    return fault == NULL;
 }
 
 static bool has_only_groups(const zic_fit *fit)

@@ -19,12 +19,13 @@ static const double most_wild_ratio = 4;
 static const double most_residual_mean = 0.33, most_residual_sd_error = 0.24;
 
 /* How far two fits of one model may differ: in log-likelihood or in a criterion, and in a row's
- * prediction, as a share of its standard error. */
+ * prediction and its standard error, as shares of that error. */
 typedef struct {
-    double criterion, prediction;
+    double criterion, prediction, error;
 } tolerance;
 
-static const tolerance of_maximum = {2e-3, 0.02}, of_inla = {0.5, 0.1}, of_nuts = {4, 0.5};
+static const tolerance of_maximum = {2e-3, 0.02, 0.02}, of_inla = {0.5, 0.1, 0.1},
+                       of_nuts = {4, 0.5, 0.2};
 
 static char fault[160];
 
@@ -156,7 +157,7 @@ static const char *compare(const zic_fit *const fits[2], const zic_design *const
     for (int row = 0; row < GRID_ROWS; row++) {
         int twin = reversed ? GRID_ROWS - 1 - row : row;
         REQUIRE_NEAR("a predictor", values[0][row], values[1][twin], most.prediction * se[0][row]);
-        REQUIRE_NEAR("a predictor's error", se[0][row], se[1][twin], most.prediction * se[0][row]);
+        REQUIRE_NEAR("a predictor's error", se[0][row], se[1][twin], most.error * se[0][row]);
     }
     return NULL;
 }

@@ -205,8 +205,77 @@ static void match_variances(zi_fitted_latent *latent, int64_t rank, const zi_inl
     }
 }
 
-/* The fit keeps H at the posterior mean, or
- * failing that at the last point's mode. */
+/* Moves each term's log standard deviations its share of the way from their posterior mean to the
+ * log of their root mean square, and evaluates H there, or failing that at the last point's mode.
+ */
+static zic_status place_hessian(const zi_fitted_latent *latent, const zi_inla_mixture *self,
+                                const double *shares, zi_inla *inla, zic_error **error)
+{
+    zi_laplace *laplace = inla->conditional.laplace;
+    const zi_terms *terms = &latent->terms;
+    double *hyper = self->v + self->length - terms->hyper_count;
+    zi_derivatives at = {0};
+    zi_copy(self->v, self->v_sum, self->length);
+    for (int64_t t = 0; t < terms->count; t++)
+        for (int64_t h = terms->first_hyper[t]; h < terms->first_hyper[t + 1]; h++)
+            hyper[h] += shares[t] * (latent->hyper[h] - hyper[h]);
+    ZI_CHECK(zi_laplace_evaluate(laplace, self->v + terms->size, ZI_WANT_VALUE, &at, error));
+    if (!isfinite(at.value))
+        ZI_CHECK(zi_laplace_evaluate(laplace, inla->last_mode, ZI_WANT_VALUE, &at, error));
+    return ZIC_OK;
+}
+
+/* For each term, the mean log of its effects' variances with the present H over their posterior's.
+ */
+static zic_status find_variance_gaps(const zic_fit *fit, const zi_inla_mixture *self,
+                                     zi_laplace *laplace, double *gaps, zic_error **error)
+{
+    const zi_fitted_latent *latent = fit->latent;
+    const zi_terms *terms = &latent->terms;
+    ZI_CHECK(zi_laplace_select(laplace, error));
+    double *variances = self->v;
+    zi_fill(variances, 0, terms->size);
+    zi_terms_add_variances(terms, 1, &laplace->pattern, laplace->covariance, variances);
+    for (int64_t k = 0; k < fit->covariance.rank; k++)
+        zi_terms_add_squares(terms, 1, latent->root + k * terms->size, variances);
+    for (int64_t t = 0; t < terms->count; t++) {
+        gaps[t] = 0;
+        for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
+            if (variances[e] > 0 && self->v_squares[e] > 0)
+                gaps[t] += log(variances[e] / self->v_squares[e]) / terms->terms[t].pattern.size;
+    }
+    return ZIC_OK;
+}
+
+/* The fit keeps one H, though the effects' covariance varies between the points. So each term's
+ * scale is set, by one secant step, to give its effects their posterior variances on average. */
+static zic_status match_effect_variances(const zic_fit *fit, const zi_inla_mixture *self,
+                                         zi_inla *inla, zic_error **error)
+{
+    /* A log standard deviation that is this well determined needs no search. */
+    const double settled = 0.01;
+    /* The tried shares give a lognormal's mean and its root mean square. A larger one makes up for
+     * means that vary between the points, but soon stops adding to a variance. */
+    const double tried[2] = {0.5, 1}, most_share = 1.5;
+    const zi_fitted_latent *latent = fit->latent;
+    int64_t count = latent->terms.count, hypers = latent->terms.hyper_count;
+    double *shares = ZI_NEW(self->pool, double, 3 * count), widest = 0;
+    ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
+    double *gaps[2] = {shares + count, shares + 2 * count};
+    for (int64_t h = 0; h < hypers; h++)
+        widest = fmax(widest, latent->hyper[h] - self->v_sum[self->length - hypers + h]);
+    for (int k = 0; widest > settled && k < 2; k++) {
+        zi_fill(shares, tried[k], count);
+        ZI_CHECK(place_hessian(latent, self, shares, inla, error));
+        ZI_CHECK(find_variance_gaps(fit, self, inla->conditional.laplace, gaps[k], error));
+    }
+    for (int64_t t = 0; t < count; t++) {
+        double slope = (gaps[1][t] - gaps[0][t]) / (tried[1] - tried[0]);
+        shares[t] = slope > 0 ? fmin(fmax(tried[0] - gaps[0][t] / slope, 0), most_share) : tried[0];
+    }
+    return place_hessian(latent, self, shares, inla, error);
+}
+
 zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self, zi_inla *inla,
                                        zic_error **error)
 {
@@ -225,14 +294,6 @@ zic_status zi_fit_take_mixture_effects(zic_fit *fit, const zi_inla_mixture *self
         zi_copy(latent->hyper_root + k * hypers, self->loadings + k * self->length + first, hypers);
     }
     match_variances(latent, fit->covariance.rank, self, inla->total);
-    zi_derivatives at = {0};
-    /* The log of a lognormal's mean lies midway between its mean log and its log root mean square.
-     */
-    zi_copy(self->v, self->v_sum, self->length);
-    for (int64_t h = 0; h < hypers; h++)
-        self->v[first + h] = (self->v[first + h] + latent->hyper[h]) / 2;
-    ZI_CHECK(zi_laplace_evaluate(laplace, self->v + effects, ZI_WANT_VALUE, &at, error));
-    if (!isfinite(at.value))
-        ZI_CHECK(zi_laplace_evaluate(laplace, inla->last_mode, ZI_WANT_VALUE, &at, error));
+    ZI_CHECK(match_effect_variances(fit, self, inla, error));
     return zi_fit_set_latent_hessian(fit, &laplace->pattern, laplace->hessian, error);
 }
