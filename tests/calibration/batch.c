@@ -22,6 +22,8 @@ typedef struct {
     double log_mean; /* of the typical gene in the typical row */
     double pi;
     double least_power;
+    /* The zero part of every such gene differs by group, by 2 on the logit scale; 0 for none. */
+    int64_t zeros_change_one_in;
 } settings;
 
 static frame *simulate_samples(trial *t, const settings *s)
@@ -40,8 +42,10 @@ static frame *simulate_samples(trial *t, const settings *s)
 }
 
 /* Genes differ in abundance and in biological variance, which falls with abundance. */
-static void simulate_gene(trial *t, const settings *s, frame *rows, bool changed, double *y)
+static void simulate_gene(trial *t, const settings *s, frame *rows, int64_t gene, double *y)
 {
+    bool changed = gene % CHANGED_ONE_IN == 0;
+    bool zeros_change = s->zeros_change_one_in > 0 && gene % s->zeros_change_one_in == 1;
     const double *group = frame_column(rows, "group"), *size = frame_column(rows, "size");
     double level = draw_normal(t, s->log_mean, 1.5), donor = 0, response = 0;
     double variance = (0.08 + 0.3 / sqrt(1 + exp(level))) * exp(draw_normal(t, 0, 0.5));
@@ -54,7 +58,8 @@ static void simulate_gene(trial *t, const settings *s, frame *rows, bool changed
             response = s->layout == TREATED_DONORS ? draw_normal(t, 0, sqrt(2 * variance)) : 0;
         }
         double mu = size[i] * exp(level + donor + (effect + response) * (group[i] - 0.5));
-        y[i] = draw_inflated(t, mu, cells ? 2 : 1 / variance, s->pi);
+        double pi = zeros_change && group[i] > 0 ? logistic(log(s->pi / (1 - s->pi)) + 2) : s->pi;
+        y[i] = draw_inflated(t, mu, cells ? 2 : 1 / variance, pi);
     }
 }
 
@@ -66,7 +71,7 @@ static void run(trial *t)
     double *counts = trial_numbers(t, n * s->genes), *p = trial_numbers(t, 2 * s->genes);
     double *adjusted = p + s->genes, found = 0, wrong = 0;
     for (int64_t j = 0; j < s->genes; j++)
-        simulate_gene(t, s, rows, j % CHANGED_ONE_IN == 0, counts + j * n);
+        simulate_gene(t, s, rows, j, counts + j * n);
     model *m = model_new(rows, s->formula, ZIC_FAMILY_NB, s->zeros);
     zic_responses *responses = NULL;
     zic_batch *batch = NULL;
@@ -127,9 +132,13 @@ STUDY_MAIN(
     {"20 donors", run, &(settings){SIMPLE " + (1 | donor)", DONORS, 20, 20, 400, NB, 1, 0, 0}, 1, 8,
      true},
     {"8 donors, ZINB with the group in both parts", run,
-     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, 1, 0.2, 0}, 1, 8, true},
+     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, 1, 0.2, 0.55}, 3, 8, true},
     {"8 donors, sparse NB as that ZINB", run,
-     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, -0.5, 0, 0}, 0, 8, true},
+     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, -0.5, 0, 0.35}, 0, 8, true},
+    {"8 donors, where a tenth change their zeros alone", run,
+     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, 1, 0.2, 0, 10}, 3, 8, true},
+    {"8 sparse donors, where 2% do", run,
+     &(settings){SIMPLE " + (1 | donor)", DONORS, 8, 20, 400, ZINB, -0.5, 0.2, 0, 50}, 0, 8, true},
     {"3 a group, 30 genes", run, &(settings){SIMPLE, INDEPENDENT, 6, 1, 30, NB, 4, 0, 0}, 100, 500},
     {"6 donors in both groups, with random slopes", run,
      &(settings){SIMPLE " + (1 + group | donor)", TREATED_DONORS, 6, 20, 400, NB, 1, 0, 0}, 0, 2,

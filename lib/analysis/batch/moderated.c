@@ -1,6 +1,8 @@
 #include "analysis/batch/moderated.h"
 
 #include "analysis/batch/responses.h"
+#include "density/test_tails.h"
+#include "linalg/dense.h"
 #include "predict/prediction.h"
 
 #include <math.h>
@@ -12,11 +14,20 @@ enum {
     MOST_COLUMNS = 64, /* beside the blocks; the work grows with their square */
     /* Of each bin, for its dispersion, whose error sigma^2 then takes up. */
     SAMPLED_RESPONSES = 32,
-    GRID_POINTS = 9
+    GRID_POINTS = 9,
+    LEAST_RESPONSES = 100 /* that can show that their zero parts are constant */
 };
 
 /* Dispersions from a coefficient of variation of 1% to one of 250%. */
 static const double least_dispersion = 1e-4, grid_factor = 4;
+
+/* The level of each of the two tests in has_varying_zeros. */
+static const double varying_zeros_level = 0.025;
+
+/* The squared Wald statistics of the slopes in one response's zero part. */
+typedef struct {
+    double count, sum, largest;
+} zero_evidence;
 
 typedef struct {
     double *counts, *weights, *exposures; /* by row */
@@ -34,6 +45,9 @@ struct zi_moderated {
     /* What a response's own fit says of each unit: the offset of a pooled one, or the weight of a
      * row that may be a structural zero. NULL if it says nothing. */
     float *adjustments;
+    /* Where pooled zeros are discounted: the offsets without that, and the case for it. */
+    float *whole_offsets;
+    zero_evidence *evidence;
     zi_abundant *observed; /* by response until they are sorted; the abundance is NaN if not */
     zi_trend trend;
     double log_dispersion[ZI_MOST_BINS];
@@ -82,6 +96,10 @@ zic_status zi_moderated_new(const zic_spec *spec, const zic_design *design,
                            ZI_NEW_RAW(pool, double, responses->count)};
     if (self->discounts_zeros || units->pooled)
         self->adjustments = ZI_NEW_RAW(pool, float, (responses->count * units->count));
+    if (self->discounts_zeros && units->pooled && !design->parts[ZIC_PART_ZERO].offset.data) {
+        self->whole_offsets = ZI_NEW_RAW(pool, float, (responses->count * units->count));
+        self->evidence = ZI_NEW(pool, zero_evidence, responses->count);
+    }
     self->observed = ZI_NEW_RAW(pool, zi_abundant, responses->count);
     for (int worker = 0; worker < workers && !pool->failed; worker++) {
         workspace *space = &self->workspaces[worker];
@@ -130,11 +148,11 @@ static void pool_exposures(const zi_moderated *self, const zic_fit *fit, workspa
 
 /* A zero counts as far as it is not structural (Van den Berge and others 2018). */
 static zic_status weigh_rows(const zi_moderated *self, const zic_fit *fit, const zic_design *design,
-                             zi_team *team, double *weights, zic_error **error)
+                             bool discounts, zi_team *team, double *weights, zic_error **error)
 {
     const double *counts = design->response.data;
     bool discounted = false;
-    for (int64_t row = 0; self->discounts_zeros && row < design->rows; row++)
+    for (int64_t row = 0; discounts && row < design->rows; row++)
         discounted |= counts[row] == 0;
     zic_prediction prediction;
     if (discounted) {
@@ -190,6 +208,33 @@ static double separate_share(const zi_moderated *self, const zic_fit *fit)
     return 1 - largest;
 }
 
+static zero_evidence weigh_zero_slopes(const zic_fit *fit)
+{
+    zero_evidence found = {0};
+    for (int64_t j = fit->first[ZI_ZERO] + 1; j < fit->first[ZI_ZERO + 1]; j++) {
+        double square = pow(fit->estimate[j], 2) / zi_covariance_variance(&fit->covariance, j);
+        if (fit->flags[j] == ZIC_FLAG_NONE && isfinite(square))
+            found =
+                (zero_evidence){found.count + 1, found.sum + square, fmax(found.largest, square)};
+    }
+    return found;
+}
+
+/* Discounting zeros adds the error of the zero part's slopes to the totals, which costs much power
+ * where counts are low. It is needless if no response has such slopes. A few strong ones show in
+ * the largest statistic, and many weak ones in the sum. */
+static bool has_varying_zeros(const zi_moderated *self)
+{
+    zero_evidence all = {0};
+    for (const zero_evidence *own = self->evidence; own < self->evidence + self->responses->count;
+         own++)
+        all = (zero_evidence){all.count + own->count, all.sum + own->sum,
+                              fmax(all.largest, own->largest)};
+    return self->responses->count < LEAST_RESPONSES || all.count == 0 ||
+           all.count * zi_chi_square_tail(all.largest, 1) < varying_zeros_level ||
+           zi_chi_square_tail(all.sum, all.count) < varying_zeros_level;
+}
+
 zic_status zi_moderated_observe(zi_moderated *test, int64_t response, const zic_fit *fit,
                                 const zic_design *design, int worker, zi_team *team,
                                 zic_error **error)
@@ -197,7 +242,12 @@ zic_status zi_moderated_observe(zi_moderated *test, int64_t response, const zic_
     workspace *space = &test->workspaces[worker];
     int64_t n = test->units->count;
     float *adjustments = test->adjustments ? test->adjustments + response * n : NULL;
-    ZI_CHECK(weigh_rows(test, fit, design, team, space->weights, error));
+    if (test->evidence) {
+        ZI_CHECK(weigh_rows(test, fit, design, false, team, space->weights, error));
+        pool_exposures(test, fit, space, test->whole_offsets + response * n);
+        test->evidence[response] = weigh_zero_slopes(fit);
+    }
+    ZI_CHECK(weigh_rows(test, fit, design, test->discounts_zeros, team, space->weights, error));
     if (adjustments && test->units->pooled)
         pool_exposures(test, fit, space, adjustments);
     for (int64_t u = 0; adjustments && !test->units->pooled && u < n; u++)
@@ -304,6 +354,10 @@ zic_status zi_moderated_finish(zi_moderated *test, zic_batch *batch, zi_team *te
     if (count == 0)
         return ZIC_OK;
     test->batch = batch;
+    if (test->evidence && !has_varying_zeros(test)) {
+        test->adjustments = test->whole_offsets;
+        zi_fill(test->shares, 1, batch->count);
+    }
     zi_trend_init(&test->trend, test->observed, count);
     zi_team_set_stage(team, "testing responses");
     ZI_CHECK(zi_team_run(team, test->trend.bins, find_dispersion, test, error));
