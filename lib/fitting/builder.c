@@ -128,6 +128,7 @@ static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
     ZI_CHECK(method->estimate(self, &estimate, error));
     ZI_CHECK(zi_fit_take_estimate(fit, &estimate, &self->model.totals, error));
     zi_fit_find_separated_cells(fit, self->design, &self->model.kernel);
+    zi_fit_add_vanished_cell(fit, self->design, estimate.inflation_bound);
     if (method->complete)
         ZI_CHECK(method->complete(self, fit, error));
     if (!self->only_smooths)

@@ -2,6 +2,7 @@
  * them, and every coefficient that moves along one is flagged. */
 #include "likelihood/boundary_analysis.h"
 
+#include "likelihood/inflation_bound.h"
 #include "linalg/dense.h"
 
 /* A direction is flat below this curvature, which is a standard error of 1000 on a standardised
@@ -218,10 +219,17 @@ zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem
                          : at_limit  ? ZIC_OUTCOME_BOUNDARY
                                      : ZIC_OUTCOME_CONVERGED;
     inference->limits = 0;
+    inference->inflation_bound = NAN;
     if (!at_limit)
         return ZIC_OK;
     name_dispersion_limit(inference, basis, search->x);
-    return name_zero_limit(inference, problem, search, error);
+    ZI_CHECK(name_zero_limit(inference, problem, search, error));
+    const zi_standardised_part *zero = &basis->parts[ZI_ZERO];
+    if (!is_maximum || !(inference->limits & ZI_LIMIT_NO_ZERO_PART) || zero->width > 1 ||
+        !zero->has_intercept || problem->kernel->law.zeros != ZIC_ZEROS_INFLATED)
+        return ZIC_OK;
+    return zi_find_inflation_bound(problem, search, &inference->covariance,
+                                   &inference->inflation_bound, error);
 }
 
 void zi_boundary_hold_flat(const zi_boundary_analysis *inference, int64_t count, bool *held)
@@ -239,6 +247,7 @@ void zi_boundary_keep_limits(zi_boundary_analysis *inference, const zi_boundary_
             continue;
         inference->flags[j] = before->flags[j];
         inference->limits |= before->limits;
+        inference->inflation_bound = before->inflation_bound;
         if (inference->outcome == ZIC_OUTCOME_CONVERGED)
             inference->outcome = ZIC_OUTCOME_BOUNDARY;
     }

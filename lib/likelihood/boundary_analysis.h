@@ -21,9 +21,10 @@ typedef struct {
     int64_t size;
     int32_t outcome; /* ZIC_OUTCOME */
     unsigned limits;
-    int32_t *flags;   /* ZIC_FLAG */
-    double *estimate; /* 0 if aliased */
-    double *flat;     /* an uneven sum of the flat directions, in working coordinates */
+    int32_t *flags;         /* ZIC_FLAG */
+    double *estimate;       /* 0 if aliased */
+    double *flat;           /* an uneven sum of the flat directions, in working coordinates */
+    double inflation_bound; /* as in inflation_bound.h; NaN unless a constant one has vanished */
     /* In working coordinates. At a limit it is a generalised inverse of the information, which is
      * right for every function of the parameters that stays finite. */
     zi_covariance covariance;
@@ -38,7 +39,7 @@ typedef struct {
 void zi_boundary_analysis_init(zi_boundary_analysis *inference, zi_pool *pool, int64_t size,
                                const zi_block_pattern *pattern);
 
-/* Reads the end of a search. It may evaluate the objective's value. */
+/* Reads the end of a search. It may evaluate the objective, and its gradient. */
 zic_status zi_analyse_boundary(zi_boundary_analysis *inference, const zi_problem *problem,
                                const zi_search *search, zic_error **error);
 

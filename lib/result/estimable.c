@@ -112,7 +112,7 @@ double zi_separated_count(const zi_response_distribution *law, int part, double 
     if (law->threshold > 0 || part == ZI_DISPERSION)
         return NAN;
     if (part == ZI_ZERO)
-        return eta > 0 ? 0 : law->zeros == ZIC_ZEROS_HURDLE ? 1 : NAN;
+        return eta > 0 ? 0 : 1;
     return eta < 0 ? (double)zi_is_renormalised(law->zeros) : trials > 0 ? trials : NAN;
 }
 
@@ -213,6 +213,24 @@ void zi_fit_find_separated_cells(zic_fit *fit, const zic_design *design, const z
     }
     fit->pool.failed |= scratch.failed;
     zi_pool_free(&scratch);
+}
+
+void zi_fit_add_vanished_cell(zic_fit *fit, const zic_design *design, double bound)
+{
+    const double tail = 0.025;
+    /* Under sampling weights the likelihood's fall has no such meaning. */
+    if (!(bound > 0) || fit->flat_direction == NULL || fit->has_offset[ZI_ZERO] ||
+        zi_design_is_sampled(design))
+        return;
+    cell *cells = ZI_NEW(&fit->pool, cell, fit->separated_cell_count + 1);
+    if (cells == NULL)
+        return;
+    cells[0] =
+        (cell){{ZI_ZERO, fit->flat_direction[fit->first[ZI_ZERO]], log(log(tail) / log1p(-bound))}};
+    if (fit->separated_cells)
+        memcpy(cells + 1, fit->separated_cells, (size_t)fit->separated_cell_count * sizeof *cells);
+    fit->separated_cells = (double *)cells;
+    fit->separated_cell_count++;
 }
 
 double zi_fit_separated_rows(const zic_fit *fit, int part, double product, double eta,

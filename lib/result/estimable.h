@@ -28,6 +28,10 @@ void zi_fit_find_null_direction(zic_fit *fit, const zic_design *design,
 /* Lists the separated cells of a fit that has its estimates. A failure stays in the fit's pool. */
 void zi_fit_find_separated_cells(zic_fit *fit, const zic_design *design, const zi_kernel *kernel);
 
+/* Makes all the rows a cell of a zero part that has vanished: as many positive counts as would end
+ * the 95% interval of pi at `bound`, if that is above 0. A failure stays in the fit's pool. */
+void zi_fit_add_vanished_cell(zic_fit *fit, const zic_design *design, double bound);
+
 /* A count that a row is sure to have (or, for a zero part that vanishes, may have) once the part's
  * predictor `eta` has diverged. Its probability falls as `eta` comes back. NaN if there is none. */
 double zi_separated_count(const zi_response_distribution *law, int part, double eta, double trials);

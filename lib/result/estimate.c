@@ -29,6 +29,7 @@ void zi_estimate_from_search(zi_estimate *estimate, const zi_standardisation *ba
                      : search->exhausted                            ? ZIC_STOP_ITERATION_LIMIT
                                                                     : ZIC_STOP_STALLED;
     estimate->limits = analysis->limits;
+    estimate->inflation_bound = analysis->inflation_bound;
     estimate->iterations = search->iterations;
     estimate->evaluations = search->evaluations;
     estimate->loglik = loglik;

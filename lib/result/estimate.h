@@ -17,6 +17,7 @@ typedef struct {
     /* For a maximum. */
     double loglik;          /* without any penalty */
     double *flat_direction; /* as in zic_fit */
+    double inflation_bound; /* as in zi_boundary_analysis; 0 or NaN for none */
     double shrinkage;       /* the degrees of freedom that a penalty takes away */
     double penalty;         /* the log-likelihood less the penalised maximum */
     bool stabilised;        /* as in zic_fit */

@@ -186,7 +186,6 @@ def test_values_at_other_limits_have_no_false_precision(zicount, saved):
     assert column(zicount("predict", model, "-", stdin="y\n0\n"), "mean") == [math.inf]
     model = saved("tests/data/no-inflation.csv", "y ~ 1 | 1", "--family", "zip")
     run = zicount("predict", model, "-", "--add=p_structural", "--intervals", stdin="y\n0\n")
-    assert column(run, "p_structural_upper") == [1]
     assert column(run, "mean_se") == pytest.approx([math.sqrt(2 / 100)])
 
 
@@ -268,3 +267,25 @@ def test_residuals_show_a_missing_trend(zicount, saved, tmp_path):
     assert "averaged over" in zicount.error(
         "check", model, data, "--time=t", "--average-term=rw2(t)"
     )
+
+
+def zip_profile(counts, pi):
+    """The highest log-likelihood of a ZIP without covariates, by the EM step for its mean."""
+    zeros, total, mean = counts.count(0), sum(counts), statistics.fmean(counts)
+    for _ in range(200):
+        zero = pi + (1 - pi) * math.exp(-mean)
+        mean = total / (len(counts) - zeros * pi / zero)
+    positive = len(counts) - zeros
+    return zeros * math.log(zero) + positive * (math.log1p(-pi) - mean) + total * math.log(mean)
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+@pytest.mark.parametrize("frequencies", [(13, 28, 27, 18, 9, 5), (58, 34, 8), (0, 1, 3, 9, 20, 8)])
+def test_a_vanished_inflation_has_its_profile_limit(zicount, saved, frequencies, copies):
+    counts = [y for y, rows in enumerate(frequencies) for _ in range(rows * copies)]
+    text = "y\n" + "".join(f"{y}\n" for y in counts)
+    model = saved("-", "y ~ 1 | 1", "--family", "zip", stdin=text)
+    run = zicount("predict", model, "-", "--add=p_structural", "--intervals", stdin="y\n0\n")
+    assert column(run, "p_structural_lower") == [0]
+    (upper,) = column(run, "p_structural_upper")
+    assert zip_profile(counts, 0) - zip_profile(counts, upper) == pytest.approx(1.92, abs=0.1)

@@ -38,7 +38,7 @@ typedef struct {
     int64_t fixed, effects, size; /* the numbers of b, of u, and of b and r together */
     double *hessian, *factor;     /* H_uu + Q, and its Cholesky factor */
     double *sensitivity;          /* of u to b and to r, effects by size */
-    double *point;                /* scratch for b and u */
+    double *point;                /* scratch for b and u, and then their gradient */
     bool *frozen;
     zi_problem problem; /* over b and r */
     zi_search search;
@@ -53,7 +53,7 @@ static void allocate(smoother *self, zi_pool *pool)
     self->hessian = ZI_NEW_RAW(pool, double, m *m);
     self->factor = ZI_NEW_RAW(pool, double, m *m);
     self->sensitivity = ZI_NEW(pool, double, m *n);
-    self->point = ZI_NEW(pool, double, p + m);
+    self->point = ZI_NEW(pool, double, 2 * (p + m));
     self->frozen = ZI_NEW(pool, bool, n);
     if (self->frozen)
         memcpy(self->frozen, self->pass.aliased, (size_t)p);
@@ -61,7 +61,7 @@ static void allocate(smoother *self, zi_pool *pool)
     zi_boundary_analysis_init(&self->analysis, pool, n, NULL);
 }
 
-/* The value alone, with the effects where they were fitted. */
+/* The value and the gradient in b, with the effects where they were fitted. */
 static zic_status evaluate_at_effects(void *context, const double *x, int want,
                                       zi_derivatives *result, zic_error **error)
 {
@@ -69,7 +69,12 @@ static zic_status evaluate_at_effects(void *context, const double *x, int want,
     const zi_objective *objective = &self->maximum.objective;
     zi_copy(self->point, x, self->fixed);
     zi_copy(self->point + self->fixed, self->maximum.search.x + self->fixed, self->effects);
-    return objective->evaluate(objective->context, self->point, ZI_WANT_VALUE, result, error);
+    zi_derivatives whole = {.gradient = self->point + self->fixed + self->effects};
+    ZI_CHECK(objective->evaluate(objective->context, self->point, want, &whole, error));
+    result->value = whole.value;
+    if (want == ZI_WANT_GRADIENT)
+        zi_copy(result->gradient, whole.gradient, self->fixed);
+    return ZIC_OK;
 }
 
 /* Factorises H_uu + Q. Where a search has failed, upward curvature is left out. */
