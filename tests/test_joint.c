@@ -17,6 +17,9 @@ static const char *const formulas[] = {
     "y ~ x + car(g):ar1(t) | 1",
     "y ~ x + exponential(east, north) | 1",
     "y ~ x + matern(east, north) | 1",
+    "y ~ x + matern(east, north, exact = TRUE) | (1 | g)",
+    "y ~ x + matern(east, north, neighbours = 4) | 1",
+    "y ~ matern(east, x, knots = 30) | 1",
 };
 
 typedef struct {
@@ -120,10 +123,12 @@ static void gradient_is_exact_for_every_term(void **state)
     }
 }
 
-/* log p(x, u) from the rows and the terms, without the reparameterisation. */
+/* log p(x, u) from the rows and the terms, without the reparameterisation or the tables. */
 static double direct_log_density(posterior *self)
 {
     zi_nuts_target_work *work = &self->work;
+    assert_ok(
+        zi_precisions_update(&work->precisions, work->x + self->model.basis.size, false, &error));
     double sum = zi_prior_log_density(&self->prior, work->x, NULL, NULL) +
                  zi_precisions_log_density(&work->precisions, work->u, NULL, NULL);
     for (int64_t b = 0; b < self->model.block_count; b++) {
@@ -157,6 +162,20 @@ static double log_volume(posterior *self)
     return sum;
 }
 
+/* Each warp's dx / dw, by differences. */
+static double log_stretch(posterior *self)
+{
+    const double step = 1e-4;
+    double sum = 0;
+    for (int64_t j = self->model.basis.size - 1; j < self->prior.size; j++) {
+        value_moved(self, j, step);
+        double above = self->work.x[j];
+        value_moved(self, j, -step);
+        sum += log(fabs(above - self->work.x[j]) / (2 * step));
+    }
+    return sum;
+}
+
 static void the_change_of_variables_is_exact(void **state)
 {
     for (int64_t k = 2; k < 2 * ZI_LENGTH(formulas); k++) {
@@ -165,7 +184,7 @@ static void the_change_of_variables_is_exact(void **state)
         double gaps[2];
         for (int point = 0; point < 2; point++) {
             move_at_random(&self, (uint64_t)point);
-            gaps[point] = -log_volume(&self);
+            gaps[point] = -log_volume(&self) - log_stretch(&self);
             gaps[point] += value_moved(&self, 0, 0);
             gaps[point] -= direct_log_density(&self);
         }

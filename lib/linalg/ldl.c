@@ -1,8 +1,13 @@
 #include "linalg/ldl.h"
 
-#include "simd/isa.h"
-
 #include <stdlib.h>
+
+enum {
+    /* Fewer full columns than this do not repay their copy into the square. */
+    FEWEST_FULL = 24,
+    /* The updates in the square that take as long as one of a listed target. */
+    FULL_UPDATES_PER_TARGET = 8
+};
 
 /* Row i of L has the columns on the paths from A's entries in that row up the elimination tree.
  * Counts each column's entries in `next` or, once `row` exists, stores them from there on. */
@@ -24,6 +29,21 @@ static void trace_rows(zi_ldl *self, const zi_pattern *mirrored, int32_t *parent
     }
 }
 
+static void count_updates(zi_ldl *self)
+{
+    int32_t n = self->size, full = 0;
+    while (full < zi_min(n, ZI_BLOCK) && self->start[n - full] - self->start[n - full - 1] == full)
+        full++;
+    self->first_full = full < FEWEST_FULL ? n : n - full;
+    int64_t counts[2] = {0};
+    for (int32_t j = 0; j < n; j++) {
+        int64_t below = self->start[j + 1] - self->start[j];
+        counts[j >= self->first_full] += below * (below - 1) / 2;
+    }
+    self->target_count = counts[0];
+    self->updates = counts[0] + counts[1] / FULL_UPDATES_PER_TARGET;
+}
+
 static zic_status find_fill(zi_ldl *self, zi_pool *pool, zi_pool *scratch,
                             const zi_pattern *pattern, zic_error **error)
 {
@@ -41,15 +61,14 @@ static zic_status find_fill(zi_ldl *self, zi_pool *pool, zi_pool *scratch,
     zi_pattern mirrored;
     ZI_CHECK(zi_pattern_from_pairs(&mirrored, scratch, n, count, first, second, NULL, error));
     self->row = NULL;
-    self->updates = 0;
     trace_rows(self, &mirrored, parent, seen, next);
     self->start[0] = self->padded;
     for (int32_t j = 0; j < n; j++) {
         if (__builtin_add_overflow(self->start[j], next[j], &self->start[j + 1]))
             return ZI_FAIL(error, ZIC_ERROR_MEMORY, "the latent terms' factor is too large");
-        self->updates += (int64_t)next[j] * (next[j] - 1) / 2;
         next[j] = self->start[j];
     }
+    count_updates(self);
     self->entries = self->start[n];
     self->row = ZI_NEW(pool, int32_t, self->entries);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -118,22 +137,23 @@ static int32_t seek(const zi_ldl *self, int32_t entry, int32_t i)
 }
 
 zic_status zi_ldl_init(zi_ldl *ldl, zi_pool *pool, const zi_pattern *pattern, const int32_t *order,
-                       int64_t most_updates, zic_error **error)
+                       int64_t most_updates, const zi_column_ops *ops, zic_error **error)
 {
     int32_t n = pattern->size;
     *ldl = (zi_ldl){.size = n,
                     .padded = zi_padded(n),
                     .place = ZI_NEW(pool, int32_t, n),
-                    .start = ZI_NEW(pool, int32_t, n + 1)};
+                    .start = ZI_NEW(pool, int32_t, n + 1),
+                    .ops = ops};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int32_t k = 0; k < n; k++)
         ldl->place[order[k]] = k;
     ZI_CHECK(analyse(ldl, pool, pattern, most_updates, error));
     if (ldl->updates > most_updates)
         return ZIC_OK;
-    int32_t *target = ldl->targets = ZI_NEW(pool, int32_t, ldl->updates);
+    int32_t *target = ldl->targets = ZI_NEW(pool, int32_t, ldl->target_count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int32_t j = 0; j < n; j++)
+    for (int32_t j = 0; j < ldl->first_full; j++)
         for (int32_t e = ldl->start[j]; e < ldl->start[j + 1]; e++)
             for (int32_t f = e + 1, entry = ldl->start[ldl->row[e]]; f < ldl->start[j + 1]; f++)
                 *target++ = entry = seek(ldl, entry, ldl->row[f]);
@@ -179,10 +199,36 @@ zic_status zi_ldl_factorise_once(const zi_ldl *ldl, double *a, zi_team *team, zi
     return ZIC_OK;
 }
 
-void zi_ldl_factorise(const zi_ldl *ldl, double *a, double *x)
+/* Each column takes its updates from those before it. Vectors start at a multiple of the lanes, and
+ * what they compute above the diagonal is not used. */
+static void factorise_full(const zi_ldl *self, double *a, double *x, double *square)
+{
+    int m = self->size - self->first_full, padded = zi_padded(m);
+    double *d = a + self->first_full, multiples[ZI_BLOCK];
+    x += self->first_full;
+    for (int j = 0; j < m; j++) {
+        int top = j & -ZI_MAX_LANES;
+        double *column = square + (int64_t)j * ZI_STRIDE, solved = x[j];
+        double *packed = a + self->start[self->first_full + j];
+        for (int64_t k = 0; k < j; k++) {
+            multiples[k] = -square[k * ZI_STRIDE + j] * d[k];
+            solved -= square[k * ZI_STRIDE + j] * x[k];
+        }
+        x[j] = solved;
+        zi_fill(column + top, 0, padded - top);
+        column[j] = d[j];
+        zi_copy(column + j + 1, packed, m - j - 1);
+        self->ops->combine(padded - top, j, square + top, multiples, column + top);
+        d[j] = column[j];
+        self->ops->rescale(padded - top, column + top, 0, 1 / d[j], column + top);
+        zi_copy(packed, column + j + 1, m - j - 1);
+    }
+}
+
+void zi_ldl_factorise(const zi_ldl *ldl, double *a, double *x, double *square)
 {
     const int32_t *target = ldl->targets, *row = ldl->row, *start = ldl->start;
-    for (int64_t j = 0, e = start[0], n = ldl->size; j < n; j++) {
+    for (int64_t j = 0, e = start[0], n = ldl->first_full; j < n; j++) {
         double inverse = 1 / a[j], solved = x[j];
         for (int64_t end = start[j + 1]; e < end; e++) {
             double value = a[e], l = value * inverse;
@@ -193,6 +239,7 @@ void zi_ldl_factorise(const zi_ldl *ldl, double *a, double *x)
                 a[*target++] -= l * a[f];
         }
     }
+    factorise_full(ldl, a, x, square);
 }
 
 void zi_ldl_forward(const zi_ldl *ldl, const double *factor, double *x)
@@ -229,12 +276,42 @@ void zi_ldl_subtract_outer(const zi_ldl *ldl, const double *left, const double *
 /* Column j, with l = a / d, took l l' d from the columns after it. If B holds their derivatives,
  * with the diagonal doubled, and s = B l, then
  *
- *     bar a = bar l / d - s,    bar A_jj = bar d - l' (bar l / d - s / 2). */
-void zi_ldl_reverse(const zi_ldl *ldl, const double *factor, const double *inverse_d,
-                    zi_ldl_solves solves, double *bar)
+ *     bar a = bar l / d - s,    bar A_jj = bar d - l' (bar l / d - s / 2).
+ *
+ * Among the full columns, the square holds B. */
+static void reverse_full(const zi_ldl *self, const double *factor, const double *inverse_d,
+                         zi_ldl_solves solves, double *bar, double *square)
 {
-    const int32_t *target = ldl->targets + ldl->updates, *row = ldl->row, *start = ldl->start;
-    for (int64_t j = ldl->size - 1; j >= 0; j--) {
+    int first = self->first_full, m = self->size - first, padded = zi_padded(m);
+    const double *u = solves.u + first;
+    double *below = solves.bar_y + first;
+    for (int64_t j = m - 1; j >= 0; j--) {
+        int64_t top = j & -ZI_MAX_LANES, own = first + j, shift = self->start[own] - j - 1;
+        double *s = square + j * ZI_STRIDE;
+        zi_fill(s + top, 0, padded - top);
+        if (j + 1 < m)
+            self->ops->combine(padded - (int)top, m - j - 1, s + ZI_STRIDE + top,
+                               factor + self->start[own], s + top);
+        double diagonal = bar[own], bar_y = below[j];
+        double bar_w = solves.bar_w[own], y = solves.y[own], inverse = inverse_d[own];
+        for (int64_t i = j + 1; i < m; i++) {
+            double l = factor[shift + i];
+            double direct = (bar[shift + i] - u[i] * bar_w - below[i] * y) * inverse;
+            bar_y -= l * below[i];
+            diagonal -= l * (direct - s[i] / 2);
+            square[i * ZI_STRIDE + j] = s[i] = bar[shift + i] = direct - s[i];
+        }
+        s[j] = 2 * (bar[own] = diagonal);
+        below[j] = bar_y;
+    }
+}
+
+void zi_ldl_reverse(const zi_ldl *ldl, const double *factor, const double *inverse_d,
+                    zi_ldl_solves solves, double *bar, double *square)
+{
+    const int32_t *target = ldl->targets + ldl->target_count, *row = ldl->row, *start = ldl->start;
+    reverse_full(ldl, factor, inverse_d, solves, bar, square);
+    for (int64_t j = ldl->first_full - 1; j >= 0; j--) {
         int64_t first = start[j], end = start[j + 1];
         double diagonal = bar[j], bar_w = solves.bar_w[j], y = solves.y[j], bar_y = solves.bar_y[j];
         for (int64_t e = end - 1; e >= first; e--) {

@@ -7,12 +7,14 @@ sources += files(
   'integrated_loo.c',
   'method.c',
   'metric.c',
+  'range_table.c',
   'reparameterisation.c',
   'reparameterisation_init.c',
   'sampler.c',
   'target.c',
   'target_mode.c',
   'transition.c',
+  'warp.c',
 )
 
 isa_sources += files(

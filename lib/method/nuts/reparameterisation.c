@@ -66,6 +66,7 @@ void zi_reparameterisation_work_init(zi_reparameterisation_work *work, zi_pool *
                      ZI_NEW(pool, double, (reparameterisation->terms->constraints.count * n))},
         .gathered =
             ZI_NEW(pool, double, reparameterisation->expansion ? 0 : reparameterisation->stride),
+        .square = ZI_NEW(pool, double, zi_ldl_square_size(&reparameterisation->ldl)),
         .mean = ZI_NEW(pool, double, n),
         .shift = ZI_NEW(pool, double, reparameterisation->coupled),
         .z = ZI_NEW(pool, double, n),
@@ -154,7 +155,7 @@ static void factorise(zi_reparameterisation_work *work, const zi_precisions *pre
         if (self->elasticity)
             follow_dispersion(work, factor);
         zi_reparameterisation_add_precisions(self, precisions, 1, factor);
-        zi_ldl_factorise(ldl, factor, work->y);
+        zi_ldl_factorise(ldl, factor, work->y, work->square);
         return;
     }
     zi_fill(work->y, 0, ldl->padded);
@@ -221,7 +222,8 @@ static void chain_through_factor(zi_reparameterisation_work *work, const zi_prec
 {
     const zi_reparameterisation *self = work->reparameterisation;
     zi_ldl_reverse(&self->ldl, work->whitener.factor, work->whitener.inverse_d,
-                   (zi_ldl_solves){work->u, work->y, work->bar_u, work->solved}, work->bar);
+                   (zi_ldl_solves){work->u, work->y, work->bar_u, work->solved}, work->bar,
+                   work->square);
     for (int64_t t = 0; t < self->terms->count; t++) {
         const zi_term *term = &self->terms->terms[t];
         const int32_t *entries = self->entries[t];

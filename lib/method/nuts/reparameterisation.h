@@ -79,7 +79,7 @@ typedef struct {
     const zi_reparameterisation *reparameterisation;
     zi_whitener whitener;
     /* As in reverse-mode differentiation, a bar marks the log density's derivative in something. */
-    double *shift, *mean, *z, *y, *u, *excess, *bar_u, *solved, *bar_z, *bar, *gathered;
+    double *shift, *mean, *z, *y, *u, *excess, *bar_u, *solved, *bar_z, *bar, *gathered, *square;
     double *scale_root, *scale_slope, *scaled_linear; /* S^1/2, d log S / dt and S r */
 } zi_reparameterisation_work;
 

@@ -126,7 +126,7 @@ zic_status zi_reparameterisation_init(zi_reparameterisation *reparameterisation,
                                     .first_hyper = model->basis.size,
                                     .origin = zi_pool_copy(pool, x, laplace->size, sizeof *x)};
     ZI_CHECK(zi_ldl_init(&self->ldl, pool, &laplace->pattern, zi_factor_order(laplace->factor),
-                         most_updates, error));
+                         most_updates, self->ops, error));
     self->coupled = self->ldl.targets ? self->first_hyper : laplace->size;
     self->stride = zi_padded(self->ldl.entries);
     ZI_CHECK(take_curvature(self, pool, laplace, error));

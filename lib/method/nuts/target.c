@@ -8,6 +8,7 @@ zic_status zi_nuts_target_work_init(zi_nuts_target_work *work, zi_pool *pool,
     *work = (zi_nuts_target_work){.target = target,
                                   .x = ZI_NEW(pool, double, target->prior->size),
                                   .u = ZI_NEW(pool, double, target->effect_count),
+                                  .warped = ZI_NEW(pool, zi_warped, target->prior->size),
                                   .block = zi_block_work_new(pool, target->model, 1),
                                   .table = zi_blocked_rows_new_table(pool, target->model),
                                   .folded = ZI_NEW(pool, double, target->effect_count),
@@ -15,6 +16,7 @@ zic_status zi_nuts_target_work_init(zi_nuts_target_work *work, zi_pool *pool,
     if (target->latent) {
         zi_reparameterisation_work_init(&work->reparameterisation, pool,
                                         &target->reparameterisation);
+        work->range_tables = zi_range_tables_new(pool, target->latent->terms, target->model->ops);
         ZI_CHECK(zi_precisions_init(&work->precisions, pool, target->latent->terms, error));
     }
     return ZI_POOL_STATUS(pool, error);
@@ -56,12 +58,15 @@ static double locate(zi_nuts_target_work *self, const double *point, bool slopes
 {
     const zi_standardisation *basis = &self->target->model->basis;
     int64_t size = self->target->prior->size;
-    for (int64_t j = 0; j < size; j++)
-        self->x[j] = j < basis->size && basis->aliased[j] ? 0 : point[j];
+    for (int64_t j = 0; j < size; j++) {
+        self->warped[j] = zi_warp_at(self->target->warps[j], point[j]);
+        self->x[j] = j < basis->size && basis->aliased[j] ? 0 : self->warped[j].x;
+    }
     if (self->target->latent == NULL)
         return 0;
     if (self->status == ZIC_OK)
-        self->status = zi_precisions_update(&self->precisions, self->x + basis->size, slopes, NULL);
+        self->status = zi_range_tables_update(self->range_tables, &self->precisions,
+                                              self->x + basis->size, slopes, NULL);
     if (self->status != ZIC_OK || isnan(self->precisions.log_det))
         return NAN;
     return zi_reparameterisation_to_effects(&self->reparameterisation, &self->precisions, self->x,
@@ -95,6 +100,11 @@ static double evaluate(void *context, const double *point, double *gradient)
         zi_reparameterisation_chain_rule(&self->reparameterisation, &self->precisions,
                                          self->u_gradient, gradient, gradient + size);
     }
+    for (int64_t j = 0; j < size; j++)
+        if (target->warps[j].power != 0) {
+            value += log(fabs(self->warped[j].slope));
+            gradient[j] = gradient[j] * self->warped[j].slope + self->warped[j].log_slope_rate;
+        }
     /* An aliased coordinate touches nothing, and wanders as a standard normal. */
     for (int64_t j = 0; j < basis->size; j++)
         if (basis->aliased[j]) {

@@ -1,11 +1,13 @@
-/* The posterior as the sampler sees it: a density over the working coefficients, the
- * hyperparameters and the reparameterisation's z, in that order. */
+/* The posterior as the sampler sees it: a density over the working coefficients and the
+ * hyperparameters, some of them warped, and then the reparameterisation's z. */
 #pragma once
 
 #include "latent/folding.h"
 #include "latent/joint_prior.h"
 #include "method/nuts/metric.h"
+#include "method/nuts/range_table.h"
 #include "method/nuts/reparameterisation.h"
+#include "method/nuts/warp.h"
 
 /* Immutable, so threads may share it. */
 typedef struct {
@@ -16,8 +18,9 @@ typedef struct {
     zi_reparameterisation reparameterisation;
     zi_folding folding;
     int64_t effect_count;
-    bool weighted; /* some row has a weight other than 1 */
-    /* The normal approximation to the prior's coordinates: their mode, and a square root of their
+    bool weighted;  /* some row has a weight other than 1 */
+    zi_warp *warps; /* by the prior's coordinates */
+    /* The normal approximation to the warped coordinates: their mode, and a square root of their
      * covariance. */
     double *mode, *root;
 } zi_nuts_target;
@@ -42,6 +45,8 @@ typedef struct {
     zi_block_work *block;
     zi_count_table table;
     zi_precisions precisions;
+    zi_range_table *range_tables;
+    zi_warped *warped;
     zi_reparameterisation_work reparameterisation;
     double *folded, *u_gradient;
 } zi_nuts_target_work;

@@ -12,6 +12,8 @@ static const double least_information = 0.25;
 static const double settled_sd = 0.1;
 /* How far from the mode that quadratic is taken, in standard deviations: as far as draws go. */
 static const double expansion_reach = 3;
+/* Of zi_warp. They make each scale's two arms about as wide; the dispersion is the better known. */
+static const double field_bend = 4.5, dispersion_bend = 7;
 
 /* root = L'^-1, for L L' the information plus as little of the identity as makes it positive. */
 static void invert_information(zi_nuts_target *self, const double *information, double *work)
@@ -105,6 +107,47 @@ static zic_status expand_where_free(zi_nuts_target *self, zi_pool *pool, zi_lapl
                    : ZIC_OK;
 }
 
+/* Warps what is uncertain among the fields' scales and, if there is any such, the dispersion. */
+static void choose_warps(zi_nuts_target *self, const zi_search *search)
+{
+    const zi_terms *terms = self->latent->terms;
+    const zi_reparameterisation *effects = &self->reparameterisation;
+    bool any = false;
+    for (int64_t t = 0; t < terms->count; t++)
+        for (int64_t h = 0; terms->terms[t].kind->field && h < terms->terms[t].hyper_count; h++) {
+            int64_t j = effects->first_hyper + terms->first_hyper[t] + h;
+            int role = terms->terms[t].hypers[h].role;
+            if (conditional_sd(search, j) <= settled_sd ||
+                (role != ZI_HYPER_SD && role != ZI_HYPER_RANGE))
+                continue;
+            self->warps[j] = (zi_warp){search->x[j], role == ZI_HYPER_SD ? 1 : -1, field_bend};
+            any = true;
+        }
+    if (!any || effects->elasticity == NULL)
+        return;
+    /* Where the rows' curvature grows with the coordinate, their noise falls. */
+    double growth = 0;
+    for (int32_t i = 0; i < effects->ldl.size; i++)
+        growth += effects->elasticity[i];
+    if (growth != 0)
+        self->warps[effects->dispersion] =
+            (zi_warp){search->x[effects->dispersion], copysign(0.5, -growth), dispersion_bend};
+}
+
+/* Moves the normal approximation to the warped coordinates. */
+static void warp_approximation(zi_nuts_target *self)
+{
+    int64_t n = self->prior->size;
+    for (int64_t i = 0; i < n; i++) {
+        if (self->warps[i].power == 0)
+            continue;
+        double slope = zi_warp_at(self->warps[i], 0).slope;
+        self->mode[i] = 0;
+        for (int64_t j = 0; j < n; j++)
+            self->root[j * n + i] /= slope;
+    }
+}
+
 static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *search,
                                int64_t most_updates, zi_team *team, zic_error **error)
 {
@@ -121,6 +164,7 @@ static zic_status climb_latent(zi_nuts_target *self, zi_pool *pool, zi_search *s
     ZI_TRY(expand_at(self, pool, &laplace, search->x, most_updates, error));
     if (self->reparameterisation.expansion == NULL)
         ZI_TRY(expand_where_free(self, pool, &laplace, search, error));
+    choose_warps(self, search);
 out:
     zi_laplace_free(&laplace);
     return status;
@@ -148,6 +192,7 @@ zic_status zi_nuts_target_init(zi_nuts_target *target, zi_pool *pool, const zi_b
                                .prior = prior,
                                .effect_count = latent ? latent->terms->size : 0,
                                .weighted = has_weights(model),
+                               .warps = ZI_NEW(pool, zi_warp, n),
                                .mode = ZI_NEW(pool, double, n),
                                .root = ZI_NEW(pool, double, n *n)};
     zi_search_init(&search, &scratch, n, NULL);
@@ -158,6 +203,7 @@ zic_status zi_nuts_target_init(zi_nuts_target *target, zi_pool *pool, const zi_b
                   : climb_fixed(target, &search, team, error));
     zi_copy(target->mode, search.x, n);
     invert_information(target, search.at.information.values, work);
+    warp_approximation(target);
 out:
     zi_pool_free(&scratch);
     return status;
