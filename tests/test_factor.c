@@ -5,6 +5,7 @@
 #include "support/support.h"
 
 #include <dirent.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,6 +106,17 @@ static void matches_dense_algebra(void **state)
     }
 }
 
+/* The last panel is wider than a product's blocks, in both directions. */
+static void every_instruction_set_matches(void **state)
+{
+    static const char *const names[] = {"baseline", "avx2", "avx512"};
+    for (int isa = 0; isa < ZI_LENGTH(names); isa++) {
+        setenv("ZICOUNT_ISA", names[isa], 1);
+        check_against_dense(431, 9000, false);
+    }
+    unsetenv("ZICOUNT_ISA");
+}
+
 static int count_threads(void)
 {
     int count = 0;
@@ -147,4 +159,4 @@ static int note_threads(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test_setup(starts_no_threads_and_survives_a_fork, note_threads),
-          TEST(matches_dense_algebra))
+          TEST(matches_dense_algebra), TEST(every_instruction_set_matches))

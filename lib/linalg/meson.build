@@ -16,3 +16,8 @@ sources += files(
   'spectral.c',
   'supernodal.c',
 )
+
+isa_sources += files(
+  'panel_ops.isa.c',
+  'tiles.isa.c',
+)

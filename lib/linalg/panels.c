@@ -2,6 +2,7 @@
 
 #include "linalg/blas_guard.h"
 #include "linalg/dense.h"
+#include "linalg/panel_ops.h"
 
 void dgemv_(const char *, const int *, const int *, const double *, const double *, const int *,
             const double *, const int *, const double *, double *, const int *);
@@ -9,18 +10,15 @@ void dtrsv_(const char *, const char *, const char *, const int *, const double 
             double *, const int *);
 void dtrsm_(const char *, const char *, const char *, const char *, const int *, const int *,
             const double *, const double *, const int *, double *, const int *);
-void dtrmm_(const char *, const char *, const char *, const char *, const int *, const int *,
-            const double *, const double *, const int *, double *, const int *);
-void dsymm_(const char *, const char *, const int *, const int *, const double *, const double *,
-            const int *, const double *, const int *, const double *, double *, const int *);
-void dlauum_(const char *, const int *, double *, const int *, int *);
 
 static const double one = 1, minus_one = -1, zero = 0;
 static const int unit = 1;
 
-/* Below this many entries in a panel, loops beat the overhead of BLAS calls. */
 enum {
-    SMALL_PANEL = 96
+    /* Below this many entries in a panel, loops beat the overhead of BLAS calls. */
+    SMALL_PANEL = 96,
+    /* Below this many multiplications for a panel's inverse, they beat matrix products. */
+    SMALL_INVERSE = 1000
 };
 
 static inline bool is_small(zi_panel p)
@@ -126,7 +124,7 @@ int64_t zi_panels_invert_work(const zi_panels *l)
     int64_t most = 0;
     for (int32_t s = 0; s < l->count; s++) {
         zi_panel p = zi_panel_at(l, s);
-        most = zi_max(most, (int64_t)p.height * p.height);
+        most = zi_max(most, zi_panel_invert_work(p) + (int64_t)p.height * p.height);
     }
     return most;
 }
@@ -139,8 +137,11 @@ static void gather_below(const zi_panels *l, zi_panel p, const double *inverse, 
     const int32_t *row = p.row + p.width;
     for (int j = 0; j < p.below;) {
         zi_panel owner = zi_panel_at(l, l->of_column[row[j]]);
-        for (int i = j, place = row[j] - owner.first; i < p.below; i++, place++)
-            places[i] = place = zi_first_at_least(owner.row, place, owner.height, row[i]);
+        for (int i = j, place = row[j] - owner.first; i < p.below; i++, place++) {
+            if (owner.row[place] != row[i])
+                place = zi_first_at_least(owner.row, place, owner.height, row[i]);
+            places[i] = place;
+        }
         for (; j < p.below && row[j] < owner.first + owner.width; j++) {
             const double *column = inverse + owner.start + (int64_t)places[j] * owner.height;
             for (int i = j; i < p.below; i++)
@@ -171,37 +172,18 @@ static void invert_by_loops(zi_panel p, const double *values, double *square, do
     }
 }
 
-/* For a panel's columns J and the rows R below, with Y = L_RJ L_JJ^-1:
- * S_RJ = -S_RR Y, and S_JJ = (L_JJ L_JJ')^-1 - Y' S_RJ. */
-static void invert_by_blas(zi_panel p, const double *values, double *square, double *inverse)
-{
-    enum {
-        STRIP = 128
-    };
-    int64_t h = p.height;
-    double *y = square + p.width;
-    for (int64_t j = 0; j < p.width; j++) {
-        zi_fill(inverse + j * h, 0, j);
-        zi_copy(inverse + j * h + j, values + j * h + j, p.width - j);
-        zi_copy(y + j * h, values + j * h + p.width, p.below);
-    }
-    zi_triangular_invert(p.width, inverse, h);
-    ZI_CALL_BLAS(
-        dtrmm_("R", "L", "N", "N", &p.below, &p.width, &one, inverse, &p.height, y, &p.height));
-    ZI_CALL_BLAS(dlauum_("L", &p.width, inverse, &p.height, &(int){0}));
-    ZI_CALL_BLAS(dsymm_("L", "L", &p.below, &p.width, &minus_one, y + p.width * h, &p.height, y,
-                        &p.height, &zero, inverse + p.width, &p.height));
-    for (int64_t j = 0; p.below > 0 && j < p.width; j += STRIP)
-        zi_gemm('T', 'N', p.width - j, zi_min(STRIP, p.width - j), p.below, -1, y + j * h, h,
-                inverse + j * h + p.width, h, 1, inverse + j * h + j, h);
-}
-
 void zi_panels_invert(const zi_panels *l, double *inverse, double *work, int32_t *places)
 {
+    const zi_panel_ops *ops = ZI_ISA_SELECT(zi_panel_ops, zi_isa_best());
     for (int32_t s = l->count; s-- > 0;) {
         zi_panel p = zi_panel_at(l, s);
-        gather_below(l, p, inverse, work + (int64_t)p.width * (p.height + 1), p.height, places);
-        (is_small(p) ? invert_by_loops : invert_by_blas)(p, l->values + p.start, work,
-                                                         inverse + p.start);
+        double *square = work + zi_panel_invert_work(p);
+        gather_below(l, p, inverse, square + (int64_t)p.width * (p.height + 1), p.height, places);
+        if ((int64_t)p.width * p.height * p.height < SMALL_INVERSE) {
+            invert_by_loops(p, l->values + p.start, square, inverse + p.start);
+            continue;
+        }
+        ops->invert(p, l->values + p.start, square, work);
+        zi_copy(inverse + p.start, square, (int64_t)p.width * p.height);
     }
 }

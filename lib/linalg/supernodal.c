@@ -2,48 +2,20 @@
  * that have rows among its columns, and is then factorised as a dense block. */
 #include "linalg/supernodal.h"
 
-#include "linalg/blas_guard.h"
-#include "linalg/dense.h"
-
-void dtrsm_(const char *, const char *, const char *, const char *, const int *, const int *,
-            const double *, const double *, const int *, double *, const int *);
-
-enum {
-    /* Below this many multiplications, loops beat the overhead of a BLAS call. */
-    FEWEST_FOR_BLAS = 1000,
-    /* An update is made this many columns at a time, which skips most of its upper triangle. */
-    STRIP = 96
-};
-
 void zi_supernodal_init(zi_supernodal *self, zi_pool *pool, zi_panels *l)
 {
     int64_t tallest = 0;
     for (int32_t s = 0; s < l->count; s++)
         tallest = zi_max(tallest, zi_panel_at(l, s).height);
-    *self = (zi_supernodal){ZI_NEW_RAW(pool, double, l->value_start[l->count]),
-                            ZI_NEW_RAW(pool, double, tallest *STRIP),
+    *self = (zi_supernodal){ZI_ISA_SELECT(zi_panel_ops, zi_isa_best()),
+                            ZI_NEW_RAW(pool, double, l->value_start[l->count]),
+                            ZI_NEW_RAW(pool, double, ZI_PANEL_PACKED),
                             ZI_NEW_RAW(pool, int32_t, l->count),
                             ZI_NEW_RAW(pool, int32_t, l->count),
                             ZI_NEW_RAW(pool, int32_t, l->count),
                             ZI_NEW_RAW(pool, int32_t, l->size),
                             ZI_NEW_RAW(pool, int32_t, tallest)};
     l->values = self->values;
-}
-
-/* update = A B', where A is `rows` of a panel from `a` on, and B the first `columns` of those. */
-static void multiply(const double *a, zi_panel from, int64_t rows, int64_t columns, double *update)
-{
-    if (rows * columns * from.width >= FEWEST_FOR_BLAS) {
-        zi_gemm('N', 'T', rows, columns, from.width, 1, a, from.height, a, from.height, 0, update,
-                rows);
-        return;
-    }
-    for (int64_t j = 0; j < columns; j++, update += rows) {
-        for (int64_t i = j; i < rows; i++)
-            update[i] = a[i] * a[j];
-        for (int64_t k = 1; k < from.width; k++)
-            zi_axpy(rows - j, a[k * from.height + j], a + k * from.height + j, update + j);
-    }
 }
 
 /* Subtracts what panel d owes to the panel `own`, and returns its first row that lies beyond. */
@@ -56,42 +28,8 @@ static int32_t subtract_update(const zi_supernodal *self, const zi_panels *l, in
         end++;
     for (int32_t i = first; i < from.height; i++)
         self->target[i] = self->local[from.row[i]];
-    for (; first < end; first += STRIP) {
-        int64_t rows = from.height - first, columns = zi_min(STRIP, end - first);
-        const int32_t *target = self->target + first;
-        multiply(self->values + from.start + first, from, rows, columns, self->update);
-        for (int64_t j = 0; j < columns; j++) {
-            double *column = self->values + own.start + (int64_t)target[j] * own.height;
-            for (int64_t i = j; i < rows; i++)
-                column[target[i]] -= self->update[j * rows + i];
-        }
-    }
+    self->ops->update(from, first, end, own, self->target + first, self->values, self->work);
     return end;
-}
-
-static bool factorise_by_loops(zi_panel p, double *values)
-{
-    for (int64_t j = 0; j < p.width; j++) {
-        double *column = values + j * p.height;
-        for (const double *earlier = values; earlier < column; earlier += p.height)
-            zi_axpy(p.height - j, -earlier[j], earlier + j, column + j);
-        if (!(column[j] > 0))
-            return false;
-        double scale = 1 / sqrt(column[j]);
-        for (int64_t i = j; i < p.height; i++)
-            column[i] *= scale;
-    }
-    return true;
-}
-
-static bool factorise_by_blas(zi_panel p, double *values)
-{
-    if (!zi_cholesky_within(p.width, values, p.height))
-        return false;
-    if (p.below > 0)
-        ZI_CALL_BLAS(dtrsm_("R", "L", "T", "N", &p.below, &p.width, &(double){1}, values, &p.height,
-                            values + p.width, &p.height));
-    return true;
 }
 
 /* Makes a panel wait for the one that holds its next row, if it has any. */
@@ -113,8 +51,7 @@ bool zi_supernodal_factorise(const zi_supernodal *self, const zi_panels *l, cons
     for (int32_t s = 0; s < l->count; s++) {
         zi_panel own = zi_panel_at(l, s);
         double *panel = self->values + own.start;
-        int64_t entries = (int64_t)own.width * own.height;
-        zi_fill(panel, 0, entries);
+        zi_fill(panel, 0, (int64_t)own.width * own.height);
         for (int32_t i = 0; i < own.height; i++)
             self->local[own.row[i]] = i;
         for (int64_t j = 0; j < own.width; j++)
@@ -124,8 +61,7 @@ bool zi_supernodal_factorise(const zi_supernodal *self, const zi_panels *l, cons
             next = self->next[d];
             enlist(self, l, d, subtract_update(self, l, d, own));
         }
-        bool small = entries * own.width < 4 * (int64_t)FEWEST_FOR_BLAS;
-        if (!(small ? factorise_by_loops : factorise_by_blas)(own, panel))
+        if (!self->ops->factorise(own, panel, self->work))
             return false;
         enlist(self, l, s, own.width);
     }

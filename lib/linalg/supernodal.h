@@ -3,11 +3,12 @@
  * the many small panels of a field. */
 #pragma once
 
-#include "linalg/panels.h"
+#include "linalg/panel_ops.h"
 
 /* One thread's. */
 typedef struct {
-    double *values, *update;
+    const zi_panel_ops *ops;
+    double *values, *work;
     /* By panel: the first of the earlier ones that wait to update it; the next in that list; and
      * the first of its own rows that has updated no panel yet. */
     int32_t *head, *next, *done;
