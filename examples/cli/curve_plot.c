@@ -13,11 +13,9 @@ enum {
     DATE_TICKS = 3
 };
 
-/* A band may rise this many times as far as the curves do before the panel cuts it off. */
+/* A band may rise this many times as far as the curves do before the panel cuts it off, unless that
+ * would cut it off everywhere. */
 static const double most_band_growth = 3;
-
-/* Curves below this share of their band, as a level of zeros is, are no guide to the range. */
-static const double least_shown_share = 1e-6;
 
 /* An axis starts at 0 if the bands come within this share of it. */
 static const double near_zero_share = 0.25;
@@ -71,14 +69,15 @@ static void start_panel(plot *figure, const curves *all, int64_t first)
 /* Returns the top of the range, at which unbounded intervals are cut. */
 static double set_y_range(plot *figure, const curves *all, int64_t first, int64_t end)
 {
-    double least = INFINITY, most = -INFINITY, highest = -INFINITY;
+    double least = INFINITY, most = -INFINITY, highest = -INFINITY, lowest_upper = INFINITY;
     for (int64_t row = first; row < end; row++) {
         least = fmin(least, isfinite(all->lower[row]) ? all->lower[row] : all->estimate[row]);
         most = fmax(most, isfinite(all->upper[row]) ? all->upper[row] : all->estimate[row]);
         highest = fmax(highest, all->estimate[row]);
+        lowest_upper = fmin(lowest_upper, all->upper[row]);
     }
-    if (least >= 0 && highest > least_shown_share * most)
-        most = fmin(most, most_band_growth * highest);
+    if (least >= 0)
+        most = fmin(most, most_band_growth * fmax(highest, lowest_upper));
     double margin = isfinite(most - least) && most > least ? 0.04 * (most - least) : 1;
     least = least >= 0 && least < near_zero_share * most ? 0 : least - margin;
     most = isfinite(most) ? most + margin : 1;
@@ -86,7 +85,7 @@ static double set_y_range(plot *figure, const curves *all, int64_t first, int64_
     return most;
 }
 
-static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t count)
+static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t count, int64_t end)
 {
     const char *names[MOST_NAMED_LEVELS] = {""};
     double at[MOST_NAMED_LEVELS];
@@ -99,6 +98,10 @@ static void name_x_axis(plot *figure, const curves *all, int64_t first, int64_t 
     }
     double from = levels ? -0.5 : all->x[first],
            to = levels ? (double)count - 0.5 : all->x[first + count - 1];
+    for (int64_t row = first; !levels && row < end; row++) {
+        from = fmin(from, all->x[row]);
+        to = fmax(to, all->x[row]);
+    }
     plot_set(figure, "set xrange [%.15g:%.15g]", from, to);
     if (names[0][0] != '\0')
         plot_name_x_ticks(figure, names, at, named);
@@ -109,7 +112,7 @@ static void draw_panel(plot *figure, const curves *all, int64_t first, int64_t e
     int64_t count = curve_end(all, first) - first, lines = count > 0 ? (end - first) / count : 0;
     double *x = cli_allocate(2 * count, sizeof *x), *upper = x + count;
     start_panel(figure, all, first);
-    name_x_axis(figure, all, first, count);
+    name_x_axis(figure, all, first, count, end);
     double top = set_y_range(figure, all, first, end);
     if (lines > 1)
         plot_key_below(figure);

@@ -163,3 +163,14 @@ def test_curves_are_plotted_for_each_part(zicount, means, model, tmp_path):
     figure = (tmp_path / "curves.svg").read_text()
     counts = [figure.count(title) for title in ("Count part", "Zero part", "Overall mean")]
     assert counts == [3, 1, 3]
+
+
+def test_a_surfaces_curves_keep_to_the_data(zicount, tmp_path):
+    model, data = tmp_path / "m.json", tmp_path / "d.csv"
+    data.write_text("y,x,z\n" + "".join(f"{k * k % 7},{k + k % 5},{k}\n" for k in range(100)))
+    zicount("fit", data, "y ~ x * z", "--family=poisson", "--save", model)
+    spans = {}
+    for row in csv.DictReader(io.StringIO(zicount("curves", model, data).stdout)):
+        spans.setdefault(row["by_level"], []).append(float(row["x"]))
+    found = {level: (min(x), max(x)) for level, x in spans.items()}
+    assert found == {"10": (0, 33), "50": (30, 73), "90": (70, 103)}

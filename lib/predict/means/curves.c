@@ -204,21 +204,55 @@ out:
     return status;
 }
 
+/* The axes of one line of a surface: the second variable at its k-th value, and the first over the
+ * rows within half a step of that value. Far from those the surface is mere extrapolation. */
+static zic_status choose_line(const tracer *self, const zi_axis whole[2], int64_t k,
+                              zi_axis line[2], zic_error **error)
+{
+    const zi_grid_source *source = &self->source;
+    const double *held = whole[0].numbers, *second = whole[0].column->numbers;
+    double below = k > 0 ? held[k] - held[k - 1] : held[k + 1] - held[k];
+    double above = k + 1 < whole[0].count ? held[k + 1] - held[k] : below;
+    double from = held[k] - below / 2, to = held[k] + above / 2;
+    double least = INFINITY, most = -INFINITY;
+    for (int64_t row = 0; row < source->design->rows; row++)
+        if (source->weights[row] > 0 && second[row] >= from && second[row] <= to) {
+            least = fmin(least, whole[1].column->numbers[row]);
+            most = fmax(most, whole[1].column->numbers[row]);
+        }
+    double *x = ZI_NEW(source->pool, double, CURVE_POINTS);
+    ZI_CHECK(ZI_POOL_STATUS(source->pool, error));
+    for (int j = 0; j < CURVE_POINTS; j++)
+        x[j] = least + (most - least) * j / (CURVE_POINTS - 1);
+    line[0] = zi_axis_of_numbers(whole[0].column, held + k, 1, source->pool);
+    line[1] = most > least ? zi_axis_of_numbers(whole[1].column, x, CURVE_POINTS, source->pool)
+                           : whole[1];
+    return ZI_POOL_STATUS(source->pool, error);
+}
+
 static zic_status trace(tracer *self, curve drawn, zic_error **error)
 {
-    static const int32_t of_part[ZI_DESIGN_PARTS] = {
-        ZIC_QUANTITY_COUNT_MEAN, ZIC_QUANTITY_P_STRUCTURAL, ZIC_QUANTITY_DISPERSION_PREDICTOR};
-    zi_axis axes[2];
+    static const int32_t quantities[] = {ZIC_QUANTITY_COUNT_MEAN, ZIC_QUANTITY_P_STRUCTURAL,
+                                         ZIC_QUANTITY_DISPERSION_PREDICTOR, ZIC_QUANTITY_MEAN};
+    zi_axis axes[2], lines[ZI_LENGTH(second_quantiles)][2];
     int64_t count = 1 + (drawn.by != NULL);
     if (drawn.by)
         ZI_CHECK(choose_second(self, drawn.by, &axes[0], error));
     ZI_CHECK(choose_points(self, drawn.x, &axes[count - 1], error));
+    bool surface = drawn.by && axes[0].numbers && axes[0].count == ZI_LENGTH(lines) &&
+                   axes[1].numbers && axes[1].count == CURVE_POINTS && !drawn.x->time_unit;
+    for (int64_t k = 0; surface && k < ZI_LENGTH(lines); k++)
+        ZI_CHECK(choose_line(self, axes, k, lines[k], error));
     /* Without a zero mechanism, the count part's mean is the mean. */
     bool plain = self->source.prediction->kernel.law.zeros == ZIC_ZEROS_NONE;
-    for (int part = plain; part < ZI_DESIGN_PARTS; part++)
-        if (enters(self, drawn, part))
-            ZI_CHECK(trace_quantity(self, axes, count, of_part[part], error));
-    return trace_quantity(self, axes, count, ZIC_QUANTITY_MEAN, error);
+    for (int part = plain; part <= ZI_DESIGN_PARTS; part++) {
+        if (part < ZI_DESIGN_PARTS && !enters(self, drawn, part))
+            continue;
+        for (int64_t k = 0; k < (surface ? ZI_LENGTH(lines) : 1); k++)
+            ZI_CHECK(
+                trace_quantity(self, surface ? lines[k] : axes, count, quantities[part], error));
+    }
+    return ZIC_OK;
 }
 
 static zic_status trace_all(tracer *self, const char *variable, zic_error **error)
