@@ -4,6 +4,8 @@
 #include "support/laws.h"
 #include "support/sample.h"
 
+#include <gsl/gsl_sort_double.h>
+
 enum {
     ROWS = 300,
     CELLS = 12,
@@ -166,4 +168,52 @@ static void the_plain_test_of_fit_is_a_special_case(void **state)
     zic_spec_free(spec);
 }
 
-TEST_MAIN(TEST(blocks_agree_with_single_rows), TEST(the_plain_test_of_fit_is_a_special_case))
+/* The share of samples of standard normals that lie wholly within the plot's envelope. */
+static double envelope_coverage(int rows)
+{
+    enum {
+        SAMPLES = 4000,
+        MOST_ROWS = 200
+    };
+    sample data = sample_new(rows, 2, 0.2, 1);
+    zic_design *design = sample_design(&data, 1, 1, 1);
+    zic_spec *spec = spec_of(ZIC_FAMILY_NB, ZIC_ZEROS_NONE);
+    zic_fit *fit = NULL;
+    zic_prediction *prediction = NULL;
+    zic_result *plot = NULL;
+    assert_ok(zic_fit_new(spec, design, &fit, &error));
+    assert_ok(zic_prediction_new(fit, design, NULL, &prediction, &error));
+    assert_ok(zic_prediction_quantile_plot(prediction, &plot, &error));
+    assert_int_equal(zic_result_row_count(plot), rows);
+    const double *lower = zic_result_numbers(plot, zic_result_find(plot, "lower"));
+    const double *upper = zic_result_numbers(plot, zic_result_find(plot, "upper"));
+    zi_random random;
+    zi_random_init(&random, 1, 0);
+    double covered = 0, z[MOST_ROWS];
+    for (int s = 0; s < SAMPLES; s++) {
+        bool within = true;
+        for (int i = 0; i < rows; i++)
+            z[i] = zi_random_normal(&random);
+        gsl_sort(z, 1, (size_t)rows);
+        for (int i = 0; i < rows; i++)
+            within &= z[i] > lower[i] && z[i] < upper[i];
+        covered += within;
+    }
+    zic_result_free(plot);
+    zic_prediction_free(prediction);
+    zic_fit_free(fit);
+    zic_spec_free(spec);
+    zic_design_free(design);
+    sample_free(&data);
+    return covered / SAMPLES;
+}
+
+static void the_envelope_holds_all_points_in_most_samples(void **state)
+{
+    assert_near(envelope_coverage(15), 0.95, 0.02);
+    assert_near(envelope_coverage(60), 0.95, 0.02);
+    assert_near(envelope_coverage(200), 0.95, 0.02);
+}
+
+TEST_MAIN(TEST(blocks_agree_with_single_rows), TEST(the_plain_test_of_fit_is_a_special_case),
+          TEST(the_envelope_holds_all_points_in_most_samples))

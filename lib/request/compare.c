@@ -119,6 +119,22 @@ static zic_status use_one_approximation(zic_report *run, contest *self, zic_erro
     return ZIC_OK;
 }
 
+/* A page has room for each pair's test, and for differences between posteriors. */
+static void present_pairs(zic_result *table)
+{
+    zi_result_present(table, "nesting", NULL, ZI_STYLE_HIDDEN);
+    for (int32_t k = ZIC_PAIR_REPLICATES; k <= ZIC_PAIR_WAIC_SE; k++)
+        zi_result_present(table, zic_constant_name("pair", k), NULL, ZI_STYLE_HIDDEN);
+    zi_result_present(table, "first", "First", ZI_STYLE_USUAL);
+    zi_result_present(table, "second", "Second", ZI_STYLE_USUAL);
+    zi_result_present(table, "reference", "Reference", ZI_STYLE_USUAL);
+    zi_result_present(table, "lr", "LR", 2);
+    zi_result_present(table, "df", NULL, 0);
+    zi_result_present(table, "vuong", "Vuong", 2);
+    zi_result_present(table, "looic", "LOOIC", 2);
+    zi_result_present(table, "looic_se", "SE", 2);
+}
+
 static zic_result *pair_table(const contest *self)
 {
     const zic_comparison *comparison = self->comparison;
@@ -136,6 +152,7 @@ static zic_result *pair_table(const contest *self)
                 zi_result_set_number(table, zic_constant_name("pair", k),
                                      zic_comparison_value(comparison, first, second, k));
         }
+    present_pairs(table);
     return table;
 }
 

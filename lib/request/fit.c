@@ -2,6 +2,7 @@
 #include "request/operation.h"
 
 #include "data/survey.h"
+#include "result/fitted_latent.h"
 
 #include <math.h>
 #include <time.h>
@@ -16,6 +17,8 @@ static void describe_fit(zic_report *run, zi_model_pair model)
     run->pool.failed |= json_object_update(run->json, json) != 0;
     json_decref(json);
     zi_report_keep_table(run, "coefficients", zi_fit_coefficient_table(model.fit, level));
+    if (model.fit->latent && model.fit->latent->curves)
+        zi_report_keep_table(run, "smooths", zi_fit_smooth_table(model.fit, level));
 }
 
 zic_status zi_report_fit(zic_report *run, zi_model_pair model, zic_error **error)

@@ -166,3 +166,11 @@ def test_the_version_macros_are_the_version(zicount):
     header = (ROOT / "include/zicount/core.h").read_text()
     version = ".".join(re.findall(r"#define ZICOUNT_VERSION_\w+ (\d+)", header))
     assert zicount("--version").stdout.split()[1] == version
+
+
+def test_a_papers_table_has_the_smooths(zicount):
+    fit = ("fit", STUDENTS, "art ~ fem + s(ment)", "--family=nb")
+    (smooth,) = zicount.json(*fit)["smooths"]
+    assert re.search(
+        rf"s\(ment\) +\| +10 \| +{smooth['edf']:.2f} ", zicount(*fit, "--format=markdown").stdout
+    )
