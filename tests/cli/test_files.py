@@ -80,15 +80,17 @@ def test_gzip_is_read_from_a_file_and_a_pipe(zicount, tmp_path):
     assert b"0.6931" in subprocess.run(command, input=packed, capture_output=True).stdout
 
 
-@pytest.mark.parametrize("name", ["visits-114.dta", "visits-118.dta", "visits.sav", "visits.xpt"])
+@pytest.mark.parametrize(
+    "name", ["visits-114.dta", "visits-118.dta", "visits.sav", "visits.xpt", "visits.sas7bdat"]
+)
 def test_data_sets_of_other_programs(zicount, name):
-    """tests/references/data_sets.py wrote them."""
+    """tests/references/data_sets.{py,R} wrote them."""
     path = FILES / name
     assert means(zicount, path, "y ~ 0 + drink") == pytest.approx({"drinkcafé": 2, "drinktea": 6})
     by_day = {"factor(day)2020-02-18": 2, "factor(day)2020-02-20": 16 / 3}
     assert means(zicount, path, "y ~ 0 + factor(day)") == pytest.approx(by_day)
     assert means(zicount, path, "y ~ age", "--missing=98")["age"] == pytest.approx(3**0.1)
-    if name.endswith(".xpt"):
+    if name.endswith((".xpt", ".sas7bdat")):
         return
     assert means(zicount, path, "y ~ place") == pytest.approx(
         {"(Intercept)": 2, "placerural": 8 / 3}
