@@ -7,6 +7,7 @@ benchmarks = [
   'kernel',
   'predict',
   'responses',
+  'scorer',
   'stream',
   'survey',
 ]

@@ -23,6 +23,7 @@ support = static_library(
     'support/uses_of_maps.c',
     'support/uses_of_fits.c',
     'support/uses_of_requests.c',
+    'support/uses_of_scorers.c',
   ),
   c_args: test_arguments,
   dependencies: [
@@ -66,6 +67,7 @@ programs = [
   'test_prior',
   'test_result',
   'test_save',
+  'test_scorer',
   'test_search',
   'test_stream',
   'test_threads',

@@ -1,5 +1,6 @@
 /* Fails every allocation of every scenario, and cancels at every stage. This program replaces the
  * C library's allocator and clock, so it sees the allocations of our dependencies too. */
+#include "support/grid.h"
 #include "support/scenarios.h"
 
 #include "base/random.h"
@@ -209,6 +210,35 @@ static void every_allocation_may_fail(void **state)
     assert_int_equal(faults, 0);
 }
 
+/* The second sweep is counted. Its rows have fitted areas and times, and one a new group. */
+static void a_prepared_scorer_allocates_nothing(void **state)
+{
+    static const char *const terms[] = {"none", "slopes", "crossed", "rw2", "car:ar1", "smooths"};
+    heap.first = heap.last = 0;
+    for (size_t k = 0; k < sizeof terms / sizeof *terms; k++) {
+        zic_fit *fit = NULL;
+        zic_scorer *scorer = NULL;
+        grid_case chosen = {{ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED}, grid_term(terms[k])};
+        assert_ok(grid_fit(&chosen, NULL, &fit, &error));
+        assert_ok(zic_scorer_new(fit, &scorer, &error));
+        for (int sweep = 0; sweep < 2; sweep++) {
+            heap.seen = 0;
+            heap.armed = true;
+            for (int32_t quantity = 0; quantity <= ZIC_QUANTITY_ZERO_PREDICTOR; quantity++) {
+                double level = (quantity + sweep) % 6, result[ZIC_ESTIMATE_LENGTH];
+                const double row[] = {0.3 * sweep, k == 1 && quantity % 2 ? 99 : level, level};
+                assert_ok(zic_scorer_score(scorer, row, NULL, zic_scorer_variable_count(scorer),
+                                           quantity, quantity == ZIC_QUANTITY_QUANTILE ? 0.5 : 1,
+                                           result, 4, &error));
+            }
+            heap.armed = false;
+        }
+        assert_int_equal(heap.seen, 0);
+        zic_scorer_free(scorer);
+        zic_fit_free(fit);
+    }
+}
+
 static int32_t count_down(void *payload, const char *stage, double fraction)
 {
     int64_t *left = payload;
@@ -238,4 +268,5 @@ static void every_stage_may_be_cancelled(void **state)
     assert_int_equal(faults, 0);
 }
 
-TEST_MAIN(TEST(every_allocation_may_fail), TEST(every_stage_may_be_cancelled))
+TEST_MAIN(TEST(every_allocation_may_fail), TEST(every_stage_may_be_cancelled),
+          TEST(a_prepared_scorer_allocates_nothing))

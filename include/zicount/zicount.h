@@ -31,6 +31,7 @@
 #include <zicount/compare.h>
 #include <zicount/means.h>
 #include <zicount/predict.h>
+#include <zicount/scorer.h>
 #include <zicount/stepwise.h>
 #include <zicount/tests.h>
 #include <zicount/uncertainty.h>

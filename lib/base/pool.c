@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/arena.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -7,13 +8,17 @@
 
 enum {
     ALIGNMENT = 64,
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    LEAST_ROOM = 64 << 10 /* of a rewound pool, which spares most work any growth */
 };
 
 struct zi_allocation {
     struct zi_allocation *older;
     void (*release)(void *object);
     void *object;
+    int64_t bytes;
+    /* In the room that zi_pool_rewind keeps, the first byte that is free; otherwise NULL. */
+    char *spare;
 };
 
 static char *align_up(char *address, size_t alignment)
@@ -21,24 +26,42 @@ static char *align_up(char *address, size_t alignment)
     return address + (-(uintptr_t)address & (alignment - 1));
 }
 
-void *zi_pool_alloc_raw(zi_pool *pool, int64_t count, size_t size)
+static char *memory_of(struct zi_allocation *allocation)
 {
-    int64_t bytes = 0;
+    return align_up((char *)(allocation + 1), ALIGNMENT);
+}
+
+/* `bytes` is negative if it has overflowed. */
+static void *allocate(zi_pool *pool, int64_t bytes)
+{
     struct zi_allocation *allocation = NULL;
-    if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) && bytes < INT64_MAX / 2)
+    if (bytes >= 0)
         allocation = malloc(sizeof *allocation + ALIGNMENT + (size_t)bytes);
     if (allocation == NULL) {
         pool->failed = true;
         return NULL;
     }
-    *allocation = (struct zi_allocation){.older = pool->newest};
+    *allocation = (struct zi_allocation){.older = pool->newest, .bytes = bytes};
     pool->newest = allocation;
-    char *memory = align_up((char *)(allocation + 1), ALIGNMENT);
+    char *memory = memory_of(allocation);
     /* Faulting a large array in by small pages costs more than a pass over it. */
     if (bytes >= 2 * (int64_t)HUGE_PAGE) {
         char *page = align_up(memory, HUGE_PAGE);
         madvise(page, (size_t)((memory + bytes - page) & -HUGE_PAGE), MADV_HUGEPAGE);
     }
+    return memory;
+}
+
+void *zi_pool_alloc_raw(zi_pool *pool, int64_t count, size_t size)
+{
+    int64_t bytes = 0;
+    if (count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes >= INT64_MAX / 2)
+        return allocate(pool, -1);
+    struct zi_allocation *room = pool->newest;
+    if (room == NULL || room->spare == NULL || bytes > memory_of(room) + room->bytes - room->spare)
+        return allocate(pool, bytes);
+    char *memory = room->spare;
+    room->spare = align_up(memory + bytes, ALIGNMENT);
     return memory;
 }
 
@@ -74,7 +97,7 @@ char *zi_pool_format(zi_pool *pool, const char *format, ...)
 
 void zi_pool_defer(zi_pool *pool, void (*release)(void *object), void *object)
 {
-    if (zi_pool_alloc_raw(pool, 0, 1) == NULL) {
+    if (allocate(pool, 0) == NULL) {
         release(object);
         return;
     }
@@ -93,6 +116,21 @@ void zi_pool_free(zi_pool *pool)
         free(allocation);
         allocation = older;
     }
+}
+
+void zi_pool_rewind(zi_pool *pool)
+{
+    if (pool->newest == NULL || pool->newest->spare == NULL) {
+        int64_t bytes = LEAST_ROOM;
+        for (const struct zi_allocation *held = pool->newest; held; held = held->older)
+            bytes += (held->bytes + ALIGNMENT - 1) & -ALIGNMENT;
+        zi_pool_free(pool);
+        allocate(pool, bytes);
+    }
+    /* Without the room, the pool is an ordinary one. */
+    pool->failed = false;
+    if (pool->newest)
+        pool->newest->spare = memory_of(pool->newest);
 }
 
 void *zi_pool_new_handle(size_t size)

@@ -104,6 +104,8 @@ struct zic_design {
     const char *without_groups;
     /* Non-zero for rows known to be incomplete, whose values are then arbitrary. May be NULL. */
     const uint8_t *incomplete;
+    /* By row: why the model could not take it, or NULL. May itself be NULL. */
+    const char *const *refusals;
     /* True once a caller's matrix is in use, whose NaNs `incomplete` does not cover. */
     bool unscanned;
     zi_recipe *recipe;              /* NULL for a design on arrays */

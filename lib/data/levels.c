@@ -1,5 +1,6 @@
 #include "data/levels.h"
 
+#include "data/date.h"
 #include "data/number.h"
 #include "data/table.h"
 
@@ -111,18 +112,38 @@ out:
     return status;
 }
 
-/* One spelling for all the labels of a number, and for text that a spreadsheet would run, which is
- * written after an apostrophe. NULL for any other word. */
-static const char *usual_spelling(zi_pool *pool, const char *label)
+/* A dictionary's key: a text, or else the bytes of a number after a NUL, which no text has. */
+typedef struct {
+    const char *text;
+    int64_t length; /* 0 for no key */
+    char number[1 + sizeof(double)];
+} spelling;
+
+static const char *bytes_of(const spelling *key)
 {
-    double value;
-    if (!zi_number_parse(label, '.', &value) && !zi_logical_parse(label, &value)) {
+    return key->text ? key->text : key->number;
+}
+
+static spelling spell_number(double value)
+{
+    spelling key = {.length = sizeof key.number};
+    value = value == 0 ? 0 : value;
+    memcpy(key.number + 1, &value, sizeof value);
+    return key;
+}
+
+/* One spelling for all the labels of a number, and for text that a spreadsheet would run, which is
+ * written after an apostrophe. Any other word has none. */
+static spelling usual_spelling(const char *label, double *value)
+{
+    if (!zi_number_parse(label, '.', value) && !zi_logical_parse(label, value)) {
         label += *label == '\'';
-        return *label && strchr("=+-@", *label) ? label : NULL;
+        return (spelling){label, *label && strchr("=+-@", *label) ? (int64_t)strlen(label) : 0};
     }
-    if (fabs(value) >= 0x1p53 && zi_number_is_code(label))
-        return label + strspn(label, "0");
-    return zi_number_label(pool, value);
+    if (fabs(*value) < 0x1p53 || !zi_number_is_code(label))
+        return spell_number(*value);
+    label += strspn(label, "0");
+    return (spelling){label, (int64_t)strlen(label)};
 }
 
 enum {
@@ -139,9 +160,11 @@ static void match_numbers(zi_pool *pool, const zi_levels *known, const zi_levels
     int32_t(*owners)[2] = zi_pool_alloc_raw(pool, known->count + other->count, sizeof *owners);
     for (int side = 0; side < 2; side++)
         for (int32_t k = 0; k < sides[side]->count && !pool->failed; k++) {
-            const char *spelling = usual_spelling(pool, sides[side]->labels[k]);
+            double value;
+            spelling key = usual_spelling(sides[side]->labels[k], &value);
             int32_t fresh = spellings.count;
-            int32_t number = spelling ? zi_dictionary_add_string(&spellings, spelling) : -1;
+            int32_t number =
+                key.length ? zi_dictionary_add(&spellings, bytes_of(&key), key.length) : -1;
             if (number == fresh)
                 owners[number][0] = owners[number][1] = NO_LEVEL;
             if (number >= 0)
@@ -177,4 +200,61 @@ zic_status zi_levels_match(const zi_levels *known, const zi_levels *other, int32
 out:
     zi_pool_free(&pool);
     return status;
+}
+
+/* A number takes the level that is spelt as its own label, or else the only one that spells it. */
+static void index_spelling(zi_level_index *index, const char *label, int32_t level,
+                           int32_t time_unit)
+{
+    double value = NAN, seconds[ZI_DATE_ORDERS];
+    spelling key = usual_spelling(label, &value);
+    if (time_unit && zi_date_parse(label, seconds))
+        key = spell_number(value = seconds[ZIC_DATES_DETECT] / time_unit);
+    int32_t fresh = index->spellings.count;
+    int32_t k = key.length ? zi_dictionary_add(&index->spellings, bytes_of(&key), key.length) : -1;
+    if (k < 0)
+        return;
+    index->by_spelling[k] = index->by_number[k] = k == fresh ? level : SEVERAL_LEVELS;
+    if (k == fresh || key.text)
+        return;
+    const char *own =
+        zi_column_label(index->labels.pool, &(zi_column){.time_unit = time_unit}, value);
+    int32_t exact = own ? zi_dictionary_find_string(&index->labels, own) : -1;
+    index->by_number[k] = exact < 0 ? SEVERAL_LEVELS : index->by_label[exact];
+}
+
+zi_level_index zi_level_index_new(zi_pool *pool, const zi_levels *known, int32_t time_unit)
+{
+    zi_level_index index = {{pool},
+                            {pool},
+                            ZI_NEW_RAW(pool, int32_t, known->count),
+                            ZI_NEW_RAW(pool, int32_t, known->count),
+                            ZI_NEW_RAW(pool, int32_t, known->count)};
+    for (int32_t k = 0; k < known->count && !pool->failed; k++) {
+        int32_t key = zi_dictionary_add_string(&index.labels, known->labels[k]);
+        if (key >= 0) {
+            index.by_label[key] = k;
+            index_spelling(&index, known->labels[k], k, time_unit);
+        }
+    }
+    return index;
+}
+
+static int32_t find_spelling(const zi_level_index *index, const int32_t *levels, spelling key)
+{
+    int32_t k = key.length ? zi_dictionary_find(&index->spellings, bytes_of(&key), key.length) : -1;
+    return k < 0 ? NO_LEVEL : levels[k];
+}
+
+int32_t zi_level_of_label(const zi_level_index *index, const char *label)
+{
+    double value;
+    int32_t key = zi_dictionary_find_string(&index->labels, label);
+    return key >= 0 ? index->by_label[key]
+                    : find_spelling(index, index->by_spelling, usual_spelling(label, &value));
+}
+
+int32_t zi_level_of_number(const zi_level_index *index, double number)
+{
+    return find_spelling(index, index->by_number, spell_number(number));
 }

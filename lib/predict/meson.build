@@ -29,3 +29,4 @@ isa_sources += files(
 )
 
 subdir('means')
+subdir('scorer')

@@ -157,7 +157,8 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
         block->columns = ZI_NEW(pool, const double *, pass->dense.count);
         block->storage = ZI_NEW_RAW(pool, double, pass->dense.count *ZI_STRIDE);
         block->samples = ZI_NEW_RAW(pool, double, pass->draw_count *(ZI_STRIDE + 1));
-        block->factor_slopes = ZI_NEW_RAW(pool, zi_triangle, pass->moved ? pass->hyper_count : 0);
+        block->factor_slopes =
+            ZI_NEW_RAW(pool, zi_triangle, pass->effects ? pass->fit->latent->terms.hyper_count : 0);
         block->start = block->loadings = NULL;
         if (pass->indexed || pass->effects || zi_small_sample_varies(pass->fit->small_sample)) {
             block->start = ZI_NEW_RAW(pool, double, pass->dense.width *ZI_STRIDE);
@@ -224,6 +225,21 @@ zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_predictio
     if (pass->options & ZI_PREDICT_ERRORS)
         ZI_CHECK(lay_out_root(pass, error));
     return allocate_blocks(pass, error);
+}
+
+zic_status zi_prediction_pass_rebind(zi_prediction_pass *pass, zi_pool *scratch, zic_error **error)
+{
+    if (pass->fit->latent == NULL)
+        return ZIC_OK;
+    zi_pool own = pass->pool;
+    pass->pool = *scratch;
+    pass->moved = NULL;
+    pass->hyper_count = 0;
+    pass->mixes = pass->gaussian || pass->draw_count > 0;
+    zic_status status = zi_prediction_pass_bind_effects(pass, error);
+    *scratch = pass->pool;
+    pass->pool = own;
+    return status;
 }
 
 void zi_prediction_pass_free(zi_prediction_pass *pass)

@@ -1,10 +1,37 @@
 /* Predictions for each row. */
-#include "predict/estimate_block.h"
+#include "predict/values.h"
+
+zic_status zi_values_plan_init(zi_values_plan *plan, const zic_prediction *prediction,
+                               int32_t quantity, double at, int want, zic_error **error)
+{
+    ZI_CHECK(zi_quantity_check(&prediction->kernel, quantity, at, error));
+    /* Only its slopes tell whether a value rests on a diverging coefficient. */
+    if (want == ZI_WITH_VALUE && prediction->fit->flat_direction &&
+        quantity != ZIC_QUANTITY_QUANTILE)
+        want = ZI_WITH_SE;
+    *plan = (zi_values_plan){quantity,
+                             want,
+                             {ZIC_USE_ROWS, zi_quantity_parts(&prediction->kernel, quantity)},
+                             (want > ZI_WITH_VALUE ? ZI_PREDICT_ERRORS : 0) |
+                                 (quantity == ZIC_QUANTITY_QUANTILE ? ZI_PREDICT_COARSE : 0)};
+    return ZIC_OK;
+}
+
+void zi_values_estimate(const zi_values_plan *plan, double at, zi_predictors *block,
+                        zi_estimate_block *answer)
+{
+    double by_row[ZI_STRIDE];
+    zi_fill(by_row, at, block->padded);
+    if (plan->quantity == ZIC_QUANTITY_QUANTILE)
+        zi_estimate_quantile(block, at, plan->want, answer);
+    else
+        zi_estimate_quantity(block, (zi_quantity_request){plan->quantity, by_row}, plan->want,
+                             answer);
+}
 
 typedef struct {
-    int32_t quantity;
-    int want;
-    double at[ZI_STRIDE];
+    zi_values_plan plan;
+    double at;
     double *outputs[ZIC_ESTIMATE_UPPER + 1];
 } request;
 
@@ -12,11 +39,7 @@ static void predict_block(void *context, zi_predictors *block, int64_t task)
 {
     const request *asked = context;
     zi_estimate_block answer;
-    if (asked->quantity == ZIC_QUANTITY_QUANTILE)
-        zi_estimate_quantile(block, asked->at[0], asked->want, &answer);
-    else
-        zi_estimate_quantity(block, (zi_quantity_request){asked->quantity, asked->at}, asked->want,
-                             &answer);
+    zi_values_estimate(&asked->plan, asked->at, block, &answer);
     for (int k = 0; k < ZI_LENGTH(asked->outputs); k++)
         zi_predictors_deliver(block, answer.at[k], asked->outputs[k]);
 }
@@ -27,20 +50,12 @@ zic_status zic_prediction_values(const zic_prediction *prediction, int32_t quant
 {
     ZI_REQUIRE_POINTER(prediction);
     ZI_REQUIRE_LENGTH(length, prediction->design->rows);
-    ZI_CHECK(zi_quantity_check(&prediction->kernel, quantity, at, error));
     int want = lower || upper ? ZI_WITH_INTERVAL : se ? ZI_WITH_SE : ZI_WITH_VALUE;
-    /* Only its slopes tell whether a value rests on a diverging coefficient. */
-    if (want == ZI_WITH_VALUE && prediction->fit->flat_direction &&
-        quantity != ZIC_QUANTITY_QUANTILE)
-        want = ZI_WITH_SE;
-    request asked = {quantity, want, .outputs = {estimate, se, lower, upper}};
-    zi_fill(asked.at, at, ZI_STRIDE);
-    unsigned options = (want > ZI_WITH_VALUE ? ZI_PREDICT_ERRORS : 0) |
-                       (quantity == ZIC_QUANTITY_QUANTILE ? ZI_PREDICT_COARSE : 0);
+    request asked = {.at = at, .outputs = {estimate, se, lower, upper}};
+    ZI_CHECK(zi_values_plan_init(&asked.plan, prediction, quantity, at, want, error));
     zic_status status;
     zi_prediction_pass pass;
-    zi_needs needs = {ZIC_USE_ROWS, zi_quantity_parts(&prediction->kernel, quantity)};
-    ZI_TRY(zi_prediction_pass_init(&pass, prediction, needs, options, error));
+    ZI_TRY(zi_prediction_pass_init(&pass, prediction, asked.plan.needs, asked.plan.options, error));
     ZI_TRY(zi_prediction_pass_run(&pass, "Predicting", predict_block, &asked, error));
 out:
     zi_prediction_pass_free(&pass);

@@ -43,7 +43,8 @@ static zic_status check_part(const zic_fit *fit, const zic_design *design, int p
     return ZIC_OK;
 }
 
-static zic_status check_trials(const zic_fit *fit, const zic_design *design, zic_error **error)
+zic_status zi_prediction_check_trials(const zic_fit *fit, const zic_design *design,
+                                      zic_error **error)
 {
     if (design->trials.data == NULL && !fit->single_trials)
         return ZI_FAIL(error, ZIC_ERROR_DATA, "the %s family needs each row's number of trials",
@@ -81,7 +82,8 @@ zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
         .fit = fit, .design = design, .spec = spec ? *spec : fit->spec, .level = 0.95};
     ZI_CHECK(zi_kernel_init(&prediction->kernel, &fit->spec.law, zi_isa_best(), error));
     ZI_CHECK(check_parts(prediction, error));
-    return prediction->kernel.family->needs_trials ? check_trials(fit, design, error) : ZIC_OK;
+    return prediction->kernel.family->needs_trials ? zi_prediction_check_trials(fit, design, error)
+                                                   : ZIC_OK;
 }
 
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
@@ -136,6 +138,15 @@ zic_status zic_prediction_set_level(zic_prediction *prediction, double level, zi
     return ZIC_OK;
 }
 
+zic_status zi_fit_require_formula(const zic_fit *fit, zic_error **error)
+{
+    return fit->recipe
+               ? ZIC_OK
+               : ZI_FAIL(
+                     error, ZIC_ERROR_UNSUPPORTED,
+                     "the model was fitted to arrays, so it has no formula to apply to a table");
+}
+
 zic_status zic_design_from_fit(const zic_table *table, const zic_fit *fit, zic_design **design,
                                zic_error **error)
 {
@@ -143,8 +154,6 @@ zic_status zic_design_from_fit(const zic_table *table, const zic_fit *fit, zic_d
     *design = NULL;
     ZI_REQUIRE_POINTER(table);
     ZI_REQUIRE_POINTER(fit);
-    if (fit->recipe == NULL)
-        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
-                       "the model was fitted to arrays, so it has no formula to apply to a table");
+    ZI_CHECK(zi_fit_require_formula(fit, error));
     return zi_recipe_apply(fit->recipe, table, design, error);
 }

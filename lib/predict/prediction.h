@@ -22,6 +22,13 @@ struct zic_prediction {
 zic_status zi_prediction_init(zic_prediction *prediction, const zic_fit *fit,
                               const zic_design *design, const zic_spec *spec, zic_error **error);
 
+/* Its check of the rows' trials, for a family that has them. */
+zic_status zi_prediction_check_trials(const zic_fit *fit, const zic_design *design,
+                                      zic_error **error);
+
+/* Refuses a fit to arrays. */
+zic_status zi_fit_require_formula(const zic_fit *fit, zic_error **error);
+
 /* The same prediction for other rows. */
 zic_status zi_prediction_move(const zic_prediction *prediction, const zic_design *design,
                               zic_prediction *moved, zic_error **error);

@@ -147,6 +147,9 @@ zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_predictio
                                    zi_needs needs, unsigned options, zic_error **error);
 void zi_prediction_pass_free(zi_prediction_pass *pass);
 
+/* Maps the effects again, into `scratch`, after the values of the design's rows have changed. */
+zic_status zi_prediction_pass_rebind(zi_prediction_pass *pass, zi_pool *scratch, zic_error **error);
+
 /* Calls `visit` on each block, loaded at the fit's estimates. A task's blocks come in order. */
 typedef void (*zi_visit)(void *context, zi_predictors *block, int64_t task);
 zic_status zi_prediction_pass_run(zi_prediction_pass *pass, const char *stage, zi_visit visit,

@@ -67,7 +67,9 @@ zic_status zi_apply_model(zic_report *run, zic_error **error)
     ZI_CHECK(zi_read_data(run, error));
     if (zi_has(run, "data")) {
         zic_design *design = NULL;
-        ZI_CHECK(zic_design_from_fit(run->data, model.fit, &design, error));
+        ZI_CHECK(zi_has(run, "mark-bad-rows")
+                     ? zic_design_from_usable_rows(run->data, model.fit, &design, error)
+                     : zic_design_from_fit(run->data, model.fit, &design, error));
         ZI_KEEP(run, design, design);
         model.design = design;
         if (zi_recipe_is_joint(design->recipe))
@@ -121,16 +123,23 @@ zic_status zi_start_rows(zic_report *run, const char *name, zi_row_table *rows, 
     return ZIC_OK;
 }
 
+zic_status zi_add_row_column(zi_row_table rows, const char *name, int32_t type,
+                             zi_result_column **column, zic_error **error)
+{
+    if ((*column = zi_result_add_column(rows.table, name, type)) == NULL)
+        return ZI_OUT_OF_MEMORY(error);
+    for (int64_t c = 0; c < rows.kept; c++)
+        ZI_REQUIRE(strcmp(rows.table->columns[c].name, name) != 0,
+                   "cannot keep the column `%s`, as a result has that name", name);
+    return ZIC_OK;
+}
+
 zic_status zi_add_row_values(zi_row_table rows, const char *name, const char *suffix,
                              double **values, zic_error **error)
 {
+    zi_result_column *column = NULL;
     const char *whole = zi_pool_format(&rows.table->pool, "%s%s", name, suffix);
-    zi_result_column *column = zi_result_add_column(rows.table, whole, ZIC_CELL_NUMBER);
-    if (column == NULL)
-        return ZI_OUT_OF_MEMORY(error);
-    for (int64_t c = 0; c < rows.kept; c++)
-        ZI_REQUIRE(strcmp(rows.table->columns[c].name, whole) != 0,
-                   "cannot keep the column `%s`, as a result has that name", whole);
+    ZI_CHECK(zi_add_row_column(rows, whole, ZIC_CELL_NUMBER, &column, error));
     *values = column->numbers;
     return ZIC_OK;
 }

@@ -50,7 +50,11 @@ typedef struct {
 
 zic_status zi_start_rows(zic_report *run, const char *name, zi_row_table *rows, zic_error **error);
 
-/* Adds a column named `name` then `suffix`, for the caller to fill. */
+/* Adds a column of a ZIC_CELL type, for the caller to fill. */
+zic_status zi_add_row_column(zi_row_table rows, const char *name, int32_t type,
+                             zi_result_column **column, zic_error **error);
+
+/* The same for numbers, named `name` then `suffix`. */
 zic_status zi_add_row_values(zi_row_table rows, const char *name, const char *suffix,
                              double **values, zic_error **error);
 

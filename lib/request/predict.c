@@ -15,6 +15,30 @@ static zic_status add_quantity(zic_report *run, zi_row_table rows, zi_named_quan
                                  numbers[2], numbers[3], rows.table->rows, error);
 }
 
+static void release_result(void *result)
+{
+    zic_result_free(result);
+}
+
+static zic_status add_problems(zic_report *run, zi_row_table rows, zic_error **error)
+{
+    zic_result *problems = NULL, *table = rows.table;
+    ZI_CHECK(zic_prediction_problems(run->prediction, ZIC_QUANTITY_MEAN, &problems, error));
+    zi_pool_defer(&table->pool, release_result, problems);
+    ZI_CHECK(ZI_POOL_STATUS(&table->pool, error));
+    const zi_result_column *found = problems->columns;
+    zi_result_column *column = NULL;
+    ZI_CHECK(zi_add_row_column(rows, found->name, ZIC_CELL_TEXT, &column, error));
+    int64_t count = 0;
+    for (int64_t i = 0; i < table->rows; i++)
+        count += (column->strings[i] = found->strings[i]) != NULL;
+    if (count > 0)
+        zi_result_add_note(table, "%lld of %lld rows %s no prediction; the column `%s` says why.",
+                           (long long)count, (long long)table->rows, count == 1 ? "has" : "have",
+                           found->name);
+    return ZIC_OK;
+}
+
 static zic_status predict(zic_report *run, zic_error **error)
 {
     static const zi_named_quantity usual[] = {{ZIC_QUANTITY_MEAN, 0, "mean"},
@@ -30,6 +54,8 @@ static zic_status predict(zic_report *run, zic_error **error)
         ZI_CHECK(add_quantity(run, rows, usual[k], error));
     for (int64_t k = 0; k < count; k++)
         ZI_CHECK(add_quantity(run, rows, added[k], error));
+    if (zi_has(run, "mark-bad-rows"))
+        ZI_CHECK(add_problems(run, rows, error));
     return zi_report_terms(run, ZIC_USE_ROWS, rows.table, NULL, error);
 }
 
@@ -39,6 +65,8 @@ const zi_operation zi_predict_operation = {
         {"add", "QUANTITIES",
          "more columns than mean and p_zero, separated by commas: " ZI_QUANTITY_NAMES},
         {"intervals", NULL, "give every quantity an error and an interval, as the mean has"},
+        {"mark-bad-rows", NULL,
+         "go on past a row that cannot be predicted, and say why in the column `problem`"},
         ZI_LEVEL_OPTION,
         ZI_GROUPS_OPTIONS(ZI_GROUPS_HELP " (default: known)"),
         ZI_KEEP_OPTIONS,

@@ -33,6 +33,7 @@ typedef struct zi_fitted_latent {
     int64_t site_nodes[ZI_DESIGN_PARTS]; /* of expectation propagation, as in zi_laplace */
     double *curves;                      /* as in smooths.h; NULL without smooths */
     double curve_loglik, curve_df;       /* what holding the smooths at their curves has added */
+    struct zi_single_rows *single_rows;  /* only in a view, as single_rows.h makes it */
 } zi_fitted_latent;
 
 /* After zi_fit_lay_out, once fit->covariance.rank is set: names the hyperparameters, sets their

@@ -15,6 +15,7 @@ sources += files(
   'parameters.c',
   'posterior.c',
   'row_effects.c',
+  'single_rows.c',
   'smooth_summary.c',
   'smooth_test.c',
   'smooths.c',

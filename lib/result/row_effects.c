@@ -1,6 +1,7 @@
 #include "result/row_effects.h"
 
 #include "result/gaussian_draws.h"
+#include "result/single_rows.h"
 
 #include <math.h>
 
@@ -108,12 +109,9 @@ enum {
     PAIR_COST = 20
 };
 
-/* Fills one part's column of `solved` for a run of rows. `x` holds a vector for each. */
-static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_t first,
-                       int64_t count, double *x)
+void zi_map_solve_rows(const zi_map *map, zi_factor *factor, int64_t n, int part, int64_t first,
+                       int64_t count, double *x, double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS])
 {
-    const zi_map *map = &self->map;
-    int64_t n = self->fit->latent->terms.size;
     bool any = false;
     zi_fill(x, 0, n * count);
     for (const zi_z_column *column = map->columns; column < map->columns + map->column_count;
@@ -127,7 +125,7 @@ static void solve_rows(zi_row_effects *self, zi_factor *factor, int part, int64_
         return;
     zi_factor_solve(factor, count, x);
     for (int64_t k = 0; k < count; k++)
-        zi_map_add_row_product(map, first + k, x + k * n, self->solved[first + k][part], 1);
+        zi_map_add_row_product(map, first + k, x + k * n, solved[first + k][part], 1);
 }
 
 /* Kriging joins a new place to every knot, and a solve then costs less than all the pairs. */
@@ -145,7 +143,8 @@ static zic_status find_solved(zi_row_effects *self, int64_t rows, zi_pool *pool,
         zi_fill(self->solved[0][0], NAN, rows * ZI_DESIGN_PARTS * ZI_DESIGN_PARTS);
     for (int64_t first = 0; factor && first < rows; first += SOLVED_ROWS)
         for (int part = 0; part < ZI_DESIGN_PARTS; part++)
-            solve_rows(self, factor, part, first, zi_min(SOLVED_ROWS, rows - first), x);
+            zi_map_solve_rows(&self->map, factor, latent->terms.size, part, first,
+                              zi_min(SOLVED_ROWS, rows - first), x, self->solved);
 out:
     zi_pool_free(&scratch);
     return status;
@@ -175,6 +174,11 @@ zic_status zi_row_effects_of_map(zi_pool *pool, const zic_fit *fit, const zi_map
     zi_row_effects *self = *effects = ZI_NEW(pool, zi_row_effects, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     *self = (zi_row_effects){.fit = fit, .map = *map, .errors = errors};
+    if (errors && fit->latent->hessian && fit->latent->single_rows) {
+        self->solved = zi_pool_alloc(pool, 1, sizeof *self->solved);
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        return zi_single_rows_error(fit->latent->single_rows, map, self->solved[0], error);
+    }
     if (!errors || fit->latent->hessian == NULL || map->column_count == 0)
         return ZIC_OK;
     if (map->column_count >= LEAST_DENSE_COLUMNS &&
@@ -190,8 +194,12 @@ zic_status zi_row_effects_new(zi_pool *pool, const zic_fit *fit, const zic_desig
                               zi_row_effects **effects, zic_error **error)
 {
     zi_map map;
-    ZI_CHECK(zi_terms_map(&fit->latent->terms, design, hyper ? hyper : fit->latent->hyper, mappings,
-                          pool, &map, error));
+    const zi_fitted_latent *latent = fit->latent;
+    hyper = hyper ? hyper : latent->hyper;
+    ZI_CHECK(
+        latent->single_rows
+            ? zi_single_rows_map(latent->single_rows, design, hyper, mappings, pool, &map, error)
+            : zi_terms_map(&latent->terms, design, hyper, mappings, pool, &map, error));
     return zi_row_effects_of_map(pool, fit, &map, design->rows, false, effects, error);
 }
 

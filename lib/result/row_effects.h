@@ -37,6 +37,12 @@ void zi_row_effects_at(const zi_row_effects *effects, int64_t row, zi_row_effect
 void zi_map_add_row_product(const zi_map *map, int64_t row, const double *u, double *by_part,
                             int64_t step);
 
+/* Fills one part's column of Z H^-1 Z' for `count` rows from `first`, by a solve for each. `x` has
+ * room for that many vectors of the `n` effects, and `solved` starts as zeros. */
+void zi_map_solve_rows(const zi_map *map, zi_factor *factor, int64_t n, int part, int64_t first,
+                       int64_t count, double *x,
+                       double (*solved)[ZI_DESIGN_PARTS][ZI_DESIGN_PARTS]);
+
 /* Adds Z effects, for one draw of a posterior, to the predictors of `count` rows from `first`.
  * Incomplete rows may get anything. */
 void zi_row_effects_add_draw(const zi_row_effects *self, const float *effects, int64_t first,

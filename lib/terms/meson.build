@@ -6,6 +6,7 @@ sources += files(
   'kinds.c',
   'pencil.c',
   'product.c',
+  'site_tables.c',
   'slope.c',
   'statement.c',
   'term.c',

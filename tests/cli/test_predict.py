@@ -238,3 +238,23 @@ def test_a_level_of_zeros_alone_is_predicted_under_a_hurdle(zicount, saved):
     model = saved("-", "y ~ g", "--family", "zap", stdin=rows)
     means = numbers(zicount("predict", model, "-", stdin=rows))["mean"]
     assert means[2:4] == pytest.approx([4 / 3, 0], abs=1e-6)
+
+
+def test_bad_rows_are_marked_and_the_rest_predicted(zicount, tmp_path):
+    model, good, mixed = tmp_path / "model.json", tmp_path / "good.csv", tmp_path / "mixed.csv"
+    zicount("fit", STUDENTS, "art ~ fem + log1p(ment) | 1", "--save", model)
+    good.write_text("fem,ment\nMen,3\nWomen,8\n")
+    mixed.write_text("fem,ment\nMen,3\nOther,3\nMen,lots\nMen,-2\nMen,\nWomen,8\n")
+    assert "row" in zicount.error("predict", model, mixed)
+    run = zicount("predict", model, mixed, "--mark-bad-rows", "--keep", "ment")
+    marked, (first, last) = columns(run), columns(zicount("predict", model, good))["mean_se"]
+    assert marked["mean_se"] == [first, "NA", "NA", "NA", "NA", last]
+    assert marked["ment"][2] == "lots" and "4 of 6 rows" in run.stderr
+    assert marked["problem"] == [
+        "NA",
+        '`fem` is "Other", a level that the model was not fitted to',
+        '`ment` is the text "lots", but must be a number',
+        "`log1p(ment)` is not defined",
+        "`ment` is missing",
+        "NA",
+    ]

@@ -277,6 +277,11 @@ SPECIAL = {
     "zic_responses_read_names": lambda: counts_file("names.txt", "gene\n"),
     "zic_responses_from_dense": lambda: {"matrix": array(c_double, [i % 4 for i in range(ROWS)])},
     "zic_responses_from_sparse": lambda: {"starts": array(c_int64, [0, 1])},
+    "zic_scorer_score": lambda: {"labels": strings("0.5", "a"), "count": 2, "length": 2},
+    "zic_scorer_set_term": lambda: {
+        "scorer": make("zic_scorer_new", fit=mixed()),
+        "term": text("(1 | u)"),
+    },
     "zic_spec_new": lambda: {"zeros": 1},
     "zic_spec_parse_prior": lambda: {"statement": text("coef ~ normal(0, 1)")},
     "zic_spec_set_chains": lambda: {"chains": 1},

@@ -55,6 +55,8 @@ USE(use_risks);
 USE(use_sampling_weights);
 USE(use_survey);
 USE(use_saving);
+USE(use_scorer);
+USE(use_bad_rows);
 USE(use_stepwise);
 USE(use_validation);
 USE(use_tables);

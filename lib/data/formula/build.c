@@ -1,5 +1,5 @@
 /* The stages from a recipe and a table to a design. */
-#include "data/formula/frame.h"
+#include "data/formula/tape.h"
 #include "data/formula/view.h"
 
 #include <math.h>
@@ -130,6 +130,26 @@ static zic_status read_counts(zi_frame *frame, const zi_node *node, zi_numbers *
     return zi_frame_spread(frame, counts);
 }
 
+typedef struct {
+    const double *a, *b;
+    double *sum;
+} addition;
+
+static zic_status add_rows(zi_frame *frame, const void *operands)
+{
+    addition self = *(const addition *)operands;
+    for (int64_t i = 0; i < frame->rows; i++)
+        self.sum[i] = self.a[i] + self.b[i];
+    return ZIC_OK;
+}
+
+static zic_status add_columns(zi_frame *frame, const double *a, const double *b, zi_vector *sum)
+{
+    double *values = ZI_NEW_RAW(frame->pool, double, frame->rows);
+    *sum = (zi_vector){values, 1};
+    return ZI_FRAME_RUN(frame, add_rows, addition, a, b, values);
+}
+
 /* The response, whose values the fit checks, and the trials that cbind() gives. */
 static zic_status read_response(zi_frame *frame, zic_design *design, bool *finite)
 {
@@ -159,12 +179,7 @@ static zic_status read_response(zi_frame *frame, zic_design *design, bool *finit
     if (arguments[1] == NULL)
         return ZI_FRAME_STATUS(frame);
     ZI_CHECK(read_counts(frame, arguments[1], &failures));
-    double *trials = ZI_NEW_RAW(frame->pool, double, frame->rows);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < frame->rows; i++)
-        trials[i] = counts.vector.data[i] + failures.vector.data[i];
-    design->trials = (zi_vector){trials, 1};
-    return ZIC_OK;
+    return add_columns(frame, counts.vector.data, failures.vector.data, &design->trials);
 }
 
 /* Rows of weight 0 and, while the recipe learns, those without a response. */
@@ -218,6 +233,7 @@ static zic_status inherit_rows(zi_frame *frame, const zic_design *parent, zic_de
     zi_design_inherit(design, parent);
     frame->parent = parent->frame;
     frame->idle = parent->frame->idle;
+    frame->tape = parent->frame->tape;
     if (parent->incomplete)
         frame->incomplete = zi_pool_copy(frame->pool, parent->incomplete, frame->rows, 1);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
@@ -237,10 +253,10 @@ static zic_status add_offsets(zi_frame *frame, const zi_expansion *expansion, zi
         ZI_CHECK(
             zi_frame_arguments(frame, variable->node, (const char *[]){"x", NULL}, 1, &argument));
         ZI_CHECK(zi_frame_numbers(frame, argument, ZI_ROLE_FIXED, &numbers));
-        double *sum = offset->data ? ZI_NEW_RAW(frame->pool, double, frame->rows) : NULL;
-        for (int64_t i = 0; sum && i < frame->rows; i++)
-            sum[i] = offset->data[i] + numbers.vector.data[i];
-        *offset = sum ? (zi_vector){sum, 1} : numbers.vector;
+        if (offset->data)
+            ZI_CHECK(add_columns(frame, offset->data, numbers.vector.data, offset));
+        else
+            *offset = numbers.vector;
     }
     return ZI_FRAME_STATUS(frame);
 }
@@ -313,11 +329,17 @@ out:
 zic_status zi_recipe_apply(zi_recipe *recipe, const zic_table *table, zic_design **design,
                            zic_error **error)
 {
+    return zi_tape_record(NULL, recipe, table, design, error);
+}
+
+zic_status zi_tape_record(zi_tape *tape, zi_recipe *recipe, const zic_table *table,
+                          zic_design **design, zic_error **error)
+{
     zi_pool owned = {0};
     *design = NULL;
     if (zi_recipe_share(recipe, &owned) == NULL)
         return ZI_OUT_OF_MEMORY(error);
-    zi_frame frame = {.recipe = recipe, .error = error};
+    zi_frame frame = {.recipe = recipe, .tape = tape, .error = error};
     zic_status status = zi_recipe_view(recipe, table, false, &owned, &frame.table, error);
     if (status == ZIC_OK)
         status = zi_frame_build(&frame, NULL, &owned, design);

@@ -1,5 +1,5 @@
 /* The columns of fixed terms, with R's contrasts, order and names. */
-#include "data/formula/frame.h"
+#include "data/formula/tape.h"
 #include "data/number.h"
 
 /* A variable within one term. */
@@ -67,8 +67,25 @@ static const char *column_name(zi_pool *pool, const coding *coded, int64_t colum
     return name;
 }
 
+typedef struct {
+    const int32_t *old, *own; /* the first may be NULL */
+    int32_t shift, step;
+    int32_t *codes;
+} crossing;
+
+static zic_status cross_rows(zi_frame *frame, const void *operands)
+{
+    crossing self = *(const crossing *)operands;
+    for (int64_t i = 0, rows = frame->rows; i < rows; i++) {
+        int32_t before = self.old ? self.old[i] : 0, code = self.own[i] + self.shift;
+        self.codes[i] = (before + self.step * code) | -((before | code) < 0);
+    }
+    return ZIC_OK;
+}
+
 /* The codes of the factors among the first `count` members, of which the first varies fastest. */
-static zi_column_group cross_factors(zi_frame *frame, const member *members, int count)
+static zic_status cross_factors(zi_frame *frame, const member *members, int count,
+                                zi_column_group *crossed)
 {
     zi_column_group group = {.width = 1};
     int32_t *codes = NULL;
@@ -80,19 +97,34 @@ static zi_column_group cross_factors(zi_frame *frame, const member *members, int
         if (old == NULL && !m->full)
             continue;
         codes = codes ? codes : ZI_NEW_RAW(frame->pool, int32_t, frame->rows);
-        int32_t shift = m->full, step = (int32_t)group.width;
-        for (int64_t i = 0, rows = codes ? frame->rows : 0; i < rows; i++) {
-            int32_t before = old ? old[i] : 0, code = own[i] + shift;
-            codes[i] = (before + step * code) | -((before | code) < 0);
-        }
+        ZI_CHECK(ZI_FRAME_RUN(frame, cross_rows, crossing, old, own, m->full, (int32_t)group.width,
+                              codes));
         group.codes = codes;
     }
-    return group;
+    *crossed = group;
+    return ZIC_OK;
+}
+
+/* The second operand is `x` or, without that, whether a row has the code. */
+typedef struct {
+    const double *first, *x;
+    const int32_t *codes;
+    int64_t code;
+    double *product;
+} multiplication;
+
+static zic_status multiply_rows(zi_frame *frame, const void *operands)
+{
+    multiplication self = *(const multiplication *)operands;
+    for (int64_t i = 0, rows = frame->rows; i < rows; i++)
+        self.product[i] = self.first[i] * (self.x ? self.x[i] : self.codes[i] == self.code);
+    return ZIC_OK;
 }
 
 /* The product of the numeric members, and of the indicators of the factors from `crossed` on, in
  * the combination numbered `index`. */
-static const double *multiply(zi_frame *frame, const coding *coded, int crossed, int64_t index)
+static zic_status multiply(zi_frame *frame, const coding *coded, int crossed, int64_t index,
+                           zi_vector *values)
 {
     const double *product = NULL;
     double *owned = NULL;
@@ -109,11 +141,12 @@ static const double *multiply(zi_frame *frame, const coding *coded, int crossed,
             continue;
         }
         owned = owned ? owned : ZI_NEW_RAW(frame->pool, double, frame->rows);
-        for (int64_t i = 0, rows = owned ? frame->rows : 0; i < rows; i++)
-            owned[i] = product[i] * (x ? x[i] : codes[i] + m->full == column);
+        ZI_CHECK(ZI_FRAME_RUN(frame, multiply_rows, multiplication, product, x, codes,
+                              column - m->full, owned));
         product = owned;
     }
-    return product;
+    *values = (zi_vector){product, 1};
+    return ZIC_OK;
 }
 
 /* A term is one group of columns, unless a variable of several numeric columns splits it. */
@@ -122,12 +155,13 @@ static zic_status make_block(zi_frame *frame, const coding *coded, zi_design_par
     int crossed = 0;
     while (crossed < coded->order && coded->members[crossed].value->width <= 1)
         crossed++;
-    zi_column_group group = cross_factors(frame, coded->members, crossed);
+    zi_column_group group;
+    ZI_CHECK(cross_factors(frame, coded->members, crossed, &group));
     int64_t count = group.width ? coded->width / group.width : 0;
     zi_column_group *groups = ZI_NEW_RAW(frame->pool, zi_column_group, count);
     const char **names = ZI_NEW_RAW(frame->pool, const char *, coded->width);
     for (int64_t g = 0; g < count && !frame->pool->failed; g++) {
-        group.values = (zi_vector){multiply(frame, coded, crossed, g), 1};
+        ZI_CHECK(multiply(frame, coded, crossed, g, &group.values));
         groups[g] = group;
     }
     for (int64_t j = 0; j < coded->width && !frame->pool->failed; j++)

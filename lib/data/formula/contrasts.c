@@ -1,6 +1,7 @@
 /* C(f, sum), C(f, helmert), C(f, poly) and ordered(f), with R's columns and names; and
  * C(f, c(...)), which lists a matrix of contrasts column by column. */
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 #include "linalg/dense.h"
 
 /* These columns are dense, and polynomials cost the cube of their number. */
@@ -96,6 +97,21 @@ static const char *const *name_degrees(zi_pool *pool, int64_t width)
     return names;
 }
 
+typedef struct {
+    zi_levels levels;
+    const double *matrix;
+    double *const *columns;
+} coding;
+
+static zic_status code_rows(zi_frame *frame, const void *operands)
+{
+    const coding *self = operands;
+    for (int64_t j = 0, n = self->levels.count; j < n - 1; j++)
+        for (int64_t i = 0; i < frame->rows; i++)
+            self->columns[j][i] = self->matrix[j * n + zi_max(self->levels.codes[i] + 1, 0)];
+    return ZIC_OK;
+}
+
 zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *factor)
 {
     const contrast *chosen = zi_node_is_call(node, "ordered") ? polynomial : NULL;
@@ -119,9 +135,6 @@ zic_status zi_frame_contrasts(zi_frame *frame, const zi_node *node, zi_value *fa
         chosen->fill(n, matrix);
     else
         ZI_CHECK(fill_listed(frame, list, n, matrix));
-    for (int64_t j = 0; j < n - 1; j++)
-        for (int64_t i = 0; i < frame->rows; i++)
-            columns[j][i] = matrix[j * n + zi_max(factor->levels.codes[i] + 1, 0)];
     factor->contrasts = coded;
-    return ZIC_OK;
+    return ZI_FRAME_RUN(frame, code_rows, coding, factor->levels, matrix, columns);
 }

@@ -1,5 +1,6 @@
 /* cut(): a number as the interval that it lies in, with R's breaks and labels. */
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 #include "data/levels.h"
 
 #include <math.h>
@@ -99,15 +100,24 @@ static int32_t find_interval(const intervals *self, double x)
     return (int32_t)low;
 }
 
-static zic_status code_rows(zi_frame *frame, const zi_node *call, const intervals *self,
-                            const double *x, int32_t *codes)
+typedef struct {
+    const zi_node *call;
+    intervals intervals;
+    const double *x;
+    int32_t *codes;
+} coding;
+
+static zic_status code_rows(zi_frame *frame, const void *operands)
 {
+    const coding *work = operands;
+    const intervals *self = &work->intervals;
+    const double *x = work->x;
     const double *breaks = self->breaks.at, most = breaks[self->breaks.count - 1];
     for (int64_t i = 0; i < frame->rows; i++) {
-        if ((codes[i] = find_interval(self, x[i])) >= 0)
+        if ((work->codes[i] = find_interval(self, x[i])) >= 0)
             continue;
         if (zi_frame_uses_row(frame, i)) {
-            const char *label = zi_node_label(frame->pool, call);
+            const char *label = zi_node_label(frame->pool, work->call);
             ZI_CHECK(ZI_FRAME_STATUS(frame));
             return ZI_FAIL(
                 frame->error, ZIC_ERROR_DATA, "row %lld: %g lies in no interval of `%s`; %s",
@@ -155,5 +165,5 @@ zic_status zi_frame_cut(zi_frame *frame, const zi_node *call, zi_role role, zi_l
         name_intervals(frame->pool, &self, digits, labels);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     *levels = (zi_levels){.count = count, .labels = labels, .codes = codes};
-    return code_rows(frame, call, &self, numbers.vector.data, codes);
+    return ZI_FRAME_RUN(frame, code_rows, coding, call, self, numbers.vector.data, codes);
 }

@@ -1,6 +1,6 @@
 /* Arithmetic on columns. */
 #include "data/date.h"
-#include "data/formula/frame.h"
+#include "data/formula/tape.h"
 #include "data/levels.h"
 
 #include <float.h>
@@ -55,28 +55,65 @@ static zi_numbers constant(const double *value)
     return (zi_numbers){{value, 0}};
 }
 
-/* Storage for a function of a and b, and its length. It may be that of either. */
-static double *result_of(zi_frame *frame, const zi_numbers *a, const zi_numbers *b, int64_t *length,
-                         zi_numbers *result)
+/* A function of up to three operands, for `length` rows. */
+typedef struct {
+    zi_vector a, b, c;
+    double *target;
+    int64_t length;
+    double (*of_one)(double);
+    binary of_two;
+} calculation;
+
+/* Finds storage for a function of a and b, which may be that of either. */
+static calculation prepare(zi_frame *frame, zi_numbers a, zi_numbers b, zi_numbers *result)
 {
-    int64_t stride = a->vector.stride | b->vector.stride;
-    *length = stride ? frame->rows : 1;
-    double *target = a->owned ? a->owned : b->owned;
-    target = target ? target : ZI_NEW_RAW(frame->pool, double, *length);
+    int64_t stride = a.vector.stride | b.vector.stride, length = stride ? frame->rows : 1;
+    double *target = a.owned ? a.owned : b.owned;
+    target = target ? target : ZI_NEW_RAW(frame->pool, double, length);
     *result = (zi_numbers){{target, stride}, stride ? target : NULL};
-    return target;
+    return (calculation){a.vector, b.vector, .target = target, .length = length};
+}
+
+static zic_status apply_to_one(zi_frame *frame, const void *operands)
+{
+    calculation self = *(const calculation *)operands;
+    for (int64_t i = 0; i < self.length; i++)
+        self.target[i] = self.of_one(self.a.data[i]);
+    return ZIC_OK;
+}
+
+static zic_status apply_to_two(zi_frame *frame, const void *operands)
+{
+    calculation self = *(const calculation *)operands;
+    for (int64_t i = 0; i < self.length; i++)
+        self.target[i] =
+            self.of_two(self.a.data[i * self.a.stride], self.b.data[i * self.b.stride]);
+    return ZIC_OK;
+}
+
+static zic_status choose_rows(zi_frame *frame, const void *operands)
+{
+    calculation self = *(const calculation *)operands;
+    for (int64_t i = 0; i < self.length; i++) {
+        double test = self.a.data[i];
+        self.target[i] = isnan(test) ? test : zi_vector_at(test != 0 ? self.b : self.c, i, 0);
+    }
+    return ZIC_OK;
+}
+
+static zic_status fill_rows(zi_frame *frame, const void *operands)
+{
+    const calculation *self = operands;
+    zi_fill(self->target, *self->a.data, frame->rows);
+    return ZIC_OK;
 }
 
 static zic_status combine(zi_frame *frame, binary operation, zi_numbers a, zi_numbers b,
                           zi_numbers *result)
 {
-    int64_t length;
-    double *target = result_of(frame, &a, &b, &length, result);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < length; i++)
-        target[i] =
-            operation(a.vector.data[i * a.vector.stride], b.vector.data[i * b.vector.stride]);
-    return ZIC_OK;
+    calculation work = prepare(frame, a, b, result);
+    work.of_two = operation;
+    return zi_frame_run(frame, apply_to_two, &work, sizeof work);
 }
 
 zic_status zi_frame_spread(zi_frame *frame, zi_numbers *numbers)
@@ -84,8 +121,7 @@ zic_status zi_frame_spread(zi_frame *frame, zi_numbers *numbers)
     if (numbers->vector.stride)
         return ZIC_OK;
     double *all = ZI_NEW_RAW(frame->pool, double, frame->rows);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    zi_fill(all, *numbers->vector.data, frame->rows);
+    ZI_CHECK(ZI_FRAME_RUN(frame, fill_rows, calculation, numbers->vector, .target = all));
     *numbers = (zi_numbers){{all, 1}, all, numbers->logical};
     return ZIC_OK;
 }
@@ -104,6 +140,9 @@ static zic_status match_labels(zi_frame *frame, const zi_node *name, const zi_no
     double *matches = ZI_NEW(frame->pool, double, levels.count + 1);
     double *target = ZI_NEW_RAW(frame->pool, double, frame->rows);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
+    *numbers = (zi_numbers){{target, 1}, target, true};
+    if (frame->tape)
+        return zi_taped_match(frame, column, level, count, target);
     *matches++ = NAN;
     for (int64_t k = 0; k < count; k++, level = level->next) {
         if (level->kind != ZI_NODE_STRING && level->kind != ZI_NODE_NUMBER)
@@ -118,7 +157,6 @@ static zic_status match_labels(zi_frame *frame, const zi_node *name, const zi_no
     }
     for (int64_t i = 0; i < frame->rows; i++)
         target[i] = matches[levels.codes[i]];
-    *numbers = (zi_numbers){{target, 1}, target, true};
     return ZIC_OK;
 }
 
@@ -184,14 +222,9 @@ static zic_status choose(zi_frame *frame, const zi_node *call, zi_role role, zi_
     for (int k = 0; k < 3; k++)
         ZI_CHECK(zi_frame_evaluate(frame, arguments[k], role, &values[k]));
     ZI_CHECK(zi_frame_spread(frame, values));
-    int64_t length;
-    double *target = result_of(frame, &values[0], &values[1], &length, numbers);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < length; i++) {
-        double test = values[0].vector.data[i];
-        target[i] = isnan(test) ? test : zi_vector_at(values[test != 0 ? 1 : 2].vector, i, 0);
-    }
-    return ZIC_OK;
+    calculation work = prepare(frame, values[0], values[1], numbers);
+    work.c = values[2].vector;
+    return zi_frame_run(frame, choose_rows, &work, sizeof work);
 }
 
 static double identity(double x)
@@ -287,12 +320,9 @@ static zic_status evaluate_call(zi_frame *frame, const zi_node *call, zi_role ro
         numbers->logical &= zi_node_is_call(call, "I");
         return ZIC_OK;
     }
-    int64_t length;
-    double *target = result_of(frame, &x, &x, &length, numbers);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; f->of_one && i < length; i++)
-        target[i] = f->of_one(x.vector.data[i]);
-    return ZIC_OK;
+    calculation work = prepare(frame, x, x, numbers);
+    work.of_one = f->of_one;
+    return zi_frame_run(frame, apply_to_one, &work, sizeof work);
 }
 
 zic_status zi_frame_evaluate(zi_frame *frame, const zi_node *node, zi_role role,
@@ -308,6 +338,8 @@ zic_status zi_frame_evaluate(zi_frame *frame, const zi_node *node, zi_role role,
         ZI_CHECK(zi_frame_column(frame, node, role, &column));
         *numbers = column ? (zi_numbers){{column->numbers, 1}, .finite = !column->irregular}
                           : constant(&pi);
+        if (column && frame->tape)
+            zi_dictionary_add_string(&frame->tape->numeric, column->name);
         return column ? zi_column_require_numbers(column, frame->rows, frame->error) : ZIC_OK;
     case ZI_NODE_CALL:
         return evaluate_call(frame, node, role, numbers);
@@ -321,12 +353,16 @@ zic_status zi_frame_evaluate(zi_frame *frame, const zi_node *node, zi_role role,
     }
 }
 
-zic_status zi_frame_numbers(zi_frame *frame, const zi_node *node, zi_role role, zi_numbers *numbers)
+typedef struct {
+    const zi_node *node;
+    const double *x;
+} evaluated;
+
+static zic_status require_finite(zi_frame *frame, const void *operands)
 {
-    ZI_CHECK(zi_frame_evaluate(frame, node, role, numbers));
-    ZI_CHECK(zi_frame_spread(frame, numbers));
-    const double *x = numbers->vector.data;
-    for (int64_t i = 0, rows = numbers->finite ? 0 : frame->rows; i < rows; i++) {
+    const zi_node *node = ((const evaluated *)operands)->node;
+    const double *x = ((const evaluated *)operands)->x;
+    for (int64_t i = 0, rows = frame->rows; i < rows; i++) {
         if (fabs(x[i]) <= DBL_MAX)
             continue;
         if (zi_frame_uses_row(frame, i)) {
@@ -339,6 +375,15 @@ zic_status zi_frame_numbers(zi_frame *frame, const zi_node *node, zi_role role, 
         ZI_CHECK(zi_frame_drop_row(frame, i));
     }
     return ZIC_OK;
+}
+
+zic_status zi_frame_numbers(zi_frame *frame, const zi_node *node, zi_role role, zi_numbers *numbers)
+{
+    ZI_CHECK(zi_frame_evaluate(frame, node, role, numbers));
+    ZI_CHECK(zi_frame_spread(frame, numbers));
+    return numbers->finite
+               ? ZIC_OK
+               : ZI_FRAME_RUN(frame, require_finite, evaluated, node, numbers->vector.data);
 }
 
 zic_status zi_frame_constant(zi_frame *frame, const zi_node *node, double absent, double *value)

@@ -41,7 +41,8 @@ typedef struct zi_frame {
     bool in_trend; /* a trend is being read, whose times follow the replaced column too */
     zi_registry values[ZI_ROLES], blocks;
     zi_frame_part parts[ZI_DESIGN_PARTS];
-    zic_error **error; /* only while it is built */
+    struct zi_tape *tape; /* keeps its work on the rows, as tape.h describes; may be NULL */
+    zic_error **error;    /* only while it is built */
 } zi_frame;
 
 #define ZI_FRAME_FAIL(frame, node, ...)                                                            \

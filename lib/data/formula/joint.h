@@ -8,6 +8,7 @@
 #include "data/formula/memory.h"
 
 #define ZI_RESPONSE_COLUMN "response"
+#define ZI_ROW_COLUMN "row"
 
 static inline bool zi_syntax_is_joint(const zi_syntax *syntax)
 {

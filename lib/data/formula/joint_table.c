@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static const char row_column[] = "row";
-
 /* Among the recipe's constants: the number of rows that were fitted, and their responses' digest.
  */
 static const char fitted_key[] = "stacked rows";
@@ -76,9 +74,9 @@ static zic_status add_keys(const zi_node *call, double first, const zic_table *t
     zi_levels levels = {ZI_RESPONSE_COLUMN, call->count, labels, .codes = codes};
     ZI_CHECK(zi_table_append(
         stacked, (zi_column){ZI_RESPONSE_COLUMN, .levels = levels, .stated_factor = true}, error));
-    return zi_table_lookup(table, row_column)
+    return zi_table_lookup(table, ZI_ROW_COLUMN)
                ? ZIC_OK
-               : zi_table_append(stacked, (zi_column){row_column, numbers}, error);
+               : zi_table_append(stacked, (zi_column){ZI_ROW_COLUMN, numbers}, error);
 }
 
 /* New rows need not have the responses. */

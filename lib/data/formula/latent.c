@@ -1,5 +1,6 @@
 /* The latent terms of a formula, as statements. */
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 #include "data/formula/term_syntax.h"
 
 enum {
@@ -61,6 +62,20 @@ static zic_status expand_plain(zi_frame *frame, const zi_node *node, zi_expansio
     return ZIC_OK;
 }
 
+typedef struct {
+    const zi_column_group *group;
+    int64_t level;
+    double *dense;
+} group_column;
+
+static zic_status copy_column(zi_frame *frame, const void *operands)
+{
+    group_column self = *(const group_column *)operands;
+    for (int64_t i = 0; i < frame->rows; i++)
+        self.dense[i] = zi_group_value(self.group, self.level, i);
+    return ZIC_OK;
+}
+
 /* One effect for each column of the terms before the bar. */
 static zic_status find_effects(collector *self, const zi_node *node, zi_latent_statement *statement)
 {
@@ -80,8 +95,8 @@ static zic_status find_effects(collector *self, const zi_node *node, zi_latent_s
          group < columns.groups + columns.group_count; group++)
         for (int64_t level = 0; level < group->width; level++, count++) {
             double *dense = group->codes ? ZI_NEW_RAW(frame->pool, double, frame->rows) : NULL;
-            for (int64_t i = 0; dense && i < frame->rows; i++)
-                dense[i] = zi_group_value(group, level, i);
+            if (dense)
+                ZI_CHECK(ZI_FRAME_RUN(frame, copy_column, group_column, group, level, dense));
             effects[count] = (zi_latent_effect){self->part, columns.names[count],
                                                 dense ? (zi_vector){dense, 1} : group->values};
         }

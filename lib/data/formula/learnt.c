@@ -1,5 +1,5 @@
 /* Functions whose constants come from the fitted rows, and are remembered for new ones. */
-#include "data/formula/frame.h"
+#include "data/formula/tape.h"
 
 #include <math.h>
 
@@ -102,6 +102,19 @@ static bool is_word(const zi_node *node, const char *word)
     return node && node->kind == ZI_NODE_NUMBER && strcmp(node->text, word) == 0;
 }
 
+typedef struct {
+    const double *x;
+    double centre, spread, *target;
+} scaling;
+
+static zic_status scale_rows(zi_frame *frame, const void *operands)
+{
+    scaling self = *(const scaling *)operands;
+    for (int64_t i = 0; i < frame->rows; i++)
+        self.target[i] = (self.x[i] - self.centre) / self.spread;
+    return ZIC_OK;
+}
+
 zic_status zi_frame_scale(zi_frame *frame, const zi_node *call, zi_role role, zi_numbers *numbers)
 {
     const zi_node *arguments[3];
@@ -124,25 +137,39 @@ zic_status zi_frame_scale(zi_frame *frame, const zi_node *call, zi_role role, zi
     }
     ZI_CHECK(zi_frame_keep(frame, call, constants, 2));
     double *target = numbers->owned ? numbers->owned : ZI_NEW_RAW(frame->pool, double, frame->rows);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < frame->rows; i++)
-        target[i] = (x[i] - *centre) / *spread;
     *numbers = (zi_numbers){{target, 1}, target};
+    return ZI_FRAME_RUN(frame, scale_rows, scaling, x, *centre, *spread, target);
+}
+
+typedef struct {
+    const zi_node *call;
+    const double *x;
+    int64_t degree;
+    double *const *q;
+    double *constants; /* `degree` of a, and one more of b */
+} polynomials;
+
+static zic_status raise_rows(zi_frame *frame, const void *operands)
+{
+    polynomials self = *(const polynomials *)operands;
+    for (int64_t k = 0; k < self.degree; k++)
+        for (int64_t i = 0; i < frame->rows; i++)
+            self.q[k][i] = k > 0 ? self.q[k - 1][i] * self.x[i] : self.x[i];
     return ZIC_OK;
 }
 
 /* Orthonormal polynomials by their recurrence, whose constants Stieltjes's procedure finds:
  * b[k+1] q[k+1] = (x - a[k]) q[k] - b[k] q[k-1], with q[0] = 1 / b[0]. */
-static zic_status orthonormalise(zi_frame *frame, const zi_node *call, const double *x,
-                                 int64_t degree, double *const *q)
+static zic_status orthonormalise(zi_frame *frame, const void *operands)
 {
-    double constants[2 * HIGHEST_DEGREE + 1] = {0}, *a = constants, *b = constants + degree;
+    const polynomials *self = operands;
+    const double *x = self->x;
+    int64_t degree = self->degree;
+    double *const *q = self->q, *a = self->constants, *b = a + degree;
     if (frame->references) {
         summary of = summarise(frame, x);
         a[0] = of.mean;
         b[0] = sqrt(of.total);
-    } else {
-        ZI_CHECK(zi_frame_keep(frame, call, constants, 2 * degree + 1));
     }
     for (int64_t k = 0; k < degree; k++) {
         double squares = 0, moment = 0;
@@ -158,13 +185,13 @@ static zic_status orthonormalise(zi_frame *frame, const zi_node *call, const dou
             if (k + 1 < degree)
                 a[k + 1] = a[0] + moment / squares;
             if (!(b[k + 1] > least_new_norm * b[1] && isfinite(squares)))
-                return ZI_FRAME_FAIL(frame, call,
+                return ZI_FRAME_FAIL(frame, self->call,
                                      "the degree must be less than the number of distinct values");
         }
         for (int64_t i = 0; i < frame->rows; i++)
             q[k][i] /= b[k + 1];
     }
-    return frame->references ? zi_frame_keep(frame, call, constants, 2 * degree + 1) : ZIC_OK;
+    return frame->references ? zi_frame_keep(frame, self->call, a, 2 * degree + 1) : ZIC_OK;
 }
 
 zic_status zi_frame_poly(zi_frame *frame, const zi_node *call, zi_value *value)
@@ -180,14 +207,11 @@ zic_status zi_frame_poly(zi_frame *frame, const zi_node *call, zi_value *value)
         return ZI_FRAME_FAIL(frame, call, "the degree must be a whole number from 1 to %d",
                              HIGHEST_DEGREE);
     ZI_CHECK(zi_frame_numbers(frame, arguments[0], ZI_ROLE_FIXED, &numbers));
-    const double *x = numbers.vector.data;
     int64_t width = (int64_t)degree;
-    double **q = zi_frame_new_columns(frame, width, value);
+    polynomials self = {call, numbers.vector.data, width, zi_frame_new_columns(frame, width, value),
+                        ZI_NEW(frame->pool, double, 2 * width + 1)};
     ZI_CHECK(ZI_FRAME_STATUS(frame));
-    if (raw == 0)
-        return orthonormalise(frame, call, x, width, q);
-    for (int64_t k = 0; k < width; k++)
-        for (int64_t i = 0; i < frame->rows; i++)
-            q[k][i] = k > 0 ? q[k - 1][i] * x[i] : x[i];
-    return ZIC_OK;
+    if (raw == 0 && frame->references == NULL)
+        ZI_CHECK(zi_frame_keep(frame, call, self.constants, 2 * width + 1));
+    return zi_frame_run(frame, raw == 0 ? orthonormalise : raise_rows, &self, sizeof self);
 }

@@ -17,6 +17,8 @@ sources += files(
   'splines.c',
   'syntax.c',
   'syntax_text.c',
+  'tape.c',
+  'taped_levels.c',
   'values.c',
   'view.c',
 )

@@ -1,6 +1,7 @@
 /* s() and te(): their arguments, their fixed columns and their latent statement. */
 #include "data/smooth.h"
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 
 /* The default sizes of a basis are mgcv's. The limits keep its set-up within a second or so. */
 enum {
@@ -158,6 +159,31 @@ static const char *name_column(zi_pool *pool, const zi_smooth_options *options, 
                : name;
 }
 
+typedef struct {
+    const zi_smooth_options *options;
+    const double *x[2], *by;
+    double *const *columns;
+} free_columns;
+
+static zic_status fill_columns(zi_frame *frame, const void *operands)
+{
+    const free_columns *self = operands;
+    const double *const *x = self->x, *centre = self->options->centre;
+    int functions[4], count = list_free_functions(self->options, self->by != NULL, functions);
+    int64_t curves = zi_smooth_curves(self->options);
+    for (int64_t j = 0; self->options->by.codes && j < count * curves; j++)
+        zi_fill(self->columns[j], 0, frame->rows);
+    for (int j = 0; j < count; j++)
+        for (int64_t i = 0, f = functions[j]; i < frame->rows; i++) {
+            int64_t curve = zi_smooth_curve(self->options, i);
+            double product = (f & 1 ? x[0][i] - centre[0] : 1) * (f & 2 ? x[1][i] - centre[1] : 1);
+            if (curve >= 0)
+                self->columns[curve * count + j][i] =
+                    (product - (f == 3 ? centre[2] : 0)) * (self->by ? self->by[i] : 1);
+        }
+    return ZIC_OK;
+}
+
 static zic_status make_columns(zi_frame *frame, const zi_smooth_options *options,
                                const double *const x[2], const double *by, zi_value *value)
 {
@@ -169,16 +195,7 @@ static zic_status make_columns(zi_frame *frame, const zi_smooth_options *options
     value->suffixes = suffixes;
     for (int64_t j = 0; j < width; j++)
         suffixes[j] = name_column(frame->pool, options, j / count, functions[j % count]);
-    const double *centre = options->centre;
-    for (int j = 0; j < count; j++)
-        for (int64_t i = 0, f = functions[j]; i < frame->rows; i++) {
-            int64_t curve = zi_smooth_curve(options, i);
-            double product = (f & 1 ? x[0][i] - centre[0] : 1) * (f & 2 ? x[1][i] - centre[1] : 1);
-            if (curve >= 0)
-                columns[curve * count + j][i] =
-                    (product - (f == 3 ? centre[2] : 0)) * (by ? by[i] : 1);
-        }
-    return ZI_FRAME_STATUS(frame);
+    return ZI_FRAME_RUN(frame, fill_columns, free_columns, options, {x[0], x[1]}, by, columns);
 }
 
 static zic_status read_by(zi_frame *frame, const zi_node *node, zi_smooth_options *options,

@@ -1,5 +1,6 @@
 /* bs() and ns(): B-splines and natural cubic splines, with the columns of R's package splines. */
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 #include "linalg/null_space.h"
 
 #include <math.h>
@@ -135,7 +136,7 @@ static zic_status find_natural(zi_frame *frame, const b_splines *splines, int64_
     double *basis = ZI_NEW(frame->pool, double, n *(n - 2));
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     for (int64_t end = 0; end < 2; end++) {
-        double b[CUBIC + 1];
+        double b[CUBIC + 1] = {0};
         int64_t start = evaluate(splines, splines->t[end * splines->count], 2, b) - first;
         for (int64_t j = zi_max(-start, 0); j <= CUBIC; j++)
             curvatures[end * n + start + j] += b[j];
@@ -155,6 +156,35 @@ static int64_t evaluate_natural(const b_splines *splines, double x, double *b)
             b[j] += (x - within) * slope[j];
     }
     return start;
+}
+
+typedef struct {
+    b_splines splines;
+    int64_t first, width;  /* the first spline that is kept, and the number of columns */
+    const double *natural; /* as from find_natural; may be NULL */
+    const double *x;
+    double *const *columns;
+} expansion;
+
+static zic_status fill_columns(zi_frame *frame, const void *operands)
+{
+    expansion self = *(const expansion *)operands;
+    int64_t kept = self.splines.count - self.first;
+    for (int64_t i = 0; i < frame->rows; i++) {
+        double b[HIGHEST_DEGREE + 1];
+        int64_t start = (self.natural ? evaluate_natural(&self.splines, self.x[i], b)
+                                      : evaluate(&self.splines, self.x[i], 0, b)) -
+                        self.first;
+        for (int64_t c = 0; c < self.width; c++)
+            self.columns[c][i] = 0;
+        for (int64_t j = zi_max(-start, 0); j <= self.splines.degree; j++) {
+            if (self.natural == NULL)
+                self.columns[start + j][i] = b[j];
+            for (int64_t c = 0; self.natural && c < self.width; c++)
+                self.columns[c][i] += b[j] * self.natural[c * kept + start + j];
+        }
+    }
+    return ZIC_OK;
 }
 
 zic_status zi_frame_spline(zi_frame *frame, const zi_node *call, zi_value *value)
@@ -179,17 +209,5 @@ zic_status zi_frame_spline(zi_frame *frame, const zi_node *call, zi_value *value
         splines.t[k] = knots.at[zi_min(zi_max(k - degree, 0), knots.count - 1)];
     if (asked.natural)
         ZI_CHECK(find_natural(frame, &splines, first, &natural));
-    for (int64_t i = 0; i < frame->rows; i++) {
-        double b[HIGHEST_DEGREE + 1];
-        int64_t start =
-            (natural ? evaluate_natural(&splines, x[i], b) : evaluate(&splines, x[i], 0, b)) -
-            first;
-        for (int64_t j = zi_max(-start, 0); j <= degree; j++) {
-            if (natural == NULL)
-                columns[start + j][i] = b[j];
-            for (int64_t c = 0; natural && c < width; c++)
-                columns[c][i] += b[j] * natural[c * kept + start + j];
-        }
-    }
-    return ZIC_OK;
+    return ZI_FRAME_RUN(frame, fill_columns, expansion, splines, first, width, natural, x, columns);
 }

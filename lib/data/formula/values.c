@@ -1,5 +1,6 @@
 /* The value of each variable, and the levels of those that are factors. */
 #include "data/formula/bases.h"
+#include "data/formula/tape.h"
 #include "data/levels.h"
 
 #include <math.h>
@@ -23,20 +24,35 @@ typedef struct {
     zi_levels levels;
     const char *reference;
     const zi_node *listed; /* c(...), or NULL */
+    int32_t time_unit;     /* of the column whose levels they are */
 } draft;
+
+typedef struct {
+    const double *x;
+    int32_t *codes;
+} truth_coding;
+
+static zic_status code_truths(zi_frame *frame, const void *operands)
+{
+    truth_coding self = *(const truth_coding *)operands;
+    for (int64_t i = 0; i < frame->rows; i++)
+        self.codes[i] = isnan(self.x[i]) ? -1 : self.x[i] != 0;
+    return ZIC_OK;
+}
 
 static zic_status levels_of_numbers(zi_frame *frame, const zi_numbers *numbers, zi_levels *levels)
 {
     zi_column column = {.numbers = numbers->vector.data};
+    if (!numbers->logical && frame->tape) {
+        *levels = zi_taped_level(frame, column.numbers);
+        return ZI_FRAME_STATUS(frame);
+    }
     if (!numbers->logical)
         return zi_levels_of_column(frame->pool, &column, frame->rows, levels, frame->error);
     static const char *const labels[] = {"FALSE", "TRUE"};
     int32_t *codes = ZI_NEW_RAW(frame->pool, int32_t, frame->rows);
-    ZI_CHECK(ZI_FRAME_STATUS(frame));
-    for (int64_t i = 0; i < frame->rows; i++)
-        codes[i] = isnan(column.numbers[i]) ? -1 : column.numbers[i] != 0;
     *levels = (zi_levels){.count = 2, .labels = labels, .codes = codes};
-    return ZIC_OK;
+    return ZI_FRAME_RUN(frame, code_truths, truth_coding, column.numbers, codes);
 }
 
 static bool is_literal(const zi_node *node)
@@ -78,6 +94,7 @@ static zic_status draft_levels(zi_frame *frame, const zi_node *node, zi_role rol
     if (node->kind == ZI_NODE_NAME)
         ZI_CHECK(zi_frame_column(frame, node, role, &column));
     if (column) {
+        found->time_unit = column->time_unit;
         if (frame->references && role == ZI_ROLE_FIXED)
             found->reference = zi_registry_get(frame->references, column->name);
         return zi_levels_of_column(frame->pool, column, frame->rows, &found->levels, frame->error);
@@ -170,6 +187,14 @@ static zic_status recall_order(zi_frame *frame, const zi_levels *known, const bo
     return ZIC_OK;
 }
 
+zic_status zi_frame_refuse_level(const zi_frame *frame, int64_t row, const char *name,
+                                 const char *label)
+{
+    return ZI_FAIL(frame->error, ZIC_ERROR_DATA,
+                   "row %lld: `%s` is \"%s\", a level that the model was not fitted to",
+                   (long long)row + 1, name, label);
+}
+
 /* A row whose level was not listed is an error if it is used, and otherwise incomplete. */
 static zic_status drop_unlisted(zi_frame *frame, const listing *self)
 {
@@ -178,9 +203,7 @@ static zic_status drop_unlisted(zi_frame *frame, const listing *self)
         if (source->codes[i] < 0 || self->place[source->codes[i]] >= 0)
             continue;
         if (zi_frame_uses_row(frame, i))
-            return ZI_FAIL(frame->error, ZIC_ERROR_DATA,
-                           "row %lld: `%s` is \"%s\", a level that the model was not fitted to",
-                           (long long)i + 1, source->name, source->labels[source->codes[i]]);
+            return zi_frame_refuse_level(frame, i, source->name, source->labels[source->codes[i]]);
         ZI_CHECK(zi_frame_drop_row(frame, i));
     }
     return ZIC_OK;
@@ -216,6 +239,8 @@ static zic_status settle(zi_frame *frame, const draft *found, zi_role role, zi_l
     if (known == NULL && frame->references == NULL)
         return ZI_FAIL(frame->error, ZIC_ERROR_DATA, "the model lacks the levels of `%s`",
                        source->name);
+    if (known && frame->tape)
+        return zi_taped_recall(frame, known, source, found->time_unit, role, levels);
     int64_t most = source->count + (known ? known->count : 0);
     listing self = {
         source, ZI_NEW_RAW(frame->pool, int32_t, source->count + 1),
@@ -309,11 +334,37 @@ static const char *set_apart(zi_pool *pool, const char *label)
                                  : label;
 }
 
+typedef struct {
+    zi_levels outer, inner;
+    bool paired;        /* the outer labels are those of pairs */
+    const char **label; /* on a tape, where the row's goes */
+} pairing;
+
+static const char *label_pair(zi_pool *pool, const pairing *self, int64_t outer, int64_t inner)
+{
+    const char *first = self->outer.labels[outer];
+    return zi_pool_join(pool, self->paired ? first : set_apart(pool, first), ":",
+                        set_apart(pool, self->inner.labels[inner]));
+}
+
+static zic_status label_taped_pair(zi_frame *frame, const void *operands)
+{
+    const pairing *self = operands;
+    *self->label = label_pair(frame->pool, self, self->outer.codes[0], self->inner.codes[0]);
+    return ZI_FRAME_STATUS(frame);
+}
+
 /* The pairs of levels that occur. `outer` may itself be pairs, and is replaced. */
 static zic_status pair_levels(zi_frame *frame, zi_levels *outer, bool paired,
                               const zi_levels *inner)
 {
     zi_pool *pool = frame->pool;
+    pairing both = {*outer, *inner, paired};
+    if (frame->tape) {
+        *outer = zi_taped_level(frame, NULL);
+        outer->labels = both.label = ZI_NEW(pool, const char *, 1);
+        return zi_frame_run(frame, label_taped_pair, &both, sizeof both);
+    }
     double *keys = ZI_NEW_RAW(pool, double, frame->rows);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     for (int64_t i = 0; i < frame->rows; i++)
@@ -325,9 +376,7 @@ static zic_status pair_levels(zi_frame *frame, zi_levels *outer, bool paired,
     const char **labels = ZI_NEW(pool, const char *, pairs.count);
     for (int64_t k = 0; k < pairs.count && !pool->failed; k++) {
         int64_t key = (int64_t)pairs.numbers[k];
-        const char *first = outer->labels[key / inner->count];
-        labels[k] = zi_pool_join(pool, paired ? first : set_apart(pool, first), ":",
-                                 set_apart(pool, inner->labels[key % inner->count]));
+        labels[k] = label_pair(pool, &both, key / inner->count, key % inner->count);
     }
     *outer = (zi_levels){.count = pairs.count, .labels = labels, .codes = pairs.codes};
     return ZI_FRAME_STATUS(frame);

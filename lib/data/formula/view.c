@@ -18,7 +18,7 @@ typedef struct {
     const zic_table *table;
     zic_table *view;
     zi_dictionary used; /* names */
-    bool has_dot;
+    bool has_pi, has_dot;
     zic_error **error;
 } viewer;
 
@@ -28,16 +28,14 @@ static void find_names(viewer *self, const zi_node *node)
         return;
     self->has_dot |= node->kind == ZI_NODE_DOT;
     /* The constant pi gives way only to a column of exactly its name. */
-    if (node->kind == ZI_NODE_NAME &&
-        (strcmp(node->text, "pi") != 0 || zi_table_lookup(self->table, "pi")))
+    if (node->kind == ZI_NODE_NAME && (strcmp(node->text, "pi") != 0 || self->has_pi))
         zi_dictionary_add_string(&self->used, node->text);
     for (const zi_node *child = node->first; child; child = child->next)
         find_names(self, child);
 }
 
-static void find_used(viewer *self)
+static void find_used(viewer *self, const zi_recipe *recipe)
 {
-    const zi_recipe *recipe = self->recipe;
     find_names(self, recipe->syntax.response);
     for (int part = 0; part < ZI_DESIGN_PARTS; part++)
         find_names(self, recipe->syntax.parts[part]);
@@ -48,6 +46,23 @@ static void find_used(viewer *self)
         zi_dictionary_add_string(&self->used, recipe->weights);
     if (recipe->trials)
         zi_dictionary_add_string(&self->used, recipe->trials);
+}
+
+void zi_recipe_list_columns(const zi_recipe *recipe, zi_dictionary *names)
+{
+    viewer self = {.used = *names,
+                   .has_pi = zi_registry_get(&recipe->memory[ZI_CONSTANTS], "pi") != NULL};
+    find_used(&self, recipe);
+    *names = self.used;
+}
+
+int32_t zi_recipe_time_unit(const zi_recipe *recipe, const char *name)
+{
+    const zi_levels *dated = zi_registry_get(&recipe->memory[ZI_CONSTANTS], time_units);
+    for (int64_t k = 0; dated && dated->labels && dated->numbers && k < dated->count; k++)
+        if (strcmp(dated->labels[k], name) == 0)
+            return dated->numbers[k] == ZI_DATE_UNIT ? ZI_DATE_UNIT : ZI_TIMESTAMP_UNIT;
+    return 0;
 }
 
 static bool is_used(const viewer *self, const zi_column *column)
@@ -104,12 +119,11 @@ static void convert(viewer *self, int32_t unit, zi_column *column)
 
 static void recall_type(viewer *self, const zi_levels *dated, zi_column *column)
 {
-    for (int64_t k = 0; dated && dated->labels && dated->numbers && k < dated->count; k++)
-        if (strcmp(dated->labels[k], column->name) == 0) {
-            convert(self, dated->numbers[k] == ZI_DATE_UNIT ? ZI_DATE_UNIT : ZI_TIMESTAMP_UNIT,
-                    column);
-            return;
-        }
+    int32_t unit = zi_recipe_time_unit(self->recipe, column->name);
+    if (unit) {
+        convert(self, unit, column);
+        return;
+    }
     if (dated && column->time_unit)
         column->fault =
             zi_pool_format(&self->view->pool,
@@ -179,7 +193,8 @@ zic_status zi_recipe_view(zi_recipe *recipe, const zic_table *table, bool learni
     zi_pool_defer(pool, release, self.view);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     zi_table_share(table, &self.view->pool);
-    find_used(&self);
+    self.has_pi = zi_table_lookup(table, "pi") != NULL;
+    find_used(&self, recipe);
     zi_column *columns = ZI_NEW(&scratch, zi_column, table->column_count);
     ZI_TRY(ZI_POOL_STATUS(&scratch, error));
     for (int64_t j = 0; j < table->column_count; j++)

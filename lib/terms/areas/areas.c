@@ -98,9 +98,9 @@ zic_status zi_areas_map(const zi_term *term, const zi_latent_statement *statemen
     for (int64_t i = 0; i < design->rows; i++)
         if (sites.of_row[i] >= 0 && area[sites.of_row[i]] < 0)
             return ZI_FAIL(error, ZIC_ERROR_DATA,
-                           "area \"%s\" of `%s` (row %lld) is not in the graph; list an island as "
+                           "row %lld: area \"%s\" of `%s` is not in the graph; list an island as "
                            "an edge from itself to itself",
-                           levels->labels[sites.of_row[i]], levels->name, (long long)i + 1);
+                           (long long)i + 1, levels->labels[sites.of_row[i]], levels->name);
     for (int64_t k = 0; k < levels->count; k++)
         for (int32_t layer = 0; layer < layers; layer++) {
             sites.index[k * layers + layer] = layer * areas + (area[k] < 0 ? 0 : area[k]);

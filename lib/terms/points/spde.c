@@ -317,7 +317,7 @@ static zic_status map_rows(const zi_term *term, const zi_latent_statement *state
     for (int64_t i = 0; i < design->rows; i++)
         if (sites.of_row[i] >= 0 && sites.index[3 * (int64_t)sites.of_row[i]] < 0)
             return ZI_FAIL(error, ZIC_ERROR_DATA,
-                           "row %lld, at (%g, %g), lies outside the mesh of %s; fit with a mesh "
+                           "row %lld: (%g, %g) lies outside the mesh of %s; fit with a mesh "
                            "that extends further",
                            (long long)i + 1, zi_vector_at(statement->factors[0].x, i, NAN),
                            zi_vector_at(statement->factors[0].y, i, NAN), term->label);

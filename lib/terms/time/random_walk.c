@@ -7,6 +7,7 @@
  * The precision of rw2 grows as the cube of the knots' density, and its rounding would swamp a
  * smooth curve. So its knots are only as close as the curve needs, with chords between them. */
 #include "base/json.h"
+#include "data/formula/tape.h"
 #include "terms/time/times.h"
 #include "terms/time/walk_prior.h"
 
@@ -243,14 +244,36 @@ static const char *line_name(const zi_levels *times, zi_pool *pool)
     return zi_pool_format(pool, "linear(%s)", times->name);
 }
 
-zi_design_part zi_walk_line(const zi_levels *times, double centre, int64_t rows, zi_pool *pool)
+typedef struct {
+    zi_levels times;
+    double centre, *values;
+} time_line;
+
+static void fill_line(const time_line *self, int64_t rows)
+{
+    const int32_t *codes = self->times.codes;
+    for (int64_t i = 0; self->values && i < rows; i++)
+        self->values[i] = codes[i] < 0 ? 0 : self->times.numbers[codes[i]] - self->centre;
+}
+
+static zic_status fill_framed_line(zi_frame *frame, const void *operands)
+{
+    fill_line(operands, frame->rows);
+    return ZIC_OK;
+}
+
+static zi_design_part line_part(const time_line *self, zi_pool *pool)
 {
     zi_design_part line = {0};
-    double *values = ZI_NEW_RAW(pool, double, rows);
-    for (int64_t i = 0; values && i < rows; i++)
-        values[i] = times->codes[i] < 0 ? 0 : times->numbers[times->codes[i]] - centre;
-    zi_design_part_append(&line, pool, line_name(times, pool), (zi_vector){values, 1});
+    zi_design_part_append(&line, pool, line_name(&self->times, pool), (zi_vector){self->values, 1});
     return line;
+}
+
+zi_design_part zi_walk_line(const zi_levels *times, double centre, int64_t rows, zi_pool *pool)
+{
+    time_line line = {*times, centre, ZI_NEW_RAW(pool, double, rows)};
+    fill_line(&line, rows);
+    return line_part(&line, pool);
 }
 
 /* Whether a part's fixed terms have the line already: t, or t:z for a slope of z. */
@@ -285,10 +308,12 @@ static zic_status find_line(zi_frame *frame, const zi_expansion *part,
                                     &(zi_levels){name, 1, .numbers = &mean}, frame->error));
     }
     const zi_levels *centre = zi_registry_get(&frame->recipe->memory[ZI_CONSTANTS], name);
-    if (centre && centre->numbers && centre->count == 1 &&
-        !states_line(part, times->name, statement->effects))
-        statement->null_space = zi_walk_line(times, *centre->numbers, frame->rows, frame->pool);
-    return ZI_FRAME_STATUS(frame);
+    if (!(centre && centre->numbers && centre->count == 1) ||
+        states_line(part, times->name, statement->effects))
+        return ZIC_OK;
+    time_line line = {*times, *centre->numbers, ZI_NEW_RAW(frame->pool, double, frame->rows)};
+    statement->null_space = line_part(&line, frame->pool);
+    return zi_frame_run(frame, fill_framed_line, &line, sizeof line);
 }
 
 #define WALK_METHODS                                                                               \

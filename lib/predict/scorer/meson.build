@@ -1,0 +1,6 @@
+sources += files(
+  'problems.c',
+  'row.c',
+  'scorer.c',
+  'usable_rows.c',
+)
