@@ -18,9 +18,9 @@ static const double most_failures = 0.05;
 /* The variance of an inflation's intercept beyond which the rows say little of its slopes. */
 static const double weak_inflation = 0.15;
 
-/* The work of a gradient, in rows, up to which NUTS is run, by the doubt. A run takes about 1e5
- * gradients, so these are roughly ten seconds and three minutes of one core. */
-static const double affordable_rows[] = {[ZI_DOUBT_MILD] = 1e4, [ZI_DOUBT_GRAVE] = 2e5};
+/* The work of a gradient, in rows, up to which NUTS is run, by the doubt. Default runs of 12,000 to
+ * 20,000 such rows took 0.6 to 3.5 s, so these are roughly ten seconds and a minute of one core. */
+static const double affordable_rows[] = {[ZI_DOUBT_MILD] = 4e4, [ZI_DOUBT_GRAVE] = 2e5};
 /* The operations of a factorisation that take as long as one row, and how many times more
  * gradients a field's funnel takes than the rows' own geometry does. */
 static const double operations_per_row = 20, funnel = 5;
