@@ -1,4 +1,4 @@
-"""The recipes of docs/moving.md give what their packages gave to tests/references/moving.{R,py}."""
+"""The recipes of docs/moving.md give what their packages gave to tests/references/moving*.{R,py}."""
 import csv
 import io
 import json
@@ -8,12 +8,27 @@ from conftest import ROOT
 
 RECIPES = [
     recipe
-    for name in ("moving.json", "moving-statsmodels.json")
+    for name in ("moving.json", "moving-statsmodels.json", "moving-mixed.json")
     for recipe in json.loads((ROOT / "tests/references" / name).read_text())
 ]
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe["name"])
+def recipes_with(key):
+    chosen = [recipe for recipe in RECIPES if key in recipe]
+    return pytest.mark.parametrize("recipe", chosen, ids=lambda recipe: recipe["name"])
+
+
+@recipes_with("mean")
+def test_posterior_recipe(zicount, recipe):
+    """The default priors differ from brms's, which moves a mean by a small share of its SD."""
+    report = zicount.json("fit", recipe["data"], recipe["formula"], *recipe["args"])
+    assert len(report["parameters"]) == len(recipe["mean"])
+    for found, mean, sd in zip(report["parameters"], recipe["mean"], recipe["sd"]):
+        assert found["estimate"] == pytest.approx(mean, abs=sd / 4)
+        assert found["se"] == pytest.approx(sd, rel=0.15)
+
+
+@recipes_with("loglik")
 def test_recipe(zicount, tmp_path, recipe):
     model, data = tmp_path / "model.json", recipe["data"]
     report = zicount.json("fit", data, recipe["formula"], *recipe["args"], "--save", model)
