@@ -174,3 +174,15 @@ def test_a_surfaces_curves_keep_to_the_data(zicount, tmp_path):
         spans.setdefault(row["by_level"], []).append(float(row["x"]))
     found = {level: (min(x), max(x)) for level, x in spans.items()}
     assert found == {"10": (0, 33), "50": (30, 73), "90": (70, 103)}
+
+
+def test_the_ticks_years_compare_as_in_emmeans(zicount, tmp_path):
+    """From glmmTMB's nbinom2 fit of the same formula, by emmeans's pairs()."""
+    model, ticks = tmp_path / "m.json", "examples/data/ticks.csv"
+    formula = "ticks ~ factor(year) + height + (1 | location/brood)"
+    report = zicount.json("fit", ticks, formula, "--family=nb", "--save", model)
+    assert report["aic"] == pytest.approx(1791.8, abs=0.05)
+    options = ["--by=year", "--pairs", "--ratios", "--groups=typical"]
+    found = zicount.json("means", model, ticks, *options)
+    for name, expected in ("means", [1.688, 5.424, 0.628]), ("contrasts", [0.311, 2.687, 8.632]):
+        assert [row["estimate"] for row in found[name]] == pytest.approx(expected, abs=1e-3)

@@ -28,24 +28,35 @@ def run(command, folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_code_runs(page, tmp_path):
-    """A page's blocks run in order, in one folder that holds the bundled data."""
+    """A page's commands run as one script, and then its programs, beside the bundled data."""
     shutil.copytree(ROOT / "examples/data", tmp_path / "examples/data")
     (tmp_path / "build").symlink_to(BUILD)
-    for language, code in blocks(page):
-        if language == "sh":
-            run(["bash", "-euc", code], tmp_path)
-            continue
+    script = "".join(code for language, code in blocks(page) if language == "sh")
+    run(["bash", "-euc", script], tmp_path)
+    for code in (code for language, code in blocks(page) if language == "c"):
         (tmp_path / "example.c").write_text(code)
         flags = ["-std=c99", "-Wall", "-Werror", f"-I{ROOT / 'include'}", f"-L{BUILD / 'lib'}"]
         run(["cc", *flags, "example.c", "-lzicount", "-lm", f"-Wl,-rpath,{BUILD}/lib"], tmp_path)
         run(["./a.out"], tmp_path)
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def exists(page, target):
+    name, _, anchor = target.partition("#")
+    linked = page.parent / name if name else page
+    if not anchor or not linked.exists():
+        return linked.exists()
+    headings = re.findall(r"^#+ (.*)", prose(linked), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
 @each_page
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    targets = re.findall(r"\]\((?!https?:)([^)]+)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    assert [target for target in targets if not exists(page, target)] == []
 
 
 def test_the_api_reference_is_current():
