@@ -21,6 +21,10 @@ enum {
 /* Dispersions from a coefficient of variation of 1% to one of 250%. */
 static const double least_dispersion = 1e-4, grid_factor = 4;
 
+/* Beside counts of the first size, hardly any zero is the family's own. The second number of them
+ * tells whether the share of zeros is below the third. */
+static const double abundant_count = 10, least_abundant_counts = 200, negligible_zeros = 0.01;
+
 /* The level of each of the two tests in has_varying_zeros. */
 static const double varying_zeros_level = 0.025;
 
@@ -45,6 +49,7 @@ struct zi_moderated {
     /* What a response's own fit says of each unit: the offset of a pooled one, or the weight of a
      * row that may be a structural zero. NULL if it says nothing. */
     float *adjustments;
+    float *structural; /* where rows have weights: their chances of being structural zeros */
     /* Where pooled zeros are discounted: the offsets without that, and the case for it. */
     float *whole_offsets;
     zero_evidence *evidence;
@@ -65,13 +70,41 @@ static bool suits(const zi_kernel *kernel, const zic_design *design, const zi_un
            units->count <= zi_max(MOST_UNITS, MOST_UNITS_PER_COEFFICIENT * coefficients);
 }
 
-/* A constant zero part scales every total alike, and so needs no allowance in them. */
-static bool must_discount_zeros(const zic_spec *spec, const zic_design *design,
-                                const zi_units *units)
+/* Whether the abundant responses are enough to tell, and have next to no zeros. A response is
+ * abundant if it has several positive counts, none of them small. `counts` is work. */
+static bool shows_no_inflation(const zic_responses *responses, double *counts)
 {
+    double zeros = 0, all = 0;
+    for (int64_t j = 0; j < responses->count; j++) {
+        zi_responses_copy(responses, j, counts);
+        double own_zeros = 0, positive = 0, least = INFINITY;
+        for (int64_t row = 0; row < responses->rows; row++) {
+            own_zeros += counts[row] == 0;
+            positive += counts[row] > 0;
+            least = counts[row] > 0 ? fmin(least, counts[row]) : least;
+        }
+        if (positive >= 2 && least >= abundant_count) {
+            zeros += own_zeros;
+            all += own_zeros + positive;
+        }
+    }
+    return all >= least_abundant_counts && zeros <= negligible_zeros * all;
+}
+
+/* A constant zero part scales every total alike, and so needs no allowance in them. A few rows fit
+ * a zero part to zeros that are the family's own, and discounting those would hide their variance.
+ */
+static bool must_discount_zeros(const zic_spec *spec, const zic_design *design,
+                                const zic_responses *responses, const zi_units *units,
+                                zi_pool *pool)
+{
+    if (spec->law.zeros != ZIC_ZEROS_INFLATED)
+        return false;
     const zi_design_part *zero = &design->parts[ZIC_PART_ZERO];
-    bool constant = zero->width == 1 && !zero->groups->codes && !zero->offset.data;
-    return spec->law.zeros == ZIC_ZEROS_INFLATED && !(units->pooled && constant);
+    if (units->pooled)
+        return zero->width != 1 || zero->groups->codes || zero->offset.data;
+    double *counts = ZI_NEW_RAW(pool, double, responses->rows);
+    return counts && !shows_no_inflation(responses, counts);
 }
 
 zic_status zi_moderated_new(const zic_spec *spec, const zic_design *design,
@@ -91,11 +124,13 @@ zic_status zi_moderated_new(const zic_spec *spec, const zic_design *design,
                            responses,
                            units,
                            ZI_NEW(pool, workspace, workers),
-                           must_discount_zeros(spec, design, units),
+                           must_discount_zeros(spec, design, responses, units, pool),
                            tested,
                            ZI_NEW_RAW(pool, double, responses->count)};
     if (self->discounts_zeros || units->pooled)
         self->adjustments = ZI_NEW_RAW(pool, float, (responses->count * units->count));
+    if (self->discounts_zeros && !units->pooled)
+        self->structural = ZI_NEW(pool, float, (responses->count * units->count));
     if (self->discounts_zeros && units->pooled && !design->parts[ZIC_PART_ZERO].offset.data) {
         self->whole_offsets = ZI_NEW_RAW(pool, float, (responses->count * units->count));
         self->evidence = ZI_NEW(pool, zero_evidence, responses->count);
@@ -146,23 +181,33 @@ static void pool_exposures(const zi_moderated *self, const zic_fit *fit, workspa
         offsets[u] = (float)log(sums[u]);
 }
 
+/* Predicts a chance for each row, or gives 0 if no count is a zero that needs one. */
+static zic_status predict_chances(const zic_fit *fit, const zic_design *design, int32_t quantity,
+                                  zi_team *team, double *chances, zic_error **error)
+{
+    bool has_zeros = false;
+    for (int64_t row = 0; row < design->rows; row++)
+        has_zeros |= design->response.data[row] == 0;
+    zi_fill(chances, 0, design->rows);
+    if (!has_zeros)
+        return ZIC_OK;
+    zic_prediction prediction;
+    ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
+    prediction.team = team;
+    return zic_prediction_values(&prediction, quantity, 0, chances, NULL, NULL, NULL, design->rows,
+                                 error);
+}
+
 /* A zero counts as far as it is not structural (Van den Berge and others 2018). */
 static zic_status weigh_rows(const zi_moderated *self, const zic_fit *fit, const zic_design *design,
                              bool discounts, zi_team *team, double *weights, zic_error **error)
 {
     const double *counts = design->response.data;
-    bool discounted = false;
-    for (int64_t row = 0; discounts && row < design->rows; row++)
-        discounted |= counts[row] == 0;
-    zic_prediction prediction;
-    if (discounted) {
-        ZI_CHECK(zi_prediction_init(&prediction, fit, design, NULL, error));
-        prediction.team = team;
-        ZI_CHECK(zic_prediction_values(&prediction, ZIC_QUANTITY_P_STRUCTURAL_GIVEN_ZERO, 0,
-                                       weights, NULL, NULL, NULL, design->rows, error));
-    }
+    if (discounts)
+        ZI_CHECK(predict_chances(fit, design, ZIC_QUANTITY_P_STRUCTURAL_GIVEN_ZERO, team, weights,
+                                 error));
     for (int64_t row = 0; row < design->rows; row++) {
-        double structural = discounted && counts[row] == 0 ? fmax(weights[row], 0) : 0;
+        double structural = discounts && counts[row] == 0 ? fmax(weights[row], 0) : 0;
         weights[row] = self->units->of_row[row] < 0 || isnan(counts[row]) ? 0 : 1 - structural;
     }
     return ZIC_OK;
@@ -242,6 +287,12 @@ zic_status zi_moderated_observe(zi_moderated *test, int64_t response, const zic_
     workspace *space = &test->workspaces[worker];
     int64_t n = test->units->count;
     float *adjustments = test->adjustments ? test->adjustments + response * n : NULL;
+    if (test->structural) {
+        ZI_CHECK(
+            predict_chances(fit, design, ZIC_QUANTITY_P_STRUCTURAL, team, space->weights, error));
+        for (int64_t u = 0; u < n; u++)
+            test->structural[response * n + u] = (float)space->weights[test->units->leader[u]];
+    }
     if (test->evidence) {
         ZI_CHECK(weigh_rows(test, fit, design, false, team, space->weights, error));
         pool_exposures(test, fit, space, test->whole_offsets + response * n);
@@ -318,25 +369,52 @@ static double dispersion_of(const zi_moderated *self, const zi_abundant *respons
     return exp(zi_trend_at(&self->trend, self->log_dispersion, response->abundance));
 }
 
+static double poisson_share(const zi_moderated *self, const zi_abundant *response)
+{
+    return 1 / (1 + dispersion_of(self, response) * exp(response->abundance));
+}
+
+/* Responses differ only in the share of their variance that is not Poisson, so low counts would
+ * hide the differences among high ones. They hide more where zeros are discounted. In
+ * tests/calibration/batch.c these weights keep the false discoveries near their bound. */
+static double spread_weight(const zi_moderated *self, const zi_abundant *response)
+{
+    double share = 1 - poisson_share(self, response);
+    return self->structural ? share : sqrt(share);
+}
+
+/* The weights come from a fit with the term, in which a group's zeros may all pass for low counts.
+ * Without the term they would be structural, so the statistic is at most the ratio of the inflated
+ * likelihoods, in which each fit has its own weights. */
 static void test_response(void *context, int64_t place, int worker)
 {
     const zi_moderated *self = context;
     zi_abundant *own = &self->observed[place];
     zi_unit_fit *fit = reload(self, own->response, worker);
     double phi = dispersion_of(self, own);
+    own->spread_weight = spread_weight(self, own);
     zi_unit_fit_start(fit, false, phi);
     int64_t reduced_rank = fit->rank;
     if (!zi_unit_fit_climb(fit, phi))
         return;
     double reduced_deviance = fit->deviance;
+    const float *pi =
+        self->structural ? self->structural + own->response * self->units->count : NULL;
+    double inflated_ratio = INFINITY;
+    if (pi) {
+        inflated_ratio = zi_unit_fit_climb_inflated(fit, pi, phi);
+        reload(self, own->response, worker);
+    }
     zi_unit_fit_start(fit, true, phi);
     int64_t added = fit->rank - reduced_rank;
     if (!zi_unit_fit_climb(fit, phi))
         return;
+    inflated_ratio -= pi ? zi_unit_fit_inflated_deviance(fit, pi, phi) : 0;
     if (added > 0) {
+        double weighted_ratio = (reduced_deviance - fit->deviance) *
+                                zi_unit_fit_observed_share(fit, phi) * self->shares[own->response];
         self->batch->tests[ZI_BATCH_CHI_SQUARE][own->response] =
-            fmax(reduced_deviance - fit->deviance, 0) * zi_unit_fit_observed_share(fit, phi) *
-            self->shares[own->response];
+            fmax(fmin(weighted_ratio, inflated_ratio), 0);
         self->batch->tests[ZI_BATCH_DF][own->response] = (double)added;
     }
     own->df = zi_unit_fit_drop_exact_zeros(fit, phi);
@@ -364,9 +442,8 @@ zic_status zi_moderated_finish(zi_moderated *test, zic_batch *batch, zi_team *te
     ZI_CHECK(zi_team_run(team, count, test_response, test, error));
     zi_trend_shrink(&test->trend);
     for (const zi_abundant *own = test->observed; own < test->observed + count; own++) {
-        /* Counts vary at least as the Poisson does.
-         */
-        double poisson = 1 / (1 + dispersion_of(test, own) * exp(own->abundance));
+        /* Counts vary at least as the Poisson does. */
+        double poisson = poisson_share(test, own);
         batch->tests[ZI_BATCH_CHI_SQUARE][own->response] /=
             own->variance < poisson ? poisson : own->variance;
         batch->tests[ZI_BATCH_RESIDUAL_DF][own->response] = own->df;

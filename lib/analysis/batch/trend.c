@@ -82,7 +82,7 @@ static double df_of_log_variance(double variance)
 
 /* Sums over the responses that have a variance. */
 typedef struct {
-    double count, df, e, squares, sampling; /* the last of psi'(d / 2) */
+    double count, df, e, squares, weight, sampling; /* the last of psi'(d / 2) */
 } moments;
 
 /* The squares are about `level`, the trend of e, if that is not NULL. */
@@ -99,30 +99,41 @@ static moments sum_bin(const zi_trend *trend, int64_t bin, const double *level)
         sum.count++;
         sum.df += response->df;
         sum.e += e;
+        sum.weight += response->spread_weight;
         sum.squares += level ? pow(e - zi_trend_at(trend, level, response->abundance), 2) : 0;
         sum.sampling += sampling;
     }
     return sum;
 }
 
-/* The variance of e is raised by half its standard error, as too large a d0 gives false discoveries
+static double mean_weight(const moments *sum)
+{
+    return sum->weight / fmax(sum->count, 1);
+}
+
+/* A bin gets the weighted average of those near it, or less if its own weight is below theirs.
+ *
+ * The variance of e is raised by half its standard error, as too large a d0 gives false discoveries
  * where too small a one only costs a little power. The prior knows no more than its sources. */
 static double prior_df(const zi_trend *trend, const moments *sums, int64_t bin)
 {
     int64_t width = zi_min(trend->bins * SPREAD_RESPONSES / trend->count + 1, trend->bins);
     int64_t first = zi_min(zi_max(bin - width / 2, 0), trend->bins - width);
-    moments near = {0};
-    for (const moments *sum = sums + first; sum < sums + first + width; sum++) {
-        near.count += sum->count;
-        near.df += sum->df;
-        near.squares += sum->squares;
-        near.sampling += sum->sampling;
-    }
-    double spare = near.count - (double)width;
-    if (near.count < LEAST_SHRUNK_RESPONSES || spare < 1 || sums[bin].count == 0)
+    double count = 0;
+    for (const moments *sum = sums + first; sum < sums + first + width; sum++)
+        count += sum->count;
+    double spare = count - (double)width;
+    if (count < LEAST_SHRUNK_RESPONSES || spare < 1 || sums[bin].count == 0)
         return 0;
-    double variance = near.squares / spare * (1 + sqrt(2 / spare) / 2);
-    return fmin(df_of_log_variance(variance - near.sampling / near.count), sums[bin].df);
+    double raise = count / spare * (1 + sqrt(2 / spare) / 2), excess = 0, weights = 0, squares = 0;
+    for (const moments *sum = sums + first; sum < sums + first + width; sum++) {
+        double weight = mean_weight(sum);
+        excess += weight * (raise * sum->squares - sum->sampling);
+        weights += weight * sum->count;
+        squares += weight * weight * sum->count;
+    }
+    double own = fmin(mean_weight(&sums[bin]), squares / weights);
+    return fmin(df_of_log_variance(excess / squares * own), sums[bin].df);
 }
 
 static void raise_to_pearson(zi_trend *trend)

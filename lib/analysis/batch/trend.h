@@ -11,9 +11,10 @@ enum {
 
 typedef struct {
     int64_t response;
-    double abundance;    /* the log of its mean count */
-    double variance, df; /* its deviance over its residual df; NaN if it has none */
-    double pearson;      /* Pearson's statistic over the same df */
+    double abundance;     /* the log of its mean count */
+    double variance, df;  /* its deviance over its residual df; NaN if it has none */
+    double pearson;       /* Pearson's statistic over the same df */
+    double spread_weight; /* how far responses like it differ in variance, on any scale */
 } zi_abundant;
 
 /* Responses in order of abundance, cut into bins of equal size. */

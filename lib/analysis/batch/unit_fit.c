@@ -3,9 +3,12 @@
 #include "density/special.h"
 #include "linalg/dense.h"
 
+#include <float.h>
+
 enum {
     MOST_ITERATIONS = 100,
-    MOST_HALVINGS = 30
+    MOST_HALVINGS = 30,
+    MOST_EM_ROUNDS = 20
 };
 
 /* A column is aliased if less than this share of its weighted square lies outside the others. */
@@ -14,6 +17,9 @@ static const double aliased_share = 1e-11;
 /* A climb ends once a step promises a smaller fall in the deviance. Means that tend to 0 are then
  * well below `exact_zero`. */
 static const double least_gain = 1e-6, exact_zero = 1e-4;
+
+/* EM ends once a round lowers the deviance by less. */
+static const double least_em_gain = 0.01;
 
 /* The most that one step may change a log mean, which keeps its exponential finite. */
 static const double longest_step = 10;
@@ -115,19 +121,23 @@ void zi_unit_fit_start(zi_unit_fit *fit, bool with_tested, double phi)
         fit->predictor[u] = fit->offset[u] + fit->change[u];
 }
 
-/* Sets the means a `share` of the way along the step, and returns their deviance,
- * 2 sum y log(y / mu) - (y + 1 / phi) log((1 + phi y) / (1 + phi mu)). */
+static double unit_deviance(double y, double mu, double phi)
+{
+    return 2 *
+           ((y > 0 ? y * log(y / mu) : 0) - (y + 1 / phi) * log1p(phi * (y - mu) / (1 + phi * mu)));
+}
+
+/* Sets the means a `share` of the way along the step, and returns their deviance. */
 static double try_share(zi_unit_fit *self, double share, double phi)
 {
     double sum = 0;
     for (int64_t u = 0; u < self->units->count; u++) {
         if (self->weight[u] == 0)
             continue;
-        double y = self->y[u], mu = self->mu[u] = exp(self->predictor[u] + share * self->change[u]);
-        sum += self->weight[u] * ((y > 0 ? y * log(y / mu) : 0) -
-                                  (y + 1 / phi) * log1p(phi * (y - mu) / (1 + phi * mu)));
+        self->mu[u] = exp(self->predictor[u] + share * self->change[u]);
+        sum += self->weight[u] * unit_deviance(self->y[u], self->mu[u], phi);
     }
-    return 2 * sum;
+    return sum;
 }
 
 /* Newton's step, by the observed information, which is positive. Returns what it promises. */
@@ -170,6 +180,40 @@ bool zi_unit_fit_climb(zi_unit_fit *fit, double phi)
         fit->deviance = reached;
     }
     return false;
+}
+
+/* With `reweigh`, each zero's weight becomes its chance of not being structural. */
+static double inflated_deviance(zi_unit_fit *self, const float *pi, double phi, bool reweigh)
+{
+    double sum = 0;
+    for (int64_t u = 0; u < self->units->count; u++) {
+        if (self->weight[u] == 0)
+            continue;
+        double deviance = unit_deviance(self->y[u], self->mu[u], phi);
+        if (self->y[u] == 0 && pi[u] > 0) {
+            double own = (1 - pi[u]) * exp(-deviance / 2);
+            deviance = -2 * log(pi[u] + own);
+            self->weight[u] = reweigh ? fmax(own / (pi[u] + own), DBL_EPSILON) : self->weight[u];
+        }
+        sum += deviance;
+    }
+    return sum;
+}
+
+double zi_unit_fit_inflated_deviance(zi_unit_fit *fit, const float *pi, double phi)
+{
+    return inflated_deviance(fit, pi, phi, false);
+}
+
+double zi_unit_fit_climb_inflated(zi_unit_fit *fit, const float *pi, double phi)
+{
+    double deviance = inflated_deviance(fit, pi, phi, true), gain = INFINITY;
+    for (int round = 0;
+         round < MOST_EM_ROUNDS && gain > least_em_gain && zi_unit_fit_climb(fit, phi); round++) {
+        gain = deviance - inflated_deviance(fit, pi, phi, true);
+        deviance -= gain;
+    }
+    return deviance;
 }
 
 double zi_unit_fit_drop_exact_zeros(zi_unit_fit *fit, double phi)

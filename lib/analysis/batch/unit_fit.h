@@ -35,6 +35,11 @@ void zi_unit_fit_start(zi_unit_fit *fit, bool with_tested, double phi);
 /* Climbs from the present means. False if that fails. */
 bool zi_unit_fit_climb(zi_unit_fit *fit, double phi);
 
+/* After a climb: the deviance, but for a constant, where each unit is a structural zero with the
+ * chance `pi`. The second first lowers it by EM, which changes the zeros' weights. */
+double zi_unit_fit_inflated_deviance(zi_unit_fit *fit, const float *pi, double phi);
+double zi_unit_fit_climb_inflated(zi_unit_fit *fit, const float *pi, double phi);
+
 /* Leaves out the zeros that were fitted exactly, which say nothing of the dispersion (Lun and Smyth
  * 2017), and returns the residual degrees of freedom of the rest. */
 double zi_unit_fit_drop_exact_zeros(zi_unit_fit *fit, double phi);
