@@ -67,6 +67,9 @@ static void step(trial *t)
     int64_t kept = zic_design_column_count(zic_stepwise_design(search), ZIC_PART_ZERO) - 1;
     for (int k = 0; k < 4; k++)
         record(t, "Noise terms kept in the zero part", s->band, k < kept);
+    kept = zic_design_column_count(zic_stepwise_design(search), ZIC_PART_COUNT) - 2;
+    for (int k = 0; k < 3; k++)
+        record(t, "Noise terms kept in the count part", s->band, k < kept);
     zic_stepwise_free(search);
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/tests/term_subsets.h"
 #include "analysis/tests/wald.h"
 #include "base/jobs.h"
+#include "data/survey.h"
 #include "fitting/builder.h"
 #include "variance/robust.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     bool may_drop, may_add, *subset, *kept;
     zi_trace *moves;
     zic_fit **fits; /* of this step's moves, by term */
+    double positive_counts;
     char stage[32];
 } searcher;
 
@@ -54,12 +56,27 @@ static zic_status keep_term(searcher *self, const char *name, zic_error **error)
     return ZIC_OK;
 }
 
-static double stabilising_charge(const zic_fit *fit)
+static double count_coefficients(const zic_fit *fit, int predictor)
 {
-    double slopes = -1;
-    for (int64_t j = fit->first[ZI_ZERO]; j < fit->first[ZI_ZERO + 1]; j++)
-        slopes += fit->flags[j] != ZIC_FLAG_ALIASED;
-    return fit->stabilised ? 2 * fit->stabilising_penalty + slope_charge * fmax(slopes, 0) : 0;
+    double count = 0;
+    for (int64_t j = fit->first[predictor]; j < fit->first[predictor + 1]; j++)
+        count += fit->flags[j] != ZIC_FLAG_ALIASED;
+    return count;
+}
+
+/* Only the positive counts tell of a dispersion, so AIC gets Hurvich and Tsai's (1989) correction
+ * for as many rows. */
+static double stabilising_charge(const searcher *self, const zic_fit *fit)
+{
+    if (!fit->stabilised)
+        return 0;
+    double charge =
+        2 * fit->stabilising_penalty + slope_charge * fmax(count_coefficients(fit, ZI_ZERO) - 1, 0);
+    double dispersions = count_coefficients(fit, ZI_DISPERSION);
+    double k = count_coefficients(fit, ZI_COUNT) + dispersions;
+    if (dispersions > 0 && self->result->criterion == ZIC_STATISTIC_AIC)
+        charge += 2 * k * (k + 1) / fmax(self->positive_counts - k - 1, 1);
+    return charge;
 }
 
 static void describe(const searcher *self, const zic_fit *fit, zi_trace *entry)
@@ -69,7 +86,7 @@ static void describe(const searcher *self, const zic_fit *fit, zi_trace *entry)
     entry->values[ZIC_TRACE_CRITERION] =
         fit->outcome == ZIC_OUTCOME_NOT_CONVERGED
             ? NAN
-            : fit->statistics[self->result->criterion] + stabilising_charge(fit);
+            : fit->statistics[self->result->criterion] + stabilising_charge(self, fit);
 }
 
 static zic_status try_move(void *context, int64_t move, int worker, zi_team *team,
@@ -236,6 +253,19 @@ static zic_status search(searcher *self, const zic_spec *spec, zic_error **error
     return ZI_POOL_STATUS(&result->fit->pool, error);
 }
 
+static double count_positive(const zic_design *design)
+{
+    double count = 0;
+    for (int64_t row = 0; row < design->rows; row++) {
+        uint8_t incomplete;
+        zi_design_find_incomplete(design, row, 1, &incomplete);
+        double weight = zi_observed_weight(design, row);
+        if (!incomplete && weight > 0 && zi_vector_at(design->response, row, 0) > 0)
+            count += zi_design_is_sampled(design) ? 1 : weight;
+    }
+    return count;
+}
+
 static zic_status prepare(searcher *self, int32_t direction, const char *const *keep,
                           int64_t keep_count, zic_error **error)
 {
@@ -250,6 +280,7 @@ static zic_status prepare(searcher *self, int32_t direction, const char *const *
         ZI_REQUIRE(keep[k] != NULL, "`keep[%lld]` is NULL", (long long)k);
         ZI_CHECK(keep_term(self, keep[k], error));
     }
+    self->positive_counts = count_positive(self->selection.design);
     self->may_drop = direction != ZIC_STEP_FORWARD;
     self->may_add = direction != ZIC_STEP_BACKWARD;
     for (int64_t t = 0; t < count; t++) {
