@@ -15,8 +15,15 @@ enum {
     ZIC_EFFECT_NAME = 2   /* what it multiplies, such as "(Intercept)" or "t" */
 };
 
-/* The number of latent effects, through all the terms in turn; 0 without latent terms. In a grouped
- * term, the effects of one group are neighbours. */
+/* Statistics of a fit with absorbed factors, which a formula writes as fe(id). */
+enum {
+    ZIC_STATISTIC_ABSORBED_LEVELS = 60,
+    /* Those whose effect is infinite, as with only zeros, or of which no row says anything. */
+    ZIC_STATISTIC_UNINFORMATIVE_LEVELS = 61
+};
+
+/* The number of effects, through all the latent terms or absorbed factors in turn; 0 without any.
+ * In a grouped term, the effects of one group are neighbours. */
 int64_t zic_fit_effect_count(const zic_fit *fit);
 
 /* One of an effect's ZIC_EFFECT strings; NULL if there is no such effect or string. */
@@ -27,7 +34,8 @@ int32_t zic_fit_effect_part(const zic_fit *fit, int64_t index);
 
 /* Copies the effects and their errors. Under maximum likelihood these are the conditional modes,
  * with standard errors that include the uncertainty of the parameters; under a posterior, its means
- * and standard deviations. Either array may be NULL. `length` is the number of effects. */
+ * and standard deviations. A part's first absorbed factor carries its level, and its others average
+ * 0. Either array may be NULL. `length` is the number of effects. */
 zic_status zic_fit_effects(const zic_fit *fit, double *estimate, double *se, int64_t length,
                            zic_error **error);
 

@@ -126,6 +126,17 @@ json_t *zi_json_integers(const int64_t *values, int64_t count)
     return array;
 }
 
+json_t *zi_json_int32s(const int32_t *values, int64_t count)
+{
+    zi_pool pool = {0};
+    int64_t *wide = ZI_NEW_RAW(&pool, int64_t, count);
+    for (int64_t k = 0; wide && k < count; k++)
+        wide[k] = values[k];
+    json_t *saved = wide ? zi_json_integers(wide, count) : NULL;
+    zi_pool_free(&pool);
+    return saved;
+}
+
 json_t *zi_json_strings(const char *const *strings, int64_t count)
 {
     json_t *array = json_array();
@@ -262,6 +273,16 @@ int64_t *zi_json_read_integers(zi_json_reader *reader, const json_t *object, con
     for (int64_t i = 0; values && i < count; i++)
         values[i] = to_integer(reader, json_array_get(array, (size_t)i), key, least, most);
     return reader->status == ZIC_OK ? values : NULL;
+}
+
+int32_t *zi_json_read_int32s(zi_json_reader *reader, const json_t *object, const char *key,
+                             int64_t count, int32_t least, int32_t most)
+{
+    const int64_t *wide = zi_json_read_integers(reader, object, key, count, least, most);
+    int32_t *indices = wide ? ZI_NEW_RAW(reader->pool, int32_t, count) : NULL;
+    for (int64_t k = 0; indices && k < count; k++)
+        indices[k] = (int32_t)wide[k];
+    return zi_json_expect(reader, true, key) ? indices : NULL;
 }
 
 const char **zi_json_read_strings(zi_json_reader *reader, const json_t *object, const char *key,

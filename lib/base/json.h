@@ -16,6 +16,7 @@ json_t *zi_json_number(double x);
  * must lie within 2^53. */
 json_t *zi_json_numbers(const double *values, int64_t count);
 json_t *zi_json_integers(const int64_t *values, int64_t count);
+json_t *zi_json_int32s(const int32_t *values, int64_t count);
 json_t *zi_json_strings(const char *const *strings, int64_t count);
 
 /* Both take over `value`. On failure they free the container and set it to NULL. */
@@ -53,5 +54,7 @@ double *zi_json_read_numbers(zi_json_reader *reader, const json_t *object, const
                              int64_t count);
 int64_t *zi_json_read_integers(zi_json_reader *reader, const json_t *object, const char *key,
                                int64_t count, int64_t least, int64_t most);
+int32_t *zi_json_read_int32s(zi_json_reader *reader, const json_t *object, const char *key,
+                             int64_t count, int32_t least, int32_t most);
 const char **zi_json_read_strings(zi_json_reader *reader, const json_t *object, const char *key,
                                   int64_t count);

@@ -104,7 +104,8 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
     evaluate_cells(job->cells, block, job->slopes, function);
     for (int64_t c = 0; c < count; c++) {
         if (job->slopes)
-            zi_predictors_project(block, &function[c], weight, d + c * pass->fit->size);
+            zi_predictors_project(block, &function[c], weight,
+                                  d + c * zi_gradient_length(pass->fit));
         for (int i = 0; i < ZI_BLOCK; i++)
             function[c].value[i] *= root[i];
         v[c * count + c] += zi_dot(block->count, root, function[c].value);
@@ -117,7 +118,8 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
 static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *pass, bool slopes,
                                     double share, double *v, zic_error **error)
 {
-    int64_t count = cells->count, size = pass->fit->size, rank = pass->fit->covariance.rank;
+    int64_t count = cells->count, size = zi_gradient_length(pass->fit),
+            rank = pass->fit->covariance.rank;
     covariance_job job = {cells, count * (count + size), .slopes = slopes};
     job.sums = zi_prediction_pass_new_sums(pass, job.width);
     job.function = ZI_NEW(&pass->pool, zi_value_and_gradient, pass->workers * count);

@@ -36,14 +36,6 @@ typedef struct {
     int64_t width;
 } zi_column_group;
 
-typedef struct {
-    bool stated; /* by the user, as opposed to taken by default */
-    int64_t width, group_count;
-    const zi_column_group *groups;
-    const char *const *names;
-    zi_vector offset;
-} zi_design_part;
-
 /* The levels of a grouping factor, an area or a time, and the level of each row. In a design for
  * new data the fitted levels keep their codes, and unseen ones follow them. */
 typedef struct {
@@ -53,6 +45,17 @@ typedef struct {
     const double *numbers; /* ascending over the fitted levels; NULL if the levels are text */
     const int32_t *codes;  /* may be negative in incomplete rows, and only there */
 } zi_levels;
+
+typedef struct {
+    bool stated; /* by the user, as opposed to taken by default */
+    int64_t width, group_count;
+    const zi_column_group *groups;
+    const char *const *names;
+    zi_vector offset;
+    /* The factors of fe(). They have no columns, and stand in for the intercept. */
+    int64_t absorbed_count;
+    const zi_levels *absorbed;
+} zi_design_part;
 
 /* The kind of the terms that a formula writes as (effects | groups). */
 #define ZI_GROUPED_KIND_NAME "grouped"

@@ -4,6 +4,7 @@
 #include "fitting/normalisation.h"
 #include "fitting/refinement.h"
 #include "latent/groups.h"
+#include "method/absorbed/method.h"
 #include "method/method.h"
 #include "method/mixed/engine.h"
 #include "method/smooth/method.h"
@@ -69,12 +70,20 @@ static zic_status check_start(const zi_fitting *self, const zic_fit *fit, zic_er
     return ZIC_OK;
 }
 
+static bool absorbs(const zi_fitting *self)
+{
+    zi_kernel kernel;
+    return zi_kernel_init(&kernel, &self->spec->law, ZI_ISA_BASELINE, NULL) == ZIC_OK &&
+           zi_absorbed_count(self->design, &kernel) > 0;
+}
+
 static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
     const zic_design *design = self->design;
     bool posterior = zi_fit_is_posterior(fit);
-    ZI_CHECK(zi_blocked_rows_init(&self->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
-                                  self->team, error));
+    ZI_CHECK(absorbs(self) ? zi_absorbed_prepare(self, error)
+                           : zi_blocked_rows_init(&self->model, &fit->spec.law, design,
+                                                  ZI_COLUMNS_STANDARDISED, self->team, error));
     ZI_CHECK(zi_check_identified(&self->model.kernel, &self->model.totals, error));
     self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE && fit->spec.reml != ZI_REML_OFF &&
                          zi_smooth_method_suits(&self->model, &self->terms, &self->pool);
@@ -123,7 +132,9 @@ static void record_priors(const zi_prior *prior, zic_fit *fit)
 
 static zic_status run(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
-    const zi_method *method = self->only_smooths ? &zi_smooth_method : methods[fit->spec.method];
+    const zi_method *method = absorbs(self)        ? &zi_absorbed_method
+                              : self->only_smooths ? &zi_smooth_method
+                                                   : methods[fit->spec.method];
     zi_estimate estimate = zi_estimate_start(fit, &self->model.basis);
     ZI_CHECK(method->estimate(self, &estimate, error));
     ZI_CHECK(zi_fit_take_estimate(fit, &estimate, &self->model.totals, error));

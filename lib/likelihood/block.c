@@ -240,6 +240,29 @@ void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predicto
     add_cross(model, block, (placed_part){predictor}, (placed_part){predictor}, w, work, gram);
 }
 
+void zi_block_add_jet(const zi_blocked_rows *model, int64_t block, const zi_jet *jet, int order,
+                      const double *weight, zi_block_work *work, zi_derivatives *sums)
+{
+    int padded = zi_padded(model->blocks[block].count);
+    model->ops->project(padded, 1, jet->at[ZI_D0], weight, &sums->value, 1);
+    if (order >= 2)
+        model->ops->rescale(padded, weight, 0, -1, work->negated);
+    for (int first = 0; first < ZI_PREDICTORS; first++) {
+        const double *slope = zi_jet_get(jet, ZI_D1(first));
+        if (slope == NULL)
+            continue;
+        model->ops->weigh(padded, 1, slope, weight, work->row);
+        zi_block_add_gradient(model, block, first, work->row, sums->gradient);
+        for (int second = first; second < ZI_PREDICTORS; second++) {
+            const double *curvature = zi_jet_get(jet, ZI_D2(first, second));
+            if (curvature == NULL)
+                continue;
+            model->ops->weigh(padded, 1, curvature, work->negated, work->row);
+            zi_block_add_cross(model, block, first, second, work->row, work, &sums->information);
+        }
+    }
+}
+
 void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, const zi_information *matrix)
 {
     const zi_standardised_part *parts = model->basis.parts;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "likelihood/blocked_rows.h"
+#include "optimise/objective.h"
 
 /* Scratch for one thread. */
 typedef struct {
@@ -37,6 +38,11 @@ void zi_block_add_cross(const zi_blocked_rows *model, int64_t block, int a, int 
 /* The same for a = b, into the lower triangle of a matrix over that part alone. */
 void zi_block_add_gram(const zi_blocked_rows *model, int64_t block, int predictor, const double *w,
                        zi_block_work *work, const zi_information *gram);
+
+/* Adds the rows' weighted log-densities to the value, and their derivatives up to `order` to the
+ * gradient and the information. For order 2 it leaves minus the weights in work->negated. */
+void zi_block_add_jet(const zi_blocked_rows *model, int64_t block, const zi_jet *jet, int order,
+                      const double *weight, zi_block_work *work, zi_derivatives *sums);
 
 /* Completes a sum of zi_block_add_cross by symmetry. */
 void zi_blocked_rows_finish_matrix(const zi_blocked_rows *model, const zi_information *matrix);

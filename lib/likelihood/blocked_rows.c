@@ -1,8 +1,27 @@
 #include "likelihood/blocked_rows.h"
 
-static zic_status build(zi_blocked_rows *model, const zi_response_distribution *law,
-                        const zic_design *design, unsigned storing, unsigned *obstacles,
-                        zi_team *team, zic_error **error)
+int64_t zi_absorbed_count(const zic_design *design, const zi_kernel *kernel)
+{
+    int64_t count = 0;
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        count += kernel->uses[part] ? design->parts[part].absorbed_count : 0;
+    return count;
+}
+
+zic_status zi_refuse_absorbed(const zic_design *design, const zi_kernel *kernel, const char *what,
+                              zic_error **error)
+{
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        if (kernel->uses[part] && design->parts[part].absorbed_count > 0)
+            return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                           "%s needs a coefficient for each level, which `fe(%s)` does not keep; "
+                           "write factor() in place of fe()",
+                           what, design->parts[part].absorbed->name);
+    return ZIC_OK;
+}
+
+zic_status zi_blocked_rows_start(zi_blocked_rows *model, const zi_response_distribution *law,
+                                 const zic_design *design, zi_team *team, zic_error **error)
 {
     *model = (zi_blocked_rows){0};
     ZI_CHECK(zi_kernel_init(&model->kernel, law, zi_isa_best(), error));
@@ -13,10 +32,18 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
     const zi_design_part *dispersion = &design->parts[ZI_DISPERSION];
     model->constant_dispersion =
         !model->kernel.uses[ZI_DISPERSION] ||
-        (dispersion->width == 1 && !dispersion->offset.data && !dispersion->groups[0].codes &&
-         !dispersion->groups[0].values.data);
+        (dispersion->width == 1 && dispersion->absorbed_count == 0 && !dispersion->offset.data &&
+         !dispersion->groups[0].codes && !dispersion->groups[0].values.data);
     ZI_CHECK(zi_require_whole_frequencies(design, error));
-    ZI_CHECK(zi_blocked_rows_sort_rows(model, design, team, error));
+    return zi_blocked_rows_sort_rows(model, design, team, error);
+}
+
+static zic_status build(zi_blocked_rows *model, const zi_response_distribution *law,
+                        const zic_design *design, unsigned storing, unsigned *obstacles,
+                        zi_team *team, zic_error **error)
+{
+    ZI_CHECK(zi_blocked_rows_start(model, law, design, team, error));
+    ZI_CHECK(zi_refuse_absorbed(design, &model->kernel, "what was asked for", error));
     ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
     model->pattern = zi_blocked_rows_pattern(model, 0, ZI_PREDICTORS, &model->pool);
     ZI_CHECK(ZI_POOL_STATUS(&model->pool, error));

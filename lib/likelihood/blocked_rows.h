@@ -130,14 +130,25 @@ static inline const char *zi_shape_name(int predictor)
     return predictor == ZI_SHAPE ? "(Shape)" : "(Second shape)";
 }
 
-/* The steps of zi_blocked_rows_init. */
+/* The number of factors that a design absorbs in the parts that the kernel uses. */
+int64_t zi_absorbed_count(const zic_design *design, const zi_kernel *kernel);
+
+/* Fails if there are any, as zi_blocked_rows_init does. `what` begins the message. */
+zic_status zi_refuse_absorbed(const zic_design *design, const zi_kernel *kernel, const char *what,
+                              zic_error **error);
+
+/* The steps of zi_blocked_rows_init. The first ends with the second. */
+zic_status zi_blocked_rows_start(zi_blocked_rows *model, const zi_response_distribution *law,
+                                 const zic_design *design, zi_team *team, zic_error **error);
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
                                      zi_team *team, zic_error **error);
 /* How columns are stored, as bits. */
 enum {
     ZI_STORE_STANDARDISED = 1,
-    ZI_STORE_SHARED = 2,        /* parts with equal columns keep one copy */
-    ZI_STORE_CENTRED_SLOPES = 4 /* a wide factor's slopes are centred, where it has levels too */
+    ZI_STORE_SHARED = 2,         /* parts with equal columns keep one copy */
+    ZI_STORE_CENTRED_SLOPES = 4, /* a wide factor's slopes are centred, where it has levels too */
+    ZI_STORE_DENSE = 8,          /* no factor stays an index */
+    ZI_STORE_NARROW_INDEXES = 16 /* even a factor of few levels does, outside an inflated part */
 };
 zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_design *design,
                                          unsigned storing, zi_team *team, zic_error **error);

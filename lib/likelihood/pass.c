@@ -84,26 +84,10 @@ static void add_block(const zi_pass *pass, int64_t b, zi_block_work *work, zi_de
     zi_rows rows = zi_block_rows(model, b, pass->x, pass->tabulated, work);
     const zi_jet *jet = zi_kernel_evaluate(&pass->kernel, &rows, pass->order, &work->kernel);
     int padded = zi_padded(rows.count);
-    const double *weight = block_weights(pass, b, padded, work);
-    model->ops->project(padded, 1, jet->at[ZI_D0], weight, &sums->value, 1);
-    if (pass->order >= 2)
-        model->ops->rescale(padded, weight, 0, -1, work->negated);
-    for (int first = 0; first < ZI_PREDICTORS; first++) {
-        const double *slope = zi_jet_get(jet, ZI_D1(first));
-        if (slope == NULL)
-            continue;
-        if (pass->scores)
-            zi_copy(zi_scores_at(pass->scores, b, first), slope, padded);
-        model->ops->weigh(padded, 1, slope, weight, work->row);
-        zi_block_add_gradient(model, b, first, work->row, sums->gradient);
-        for (int second = first; second < ZI_PREDICTORS; second++) {
-            const double *curvature = zi_jet_get(jet, ZI_D2(first, second));
-            if (curvature == NULL)
-                continue;
-            model->ops->weigh(padded, 1, curvature, work->negated, work->row);
-            zi_block_add_cross(model, b, first, second, work->row, work, &sums->information);
-        }
-    }
+    for (int k = 0; pass->scores && k < ZI_PREDICTORS; k++)
+        if (zi_jet_get(jet, ZI_D1(k)))
+            zi_copy(zi_scores_at(pass->scores, b, k), jet->at[ZI_D1(k)], padded);
+    zi_block_add_jet(model, b, jet, pass->order, block_weights(pass, b, padded, work), work, sums);
 }
 
 static void run_task(void *context, int64_t task, int worker)

@@ -22,15 +22,16 @@ typedef struct {
 typedef struct {
     zi_blocked_rows *model;
     const zic_design *design;
+    unsigned storing;
     zi_pool pool;
     stored_column *columns;
     double *moments; /* two sums for each task and column */
     zi_totals *totals;
 } loader;
 
-static bool is_indexed(const zi_column_group *group)
+static bool is_indexed(const loader *self, int predictor, const zi_column_group *group)
 {
-    return group->codes && group->width >= LEAST_INDEXED_WIDTH;
+    return group->codes && group->width >= LEAST_INDEXED_WIDTH && !(self->storing & ZI_STORE_DENSE);
 }
 
 static bool same_source(const stored_column *a, const stored_column *b)
@@ -61,7 +62,8 @@ static void plan_dense(loader *self, int predictor, bool share)
     int64_t first = model->stored_columns, column = 0;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; column += group++->width)
-        for (int64_t level = 0; !is_indexed(group) && level < group->width; level++) {
+        for (int64_t level = 0; !is_indexed(self, predictor, group) && level < group->width;
+             level++) {
             add_column(self, *group, level, source->names[column + level]);
             part->column[part->dense++] = column + level;
         }
@@ -95,7 +97,7 @@ static zic_status plan_part(loader *self, int predictor, bool share, zic_error *
     int64_t coordinate = part->dense, column = 0;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; column += group++->width) {
-        if (!is_indexed(group))
+        if (!is_indexed(self, predictor, group))
             continue;
         stored->indexed[stored->indexed_count++] =
             (zi_indexed){coordinate, group->width,
@@ -131,7 +133,7 @@ static void gather_codes(const loader *self, int predictor, int64_t b)
     const zi_indexed *indexed = self->model->parts[predictor].indexed;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; group++) {
-        if (!is_indexed(group))
+        if (!is_indexed(self, predictor, group))
             continue;
         for (int64_t slot = b * ZI_BLOCK; slot < (b + 1) * ZI_BLOCK; slot++)
             indexed->codes[slot] = group->codes[self->model->source[slot]];
@@ -262,8 +264,9 @@ static void choose_basis(loader *self, int predictor, unsigned storing)
     zi_standardised_part *part = &self->model->basis.parts[predictor];
     const stored_column *columns = self->columns + stored->columns;
     const double *moments = self->moments + 2 * stored->columns;
-    part->has_intercept =
-        part->dense > 0 && moments[1] == 0 && (standardise ? moments[0] != 0 : moments[0] == 1);
+    part->has_intercept = part->dense > 0 &&
+                          zi_predictor_part(self->design, predictor)->absorbed_count == 0 &&
+                          moments[1] == 0 && (standardise ? moments[0] != 0 : moments[0] == 1);
     for (int64_t j = 0; j < part->dense; j++) {
         if (standardise)
             choose_scale(self, stored->columns + j, part->has_intercept && j > 0);
@@ -319,7 +322,7 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
                                          unsigned storing, zi_team *team, zic_error **error)
 {
     zic_status status;
-    loader self = {.model = model, .design = design};
+    loader self = {.model = model, .design = design, .storing = storing};
     int64_t most = ZI_STORED_FIXED + 1, tasks = zi_blocked_rows_tasks(model);
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
         most += zi_predictor_part(design, predictor)->width + 1;

@@ -6,12 +6,15 @@ sources += files(
   'dense.c',
   'dissection.c',
   'factor.c',
+  'incidence.c',
   'information.c',
   'ldl.c',
   'null_space.c',
   'panels.c',
   'product.c',
   'qr.c',
+  'schur.c',
+  'schur_inverse.c',
   'sparse.c',
   'spectral.c',
   'supernodal.c',
@@ -19,5 +22,6 @@ sources += files(
 
 isa_sources += files(
   'panel_ops.isa.c',
+  'schur.isa.c',
   'tiles.isa.c',
 )

@@ -1,4 +1,5 @@
 subdir('posterior')
+subdir('absorbed')
 subdir('inla')
 subdir('laplace')
 subdir('mixed')

@@ -1,6 +1,7 @@
 /* A fit from a JSON document, which may be damaged or hostile. */
 #include "data/recipe.h"
 #include "persist/saved.h"
+#include "result/absorbed.h"
 #include "result/estimable.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
@@ -263,6 +264,8 @@ static zic_status read_fit(json_t *document, zic_fit *fit, zic_error **error)
         ZI_CHECK(zi_recipe_from_json(recipe, &fit->pool, &fit->recipe, error));
     if (latent)
         ZI_CHECK(zi_fitted_latent_load(fit, latent, error));
+    if (json_object_get(document, "absorbed"))
+        ZI_CHECK(zi_absorbed_load(fit, json_object_get(document, "absorbed"), error));
     if (json_object_get(document, "small_sample"))
         ZI_CHECK(zi_small_sample_load(fit, json_object_get(document, "small_sample"), error));
     if (posterior)

@@ -1,6 +1,7 @@
 /* A fit as a JSON document. */
 #include "data/recipe.h"
 #include "persist/saved.h"
+#include "result/absorbed.h"
 #include "result/estimable.h"
 #include "result/fitted_latent.h"
 #include "result/posterior.h"
@@ -193,6 +194,8 @@ zic_status zi_fit_to_document(const zic_fit *fit, json_t **document, zic_error *
                     matrix_json("count", fit->quantile_count, fit->quantiles, fit->size));
     if (fit->latent)
         zi_json_set(&json, "latent", zi_fitted_latent_save(fit));
+    if (fit->absorbed)
+        zi_json_set(&json, "absorbed", zi_absorbed_save(fit));
     if (fit->small_sample)
         zi_json_set(&json, "small_sample", zi_small_sample_save(fit));
     if (fit->posterior)

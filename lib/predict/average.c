@@ -34,6 +34,24 @@ static zic_status add_effect_variance(zi_reporter *self, const double *gradient,
     return ZIC_OK;
 }
 
+static zic_status add_absorbed_variance(zi_reporter *self, const double *gradient, double *variance,
+                                        zic_error **error)
+{
+    const zi_absorbed *absorbed = self->prediction->fit->absorbed;
+    if (self->levels == NULL) {
+        self->work = ZI_NEW_RAW(&self->pool, double, 2 * (int64_t)absorbed->size);
+        self->levels = zi_schur_inverse_new(&self->pool, &absorbed->information);
+    }
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    for (int64_t f = 0; f < absorbed->factor_count; f++) {
+        const zi_absorbed_factor *factor = &absorbed->factors[f];
+        for (int32_t level = factor->first; level < factor->first + factor->count; level++)
+            self->work[level] = absorbed->error_scale[factor->part] * gradient[level];
+    }
+    *variance += zi_schur_inverse_form(self->levels, self->work, self->work + absorbed->size);
+    return ZIC_OK;
+}
+
 static zic_status find_uncertainty(zi_reporter *self, const zi_average *average, zic_error **error)
 {
     const zic_fit *fit = self->prediction->fit;
@@ -46,6 +64,8 @@ static zic_status find_uncertainty(zi_reporter *self, const zi_average *average,
     rest += zi_dot(average->drift_count, average->drift, average->drift);
     const double *by_effect = average->terms + length;
     const double *added = fit->small_sample ? fit->small_sample->effect_variance : NULL;
+    if (fit->absorbed)
+        ZI_CHECK(add_absorbed_variance(self, average->terms + fit->size, &rest, error));
     if (average->count > length)
         ZI_CHECK(add_effect_variance(self, by_effect, &rest, error));
     for (int64_t e = 0; added && e < average->count - length; e++)

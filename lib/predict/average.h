@@ -54,7 +54,8 @@ zic_status zi_sums_get(const zi_sums *sums, int64_t cell, zi_pool *pool, zi_aver
 typedef struct {
     const zic_prediction *prediction;
     zi_pool pool;
-    zi_factor *effects; /* of H, once an average has needed it */
+    zi_factor *effects;                    /* of H, once an average has needed it */
+    const struct zi_schur_inverse *levels; /* the same for absorbed effects */
     double *loadings, *work;
     zi_uncertainty uncertainty; /* of the last estimate that had an error by the delta method */
 } zi_reporter;

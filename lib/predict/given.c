@@ -27,6 +27,7 @@ static zic_status set_parameters(zic_fit *fit, const zic_design *design, const d
     zi_standardisation layout = {0};
     zi_terms terms = {0};
     ZI_CHECK(zi_kernel_init(&kernel, &fit->spec.law, ZI_ISA_BASELINE, error));
+    ZI_CHECK(zi_refuse_absorbed(design, &kernel, "a model of given parameters", error));
     for (int k = 0; k < ZI_PREDICTORS; k++) {
         layout.parts[k].first = layout.size;
         layout.parts[k].width = kernel.uses[k] ? zi_predictor_part(design, k)->width : 0;

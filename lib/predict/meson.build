@@ -1,4 +1,5 @@
 sources += files(
+  'absorbed.c',
   'average.c',
   'estimate_block.c',
   'given.c',

@@ -93,7 +93,8 @@ static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
     for (int64_t j = 0; j < size; j++)
         zi_covariance_add_row(&fit->covariance, j, 1, dense->root + j * dense->stride);
     /* The loadings of latent effects, and a small sample's matrices, refer to the root as it is. */
-    if (pass->effects || zi_small_sample_varies(fit->small_sample) || dense->count > MOST_ROTATED)
+    if (pass->effects || fit->absorbed || zi_small_sample_varies(fit->small_sample) ||
+        dense->count > MOST_ROTATED)
         return ZIC_OK;
     make_triangular(dense, size, &pass->pool);
     dense->width = zi_min(whole_groups(dense->count), dense->stride);
@@ -160,7 +161,8 @@ static zic_status allocate_blocks(zi_prediction_pass *pass, zic_error **error)
         block->factor_slopes =
             ZI_NEW_RAW(pool, zi_triangle, pass->effects ? pass->fit->latent->terms.hyper_count : 0);
         block->start = block->loadings = NULL;
-        if (pass->indexed || pass->effects || zi_small_sample_varies(pass->fit->small_sample)) {
+        if (pass->indexed || pass->effects || pass->fit->absorbed ||
+            zi_small_sample_varies(pass->fit->small_sample)) {
             block->start = ZI_NEW_RAW(pool, double, pass->dense.width *ZI_STRIDE);
             block->loadings = ZI_NEW_RAW(pool, double, pass->fit->covariance.rank *ZI_DESIGN_PARTS);
         }
@@ -224,6 +226,8 @@ zic_status zi_prediction_pass_init(zi_prediction_pass *pass, const zic_predictio
         ZI_CHECK(zi_prediction_pass_bind_effects(pass, error));
     if (pass->options & ZI_PREDICT_ERRORS)
         ZI_CHECK(lay_out_root(pass, error));
+    if (pass->options & ZI_PREDICT_ERRORS && fit->absorbed)
+        pass->level_inverse = zi_schur_inverse_new(&pass->pool, &fit->absorbed->information);
     return allocate_blocks(pass, error);
 }
 
@@ -297,13 +301,17 @@ void zi_prediction_pass_add_sums(const zi_prediction_pass *pass, int64_t width, 
 
 void zi_gradient_loadings(const zic_fit *fit, const double *gradient, double *loadings)
 {
-    int64_t hypers = zi_gradient_length(fit) - fit->size;
+    int64_t hypers = fit->latent ? fit->latent->terms.hyper_count : 0;
     for (int64_t r = 0; r < fit->covariance.rank; r++)
         loadings[r] =
             hypers > 0 ? zi_dot(hypers, fit->latent->hyper_root + r * hypers, gradient + fit->size)
                        : 0;
     /* An average at one level of a wide factor has few slopes that are not 0. */
-    for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++)
-        if (gradient[j] != 0)
-            zi_covariance_add_row(&fit->covariance, j, gradient[j], loadings);
+    for (int64_t j = 0; j < fit->first[ZI_PREDICTORS]; j++) {
+        double slope = gradient[j];
+        for (int64_t level = 0; fit->absorbed && level < fit->absorbed->size; level++)
+            slope += gradient[fit->size + level] * fit->absorbed->slopes[level * fit->size + j];
+        if (slope != 0)
+            zi_covariance_add_row(&fit->covariance, j, slope, loadings);
+    }
 }

@@ -3,6 +3,7 @@
 
 #include "data/recipe.h"
 #include "predict/treatment.h"
+#include "result/absorbed.h"
 
 #include <math.h>
 
@@ -67,6 +68,7 @@ static zic_status check_parts(const zic_prediction *prediction, zic_error **erro
     zi_pool pool = {0};
     const zic_design *design = prediction->design;
     ZI_TRY(zi_fit_adapt_design(prediction->fit, &design, &pool, error));
+    ZI_TRY(zi_fit_check_absorbed(prediction->fit, design, error));
     for (int predictor = 0; predictor < ZI_DESIGN_PARTS; predictor++)
         if (prediction->kernel.uses[predictor])
             ZI_TRY(check_part(prediction->fit, design, predictor, error));

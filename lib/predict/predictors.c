@@ -91,6 +91,8 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
             zi_copy(predictor, offset.data + block->first, block->count);
     }
     add_product(block, parameters, block->predictor);
+    if (pass->fit->absorbed)
+        zi_predictors_add_absorbed(block);
     clear_incomplete(block);
 }
 
@@ -98,6 +100,8 @@ void zi_predictors_set_fixed(zi_predictors *block, const double *parameters)
 static bool is_sure_zero(const zi_predictors *block, int i)
 {
     const zi_prediction_pass *pass = block->pass;
+    if (pass->fit->absorbed && block->level_states[ZI_ZERO][i] > 0)
+        return block->level_states[ZI_ZERO][i] != ZI_LEVEL_EMPTY;
     return pass->kernel->law.zeros == ZIC_ZEROS_HURDLE && pass->fit->flat_direction &&
            fabs(block->flat[ZI_ZERO][i]) > ZI_DIVERGENCE_TOLERANCE &&
            block->predictor[ZI_ZERO][i] > ZI_DIVERGED_PREDICTOR;
@@ -105,8 +109,14 @@ static bool is_sure_zero(const zi_predictors *block, int i)
 
 static void mark_inestimable(zi_predictors *block)
 {
-    double product[ZI_PREDICTORS][ZI_STRIDE] = {0};
-    add_product(block, block->pass->fit->null_direction, product);
+    const zic_fit *fit = block->pass->fit;
+    double product[ZI_PREDICTORS][ZI_STRIDE];
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        zi_fill(product[k], 0, block->padded);
+    if (fit->null_direction)
+        add_product(block, fit->null_direction, product);
+    if (fit->absorbed)
+        zi_predictors_add_absorbed_identity(block, product);
     for (int k = 0; k < ZI_PREDICTORS; k++)
         for (int i = 0; i < block->count; i++) {
             if (block->incomplete[i] || !(fabs(product[k][i]) > ZI_ESTIMABLE_TOLERANCE))
@@ -151,7 +161,8 @@ void zi_predictors_load(zi_predictors *block, int64_t first)
         memset(block->flat, 0, sizeof block->flat);
         add_product(block, pass->fit->flat_direction, block->flat);
     }
-    if (pass->fit->null_direction && !(pass->options & ZI_PREDICT_LIKELIHOOD && pass->fitted_rows))
+    if ((pass->fit->null_direction || pass->fit->absorbed) &&
+        !(pass->options & ZI_PREDICT_LIKELIHOOD && pass->fitted_rows))
         mark_inestimable(block);
     for (int i = 0; pass->kernel->family->needs_trials && i < block->padded; i++)
         block->trials[i] =
@@ -204,9 +215,11 @@ void zi_predictors_variance(zi_predictors *block, const zi_value_and_gradient *f
     }
     if (pass->effects)
         zi_predictors_add_effect_errors(block, function, own);
+    if (pass->fit->absorbed)
+        zi_predictors_add_absorbed_errors(block, function, own);
     pass->ops->variance(block->padded, dense, block->columns, function->slope, block->start,
                         variance);
-    if (pass->effects)
+    if (pass->effects || pass->fit->absorbed)
         zi_axpy(block->count, 1, own, variance);
     if (pass->rest_squares)
         add_level_variance(block, function, variance);
@@ -220,6 +233,8 @@ void zi_predictors_project(const zi_predictors *block, const zi_value_and_gradie
                        gradient);
     FOR_INDEXED(block,
                 gradient[parameter] += weight[i] * function->slope[placed->predictor][i] * x;)
+    if (pass->fit->absorbed)
+        zi_predictors_project_absorbed(block, function, weight, gradient + pass->fit->size);
     for (int64_t h = 0; function->averaged && h < pass->hyper_count; h++)
         for (int i = 0; i < block->count; i++)
             gradient[pass->fit->size + h] +=

@@ -5,6 +5,7 @@
 #include "predict/needs.h"
 #include "predict/predictor_ops.h"
 #include "predict/recurrence.h"
+#include "result/absorbed.h"
 #include "result/row_effects.h"
 
 /* For each row, a symmetric or lower triangular matrix over the design's parts. */
@@ -51,6 +52,7 @@ typedef struct {
     bool unbounded[ZI_BLOCK]; /* the row has a value, but its count part has no estimate */
     double flat[ZI_PREDICTORS]
                [ZI_STRIDE]; /* products with the fit's flat direction, if it has one */
+    int8_t level_states[ZI_DESIGN_PARTS][ZI_BLOCK]; /* of absorbed factors, as zi_absorbed_row */
 
     /* The covariance of effects that no data have seen, its Cholesky factor, and that factor's
      * derivative in each hyperparameter if the pass has `moved`. */
@@ -139,6 +141,7 @@ struct zi_prediction_pass {
     double *ones, *draws;
     double *rest_squares; /* of each row of the root beyond dense.width; NULL if there is no rest */
     zi_row_effects *effects, *effect_errors, **moved;
+    const zi_schur_inverse *level_inverse; /* of absorbed effects, with ZI_PREDICT_ERRORS */
     zi_predictors *blocks;
 };
 
@@ -186,14 +189,17 @@ const zi_triangle *zi_predictors_factor_at(zi_predictors *block, const double *h
 void zi_predictors_variance(zi_predictors *block, const zi_value_and_gradient *function,
                             double *variance);
 
-/* Adds the gradient of a weighted sum: in the fit's parameters, then in working hyperparameters. */
+/* Adds the gradient of a weighted sum: in the fit's parameters, then in working hyperparameters or
+ * in absorbed effects. */
 void zi_predictors_project(const zi_predictors *block, const zi_value_and_gradient *function,
                            const double *weight, double *gradient);
 
 /* The length of such a gradient. */
 static inline int64_t zi_gradient_length(const zic_fit *fit)
 {
-    return fit->size + (fit->latent ? fit->latent->terms.hyper_count : 0);
+    return fit->size + (fit->latent     ? fit->latent->terms.hyper_count
+                        : fit->absorbed ? fit->absorbed->size
+                                        : 0);
 }
 
 /* Turns one into fit->covariance.rank loadings, whose products are covariances. */
@@ -206,6 +212,16 @@ void zi_predictors_weights(const zi_predictors *block, double *weight, double *y
 /* Copies results to the block's rows of `target`, which may be NULL, with NaN in incomplete rows.
  */
 void zi_predictors_deliver(const zi_predictors *block, const double *results, double *target);
+
+/* The steps that concern absorbed effects. The second continues a product with the fit's null
+ * direction, which it makes infinite where the levels' sum is not determined. */
+void zi_predictors_add_absorbed(zi_predictors *block);
+void zi_predictors_add_absorbed_identity(const zi_predictors *block, double (*product)[ZI_STRIDE]);
+void zi_predictors_add_absorbed_errors(zi_predictors *block, const zi_value_and_gradient *function,
+                                       double *variance);
+void zi_predictors_project_absorbed(const zi_predictors *block,
+                                    const zi_value_and_gradient *function, const double *weight,
+                                    double *gradient);
 
 /* The steps that concern latent effects. */
 zic_status zi_prediction_pass_draw_once(zi_prediction_pass *pass, zic_error **error);

@@ -1,27 +1,44 @@
 /* Reads a fit's latent effects. */
+#include "result/absorbed.h"
 #include "result/fitted_latent.h"
 
 #include <zicount/effects.h>
 
 int64_t zic_fit_effect_count(const zic_fit *fit)
 {
+    if (fit && fit->absorbed)
+        return fit->absorbed->size;
     return fit == NULL ? -1 : fit->latent ? fit->latent->terms.size : 0;
+}
+
+/* An effect's name, and the label of its term. */
+static zi_effect_name find_name(const zic_fit *fit, int64_t index, const char **term)
+{
+    if (fit->absorbed) {
+        const zi_absorbed_factor *factor = zi_absorbed_find(fit->absorbed, &index);
+        *term = factor->label;
+        return (zi_effect_name){factor->levels[index], zi_intercept_part.names[0],
+                                .part = factor->part};
+    }
+    *term = fit->latent->terms.terms[fit->latent->names[index].term].label;
+    return fit->latent->names[index];
 }
 
 const char *zic_fit_effect_label(const zic_fit *fit, int64_t index, int32_t label)
 {
     if (index < 0 || index >= zic_fit_effect_count(fit))
         return NULL;
-    const zi_effect_name *name = &fit->latent->names[index];
-    const char *labels[] = {[ZIC_EFFECT_TERM] = fit->latent->terms.terms[name->term].label,
-                            [ZIC_EFFECT_LEVEL] = name->level,
-                            [ZIC_EFFECT_NAME] = name->name};
+    const char *term;
+    zi_effect_name name = find_name(fit, index, &term);
+    const char *labels[] = {
+        [ZIC_EFFECT_TERM] = term, [ZIC_EFFECT_LEVEL] = name.level, [ZIC_EFFECT_NAME] = name.name};
     return label >= 0 && label < ZI_LENGTH(labels) ? labels[label] : NULL;
 }
 
 int32_t zic_fit_effect_part(const zic_fit *fit, int64_t index)
 {
-    return index >= 0 && index < zic_fit_effect_count(fit) ? fit->latent->names[index].part : -1;
+    const char *term;
+    return index >= 0 && index < zic_fit_effect_count(fit) ? find_name(fit, index, &term).part : -1;
 }
 
 zic_status zic_fit_effects(const zic_fit *fit, double *estimate, double *se, int64_t length,
@@ -29,6 +46,8 @@ zic_status zic_fit_effects(const zic_fit *fit, double *estimate, double *se, int
 {
     ZI_REQUIRE_POINTER(fit);
     ZI_REQUIRE_LENGTH(length, zic_fit_effect_count(fit));
+    if (fit->absorbed)
+        return zi_absorbed_report(fit, estimate, se, error);
     if (estimate && length > 0) {
         zi_copy(estimate, fit->latent->mean, length);
         zi_terms_to_user(&fit->latent->terms, estimate);

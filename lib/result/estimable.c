@@ -22,8 +22,7 @@ enum {
     MOST_SEPARATED_CELLS = 4096
 };
 
-/* The product of a row's columns in one part with coefficients. The row is complete. */
-static double row_product(const zi_design_part *part, int64_t row, const double *coefficients)
+double zi_row_product(const zi_design_part *part, int64_t row, const double *coefficients)
 {
     double sum = 0;
     for (const zi_column_group *group = part->groups; group < part->groups + part->group_count;
@@ -63,7 +62,7 @@ static informing_rows find_informing(const zic_design *design, const zi_kernel *
 static bool holds(informing_rows rows, const double *identity)
 {
     for (int64_t k = 0; k < rows.count; k++)
-        if (fabs(row_product(rows.columns, rows.list[k], identity)) > identity_tolerance)
+        if (fabs(zi_row_product(rows.columns, rows.list[k], identity)) > identity_tolerance)
             return false;
     return true;
 }
@@ -153,10 +152,10 @@ static int64_t list_rows(const zic_fit *fit, const zic_design *design, const zi_
     informing_rows rows = find_informing(design, kernel, part, pool);
     for (int64_t k = 0; k < rows.count; k++) {
         int64_t row = rows.list[k];
-        double product = row_product(columns, row, fit->flat_direction + fit->first[part]);
+        double product = zi_row_product(columns, row, fit->flat_direction + fit->first[part]);
         if (!(fabs(product) > ZI_DIVERGENCE_TOLERANCE))
             continue;
-        double eta = row_product(columns, row, fit->estimate + fit->first[part]) +
+        double eta = zi_row_product(columns, row, fit->estimate + fit->first[part]) +
                      zi_vector_at(columns->offset, row, 0);
         double y = zi_vector_at(design->response, row, 0), trials = row_trials(design, kernel, row);
         bool separated = (part == ZI_ZERO ? (double)(y > 0) : y) ==

@@ -21,6 +21,9 @@ enum {
     ZI_CELL_LENGTH
 };
 
+/* The product of a row's columns in one part with coefficients. The row is complete. */
+double zi_row_product(const zi_design_part *part, int64_t row, const double *coefficients);
+
 /* Sets fit->null_direction if the basis has aliased columns. A failure stays in the fit's pool. */
 void zi_fit_find_null_direction(zic_fit *fit, const zic_design *design,
                                 const zi_standardisation *basis);

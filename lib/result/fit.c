@@ -97,6 +97,8 @@ static zic_status label_terms(zic_fit *fit, const zic_design *design, zic_error 
 zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_standardisation *basis,
                           int64_t hyperparameters, zic_error **error)
 {
+    zi_kernel kernel;
+    ZI_CHECK(zi_kernel_init(&kernel, &fit->spec.law, ZI_ISA_BASELINE, error));
     fit->size = basis->size + hyperparameters;
     fit->covariance.size = fit->size;
     fit->names = ZI_NEW(&fit->pool, const char *, fit->size);
@@ -112,8 +114,9 @@ zic_status zi_fit_lay_out(zic_fit *fit, const zic_design *design, const zi_stand
                 predictor >= ZI_SHAPE
                     ? zi_shape_name(predictor)
                     : zi_pool_string(&fit->pool, design->parts[predictor].names[j]);
-        if (predictor < ZI_DESIGN_PARTS && part->width == 0 && design->parts[predictor].stated &&
-            design->parts[predictor].width > 1)
+        if (predictor < ZI_DESIGN_PARTS && !kernel.uses[predictor] &&
+            design->parts[predictor].stated &&
+            (design->parts[predictor].width > 1 || design->parts[predictor].absorbed_count > 0))
             zi_fit_add_note(fit, ZIC_NOTE_UNUSED_TERMS,
                             "This model has no %s part, so the terms given for it were not used.",
                             zic_choice_name(ZIC_CHOICE_PART, predictor));

@@ -66,6 +66,7 @@ struct zic_fit {
     zi_paragraph *notes;
     zi_paragraph *sections;          /* laid-out lines that a method adds to the summary */
     struct zi_fitted_latent *latent; /* NULL without latent terms */
+    struct zi_absorbed *absorbed;    /* NULL without absorbed factors */
     const zic_fit *model_based; /* this fit before robust errors replaced the model's; else NULL */
     const struct zi_pointwise *pointwise; /* NULL without a posterior, and in a loaded fit */
     struct zi_posterior *posterior;       /* NULL without draws */

@@ -80,17 +80,6 @@ zic_status zi_fit_set_latent_hessian(zic_fit *fit, const zi_pattern *pattern, co
     return ZI_POOL_STATUS(&fit->pool, error);
 }
 
-static json_t *save_indices(const int32_t *indices, int64_t count)
-{
-    zi_pool pool = {0};
-    int64_t *wide = ZI_NEW_RAW(&pool, int64_t, count);
-    for (int64_t k = 0; wide && k < count; k++)
-        wide[k] = indices[k];
-    json_t *saved = wide ? zi_json_integers(wide, count) : NULL;
-    zi_pool_free(&pool);
-    return saved;
-}
-
 json_t *zi_fitted_latent_save(const zic_fit *fit)
 {
     const zi_fitted_latent *self = fit->latent;
@@ -118,21 +107,11 @@ json_t *zi_fitted_latent_save(const zic_fit *fit)
     int32_t entries = self->hessian ? zi_pattern_entries(&self->pattern) : 0;
     zi_json_set(&saved, "hessian_entries", json_integer(entries));
     if (entries > 0) {
-        zi_json_set(&saved, "hessian_starts", save_indices(self->pattern.start, terms->size + 1));
-        zi_json_set(&saved, "hessian_rows", save_indices(self->pattern.row, entries));
+        zi_json_set(&saved, "hessian_starts", zi_json_int32s(self->pattern.start, terms->size + 1));
+        zi_json_set(&saved, "hessian_rows", zi_json_int32s(self->pattern.row, entries));
         zi_json_set(&saved, "hessian", zi_json_numbers(self->hessian, entries));
     }
     return saved;
-}
-
-static const int32_t *load_indices(zi_json_reader *reader, const json_t *saved, const char *key,
-                                   int64_t count, int64_t most)
-{
-    const int64_t *wide = zi_json_read_integers(reader, saved, key, count, 0, most);
-    int32_t *indices = wide ? ZI_NEW_RAW(reader->pool, int32_t, count) : NULL;
-    for (int64_t k = 0; indices && k < count; k++)
-        indices[k] = (int32_t)wide[k];
-    return indices;
 }
 
 static bool is_pattern(const zi_pattern *pattern, int64_t entries)
@@ -153,8 +132,10 @@ static void load_hessian(zi_fitted_latent *self, zi_json_reader *reader, const j
     if (entries == 0)
         return;
     self->pattern.size = (int32_t)n;
-    self->pattern.start = load_indices(reader, saved, "hessian_starts", n + 1, entries);
-    self->pattern.row = load_indices(reader, saved, "hessian_rows", entries, n - 1);
+    self->pattern.start =
+        zi_json_read_int32s(reader, saved, "hessian_starts", n + 1, 0, (int32_t)entries);
+    self->pattern.row =
+        zi_json_read_int32s(reader, saved, "hessian_rows", entries, 0, (int32_t)n - 1);
     self->hessian = zi_json_read_numbers(reader, saved, "hessian", entries);
     if (self->pattern.start && self->pattern.row)
         zi_json_expect(reader, is_pattern(&self->pattern, entries), "hessian_rows");

@@ -1,4 +1,7 @@
 sources += files(
+  'absorbed.c',
+  'absorbed_effects.c',
+  'absorbed_saved.c',
   'criteria.c',
   'effect_sampler.c',
   'effects.c',
@@ -16,8 +19,8 @@ sources += files(
   'posterior.c',
   'row_effects.c',
   'single_rows.c',
+  'small_sample.c',
   'smooth_summary.c',
   'smooth_test.c',
   'smooths.c',
-  'small_sample.c',
 )

@@ -26,6 +26,8 @@ typedef struct {
     /* Returns 1 if no weight is negative and -1 if none is positive, with root = sqrt |weight|;
      * otherwise 0. */
     int (*signed_root)(int rows, const double *weight, double *root);
+    /* target = exp(x), held between 0 and about 1e87 */
+    void (*exponentiate)(int rows, const double *x, double *target);
 } zi_column_ops;
 
 ZI_ISA_DECLARE(zi_column_ops, zi_column_ops);

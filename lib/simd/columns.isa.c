@@ -156,5 +156,11 @@ static int signed_root(int rows, const double *weight, double *root)
     return !vec_any(negative) ? 1 : vec_any(positive) ? 0 : -1;
 }
 
-const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, cross,      weigh,
-                                             rescale, moments, signed_root};
+static void exponentiate(int rows, const double *x, double *target)
+{
+    for (int i = 0; i < rows; i += VEC_LANES)
+        vec_store(target + i, vec_exp_bounded(vec_load(x + i)));
+}
+
+const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, cross,       weigh,
+                                             rescale, moments, signed_root, exponentiate};

@@ -1,4 +1,5 @@
 sources += files(
+  'absorbed_scores.c',
   'design_variance.c',
   'group_logliks.c',
   'jackknife.c',

@@ -5,6 +5,7 @@
 #include "linalg/product.h"
 #include "method/ml/rebuilt.h"
 #include "result/fitted_latent.h"
+#include "variance/absorbed_scores.h"
 
 enum {
     /* From here the jackknife and the sandwich agree, unless a few clusters hold most rows. */
@@ -17,7 +18,7 @@ enum {
     BLOCKS_FOR_EACH_CLUSTER = 20
 };
 
-static bool wants_jackknife(const zi_unit_scores *units, const zic_fit *fit)
+bool zi_wants_jackknife(const zi_unit_scores *units, const zic_fit *fit)
 {
     bool few = units->size.clusters - units->size.strata < MANY_DEGREES_OF_FREEDOM;
     bool affordable =
@@ -26,9 +27,7 @@ static bool wants_jackknife(const zi_unit_scores *units, const zic_fit *fit)
            (units->survey.sandwich == ZIC_SANDWICH_AUTO && few && affordable);
 }
 
-/* R' A R, for the n by rank R. NULL if the pool fails. */
-static double *to_loadings(zi_pool *pool, int64_t n, int64_t rank, const double *a,
-                           const double *root)
+double *zi_to_loadings(zi_pool *pool, int64_t n, int64_t rank, const double *a, const double *root)
 {
     const double *half = zi_product(pool, 'N', n, rank, n, a, root);
     return half ? zi_product(pool, 'T', rank, rank, n, root, half) : NULL;
@@ -62,7 +61,7 @@ static zic_status find_fixed_information(zi_unit_scores *units, const zi_blocked
         ZI_TRY(zi_pass_evaluate(&pass, x, ZI_WANT_INFORMATION, &at, error));
         zi_pool scratch = {0};
         const double *own =
-            to_loadings(&scratch, n, root->rank, at.information.values, root->dense);
+            zi_to_loadings(&scratch, n, root->rank, at.information.values, root->dense);
         if (own)
             zi_copy(units->information + unit * square, own, square);
         zi_pool_free(&scratch);
@@ -95,8 +94,8 @@ static zic_status find_fixed(zi_unit_scores *units, const zic_fit *fit,
         zi_scores_sum_by_cluster(&scores, last->of_row, totals);
         first = zi_survey_variance(survey, n, totals, pool, meat);
     }
-    units->variance = to_loadings(pool, n, rank, meat, root.dense);
-    if (first == NULL || !wants_jackknife(units, fit))
+    units->variance = zi_to_loadings(pool, n, rank, meat, root.dense);
+    if (first == NULL || !zi_wants_jackknife(units, fit))
         return ZI_POOL_STATUS(pool, error);
     units->scores = zi_product(pool, 'T', rank, survey->stages->count, n, root.dense, first);
     units->information = ZI_NEW(pool, double, (survey->stages->count * rank * rank));
@@ -168,7 +167,7 @@ static zic_status find_mixed(zi_unit_scores *units, const zic_fit *fit,
     ZI_CHECK(sum_by_unit(&groups, groups.scores, rank, &survey->stages[survey->stage_count - 1],
                          rows, pool, &totals, error));
     const double *first = zi_survey_variance(survey, rank, totals, pool, units->variance);
-    if (first == NULL || !wants_jackknife(units, fit))
+    if (first == NULL || !zi_wants_jackknife(units, fit))
         return ZI_POOL_STATUS(pool, error);
     units->scores = first;
     ZI_CHECK(zi_fit_group_logliks(fit, design, ZI_WANT_INFORMATION, team, pool, &groups, error));
@@ -180,6 +179,8 @@ zic_status zi_unit_scores_find(zi_unit_scores *units, const zic_fit *fit,
                                const zi_blocked_rows *model, const zic_design *design,
                                zi_team *team, zi_pool *pool, zic_error **error)
 {
+    if (fit->absorbed)
+        return zi_absorbed_scores_find(units, fit, design, team, pool, error);
     return fit->latent ? find_mixed(units, fit, model, design, team, pool, error)
                        : find_fixed(units, fit, model, team, pool, error);
 }

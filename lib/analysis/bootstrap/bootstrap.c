@@ -147,7 +147,7 @@ static zic_status run(runner *self, const zic_design *design, const int32_t *cod
     result->estimates = ZI_NEW(&result->pool, double, (result->replicates * result->fit->size));
     ZI_CHECK(ZI_POOL_STATUS(&result->pool, error));
     zi_clusters clusters;
-    ZI_CHECK(zi_rebuilt_init(&self->rebuilt, result->fit, design, team, error));
+    ZI_CHECK(zi_rebuilt_init_holding(&self->rebuilt, result->fit, design, team, error));
     design = self->rebuilt.design;
     ZI_CHECK(zi_clusters_init(&clusters, &self->rebuilt.model, design, codes, length,
                               &self->rebuilt.pass.pool, error));
@@ -173,6 +173,10 @@ static zic_status check_kind(const zic_fit *fit, int32_t kind, bool clustered, z
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "resampled rows would lose the dependence that latent terms describe; use "
                        "the parametric bootstrap");
+    if (kind == ZIC_RESAMPLE_CASES && fit->absorbed)
+        return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
+                       "resampling would repeat the rows of an absorbed level, which its effect "
+                       "then fits too well; use cluster-robust errors or the parametric bootstrap");
     if (kind == ZIC_RESAMPLE_PARAMETRIC && clustered)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "a parametric bootstrap takes its dependence from the model, so it cannot "
@@ -192,7 +196,8 @@ zic_status zic_bootstrap_new(const zic_fit *fit, const zic_design *design, const
                "`replicates` is %lld, but must be from 2 to %d", (long long)replicates, INT32_MAX);
     ZI_CHECK(zi_fit_require_maximum(fit, "a bootstrap", error));
     if (kind == ZIC_RESAMPLE_AUTO)
-        kind = fit->latent ? ZIC_RESAMPLE_PARAMETRIC : ZIC_RESAMPLE_CASES;
+        kind = fit->latent || (fit->absorbed && !clusters) ? ZIC_RESAMPLE_PARAMETRIC
+                                                           : ZIC_RESAMPLE_CASES;
     const zi_survey *survey = zi_design_survey(design);
     if (survey->strata.of_row || survey->stages->populations || (survey->stage_count && !clusters))
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,

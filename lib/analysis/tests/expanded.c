@@ -55,6 +55,11 @@ static void gather_part(gatherer *self, zi_design_part *part)
         groups[g].codes = gather(self, groups[g].codes, 1, sizeof(int32_t));
     }
     part->groups = groups;
+    zi_levels *absorbed =
+        zi_pool_copy(self->pool, part->absorbed, part->absorbed_count, sizeof *absorbed);
+    for (int64_t k = 0; absorbed && k < part->absorbed_count; k++)
+        absorbed[k].codes = gather(self, absorbed[k].codes, 1, sizeof(int32_t));
+    part->absorbed = absorbed;
     gather_vector(self, &part->offset);
 }
 

@@ -7,6 +7,7 @@
 #include "fitting/builder.h"
 #include "method/ml/estimator.h"
 #include "optimise/newton.h"
+#include "result/absorbed.h"
 #include "result/smooths.h"
 
 #include <math.h>
@@ -147,7 +148,7 @@ static zic_status search_loglik(const zic_fit *fit, role own, const zic_design *
                                 zi_team *team, double *loglik, zic_error **error)
 {
     *loglik = NAN;
-    if (fit->latent == NULL && fit->spec.penalty == 0)
+    if (fit->latent == NULL && fit->absorbed == NULL && fit->spec.penalty == 0)
         ZI_CHECK(climb(fit, own, sample, team, loglik, error));
     if (!isnan(*loglik))
         return ZIC_OK;
@@ -221,6 +222,8 @@ static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulate
     if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
         large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return "a fit did not converge";
+    if (zi_fit_is_corrected(small.fit) || zi_fit_is_corrected(large.fit))
+        return "few rows to an absorbed level bias a ratio of likelihoods; use Wald tests";
     double allowed = large.fit->spec.method == ZIC_METHOD_EP ? propagation_error : search_error;
     if (maximised(small.fit) > maximised(large.fit) + allowed && !simulated &&
         large.fit->spec.penalty == 0)

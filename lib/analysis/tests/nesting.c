@@ -36,7 +36,8 @@ bool zi_fit_uses_statement(const zic_fit *fit, const zi_latent_statement *statem
 static bool is_single(zi_fitted model, int part)
 {
     const zi_design_part *stated = &model.design->parts[part];
-    bool single = stated->width == 1 && stated->groups[0].codes == NULL;
+    bool single =
+        stated->width == 1 && stated->absorbed_count == 0 && stated->groups[0].codes == NULL;
     for (int64_t row = 1; single && stated->groups[0].values.data && row < model.design->rows;
          row++)
         single = zi_group_value(stated->groups, 0, row) == zi_group_value(stated->groups, 0, 0);
@@ -247,6 +248,43 @@ out:
     return status;
 }
 
+static bool absorbs_factor(const zi_design_part *part, const char *name)
+{
+    for (int64_t k = 0; k < part->absorbed_count; k++)
+        if (strcmp(part->absorbed[k].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool has_column(const zi_design_part *part, const char *name)
+{
+    for (int64_t j = 0; j < part->width; j++)
+        if (strcmp(part->names[j], name) == 0)
+            return true;
+    return part->absorbed_count > 0 && strcmp(name, zi_intercept_part.names[0]) == 0;
+}
+
+/* With absorbed factors, the larger model must name all that the smaller does. */
+static bool nests_by_name(zi_fitted small, zi_fitted large)
+{
+    bool nested = small.fit->spec.law.zeros == large.fit->spec.law.zeros ||
+                  large.fit->spec.law.zeros != ZIC_ZEROS_HURDLE;
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++) {
+        const zi_design_part *inner = &small.design->parts[part],
+                             *outer = &large.design->parts[part];
+        if (!uses_part(small.fit, part))
+            continue;
+        for (int64_t k = 0; k < inner->absorbed_count; k++)
+            nested &= absorbs_factor(outer, inner->absorbed[k].name);
+        for (int64_t j = 0; j < inner->width; j++)
+            nested &= has_column(outer, inner->names[j]);
+        for (int64_t row = 0; nested && row < small.design->rows; row++)
+            nested = !(fabs(zi_vector_at(inner->offset, row, 0) -
+                            zi_vector_at(outer->offset, row, 0)) > 0);
+    }
+    return nested;
+}
+
 zic_status zi_find_nesting(zi_fitted small, zi_fitted large, zi_team *team, zi_nesting *nesting,
                            zic_error **error)
 {
@@ -255,5 +293,8 @@ zic_status zi_find_nesting(zi_fitted small, zi_fitted large, zi_team *team, zi_n
         !nests_family(small, large, nesting) || !nests_zeros(small, large, nesting) ||
         !nests_latent(small, large, nesting))
         return ZIC_OK;
-    return nests_columns(small, large, team, &nesting->nested, error);
+    if (small.fit->absorbed == NULL && large.fit->absorbed == NULL)
+        return nests_columns(small, large, team, &nesting->nested, error);
+    nesting->nested = nests_by_name(small, large);
+    return ZIC_OK;
 }

@@ -7,6 +7,7 @@
 #include "data/formula/syntax.h"
 #include "fitting/builder.h"
 #include "method/ml/rebuilt.h"
+#include "result/absorbed.h"
 #include "result/smooths.h"
 #include "variance/robust.h"
 
@@ -205,7 +206,8 @@ zic_status zic_fit_test_all_terms(const zic_fit *fit, const zic_design *design,
     method = sums == ZIC_SUMS_III ? ZIC_TERMS_WALD : method;
     ZI_CHECK(zi_fit_require_maximum(fit, "a test of terms", error));
     ZI_CHECK(zi_fit_require_likelihood(fit, "a likelihood-ratio test", error));
-    bool wald = method == ZIC_TERMS_WALD || (method == ZIC_TERMS_AUTO && zi_fit_is_robust(fit));
+    bool wald = method == ZIC_TERMS_WALD ||
+                (method == ZIC_TERMS_AUTO && (zi_fit_is_robust(fit) || zi_fit_is_corrected(fit)));
     if (!wald && zi_fit_is_sampled(fit))
         return ZI_FAIL(
             error, ZIC_ERROR_UNSUPPORTED,

@@ -5,6 +5,7 @@
 #include "fitting/builder.h"
 #include "method/ml/rebuilt.h"
 #include "predict/pointwise.h"
+#include "result/absorbed.h"
 #include "variance/robust.h"
 
 #include <math.h>
@@ -81,9 +82,14 @@ static zic_status deal(validator *self, int64_t folds, const int32_t *groups, in
     const zi_validated_model *first = self->result.models;
     for (int64_t m = 0; m < self->result.count && status == ZIC_OK; m++) {
         const zi_validated_model *model = &self->result.models[m];
-        zi_blocked_rows rows;
-        status = zi_blocked_rows_init(&rows, &model->fit->spec.law, model->design,
-                                      ZI_COLUMNS_AS_GIVEN, &self->team, error);
+        zi_blocked_rows rows = {0};
+        const zic_design *held = model->design;
+        ZI_CHECK(zi_fit_check_absorbed(model->fit, held, error));
+        if (model->fit->absorbed)
+            held = zi_absorbed_as_offsets(model->fit, held, &self->pool);
+        ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+        status = zi_blocked_rows_init(&rows, &model->fit->spec.law, held, ZI_COLUMNS_AS_GIVEN,
+                                      &self->team, error);
         if (status == ZIC_OK &&
             (rows.digest != model->fit->digest || rows.digest != first->fit->digest ||
              model->design->rows != first->design->rows ||

@@ -269,6 +269,7 @@ static zic_status make_parts(zi_frame *frame, zic_design *design)
         zi_design_part *columns = &design->parts[part];
         if (syntax->parts[part]) {
             ZI_CHECK(zi_frame_columns(frame, own, columns));
+            ZI_CHECK(zi_frame_absorbed(frame, &own->expansion, columns));
             ZI_CHECK(add_offsets(frame, &own->expansion, &columns->offset));
             /* The dispersion of each response is a default too. */
             columns->stated &= part != ZIC_PART_DISPERSION || !zi_recipe_is_joint(frame->recipe) ||
@@ -277,6 +278,9 @@ static zic_status make_parts(zi_frame *frame, zic_design *design)
             *own = frame->parts[ZIC_PART_COUNT];
             own->expansion.term_count = own->fixed_count;
             *columns = design->parts[ZIC_PART_COUNT];
+            /* It takes no absorbed factor, so it needs the intercept that those displace. */
+            if (columns->absorbed_count > 0)
+                ZI_CHECK(zi_frame_columns(frame, own, columns));
             columns->stated = false;
             columns->offset = (zi_vector){0};
         } else {

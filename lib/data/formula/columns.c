@@ -205,8 +205,8 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     part->fixed = terms;
     part->fixed_count = 0;
-    bool spanned = expansion->intercept;
-    *width = expansion->intercept;
+    bool absorbs = zi_expansion_absorbs(expansion), spanned = expansion->intercept || absorbs;
+    *width = expansion->intercept && !absorbs;
     for (const zi_product *term = expansion->terms;
          term < expansion->terms + expansion->term_count && term->fixed; term++) {
         coding coded;
@@ -220,7 +220,7 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
             return ZI_FRAME_FAIL(
                 frame, expansion->variables[term->variables[0]].node,
                 "`%s` takes its part past the limit of %d columns; for a factor with "
-                "so many levels, consider grouped effects such as (1 | id)",
+                "so many levels, absorb it as fe(id), or give it grouped effects as (1 | id)",
                 term->label, ZI_MAX_COLUMNS);
     }
     return ZIC_OK;
@@ -244,8 +244,8 @@ zic_status zi_frame_columns(zi_frame *frame, zi_frame_part *part, zi_design_part
     const char **names = ZI_NEW_RAW(frame->pool, const char *, width);
     ZI_CHECK(ZI_FRAME_STATUS(frame));
     *columns = (zi_design_part){.stated = true, .groups = groups, .names = names};
-    bool spanned = expansion->intercept;
-    if (expansion->intercept)
+    bool absorbs = zi_expansion_absorbs(expansion), spanned = expansion->intercept || absorbs;
+    if (expansion->intercept && !absorbs)
         append_block(columns, groups, names, &zi_intercept_part);
     for (const zi_product *term = expansion->terms; term < expansion->terms + part->fixed_count;
          term++) {

@@ -34,6 +34,8 @@ static zi_variable_kind kind_of_call(const zi_node *call)
 {
     if (zi_node_is_call(call, "offset"))
         return ZI_VARIABLE_OFFSET;
+    if (zi_node_is_call(call, "fe"))
+        return ZI_VARIABLE_ABSORBED;
     return zi_term_syntax_find(call->text) ? ZI_VARIABLE_LATENT : ZI_VARIABLE_PLAIN;
 }
 

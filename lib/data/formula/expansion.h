@@ -12,6 +12,7 @@ typedef enum {
     ZI_VARIABLE_PLAIN,
     ZI_VARIABLE_OFFSET,
     ZI_VARIABLE_GROUPED,
+    ZI_VARIABLE_ABSORBED,
     ZI_VARIABLE_LATENT /* a call that has a zi_term_syntax */
 } zi_variable_kind;
 

@@ -131,6 +131,13 @@ zic_status zi_frame_grouping(zi_frame *frame, const zi_expansion *expansion, con
 /* Makes the columns of a part's intercept and fixed terms. */
 zic_status zi_frame_columns(zi_frame *frame, zi_frame_part *part, zi_design_part *columns);
 
+/* absorbed.c */
+
+bool zi_expansion_absorbs(const zi_expansion *expansion);
+
+/* Gives a part the factors of its fe() terms. */
+zic_status zi_frame_absorbed(zi_frame *frame, const zi_expansion *expansion, zi_design_part *part);
+
 /* latent.c */
 
 /* Gives a design the latent terms of all the frame's parts. */

@@ -1,4 +1,5 @@
 sources += files(
+  'absorbed.c',
   'build.c',
   'columns.c',
   'contrasts.c',

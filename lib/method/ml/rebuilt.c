@@ -1,5 +1,6 @@
 #include "method/ml/rebuilt.h"
 
+#include "result/absorbed.h"
 #include "result/fitted_latent.h"
 
 #include <math.h>
@@ -39,13 +40,17 @@ static zic_status mismatch(const char *difference, zic_error **error)
                    "`design` is not the one that the fit was made from: its %s differ", difference);
 }
 
-zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_design *design,
-                           zi_team *team, zic_error **error)
+static zic_status rebuild(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_design *design,
+                          bool holding, zi_team *team, zic_error **error)
 {
     *rebuilt = (zi_rebuilt){0};
     const zi_blocked_rows *model = &rebuilt->model;
     ZI_CHECK(zi_fit_adapt_design(fit, &design, &rebuilt->pool, error));
     rebuilt->design = design;
+    ZI_CHECK(zi_fit_check_absorbed(fit, design, error));
+    if (holding && fit->absorbed)
+        design = zi_absorbed_as_offsets(fit, design, &rebuilt->pool);
+    ZI_CHECK(ZI_POOL_STATUS(&rebuilt->pool, error));
     ZI_CHECK(zi_blocked_rows_init(&rebuilt->model, &fit->spec.law, design, ZI_COLUMNS_STANDARDISED,
                                   team, error));
     if (model->digest != fit->digest || design->weight_kind != fit->weight_kind)
@@ -66,6 +71,18 @@ zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_de
                : mismatch("covariates", error);
 }
 
+zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_design *design,
+                           zi_team *team, zic_error **error)
+{
+    return rebuild(rebuilt, fit, design, false, team, error);
+}
+
+zic_status zi_rebuilt_init_holding(zi_rebuilt *rebuilt, const zic_fit *fit,
+                                   const zic_design *design, zi_team *team, zic_error **error)
+{
+    return rebuild(rebuilt, fit, design, true, team, error);
+}
+
 void zi_rebuilt_free(zi_rebuilt *rebuilt)
 {
     zi_pass_free(&rebuilt->pass);
@@ -77,7 +94,7 @@ zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_
                                zic_error **error)
 {
     zi_rebuilt rebuilt;
-    zic_status status = zi_rebuilt_init(&rebuilt, fit, design, team, error);
+    zic_status status = zi_rebuilt_init_holding(&rebuilt, fit, design, team, error);
     zi_rebuilt_free(&rebuilt);
     return status;
 }

@@ -16,6 +16,11 @@ zic_status zi_rebuilt_init(zi_rebuilt *rebuilt, const zic_fit *fit, const zic_de
                            zi_team *team, zic_error **error);
 void zi_rebuilt_free(zi_rebuilt *rebuilt);
 
+/* The same, but that it does not refuse absorbed factors: the model holds their effects as offsets.
+ */
+zic_status zi_rebuilt_init_holding(zi_rebuilt *rebuilt, const zic_fit *fit,
+                                   const zic_design *design, zi_team *team, zic_error **error);
+
 /* That check alone. */
 zic_status zi_fit_check_design(const zic_fit *fit, const zic_design *design, zi_team *team,
                                zic_error **error);
