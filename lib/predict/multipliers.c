@@ -1,6 +1,7 @@
 #include "predict/multipliers.h"
 
 #include "linalg/dense.h"
+#include "predict/treatment.h"
 #include "result/small_sample.h"
 
 #include <math.h>
@@ -41,8 +42,10 @@ static allowance allow_for_effects(const zi_predictors *block,
             sum.variance += slope * slope * small->effect_variance[e];
             seen = true;
         }
-        for (int64_t h = terms->first_hyper[t]; spreads && !seen && h < terms->first_hyper[t + 1];
-             h++) {
+        int32_t treatment = zi_term_treatment(block->pass->prediction, block->pass->use, t);
+        bool is_new =
+            spreads && !seen && (treatment == ZIC_GROUPS_KNOWN || treatment == ZIC_GROUPS_NEW);
+        for (int64_t h = terms->first_hyper[t]; is_new && h < terms->first_hyper[t + 1]; h++) {
             int32_t part = terms->hypers[h].part;
             double square = function->slope[part][row] * function->slope[part][row];
             sum.variance += square * small->variance_excess[h];

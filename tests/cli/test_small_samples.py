@@ -104,3 +104,15 @@ def test_no_penalty_gives_the_normal_interval(report, five_groups):
     intercept = fit["parameters"][0]
     half_width = 1.959964 * statistics.pstdev(LOGS) / math.sqrt(5)
     assert intercept["upper"] - intercept["estimate"] == pytest.approx(half_width, rel=1e-3)
+
+
+@pytest.mark.parametrize("groups", ["typical", "population"])
+def test_a_smooth_beside_groups_adds_no_new_groups_spread(zicount, tmp_path, groups):
+    """With 23 sites, t on 21 degrees of freedom makes an interval 2.08 errors wide."""
+    model, data = tmp_path / "m.json", "examples/data/salamanders.csv"
+    zicount("fit", data, "count ~ mined + s(DOY) + (1 | site)", "--family=nb", "--save", model)
+    for row in csv.DictReader(
+        io.StringIO(zicount("predict", model, data, "--groups", groups).stdout)
+    ):
+        mean, se, upper = (float(row[name]) for name in ("mean", "mean_se", "mean_upper"))
+        assert 1.95 < math.log(upper / mean) * mean / se < 2.2
