@@ -44,8 +44,9 @@ static void study(panel_law law, const char *formula, int32_t method, const doub
                       (int)j, coverage, usable[j], bias);
         assert_true(usable[j] > 0.95 * REPLICATES);
         assert_near(coverage, 0.95, 0.035);
-        /* The Laplace approximation shrinks the variance of a zero part. */
-        assert_near(bias, 0, method == ZIC_METHOD_LAPLACE && j == size - 1 ? 0.7 : 0.3);
+        /* Maximum likelihood shrinks the variance of a zero part. With crossed groups, expectation
+         * propagation takes off about a tenth of the error more than quadrature does. */
+        assert_near(bias, 0, method == ZIC_METHOD_LAPLACE && j == size - 1 ? 0.45 : 0.3);
     }
 }
 
