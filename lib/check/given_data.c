@@ -82,6 +82,17 @@ void zi_given_data_select(zi_given_data *self, int64_t draw)
                                 self->parameters, NULL, self->effects);
 }
 
+/* Such a term was moved onto its limit after H was found. Its Q is then nearly singular, and too
+ * far from the one in H for the two to cancel. */
+static bool is_at_limit(const zic_fit *fit, int64_t t)
+{
+    const zi_terms *terms = &fit->latent->terms;
+    bool flagged = false;
+    for (int64_t h = terms->first_hyper[t]; h < terms->first_hyper[t + 1]; h++)
+        flagged |= fit->flags[fit->first[ZI_PREDICTORS] + h] != ZIC_FLAG_NONE;
+    return flagged && terms->terms[t].kind->free_covariance;
+}
+
 /* A change dQ in the prior changes the effects' covariance by -H^-1 dQ H^-1. A draw follows that if
  * its departure from the mean, v, changes by -H^-1 dQ v / 2. */
 static void move_spread(zi_given_data *self)
@@ -95,7 +106,7 @@ static void move_spread(zi_given_data *self)
         change[e] = 0;
     }
     for (int64_t t = 0; t < terms->count; t++)
-        for (int64_t h = 0; h < terms->terms[t].hyper_count; h++) {
+        for (int64_t h = 0; h < terms->terms[t].hyper_count && !is_at_limit(fit, t); h++) {
             const zi_pattern *pattern = &terms->terms[t].pattern;
             double step = 0;
             for (int64_t r = 0; r < fit->covariance.rank; r++)

@@ -103,6 +103,8 @@ STUDY_MAIN(
      OF(MIXED, POISSON, 300, 1, 1.2, INFINITY), 0, 150},
     {"True, an effect for each of 300 rows, low", test_goodness,
      OF(MIXED, POISSON, 300, 1, -0.2, INFINITY), 0, 150},
+    {"True, with a needless random slope", test_goodness,
+     OF("y ~ x + (1 + x | g)", POISSON, 30, 10, 1.2, INFINITY), 60, 300},
     {"True NB model, 30 groups of 10", test_goodness, OF(MIXED, ZIC_FAMILY_NB, 30, 10, 1.2, 2), 0,
      400},
     {"True, a trend over 30 times", test_goodness,
