@@ -63,6 +63,11 @@ static void quantile(bench *self)
     values(self, ZIC_QUANTITY_QUANTILE, 0.9, 1);
 }
 
+static void quantile_interval(bench *self)
+{
+    values(self, ZIC_QUANTITY_QUANTILE, 0.9, 4);
+}
+
 static void simulate(bench *self)
 {
     CHECK(zic_prediction_simulate(self->prediction, 0, 1, self->results[0], self->rows, &error));
@@ -123,6 +128,7 @@ static const struct {
              {"population", population, true},
              {"p_zero", p_zero, true},
              {"quantile", quantile, true},
+             {"quantile_interval", quantile_interval, true},
              {"simulate", simulate, true},
              {"pearson", pearson, true},
              {"randomised", randomised, true},

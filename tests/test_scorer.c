@@ -261,7 +261,8 @@ static void test_variables_and_refusals(void **state)
 }
 
 /* `expected` has the start of each row's problem, or NULL. Returns the first row's mean. */
-static double assert_problems(const zic_fit *fit, const char *csv, const char *const *expected)
+static double assert_problems(const zic_fit *fit, const char *csv,
+                              const char *const expected[NEW_ROWS])
 {
     zic_table *table = table_from_text(csv);
     zic_design *design = NULL;
@@ -292,14 +293,16 @@ static void test_bad_rows_are_marked(void **state)
 {
     zic_fit *fit =
         fit_formula("y ~ log(w) + f + day + x + I(2 * x * (w > 0.5))", ZIC_FAMILY_POISSON, 0);
-    double alone = assert_problems(fit, "w,f,day,x\n2,a,2020-03-02,1\n", (const char *[]){NULL});
+    double alone =
+        assert_problems(fit, "w,f,day,x\n2,a,2020-03-02,1\n", (const char *[NEW_ROWS]){NULL});
     double among = assert_problems(
         fit,
         "w,f,day,x\n2,a,2020-03-02,1\n2,z,2020-03-02,1\n-1,a,2020-03-02,1\nmany,a,2020-03-02,1\n"
         "2,,2020-03-02,1\n2,a,2020-13-45,1\n0.2,a,2020-03-02,1\n3,b,2020-03-09,0\n",
-        (const char *[]){NULL, "`f` is \"z\"", "`log(w)` is not defined",
-                         "`w` is the text \"many\"", "`f` is missing", "`day` is \"2020-13-45\"",
-                         "the fitted rows have nothing like", NULL});
+        (const char *[NEW_ROWS]){NULL, "`f` is \"z\"", "`log(w)` is not defined",
+                                 "`w` is the text \"many\"", "`f` is missing",
+                                 "`day` is \"2020-13-45\"", "the fitted rows have nothing like",
+                                 NULL});
     assert_near(among, alone, 0);
     zic_table *lacking = table_from_text("w,f,day\n2,a,2020-03-02\n");
     zic_design *design = NULL;
@@ -314,12 +317,13 @@ static void test_rows_that_a_field_refuses_are_marked(void **state)
     zic_fit *fit = NULL;
     assert_ok(grid_fit(&(grid_case){{ZIC_FAMILY_BINOMIAL}, grid_term("icar")}, NULL, &fit, &error));
     assert_problems(fit, "x,g,n\n0,1,5\n0,77,5\n0,12,5\n0,1,2.5\n0,1,0\n",
-                    (const char *[]){NULL, "area \"77\"", NULL, "the number of trials is 2.5",
-                                     "the number of trials is missing or 0"});
+                    (const char *[NEW_ROWS]){NULL, "area \"77\"", NULL,
+                                             "the number of trials is 2.5",
+                                             "the number of trials is missing or 0"});
     zic_fit_free(fit);
     assert_ok(grid_fit(&(grid_case){{ZIC_FAMILY_POISSON}, grid_term("mesh")}, NULL, &fit, &error));
     assert_problems(fit, "x,east,north\n0,1,1\n0,90,1\n",
-                    (const char *[]){NULL, "(90, 1) lies outside"});
+                    (const char *[NEW_ROWS]){NULL, "(90, 1) lies outside"});
     zic_fit_free(fit);
 }
 

@@ -235,39 +235,58 @@ static bool may_lack_inflation(const zic_fit *fit)
            (fit->stabilised || (fit->small_sample && fit->latent == NULL));
 }
 
-static void by_delta_method(zi_predictors *block, zi_quantity_request request, int want,
-                            zi_estimate_block *answer)
+/* Whether an interval is for one group's value. It then lies around the median group's, not around
+ * the average over `factor`. */
+static bool is_of_one_group(const zi_predictors *block, const zi_triangle *factor)
+{
+    return factor && !block->pass->population;
+}
+
+/* Sets the value and as wanted its error. `centre_se` is set for the population of a Gaussian
+ * posterior. */
+static void average_with_error(zi_predictors *block, const zi_triangle *factor,
+                               zi_quantity_request request, int want, zi_estimate_block *answer,
+                               double *centre_se)
 {
     const zi_prediction_pass *pass = block->pass;
     bool population = pass->population;
     zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
-    const zi_triangle *factor = zi_component_select(block, 0);
     zi_quantity_evaluate(block, NULL, factor, request, want > ZI_WITH_VALUE, result);
     zi_copy(answer->at[ZIC_ESTIMATE_VALUE], result->value, block->padded);
     if (want == ZI_WITH_VALUE)
         return;
-    double *se = answer->at[ZIC_ESTIMATE_SE], centre_se[ZI_STRIDE];
+    double *se = answer->at[ZIC_ESTIMATE_SE];
     /* A Gaussian posterior widens the factor, whose slopes are then not those of the effects'. */
     const zi_triangle *averaged = population && block->has_unseen ? &block->factor : NULL;
     if (population && pass->gaussian)
         zi_quantity_evaluate(block, NULL, averaged, request, true, result);
     result->averaged &= population || !pass->gaussian;
     linear_variance(block, result, se);
-    if (factor && !population)
+    if (is_of_one_group(block, factor))
         add_curvature(block, factor, request, result, se);
     if (population && pass->gaussian) {
         zi_copy(centre_se, se, block->padded);
         add_posterior_curvature(block, request, result, se);
     }
     pass->ops->square_root(block->padded, se);
-    if (want == ZI_WITH_SE)
+}
+
+static void by_delta_method(zi_predictors *block, zi_quantity_request request, int want,
+                            zi_estimate_block *answer)
+{
+    const zi_prediction_pass *pass = block->pass;
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    const zi_triangle *factor = zi_component_select(block, 0);
+    double *se = answer->at[ZIC_ESTIMATE_SE], centre_se[ZI_STRIDE];
+    if (want != ZI_WITH_ENDS || !is_of_one_group(block, factor))
+        average_with_error(block, factor, request, want, answer, centre_se);
+    if (want < ZI_WITH_INTERVAL)
         return;
-    /* An interval for one group's value lies around the median group's, not around the average. */
-    if (factor && !population) {
+    if (is_of_one_group(block, factor)) {
         zi_quantity_evaluate(block, NULL, NULL, request, true, result);
         linear_variance(block, result, centre_se);
     }
-    if (population ? pass->gaussian : factor != NULL) {
+    if (pass->population ? pass->gaussian : factor != NULL) {
         pass->ops->square_root(block->padded, centre_se);
         se = centre_se;
     }
@@ -339,7 +358,8 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
     for (int64_t d = 0; d < count; d++) {
         const zi_triangle *factor = zi_component_select(block, d);
         bool partly_spread = want > ZI_WITH_VALUE && pass->population && spreading_factor(block);
-        zi_quantity_evaluate(block, NULL, factor, request, partly_spread, result);
+        bool averages = want != ZI_WITH_ENDS || !is_of_one_group(block, factor);
+        zi_quantity_evaluate(block, NULL, averages ? factor : NULL, request, partly_spread, result);
         pass->ops->add_scaled(block->padded, 1, result->value, mean);
         for (int i = 0; i < block->count; i++)
             largest[i] = result->value[i] > largest[i] ? result->value[i] : largest[i];
@@ -351,7 +371,7 @@ static void by_draws(zi_predictors *block, zi_quantity_request request, int want
         }
         if (partly_spread) {
             draw_spread(block, zi_quantity_range(request.quantity), &random, result);
-        } else if (factor && !pass->population) {
+        } else if (is_of_one_group(block, factor)) {
             zi_nodes group;
             zi_nodes_draw(&group, block, factor, &random);
             zi_quantity_evaluate(block, &group.rows, NULL, request, false, result);
@@ -375,12 +395,17 @@ static void by_delta_method_with_limits(zi_predictors *block, zi_quantity_reques
                                         zi_estimate_block *answer)
 {
     by_delta_method(block, request, want, answer);
-    if (want == ZI_WITH_INTERVAL)
+    if (want >= ZI_WITH_INTERVAL)
         limit_to_trials(block, request.quantity, answer->at[ZIC_ESTIMATE_UPPER]);
     if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)
         return;
     zi_limit_block limits;
     const zi_triangle *factor = zi_component_select(block, 0);
+    if (want == ZI_WITH_ENDS && is_of_one_group(block, factor)) {
+        zi_find_limits(block, NULL, request, &block->function[ZI_AT_RESULT], &limits);
+        if (memchr(limits.rests, true, (size_t)block->count) == NULL)
+            return;
+    }
     if (factor)
         zi_quantity_evaluate(block, NULL, factor, request, true, &block->function[ZI_AT_RESULT]);
     zi_find_limits(block, factor, request, &block->function[ZI_AT_RESULT], &limits);

@@ -3,11 +3,12 @@
 
 #include "predict/quantity.h"
 
-/* What an answer holds; each includes those before it. */
+/* What an answer holds; each but the last includes those before it. */
 enum {
     ZI_WITH_VALUE,
     ZI_WITH_SE,
-    ZI_WITH_INTERVAL
+    ZI_WITH_INTERVAL,
+    ZI_WITH_ENDS /* of the interval alone, which for a new group need no average over it */
 };
 
 /* Indexed by ZIC_ESTIMATE. */

@@ -23,6 +23,9 @@ static const double most_sd = 1e6, most_extra_radius = 16;
 /* A function of the count predictor varies at least as fast as the pmf at this count less 1. */
 static const double least_sharpness = 3;
 
+/* Up to this count the nodes are few anyway, and are those of a Poisson. */
+static const double least_blurred_count = 16;
+
 zi_rows zi_predictors_rows(const zi_predictors *block)
 {
     zi_rows rows = {.count = block->count};
@@ -44,7 +47,7 @@ zi_distribution zi_rows_distribution(const zi_kernel *kernel, const zi_rows *row
 
 bool zi_predictors_walk(zi_predictors *block, const zi_rows *rows)
 {
-    return block->pass->walk->start(&block->walk, block->pass->kernel, rows, &block->kernel);
+    return block->pass->walk->start(&block->walk, block->pass->kernel, rows, false, &block->kernel);
 }
 
 static double largest_entry(const zi_nodes *nodes, int part, int dimension)
@@ -100,6 +103,29 @@ static double amount_precision(zi_predictors *block)
     return largest;
 }
 
+/* The same for a large count, which a negative binomial's own spread blurs. */
+static double count_precision(zi_predictors *block, double count)
+{
+    const zi_kernel *kernel = block->pass->kernel;
+    zi_rows rows = zi_predictors_rows(block);
+    double largest = 0;
+    for (int i = 0; i < block->count && largest < count; i++) {
+        double shift = log(count) - block->predictor[ZI_COUNT][i];
+        zi_distribution row = zi_rows_distribution(kernel, &rows, i, ZI_COUNT, shift);
+        zi_moments moments = row.family->scalar->moments(&row.parameters);
+        largest = fmax(largest, 2 * moments.mean * (moments.mean / moments.variance));
+    }
+    return fmin(fmax(largest, least_blurred_count), count);
+}
+
+static bool spreads_dispersion(const zi_nodes *nodes)
+{
+    bool spreads = false;
+    for (int d = 0; d < ZI_DESIGN_PARTS; d++)
+        spreads |= largest_entry(nodes, ZI_DISPERSION, d) > 0;
+    return spreads;
+}
+
 void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *factor,
                     double largest, int integrand)
 {
@@ -110,6 +136,9 @@ void zi_nodes_start(zi_nodes *nodes, zi_predictors *block, const zi_triangle *fa
     attach(nodes, block, factor);
     if (factor && largest > 0 && zi_family_is_continuous(pass->kernel->family))
         largest = amount_precision(block);
+    if (factor && largest > least_blurred_count && pass->kernel->family->scalar->panjer &&
+        !spreads_dispersion(nodes))
+        largest = count_precision(block, largest);
     /* A second moment, exp(2 sd z), has its mass around z = 2 sd. */
     nodes->radius =
         chosen.radius + (factor ? fmin(2 * largest_entry(nodes, 0, 0), most_extra_radius) : 0);

@@ -7,46 +7,98 @@
 
 static const double largest_count = 0x1p53;
 
-/* The count sought lies in (below, above]. */
+/* After so many secant steps every other one bisects, which bounds the search. A step multiplies a
+ * count by at most the second. */
+enum {
+    FREE_STEPS = 8,
+    MOST_GROWTH = 64
+};
+
+/* The count sought lies in (below, above]. The last two trials are kept, the newer first. */
 typedef struct {
-    double below, above, stride;
+    double below, above, count[2], reached[2];
+    int steps;
 } bracket;
 
-/* The next count to try, or NaN once the bracket has closed: gallop to both ends, then bisect. */
-static double next_trial(const bracket *range)
+static bool is_closed(const bracket *range)
 {
-    if (range->above - range->below <= 1 || range->below >= largest_count)
-        return NAN;
-    if (isinf(range->above))
-        return fmin(range->below + range->stride, largest_count);
-    return fmax(range->above - range->stride, floor((range->below + range->above) / 2));
+    return !(range->above - range->below > 1) || range->below >= largest_count;
 }
 
-/* Moves each row's count to the least one at which a ZIC_ESTIMATE number of P(Y <= count) reaches
- * the probability. All the rows take each step together. */
-static void search_counts(zi_predictors *block, double probability, int number, double *counts)
+static void record_trial(bracket *range, double count, double reached, double probability)
 {
-    bracket ranges[ZI_BLOCK] = {0};
+    if (!(count > range->below && count < range->above))
+        return;
+    *(reached < probability ? &range->below : &range->above) = isnan(reached) ? NAN : count;
+    range->count[1] = range->count[0];
+    range->reached[1] = range->reached[0];
+    range->count[0] = count;
+    range->reached[0] = reached;
+    range->steps++;
+}
+
+static double logit(double p)
+{
+    return log(p / (1 - p));
+}
+
+/* Where the line through the last two trials reaches the probability. In the logit against the log
+ * of the count, a distribution function is nearly straight. */
+static double secant_count(const bracket *range, double probability)
+{
+    double newer = logit(range->reached[0]), rise = newer - logit(range->reached[1]);
+    double run = log((range->count[0] + 1) / (range->count[1] + 1)), from = range->count[0] + 1;
+    if (!(isfinite(rise) && rise * run > 0))
+        return NAN;
+    double growth = exp((logit(probability) - newer) * run / rise);
+    return ceil(from * fmin(growth, MOST_GROWTH) - 1);
+}
+
+/* A neighbour settles most rows. Then come secant steps or, failing those, strides that grow. */
+static double next_trial(const bracket *range, double probability)
+{
+    double below = range->below, above = range->above;
+    bool bisects = range->steps > FREE_STEPS && range->steps % 2;
+    double count = range->steps < 2 || bisects ? NAN : secant_count(range, probability);
+    if (isnan(count)) {
+        double stride = ldexp(1, 2 * (range->steps - 1));
+        count = isinf(above) ? below + stride : fmax(above - stride, floor((below + above) / 2));
+    }
+    count = count <= below ? below + 1 : count >= above ? above - 1 : count;
+    return count < largest_count ? count : largest_count;
+}
+
+/* Finds the least counts at which P(Y <= count) reaches the probability: by its value or, with
+ * `ends`, by the upper and then the lower end of its interval. All the rows take each step
+ * together, and a trial serves both ends. */
+static void search_counts(zi_predictors *block, double probability, const double *start, bool ends,
+                          double *const *counts)
+{
+    const int numbers[] = {ends ? ZIC_ESTIMATE_UPPER : ZIC_ESTIMATE_VALUE, ZIC_ESTIMATE_LOWER};
+    bracket ranges[ZI_BLOCK][2];
     double trials[ZI_STRIDE];
     zi_estimate_block answer;
+    int rows = block->count;
     zi_fill(trials, NAN, block->padded);
-    for (int i = 0; i < block->count; i++) {
-        ranges[i] = (bracket){-1, INFINITY, 0.5};
-        trials[i] = block->incomplete[i] ? NAN : fmin(counts[i], largest_count);
+    for (int i = 0; i < rows; i++) {
+        ranges[i][0] = ranges[i][1] = (bracket){-1, INFINITY};
+        trials[i] = block->incomplete[i]       ? NAN
+                    : start[i] < largest_count ? start[i]
+                                               : largest_count;
     }
     for (bool open = true; open;) {
         zi_estimate_quantity(block, (zi_quantity_request){ZIC_QUANTITY_CUMULATIVE, trials},
-                             number == ZIC_ESTIMATE_VALUE ? ZI_WITH_VALUE : ZI_WITH_INTERVAL,
-                             &answer);
+                             ends ? ZI_WITH_ENDS : ZI_WITH_VALUE, &answer);
         open = false;
-        for (int i = 0; i < block->count; i++) {
-            if (isnan(trials[i]))
-                continue;
-            double reached = answer.at[number][i];
-            *(reached >= probability ? &ranges[i].above : &ranges[i].below) = trials[i];
-            ranges[i].stride *= 2;
-            counts[i] = isnan(reached) ? NAN : ranges[i].above;
-            trials[i] = isnan(reached) ? NAN : next_trial(&ranges[i]);
+        for (int i = 0; i < rows; i++) {
+            double tried = trials[i];
+            trials[i] = NAN;
+            for (int k = 0; k <= ends && !isnan(tried); k++) {
+                record_trial(&ranges[i][k], tried, answer.at[numbers[k]][i], probability);
+                counts[k][i] = ranges[i][k].above;
+                if (isnan(trials[i]) && !is_closed(&ranges[i][k]))
+                    trials[i] = next_trial(&ranges[i][k], probability);
+            }
             open |= !isnan(trials[i]);
         }
     }
@@ -91,8 +143,7 @@ static void search_amounts(zi_predictors *block, double probability, int number,
     bool open = true;
     for (int step = 0; open && step < MOST_STEPS; step++) {
         zi_estimate_quantity(block, (zi_quantity_request){ZIC_QUANTITY_CUMULATIVE, trials},
-                             number == ZIC_ESTIMATE_VALUE ? ZI_WITH_VALUE : ZI_WITH_INTERVAL,
-                             &answer);
+                             number == ZIC_ESTIMATE_VALUE ? ZI_WITH_VALUE : ZI_WITH_ENDS, &answer);
         open = false;
         for (int i = 0; i < block->count; i++) {
             if (isnan(trials[i]))
@@ -109,14 +160,6 @@ static void search_amounts(zi_predictors *block, double probability, int number,
             open |= moving;
         }
     }
-}
-
-static void search(zi_predictors *block, double probability, int number, double *responses)
-{
-    if (zi_family_is_continuous(block->pass->kernel->family))
-        search_amounts(block, probability, number, responses);
-    else
-        search_counts(block, probability, number, responses);
 }
 
 void zi_estimate_quantile(zi_predictors *block, double probability, int want,
@@ -136,14 +179,21 @@ void zi_estimate_quantile(zi_predictors *block, double probability, int want,
             zi_distribution distribution = zi_rows_distribution(pass->kernel, &rows, i, 0, 0);
             value[i] = zi_distribution_quantile(&distribution, probability, false);
         }
-    if (pass->mixes)
-        search(block, probability, ZIC_ESTIMATE_VALUE, value);
+    bool amounts = zi_family_is_continuous(pass->kernel->family);
+    if (pass->mixes && amounts)
+        search_amounts(block, probability, ZIC_ESTIMATE_VALUE, value);
+    else if (pass->mixes)
+        search_counts(block, probability, value, false, &value);
     if (want == ZI_WITH_VALUE)
         return;
     zi_copy(lower, value, block->count);
     zi_copy(upper, value, block->count);
-    search(block, probability, ZIC_ESTIMATE_UPPER, lower);
-    search(block, probability, ZIC_ESTIMATE_LOWER, upper);
+    if (amounts) {
+        search_amounts(block, probability, ZIC_ESTIMATE_UPPER, lower);
+        search_amounts(block, probability, ZIC_ESTIMATE_LOWER, upper);
+    } else {
+        search_counts(block, probability, value, true, (double *const[]){lower, upper});
+    }
     double z = gsl_cdf_ugaussian_Qinv((1 - pass->prediction->level) / 2);
     for (int i = 0; i < block->count; i++)
         answer->at[ZIC_ESTIMATE_SE][i] = (upper[i] - lower[i]) / (2 * z);

@@ -1,6 +1,7 @@
 #include "predict/quantity.h"
 
 #include "density/mean.h"
+#include "density/special.h"
 
 #include <math.h>
 
@@ -145,13 +146,16 @@ static void log_probability(zi_predictors *block, const zi_rows *rows, const dou
     }
 }
 
-static double scalar_value(zi_distribution distribution, int32_t quantity, double at)
+/* `upper`, which may be NULL, gets P(Y > at) where the quantity is a tail. */
+static double scalar_value(zi_distribution distribution, int32_t quantity, double at, double *upper)
 {
     if (quantity == ZI_QUANTITY_SQUARED_DISTANCE) {
         zi_moments moments = zi_distribution_moments(&distribution);
         return moments.variance + (moments.mean - at) * (moments.mean - at);
     }
     zi_tails tails = zi_distribution_tails(&distribution, at);
+    if (upper)
+        *upper = tails.upper;
     return quantity == ZI_QUANTITY_SURVIVAL ? tails.upper : tails.lower;
 }
 
@@ -170,25 +174,44 @@ static void walked_distance(zi_predictors *block, const zi_rows *rows, const dou
     }
 }
 
+/* From the threshold on, the upper tail is a multiple of 1 - pi, so its slope in the zero predictor
+ * needs no further tail of the family. */
+static double upper_tail_zero_slope(const zi_kernel *kernel, double predictor, double upper)
+{
+    double rest[2];
+    for (int side = 0; side < 2; side++)
+        rest[side] = zi_log_lower(zi_swap_tails(zi_link_probability(
+            kernel->law.link, predictor + (side ? ZI_PREDICTOR_STEP : -ZI_PREDICTOR_STEP))));
+    return upper > 0 ? upper * (rest[1] - rest[0]) / (2 * ZI_PREDICTOR_STEP) : 0;
+}
+
 /* For quantities that families give one row at a time, without derivatives. */
 static void by_differences(zi_predictors *block, const zi_rows *rows, zi_quantity_request request,
                            bool slopes, zi_value_and_gradient *result)
 {
     const zi_kernel *kernel = block->pass->kernel;
-    bool walked =
-        !slopes && request.quantity != ZI_QUANTITY_SURVIVAL && zi_predictors_walk(block, rows);
-    if (walked && request.quantity == ZIC_QUANTITY_CUMULATIVE)
-        block->pass->walk->cumulate(&block->walk, request.at, result->value);
+    const zi_recurrence_ops *walk = block->pass->walk;
+    bool cumulative = request.quantity == ZIC_QUANTITY_CUMULATIVE;
+    bool walked = (cumulative || (!slopes && request.quantity != ZI_QUANTITY_SURVIVAL)) &&
+                  walk->start(&block->walk, kernel, rows, slopes, &block->kernel);
+    if (!walked || slopes)
+        set_constant(block->padded, 0, slopes, result);
+    if (walked && slopes)
+        walk->cumulate_with_slopes(&block->walk, request.at, result->value, result->slope);
+    else if (walked && cumulative)
+        walk->cumulate(&block->walk, request.at, result->value);
     else if (walked)
         walked_distance(block, rows, request.at, result);
-    else
-        set_constant(block->padded, 0, slopes, result);
     for (int i = 0; i < block->count; i++) {
         int32_t quantity = request.quantity;
         double at = request.at[i];
+        if (isnan(at))
+            result->value[i] = 0;
         if (isnan(at) || (walked && !isnan(result->value[i])))
             continue;
-        result->value[i] = scalar_value(zi_rows_distribution(kernel, rows, i, 0, 0), quantity, at);
+        double upper = NAN;
+        result->value[i] =
+            scalar_value(zi_rows_distribution(kernel, rows, i, 0, 0), quantity, at, &upper);
         /* The upper tail keeps the digits that a probability near 1 has lost. */
         bool flipped = quantity == ZIC_QUANTITY_CUMULATIVE && result->value[i] > 0.5;
         quantity = flipped ? ZI_QUANTITY_SURVIVAL : quantity;
@@ -198,11 +221,15 @@ static void by_differences(zi_predictors *block, const zi_rows *rows, zi_quantit
                          !zi_family_is_continuous(kernel->family);
             double step =
                 (flipped ? -1 : 1) * ZI_PREDICTOR_STEP * (steep ? sqrt(steep_count / at) : 1);
-            if (kernel->uses[k])
-                result->slope[k][i] =
-                    (scalar_value(zi_rows_distribution(kernel, rows, i, k, step), quantity, at) -
-                     scalar_value(zi_rows_distribution(kernel, rows, i, k, -step), quantity, at)) /
-                    (2 * fabs(step));
+            if (k == ZI_ZERO && kernel->uses[k] && cumulative &&
+                at >= (double)kernel->law.threshold)
+                result->slope[k][i] = -upper_tail_zero_slope(kernel, rows->predictor[k][i], upper);
+            else if (kernel->uses[k])
+                result->slope[k][i] = (scalar_value(zi_rows_distribution(kernel, rows, i, k, step),
+                                                    quantity, at, NULL) -
+                                       scalar_value(zi_rows_distribution(kernel, rows, i, k, -step),
+                                                    quantity, at, NULL)) /
+                                      (2 * fabs(step));
         }
     }
 }

@@ -5,6 +5,9 @@
 /* More than a walk's rounding error in a sum of probabilities. */
 static const double doubt = 1e-10;
 
+/* With less than this above a count, the slopes of a sum up to it keep too few digits. */
+static const double least_upper_tail = 1e-6;
+
 /* Probabilities stop here, before they become subnormal and slow. */
 static const double negligible = 1e-280;
 
@@ -17,7 +20,7 @@ static bool is_constant(const zi_rows *rows, int predictor)
 }
 
 /* The kernel gives P(0) to P(3), and the last three give alpha and beta. */
-static bool start(zi_recurrence *walk, const zi_kernel *kernel, const zi_rows *rows,
+static bool start(zi_recurrence *walk, const zi_kernel *kernel, const zi_rows *rows, bool slopes,
                   zi_kernel_work *work)
 {
     walk->count = rows->count;
@@ -30,7 +33,7 @@ static bool start(zi_recurrence *walk, const zi_kernel *kernel, const zi_rows *r
     zi_rows counted = *rows;
     counted.y = y;
     if (is_constant(rows, ZI_DISPERSION)) {
-        zi_kernel_tabulate(kernel, rows->predictor[ZI_DISPERSION][0], 0, &table, work);
+        zi_kernel_tabulate(kernel, rows->predictor[ZI_DISPERSION][0], slopes, &table, work);
         counted.table = &table;
     }
     for (int k = 0; k < 4; k++) {
@@ -39,9 +42,14 @@ static bool start(zi_recurrence *walk, const zi_kernel *kernel, const zi_rows *r
         FOR_LANES(i, rows->count)
         vec_store(y + i, vec_splat(k));
         bool possible = k > 0 || kernel->law.zeros != ZIC_ZEROS_TRUNCATED;
-        const zi_jet *jet = possible ? zi_kernel_evaluate(kernel, &counted, 0, work) : NULL;
+        const zi_jet *jet = possible ? zi_kernel_evaluate(kernel, &counted, slopes, work) : NULL;
         FOR_LANES(i, rows->count)
         vec_store(logs[k] + i, jet ? vec_load(jet->at[ZI_D0] + i) : vec_splat(-INFINITY));
+        for (int a = 0; slopes && a <= ZI_DISPERSION; a++) {
+            const double *slope = jet && kernel->uses[a] ? zi_jet_get(jet, ZI_D1(a)) : NULL;
+            FOR_LANES(i, rows->count)
+            vec_store(walk->log_slopes[a][k] + i, slope ? vec_load(slope + i) : (vec){0});
+        }
     }
     FOR_LANES(i, rows->count)
     {
@@ -83,6 +91,41 @@ static void cumulate(const zi_recurrence *walk, const double *at, double *cumula
     }
 }
 
+/* The sum from 1 on is P(1) times a function of alpha and beta, whose derivatives follow the same
+ * recurrence. */
+static void cumulate_with_slopes(const zi_recurrence *walk, const double *at, double *cumulative,
+                                 double (*slope)[ZI_STRIDE])
+{
+    FOR_LANES(i, walk->count)
+    {
+        vec alpha = vec_load(walk->alpha + i), beta = vec_load(walk->beta + i), none = {0};
+        vec last = vec_load(at + i), probability = vec_load(walk->one + i);
+        vec_mask known = (vec_load(walk->usable + i) > 0) & (last <= ZI_RECURRENCE_FARTHEST);
+        last = vec_select(known, last, vec_splat(-1));
+        vec sum = none, in_alpha = none, in_beta = none, sum_alpha = none, sum_beta = none;
+        for (int y = 1; vec_any(last >= y); y++) {
+            sum += vec_select(last >= y, probability, none);
+            sum_alpha += vec_select(last >= y, in_alpha, none);
+            sum_beta += vec_select(last >= y, in_beta, none);
+            in_alpha = step(in_alpha, alpha, beta, y) + probability * (1.0 / (y + 1));
+            in_beta = step(in_beta, alpha, beta, y) + probability * (y / (y + 1.0));
+            probability = step(probability, alpha, beta, y);
+        }
+        vec zero = vec_select(last >= 0, vec_load(walk->zero + i), none), total = zero + sum;
+        known &= total < 1 - least_upper_tail;
+        vec_store(cumulative + i, vec_select(known, total, vec_splat(NAN)));
+        for (int a = 0; a <= ZI_DISPERSION; a++) {
+            const double(*logs)[ZI_STRIDE] = walk->log_slopes[a];
+            vec one = vec_load(logs[1] + i), two = vec_load(logs[2] + i);
+            vec first = (alpha + beta) * (two - one);
+            vec second = (alpha + 2 * beta) * (vec_load(logs[3] + i) - two);
+            vec whole = zero * vec_load(logs[0] + i) + sum * one +
+                        sum_alpha * (2 * first - second) + sum_beta * (second - first);
+            vec_store(slope[a] + i, vec_select(known, whole, none));
+        }
+    }
+}
+
 static void invert(const zi_recurrence *walk, const double *p, double *y)
 {
     FOR_LANES(i, walk->count)
@@ -117,4 +160,5 @@ static void sum_until(zi_recurrence *walk, int end, double *sum)
     walk->next = end;
 }
 
-const zi_recurrence_ops ZI_ISA(zi_recurrence_ops) = {start, cumulate, invert, sum_until};
+const zi_recurrence_ops ZI_ISA(zi_recurrence_ops) = {start, cumulate, cumulate_with_slopes, invert,
+                                                     sum_until};

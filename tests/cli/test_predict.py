@@ -258,3 +258,58 @@ def test_bad_rows_are_marked_and_the_rest_predicted(zicount, tmp_path):
         "`ment` is missing",
         "NA",
     ]
+
+
+def test_quantiles_for_a_new_group_with_large_counts(zicount, tmp_path):
+    """The distribution function is averaged here by the midpoint rule, on simulated groups."""
+    draw = random.Random(4)
+    effects = [draw.gauss(0, 1.2) for _ in range(40)]
+    counts = [
+        f"{g},{round(math.exp(4 + u) * draw.gammavariate(3, 1 / 3))}"
+        for g, u in enumerate(effects)
+        for _ in range(10)
+    ]
+    model, data, new = tmp_path / "model.json", tmp_path / "data.csv", tmp_path / "new.csv"
+    data.write_text("\n".join(["g,y", *counts]))
+    new.write_text("g\n99\n")
+    fitted = zicount("fit", data, "y ~ 1 + (1 | g)", "--family", "nb", "--json", "--save", model)
+    centre, log_theta, sd = (p["estimate"] for p in json.loads(fitted.stdout)["parameters"])
+    theta = math.exp(log_theta)
+
+    def cumulative(count):
+        total = 0
+        for z in (step / 10 for step in range(-70, 71)):
+            mean = math.exp(centre + sd * z)
+            mass = (
+                0.1 * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) * (1 + mean / theta) ** -theta
+            )
+            for y in range(int(count) + 1):
+                total += mass
+                mass *= (theta + y) / (y + 1) * mean / (mean + theta)
+        return total
+
+    found = numbers(zicount("predict", model, new, "--add", "quantile=0.9", "--intervals"))
+    (lower,), (quantile,), (upper,) = (found[f"quantile_0.9{s}"] for s in ("_lower", "", "_upper"))
+    assert cumulative(quantile - 1) < 0.9 <= cumulative(quantile)
+    asked = ",".join(f"cumulative={int(end) + step}" for end in (lower, upper) for step in (-1, 0))
+    ends = numbers(zicount("predict", model, new, "--add", asked, "--intervals"))
+    for count, side in ((int(lower), "upper"), (int(upper), "lower")):
+        before, at = (ends[f"cumulative_{count + step}_{side}"][0] for step in (-1, 0))
+        assert before < 0.9 <= at
+
+
+@pytest.mark.parametrize("family", ["zinb", "za-nb", "zi-nb1"])
+def test_score_tests_of_many_rows_match_their_frequency_table(zicount, tmp_path, family):
+    """Many rows interpolate their expectations, and few sum them."""
+    header, *rows = Path(STUDENTS).read_text().splitlines()
+    (tmp_path / "many.csv").write_text("\n".join([header, *rows * 4]))
+    (tmp_path / "few.csv").write_text("\n".join([f"{header},w", *(f"{row},4" for row in rows)]))
+
+    def statistics_of(name, *options):
+        formula = "art ~ fem + kid5 + ment | ment"
+        asked = ("--family", family, "--test-distribution", "--json", "--penalty", "0", *options)
+        report = json.loads(zicount("fit", tmp_path / name, formula, *asked).stdout)
+        return [test["statistic"] for test in report["distribution_tests"]]
+
+    expected = statistics_of("few.csv", "--weights", "w")
+    assert statistics_of("many.csv") == pytest.approx(expected, rel=1e-5)

@@ -198,9 +198,17 @@ static zic_status add_mixed_score(const checker *self, const zic_fit *null, cons
     return status;
 }
 
-/* Makes the checks that share the model of this family and zero mechanism as their null. */
+/* A score test needs the other scores to be 0, as they are only without a penalty. */
+static bool serves_as_null(const zic_fit *fit, int32_t family, int32_t zeros)
+{
+    return fit && fit->spec.law.family == family && fit->spec.law.zeros == zeros &&
+           fit->spec.penalty == 0 && !fit->stabilised;
+}
+
+/* Makes the checks that share the model of this family and zero mechanism as their null. That may
+ * be the fit itself, or `other`, which may be NULL. */
 static zic_status check_under(const checker *self, int32_t family, int32_t zeros, int32_t checks,
-                              zic_error **error)
+                              const zic_fit *other, zic_error **error)
 {
     if (checks == 0)
         return ZIC_OK;
@@ -208,19 +216,18 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
     zi_rebuilt rebuilt = {0};
     zic_fit *null = NULL;
     zic_spec spec = self->fit->spec;
-    bool is_own = family == spec.law.family && zeros == spec.law.zeros && spec.penalty == 0 &&
-                  !self->fit->stabilised;
+    const zic_fit *tested = serves_as_null(self->fit, family, zeros) ? self->fit
+                            : serves_as_null(other, family, zeros)   ? other
+                                                                     : NULL;
     spec.law.family = family;
     spec.law.zeros = zeros;
-    /* A score test needs the other scores to be 0, as they are only without a penalty. */
     spec.penalty = 0;
     spec.estimator =
         spec.estimator == ZI_ESTIMATOR_STATED ? spec.estimator : ZI_ESTIMATOR_UNPENALISED;
-    if (!is_own) {
+    if (tested == NULL)
         ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &null, error));
-        ZI_TRY(zi_fit_require_maximum(null, "the null model of a score test", error));
-    }
-    const zic_fit *tested = null ? null : self->fit;
+    tested = tested ? tested : null;
+    ZI_TRY(zi_fit_require_maximum(tested, "the null model of a score test", error));
     static const char multiplier[] = "overdispersion, Lagrange multiplier";
     if (tested->latent) {
         status = add_mixed_score(self, tested, multiplier, error);
@@ -253,28 +260,30 @@ static void add_dispersion(const checker *self)
     zi_test_set(test, vanishes ? 0 : 1 / se, NAN, ZIC_REFERENCE_NORMAL_UPPER);
 }
 
-/* The ratio of the fit and its counterpart under another law, of which one nests the other. */
-static zic_status add_ratio(const checker *self, int32_t family, int32_t zeros, const char *name,
-                            zic_error **error)
+static zic_status fit_counterpart(const checker *self, int32_t family, int32_t zeros,
+                                  zic_fit **other, zic_error **error)
 {
-    zic_status status;
-    zic_fit *other = NULL;
     zic_spec spec = self->fit->spec;
-    bool is_larger = family != spec.law.family ? family != undispersed_family(self->fit)
-                                               : zeros != ZIC_ZEROS_NONE;
     spec.law.family = family;
     spec.law.zeros = zeros;
-    ZI_TRY(zi_fit_on_team(&spec, self->design, self->team, &other, error));
+    return zi_fit_on_team(&spec, self->design, self->team, other, error);
+}
+
+/* The ratio of the fit and its counterpart under another law, of which one nests the other. */
+static zic_status add_ratio(const checker *self, const zic_fit *other, const char *name,
+                            zic_error **error)
+{
+    const zi_response_distribution *law = &other->spec.law;
+    bool is_larger = law->family != self->fit->spec.law.family
+                         ? law->family != undispersed_family(self->fit)
+                         : law->zeros != ZIC_ZEROS_NONE;
     zi_fitted small = {is_larger ? self->fit : other, self->design};
     zi_fitted large = {is_larger ? other : self->fit, self->design};
     zi_nesting nesting;
-    ZI_TRY(zi_find_nesting(small, large, self->team, &nesting, error));
-    if (nesting.nested)
-        ZI_TRY(zi_test_set_ratio(zi_tests_add(self->table, name, -1), small, large, nesting,
-                                 self->seed, self->team, error));
-out:
-    zic_fit_free(other);
-    return status;
+    ZI_CHECK(zi_find_nesting(small, large, self->team, &nesting, error));
+    return nesting.nested ? zi_test_set_ratio(zi_tests_add(self->table, name, -1), small, large,
+                                              nesting, self->seed, self->team, error)
+                          : ZIC_OK;
 }
 
 static bool is_usual(const zic_fit *fit, int32_t check)
@@ -291,21 +300,32 @@ static zic_status run_checks(const checker *self, int32_t checks, zic_error **er
 {
     const zi_response_distribution *law = &self->fit->spec.law;
     ZI_CHECK(zi_fit_check_design(self->fit, self->design, self->team, error));
-    ZI_CHECK(check_under(self, undispersed_family(self->fit), law->zeros,
-                         checks & (ZIC_CHECK_OVERDISPERSION | ZIC_CHECK_VARIANCE), error));
+    zic_status status = ZIC_OK;
+    zic_fit *by_family = NULL, *by_zeros = NULL;
     if (checks & ZIC_CHECK_OVERDISPERSION_RATIO)
-        ZI_CHECK(add_ratio(self,
-                           is_overdispersed(self->fit) ? undispersed_family(self->fit)
-                                                       : zi_fit_family(self->fit)->overdispersed,
-                           law->zeros, "overdispersion, likelihood ratio", error));
+        ZI_TRY(fit_counterpart(self,
+                               is_overdispersed(self->fit)
+                                   ? undispersed_family(self->fit)
+                                   : zi_fit_family(self->fit)->overdispersed,
+                               law->zeros, &by_family, error));
+    ZI_TRY(check_under(self, undispersed_family(self->fit), law->zeros,
+                       checks & (ZIC_CHECK_OVERDISPERSION | ZIC_CHECK_VARIANCE), by_family, error));
+    if (by_family)
+        ZI_TRY(add_ratio(self, by_family, "overdispersion, likelihood ratio", error));
     if (checks & ZIC_CHECK_DISPERSION)
         add_dispersion(self);
-    ZI_CHECK(check_under(self, law->family, ZIC_ZEROS_NONE, checks & ZIC_CHECK_INFLATION, error));
     if (checks & ZIC_CHECK_INFLATION_RATIO)
-        ZI_CHECK(add_ratio(self, law->family,
-                           law->zeros == ZIC_ZEROS_NONE ? ZIC_ZEROS_INFLATED : ZIC_ZEROS_NONE,
-                           "zero inflation, likelihood ratio", error));
-    return ZIC_OK;
+        ZI_TRY(fit_counterpart(self, law->family,
+                               law->zeros == ZIC_ZEROS_NONE ? ZIC_ZEROS_INFLATED : ZIC_ZEROS_NONE,
+                               &by_zeros, error));
+    ZI_TRY(check_under(self, law->family, ZIC_ZEROS_NONE, checks & ZIC_CHECK_INFLATION, by_zeros,
+                       error));
+    if (by_zeros)
+        ZI_TRY(add_ratio(self, by_zeros, "zero inflation, likelihood ratio", error));
+out:
+    zic_fit_free(by_family);
+    zic_fit_free(by_zeros);
+    return status;
 }
 
 zic_status zic_fit_test_distribution(const zic_fit *fit, const zic_design *design,

@@ -9,6 +9,7 @@ sources += files(
   'nesting.c',
   'rao_scott.c',
   'score.c',
+  'score_moments.c',
   'simulated_p.c',
   'term_subsets.c',
   'term_tests.c',
