@@ -14,6 +14,10 @@ static const double log_nearly_all = -0.01;
  * fall, or of its standard deviations. */
 static const double panel_fall = 8, panel_sds = 1.6;
 
+/* The power series is the quicker below this x and a. It is used up to so many variances above the
+ * mean, where the upper tail still holds 4% or more. */
+static const double series_x = 0.1, series_a = 20, series_variances = 3;
+
 static zi_beta_point reflect(const zi_beta_point *p)
 {
     return (zi_beta_point){p->b, p->a, p->y, p->x, -p->lambda, p->log_density};
@@ -47,6 +51,29 @@ static double continued_fraction(const zi_beta_point *p)
         before = after;
     }
     return NAN;
+}
+
+/* The same ratio as the sum of (a + b)_n x^n / (a)_n+1. Four terms share one division. */
+static double power_series(const zi_beta_point *p)
+{
+    double x = p->x, term = 1 / p->a, sum = term;
+    for (int n = 0; term > 2e-17 * sum; n += 4) {
+        double top = (p->a + p->b + n) * x, bottom = p->a + (n + 1);
+        double first_two = top * (top + x), last_two = (bottom + 2) * (bottom + 3);
+        double inverse = 1 / (bottom * (bottom + 1) * last_two);
+        double third = first_two * (top + 2 * x), fourth = third * (top + 3 * x);
+        sum +=
+            term * (((top * (bottom + 1) + first_two) * last_two + third * (bottom + 3) + fourth) *
+                    inverse);
+        term *= fourth * inverse;
+    }
+    return sum;
+}
+
+static bool suits_series(const zi_beta_point *p)
+{
+    return p->x < series_x && p->a >= 1 && p->a < series_a &&
+           (p->lambda > 0 || p->lambda * p->lambda < series_variances * p->a);
 }
 
 /* exp(u) - 1 - u. */
@@ -100,7 +127,7 @@ static double quadrature(const zi_beta_point *p)
 
 static zi_tails from_lower_tail(const zi_beta_point *p)
 {
-    double ratio = continued_fraction(p);
+    double ratio = suits_series(p) ? power_series(p) : continued_fraction(p);
     double log_lower = p->log_density + log(isnan(ratio) ? quadrature(p) : ratio);
     if (!(log_lower > log_nearly_all))
         return zi_log_tails_from_lower(log_lower);
@@ -115,9 +142,10 @@ zi_tails zi_beta_log_tails(const zi_beta_point *point)
                                        : point->lambda > 0       ? -INFINITY
                                                                  : 0);
     /* Near the mean, the fraction is quicker from the side of the smaller parameter. */
-    if (point->lambda > (point->a < point->b ? -0.5 : 0.5))
-        return from_lower_tail(point);
     zi_beta_point other = reflect(point);
+    if (suits_series(point) ||
+        (point->lambda > (point->a < point->b ? -0.5 : 0.5) && !suits_series(&other)))
+        return from_lower_tail(point);
     return zi_swap_tails(from_lower_tail(&other));
 }
 

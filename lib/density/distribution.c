@@ -155,7 +155,7 @@ static zi_tails family_tails(const zi_distribution *d, double y)
             return (zi_tails){sum, 1 - sum};
     }
     zi_tails logs = family->log_tails(y, &d->parameters);
-    double small = exp(fmin(logs.lower, logs.upper));
+    double small = exp(logs.lower < logs.upper ? logs.lower : logs.upper);
     return logs.lower < logs.upper ? (zi_tails){small, 1 - small} : (zi_tails){1 - small, small};
 }
 

@@ -22,7 +22,8 @@ static zi_tails log_tails(double y, const zi_parameters *parameters)
     if (y == 0 || mu == 0 || isinf(mu))
         return zi_log_tails_from_lower(mu == 0 ? 0 : log_f);
     /* No double tells this size from an infinite one. */
-    double r = fmin(parameters->size, fmin(1e20 * (mu + y), 1e300));
+    double most = mu + y < 1e280 ? 1e20 * (mu + y) : 1e300;
+    double r = parameters->size < most ? parameters->size : most;
     double p = mu / (mu + r), q = r / (mu + r);
     return zi_swap_tails(zi_beta_log_tails(&(zi_beta_point){
         y + 1, r, p, q, ((y - mu) + 1) * q, log_f + log(mu * ((y + r) / (mu + r)))}));

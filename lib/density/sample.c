@@ -15,6 +15,13 @@ static double invert(zi_random *random, double at_zero, double alpha, double bet
     for (;;) {
         double left = zi_random_uniform(random) - at_zero, f = at_zero;
         int y = 0;
+        /* The first counts are all stepped through, which costs less than a mispredicted branch. */
+#pragma GCC unroll 8
+        for (int k = 0; k < 8; k++) {
+            y += left > 0;
+            f *= (alpha + beta * k) * (1.0 / (k + 1));
+            left -= f;
+        }
         for (; left > 0 && f > 1e-30; y++) {
             f *= (alpha + beta * y) / (y + 1);
             left -= f;
@@ -32,7 +39,7 @@ typedef struct {
 
 /* A count from the hat. `*height` is 0 if the squeeze accepts it; otherwise it is accepted when
  * its probability, in the hat's units, is at least that. */
-static double propose(zi_random *random, const hat *h, double *height)
+static inline double propose(zi_random *random, const hat *h, double *height)
 {
     /* The whole part is added last, so that a large centre does not round the fraction away. */
     double whole = floor(h->centre);
@@ -83,22 +90,34 @@ double zi_random_nb(zi_random *random, double mu, double size)
                        : zi_random_poisson(random, mu * (zi_random_gamma(random, size) / size));
 }
 
+/* Whether a log height is above log f(y) / f(mode). Kachitvichyanukul and Schmeiser's bounds about
+ * the normal curve mostly decide. */
+static bool exceeds_binomial(double height, double y, double trials, zi_tails chance)
+{
+    double mode = floor((trials + 1) * chance.lower), k = fabs(y - mode);
+    double precision = 1 / (trials * chance.lower * chance.upper);
+    double above = height + k * k * precision / 2;
+    double doubt = k * precision * (((k / 3 + 0.625) * k + 1. / 6) * precision + 0.5);
+    if ((k + 1) * precision < 0.5 && fabs(above) > doubt)
+        return above > 0;
+    return height >
+           zi_binomial_log_pmf(y, trials, chance) - zi_binomial_log_pmf(mode, trials, chance);
+}
+
 double zi_random_binomial(zi_random *random, double trials, zi_tails chance)
 {
     if (chance.lower > chance.upper)
         return trials - zi_random_binomial(random, trials, zi_swap_tails(chance));
     double p = chance.lower, mean = trials * p, odds = p / chance.upper;
     if (zi_binomial_inverts(trials, chance))
-        return invert(random, exp(trials * log1p(-p)), trials * odds, -odds);
+        return invert(random, exp(trials * zi_log1p(-p)), trials * odds, -odds);
     if (isnan(mean))
         return mean;
     double sd = sqrt(mean * chance.upper), b = 1.15 + 2.53 * sd, y, height;
     hat h = {-0.0873 + 0.0248 * b + 0.01 * p, b, mean + 0.5, 0.92 - 4.2 / b, trials};
     do
         y = propose(random, &h, &height);
-    while (height > 0 && log(height * (2.83 + 5.1 / b) * sd) >
-                             zi_binomial_log_pmf(y, trials, chance) -
-                                 zi_binomial_log_pmf(floor(mean + p), trials, chance));
+    while (height > 0 && exceeds_binomial(log(height * (2.83 + 5.1 / b) * sd), y, trials, chance));
     return y;
 }
 

@@ -104,7 +104,7 @@ zi_tails zi_poisson_central_log_tails(double y, double mu)
     double rest =
         exp(-deviance) * sqrt(inverse / (2 * M_PI)) * (even + eta * odd) / (1 + b_odd * inverse);
     double tail = erfc(root) / 2 + (gap < 0 ? rest : -rest);
-    zi_tails logs = {log(tail), log1p(-tail)};
+    zi_tails logs = {log(tail), zi_log1p(-tail)};
     return gap < 0 ? logs : zi_swap_tails(logs);
 }
 
@@ -126,7 +126,8 @@ double zi_nb_log_pmf(double y, double mu, double theta)
         return zi_poisson_log_pmf(y, mu);
     if (y == 0) {
         double ratio = mu / theta;
-        return ratio < 1e-20 ? -mu : -theta * (isinf(ratio) ? log(mu) - log(theta) : log1p(ratio));
+        return ratio < 1e-20 ? -mu
+                             : -theta * (isinf(ratio) ? log(mu) - log(theta) : zi_log1p(ratio));
     }
     /* A short product cancels too little to matter, and needs no gamma function. */
     double rise = y <= 12 ? nb_rise((int)y, mu, theta) : 0;
@@ -135,7 +136,7 @@ double zi_nb_log_pmf(double y, double mu, double theta)
     double n = y + theta, spread = n / (theta + mu), gap = (y - mu) * (theta / (theta + mu));
     return zi_stirling_error(n) - zi_stirling_error(theta) - zi_stirling_error(y) -
            zi_deviance_term(y, mu * spread, gap) - zi_deviance_term(theta, theta * spread, -gap) -
-           (log_2pi + log(y) + log1p(y / theta)) / 2;
+           (log_2pi + log(y) + zi_log1p(y / theta)) / 2;
 }
 
 double zi_binomial_log_pmf(double y, double n, zi_tails chance)

@@ -10,15 +10,22 @@ static inline zi_tails zi_swap_tails(zi_tails tails)
     return (zi_tails){tails.upper, tails.lower};
 }
 
+/* log1p for x above -1/2, from the much quicker log and the rounding error of 1 + x. */
+static inline double zi_log1p(double x)
+{
+    double sum = 1 + x;
+    return log(sum) + (sum < 2 ? (x - (sum - 1)) / sum : 0);
+}
+
 static inline double zi_log_lower(zi_tails tails)
 {
-    return tails.lower > 0.5 ? log1p(-tails.upper) : log(tails.lower);
+    return tails.lower > 0.5 ? zi_log1p(-tails.upper) : log(tails.lower);
 }
 
 /* log(1 - exp(x)), for x <= 0. */
 static inline double zi_log_complement(double x)
 {
-    return x >= 0 ? -INFINITY : x > -M_LN2 ? log(-expm1(x)) : log1p(-exp(x));
+    return x >= 0 ? -INFINITY : x > -M_LN2 ? log(-expm1(x)) : zi_log1p(-exp(x));
 }
 
 static inline zi_tails zi_log_tails_from_lower(double log_lower)
