@@ -39,9 +39,10 @@ static const struct {
      "y ~ ns(x1, 4) + x2 * region + offset(log(exposure)) | x1", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED},
     {"NB, a fixed factor of 500 levels", "y ~ x1 + x2 + shop", ZIC_FAMILY_NB},
     {"NB, a smooth", "y ~ s(x1) + x2 + region", ZIC_FAMILY_NB},
+    {"Poisson, 50,000 absorbed levels", "y ~ x1 + x2 + fe(customer)"},
+    {"Poisson, those and 500 more", "y ~ x1 + x2 + fe(customer) + fe(shop)"},
     {"Poisson, 50,000 groups", "y ~ x1 + x2 + (1 | customer)"},
-    {"Poisson, those crossed with 30 years as a series",
-     "y ~ x1 + x2 + (1 | customer) + ar1(year)"},
+    {"Poisson, those and a series of 30 years", "y ~ x1 + x2 + (1 | customer) + ar1(year)"},
 };
 
 static zic_table *simulate(void)

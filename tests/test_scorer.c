@@ -201,6 +201,8 @@ static void test_formulas(void **state)
         {"y ~ x + (1 | g/h) + (0 + f || code)"},
         {"y ~ x + (1 | g) + (1 | day) | (1 | g)", ZIC_ZEROS_HURDLE},
         {"y ~ f + s(x, by = f, k = 4) + s(w, by = x, k = 4)"},
+        {"y ~ x + fe(g) + fe(f:h)"},
+        {"y ~ x + fe(g, day) + offset(log(w)) | fe(code)", ZIC_ZEROS_HURDLE, ZIC_FAMILY_NB},
         {"y ~ rw2(day) + x:ar1(other)"},
         {"y ~ x + f", .family = ZIC_FAMILY_QUASIPOISSON},
         {"cbind(y, n - y) ~ x + f", .family = ZIC_FAMILY_BINOMIAL},

@@ -45,6 +45,9 @@ printf '\n| A million rows, from file to file | Seconds |\n|---|--:|\n'
 for command in predict simulate residuals margins check; do
     processor_seconds "zicount $command" "$zicount" "$command" model.json million.csv --threads 1
 done
+processor_seconds 'zicount fit' "$zicount" fit million.csv 'y ~ .' --threads 1
+processor_seconds 'zicount fit --test-distribution' \
+    "$zicount" fit million.csv 'y ~ .' --test-distribution --threads 1
 if [[ -f small.csv.rds ]]; then
     processor_seconds 'R: fread, pscl, fwrite' \
         Rscript "$root/bench/predict.R" small.csv million.csv script
