@@ -2,6 +2,7 @@
 
 #include "likelihood/penalty.h"
 #include "linalg/dense.h"
+#include "method/mixed/probed_information.h"
 #include "optimise/newton.h"
 
 /* The start need only be near: a few steps under a penalty of this strength, which keeps it from a
@@ -40,15 +41,15 @@ out:
     return status;
 }
 
-/* How far apart the gradient is taken, in standard errors and at most in a working coordinate; and
- * within how many standard errors of that point the result is used again. */
-typedef struct {
-    double step, longest_step, reach;
-} spacing;
+/* With more coordinates than this, the gradient is differenced only where the rough information
+ * proves to need it. */
+enum {
+    MOST_DIFFERENCES = 200
+};
 
 /* An exact gradient allows short steps. Where the value has an error, as under expectation
  * propagation, the gradient is known only to about 1e-4 standard errors. */
-static const spacing fine = {2e-4, 1e-4, 1e-3}, coarse = {0.03, 0.01, 0.1};
+static const zi_spacing fine = {2e-4, 1e-4, 1e-3}, coarse = {0.03, 0.01, 0.1};
 
 /* A direction of less curvature leads to a limit. The gradient along it is tiny, and takes a step
  * of the second length to change measurably. */
@@ -58,7 +59,7 @@ static const double weak_curvature = 1e-4, weak_step = 1e-2;
  * the rough information's eigenvectors, so that a flat direction stays flat to full accuracy. */
 typedef struct {
     const zi_objective *inner;
-    spacing spacing;
+    zi_spacing spacing;
     int64_t count, *chosen; /* the coordinates where the rough information is not exact */
     /* At `centre`: the rough information's eigenvectors and values, and in that basis the exact
      * information less the rough. */
@@ -191,6 +192,26 @@ static void choose_coordinates(differences *self, const zi_latent *latent)
     }
 }
 
+/* The caller checks the pool. */
+static zi_objective differenced_objective(differences *self, zi_pool *pool)
+{
+    int64_t n = self->inner->size, m = self->count;
+    if (m > MOST_DIFFERENCES)
+        return zi_probed_objective(pool, self->inner, m, self->chosen, self->spacing);
+    double **vectors[] = {&self->values, &self->x, &self->centre, &self->moved.gradient};
+    double **matrices[] = {&self->vectors, &self->hessian_correction, &self->work[0],
+                           &self->work[1]};
+    for (int64_t k = 0; k < ZI_LENGTH(vectors); k++)
+        *vectors[k] = ZI_NEW(pool, double, n);
+    for (int64_t k = 0; k < ZI_LENGTH(matrices); k++)
+        *matrices[k] = ZI_NEW(pool, double, (m * m));
+    zi_objective exact = *self->inner;
+    exact.information_cost = 1 + (double)m;
+    exact.context = self;
+    exact.evaluate = evaluate_with_differences;
+    return exact;
+}
+
 /* The more rows, the less the information changes over one standard error, and the sooner the
  * approach may stop. Few rows are cheap, and go nearly all the way. */
 static double approach_gain(const zi_objective *objective, int64_t rows)
@@ -209,15 +230,7 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     int64_t n = search->size;
     differences self = {.inner = objective,
                         .spacing = objective->value_error > 0 ? coarse : fine,
-                        .chosen = ZI_NEW(&pool, int64_t, n),
-                        .values = ZI_NEW(&pool, double, n),
-                        .x = ZI_NEW(&pool, double, n),
-                        .moved.gradient = ZI_NEW(&pool, double, n)};
-    self.vectors = ZI_NEW(&pool, double, (n * n));
-    self.hessian_correction = ZI_NEW(&pool, double, (n * n));
-    self.work[0] = ZI_NEW(&pool, double, (n * n));
-    self.work[1] = ZI_NEW(&pool, double, (n * n));
-    self.centre = ZI_NEW(&pool, double, n);
+                        .chosen = ZI_NEW(&pool, int64_t, n)};
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     choose_coordinates(&self, latent);
     /* The secants go near enough for one exact information to serve to the top. */
@@ -225,10 +238,8 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
         zi_secant_climb(search, objective, approach_gain(objective, latent->model->rows), error));
     if (zi_objective_is_halted(objective))
         goto out;
-    zi_objective exact = *objective;
-    exact.information_cost = 1 + (double)self.count;
-    exact.context = &self;
-    exact.evaluate = evaluate_with_differences;
+    zi_objective exact = differenced_objective(&self, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
     ZI_TRY(zi_newton(search, &exact, last_search, error));
     if (!search->converged && !zi_search_is_spent(search) && search->at.value > -INFINITY &&
         !zi_objective_is_halted(objective))

@@ -5,6 +5,7 @@ sources += files(
   'few_groups.c',
   'maximum.c',
   'method.c',
+  'probed_information.c',
   'restricted.c',
   'scan.c',
 )
