@@ -1,5 +1,10 @@
 #include "latent/assembly.h"
 
+/* Runs are summed before they are scattered if they have this many rows on average. */
+enum {
+    LONG_RUN = 16
+};
+
 static bool is_constant(const zi_z_column *column, int64_t slots)
 {
     for (int64_t slot = 1; slot < slots; slot++)
@@ -49,15 +54,37 @@ static void write_pair(const zi_z_column_pair *pair, const zi_blocked_rows *mode
     }
 }
 
+static const int16_t *find_runs(const zi_latent *latent, int64_t block, zi_pool *pool)
+{
+    int rows = latent->model->blocks[block].count, count = 0;
+    int16_t ends[ZI_BLOCK];
+    uint8_t changes[ZI_BLOCK] = {0};
+    for (const zi_z_column *z = latent->columns; z < latent->columns + latent->column_count; z++) {
+        const int32_t *index = z->index + block * ZI_BLOCK;
+        for (int i = 1; i < rows; i++)
+            changes[i - 1] |= index[i] != index[i - 1];
+    }
+    changes[rows - 1] = 1;
+    for (int i = 0; i < rows; i++) {
+        ends[count] = (int16_t)(i + 1);
+        count += changes[i];
+    }
+    return count * LONG_RUN <= rows ? zi_pool_copy(pool, ends, count, sizeof *ends) : NULL;
+}
+
 zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_latent *latent,
                             zic_error **error)
 {
     zic_status status;
     zi_pool scratch = {0};
     const zi_terms *terms = latent->terms;
-    *assembly = (zi_assembly){.latent = latent,
-                              .order = zi_terms_order(terms, pool),
-                              .term_places = ZI_NEW(pool, const int32_t *, terms->count)};
+    *assembly =
+        (zi_assembly){.latent = latent,
+                      .order = zi_terms_order(terms, pool),
+                      .term_places = ZI_NEW(pool, const int32_t *, terms->count),
+                      .run_ends = ZI_NEW(pool, const int16_t *, latent->model->block_count)};
+    for (int64_t b = 0; b < latent->model->block_count && !pool->failed; b++)
+        assembly->run_ends[b] = find_runs(latent, b, pool);
     list_pairs(assembly, pool, &scratch);
     int64_t count = 0, next = 0;
     for (int64_t t = 0; t < terms->count; t++)
@@ -121,6 +148,64 @@ static const double *weighed(const zi_blocked_rows *model, int64_t block, const 
     return work;
 }
 
+static double sum_run(const double *v, int first, int end)
+{
+    typedef double pair __attribute__((vector_size(16), aligned(8)));
+    pair sums[4] = {0};
+    int i = first;
+    for (; i + 8 <= end; i += 8)
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+            sums[k] += ((const pair *)(v + i))[k];
+    pair sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (; i < end; i++)
+        sum[0] += v[i];
+    return sum[0] + sum[1];
+}
+
+/* target[place] += v, for places that are the same throughout each of the block's runs. */
+static void scatter(const zi_assembly *assembly, int64_t block, const int32_t *place,
+                    const double *v, double *target)
+{
+    int rows = assembly->latent->model->blocks[block].count;
+    const int16_t *end = assembly->run_ends[block];
+    for (int i = 0; end == NULL && i < rows; i++)
+        target[place[i]] += v[i];
+    for (int i = 0; end && i < rows; i = *end++)
+        target[place[i]] += sum_run(v, i, *end);
+}
+
+/* Whether a pair's columns have one effect in any of the block's runs. */
+static bool meet(const zi_assembly *assembly, int64_t block, const zi_z_column_pair *pair)
+{
+    const int16_t *end = assembly->run_ends[block];
+    for (int i = 0; i < assembly->latent->model->blocks[block].count; i = *end++)
+        if (pair->first->index[block * ZI_BLOCK + i] == pair->second->index[block * ZI_BLOCK + i])
+            return true;
+    return false;
+}
+
+void zi_assembly_scatter(const zi_assembly *assembly, int64_t block, const zi_z_column *column,
+                         const double *v, double *target)
+{
+    scatter(assembly, block, column->index + block * ZI_BLOCK, v, target);
+}
+
+void zi_assembly_add_gradient(const zi_assembly *assembly, int64_t block, int predictor,
+                              const double *v, double *gradient)
+{
+    const zi_latent *latent = assembly->latent;
+    double work[ZI_STRIDE];
+    if (assembly->run_ends[block] == NULL) {
+        zi_latent_add_gradient(latent, block, predictor, v, gradient);
+        return;
+    }
+    for (const zi_z_column *z = latent->columns; z < latent->columns + latent->column_count; z++)
+        if (z->predictor == predictor)
+            zi_assembly_scatter(assembly, block, z, weighed(latent->model, block, z, v, work),
+                                gradient);
+}
+
 void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int b, const double *w,
                           double *h)
 {
@@ -146,6 +231,12 @@ void zi_assembly_add_rows(const zi_assembly *assembly, int64_t block, int a, int
             continue;
         }
         const double *whole = weighed(model, block, pair->second, half, work[1]);
+        /* A value of 0 has no place, which would break a run. */
+        if (!pair->first->value && !pair->second->value &&
+            (!distinct || (assembly->run_ends[block] && !meet(assembly, block, pair)))) {
+            scatter(assembly, block, pair->places + slot, whole, h);
+            continue;
+        }
         for (int i = 0; i < rows; i++)
             h[pair->places[slot + i]] +=
                 distinct && first[i] == second[i] ? 2 * whole[i] : whole[i];

@@ -18,10 +18,21 @@ typedef struct {
     const int32_t **term_places; /* by term, then by the entries of its pattern */
     int64_t pair_count;
     zi_z_column_pair *pairs;
+    /* By block: where each run of rows with the same effects ends, if the runs are long; or NULL.
+     */
+    const int16_t **run_ends;
 } zi_assembly;
 
 zic_status zi_assembly_init(zi_assembly *assembly, zi_pool *pool, const zi_latent *latent,
                             zic_error **error);
+
+/* target += v, each of a block's rows at its effect in `column`, whose values are ignored. */
+void zi_assembly_scatter(const zi_assembly *assembly, int64_t block, const zi_z_column *column,
+                         const double *v, double *target);
+
+/* As zi_latent_add_gradient, and faster where rows come in runs. */
+void zi_assembly_add_gradient(const zi_assembly *assembly, int64_t block, int predictor,
+                              const double *v, double *gradient);
 
 /* H = Q. */
 void zi_assembly_set_prior(const zi_assembly *assembly, const zi_precisions *precisions, double *h);

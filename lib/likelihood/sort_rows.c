@@ -7,7 +7,8 @@
 enum {
     TASK_ROWS = 8192,
     SKIPPED = ZI_ROW_CLASSES,
-    MOST_TABLE_SIZE = 4096
+    MOST_TABLE_SIZE = 4096,
+    LEAST_GROUPED_ROWS = 4096 /* fewer, with all their effects, stay in the cache in any order */
 };
 
 typedef struct {
@@ -190,6 +191,40 @@ static zic_status lay_out(sorter *self, int64_t tasks, zic_error **error)
     return ZIC_OK;
 }
 
+/* The grouping factor with the most levels; NULL if there is none. */
+static const zi_levels *finest_groups(const zic_design *design)
+{
+    const zi_levels *finest = NULL;
+    for (int64_t s = 0; s < design->latent_count; s++) {
+        const zi_latent_factor *factor = &design->latent[s].factors[0];
+        if (strcmp(factor->kind, ZI_GROUPED_KIND_NAME) == 0 &&
+            (finest == NULL || factor->levels.count > finest->count))
+            finest = &factor->levels;
+    }
+    return finest;
+}
+
+/* Brings each group's rows together within their class, so that a pass meets the effects in order.
+ * A failure stays in the pool. */
+static void gather_groups(zi_blocked_rows *model, const zi_levels *groups, zi_pool *pool)
+{
+    int64_t *rows = ZI_NEW_RAW(pool, int64_t, model->rows);
+    int64_t *next = ZI_NEW_RAW(pool, int64_t, groups->count + 1);
+    for (int c = 0; c < ZI_ROW_CLASSES && !pool->failed; c++) {
+        int64_t *source = model->source + model->class_start[c] * ZI_BLOCK, count = 0;
+        for (int64_t b = model->class_start[c]; b < model->class_start[c + 1]; b++)
+            count += model->blocks[b].count;
+        memcpy(rows, source, (size_t)count * sizeof *rows);
+        memset(next, 0, (size_t)(groups->count + 1) * sizeof *next);
+        for (int64_t k = 0; k < count; k++)
+            next[groups->codes[rows[k]] + 1]++;
+        for (int64_t g = 0; g < groups->count; g++)
+            next[g + 1] += next[g];
+        for (int64_t k = 0; k < count; k++)
+            source[next[groups->codes[rows[k]]]++] = rows[k];
+    }
+}
+
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
                                      zi_team *team, zic_error **error)
 {
@@ -210,6 +245,10 @@ zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *d
     }
     ZI_TRY(lay_out(&self, tasks, error));
     ZI_TRY(zi_team_run(team, tasks, place, &self, error));
+    const zi_levels *groups = model->rows >= LEAST_GROUPED_ROWS ? finest_groups(design) : NULL;
+    if (groups && groups->codes)
+        gather_groups(model, groups, &pool);
+    ZI_TRY(ZI_POOL_STATUS(&pool, error));
     for (int64_t b = 0; b < model->block_count; b++)
         for (int i = model->blocks[b].count; i < ZI_BLOCK; i++)
             model->source[b * ZI_BLOCK + i] = model->source[b * ZI_BLOCK + i - 1];

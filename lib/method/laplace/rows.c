@@ -64,7 +64,7 @@ void zi_laplace_add_rows(const zi_laplace *laplace, double *gradient, double *h)
             const zi_laplace_block *block = &state->blocks[b];
             int c = state->entering[j];
             if (block->slope[c])
-                zi_latent_add_gradient(laplace->latent, b, c, block->slope[c], gradient);
+                zi_assembly_add_gradient(&state->assembly, b, c, block->slope[c], gradient);
             for (int i = 0; i <= j; i++)
                 if (block->w[state->entering[i]][c])
                     zi_assembly_add_rows(&state->assembly, b, state->entering[i], c,

@@ -28,10 +28,15 @@ static const double group_tolerance = 1e-6, least_groups = 1000, failing_error =
 /* Nodes are chosen again once a coordinate has moved further than this. */
 static const double stale_nodes = 0.25;
 
+/* The gain of a step of 0.01 standard errors, over which they change by well under 1%. */
+static const double corrected_gain = 5e-5;
+
 static const int node_counts[] = {3, 5, 7, 11, 15, 21, 31, 45, 65, 99};
 
 enum {
-    MOST_USUAL_POINTS = 10000
+    USUAL_NODES = 5,
+    MOST_USUAL_POINTS = 10000,
+    LARGE_GROUP = 100 /* rows for each effect */
 };
 
 /* A field's Q turns singular as a correlation nears 1 or a range grows, and rounding then hides the
@@ -180,14 +185,15 @@ static double node_tolerance(const zi_laplace *laplace)
     return group_tolerance * fmax(groups, least_groups);
 }
 
-/* Raises the nodes until the next count changes the log-likelihood at search.x by little. The
- * groups' changes also count one by one, as they may cancel by chance. */
-static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
+/* Finds the nodes after which the next count changes the log-likelihood at search.x by little, and
+ * leaves the engine at that next count. The groups' changes also count one by one, as they may
+ * cancel by chance. */
+static zic_status find_nodes(zi_marginal_maximum *self, int *enough, zic_error **error)
 {
     zi_laplace *laplace = self->laplace;
     int64_t n = laplace->pattern.size, width = laplace->latent->column_count;
     double tolerance = node_tolerance(laplace);
-    int before = laplace->nodes, nodes = before;
+    int nodes = laplace->nodes;
     ZI_CHECK(find_shares(self, nodes, self->shares[0], error));
     for (int64_t k = 0; k < ZI_LENGTH(node_counts); k++) {
         if (node_counts[k] <= nodes || pow(node_counts[k], (double)width) > MOST_USUAL_POINTS)
@@ -204,15 +210,58 @@ static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error
         zi_copy(self->shares[0], self->shares[1], n);
     }
     self->node_error = self->node_error < tolerance ? 0 : self->node_error;
+    *enough = nodes;
+    return ZIC_OK;
+}
+
+static zic_status raise_nodes(zi_marginal_maximum *self, bool *raised, zic_error **error)
+{
+    int before = self->laplace->nodes, nodes = before;
+    ZI_CHECK(find_nodes(self, &nodes, error));
     *raised = nodes > before;
-    return zi_laplace_set_nodes(laplace, nodes, error);
+    return zi_laplace_set_nodes(self->laplace, nodes, error);
+}
+
+/* With groups this large the Laplace approximation is nearly right. Takes self->search to its top,
+ * and from there by one Newton step to the quadrature's, if that is so short that the information
+ * still holds. */
+static zic_status correct_laplace(zi_marginal_maximum *self, bool *done, zic_error **error)
+{
+    zi_search *search = &self->search;
+    ZI_CHECK(zi_ascend(self, search, false, 0, error));
+    if (!is_at_peak(search))
+        return ZIC_OK;
+    int nodes = USUAL_NODES;
+    ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes, error));
+    ZI_CHECK(find_nodes(self, &nodes, error));
+    ZI_CHECK(zi_search_evaluate(search, &self->problem.objective, search->x, ZI_WANT_GRADIENT,
+                                &search->at, error));
+    *done = isfinite(search->at.value) && is_at_peak(search) && search->step.gain < corrected_gain;
+    if (*done) {
+        zi_axpy(search->size, 1, search->step.s, search->x);
+        search->at.value += search->step.gain;
+    }
+    return ZIC_OK;
+}
+
+static bool has_large_groups(const zi_laplace *laplace)
+{
+    const zi_latent *latent = laplace->latent;
+    return latent->model->rows >= LARGE_GROUP * laplace->pattern.size && !latent->enters[ZI_ZERO];
 }
 
 /* Cheap rules go most of the way. */
 zic_status zi_ascend_with_nodes(zi_marginal_maximum *self, int nodes, zic_error **error)
 {
+    bool done = false;
+    if (nodes == 0 && self->laplace->nodes == 1 && has_large_groups(self->laplace))
+        ZI_CHECK(correct_laplace(self, &done, error));
+    if (done)
+        return ZIC_OK;
     if (nodes != 1 && self->laplace->nodes == 1) {
-        int first = self->laplace->latent->column_count > 3 || (nodes > 0 && nodes < 5) ? 3 : 5;
+        int first = self->laplace->latent->column_count > 3 || (nodes > 0 && nodes < USUAL_NODES)
+                        ? 3
+                        : USUAL_NODES;
         ZI_CHECK(zi_laplace_set_nodes(self->laplace, nodes == 2 ? 2 : first, error));
         ZI_CHECK(climb(self, &self->search, ZI_INTERIM_GAIN, error));
     }

@@ -12,6 +12,7 @@
 #include "method/mixed/few_groups.h"
 
 #include "density/test_tails.h"
+#include "linalg/adjacency.h"
 #include "linalg/dense.h"
 #include "linalg/qr.h"
 #include "method/laplace/working_model.h"
@@ -21,7 +22,8 @@
 /* With more groups the correction is under 2% of an interval, and the work grows as the cube. */
 enum {
     MOST_GROUPS = 100,
-    MOST_EFFECTS = 600
+    MOST_EFFECTS = 600,
+    SOLVED_COLUMNS = 8 /* at once */
 };
 
 /* J is taken to be singular, and a coefficient to be at a limit, below this relative size. */
@@ -41,7 +43,8 @@ typedef struct {
     zi_pool pool;
     zi_laplace *laplace;
     zi_working_model working;
-    int64_t count, *effect; /* the effects of the terms with few groups */
+    zi_adjacency neighbours; /* in H */
+    int64_t count, *effect;  /* the effects of the terms with few groups */
     int64_t component_count;
     component *components;
     double *n, *p;  /* N and P */
@@ -94,12 +97,38 @@ static double trace_with(const correction *self, const component *e, const doubl
     return e->row == e->column ? sum : 2 * sum;
 }
 
-/* target = the chosen entries of v - G solved, where G is Z' W Z. `v` is overwritten. */
-static void take_residual(const correction *self, const double *solved, double *v, double *target)
+/* target = the chosen entries of v - G solved, where G is Z' W Z. */
+static void take_residual(const correction *self, const double *solved, const double *v,
+                          double *target)
 {
-    zi_sparse_multiply(&self->laplace->pattern, self->working.latent, -1, solved, v);
-    for (int64_t i = 0; i < self->count; i++)
-        target[i] = v[self->effect[i]];
+    const zi_adjacency *graph = &self->neighbours;
+    for (int64_t i = 0; i < self->count; i++) {
+        int64_t e = self->effect[i];
+        double sum = v[e];
+        for (int64_t k = graph->start[e]; k < graph->start[e + 1]; k++)
+            sum -= self->working.latent[graph->entry[k]] * solved[graph->other[k]];
+        target[i] = sum;
+    }
+}
+
+/* N = G - G H^-1 G at the chosen effects. Each array holds SOLVED_COLUMNS vectors. */
+static void find_group_precision(correction *self, zi_factor *factor, double *v, double *solved)
+{
+    const zi_adjacency *graph = &self->neighbours;
+    int64_t m = self->count, n = self->working.effects;
+    for (int64_t first = 0; first < m; first += SOLVED_COLUMNS) {
+        int64_t count = zi_min(SOLVED_COLUMNS, m - first);
+        zi_fill(v, 0, count * n);
+        for (int64_t j = 0; j < count; j++) {
+            int64_t e = self->effect[first + j];
+            for (int64_t k = graph->start[e]; k < graph->start[e + 1]; k++)
+                v[j * n + graph->other[k]] = self->working.latent[graph->entry[k]];
+        }
+        zi_copy(solved, v, count * n);
+        zi_factor_solve(factor, count, solved);
+        for (int64_t j = 0; j < count; j++)
+            take_residual(self, solved + j * n, v + j * n, self->n + (first + j) * m);
+    }
 }
 
 /* Sets N, P and U, unless the working model has no maximum. */
@@ -108,7 +137,9 @@ static zic_status project(correction *self, bool *found, zic_error **error)
     zi_pool *pool = &self->pool;
     zi_laplace *laplace = self->laplace;
     int64_t m = self->count, p = self->working.coefficients, n = self->working.effects;
-    double *solved = ZI_NEW(pool, double, n *zi_max(p, 1)), *v = ZI_NEW(pool, double, n);
+    double *solved = ZI_NEW(pool, double, n *zi_max(p, SOLVED_COLUMNS));
+    double *v = ZI_NEW_RAW(pool, double, (n * SOLVED_COLUMNS));
+    self->neighbours = zi_adjacency_of(pool, &laplace->pattern);
     double *l = ZI_NEW(pool, double, (p * p)), *f = ZI_NEW(pool, double, (m * p));
     self->n = ZI_NEW(pool, double, (m * m));
     self->p = ZI_NEW(pool, double, (m * m));
@@ -123,20 +154,10 @@ static zic_status project(correction *self, bool *found, zic_error **error)
     *found = factor && zi_working_model_absorb(&self->working, factor, held, solved, l);
     if (!*found)
         return ZIC_OK;
-    for (int64_t j = 0; j < p; j++) {
-        zi_copy(v, self->working.cross + j * n, n);
+    for (int64_t j = 0; j < p; j++)
         if (!held[j])
-            take_residual(self, solved + j * n, v, f + j * m);
-    }
-    for (int64_t j = 0; j < m; j++) {
-        zi_fill(v, 0, n);
-        zi_fill(solved, 0, n);
-        solved[self->effect[j]] = 1;
-        zi_sparse_multiply(&laplace->pattern, self->working.latent, 1, solved, v);
-        zi_copy(solved, v, n);
-        zi_factor_solve(factor, 1, solved);
-        take_residual(self, solved, v, self->n + j * m);
-    }
+            take_residual(self, solved + j * n, self->working.cross + j * n, f + j * m);
+    find_group_precision(self, factor, v, solved);
     double *row = ZI_NEW(pool, double, p);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t i = 0; i < m; i++) {
