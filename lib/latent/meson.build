@@ -3,6 +3,7 @@ sources += files(
   'assembly.c',
   'column_summary.c',
   'confounding.c',
+  'crossed.c',
   'folding.c',
   'joint_prior.c',
   'latent.c',

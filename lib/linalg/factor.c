@@ -4,12 +4,24 @@
 #include "linalg/factor.h"
 
 #include "linalg/dense.h"
+#include "linalg/lanes.h"
 #include "linalg/supernodal.h"
 
 #include <suitesparse/cholmod.h>
 
 enum {
-    MOST_COLUMNS = 16
+    MOST_COLUMNS = 16,
+    LEAST_LANES = 3 /* a simplicial factor solves for so many columns faster together */
+};
+
+/* A factor has filled in when it costs more operations than the first in all, and than the second
+ * for each entry of the matrix. Iterating measured faster from there on. */
+static const double filled_operations = 1e8, filled_operations_per_entry = 2000;
+
+/* Minimum degree takes more than linear time on a matrix that fills in. With more effects than this
+ * it is tried only if the iterative order shows that the matrix need not. */
+enum {
+    MOST_ORDERED_EFFECTS = 10000
 };
 
 /* A pivot below this share of its diagonal entry has lost half its digits, and conditioning by
@@ -19,6 +31,7 @@ static const double least_pivot_share = 1e-8;
 struct zi_factor {
     zi_pool pool;
     const zi_pattern *pattern;
+    zi_iterative *iterative; /* in place of CHOLMOD's factor and the panels */
     cholmod_common common;
     cholmod_factor *l;
     cholmod_sparse permuted;
@@ -76,7 +89,6 @@ static zic_status analyse(zi_factor *self, const int32_t *order, zic_error **err
 {
     const zi_pattern *pattern = self->pattern;
     cholmod_common *common = &self->common;
-    common->print = 0;
     common->nmethods = order ? 2 : 1;
     common->method[0].ordering = CHOLMOD_AMD;
     common->method[1].ordering = CHOLMOD_GIVEN;
@@ -93,6 +105,47 @@ static zic_status analyse(zi_factor *self, const int32_t *order, zic_error **err
     self->operations = common->fl;
     self->cost = 3 + common->fl / fmax(common->lnz, 1) / (self->l->is_super ? 64 : 4);
     return ZIC_OK;
+}
+
+static bool is_filled(const zi_factor *self)
+{
+    return self->operations > filled_operations &&
+           self->operations > filled_operations_per_entry * zi_pattern_entries(self->pattern);
+}
+
+/* Sets the operations of a factorisation in this order, in nearly linear time. */
+static zic_status count_operations(zi_factor *self, const int32_t *order, zic_error **error)
+{
+    const zi_pattern *pattern = self->pattern;
+    cholmod_common *common = &self->common;
+    common->nmethods = 1;
+    common->method[0].ordering = CHOLMOD_GIVEN;
+    common->supernodal = CHOLMOD_SIMPLICIAL;
+    cholmod_sparse a = view(pattern->size, pattern->start, pattern->row, NULL, -1);
+    cholmod_factor *l = cholmod_analyze_p(&a, (int *)order, NULL, 0, common);
+    bool counted = l != NULL && common->status >= CHOLMOD_OK;
+    zic_status status = counted ? ZIC_OK : fail(self, error);
+    self->operations = common->fl;
+    common->supernodal = CHOLMOD_AUTO;
+    cholmod_free_factor(&l, common);
+    return status;
+}
+
+/* Analyses the factor, or makes what stands in for it. */
+static zic_status choose_method(zi_factor *self, const int32_t *order,
+                                const int32_t *iterative_order, zic_error **error)
+{
+    if (iterative_order && self->pattern->size > MOST_ORDERED_EFFECTS)
+        ZI_CHECK(count_operations(self, iterative_order, error));
+    if (!is_filled(self))
+        ZI_CHECK(analyse(self, order, error));
+    if (iterative_order == NULL || !is_filled(self))
+        return ZIC_OK;
+    cholmod_free_factor(&self->l, &self->common);
+    self->order = iterative_order;
+    self->cost = 1;
+    self->constraints.anchors = NULL;
+    return zi_iterative_new(&self->pool, self->pattern, iterative_order, &self->iterative, error);
 }
 
 /* The supernodal code reads a lower triangle and the simplicial an upper, both already permuted. */
@@ -163,19 +216,29 @@ zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
                          const zi_constraints *constraints, const int32_t *order,
                          zi_factor **factor, zic_error **error)
 {
+    return zi_factor_new_unless_filled(pool, pattern, constraints, order, NULL, factor, error);
+}
+
+zic_status zi_factor_new_unless_filled(zi_pool *pool, const zi_pattern *pattern,
+                                       const zi_constraints *constraints, const int32_t *order,
+                                       const int32_t *iterative_order, zi_factor **factor,
+                                       zic_error **error)
+{
     zi_factor *self = *factor = zi_pool_new_handle(sizeof *self);
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);
     cholmod_start(&self->common);
+    self->common.print = 0;
     zi_pool_defer(pool, release, self);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     self->pattern = pattern = zi_pool_copy(&self->pool, pattern, 1, sizeof *pattern);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     if (constraints)
         self->constraints = *constraints;
-    ZI_CHECK(analyse(self, order, error));
+    ZI_CHECK(choose_method(self, order, iterative_order, error));
     int64_t n = pattern->size, count = self->constraints.count;
-    self->work = ZI_NEW_RAW(&self->pool, double, 2 * n * (self->l->is_super ? MOST_COLUMNS : 1));
+    int64_t columns = self->l && self->l->is_super ? 2 * MOST_COLUMNS : ZI_LANES;
+    self->work = ZI_NEW_RAW(&self->pool, double, (n * columns));
     self->g = ZI_NEW(&self->pool, double, count *count);
     self->v = ZI_NEW_RAW(&self->pool, double, count *n);
     if (self->constraints.anchors) {
@@ -183,7 +246,7 @@ zic_status zi_factor_new(zi_pool *pool, const zi_pattern *pattern,
         self->added = ZI_NEW(&self->pool, double, count);
         self->growth = ZI_NEW(&self->pool, double, count);
     }
-    ZI_CHECK(permute(self, error));
+    ZI_CHECK(self->iterative ? ZI_POOL_STATUS(&self->pool, error) : permute(self, error));
     set_v_to_constraints(self);
     self->log_det_cc = factorise_constraints(self);
     if (isnan(self->log_det_cc))
@@ -210,9 +273,31 @@ static zic_status find_panels(zi_factor *self, zic_error **error)
     return ZI_POOL_STATUS(&self->pool, error);
 }
 
+/* For a simplicial factor and up to ZI_LANES columns. */
+static void solve_in_lanes(zi_factor *self, int64_t count, double *x)
+{
+    const zi_lane_ops *ops = ZI_ISA_SELECT(zi_lane_ops, zi_isa_best());
+    const zi_pattern pattern = {self->pattern->size, self->l->p, self->l->i};
+    int64_t n = pattern.size;
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t k = 0; k < ZI_LANES; k++)
+            self->work[i * ZI_LANES + k] = k < count ? x[k * n + self->order[i]] : 0;
+    ops->solve(&pattern, self->l->x, ZI_LANES, 'N', self->work);
+    ops->solve(&pattern, self->l->x, ZI_LANES, 'T', self->work);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t k = 0; k < count; k++)
+            x[k * n + self->order[i]] = self->work[i * ZI_LANES + k];
+}
+
 static void solve_freely(zi_factor *self, int64_t columns, double *x)
 {
+    if (self->iterative) {
+        zi_iterative_solve(self->iterative, true, columns, x);
+        return;
+    }
     int64_t n = self->pattern->size, most = self->l->is_super ? MOST_COLUMNS : 1;
+    for (; !self->l->is_super && columns >= LEAST_LANES; columns -= ZI_LANES, x += ZI_LANES * n)
+        solve_in_lanes(self, zi_min(columns, ZI_LANES), x);
     for (int64_t first = 0; first < columns; first += most, x += most * n) {
         int64_t count = zi_min(most, columns - first);
         for (int64_t c = 0; c < count * n; c += n)
@@ -312,6 +397,13 @@ static void add_anchors(zi_factor *self)
 zic_status zi_factor_update(zi_factor *factor, const double *values, bool *definite,
                             zic_error **error)
 {
+    if (factor->iterative) {
+        factor->log_det = zi_iterative_update(factor->iterative, values) ? 0 : NAN;
+        if (factor->log_det == 0)
+            condition(factor);
+        *definite = isfinite(factor->log_det);
+        return ZIC_OK;
+    }
     double *permuted = factor->permuted.x;
     int32_t entries = zi_pattern_entries(factor->pattern);
     for (int32_t e = 0; e < entries; e++)
@@ -335,7 +427,13 @@ zic_status zi_factor_update(zi_factor *factor, const double *values, bool *defin
 
 double zi_factor_log_det(const zi_factor *factor)
 {
-    return factor->log_det;
+    return factor->log_det +
+           (factor->iterative ? zi_iterative_log_det(factor->iterative, NULL) : 0);
+}
+
+zi_iterative *zi_factor_iterative(const zi_factor *factor)
+{
+    return factor->iterative;
 }
 
 const int32_t *zi_factor_order(const zi_factor *factor)
@@ -345,6 +443,10 @@ const int32_t *zi_factor_order(const zi_factor *factor)
 
 void zi_factor_log_pivots(const zi_factor *factor, double *pivots)
 {
+    if (factor->iterative) {
+        zi_iterative_log_pivots(factor->iterative, pivots);
+        return;
+    }
     for (int32_t k = 0; k < factor->pattern->size; k++)
         pivots[factor->order[k]] =
             2 * log(factor->panels.values[zi_panels_find(&factor->panels, k, k)]);
@@ -417,24 +519,43 @@ void zi_factor_solve(zi_factor *factor, int64_t columns, double *x)
         apply_lifts(factor, 'N', x + c * n);
 }
 
+void zi_factor_solve_for_step(zi_factor *factor, double *x)
+{
+    if (factor->iterative && factor->constraints.count == 0)
+        zi_iterative_solve(factor->iterative, false, 1, x);
+    else
+        zi_factor_solve(factor, 1, x);
+}
+
+static void apply_free_root(const zi_factor *self, char op, double *x, double *work)
+{
+    int64_t n = self->pattern->size;
+    if (self->iterative) {
+        zi_iterative_apply_root(self->iterative, op, x);
+    } else if (op == 'N') {
+        zi_copy(work, x, n);
+        zi_panels_solve(&self->panels, 'T', 1, work, work + n);
+        for (int64_t k = 0; k < n; k++)
+            x[self->order[k]] = work[k];
+    } else {
+        for (int64_t k = 0; k < n; k++)
+            work[k] = x[self->order[k]];
+        zi_panels_solve(&self->panels, 'N', 1, work, work + n);
+        zi_copy(x, work, n);
+    }
+}
+
 void zi_factor_apply_root(const zi_factor *factor, char op, double *x, double *work)
 {
-    int64_t n = factor->pattern->size;
     if (op == 'N') {
-        zi_copy(work, x, n);
-        zi_panels_solve(&factor->panels, 'T', 1, work, work + n);
-        for (int64_t k = 0; k < n; k++)
-            x[factor->order[k]] = work[k];
+        apply_free_root(factor, op, x, work);
         project(factor, x, work);
         apply_lifts(factor, op, x);
         return;
     }
     apply_lifts(factor, op, x);
     project_transposed(factor, x, work);
-    for (int64_t k = 0; k < n; k++)
-        work[k] = x[factor->order[k]];
-    zi_panels_solve(&factor->panels, 'N', 1, work, work + n);
-    zi_copy(x, work, n);
+    apply_free_root(factor, op, x, work);
 }
 
 static zic_status prepare_inverse(zi_factor *self, zic_error **error)
@@ -463,18 +584,38 @@ static void add_outer(const zi_pattern *a, double sign, const double *v, double 
             values[e] += sign * v[j] * v[a->row[e]];
 }
 
-zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_error **error)
+static zic_status invert_panels(zi_factor *self, double *covariance, zic_error **error)
+{
+    if (self->inverse == NULL)
+        ZI_CHECK(prepare_inverse(self, error));
+    zi_panels_invert(&self->panels, self->inverse, self->inverse_work, self->inverse_rows);
+    int32_t entries = zi_pattern_entries(self->pattern);
+    for (int32_t e = 0; e < entries; e++)
+        covariance[e] = self->inverse[self->inverse_place[e]];
+    return ZIC_OK;
+}
+
+static zic_status select_inverse(zi_factor *factor, bool precise, double *covariance,
+                                 zic_error **error)
 {
     const zi_pattern *a = factor->pattern;
-    if (factor->inverse == NULL)
-        ZI_CHECK(prepare_inverse(factor, error));
-    zi_panels_invert(&factor->panels, factor->inverse, factor->inverse_work, factor->inverse_rows);
-    int32_t entries = zi_pattern_entries(a);
-    for (int32_t e = 0; e < entries; e++)
-        covariance[e] = factor->inverse[factor->inverse_place[e]];
+    if (factor->iterative)
+        zi_iterative_select_inverse(factor->iterative, precise, covariance);
+    else
+        ZI_CHECK(invert_panels(factor, covariance, error));
     for (int64_t k = 0; k < factor->constraints.count; k++)
         add_outer(a, -1, factor->v + k * a->size, covariance);
     for (int64_t k = 0; k < factor->lifted; k++)
         add_outer(a, 1, factor->w + k * a->size, covariance);
     return ZIC_OK;
+}
+
+zic_status zi_factor_select_inverse(zi_factor *factor, double *covariance, zic_error **error)
+{
+    return select_inverse(factor, true, covariance, error);
+}
+
+zic_status zi_factor_select_for_search(zi_factor *factor, double *covariance, zic_error **error)
+{
+    return select_inverse(factor, false, covariance, error);
 }

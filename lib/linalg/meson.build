@@ -7,7 +7,10 @@ sources += files(
   'dissection.c',
   'factor.c',
   'incidence.c',
+  'incomplete.c',
   'information.c',
+  'iterative.c',
+  'krylov.c',
   'ldl.c',
   'null_space.c',
   'panels.c',
@@ -21,6 +24,7 @@ sources += files(
 )
 
 isa_sources += files(
+  'lanes.isa.c',
   'panel_ops.isa.c',
   'schur.isa.c',
   'tiles.isa.c',

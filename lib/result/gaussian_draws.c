@@ -1,7 +1,7 @@
 #include "result/gaussian_draws.h"
 
+#include "latent/crossed.h"
 #include "linalg/dense.h"
-#include "linalg/factor.h"
 
 struct zi_gaussian_draws {
     const zic_fit *fit;
@@ -15,8 +15,7 @@ zic_status zi_fit_factorise_effects(const zic_fit *fit, zi_pool *pool, zi_factor
 {
     const zi_fitted_latent *latent = fit->latent;
     bool definite = false;
-    ZI_CHECK(zi_factor_new(pool, &latent->pattern, &latent->terms.constraints,
-                           zi_terms_order(&latent->terms, pool), factor, error));
+    ZI_CHECK(zi_terms_new_factor(&latent->terms, &latent->pattern, pool, factor, error));
     ZI_CHECK(zi_factor_update(*factor, latent->hessian, &definite, error));
     *factor = definite ? *factor : NULL;
     return ZIC_OK;

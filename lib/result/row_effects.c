@@ -1,5 +1,6 @@
 #include "result/row_effects.h"
 
+#include "latent/crossed.h"
 #include "result/gaussian_draws.h"
 #include "result/single_rows.h"
 
@@ -77,9 +78,7 @@ static zic_status find_covariance(zi_row_effects *self, int64_t rows, zi_pool *p
         self->covariance[places[e]] = latent->hessian[e];
     zi_factor *factor;
     bool definite;
-    const int32_t *order = zi_terms_order(&latent->terms, &scratch);
-    ZI_TRY(
-        zi_factor_new(&scratch, &self->pattern, &latent->terms.constraints, order, &factor, error));
+    ZI_TRY(zi_terms_new_factor(&latent->terms, &self->pattern, &scratch, &factor, error));
     ZI_TRY(zi_factor_update(factor, self->covariance, &definite, error));
     if (definite)
         ZI_TRY(zi_factor_select_inverse(factor, self->covariance, error));

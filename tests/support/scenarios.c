@@ -56,6 +56,7 @@ static const scenario scenarios[] = {
     {"risks", &areal, use_risks},
     {"risks-nuts", &sampled, use_risks},
     {"distribution", &fixed, use_distribution},
+    {"iterative", &mixed, use_iterative},
     {"likelihood", &fixed, use_likelihood},
     {"predict", &fixed, use_prediction},
     {"predict-mixed", &mixed, use_prediction},

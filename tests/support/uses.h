@@ -47,6 +47,7 @@ USE(use_untidy_file);
 USE(use_field);
 USE(use_diagnostics);
 USE(use_summaries);
+USE(use_iterative);
 USE(use_likelihood);
 USE(use_prediction);
 USE(use_requests);

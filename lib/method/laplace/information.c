@@ -19,8 +19,8 @@ static void add_link_cross(const zi_laplace *laplace, int64_t b, const zi_z_colu
     double *cross = laplace->state->cross + part->first * n;
     for (int64_t j = 0; j < part->dense; j++) {
         const double *x = zi_blocked_rows_column(model, b, model->parts[c].columns + j);
-        for (int i = 0; i < rows; i++)
-            cross[j * n + index[i]] += w[i] * x[i];
+        model->ops->weigh(zi_padded(rows), 1, w, x, work->root);
+        zi_assembly_scatter(&laplace->state->assembly, b, link, work->root, cross + j * n);
     }
     for (int64_t g = 0; g < model->parts[c].indexed_count; g++) {
         const zi_indexed *factor = &model->parts[c].indexed[g];
@@ -66,9 +66,7 @@ zic_status zi_laplace_curvature_factor(zi_laplace *laplace, zi_factor **factor, 
         return ZIC_OK;
     bool definite = false;
     if (state->curvature_factor == NULL)
-        ZI_CHECK(zi_factor_new(&laplace->pool, &laplace->pattern,
-                               &laplace->latent->terms->constraints, state->assembly.order,
-                               &state->curvature_factor, error));
+        ZI_CHECK(zi_laplace_new_factor(laplace, &laplace->pool, &state->curvature_factor, error));
     ZI_CHECK(zi_factor_update(state->curvature_factor, state->curvature, &definite, error));
     *factor = definite ? state->curvature_factor : NULL;
     return ZIC_OK;
@@ -200,20 +198,32 @@ static zic_status add_root_curvature(const zi_laplace *laplace, int64_t t, doubl
     return ZIC_OK;
 }
 
-zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_error **error)
+/* The lower triangle gains cross' sensitivity, in bands of columns and strips that stay in cache.
+ */
+static void add_mode_shift(const zi_laplace *laplace, double *information)
 {
-    const struct zi_laplace_state *state = laplace->state;
+    enum {
+        BAND = 256
+    };
+    int64_t n = laplace->pattern.size, size = laplace->size;
+    int64_t strip = zi_max(ZI_SERIAL_GEMM / (size * size), BAND);
+    for (int64_t j = 0; j < size; j += BAND)
+        for (int64_t k = 0; k < n; k += strip)
+            zi_gemm('T', 'N', size - j, zi_min(BAND, size - j), zi_min(strip, n - k), 1,
+                    laplace->state->cross + j * n + k, n, laplace->state->sensitivity + j * n + k,
+                    n, 1, information + j * size + j, size);
+}
+
+static zic_status find_information(zi_laplace *laplace, double *information, zic_error **error)
+{
     const zi_terms *terms = laplace->latent->terms;
-    int64_t n = terms->size, size = laplace->size, p = size - terms->hyper_count;
+    int64_t size = laplace->size, p = size - terms->hyper_count;
     const double *sensitivity;
     ZI_CHECK(zi_laplace_sensitivity(laplace, &sensitivity, error));
     zi_laplace_sum_fixed(laplace, &(zi_information){size, NULL, information});
     for (int64_t t = 0; t < terms->count; t++)
         ZI_CHECK(add_prior(laplace, t, information, error));
-    int64_t strip = zi_max(ZI_SERIAL_GEMM / (size * size), 64);
-    for (int64_t k = 0; k < n; k += strip)
-        zi_gemm('T', 'N', size, size, zi_min(strip, n - k), 1, state->cross + k, n, sensitivity + k,
-                n, 1, information, size);
+    add_mode_shift(laplace, information);
     for (int64_t j = 0; j < size; j++)
         for (int64_t i = zi_max(j, p); i < size; i++)
             information[j * size + i] /= 2;
@@ -221,5 +231,20 @@ zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_
     for (int64_t t = 0; t < terms->count; t++)
         if (zi_term_has_factor_hypers(&terms->terms[t]))
             ZI_CHECK(add_root_curvature(laplace, t, information, error));
+    return ZIC_OK;
+}
+
+/* Each search begins where the last one ended, and so asks again. */
+zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_error **error)
+{
+    struct zi_laplace_state *state = laplace->state;
+    int64_t entries = laplace->size * laplace->size;
+    if (state->information == NULL)
+        state->information = ZI_NEW_RAW(&laplace->pool, double, entries);
+    ZI_CHECK(ZI_POOL_STATUS(&laplace->pool, error));
+    if (!state->has_information)
+        ZI_CHECK(find_information(laplace, state->information, error));
+    state->has_information = true;
+    zi_copy(information, state->information, entries);
     return ZIC_OK;
 }

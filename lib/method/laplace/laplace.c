@@ -1,8 +1,16 @@
+#include "latent/crossed.h"
 #include "linalg/dense.h"
 #include "method/laplace/state.h"
 
 /* Differences of the gradient need the mode to about this many conditional standard deviations. */
 static const double usual_tolerance = 1e-9;
+
+/* The noise that probes may leave in a group's variance, in its standard errors. */
+static const double probe_noise = 0.02;
+
+/* The value's noise and the gradient's differ by a few times that for each standard error moved, so
+ * the value resolves any gain above this. */
+static const double probe_value_error = 0.02;
 
 static void allocate_blocks(zi_laplace *laplace)
 {
@@ -24,8 +32,18 @@ static void allocate_blocks(zi_laplace *laplace)
     state->table = zi_blocked_rows_new_table(&laplace->pool, model);
 }
 
-zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
-                           zic_error **error)
+zic_status zi_laplace_new_factor(const zi_laplace *laplace, zi_pool *pool, zi_factor **factor,
+                                 zic_error **error)
+{
+    const zi_terms *terms = laplace->latent->terms;
+    if (laplace->state->may_iterate)
+        return zi_terms_new_factor(terms, &laplace->pattern, pool, factor, error);
+    return zi_factor_new(pool, &laplace->pattern, &terms->constraints,
+                         laplace->state->assembly.order, factor, error);
+}
+
+static zic_status init(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
+                       bool may_iterate, zic_error **error)
 {
     const zi_terms *terms = latent->terms;
     *laplace = (zi_laplace){.latent = latent,
@@ -39,8 +57,8 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     state->done = -1;
     ZI_CHECK(zi_assembly_init(&state->assembly, pool, latent, error));
     laplace->pattern = state->assembly.pattern;
-    ZI_CHECK(zi_factor_new(pool, &laplace->pattern, &terms->constraints, state->assembly.order,
-                           &laplace->factor, error));
+    state->may_iterate = may_iterate;
+    ZI_CHECK(zi_laplace_new_factor(laplace, pool, &laplace->factor, error));
     ZI_CHECK(zi_precisions_init(&laplace->precisions, pool, terms, error));
     double **by_effect[] = {&laplace->mode,   &laplace->skew_shift, &state->u,
                             &state->residual, &state->step,         &state->origin,
@@ -57,6 +75,18 @@ zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team
     state->prior_factors = ZI_NEW(pool, zi_factor *, terms->count);
     allocate_blocks(laplace);
     return ZI_POOL_STATUS(pool, error);
+}
+
+zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
+                           zic_error **error)
+{
+    return init(laplace, latent, team, false, error);
+}
+
+zic_status zi_laplace_init_for_maximum(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
+                                       zic_error **error)
+{
+    return init(laplace, latent, team, true, error);
 }
 
 void zi_laplace_free(zi_laplace *laplace)
@@ -81,7 +111,7 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
                                    (size_t)(laplace->size - model->basis.size) * sizeof *x) == 0;
     state->done = -1;
     state->value = -INFINITY;
-    state->has_covariance = state->has_sensitivity = false;
+    state->has_covariance = state->has_sensitivity = state->has_information = false;
     state->was_clipped = laplace->clip_negative_curvature;
     zi_copy(state->x, x, laplace->size);
     if (!same_hypers)
@@ -94,6 +124,7 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
     if (found) {
         state->moments = (zi_laplace_moments){laplace->covariance, laplace->covariance};
         state->value = state->joint - zi_factor_log_det(laplace->factor) / 2;
+        state->value = isnan(state->value) ? -INFINITY : state->value;
         zi_copy(laplace->mode, state->u, laplace->pattern.size);
         zi_copy(state->mode_x, x, laplace->size);
         if (laplace->nodes > 1)
@@ -110,10 +141,42 @@ zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error)
     if (laplace->state->has_covariance)
         return ZIC_OK;
     ZI_CHECK(zi_team_poll(laplace->team, error));
-    ZI_CHECK(zi_factor_select_inverse(laplace->factor, laplace->covariance, error));
+    ZI_CHECK(zi_factor_select_for_search(laplace->factor, laplace->covariance, error));
     laplace->selections++;
     laplace->state->has_covariance = true;
     return ZIC_OK;
+}
+
+/* The score of a term's log SD holds the sum of q v over its effects, where q is an effect's prior
+ * precision and v its variance. That score's own variance is twice the sum of (1 - q v)^2. */
+zic_status zi_laplace_refine_probes(zi_laplace *laplace, bool *refined, zic_error **error)
+{
+    const zi_terms *terms = laplace->latent->terms;
+    zi_iterative *iterative = zi_factor_iterative(laplace->factor);
+    double *weights = laplace->state->step;
+    *refined = false;
+    ZI_CHECK(zi_laplace_select(laplace, error));
+    for (int64_t t = 0; iterative && t < terms->count; t++) {
+        const zi_pattern *own = &terms->terms[t].pattern;
+        double information = 0;
+        zi_fill(weights, 0, terms->size);
+        for (int64_t k = 0, e = terms->first_effect[t]; k < own->size; k++, e++) {
+            weights[e] = laplace->precisions.q[t].values[own->start[k]];
+            information +=
+                2 * pow(1 - weights[e] * laplace->covariance[laplace->pattern.start[e]], 2);
+        }
+        bool raised = false;
+        ZI_CHECK(zi_iterative_refine(iterative, weights, probe_noise * sqrt(information), &raised,
+                                     error));
+        *refined |= raised;
+    }
+    laplace->state->done = *refined ? -1 : laplace->state->done;
+    return ZIC_OK;
+}
+
+double zi_laplace_value_error(const zi_laplace *laplace)
+{
+    return zi_factor_iterative(laplace->factor) ? probe_value_error : 0;
 }
 
 /* gradient += X' (slopes - W Z a). */
@@ -191,7 +254,8 @@ static zic_status find_gradient(zi_laplace *laplace, zic_error **error)
     for (int64_t b = 0; b < latent->model->block_count; b++)
         for (int c = 0; c < ZI_PREDICTORS; c++)
             if (state->blocks[b].slope[c])
-                zi_latent_add_gradient(latent, b, c, state->blocks[b].slope[c], adjoint);
+                zi_assembly_add_gradient(&state->assembly, b, c, state->blocks[b].slope[c],
+                                         adjoint);
     zi_laplace_solve(laplace, 1, adjoint);
     zi_fill(state->gradient, 0, laplace->size);
     add_coefficient_gradient(laplace, adjoint, state->gradient);
@@ -239,6 +303,10 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
 
 zi_objective zi_laplace_objective(zi_laplace *laplace)
 {
-    return (zi_objective){laplace->size, laplace->latent->frozen, ZI_LAPLACE_INFORMATION_COST,
-                          laplace, evaluate};
+    return (zi_objective){laplace->size,
+                          laplace->latent->frozen,
+                          ZI_LAPLACE_INFORMATION_COST,
+                          laplace,
+                          evaluate,
+                          .value_error = zi_laplace_value_error(laplace)};
 }

@@ -56,6 +56,11 @@ typedef struct {
 /* Free it even after a failure. */
 zic_status zi_laplace_init(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
                            zic_error **error);
+
+/* The same for a maximum, where crossed groups may go without a factorisation (latent/crossed.h).
+ * The value and the gradient are then estimates. */
+zic_status zi_laplace_init_for_maximum(zi_laplace *laplace, const zi_latent *latent, zi_team *team,
+                                       zic_error **error);
 void zi_laplace_free(zi_laplace *laplace);
 
 /* A value takes about one factorisation, and the exact gradient a selected inverse more. The
@@ -64,12 +69,23 @@ void zi_laplace_free(zi_laplace *laplace);
 zic_status zi_laplace_evaluate(zi_laplace *laplace, const double *x, int want,
                                zi_derivatives *result, zic_error **error);
 
+/* Another factor of the same kind as the engine's. */
+zic_status zi_laplace_new_factor(const zi_laplace *laplace, zi_pool *pool, zi_factor **factor,
+                                 zic_error **error);
+
+/* How far the value may stray from the integral of the gradient, for want of a factorisation. */
+double zi_laplace_value_error(const zi_laplace *laplace);
+
 /* With aliased coordinates frozen. */
 zi_objective zi_laplace_objective(zi_laplace *laplace);
 
 /* The rest follow an evaluation with a finite value. */
 
 zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error);
+
+/* Without a factorisation: takes more probes if their noise would show in the groups' variances,
+ * and says whether it did. */
+zic_status zi_laplace_refine_probes(zi_laplace *laplace, bool *refined, zic_error **error);
 
 /* Fills the effects' conditional mean less their mode. It costs a gradient, unless one is known. */
 zic_status zi_laplace_mean_shift(zi_laplace *laplace, double *shift, zic_error **error);

@@ -141,14 +141,21 @@ static zic_status find_step(zi_laplace *laplace, bool *fresh, zic_error **error)
     }
     ZI_CHECK(factorise(laplace, laplace->clip_negative_curvature, error));
     *fresh = state->has_factor;
+    if (*fresh && !laplace->clip_negative_curvature) {
+        zi_copy(state->step, state->residual, n);
+        zi_factor_solve_for_step(laplace->factor, state->step);
+        laplace->solves++;
+        /* An iterative solve may be the first to find that H is not definite. */
+        if (!isnan(state->step[0]))
+            return ZIC_OK;
+        *fresh = false;
+    }
     if (!*fresh && !laplace->clip_negative_curvature)
         ZI_CHECK(factorise(laplace, true, error));
     zi_copy(state->step, state->residual, n);
     options.most = MOST_FRESH_ROUNDS;
     if (!state->has_factor)
         state->step[0] = NAN;
-    else if (*fresh && !laplace->clip_negative_curvature)
-        zi_laplace_solve(laplace, 1, state->step);
     else
         conjugate_gradients(laplace, options, state->step);
     return ZIC_OK;

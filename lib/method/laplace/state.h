@@ -28,6 +28,7 @@ struct zi_laplace_state {
     zi_laplace_moments moments;
     struct zi_adaptive_quadrature *quadrature; /* made on demand */
     struct zi_propagation *propagation;        /* the same */
+    bool may_iterate;
     zi_assembly assembly;
     zi_laplace_block *blocks;
     zi_block_work *work;
@@ -37,13 +38,14 @@ struct zi_laplace_state {
 
     double *x, *mode_x; /* the point of this evaluation, and that of `mode` */
     int done;           /* the ZI_WANT that is known at x, or -1 */
-    bool has_factor, has_covariance, has_sensitivity, can_predict, was_clipped;
+    bool has_factor, has_covariance, has_sensitivity, has_information, can_predict, was_clipped;
     double value, *gradient;
 
     /* The search for the mode: its point, log p(y, u), and that's gradient and minus Hessian. */
     double *u, joint, *residual, *curvature;
     double *step, *origin, *cg[3];
     double *cross, *sensitivity; /* size columns each; allocated on demand */
+    double *information;         /* the rough one; allocated on demand */
     zi_factor *curvature_factor; /* for the sensitivity when clipped; made on demand */
     zi_factor **prior_factors;   /* for terms that cannot solve; made on demand */
 };

@@ -14,7 +14,7 @@ zic_status zi_mixed_engine_init(zi_mixed_engine *self, const zi_response_distrib
     ZI_CHECK(zi_blocked_rows_init(&self->model, law, design, ZI_COLUMNS_STANDARDISED, team, error));
     ZI_CHECK(zi_latent_init(&self->latent, &self->pool, &self->model, terms, design, error));
     ZI_CHECK(zi_latent_weigh_groups(&self->latent, &self->model, design, &self->pool, error));
-    return zi_laplace_init(&self->laplace, &self->latent, team, error);
+    return zi_laplace_init_for_maximum(&self->laplace, &self->latent, team, error);
 }
 
 zic_status zi_mixed_engine_resume(zi_mixed_engine *self, const zic_fit *fit,
@@ -89,6 +89,8 @@ static zic_status report_effects(zi_laplace *laplace, const double *working_root
                 n, working_root, fit->size, 0, latent->root + e, n);
     for (int64_t k = 0; k < fit->covariance.rank; k++)
         zi_terms_add_squares(&latent->terms, 1, latent->root + k * n, latent->sd);
+    if (zi_factor_iterative(laplace->factor))
+        ZI_CHECK(zi_factor_select_inverse(laplace->factor, laplace->covariance, error));
     zi_terms_add_variances(&latent->terms, 1, &laplace->pattern, laplace->covariance, latent->sd);
     for (int64_t e = 0; e < n; e++)
         latent->sd[e] = sqrt(latent->sd[e]);

@@ -18,6 +18,9 @@ static const double stale_weights = 1e-3;
 /* A search that is compared with a rival stops at this gain. */
 static const double rival_gain = 1e-3;
 
+/* The variances are near enough to choose the probes once a step promises less than this. */
+static const double probing_gain = 1;
+
 /* A variance of 0 is a stationary point of every approximation, so a search that may leave it
  * starts from this share of the usual start. */
 static const double small_start = 0.3;
@@ -151,6 +154,7 @@ static zic_status set_up(zi_marginal_maximum *self, zi_laplace *laplace, const z
     self->held = zi_pool_copy(pool, laplace->latent->frozen, n, sizeof(bool));
     self->problem = (zi_problem){&model->kernel, &model->basis, &model->totals,
                                  zi_ascent_objective(self), model->rows};
+    self->problem.objective.value_error = zi_laplace_value_error(laplace);
     self->limit = ZI_NEW(pool, double, n);
     zi_search_init(&self->search, pool, n, NULL);
     zi_search_init(&self->rival, pool, n, NULL);
@@ -177,11 +181,23 @@ static zic_status find_start(const zi_marginal_maximum *self, double *x, zic_err
     return zi_marginal_scan(self->laplace, x, error);
 }
 
+/* Without a factorisation, a first climb finds the variances for which the probes are chosen. */
+static zic_status choose_probes(zi_marginal_maximum *self, zic_error **error)
+{
+    zi_derivatives at = {0};
+    bool refined = false;
+    ZI_CHECK(zi_ascend(self, &self->search, false, probing_gain, error));
+    ZI_CHECK(zi_laplace_evaluate(self->laplace, self->search.x, ZI_WANT_VALUE, &at, error));
+    return isfinite(at.value) ? zi_laplace_refine_probes(self->laplace, &refined, error) : ZIC_OK;
+}
+
 /* The highest maximum of the Laplace approximation or of quadrature. */
 static zic_status find_highest(zi_marginal_maximum *self, const zic_spec *spec, zic_error **error)
 {
     const zi_standardised_part *zero = &self->problem.basis->parts[ZI_ZERO];
     ZI_CHECK(find_start(self, self->search.x, error));
+    if (zi_factor_iterative(self->laplace->factor))
+        ZI_CHECK(choose_probes(self, error));
     ZI_CHECK(zi_ascend_with_nodes(self, self->plan.nodes, error));
     if (self->search.at.value == -INFINITY)
         return ZI_FAIL(
@@ -255,13 +271,14 @@ static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
         ZI_CHECK(find_start(self, self->search.x, error));
     leave_limits(self);
     zi_laplace_set_propagation(laplace, true);
-    self->problem.objective.value_error = zi_propagation_value_error(laplace);
+    self->problem.objective.value_error =
+        zi_laplace_value_error(laplace) + zi_propagation_value_error(laplace);
     ZI_CHECK(climb_by_propagation(self, error));
     self->unrefined = !self->search.converged && !self->diverged;
     if (self->unrefined) {
         zi_laplace_set_propagation(laplace, false);
         laplace->clip_negative_curvature = clipped;
-        self->problem.objective.value_error = 0;
+        self->problem.objective.value_error = zi_laplace_value_error(laplace);
         zi_search_copy(&self->search, &self->rival);
         self->search.converged = false;
     }

@@ -95,6 +95,14 @@ static void describe_integration(zic_fit *fit, const zi_marginal_maximum *maximu
             fit, ZIC_NOTE_APPROXIMATION,
             "Some zeros make the plain Laplace approximation unstable, so its determinant "
             "counts only the concave part of each row. Quadrature or NUTS can check the fit.");
+    zi_iterative *iterative = zi_factor_iterative(maximum->laplace->factor);
+    double noise = NAN;
+    if (iterative && isfinite(zi_iterative_log_det(iterative, &noise)))
+        zi_fit_add_note(
+            fit, ZIC_NOTE_APPROXIMATION,
+            "The crossed groups are solved by iteration, which leaves a random error of "
+            "about %.2g in the log-likelihood.",
+            noise / 2);
 }
 
 typedef struct {
@@ -137,7 +145,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     ZI_CHECK(ZI_POOL_STATUS(&fitting->pool, error));
     zi_marginal_maximum *maximum = &self->maximum;
     const zi_boundary_analysis *analysis = &maximum->inference;
-    ZI_CHECK(zi_laplace_init(&self->laplace, &fitting->latent, fitting->team, error));
+    ZI_CHECK(zi_laplace_init_for_maximum(&self->laplace, &fitting->latent, fitting->team, error));
     ZI_CHECK(zi_marginal_maximise(maximum, &self->laplace, spec, plan, error));
     zi_estimate_from_search(estimate, &fitting->model.basis, &maximum->search, analysis,
                             maximum->loglik);

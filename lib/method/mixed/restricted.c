@@ -17,8 +17,7 @@ zic_status zi_restricted_init(zi_restricted *restricted, zi_pool *pool, zi_lapla
         .product = ZI_NEW_RAW(pool, double, n)};
     zi_working_model_init(&restricted->working, pool, laplace);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    return zi_factor_new(pool, &laplace->pattern, &laplace->latent->terms->constraints,
-                         laplace->state->assembly.order, &restricted->factor, error);
+    return zi_laplace_new_factor(laplace, pool, &restricted->factor, error);
 }
 
 zic_status zi_restricted_reweigh(zi_restricted *restricted, const double *x, bool *found,

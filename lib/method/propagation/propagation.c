@@ -244,7 +244,7 @@ static zic_status find_posterior(propagation *self, bool *definite, zic_error **
     ZI_CHECK(zi_factor_update(laplace->factor, laplace->hessian, &state->has_factor, error));
     zi_copy(state->step, state->residual, laplace->pattern.size);
     if (state->has_factor)
-        zi_factor_solve(laplace->factor, 1, state->step);
+        zi_factor_solve_for_step(laplace->factor, state->step);
     *definite = state->has_factor && isfinite(zi_largest(laplace->pattern.size, state->step));
     if (!*definite)
         return ZIC_OK;
