@@ -247,7 +247,7 @@ static zic_status correct_laplace(zi_marginal_maximum *self, bool *done, zic_err
 static bool has_large_groups(const zi_laplace *laplace)
 {
     const zi_latent *latent = laplace->latent;
-    return latent->model->rows >= LARGE_GROUP * laplace->pattern.size && !latent->enters[ZI_ZERO];
+    return latent->model->rows / LARGE_GROUP >= laplace->pattern.size && !latent->enters[ZI_ZERO];
 }
 
 /* Cheap rules go most of the way. */
