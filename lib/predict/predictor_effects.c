@@ -301,25 +301,53 @@ void zi_predictors_add_effect_errors(zi_predictors *block, const zi_value_and_gr
     }
 }
 
-/* The unseen effects' factor at a draw's hyperparameters, without binding the terms again. Each
- * part's variance v moves by the sum of v'_h (exp(2 change_h) - 1) / 2, which is exact where the
- * hyperparameters are logs of standard deviations. Correlations stay at their fitted values. */
+/* Half the slope of each row's unseen variance in one part, in a hyperparameter. */
+static void find_variance_slope(const zi_predictors *block, int a, int64_t h, double *slope)
+{
+    zi_fill(slope, 0, block->padded);
+    for (int pair = ZI_PAIR(a, 0); pair <= ZI_PAIR(a, a); pair++)
+        for (int i = 0; i < block->padded; i++)
+            slope[i] += block->factor.at[pair][i] * block->factor_slopes[h].at[pair][i];
+}
+
+/* Adds the change in a term's share of that variance at other hyperparameters. It is exact in the
+ * logs of standard deviations, and of the first order in the rest. A field's share is its variance
+ * times a function of the rest, and the two changes multiply, as they largely cancel. */
+static void add_variance_change(const zi_predictors *block, int a, int64_t t, const double *hyper,
+                                double *variance)
+{
+    const zi_fitted_latent *latent = block->pass->fit->latent;
+    const zi_terms *terms = &latent->terms;
+    int64_t first = terms->first_hyper[t];
+    bool is_field = terms->terms[t].kind->field != NULL;
+    double slope[ZI_STRIDE], rest[ZI_STRIDE] = {0};
+    for (int64_t h = first + is_field; h < terms->first_hyper[t + 1]; h++) {
+        double change = 2 * (hyper[h] - latent->hyper[h]);
+        find_variance_slope(block, a, h, slope);
+        zi_axpy(block->padded, terms->hypers[h].role == ZI_HYPER_SD ? expm1(change) : change, slope,
+                is_field ? rest : variance);
+    }
+    if (!is_field)
+        return;
+    double growth = exp(2 * (hyper[first] - latent->hyper[first]));
+    find_variance_slope(block, a, first, slope);
+    for (int i = 0; i < block->padded; i++)
+        if (slope[i] > 0)
+            variance[i] +=
+                growth * (rest[i] < 0 ? slope[i] * exp(rest[i] / slope[i]) : slope[i] + rest[i]) -
+                slope[i];
+}
+
+/* The unseen effects' factor at a draw's hyperparameters, without binding the terms again.
+ * Correlations between the parts stay at their fitted values. */
 static void scale_factor(zi_predictors *block, const double *hyper)
 {
-    const zi_prediction_pass *pass = block->pass;
     for (int a = 0; a < ZI_DESIGN_PARTS; a++) {
         const double *fitted = block->unseen.at[ZI_PAIR(a, a)];
         double variance[ZI_STRIDE];
         zi_copy(variance, fitted, block->padded);
-        for (int64_t h = 0; h < pass->hyper_count; h++) {
-            double change = hyper[h] - pass->fit->latent->hyper[h];
-            bool is_sd = pass->fit->latent->terms.hypers[h].role == ZI_HYPER_SD;
-            double growth = is_sd ? expm1(2 * change) : 2 * change;
-            for (int pair = ZI_PAIR(a, 0); pair <= ZI_PAIR(a, a); pair++)
-                for (int i = 0; i < block->padded; i++)
-                    variance[i] +=
-                        growth * block->factor.at[pair][i] * block->factor_slopes[h].at[pair][i];
-        }
+        for (int64_t t = 0; block->pass->moved && t < block->pass->fit->latent->terms.count; t++)
+            add_variance_change(block, a, t, hyper, variance);
         for (int i = 0; i < block->padded; i++) {
             double scale = variance[i] > 0 && fitted[i] > 0 ? sqrt(variance[i] / fitted[i]) : 0;
             for (int pair = ZI_PAIR(a, 0); pair <= ZI_PAIR(a, a); pair++)

@@ -130,6 +130,38 @@ static void add_gradients(const zi_sums *self, const zi_predictors *block, const
     }
 }
 
+/* A row's slopes in its unseen effects are taken at the estimates. They are then scaled to its mean
+ * over the draws, and to those effects' mean variance. */
+static void add_draws(const zi_sums *self, zi_predictors *block, const block_cells *cells,
+                      const double *weight, double *task_sums)
+{
+    int64_t draws = block->pass->draw_count;
+    zi_quantity_request request = {self->request.quantity, self->at};
+    zi_value_and_gradient *result = &block->function[ZI_AT_RESULT];
+    bool scaled = self->slopes[0] && block->has_unseen;
+    double at_estimates[ZI_STRIDE], mean[ZI_STRIDE] = {0},
+                                    variance[ZI_DESIGN_PARTS][ZI_STRIDE] = {0};
+    if (scaled)
+        zi_copy(at_estimates, result->value, block->count);
+    for (int64_t d = 0; d < draws; d++) {
+        const zi_triangle *factor = zi_predictors_set_draw(block, d);
+        zi_quantity_evaluate(block, NULL, factor, request, false, result);
+        add_values(self, cells, block->count, weight, result->value, task_sums + TERMS + d);
+        zi_axpy(block->count, 1 / (double)draws, result->value, mean);
+        for (int a = 0; scaled && a < ZI_DESIGN_PARTS; a++)
+            for (int pair = ZI_PAIR(a, 0); pair <= ZI_PAIR(a, a); pair++)
+                for (int i = 0; i < block->count; i++)
+                    variance[a][i] += factor->at[pair][i] * factor->at[pair][i] / (double)draws;
+    }
+    for (int a = 0; scaled && a < ZI_DESIGN_PARTS; a++)
+        for (int i = 0; i < block->count; i++) {
+            double growth = zi_quantity_is_moment(request.quantity) ? mean[i] / at_estimates[i] : 1;
+            double scale = growth * sqrt(variance[a][i] / block->unseen.at[ZI_PAIR(a, a)][i]);
+            if (isfinite(scale) && !block->forecast[i])
+                self->slopes[a][block->first + i] *= scale;
+        }
+}
+
 static void add_block(void *context, zi_predictors *block, int64_t task)
 {
     const zi_sums *self = context;
@@ -154,10 +186,8 @@ static void add_block(void *context, zi_predictors *block, int64_t task)
         if (pass->fit->flat_direction)
             add_limits(self, block, factor, &cells, weight, sums);
     }
-    for (int64_t d = 0; d < pass->draw_count; d++) {
-        zi_quantity_evaluate(block, NULL, zi_predictors_set_draw(block, d), request, false, result);
-        add_values(self, &cells, block->count, weight, result->value, sums + TERMS + d);
-    }
+    if (pass->draw_count > 0)
+        add_draws(self, block, &cells, weight, sums);
 }
 
 /* The map whose effects add to a sum's uncertainty, beyond what the draws hold; NULL for none. */

@@ -299,3 +299,19 @@ def test_a_space_time_forecast_is_correlated_over_places_and_times(zicount, tmp_
     draws = zicount("draws", model, future, *options, "--replicates", "2000").stdout
     totals = [sum(map(float, column[1:])) for column in zip(*csv.reader(io.StringIO(draws)))]
     assert statistics.stdev(totals) == pytest.approx(expected, rel=0.08)
+
+
+def test_a_posteriors_forecast_is_that_of_its_joint_draws(zicount, tmp_path):
+    """Few times leave sd and phi free to trade. `draws` takes each draw's own innovation."""
+    generator, model = random.Random(11), tmp_path / "m.json"
+    t = [k % 15 for k in range(600)]
+    y = [draw(generator, 1 + math.sin(time / 2) / 3) for time in t]
+    data = write(tmp_path / "d.csv", t=t, y=y)
+    zicount("fit", data, "y ~ ar1(t)", *POISSON, "--method=nuts", "--save", model)
+    future = write(tmp_path / "new.csv", t=[16])
+    row = zicount("draws", model, future, "--replicates=2000").stdout.splitlines()[1]
+    cuts = statistics.quantiles(map(float, row.split(",")), n=40)
+    for command, name in ("predict", "mean"), ("total", "total"):
+        run = zicount(command, model, future)
+        (lower,), (upper,) = read(run, f"{name}_lower"), read(run, f"{name}_upper")
+        assert math.log(upper / lower) == pytest.approx(math.log(cuts[-1] / cuts[0]), rel=0.2)
