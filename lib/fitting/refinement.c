@@ -24,18 +24,63 @@ static zic_status is_refinable(const zic_spec *spec, const zic_design *design, b
     return status;
 }
 
+/* The mean of H - Q along the diagonal of term t. */
+static zic_status find_information(const zi_fitted_latent *latent, int64_t t, double *information,
+                                   zic_error **error)
+{
+    zic_status status;
+    zi_pool pool = {0};
+    zi_precision q;
+    const zi_terms *terms = &latent->terms;
+    const zi_term *term = &terms->terms[t];
+    const int32_t *diagonal = latent->pattern.start + terms->first_effect[t];
+    ZI_TRY(zi_precision_init(&q, &pool, term, error));
+    ZI_TRY(term->kind->precision(term, latent->hyper + terms->first_hyper[t], false, &q, error));
+    *information = 0;
+    for (int32_t j = 0; j < term->pattern.size; j++)
+        *information += latent->hessian[diagonal[j]] - q.values[term->pattern.start[j]];
+    *information /= term->pattern.size;
+out:
+    zi_pool_free(&pool);
+    return status;
+}
+
+/* Gives each statement the finer resolution that its term asks for, if any does. */
+static zic_status ask_terms(const zi_fitted_latent *latent, zi_latent_statement *statements,
+                            bool *any, zic_error **error)
+{
+    const zi_terms *terms = &latent->terms;
+    for (int64_t t = 0; t < terms->count; t++) {
+        const zi_term *term = &terms->terms[t];
+        double information;
+        if (!term->refinable)
+            continue;
+        ZI_CHECK(find_information(latent, t, &information, error));
+        double finer = term->kind->refine(term, latent->hyper + terms->first_hyper[t],
+                                          term->slope_size > 0 ? term->slope_size : 1, information);
+        if (finer != 0) {
+            statements[terms->statement[t]].resolution = finer;
+            *any = true;
+        }
+    }
+    return ZIC_OK;
+}
+
 /* Leaves the last resolutions in `statements`, which are the design's. */
 static zic_status refine(zi_fit_builder build, zi_fitting fitting, const zic_spec *spec,
                          zi_latent_statement *statements, zic_fit **fit, zic_error **error)
 {
     for (int round = 1;; round++) {
         ZI_CHECK(build(fitting, spec, fit, error));
-        const zi_fitted_latent *latent = (*fit)->latent;
-        if (latent == NULL || round == MOST_ROUNDS ||
-            !zi_terms_refine(&latent->terms, latent->hyper, statements))
+        bool finer = false;
+        zic_status status = (*fit)->latent && round < MOST_ROUNDS
+                                ? ask_terms((*fit)->latent, statements, &finer, error)
+                                : ZIC_OK;
+        if (status == ZIC_OK && !finer)
             return ZIC_OK;
         zic_fit_free(*fit);
         *fit = NULL;
+        ZI_CHECK(status);
     }
 }
 

@@ -314,10 +314,10 @@ static void solve(const zi_term *term, const zi_precision *q, double *x)
     transpose(places, times, work->transposed, x);
 }
 
-static double refine(const zi_term *term, const double *hyper, double size)
+static double refine(const zi_term *term, const double *hyper, double size, double information)
 {
     const zi_term *space = zi_product_space(term);
-    return space->kind->refine(space, hyper, size);
+    return space->kind->refine(space, hyper, size, information);
 }
 
 static void combine(const zi_term *term, int32_t effect, zi_combination *combination)

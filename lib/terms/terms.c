@@ -183,20 +183,3 @@ bool zi_terms_are_refinable(const zi_terms *terms)
             return true;
     return false;
 }
-
-bool zi_terms_refine(const zi_terms *terms, const double *hyper, zi_latent_statement *statements)
-{
-    bool any = false;
-    for (int64_t t = 0; t < terms->count; t++) {
-        const zi_term *term = &terms->terms[t];
-        double finer = term->refinable
-                           ? term->kind->refine(term, hyper + terms->first_hyper[t],
-                                                term->slope_size > 0 ? term->slope_size : 1)
-                           : 0;
-        if (finer != 0) {
-            statements[terms->statement[t]].resolution = finer;
-            any = true;
-        }
-    }
-    return any;
-}

@@ -22,10 +22,6 @@ zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_response_dis
 /* Whether the knots or the mesh of some term might prove too coarse. */
 bool zi_terms_are_refinable(const zi_terms *terms);
 
-/* Sets the resolution of each statement whose term is too coarse for these hyperparameters, and
- * returns whether there is any. */
-bool zi_terms_refine(const zi_terms *terms, const double *hyper, zi_latent_statement *statements);
-
 /* Numbers terms that exist already; both arrays are borrowed. A method can so add a term of its
  * own, with no statement, such as the fixed effects under a Gaussian prior. */
 zic_status zi_terms_join(zi_terms *terms, zi_pool *pool, int64_t count, const zi_term *list,

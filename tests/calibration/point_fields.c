@@ -7,6 +7,7 @@ typedef struct {
     double width; /* of a curved coastal strip; 0 for the unit square */
     int years;    /* of an AR(1) product at fixed places; 0 for none */
     bool against_exact;
+    double lift; /* added to the log of every mean */
 } survey;
 
 enum {
@@ -17,15 +18,25 @@ enum {
 
 static const double field_sd = 0.8, phi = 0.6;
 
-/* A sum of waves from the Matern spectrum of smoothness 1, stratified in their frequency. */
+/* In units of kappa. Above the second lies 1e-5 of the variance. */
+static const double lowest_frequency = 0.2, highest_frequency = 300;
+
+/* A sum of waves from the Matern spectrum of smoothness 1. Their frequencies are stratified on the
+ * log scale, so that the field is as rough as it should be between the closest of many places. */
 typedef struct {
-    double x[WAVES], y[WAVES], phase[WAVES];
+    double x[WAVES], y[WAVES], phase[WAVES], size[WAVES];
 } waves;
 
 static void draw_waves(trial *t, double range, waves *field)
 {
+    double above = 1;
     for (int k = 0; k < WAVES; k++) {
-        double tail = (k + zi_random_uniform(&t->random)) / WAVES;
+        double edge =
+            lowest_frequency * pow(highest_frequency / lowest_frequency, k / (WAVES - 1.0));
+        double mass = above - 1 / (1 + edge * edge);
+        double tail = above - mass * zi_random_uniform(&t->random);
+        above -= mass;
+        field->size[k] = sqrt(2 * mass);
         double frequency = sqrt(8 * (1 / tail - 1)) / range;
         double angle = 2 * M_PI * zi_random_uniform(&t->random);
         field->x[k] = frequency * cos(angle);
@@ -38,8 +49,8 @@ static double field_at(const waves *field, double x, double y)
 {
     double sum = 0;
     for (int k = 0; k < WAVES; k++)
-        sum += cos(field->x[k] * x + field->y[k] * y + field->phase[k]);
-    return sum * sqrt(2.0 / WAVES);
+        sum += field->size[k] * cos(field->x[k] * x + field->y[k] * y + field->phase[k]);
+    return sum;
 }
 
 static frame *sample(trial *t, const waves *fields, int64_t places)
@@ -61,7 +72,7 @@ static frame *sample(trial *t, const waves *fields, int64_t places)
             u[i] = east;
             v[i] = north;
             year[i] = k;
-            mean[i] = exp(1.2 + 0.4 * x[i] + field_sd * level);
+            mean[i] = exp(1.2 + settings->lift + 0.4 * x[i] + field_sd * level);
             y[i] = draw_inflated(t, mean[i], INFINITY, 0);
         }
     }
@@ -111,7 +122,11 @@ STUDY_MAIN(
     {"500 places, range 15%", run, &(survey){500, 0.15, .against_exact = true}, 2, 6},
     {"500 places on a strip, range 5%", run, &(survey){500, 0.05, 0.03}, 10, 30},
     {"2,000 places, range 50%", run, &(survey){2000, 0.5}, 0, 12},
+    {"2,000 places, range 15%", run, &(survey){2000, 0.15, .against_exact = true}, 0, 2},
+    {"5,000 places on a strip, range 2%", run, &(survey){5000, 0.02, 0.03}, 0, 4},
+    {"5,000 places, range 15%, mean near 200", run, &(survey){5000, 0.15, .lift = 4}, 0, 4},
     {"10,000 places, range 2%", run, &(survey){10000, 0.02}, 0, 2},
     {"10,000 places, range 50%", run, &(survey){10000, 0.5}, 0, 4},
+    {"100,000 places, range 20%", run, &(survey){100000, 0.2}, 0, 2},
     {"400 places by 4 years, range 15%", run, &(survey){400, 0.15, 0, 4}, 0, 6},
     {"400 places by 4 years on a strip, range 5%", run, &(survey){400, 0.05, 0.03, 4}, 0, 4})

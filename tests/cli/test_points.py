@@ -94,6 +94,41 @@ def test_the_default_is_near_the_exact_fit_and_says_what_it_is(zicount, tmp_path
     assert moved["loglik"] == pytest.approx(chosen["loglik"], abs=1e-4)
 
 
+def rough_survey(path, count, years):
+    """Simulated counts near 150, about waves from the Matern spectrum of range 0.3."""
+    generator, rows = random.Random(1), []
+    places = [(generator.random(), generator.random()) for _ in range(count)]
+    edges = [0.0] + [0.3 * 1.07**k for k in range(90)]
+    for year in range(years):
+        waves = []
+        for low, high in zip(edges, edges[1:]):
+            angle, length = generator.uniform(0, math.tau), high * math.sqrt(8) / 0.3
+            size = math.sqrt(2 / (1 + low**2) - 2 / (1 + high**2))
+            phase = generator.uniform(0, math.tau)
+            waves.append((size, length * math.cos(angle), length * math.sin(angle), phase))
+        for u, v in places:
+            mean = math.exp(5 + 0.8 * sum(s * math.cos(p * u + q * v + r) for s, p, q, r in waves))
+            rows.append((u, v, year, max(round(generator.gauss(mean, math.sqrt(mean))), 0)))
+    return write(path, "u,v,year,y", rows)
+
+
+@pytest.mark.parametrize(
+    "term,finer,count,years",
+    [
+        ("matern(u, v{})", ", neighbours = 12", 3100, 1),
+        ("matern(u, v{}):ar1(year)", ", exact = TRUE", 260, 2),
+    ],
+)
+def test_the_default_keeps_what_large_counts_see(zicount, tmp_path, term, finer, count, years):
+    data = rough_survey(tmp_path / "d.csv", count, years)
+    chosen, close = (
+        zicount.json("fit", data, "y ~ " + term.format(option), *POISSON) for option in ("", finer)
+    )
+    for own, truth in zip(chosen["parameters"], close["parameters"]):
+        assert own["estimate"] == pytest.approx(truth["estimate"], abs=0.25 * truth["se"])
+    assert chosen["loglik"] == pytest.approx(close["loglik"], abs=3)
+
+
 def test_anisotropy_finds_its_direction(zicount, tmp_path):
     data = survey(tmp_path / "d.csv", 600, stretch=math.sqrt(3), angle=0.5)
     report = zicount.json("fit", data, "y ~ matern(u, v, anisotropy = TRUE)", *POISSON)

@@ -99,6 +99,3 @@ const zi_mesh *zi_term_mesh(const zi_term *term);
 
 /* Whether a point term has a value at a place in the user's coordinates. */
 bool zi_term_covers(const zi_term *term, zi_point place);
-
-/* The vertices that a mesh with the given edge would need near the places. */
-double zi_mesh_size_near(const zi_places *places, double edge, zi_pool *scratch);

@@ -1,7 +1,7 @@
 /* matern(x, y) and exponential(x, y): their arguments, and the choice of how to represent them.
  *
- * Few places get their exact covariance, and more get Vecchia's approximation to it. A product with
- * time gets a mesh, whose Cholesky factor is far sparser there, unless the range is too short. */
+ * Few places get their exact covariance, and more get Vecchia's approximation to it. A mesh is
+ * never chosen: it smooths away variation that counts can see, which biases the range. */
 #include "base/json.h"
 #include "data/formula/term_syntax.h"
 #include "terms/points/places.h"
@@ -12,9 +12,6 @@ enum {
     MOST_EXACT_MATERN = 250,
     MOST_EXACT_EXPONENTIAL = 1000
 };
-
-/* A vertex costs about a third of what a place with its neighbours does. */
-static const double most_vertices_per_place = 3;
 
 /* A field is copied whole for each group if the rows fill this share of the places and groups. */
 static const double least_filled_share = 0.5;
@@ -130,9 +127,11 @@ static zi_point_options options_of(const zi_latent_factor *factor, const zic_des
     return options;
 }
 
-static int32_t exact_or_neighbours(const zi_places *places)
+static int32_t choose(const zi_places *places, const zi_latent_statement *statement)
 {
-    int64_t most = places->code == ZIC_FIELD_MATERN ? MOST_EXACT_MATERN : MOST_EXACT_EXPONENTIAL;
+    bool over_time = statement->factors[0].groups.count > 0;
+    int64_t most =
+        places->code == ZIC_FIELD_MATERN || over_time ? MOST_EXACT_MATERN : MOST_EXACT_EXPONENTIAL;
     return places->count <= most ? ZIC_POINTS_EXACT : ZIC_POINTS_NEIGHBOURS;
 }
 
@@ -143,25 +142,6 @@ static const char *why_no_mesh(const zi_places *places)
            : places->anisotropic       ? "has no anisotropy"
            : places->projection.sphere ? "is flat"
                                        : NULL;
-}
-
-/* A statement's resolution is a mesh's edge if it is positive. Below 0 it is Vecchia's own. */
-static zic_status choose(zi_places *places, const zi_latent_statement *statement, zic_error **error)
-{
-    bool over_time = statement->factors[0].groups.count > 0;
-    places->representation = exact_or_neighbours(places);
-    if (!over_time || places->count <= MOST_EXACT_MATERN)
-        return ZIC_OK;
-    places->representation = ZIC_POINTS_NEIGHBOURS;
-    if (why_no_mesh(places) || statement->resolution < 0)
-        return ZIC_OK;
-    zi_pool scratch = {0};
-    if (statement->resolution == 0 || zi_mesh_size_near(places, statement->resolution, &scratch) <=
-                                          most_vertices_per_place * (double)places->count)
-        places->representation = ZIC_POINTS_MESH;
-    zic_status status = ZI_POOL_STATUS(&scratch, error);
-    zi_pool_free(&scratch);
-    return status;
 }
 
 static const zi_representation *representation_of(const zi_places *places)
@@ -183,7 +163,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     if (statement->factor_count > 1)
         places.representation = ZIC_POINTS_NEIGHBOURS;
     if (places.representation == ZIC_POINTS_AUTO)
-        ZI_CHECK(choose(&places, statement, error));
+        places.representation = choose(&places, statement);
     if (places.representation == ZIC_POINTS_MESH && why_no_mesh(&places))
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "a mesh %s, so %s cannot have one",
                        why_no_mesh(&places), term->label);

@@ -29,9 +29,6 @@ static const double least_refined_sd = 0.02;
 /* A range under this many edges distorts the field visibly. */
 static const double shortest_range_in_edges = 1.5;
 
-/* A built mesh has about this many vertices in a square of its largest edge. */
-static const double vertices_per_square = 2.5;
-
 typedef struct {
     zi_places places;
     double edge;        /* the largest, if the library sized the mesh; otherwise 0 */
@@ -136,18 +133,6 @@ out:
     return status;
 }
 
-double zi_mesh_size_near(const zi_places *places, double edge, zi_pool *scratch)
-{
-    /* Counts the squares that hold a place, of the side within which a mesh is fine. */
-    double side = edge / aimed_edge_in_ranges;
-    zi_point *squares = ZI_NEW(scratch, zi_point, places->count);
-    for (int64_t k = 0; squares && k < places->count; k++)
-        squares[k] = (zi_point){floor((places->at[k].x - places->at[0].x) / side),
-                                floor((places->at[k].y - places->at[0].y) / side)};
-    double count = squares ? (double)zi_points_distinct(places->count, squares) : 0;
-    return vertices_per_square * count * side * side / (edge * edge);
-}
-
 static zic_status build_mesh(spde *self, zi_term *term, zi_pool *pool, zi_mesh_lengths lengths,
                              double resolution, zic_error **error)
 {
@@ -181,7 +166,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
     return build(self, term, pool, error);
 }
 
-static double refine(const zi_term *term, const double *hyper, double size)
+static double refine(const zi_term *term, const double *hyper, double size, double information)
 {
     const spde *self = term->data;
     double range = exp(hyper[1]), finest = finest_edge * self->places.diameter;

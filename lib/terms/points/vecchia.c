@@ -8,13 +8,15 @@ enum {
     /* Up to the first, every place is a knot. More start with the second, and are refined. */
     MOST_UNTHINNED = 3000,
     FIRST_KNOTS = 1000,
+    /* A product with time costs far more for each knot, and divides both by this. */
+    FEWER_OVER_TIME = 3,
     /* The places from which the variance that the knots lose is estimated. */
     SAMPLED_PLACES = 200
 };
 
-/* Knots are enough once the variance that they lose, summed over the places near one knot, is below
- * this. Counts of ordinary size then cannot see that those places are not independent. */
-static const double most_lost_variance = 0.1;
+/* Knots are enough once the variance that they lose, times the rows' information near one knot, is
+ * below this. The rows then cannot see that the places there are not independent. */
+static const double most_lost_share = 0.2;
 
 /* Neighbours are found on a grid of this share of the diameter, so that the ties of a regular
  * design fall the same way in any units. */
@@ -168,7 +170,9 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
     else
         list_places(self, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    double typical = (double)self->size / (double)self->groups.count;
+    self->times = statement->factor_count > 1 ? 1 : zi_max(statement->factors[0].groups.count, 1);
+    double typical =
+        (double)self->size / (double)self->groups.count * (self->times > 1 ? FEWER_OVER_TIME : 1);
     self->knot_share = statement->resolution < 0                          ? -statement->resolution
                        : typical <= MOST_UNTHINNED || options->neighbours ? 1
                                                                           : FIRST_KNOTS / typical;
@@ -226,7 +230,7 @@ static zic_status load(zi_term *term, zi_pool *pool, const zi_places *places, co
 
 /* The variance that knots lose falls about as their number rises, and so do the places near each.
  */
-static double refine(const zi_term *term, const double *hyper, double size)
+static double refine(const zi_term *term, const double *hyper, double size, double information)
 {
     const zi_vecchia *self = term->data;
     zi_correlation correlation = zi_places_correlation(&self->places, hyper);
@@ -239,11 +243,12 @@ static double refine(const zi_term *term, const double *hyper, double size)
                                              &self->positions[self->order[k]], near, weight, NULL);
             sampled++;
         }
-    double lost = size * size * exp(2 * hyper[0]) * sum / sampled * (1 - share) / share;
-    if (!(lost > most_lost_variance))
+    double near_knot = information * (double)self->times * (1 - share) / share;
+    double lost = exp(2 * hyper[0]) * sum / sampled * near_knot;
+    if (!(lost > most_lost_share))
         return 0;
     /* Aim at half the limit, so that one refinement is enough. */
-    double ratio = 2 * lost / most_lost_variance * share * share / (1 - share);
+    double ratio = 2 * lost / most_lost_share * share * share / (1 - share);
     return -(sqrt(ratio * ratio + 4 * ratio) - ratio) / 2;
 }
 
