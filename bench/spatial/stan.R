@@ -1,6 +1,7 @@
 # Checks INLA and NUTS against Stan, on the Illinois hurdle model with regressions in both parts.
 # Only the mesh comes from zicount; its finite elements are assembled again here.
 # Usage, from the repository's root with CMDSTAN set: stan.R COUNTIES.csv DIRECTORY
+source("bench/spatial/saved_mesh.R")
 arguments <- commandArgs(trailingOnly = TRUE)
 counties <- read.csv(arguments[1])
 scratch <- function(name) file.path(normalizePath(arguments[2]), name)
@@ -52,13 +53,11 @@ finite_elements <- function(vertices, triangles, places) {
 }
 
 inla <- fit_zicount("--method", "inla", "--save", scratch("model.json"))
-mesh <- jsonlite::read_json(scratch("model.json"), TRUE, simplifyDataFrame = FALSE)
-mesh <- mesh$latent$terms[[1]]$state
+mesh <- saved_mesh(scratch("model.json"))
 positive <- counties$cases > 0
 elements <- finite_elements(
-  matrix(mesh$vertices$values, ncol = 2, byrow = TRUE),
-  matrix(mesh$corners$values + 1, ncol = 3, byrow = TRUE),
-  project(counties$lon, counties$lat, mesh$centre$values)[positive, ]
+  mesh$vertices, mesh$triangles,
+  project(counties$lon, counties$lat, mesh$centre)[positive, ]
 )
 x <- scale(cbind(counties$elev_max4km_ft, counties$pop_per_sqmi) / 1000, scale = FALSE)
 jsonlite::write_json(c(elements, list(

@@ -74,16 +74,6 @@ static zic_status find_uncertainty(zi_reporter *self, const zi_average *average,
     return ZIC_OK;
 }
 
-/* `value` moved by z times the SD of unseen effects. A positive value is then lognormal, with the
- * same mean. */
-static double move_by_unseen(int32_t range, double value, double sd, double z)
-{
-    if (sd == 0 || (range != ZI_RANGE_REAL && value <= 0))
-        return value;
-    return zi_range_move(range, value,
-                         sd * (z - (range == ZI_RANGE_POSITIVE ? sd / value / 2 : 0)));
-}
-
 void zi_average_draws(const zic_prediction *prediction, const zi_average *average, int32_t range,
                       double *draws)
 {
@@ -95,7 +85,7 @@ void zi_average_draws(const zic_prediction *prediction, const zi_average *averag
         double draw = average->terms[d];
         double growth = range == ZI_RANGE_POSITIVE ? draw / average->value : 1;
         if (unseen_sd > 0)
-            draw = move_by_unseen(range, draw, unseen_sd * growth, zi_random_normal(&random));
+            draw = zi_move_by_unseen(range, draw, unseen_sd * growth, zi_random_normal(&random));
         growth = range == ZI_RANGE_POSITIVE ? draw / average->value : 1;
         if (drift_sd > 0)
             draw = zi_range_move(range, draw, drift_sd * growth * zi_random_normal(&random));
@@ -143,7 +133,7 @@ static zic_status report_at(zi_reporter *reporter, const zi_average *average, in
     double se = result[ZIC_ESTIMATE_SE] = reporter->uncertainty.se;
     /* An interval for what new effects will give lies around their median, not their average. */
     double centre =
-        range == ZI_RANGE_POSITIVE && !test ? move_by_unseen(range, value, unseen_sd, 0) : value;
+        range == ZI_RANGE_POSITIVE && !test ? zi_move_by_unseen(range, value, unseen_sd, 0) : value;
     zi_wald_bounds(range, centre, centre == value ? se : se * centre / value,
                    zi_uncertainty_multiplier(reporter->uncertainty, level),
                    &result[ZIC_ESTIMATE_LOWER], &result[ZIC_ESTIMATE_UPPER]);

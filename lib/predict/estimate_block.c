@@ -15,9 +15,24 @@ static const uint64_t new_group_stream = 0x6E65772067726F75;
  * this share of the draws reach it. A lognormal sample gets there at a log SD of 1.7. */
 static const double ruling_multiple = 5, ruling_share = 0.2;
 
+/* One draw rules a variance if it gives this share of it. Among so many normal draws the farthest
+ * gives about a fourteenth. */
+static const double ruling_square = 0.5, one_sd_tail = 0.1587;
+enum {
+    LEAST_TAIL_DRAWS = 100
+};
+
 static bool has_far_draw(double largest, double mean)
 {
     return largest >= ruling_multiple * fabs(mean) || isinf(largest);
+}
+
+double zi_move_by_unseen(int32_t range, double value, double sd, double z)
+{
+    if (sd == 0 || (range != ZI_RANGE_REAL && value <= 0))
+        return value;
+    return zi_range_move(range, value,
+                         sd * (z - (range == ZI_RANGE_POSITIVE ? sd / value / 2 : 0)));
 }
 
 double zi_sample_quantile(double *sample, int64_t size, double probability)
@@ -50,14 +65,21 @@ double zi_posterior_centre(const double *draws, int64_t count, bool forecast, do
 
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate)
 {
-    double mean = 0, squares = 0;
+    double mean = 0, squares = 0, farthest = 0;
     for (int64_t d = 0; d < count; d++)
         mean += sample[d];
     mean /= (double)count;
-    for (int64_t d = 0; d < count; d++)
-        squares += (sample[d] - mean) * (sample[d] - mean);
+    for (int64_t d = 0; d < count; d++) {
+        double square = (sample[d] - mean) * (sample[d] - mean);
+        squares += square;
+        farthest = square > farthest ? square : farthest;
+    }
     estimate[ZIC_ESTIMATE_VALUE] = mean;
     estimate[ZIC_ESTIMATE_SE] = sqrt(squares / (double)(count - 1));
+    if (farthest > ruling_square * squares && count >= LEAST_TAIL_DRAWS) {
+        double above = zi_sample_quantile(sample, count, 1 - one_sd_tail);
+        estimate[ZIC_ESTIMATE_SE] = (above - zi_sample_quantile(sample, count, one_sd_tail)) / 2;
+    }
     for (int side = 0; side < 2; side++)
         estimate[ZIC_ESTIMATE_LOWER + side] =
             isnan(mean) ? NAN
@@ -292,9 +314,20 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
     }
     double z[ZI_STRIDE];
     zi_predictors_multipliers(block, result, se, pass->spread != NULL, z);
-    for (int i = 0; i < block->count; i++)
-        zi_wald_bounds(zi_quantity_range(request.quantity), result->value[i], se[i], z[i],
-                       &answer->at[ZIC_ESTIMATE_LOWER][i], &answer->at[ZIC_ESTIMATE_UPPER][i]);
+    /* Beside a population's terms, an interval lies around the median of those that spread it. */
+    int32_t range = zi_quantity_range(request.quantity);
+    double spread[ZI_STRIDE] = {0};
+    if (pass->population && spreading_factor(block) && range == ZI_RANGE_POSITIVE)
+        add_linear_spread(block->count, &block->spread, result, 1, spread);
+    for (int i = 0; i < block->count; i++) {
+        double value = result->value[i], centre = value, centre_error = se[i];
+        if (spread[i] > 0 && value > 0) {
+            centre = zi_move_by_unseen(range, value, sqrt(spread[i]), 0);
+            centre_error *= centre / value;
+        }
+        zi_wald_bounds(range, centre, centre_error, z[i], &answer->at[ZIC_ESTIMATE_LOWER][i],
+                       &answer->at[ZIC_ESTIMATE_UPPER][i]);
+    }
     if (request.quantity == ZIC_QUANTITY_P_STRUCTURAL && may_lack_inflation(pass->fit))
         for (int i = 0; i < block->count; i++) {
             double *lower = &answer->at[ZIC_ESTIMATE_LOWER][i];
@@ -312,7 +345,7 @@ static void draw_spread(const zi_predictors *block, int32_t range, zi_random *ra
     add_linear_spread(block->count, &block->spread, function, 1, variance);
     for (int i = 0; i < block->count; i++)
         if (variance[i] > 0)
-            function->value[i] = zi_range_move(range, function->value[i], z * sqrt(variance[i]));
+            function->value[i] = zi_move_by_unseen(range, function->value[i], sqrt(variance[i]), z);
 }
 
 /* One row's values at all the draws, in the spare end of block->samples. */

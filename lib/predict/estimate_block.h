@@ -44,5 +44,10 @@ static inline bool zi_quantity_is_moment(int32_t quantity)
  * may be the draws. */
 double zi_posterior_centre(const double *draws, int64_t count, bool forecast, double *work);
 
-/* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. */
+/* `value` moved by z times the SD of unseen effects. A positive value is then lognormal, with the
+ * same mean. */
+double zi_move_by_unseen(int32_t range, double value, double sd, double z);
+
+/* Fills the first four ZIC_ESTIMATE numbers from a sample, which it reorders. Where one draw rules
+ * the standard deviation, half the width of the central 68% takes its place. */
 void zi_summarise_sample(double *sample, int64_t count, double level, double *estimate);

@@ -315,3 +315,16 @@ def test_a_posteriors_forecast_is_that_of_its_joint_draws(zicount, tmp_path):
         run = zicount(command, model, future)
         (lower,), (upper,) = read(run, f"{name}_lower"), read(run, f"{name}_upper")
         assert math.log(upper / lower) == pytest.approx(math.log(cuts[-1] / cuts[0]), rel=0.2)
+
+
+def test_a_populations_forecast_has_its_interval_around_the_median(zicount, tmp_path):
+    generator, model = random.Random(12), tmp_path / "m.json"
+    years, sites = ([generator.gauss(0, sd) for _ in range(60)] for sd in (1, 0.4))
+    t, g = [k % 60 for k in range(1800)], [k // 30 for k in range(1800)]
+    y = [draw(generator, 1 + years[a] + sites[b]) for a, b in zip(t, g)]
+    data = write(tmp_path / "d.csv", t=t, g=g, y=y)
+    report = zicount.json("fit", data, "y ~ ar1(t) + (1 | g)", *POISSON, "--save", model)
+    run = zicount("predict", model, write(tmp_path / "new.csv", t=[200]), "--groups=population")
+    median = find(report, "(Intercept)")["estimate"] + find(report, "sd(g")["estimate"] ** 2 / 2
+    centre = math.log(read(run, "mean_lower")[0] * read(run, "mean_upper")[0]) / 2
+    assert centre == pytest.approx(median, abs=0.01)
