@@ -56,6 +56,8 @@ library_dependencies = [
   jansson,
   zlib,
   cc.find_library('cholmod', has_headers: 'suitesparse/cholmod.h'),
+  # Part of the C library, unless GNU's own header hides that one, as it does in conda-forge.
+  dependency('iconv'),
   dependency('threads'),
   vector_maths,
   maths,
@@ -124,7 +126,7 @@ private_flags = run_command(
   check: true,
 ).stdout().split()
 by_name = 'lapacke' in dependency_packages ? [] : ['-llapacke']
-foreach name : ['cholmod', 'amd', 'camd', 'colamd', 'ccolamd', 'suitesparseconfig', 'mvec']
+foreach name : ['cholmod', 'amd', 'camd', 'colamd', 'ccolamd', 'suitesparseconfig', 'iconv', 'mvec']
   if cc.find_library(name, required: false).found()
     by_name += '-l' + name
   endif

@@ -95,7 +95,7 @@ static void nothing_is_printed_or_changed(void **state)
     close(err);
 }
 
-static void a_decimal_comma_changes_nothing(void **state)
+static void a_locale_changes_nothing(void **state)
 {
     char *folder = comma_locale_new();
     FOR_EACH_SCENARIO(chosen)
@@ -138,5 +138,5 @@ static void fits_work_on_both_sides_of_a_fork(void **state)
     fit_fork_fit(&(scenario){"supernodal", &crossed}, 1800);
 }
 
-TEST_MAIN(TEST(nothing_is_printed_or_changed), TEST(a_decimal_comma_changes_nothing),
+TEST_MAIN(TEST(nothing_is_printed_or_changed), TEST(a_locale_changes_nothing),
           TEST(fits_work_on_both_sides_of_a_fork))

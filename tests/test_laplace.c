@@ -33,7 +33,7 @@ static zi_laplace *start(engine *self, zi_response_distribution law, zic_design 
     return laplace;
 }
 
-static void stop(engine *self)
+static void finish(engine *self)
 {
     zi_mixed_engine_free(&self->integrated);
     zi_team_destroy(&self->team);
@@ -70,7 +70,7 @@ static void check_gradient(zi_response_distribution law, const zic_table *table,
                     1e-5 + 1e-6 * fabs(gradient[j]));
         self.x[j] += step;
     }
-    stop(&self);
+    finish(&self);
 }
 
 static void gradients_are_exact_for_every_law(void **state)
@@ -157,7 +157,7 @@ static void quadrature_converges_to_the_integral(void **state)
     assert_near(value_at(&self), exact, 1e-5);
     laplace->clip_negative_curvature = true;
     assert_near(value_at(&self), exact, 1e-5);
-    stop(&self);
+    finish(&self);
     zic_table_free(table);
 }
 

@@ -8,6 +8,8 @@
 static const double report_seconds = 0.02;
 /* A fit's jobs follow within microseconds, and waking a sleeping thread takes longer. */
 static const double spin_seconds = 2e-4;
+/* glibc's usual size. musl's is 128 KiB, which a pass over the rows overruns. */
+static const size_t stack_bytes = 8 << 20;
 
 static double seconds_now(void)
 {
@@ -114,13 +116,17 @@ static void start_threads(zi_team *team, int64_t wanted)
 {
     if (team->started >= wanted)
         return;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
     sigset_t all, host;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &host);
     while (team->started < wanted &&
-           pthread_create(&team->threads[team->started], NULL, work, team) == 0)
+           pthread_create(&team->threads[team->started], &attributes, work, team) == 0)
         team->started++;
     pthread_sigmask(SIG_SETMASK, &host, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 static void wait_for_workers(zi_team *team)

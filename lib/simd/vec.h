@@ -175,8 +175,8 @@ VEC_INLINE vec_exponential vec_exp_parts(vec x)
     vec r = x - k * VEC_LN2_HIGH - k * VEC_LN2_LOW, r2 = r * r;
     vec sum =
         ((1. / 720 + 1. / 5040 * r) * r2 + (1. / 24 + 1. / 120 * r)) * r2 + (0.5 + 1. / 6 * r);
-    return (vec_exponential){
-        _mm512_scalef_pd(_mm512_permutex2var_pd(low, (__m512i)rounded, high), k), r + r2 * sum};
+    vec scale = _mm512_scalef_pd(_mm512_permutex2var_pd(low, (__m512i)rounded, high), k);
+    return (vec_exponential){scale, r + r2 * sum};
 }
 #else
 /* For |x| < 700. The polynomial interpolates (exp(r) - 1 - r) / r^2 at the Chebyshev points of
@@ -274,13 +274,15 @@ VEC_INLINE void vec_gather_rows(const double (*table)[4], const int32_t *row, ve
     for (int k = 0; k < 4; k += 2) {
         vec pairs[2];
         for (int odd = 0; odd < 2; odd++) {
-#define PAIRS(lane) _mm256_loadu2_m128d(table[row[(lane) + 2]] + k, table[row[lane]] + k)
+#define PAIR(lane) _mm_loadu_pd(table[row[lane]] + k)
+#define PAIRS(lane) _mm256_insertf128_pd(_mm256_castpd128_pd256(PAIR(lane)), PAIR((lane) + 2), 1)
 #if VEC_LANES == 8
             pairs[odd] = _mm512_insertf64x4(_mm512_castpd256_pd512(PAIRS(odd)), PAIRS(odd + 4), 1);
 #else
             pairs[odd] = PAIRS(odd);
 #endif
 #undef PAIRS
+#undef PAIR
         }
         column[k] = VEC_INTRINSIC(unpacklo)(pairs[0], pairs[1]);
         column[k + 1] = VEC_INTRINSIC(unpackhi)(pairs[0], pairs[1]);

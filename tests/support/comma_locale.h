@@ -9,6 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* musl has no such locale, so there the tests with that word in their names are left out. */
+#ifndef __GLIBC__
+__attribute__((constructor)) static void leave_out_locales(void)
+{
+    cmocka_set_skip_filter("*locale*");
+}
+#endif
+
 static inline void run_program(char *const *arguments)
 {
     pid_t child;

@@ -1,6 +1,7 @@
 #include "uses.h"
 
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 USE(use_likelihood)
@@ -121,7 +122,7 @@ USE(use_saving)
     zic_status status;
     zic_fit *loaded = NULL;
     char path[64];
-    snprintf(path, sizeof path, "%s/zicount-%d.json", P_tmpdir, (int)gettid());
+    snprintf(path, sizeof path, "%s/zicount-%d.json", P_tmpdir, (int)syscall(SYS_gettid));
     ZI_TRY(zic_fit_save(given->fit, path, error));
     ZI_TRY(zic_fit_load(path, &loaded, error));
     ZI_TRY(digest_fit(run, loaded, error));

@@ -3,6 +3,7 @@
 #include "data/arrow.h"
 
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int32_t digest_piece(void *run, const char *text, int64_t size)
@@ -80,7 +81,7 @@ USE(use_count_file)
     zic_status status;
     zic_responses *responses = NULL;
     char path[64], text[128];
-    snprintf(path, sizeof path, "%s/zicount-%d.mtx", P_tmpdir, (int)gettid());
+    snprintf(path, sizeof path, "%s/zicount-%d.mtx", P_tmpdir, (int)syscall(SYS_gettid));
     int size =
         snprintf(text, sizeof text,
                  "%%%%MatrixMarket matrix coordinate integer general\n1 %lld 2\n1 1 3\n1 2 1\n",
