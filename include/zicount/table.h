@@ -88,6 +88,11 @@ void zic_table_free(zic_table *table);
 zic_status zic_table_add_numeric(zic_table *table, const char *name, const double *values,
                                  int64_t length, zic_error **error);
 
+/* The same without a copy. The values must stay as they are until the table is freed, and with it
+ * every design, request and report that was made from it. */
+zic_status zic_table_borrow_numeric(zic_table *table, const char *name, const double *values,
+                                    int64_t length, zic_error **error);
+
 /* Copies in a text column, whose levels are in byte order; NULL is a missing value. */
 zic_status zic_table_add_text(zic_table *table, const char *name, const char *const *values,
                               int64_t length, zic_error **error);

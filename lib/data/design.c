@@ -1,5 +1,7 @@
 #include "data/design.h"
 
+#include "data/finite.h"
+
 #include <math.h>
 
 const zi_design_part zi_intercept_part = {.width = 1,
@@ -188,8 +190,18 @@ zic_status zic_design_set_trials(zic_design *design, const double *trials, int64
 
 static void mark_missing(zi_vector vector, int64_t first, int64_t count, uint8_t *incomplete)
 {
-    for (int64_t i = 0; vector.data && i < count; i++)
+    if (vector.data == NULL || zi_vector_is_finite(vector, first, count))
+        return;
+    for (int64_t i = 0; i < count; i++)
         incomplete[i] = isnan(vector.data[(first + i) * vector.stride]) ? 1 : incomplete[i];
+}
+
+static bool repeats_first_part(const zic_design *design, const zi_design_part *part, int64_t g)
+{
+    const zi_design_part *first = design->parts;
+    return part != first && g < first->group_count &&
+           part->groups[g].values.data == first->groups[g].values.data &&
+           part->groups[g].values.stride == first->groups[g].values.stride;
 }
 
 void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t count,
@@ -205,7 +217,8 @@ void zi_design_find_incomplete(const zic_design *design, int64_t first, int64_t 
          part++) {
         mark_missing(part->offset, first, count, incomplete);
         for (int64_t g = 0; design->unscanned && g < part->group_count; g++)
-            mark_missing(part->groups[g].values, first, count, incomplete);
+            if (!repeats_first_part(design, part, g))
+                mark_missing(part->groups[g].values, first, count, incomplete);
     }
 }
 

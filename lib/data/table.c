@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "data/date.h"
+#include "data/finite.h"
 #include "data/levels.h"
 #include "data/number.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
@@ -47,11 +47,10 @@ void zi_table_share(const zic_table *table, zi_pool *pool)
 
 static bool is_irregular(const zi_column *column, int64_t rows)
 {
-    int irregular = 0;
     if (column->numbers)
-        for (int64_t i = 0; i < rows; i++)
-            irregular |= !(fabs(column->numbers[i]) <= DBL_MAX);
-    else if (column->levels.codes)
+        return !zi_vector_is_finite((zi_vector){column->numbers, 1}, 0, rows);
+    int irregular = 0;
+    if (column->levels.codes)
         for (int64_t i = 0; i < rows; i++)
             irregular |= column->levels.codes[i] < 0;
     return irregular;
@@ -100,6 +99,14 @@ zic_status zic_table_add_numeric(zic_table *table, const char *name, const doubl
     ZI_CHECK(begin_column(table, name, values, length, error));
     zi_column column = {name, zi_pool_copy(&table->pool, values, length, sizeof *values)};
     return zi_table_append(table, column, error);
+}
+
+zic_status zic_table_borrow_numeric(zic_table *table, const char *name, const double *values,
+                                    int64_t length, zic_error **error)
+{
+    static const double no_rows[1];
+    ZI_CHECK(begin_column(table, name, values, length, error));
+    return zi_table_append(table, (zi_column){name, length > 0 ? values : no_rows}, error);
 }
 
 /* Numbers each string, with -1 for NULL. */

@@ -9,7 +9,9 @@ USE(use_tables)
     zic_design *design = NULL;
     zic_formula *formula = NULL;
     ZI_TRY(zic_table_new(3, &table, error));
+    static const double lent[] = {2, 0, 1};
     ZI_TRY(zic_table_add_numeric(table, "x", (double[]){0.5, 1.25, 3}, 3, error));
+    ZI_TRY(zic_table_borrow_numeric(table, "lent", lent, 3, error));
     ZI_TRY(zic_table_add_text(table, "a", (const char *[]){"p", "q", "p"}, 3, error));
     ZI_TRY(zic_table_add_factor(table, "b", (int32_t[]){1, 0, 0}, 3, (const char *[]){"r", "s"}, 2,
                                 error));
