@@ -83,12 +83,17 @@ static zic_status residuals(zic_report *run, zic_error **error)
     ZI_CHECK(zi_add_row_values(rows, "mean", "", &values, error));
     ZI_CHECK(zic_prediction_values(run->prediction, ZIC_QUANTITY_MEAN, 0, values, NULL, NULL, NULL,
                                    length, error));
+    bool has_law = zi_fit_require_likelihood(zic_report_fit(run, 0), "", NULL) == ZIC_OK;
     for (int32_t kind = 0; zic_constant_name("residual", kind); kind++) {
+        if (!has_law && kind != ZIC_RESIDUAL_RESPONSE)
+            continue;
         ZI_CHECK(zi_add_row_values(rows, zic_constant_name("residual", kind), "_residual", &values,
                                    error));
         ZI_CHECK(zic_prediction_residuals(run->prediction, kind, values, length, error));
     }
     ZI_CHECK(zi_report_terms(run, ZIC_USE_ROWS, rows.table, NULL, error));
+    if (!has_law)
+        return ZIC_OK;
     ZI_CHECK(zi_add_row_values(rows, "loglik", "", &values, error));
     return zic_prediction_pointwise_loglik(run->prediction, values, length, error);
 }

@@ -147,6 +147,13 @@ def test_a_robust_poisson_takes_fractions(zicount):
     assert report["loglik"] is None and report["aic"] is None
 
 
+def test_a_quasi_likelihood_has_only_response_residuals(zicount, tmp_path):
+    zicount("fit", COD, "density ~ 1", "--family", "quasipoisson", "--save", tmp_path / "m.json")
+    header, first, *_ = zicount("residuals", tmp_path / "m.json", COD).stdout.splitlines()
+    assert header == "mean,response_residual"
+    assert float(first.split(",")[1]) == approx(DENSITY[0] - statistics.fmean(DENSITY))
+
+
 @pytest.mark.parametrize(
     "command, formula, options",
     [
