@@ -35,3 +35,26 @@ configure() {
         return 1
     }
 }
+
+# What the library needs from conda-forge, besides a compiler.
+conda_build_packages=(openblas liblapacke gsl suitesparse qhull jansson zlib meson ninja pkg-config)
+# shellcheck disable=SC2034
+conda_wheel_packages=("${conda_build_packages[@]}" gcc_linux-64 sysroot_linux-64=2.28 python=3.13 pip
+    meson-python auditwheel patchelf wheel)
+
+# What the tests of the Python package need from PyPI.
+# shellcheck disable=SC2034
+python_test_packages=(anndata arviz duckdb geopandas matplotlib polars pyarrow pytest scikit-learn)
+
+# Makes the environment $1 from the conda-forge packages that follow, unless it is there already.
+conda_environment() {
+    [[ -d $1/conda-meta ]] ||
+        micromamba create -y -p "$(realpath -m "$1")" -c conda-forge "${@:2}" >/dev/null
+}
+
+# The compilers' activation scripts read unset variables.
+activate_conda() {
+    set +u
+    eval "$(micromamba shell activate -s bash -p "$(realpath "$1")")"
+    set -u
+}

@@ -16,7 +16,7 @@ check_python() {
     /usr/bin/python3 -m venv venv
     # Both checks build without optimisation, to be quick.
     venv/bin/pip install --quiet --no-compile --config-settings=setup-args=-Doptimization=0 \
-        "git+file://$root" anndata 'arviz<1' duckdb matplotlib polars pyarrow pytest scikit-learn
+        "git+file://$root" "${python_test_packages[@]}"
     venv/bin/python -m pytest -q -p no:cacheprovider "$root"/tests/install/test_{python,arrow}.py
 }
 
@@ -25,13 +25,12 @@ check_python() {
 check_r() {
     need_packages devscripts qpdf
     if command -v micromamba >/dev/null; then
-        micromamba create -y -q -p "$PWD/conda" -c conda-forge openblas liblapacke gsl suitesparse \
-            qhull jansson zlib meson ninja pkg-config r-{base,knitr,markdown,broom,emmeans,dharma} \
-            r-{marginaleffects,sandwich,lmtest,posterior,loo,sf} >/dev/null
+        conda_environment conda "${conda_build_packages[@]}" r-{base,knitr,markdown,broom,emmeans} \
+            r-{dharma,marginaleffects,sandwich,lmtest,posterior,loo,sf,mass}
         export PATH=$PWD/conda/bin:$PATH PKG_CONFIG_PATH=$PWD/conda/lib/pkgconfig
     else
         need_packages r-base-dev r-cran-{knitr,markdown,broom,emmeans,sandwich,lmtest} \
-            r-cran-{posterior,loo,sf}
+            r-cran-{posterior,loo,sf,mass}
         export _R_CHECK_FORCE_SUGGESTS_=false
     fi
     git clone --quiet --depth 1 "file://$root" clone

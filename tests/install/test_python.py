@@ -3,6 +3,8 @@
 Expected values are pscl's, SciPy's or closed forms."""
 import copy
 import pickle
+import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import anndata
 import arviz
+import geopandas
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -62,6 +65,35 @@ def interrupt(*command, cwd):
 def test_example(root, articles, tmp_path):
     example = root / "examples/ffi/python/example.py"
     assert output(sys.executable, example, articles, cwd=tmp_path).startswith(FIRST_LINE)
+
+
+def test_the_manuals_code_runs(root, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(root / "examples")
+    monkeypatch.chdir(tmp_path)
+    code = re.search(r"```python\n(.*?)```", (root / "docs/ffi.md").read_text(), re.DOTALL)[1]
+    exec(code, variables := {})
+    assert variables["mean"][1] / variables["mean"][0] == approx(np.exp(-0.227608))
+
+
+def run_example(root, monkeypatch, name, data):
+    """The variables of a worked example, once it has run."""
+    monkeypatch.setattr(sys, "argv", [name, str(root / "examples/data" / data)])
+    return runpy.run_path(str(root / "examples/ffi/python" / name))
+
+
+def test_the_tariff_is_that_of_glmmtmb_and_statsmodels(root, monkeypatch):
+    found = run_example(root, monkeypatch, "tariff.py", "auto_claims.csv")
+    assert found["frequency"].fits["ZIP"].loglik == approx(-2934.868571, abs=1e-5)
+    assert found["premium"].loglik == approx(-12849.6902, abs=1e-3)
+    ratios = [177.694906, 0.924649, 2.379972, 0.942391, 4.166009, 1.219802]
+    assert found["tariff"]["ratio"].tolist() == approx(ratios, rel=1e-5)
+
+
+def test_the_genes_are_tested_as_by_statsmodels(root, monkeypatch):
+    first = run_example(root, monkeypatch, "single_cell.py", "blood_cells.csv")["found"][:3]
+    assert first["response"].tolist() == ["HLA-DQB1", "FCGR3A", "HES4"]
+    assert first["count_typemonocyte"].tolist() == approx([-1.411813, 1.727704, 1.768543], abs=1e-5)
+    assert first["chisq"].tolist() == approx([142.75580, 70.16551, 64.59001], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -202,6 +234,7 @@ def test_comparisons_steps_and_tables(students, fit):
     smaller = zicount.fit("art ~ fem + mar + kid5 + ment | ment", students)
     pair = zicount.compare([smaller, fit])["pairs"].iloc[0]
     assert pair["lr"] == approx(2 * (LOGLIK - smaller.loglik), abs=1e-5)
+    assert [axes.get_title() for axes in comparison.plot().axes] == ["Poisson", "NB"]
     assert "phd" not in zicount.step("art ~ phd + ment", students, "nb").formula
     assert "$-1553.3$" in zicount.table(smaller, fit, name=["A", "B"]).format("latex")
     drawn = zicount.generate("~ 1", {"x": np.zeros(9999)}, [np.log(3)], family="poisson")
@@ -214,6 +247,62 @@ def test_fits_copy_and_pickle_with_their_rows(students):
     for twin in copy.copy(fit), copy.deepcopy(fit), pickle.loads(pickle.dumps(fit)):
         assert twin.loglik == approx(2 * LOGLIK) and twin.residuals().equals(expected)
         assert twin.analyse(test_terms=True).report["term_tests"]["statistic"].min() > 0
+
+
+def test_reports_pickle(students):
+    fit = zicount.fit(FORMULA, students, test_terms=True)
+    comparison = zicount.compare("art ~ ment", students)
+    twin, compared = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps((fit, comparison)))))
+    assert str(twin) == str(fit) and twin.report.format("latex") == fit.report.format("latex")
+    assert twin.report["term_tests"].equals(fit.report["term_tests"])
+    assert compared.fits[compared.chosen].aic == comparison["models"]["aic"].min()
+
+
+@pytest.mark.parametrize("source", [pd.DataFrame, dict])
+def test_a_fit_keeps_its_rows_when_the_data_change(students, source):
+    data = source({name: students[name].to_numpy(float, copy=True) for name in ("art", "ment")})
+    fit = zicount.fit("art ~ ment", data, "nb")
+    (data.loc if source is pd.DataFrame else data["ment"])[:500] = 0
+    del data
+    assert fit.residuals()["loglik"].sum() == approx(fit.loglik)
+
+
+def test_columns_by_their_values(students):
+    ordered = polars.from_pandas(students).cast({"fem": polars.Enum(["Women", "Men"])})
+    fit = zicount.fit("art ~ fem", ordered, "poisson", weights=np.full(915, 2))
+    assert fit.names[1] == "count_femMen"
+    assert fit.total(by="mar")["total"].sum() == approx(2 * students["art"].sum())
+    with pytest.raises(zicount.Error, match="index of `weights`"):
+        zicount.fit("art ~ 1", students, weights=students["kid5"].sort_values())
+
+
+def test_predictions_are_a_plain_frame(fit, students):
+    predicted = fit.predict(students[:1])
+    assert list(predicted)[:2] == ["mean", "mean_se"] and "p_zero" in predicted.to_string()
+    assert fit.predict(students.iloc[0].to_dict()).equals(predicted)
+
+
+def test_each_operation_has_a_function():
+    names = set(zicount.options()["name"]) - {"design"}
+    assert len(names) > 19 and names <= {*dir(zicount), *dir(zicount.Fit)}
+
+
+@pytest.mark.filterwarnings("ignore::zicount.FitWarning")
+def test_risks_and_maps_are_the_same_from_a_file_and_from_geopandas(root):
+    deaths = pd.read_csv(root / "examples/data/nc_sids.csv").query("year == 1974")
+    path = root / "examples/data/nc_counties.geojson"
+    counties, model = geopandas.read_file(path), "deaths ~ offset(log(births)) + "
+    fit = zicount.fit(model + "icar(county)", deaths, "poisson", graph=counties)
+    assert fit.loglik == approx(zicount.fit(fit.formula, deaths, "poisson", graph=path).loglik)
+    risks = fit.risk()
+    assert risks["observed"].sum() == deaths["deaths"].sum()
+    drawn = fit.plot_risk(counties).axes[0].collections[0].get_array()
+    assert sorted(drawn) == approx(sorted(risks["estimate"]))
+    assert fit.plot_field(path).axes[0].get_title() == "Mean of the field"
+    points = zicount.fit(model + "matern(lon, lat)", deaths, "poisson", lonlat=True)
+    grid = points.map(cells=20, boundary=counties)
+    drawn = points.plot_map(cells=20, boundary=counties).axes[0].collections[0].get_array()
+    assert grid["x"].nunique() == 20 and drawn.max() == approx(grid["field"].max())
 
 
 def test_a_notebook_shows_text_as_text():
@@ -261,6 +350,7 @@ def test_frozen_distributions():
     )
     for method, x in ("pmf", k), ("logpmf", k), ("cdf", k), ("sf", k), ("ppf", 0.9), ("isf", 0.3):
         assert getattr(ours, method)(x) == approx(getattr(theirs, method)(x))
+    assert ours.logsf(k) == approx(theirs.logsf(k)) and (ours.support()[0] == 0).all()
     assert ours.var() == approx(theirs.var())
     inflated = zicount.distribution("zip", mean=2, pi=0.25)
     assert inflated.pmf(0) == approx(0.25 + 0.75 * np.exp(-2))

@@ -20,6 +20,7 @@ class Distribution:
         call(c.model_parse, encode(family), byref(code), byref(mechanism))
         if zeros and mechanism.value != parse("zeros", zeros):
             raise ValueError(f"the family {family} contradicts the zeros {zeros}")
+        self._name = family if zeros is None else f"{family}, {zeros}"
         self._law, self._threshold = (code.value, mechanism.value), threshold
         self._parameters = {
             parse("parameter", name): np.array(values, np.float64)
@@ -27,6 +28,11 @@ class Distribution:
         }
         self._shape = np.broadcast_shapes(*(p.shape for p in self._parameters.values()))
         self._handle(self._shape)
+
+    def __repr__(self) -> str:
+        names = (c.constant_name(b"parameter", code).decode() for code in self._parameters)
+        given = (f"{name}={values}" for name, values in zip(names, self._parameters.values()))
+        return f"Distribution({self._name}: {', '.join(given)})"
 
     def _handle(self, shape: tuple[int, ...]) -> Handle:
         handle = Handle.new(c.distribution_free, c.distribution_new, *self._law)
@@ -51,11 +57,22 @@ class Distribution:
     def pmf(self, k: ArrayLike) -> Any:
         return np.exp(self.logpmf(k))
 
+    pdf, logpdf = pmf, logpmf
+
     def cdf(self, k: ArrayLike) -> Any:
         return self._apply(c.distribution_cdf, k, constants.TAIL_LOWER)
 
     def sf(self, k: ArrayLike) -> Any:
         return self._apply(c.distribution_cdf, k, constants.TAIL_UPPER)
+
+    def logcdf(self, k: ArrayLike) -> Any:
+        return np.log(self.cdf(k))
+
+    def logsf(self, k: ArrayLike) -> Any:
+        return np.log(self.sf(k))
+
+    def support(self) -> tuple[Any, Any]:
+        return self.ppf(0), self.ppf(1)
 
     def ppf(self, q: ArrayLike) -> Any:
         return self._apply(c.distribution_quantile, q, constants.TAIL_LOWER)
@@ -69,18 +86,20 @@ class Distribution:
     def interval(self, confidence: float) -> tuple[Any, Any]:
         return self.ppf((1 - confidence) / 2), self.ppf((1 + confidence) / 2)
 
-    def stats(self) -> tuple[Any, Any]:
-        """The mean and the variance."""
+    def stats(self, moments: str = "mv") -> Any:
+        """The mean for "m", the variance for "v", or both."""
+        if moments not in ("m", "v", "mv"):
+            raise ValueError(f'`moments` is "m", "v" or "mv", not "{moments}"')
         mean, variance = np.empty(self._shape), np.empty(self._shape)
         outputs = mean.ctypes.data, variance.ctypes.data, mean.size
         call(c.distribution_moments, self._handle(self._shape), *outputs)
-        return mean[()], variance[()]
+        return {"m": mean[()], "v": variance[()], "mv": (mean[()], variance[()])}[moments]
 
     def mean(self) -> Any:
-        return self.stats()[0]
+        return self.stats("m")
 
     def var(self) -> Any:
-        return self.stats()[1]
+        return self.stats("v")
 
     def std(self) -> Any:
         return np.sqrt(self.var())

@@ -1,7 +1,9 @@
 """A fitted model."""
 from __future__ import annotations
 
+import dis
 import os
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,7 +24,7 @@ from ._report import (
     to_frame,
     warn,
 )
-from ._rows import Data, column_names
+from ._rows import Data, column_names, given_columns, mentioned, with_columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +35,11 @@ USUAL_LEVEL = 0.95
 class Predictions(pd.DataFrame):  # type: ignore[misc]
     """A data frame of predictions, which also unpacks: `mean, se = fit.predict(rows)`."""
 
-    def __iter__(self) -> Iterator[NDArray[np.float64]]:
+    def __iter__(self) -> Iterator[Any]:
+        """pandas and its users loop over the columns' names, so only unpacking gives arrays."""
+        caller = sys._getframe(1)
+        if dis.opname[caller.f_code.co_code[caller.f_lasti]] != "UNPACK_SEQUENCE":
+            return iter(self.columns)
         return iter((self["mean"].to_numpy(), self["mean_se"].to_numpy()))
 
 
@@ -73,13 +79,14 @@ class Fit:
     def __getstate__(self) -> dict[str, Any]:
         is_reusable = isinstance(self._rows, (str, os.PathLike)) or column_names(self._rows)
         rows = self._rows if is_reusable else None
-        return {"model": self.to_json(), "rows": rows, "options": self._design_options}
+        options = self._design_options
+        return {"model": self.to_json(), "rows": rows, "options": options, "report": self._report}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         text = state["model"].encode()
         Fit.__init__(self, Handle.new(c.fit_free, c.fit_from_json, text, len(text)))
         self._data = self._rows = state["rows"]
-        self._design_options = state["options"]
+        self._design_options, self._report = state["options"], state["report"]
 
     def __copy__(self) -> Fit:
         return self
@@ -104,7 +111,10 @@ class Fit:
         return self._report
 
     def summary(self, level: float | None = None) -> Report:
+        """The report of the model alone, with intervals at any level."""
         return Request("show", {"level": level}).run(models=[Model(self._handle, None)])
+
+    show = summary
 
     def __repr__(self) -> str:
         return repr(self.report)
@@ -200,21 +210,24 @@ class Fit:
 
     def _names_other_columns(self, request: Request) -> bool:
         words, held = request.words(), set(map(str, column_names(self._rows)))
-        others = (str(name).lower() for name in column_names(self._data) if str(name) not in held)
-        return bool(request.columns) or any(words is None or n in words.lower() for n in others)
+        others = [name for name in column_names(self._data) if str(name) not in held]
+        return bool(request.columns or (others if words is None else mentioned(others, words)))
 
     def run(self, operation: str, data: Data | None = None, **options: Any) -> Report:
         """Applies any of the library's operations to the model and to rows."""
         request = Request(operation, options)
         if self.outcome == "not_converged":
             warn("the fit did not converge, so these results are not to be trusted", FitWarning)
+        if "data" not in option_types(operation):
+            if data is not None:
+                raise TypeError(f"{operation} takes no data")
+            return request.run(models=[Model(self._handle, None)])
         if data is not None:
             return request.run_on(data, self._inputs, models=[Model(self._handle, None)])[0]
-        rows = (
-            request.rows(self._data, self._inputs) if self._names_other_columns(request) else None
-        )
-        if isinstance(rows, dict) and isinstance(self._rows, dict):
-            rows = self._rows | rows  # for columns that were given by their values
+        rows = None
+        if self._names_other_columns(request):
+            given = given_columns(self._rows) | request.columns
+            rows = with_columns(request.rows(self._data, self._inputs), given)
         return request.run(rows, [Model(self._handle, self._design())])
 
     def _frame(self, operation: str, data: Data | None, options: dict[str, Any]) -> pd.DataFrame:
@@ -245,6 +258,14 @@ class Fit:
     def field(self, data: Data | None = None, **options: Any) -> pd.DataFrame:
         """A time, area or point term in each row."""
         return self._by_row("field", data, options)
+
+    def risk(self, data: Data | None = None, **options: Any) -> pd.DataFrame:
+        """Each area's relative risk, and the probability that it is raised."""
+        return self._frame("risk", data, options)
+
+    def map(self, **options: Any) -> pd.DataFrame:
+        """A point field on a grid."""
+        return self._frame("map", None, options)
 
     def margins(self, data: Data | None = None, **options: Any) -> pd.DataFrame:
         """Average marginal effects."""
@@ -293,15 +314,35 @@ class Fit:
 
         return plot_curves(self.curves(data, **options))
 
+    def plot_field(self, outlines: Data, data: Data | None = None, **options: Any) -> Figure:
+        """Maps of `field` on the areas' outlines."""
+        from ._maps import plot_field
+
+        return plot_field(self.run("field", data, outlines=outlines, **options))
+
+    def plot_risk(self, outlines: Data, data: Data | None = None, **options: Any) -> Figure:
+        """Maps of `risk` on the areas' outlines."""
+        from ._maps import plot_risk
+
+        return plot_risk(self.run("risk", data, outlines=outlines, **options))
+
+    def plot_map(self, **options: Any) -> Figure:
+        """Maps of a point field's mean and standard deviation."""
+        from ._maps import plot_grid
+
+        return plot_grid(self.run("map", **options))
+
     def to_arviz(self) -> Any:
-        """The draws of a fit by NUTS, as ArviZ's InferenceData."""
+        """The draws of a fit by NUTS, as ArviZ's InferenceData or, from its 1.0, a DataTree."""
         import arviz
 
         draws, chains = self.table("draws"), c.fit_chain_count(self._handle)
         columns = {name: draws[name].to_numpy().reshape(chains, -1) for name in draws.columns[3:]}
         sampler = {new: columns.pop(old) for old, new in _ARVIZ_NAMES.items()}
         sampler["diverging"] = sampler["diverging"].astype(bool)
-        return arviz.from_dict(posterior=columns, sample_stats=sampler)
+        groups = {"posterior": columns, "sample_stats": sampler}
+        is_old = arviz.__version__.startswith("0.")
+        return arviz.from_dict(**groups) if is_old else arviz.from_dict(groups)
 
 
 _ARVIZ_NAMES = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from ._fit import Fit
 from ._library import Handle, c, call, constants, encode, parse
 from ._report import FitWarning, Model, Report, Request, warn
 from ._rows import Data, column_names, to_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _fit_by(operation: str, data: Data, options: dict[str, Any]) -> Fit:
@@ -93,6 +96,13 @@ class Comparison(Report):
     def chosen(self) -> str | None:
         name = self.json["chosen"]
         return None if name is None else str(name)
+
+    def plot(self) -> Figure:
+        """A matplotlib figure with the rootogram of each model."""
+        from ._plots import plot_rootograms
+
+        checks = {name: fit.check(plot_data=True) for name, fit in self.fits.items()}
+        return plot_rootograms({name: check["rootogram"] for name, check in checks.items()})
 
 
 def compare(formula: str | Sequence[Fit], data: Data | None = None, **options: Any) -> Comparison:
@@ -174,6 +184,8 @@ def batch(
         samples = counts.obs if samples is None else samples
         names = counts.var_names if names is None else names
         counts = counts.X if layer is None else counts.layers[layer]
+    if samples is None:
+        raise TypeError("batch needs the `samples`, unless the counts are an AnnData")
     if isinstance(counts, (str, os.PathLike)):
         responses = _read_responses(counts, _with_labels(samples), samples_in)
     elif column_names(counts):

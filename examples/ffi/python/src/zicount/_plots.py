@@ -12,6 +12,15 @@ from matplotlib.figure import Figure
 PANEL_INCHES = 4.8, 3.6
 MOST_COEFFICIENTS = 24
 MOST_TICKS = 12
+LONGEST_LEVEL_TICK = 4  # characters; longer labels are slanted, or they would overlap
+
+
+def _label_cells(axes: Axes, cells: pd.DataFrame) -> None:
+    ends = [[float(f"{x:.3g}") for x in pair] for pair in zip(cells["from"], cells["to"])]
+    labels = [f"{a:g}" + ("" if a == b else "+" if np.isinf(b) else f"–{b:g}") for a, b in ends]
+    shown = np.arange(len(cells))[:: 1 + len(cells) // MOST_TICKS]
+    slant = {"rotation": 45, "ha": "right"} if max(map(len, labels)) > LONGEST_LEVEL_TICK else {}
+    axes.set_xticks(shown, [labels[k] for k in shown], **slant)
 
 
 def _draw_rootogram(axes: Axes, cells: pd.DataFrame) -> None:
@@ -20,10 +29,7 @@ def _draw_rootogram(axes: Axes, cells: pd.DataFrame) -> None:
     axes.bar(places, -np.sqrt(cells["observed"]), bottom=expected, color="0.8", label="Observed")
     axes.plot(places, expected, "o-", color="C3", markersize=3, label="Expected")
     axes.axhline(0, color="black", linewidth=0.8)
-    ends = zip(cells["from"], cells["to"])
-    labels = [f"{a:g}" + ("" if a == b else "+" if np.isinf(b) else f"–{b:g}") for a, b in ends]
-    shown = places[:: 1 + len(places) // MOST_TICKS]
-    axes.set_xticks(shown, [labels[k] for k in shown])
+    _label_cells(axes, cells)
     axes.set(title="Hanging rootogram", xlabel="Response", ylabel="Square root of frequency")
     axes.legend(frameon=False)
 
@@ -69,7 +75,7 @@ def _draw_curve(axes: Axes, rows: pd.DataFrame) -> None:
         axes.legend(title=rows["by"].iloc[0], frameon=False)
 
 
-def _new_figure(count: int, columns: int) -> tuple[Figure, Iterator[Axes]]:
+def new_figure(count: int, columns: int) -> tuple[Figure, Iterator[Axes]]:
     rows = -(-count // columns)
     size = PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows
     figure = pyplot.figure(figsize=size, layout="constrained")
@@ -78,9 +84,17 @@ def _new_figure(count: int, columns: int) -> tuple[Figure, Iterator[Axes]]:
 
 def plot_curves(curves: pd.DataFrame) -> Figure:
     groups = curves.groupby(["variable", "by", "quantity"], sort=False, dropna=False)
-    figure, panels = _new_figure(groups.ngroups, min(groups.ngroups, 3))
+    figure, panels = new_figure(groups.ngroups, min(groups.ngroups, 3))
     for axes, (_, rows) in zip(panels, groups):
         _draw_curve(axes, rows)
+    return figure
+
+
+def plot_rootograms(rootograms: Mapping[str, pd.DataFrame]) -> Figure:
+    figure, panels = new_figure(len(rootograms), min(len(rootograms), 3))
+    for axes, (name, cells) in zip(panels, rootograms.items()):
+        _draw_rootogram(axes, cells)
+        axes.set_title(name, parse_math=False)
     return figure
 
 
@@ -90,7 +104,7 @@ def plot_fit(coefficients: pd.DataFrame, checks: Mapping[str, pd.DataFrame] | No
     count = 2 * bool(checks) + len(parts)
     if count == 0:
         raise ValueError("the model has no slope to plot, and no rows")
-    figure, panels = _new_figure(count, 2 if count == 4 else count)
+    figure, panels = new_figure(count, 2 if count == 4 else count)
     if checks:
         _draw_rootogram(next(panels), checks["rootogram"])
         _draw_residuals(next(panels), checks["quantiles"])

@@ -26,7 +26,11 @@ from ._library import (
     parse,
     text_of,
 )
-from ._rows import Data, select, to_table, with_columns
+from ._rows import Data, select, snapshot, to_table, with_columns
+
+FORMATS = "text", "csv", "json", "markdown", "latex"
+# These give fits, which go on using their rows.
+KEEPS_ROWS = "fit", "step", "compare", "analyse"
 
 
 class FitWarning(UserWarning):
@@ -71,6 +75,42 @@ def as_html(text: str) -> str:
     return f"<pre>{html.escape(text)}</pre>"
 
 
+class _Table:
+    """One of a report's results."""
+
+    def __init__(self, result: Handle) -> None:
+        self._result = result
+        self.has_title = bool(c.result_title(result))
+
+    def frame(self) -> pd.DataFrame:
+        return to_frame(self._result)
+
+    def format(self, code: int) -> str:
+        return text_of(c.result_format, self._result, code)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        codes = [parse("format", name) for name in FORMATS if self.has_title]
+        return _PickledTable, (self.frame(), {code: self.format(code) for code in codes})
+
+
+class _PickledTable(_Table):
+    """A table without a title may be long, so it keeps only its data frame."""
+
+    def __init__(self, frame: pd.DataFrame, texts: dict[int, str]) -> None:
+        self._frame, self._texts, self.has_title = frame, texts, bool(texts)
+
+    def frame(self) -> pd.DataFrame:
+        return self._frame.copy()
+
+    def format(self, code: int) -> str:
+        if not self.has_title:
+            raise Error("after pickling, a table of rows is only a data frame")
+        return self._texts[code]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _PickledTable, (self._frame, self._texts)
+
+
 class Report(Mapping[str, pd.DataFrame]):
     """What an operation gives: text for people, data frames by name, and the command's JSON."""
 
@@ -78,20 +118,23 @@ class Report(Mapping[str, pd.DataFrame]):
         self._handle = handle
 
     @cached_property
-    def _results(self) -> dict[str, Handle]:
-        found: dict[str, Handle] = {}
+    def _tables(self) -> dict[str, _Table]:
+        found: dict[str, _Table] = {}
         while name := c.report_table_name(self._handle, len(found)):
-            found[name.decode()] = Handle(c.report_table(self._handle, len(found)), self._handle)
+            result = Handle(c.report_table(self._handle, len(found)), self._handle)
+            found[name.decode()] = _Table(result)
         return found
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return to_frame(self._results[name])
+        if name not in self._tables:
+            raise KeyError(f"the report has no table `{name}`, only: {', '.join(self._tables)}")
+        return self._tables[name].frame()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._results)
+        return iter(self._tables)
 
     def __len__(self) -> int:
-        return len(self._results)
+        return len(self._tables)
 
     @cached_property
     def json(self) -> dict[str, Any]:
@@ -101,14 +144,18 @@ class Report(Mapping[str, pd.DataFrame]):
     def format(self, format: str = "markdown", table: str | None = None) -> str:
         """One table, or else all that have a title, as text, csv, json, markdown or latex."""
         code = parse("format", format)
-        results = [self._results[table]] if table else list(self._results.values())
-        titled = [result for result in results if c.result_title(result)]
+        tables = [self._tables[table]] if table else list(self._tables.values())
+        titled = [one for one in tables if one.has_title]
         for_programs = code in (constants.FORMAT_CSV, constants.FORMAT_JSON)
-        chosen = results[:1] if for_programs or not titled else titled
-        return "\n".join(text_of(c.result_format, result, code) for result in chosen)
+        chosen = tables[:1] if for_programs or not titled else titled
+        return "\n".join(one.format(code) for one in chosen)
+
+    @cached_property
+    def _text(self) -> str:
+        return str(c.report_text(self._handle).decode())
 
     def __repr__(self) -> str:
-        return str(c.report_text(self._handle).decode()) or self.format("text")
+        return self._text or repr(next(iter(self.values())))
 
     def _repr_html_(self) -> str:
         return as_html(repr(self))
@@ -116,9 +163,15 @@ class Report(Mapping[str, pd.DataFrame]):
     def __deepcopy__(self, memo: object) -> Report:
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        read = {"_tables": self._tables, "json": self.json, "_text": self._text}
+        return {**vars(self), **read, "_handle": None}
 
-def options(operation: str) -> pd.DataFrame:
-    """The options of an operation such as "fit" or "predict", with their help."""
+
+def options(operation: str | None = None) -> pd.DataFrame:
+    """The options of an operation such as "fit", with their help; or else the operations."""
+    if operation is None:
+        return to_frame(Handle.new(c.result_free, c.request_operations))
     listed = to_frame(Handle.new(c.result_free, c.request_options, encode(operation)))
     return listed.assign(name=listed["name"].str.replace("-", "_"))
 
@@ -199,7 +252,15 @@ class Request:
         """Those columns of the data that the options or `inputs` name."""
         words = self.words()
         chosen = select(data, None if words is None else f"{words} {inputs}")
-        return with_columns(chosen, self.columns) if self.columns else chosen
+        for name, values in self.columns.items():
+            is_labelled = isinstance(data, pd.DataFrame) and isinstance(values, pd.Series)
+            if is_labelled and not values.index.equals(data.index):  # type: ignore[union-attr]
+                raise Error(
+                    f"the index of `{name[1:-1]}` is not that of the data; align them, or match "
+                    "them by position with to_numpy()"
+                )
+        rows = with_columns(chosen, self.columns) if self.columns else chosen
+        return snapshot(rows) if self.operation in KEEPS_ROWS else rows
 
     def run(
         self,
@@ -210,8 +271,10 @@ class Request:
         request = Handle.new(c.request_free, c.request_new, encode(self.operation))
         for name, text in self.texts:
             call(c.request_set, request, name.encode(), encode(text))
-        for name, table in {**self.tables, **({} if rows is None else {"data": rows})}.items():
-            call(c.request_set_table, request, name.encode(), to_table(table, self.words() or ""))
+        sources = self.tables if rows is None else {**self.tables, "data": rows}
+        tables = {name: to_table(source, self.words() or "") for name, source in sources.items()}
+        for name, table in tables.items():
+            call(c.request_set_table, request, name.encode(), table)
         for model in models:
             call(c.request_add_model, request, *model)
         if responses:
@@ -223,7 +286,7 @@ class Request:
         finally:
             if watch.raised:
                 raise watch.raised[0] from None
-        report.keep(*models)
+        report.keep(*models, *tables.values())
         if c.report_error(report):
             raise exception(c.report_error(report))
         return Report(report)
