@@ -35,7 +35,7 @@ is_users_function <- function(name, env) {
 }
 
 look_up <- function(name, data, env) {
-  value <- if (name %in% names(data)) data[[name]] else get0(name, env)
+  value <- .subset2(data, name) %||% get0(name, env)
   if (is.function(value)) NULL else value
 }
 
@@ -178,8 +178,12 @@ code_factors <- function(model, expression, in_brackets = FALSE) {
 }
 
 needs_coding <- function(columns) {
-  has_own <- function(x) is.ordered(x) || !is.null(attr(x, "contrasts"))
-  getOption("contrasts")[[1]] != "contr.treatment" || any(vapply(columns, has_own, NA))
+  for (x in columns) {
+    if (is.object(x) && (is.ordered(x) || !is.null(attr(x, "contrasts")))) {
+      return(TRUE)
+    }
+  }
+  getOption("contrasts")[[1]] != "contr.treatment"
 }
 
 expand_dot <- function(formula, data, taken) {
@@ -190,26 +194,47 @@ expand_dot <- function(formula, data, taken) {
   do.call(substitute, list(formula, list(. = sum)))
 }
 
+# Whether a variable enters no function, and no response. R then codes a logical one as a factor.
+is_only_a_term <- function(name, formula) {
+  is_bare <- function(x) {
+    if (!is.call(x) || !function_name(x) %in% setdiff(operators, c("offset", "cbind"))) {
+      return(is.symbol(x) || !name %in% all.vars(x))
+    }
+    all(vapply(as.list(x)[-1], is_bare, NA))
+  }
+  is_bare(formula) && !(length(formula) == 3 && name %in% all.vars(formula[[2]]))
+}
+
+recode_columns <- function(model) {
+  for (name in names(model$columns)) {
+    column <- model$columns[[name]]
+    if (is.list(column) && inherits(column, "sfc")) locate_points(model, name)
+    if (is.logical(column) && is_only_a_term(name, model$formula)) {
+      model$columns[[name]] <- factor(column, c(FALSE, TRUE))
+    }
+  }
+}
+
 # An environment with the library's `formula`, its `columns`, and the calls that `derived` some.
 start_model <- function(formula, data, taken = character()) {
   model <- new.env(parent = emptyenv())
   model$env <- environment(formula) %||% globalenv()
   attributes(formula) <- NULL
-  if ("." %in% all.vars(formula)) formula <- expand_dot(formula, data, taken)
+  if (any(all.vars(formula) == ".")) formula <- expand_dot(formula, data, taken)
   used <- all.names(formula, unique = TRUE)
   model$formula <- if ("::" %in% used) without_packages(formula) else formula
   variables <- all.vars(formula)
-  columns <- stats::setNames(lapply(variables, look_up, data, model$env), variables)
+  columns <- lapply(variables, look_up, data, model$env)
+  names(columns) <- variables
+  # A fit shares its columns with the data, which data.table alone changes in place.
+  if (inherits(data, "data.table")) columns <- lapply(columns, function(x) x[seq_along(x)])
   model$columns <- columns[lengths(columns) > 0]
   sizes <- vapply(model$columns, NROW, 0)
-  model$rows <- if (is.data.frame(data)) nrow(data) else max(0, sizes)
+  model$rows <- if (is.data.frame(data)) .row_names_info(data, 2L) else max(0, sizes)
   if (any(sizes != model$rows)) inline_constants(model, data)
-  for (name in names(model$columns)) {
-    if (inherits(model$columns[[name]], "sfc")) locate_points(model, name)
-  }
-  own <- Filter(
-    function(name) is_users_function(name, model$env), setdiff(used, c(operators, variables))
-  )
+  recode_columns(model)
+  called <- used[!used %in% c(operators, variables)]
+  own <- called[vapply(called, is_users_function, NA, model$env)]
   if (length(own) > 0 || any(vapply(model$columns, is.matrix, NA))) {
     derive_calls(model, data, function(call) any(all.names(call) %in% own))
   }
@@ -220,13 +245,18 @@ start_model <- function(formula, data, taken = character()) {
 formula_text <- function(model) {
   model$coded <- list()
   coded <- if (needs_coding(model$columns)) code_factors(model, model$formula) else model$formula
-  paste(deparse(coded, 500L, control = "digits17"), collapse = " ")
+  paste(deparse(coded, 500L, TRUE, control = "digits17"), collapse = " ")
 }
 
 # The columns that a fitted model needs from other rows, and any that `extra` names.
 new_columns <- function(object, data, extra = character()) {
   if (!is.list(data)) refuse("`newdata` must be a data frame")
-  columns <- as.list(data)[intersect(names(data), c(object$inputs, extra))]
+  inputs <- zi_describe(object, "inputs")$name
+  columns <- as.list(data)[names(data) %in% c(inputs, extra)]
+  if ("(subset)" %in% setdiff(inputs, names(data))) columns$`(subset)` <- rep(1, NROW(data))
+  for (name in names(columns)[vapply(columns, is.logical, NA)]) {
+    if (name %in% zi_describe(object, "levels")$variable) columns[[name]] <- factor(columns[[name]])
+  }
   for (label in names(object$derived)) {
     call <- object$derived[[label]]
     if (!label %in% names(data) && any(all.vars(call) %in% names(data))) {

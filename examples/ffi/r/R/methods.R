@@ -5,7 +5,7 @@ is_posterior <- function(object) endsWith(object$statistics$kind, "posterior")
 # Regression coefficients, as opposed to the hyperparameters of latent terms.
 is_coefficient <- function(object, part = NULL) {
   parts <- object$coefficients$part
-  if (is.null(part)) parts != "latent" else parts %in% part
+  if (is.null(part) || identical(part, "full")) parts != "latent" else parts %in% part
 }
 
 coefficient_names <- function(object) {
@@ -22,15 +22,16 @@ summary.zicount <- function(object, level = NULL, ...) {
   if (is.null(level)) {
     return(object$report)
   }
-  as_report(run("show", list(level = level), list(list(fit_handle(object), NULL))))
+  zi_show(object, level = level)
 }
 
-coef.zicount <- function(object, part = NULL, ...) {
+# `model` is pscl's name for the part.
+coef.zicount <- function(object, part = model, ..., model = NULL) {
   estimates <- stats::setNames(object$coefficients$estimate, coefficient_names(object))
   estimates[is_coefficient(object, part)]
 }
 
-vcov.zicount <- function(object, part = NULL, ...) {
+vcov.zicount <- function(object, part = model, ..., model = NULL) {
   covariance <- as.matrix(zi_describe(object, "covariance"))
   dimnames(covariance) <- rep(list(coefficient_names(object)), 2)
   covariance[is_coefficient(object, part), is_coefficient(object, part), drop = FALSE]
@@ -155,6 +156,9 @@ predict.zicount <- function(object, newdata = NULL, type = "response", se.fit = 
                             interval = c("none", "confidence"), at = NULL, re.form = NULL, ...) {
   options <- list(...)
   options <- options[names(options) %in% zi_options("predict")$name]
+  if (length(all.vars(if (is.call(re.form)) re.form)) > 0) {
+    refuse("`re.form` is NULL, NA or ~0; choose single terms with `zero_term` or `average_term`")
+  }
   if (!is.null(re.form)) options$groups <- "typical"
   predict_columns <- function(...) do.call(zi_predict, c(list(object, newdata, ...), options))
   if (type == "prob") {
@@ -175,15 +179,14 @@ predict.zicount <- function(object, newdata = NULL, type = "response", se.fit = 
 fitted.zicount <- function(object, ...) stats::predict(object, ...)
 
 residuals.zicount <- function(object, type = c("pearson", "response", "quantile"), ...) {
-  by_row(
-    object, NULL, zi_run("residuals", object, ...)[[1]][[paste0(match.arg(type), "_residual")]]
-  )
+  values <- zi_residuals(object, ...)[[paste0(match.arg(type), "_residual")]]
+  by_row(object, NULL, values %||% refuse('a quasi-likelihood has only `type = "response"`'))
 }
 
 simulate.zicount <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
   # The library has its own generator, which R's seeds unless a seed is given.
   seed <- seed %||% sample.int(.Machine$integer.max, 1)
-  simulated <- zi_run("simulate", object, newdata, replicates = nsim, seed = seed, ...)[[1]]
+  simulated <- zi_simulate(object, newdata, replicates = nsim, seed = seed, ...)
   row.names(simulated) <- row.names(newdata %||% object$frame)
   structure(simulated, seed = seed)
 }
@@ -195,10 +198,11 @@ as_anova <- function(table, heading) {
   structure(table, heading = heading, class = c("anova", "data.frame"))
 }
 
-anova.zicount <- function(object, ..., type = 2, test = c("usual", "Wald")) {
+anova.zicount <- function(object, ..., type = 2, test = c("usual", "Wald", "Chisq", "LRT")) {
   fits <- list(object, ...)
   if (length(fits) == 1) {
     wald <- match.arg(test) == "Wald"
+    type <- switch(as.character(type), II = 2, III = 3, type)
     tests <- zi_run("analyse", object, type = type, wald_terms = wald)$term_tests
     table <- data.frame(tests$statistic, tests$df, tests$residual_df, tests$p)
     dimnames(table) <- list(
@@ -227,7 +231,7 @@ anova.zicount <- function(object, ..., type = 2, test = c("usual", "Wald")) {
   as_anova(table, heading)
 }
 
-ranef.zicount <- function(object, ...) {
+ranef.zicount <- function(object, ...) { # nolint: object_name_linter.
   effects <- zi_describe(object, "effects")
   lapply(split(effects, factor(effects$term, unique(effects$term))), function(term) {
     column <- paste0(term$part, "_", term$name)
@@ -236,4 +240,4 @@ ranef.zicount <- function(object, ...) {
   })
 }
 
-fixef.zicount <- function(object, ...) stats::coef(object, ...)
+fixef.zicount <- function(object, ...) stats::coef(object, ...) # nolint: object_name_linter.

@@ -1,33 +1,43 @@
 # The command's other operations, under its names.
 
-zi_run <- function(operation, object, newdata = NULL, ...) {
-  options <- named_options(list(...))
+run_on_fit <- function(operation, object, newdata, options) {
+  if (!inherits(object, "zicount")) refuse("`object` must be a fit of zicount()")
   if (object$outcome == "not_converged") {
     caution("The fit did not converge, so these results are not to be trusted.")
+  }
+  run_with <- function(options, design = NULL) {
+    run(operation, options, list(list(fit_handle(object), design)))
   }
   extra <- function(data) {
     if (isTRUE(options$keep_all)) names(data) else mentioned(options, names(data))
   }
   if (is.list(options$against)) options$against <- new_columns(object, options$against)
-  if (!is.null(newdata)) {
-    options$data <- new_columns(object, newdata, extra(newdata))
-    return(as_report(run(operation, options, list(list(fit_handle(object), NULL)))))
+  if (!is.null(newdata)) options$data <- new_columns(object, newdata, extra(newdata))
+  if (!is.null(newdata) || !"data" %in% zi_options(operation)$name) {
+    return(run_with(options))
   }
   if (length(options) > 0) options$data <- with_original_columns(object, extra)
   if (operation == "analyse" && any(names(options) %in% zi_options("design")$name)) {
     stated <- c(
       object$design_options, formula = object$statistics$formula, list(data = object$frame)
     )
-    options <- c(options, stated[setdiff(names(stated), names(options))])
-    return(as_report(run(operation, options, list(list(fit_handle(object), NULL)))))
+    return(run_with(c(options, stated[setdiff(names(stated), names(options))])))
   }
-  as_report(run(operation, options, list(list(fit_handle(object), design_handle(object)))))
+  run_with(options, design_handle(object))
+}
+
+zi_run <- function(operation, object, newdata = NULL, ...) {
+  as_report(run_on_fit(operation, object, newdata, named_options(list(...))))
+}
+
+original_data <- function(object) {
+  tryCatch(eval(object$call$data, environment(object$formula)), error = function(e) NULL)
 }
 
 # The fitted rows, with the columns of the call's data that choose(data) names; NULL for none.
 with_original_columns <- function(object, choose) {
   frame <- stats::model.frame(object)
-  data <- tryCatch(eval(object$call$data, environment(object$formula)), error = function(e) NULL)
+  data <- original_data(object)
   added <- if (is.data.frame(data)) setdiff(choose(data), names(frame))
   rows <- if (length(added) > 0) match(row.names(frame), row.names(data))
   if (length(added) == 0 || anyNA(rows)) {
@@ -43,8 +53,19 @@ zi_total <- function(object, newdata = NULL, ...) zi_run("total", object, newdat
 zi_curves <- function(object, newdata = NULL, ...) zi_run("curves", object, newdata, ...)[[1]]
 zi_draws <- function(object, newdata = NULL, ...) zi_run("draws", object, newdata, ...)[[1]]
 zi_field <- function(object, newdata = NULL, ...) zi_run("field", object, newdata, ...)[[1]]
+zi_risk <- function(object, newdata = NULL, ...) zi_run("risk", object, newdata, ...)$risks
+zi_map <- function(object, ...) zi_run("map", object, ...)[[1]]
+zi_show <- function(object, ...) zi_run("show", object, ...)
 zi_means <- function(object, newdata = NULL, ...) zi_run("means", object, newdata, ...)
 zi_check <- function(object, newdata = NULL, ...) zi_run("check", object, newdata, ...)
+
+zi_residuals <- function(object, newdata = NULL, ...) {
+  zi_run("residuals", object, newdata, ...)[[1]]
+}
+
+zi_simulate <- function(object, newdata = NULL, ...) {
+  zi_run("simulate", object, newdata, ...)[[1]]
+}
 
 zi_table <- function(...) {
   fits <- list(...)
@@ -56,7 +77,9 @@ zi_table <- function(...) {
 
 as_comparison <- function(report) {
   if (report$outcome == "not_converged") caution("Some of the models did not converge.")
-  as_report(report)
+  structure(
+    as_report(report), models = report$models, class = c("zicount_comparison", "zicount_report")
+  )
 }
 
 compare_fits <- function(fits, options = list()) {

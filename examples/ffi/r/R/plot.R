@@ -2,13 +2,13 @@
 
 most_coefficients <- 24
 
-draw_rootogram <- function(cells) {
+draw_rootogram <- function(cells, title = "Hanging rootogram") {
   places <- seq_len(nrow(cells))
   top <- sqrt(cells$expected)
   bottom <- top - sqrt(cells$observed)
   plot(
     NA, xlim = range(places) + c(-0.5, 0.5), ylim = range(0, top, bottom), xaxt = "n",
-    main = "Hanging rootogram", xlab = "Response", ylab = "Square root of frequency"
+    main = title, xlab = "Response", ylab = "Square root of frequency"
   )
   graphics::rect(places - 0.4, bottom, places + 0.4, top, col = "grey80", border = NA)
   graphics::lines(places, top, type = "o", col = 2, pch = 20)
@@ -83,28 +83,52 @@ draw_curve <- function(rows) {
   }
 }
 
-plot.zicount <- function(x, which = c("fit", "curves"), newdata = NULL, ...) {
-  if (match.arg(which) == "curves") {
-    curves <- zi_curves(x, newdata, ...)
-    key <- paste(curves$variable, curves$quantity, curves$by)
-    panels <- lapply(
-      split(curves, factor(key, unique(key))), function(rows) function() draw_curve(rows)
-    )
-  } else {
-    slopes <- x$coefficients[x$coefficients$name != "(Intercept)", ]
-    panels <- lapply(intersect(c("count", "zero"), slopes$part), function(part) {
-      function() draw_coefficients(slopes[slopes$part == part, ], part)
-    })
-    if (!is.null(newdata %||% x$frame)) {
-      checks <- zi_check(x, newdata, plot_data = TRUE, ...)
-      panels <- c(
-        function() draw_rootogram(checks$rootogram), function() draw_residuals(checks$quantiles),
-        panels
-      )
-    }
+curve_panels <- function(fit, newdata, ...) {
+  curves <- zi_curves(fit, newdata, ...)
+  key <- paste(curves$variable, curves$quantity, curves$by)
+  lapply(split(curves, factor(key, unique(key))), function(rows) function() draw_curve(rows))
+}
+
+fit_panels <- function(fit, newdata, ...) {
+  slopes <- fit$coefficients[fit$coefficients$name != "(Intercept)", ]
+  panels <- lapply(intersect(c("count", "zero"), slopes$part), function(part) {
+    function() draw_coefficients(slopes[slopes$part == part, ], part)
+  })
+  if (is.null(newdata %||% fit$frame)) {
+    return(panels)
   }
+  checks <- zi_check(fit, newdata, plot_data = TRUE, ...)
+  c(
+    function() draw_rootogram(checks$rootogram), function() draw_residuals(checks$quantiles),
+    panels
+  )
+}
+
+draw_panels <- function(panels) {
+  force(panels)
   before <- graphics::par(mfrow = grDevices::n2mfrow(min(length(panels), 9)), mar = c(4, 4, 2.5, 1))
   on.exit(graphics::par(before))
   for (draw in panels) draw()
+}
+
+plot.zicount <- function(x, which = c("fit", "curves", "field", "risk", "map"), newdata = NULL,
+                         ...) {
+  draw_panels(switch(match.arg(which),
+    fit = fit_panels(x, newdata, ...),
+    curves = curve_panels(x, newdata, ...),
+    field = area_panels("field", c("field", "field_sd", "mean"), x, newdata, ...),
+    risk = area_panels("risk", c("estimate", "exceedance"), x, newdata, ...),
+    map = grid_panels(x, ...)
+  ))
+  invisible(x)
+}
+
+plot.zicount_comparison <- function(x, ...) {
+  models <- attr(x, "models")
+  if (!.Call(C_is_live, models[[1]]$fit)) refuse("a comparison from a file has no fits to plot")
+  draw_panels(Map(function(model, name) {
+    cells <- run("check", list(plot_data = TRUE), list(model))$tables$rootogram
+    function() draw_rootogram(cells, name)
+  }, models, x$models$name))
   invisible(x)
 }

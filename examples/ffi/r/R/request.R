@@ -13,6 +13,9 @@ caution <- function(...) {
 listed_options <- new.env(parent = emptyenv())
 
 zi_options <- function(operation = "fit") {
+  if (is.null(operation)) {
+    return(.Call(C_options, NULL))
+  }
   if (is.null(listed_options[[operation]])) {
     listed <- .Call(C_options, operation)
     listed$name <- chartr("-", "_", listed$name)
@@ -23,9 +26,19 @@ zi_options <- function(operation = "fit") {
 
 # Doubles or a factor; NULL for what is neither.
 as_column <- function(x) {
-  if (is.factor(x)) {
+  if (is.vector(x, "numeric")) {
+    as.double(x)
+  } else if (is.vector(x, "character")) {
+    .Call(C_factor, x, unique.default(x))
+  } else if (is.factor(x)) {
     x
-  } else if (!is.atomic(x) || NCOL(x) != 1 || is.complex(x)) {
+  } else {
+    as_classed_column(x)
+  }
+}
+
+as_classed_column <- function(x) {
+  if (!is.atomic(x) || NCOL(x) != 1 || is.complex(x)) {
     NULL
   } else if (inherits(x, "POSIXct")) {
     factor(format(x, "%Y-%m-%d %H:%M:%OS3", tz = "UTC"))
@@ -38,8 +51,14 @@ as_column <- function(x) {
 
 as_columns <- function(data) {
   if (is.matrix(data)) data <- as.data.frame(data)
-  columns <- lapply(data, as_column)
-  columns[lengths(columns) > 0 | !vapply(columns, is.null, NA)]
+  columns <- lapply(unclass(data), as_column)
+  columns[!vapply(columns, is.null, NA)]
+}
+
+# The library reads polygons as well-known text.
+with_text_geometry <- function(areas) {
+  if (inherits(areas, "sfc")) areas <- list(geometry = areas)
+  lapply(areas, function(x) if (inherits(x, "sfc")) sf::st_as_text(x, digits = 15) else x)
 }
 
 spell <- function(x) {
@@ -67,30 +86,46 @@ as_switch <- function(value, name) {
   if (value) "" else character()
 }
 
+# The families of stats that the library has, with the only link that it gives their mean.
+family_links <- c(poisson = "log", quasipoisson = "log", binomial = "logit", Gamma = "log")
+
+family_name <- function(family, name) {
+  if (name != "family") refuse(sprintf("`%s` cannot be a function or a family", name))
+  if (is.function(family)) family <- family()
+  if (!inherits(family, "family") || !isTRUE(family_links[family$family] == family$link)) {
+    refuse('give `family` by its name, such as "nb"; the link of the mean is always log or logit')
+  }
+  tolower(family$family)
+}
+
 # Strings, or the columns of a table.
 as_option <- function(value, name, type, repeats) {
   if (type == "switch") {
     as_switch(value, name)
   } else if (type == "table" && (is.list(value) || is.matrix(value))) {
-    as_columns(value)
+    as_columns(if (inherits(value, c("sf", "sfc"))) with_text_geometry(value) else value)
+  } else if (inherits(value, c("family", "function"))) {
+    family_name(value, name)
   } else if (repeats) {
     as_repeated(value)
   } else {
-    paste(spell_all(value), collapse = ",")
+    paste(if (is.character(value)) value else spell_all(value), collapse = ",")
   }
 }
 
 # The options without those that are NULL, and with _ for any . in their names.
 named_options <- function(options) {
-  if (length(options) > 0 && (is.null(names(options)) || !all(nzchar(names(options))))) {
-    refuse("every option needs a name")
+  if (any(lengths(options) == 0)) options <- options[!vapply(options, is.null, NA)]
+  if (length(options) == 0) {
+    return(list())
   }
+  if (is.null(names(options)) || !all(nzchar(names(options)))) refuse("every option needs a name")
   names(options) <- chartr(".", "_", names(options))
-  options[!vapply(options, is.null, NA)]
+  options
 }
 
 run <- function(operation, options, models = list(), responses = NULL) {
-  known <- zi_options(operation)
+  known <- unclass(zi_options(operation))
   options <- named_options(options)
   at <- match(names(options), known$name)
   if (anyNA(at)) {
@@ -110,19 +145,25 @@ run <- function(operation, options, models = list(), responses = NULL) {
 
 # A list of data frames that prints as the command does.
 as_report <- function(report) {
-  structure(report$tables, class = "zicount_report", report = report[c("text", "json", "results")])
+  tables <- report$tables
+  attr(tables, "report") <- report[c("text", "json", "formatted")]
+  class(tables) <- "zicount_report"
+  tables
 }
+
+formats <- c("text", "csv", "json", "markdown", "latex")
 
 format.zicount_report <- function(x, format = "text", ...) {
   report <- attr(x, "report")
+  format <- match.arg(format, formats)
   if (format == "json" && !is.na(report$json)) {
     return(report$json)
   }
   if (format == "text" && nzchar(report$text)) {
     return(report$text)
   }
-  titled <- Filter(Negate(is.null), report$results)
-  paste(vapply(titled, function(result) .Call(C_format, result, format), ""), collapse = "\n")
+  titled <- Filter(Negate(is.null), report$formatted)
+  paste(vapply(titled, `[[`, "", match(format, formats)), collapse = "\n")
 }
 
 print.zicount_report <- function(x, format = "text", ...) {

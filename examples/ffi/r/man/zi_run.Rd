@@ -7,6 +7,12 @@
 \alias{zi_total}
 \alias{zi_draws}
 \alias{zi_field}
+\alias{zi_risk}
+\alias{zi_map}
+\alias{zi_residuals}
+\alias{zi_simulate}
+\alias{zi_show}
+\alias{zi_analyse}
 \alias{zi_check}
 \alias{zi_compare}
 \alias{zi_table}
@@ -16,7 +22,9 @@
 \alias{zi_save}
 \alias{zi_load}
 \title{The Other Commands}
-\description{Each function does what the \command{zicount} command of its name does.}
+\description{Each function does what the \command{zicount} command of its name does.
+  \code{zi_analyse} gives the fit again, with any of the errors, intervals and tests that
+  \code{\link{zicount}} has options for. An \code{sf} object serves for a file of outlines.}
 \usage{
 zi_predict(object, newdata = NULL, ...)
 zi_margins(object, newdata = NULL, ...)
@@ -25,7 +33,13 @@ zi_curves(object, newdata = NULL, ...)
 zi_total(object, newdata = NULL, ...)
 zi_draws(object, newdata = NULL, ...)
 zi_field(object, newdata = NULL, ...)
+zi_risk(object, newdata = NULL, ...)
+zi_residuals(object, newdata = NULL, ...)
+zi_simulate(object, newdata = NULL, ...)
 zi_check(object, newdata = NULL, ...)
+zi_map(object, ...)
+zi_show(object, ...)
+zi_analyse(object, ...)
 zi_run(operation, object, newdata = NULL, ...)
 
 zi_compare(formula, data = NULL, ...)
@@ -40,8 +54,7 @@ zi_load(path)
 \arguments{
   \item{object}{a fit.}
   \item{newdata}{other rows than the fitted ones.}
-  \item{operation}{any operation on a fit. \code{"analyse"} adds the errors, intervals and tests that
-    \code{\link{zicount}} has options for.}
+  \item{operation}{any operation on a fit. \code{zi_run} gives all of its tables.}
   \item{formula, data, family}{as for \code{\link{zicount}}. \code{zi_compare} also takes a list of fits.}
   \item{parameters}{in the order of a fit's.}
   \item{counts}{a matrix, data frame or file, which is matched to the samples by name or size; or a
@@ -57,7 +70,8 @@ zi_load(path)
 }
 \value{
   A data frame or, where there are several, a list of them that prints as the command does.
-  \code{format(x, "markdown")} and \code{format(x, "latex")} give its tables for a paper.
+  \code{format(x, "markdown")} and \code{format(x, "latex")} give its tables for a paper, and a
+  comparison has a \code{plot}.
 }
 \examples{
 students <- read.csv(system.file("extdata", "biochemists.csv", package = "zicount"))

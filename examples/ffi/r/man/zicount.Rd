@@ -8,8 +8,8 @@
   of the \command{zicount} command, with the same defaults, which \code{zi_options} lists.
 }
 \usage{
-zicount(formula, data = NULL, family = NULL, weights, subset, na.action, ...)
-zi_step(formula, data = NULL, family = NULL, weights, subset, na.action, ...)
+zicount(formula, data = NULL, family = NULL, weights, subset, na.action, offset, ...)
+zi_step(formula, data = NULL, family = NULL, weights, subset, na.action, offset, ...)
 zi_options(operation = "fit")
 }
 \arguments{
@@ -20,12 +20,15 @@ zi_options(operation = "fit")
     environment. The polygons of an \code{sf} object give an area term its graph, and
     \code{matern(geometry)} takes its points.}
   \item{family}{such as \code{"poisson"}, \code{"nb"}, \code{"zip"} or \code{"zanb"}. The default is
-    \code{"zinb"}.}
+    \code{"zinb"}. The families of \code{\link[stats]{glm}} serve too, with a log or logit link.}
   \item{weights}{how many times each row occurred. For a survey use \code{sampling_weights}.}
-  \item{subset, na.action}{as for \code{\link[stats]{glm}}.}
+  \item{subset, na.action}{as for \code{\link[stats]{glm}}. With \code{sampling_weights} the other rows stay in
+    the survey's design, and \code{subset} is its domain.}
+  \item{offset}{is added to the count part, as \code{offset()} in the formula is.}
   \item{\dots}{options, such as \code{method = "nuts"} or \code{test_terms = TRUE}. One that names a
-    column also takes its values, or a formula such as \code{~ id}.}
-  \item{operation}{the name of a command, such as \code{"predict"}.}
+    column also takes its values, which are looked for in \code{data} first, or a formula such as
+    \code{~ id}.}
+  \item{operation}{the name of a command, such as \code{"predict"}; \code{NULL} lists the commands.}
 }
 \value{
   A fit of class \code{"zicount"}, with its \code{outcome}, a data frame of \code{coefficients}, a

@@ -14,15 +14,6 @@ SEXP zicount_describe(SEXP fit, SEXP name, SEXP level)
     return frame;
 }
 
-/* Most models fit the first buffer, and are then written once. */
-SEXP zicount_to_json(SEXP fit)
-{
-    char usual[1 << 16];
-    if (zic_fit_to_json(R_ExternalPtrAddr(fit), usual, sizeof usual, NULL, NULL) == ZIC_OK)
-        return Rf_ScalarString(utf8_string(usual));
-    RETURN_TEXT(zic_fit_to_json, R_ExternalPtrAddr(fit));
-}
-
 SEXP zicount_from_json(SEXP text)
 {
     const char *json = text_at(text, 0);

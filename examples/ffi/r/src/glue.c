@@ -1,8 +1,6 @@
 /* Errors, ownership and the list of entry points. */
 #include "glue.h"
 
-#include <R_ext/Rdynload.h>
-
 void raise_error(zic_error *error)
 {
     SEXP message = PROTECT(Rf_ScalarString(utf8_string(zic_error_message(error))));
@@ -58,10 +56,11 @@ SEXP zicount_is_live(SEXP pointer)
 void R_init_zicount(DllInfo *library)
 {
     static const R_CallMethodDef entries[] = {
-        ENTRY(run, 4),     ENTRY(options, 1),  ENTRY(responses, 4), ENTRY(format, 2),
-        ENTRY(is_live, 1), ENTRY(describe, 3), ENTRY(to_json, 1),   ENTRY(from_json, 1),
-        ENTRY(load, 1),    ENTRY(save, 2),     ENTRY(scores, 2),    ENTRY(move, 2),
-        {NULL, NULL, 0}};
+        ENTRY(run, 4),       ENTRY(options, 1),      ENTRY(responses, 4), ENTRY(is_live, 1),
+        ENTRY(factor, 2),    ENTRY(are_complete, 1), ENTRY(describe, 3),  ENTRY(to_json, 1),
+        ENTRY(from_json, 1), ENTRY(load, 1),         ENTRY(save, 2),      ENTRY(scores, 2),
+        ENTRY(move, 2),      {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, entries, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);
+    register_deferred_text(library);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #define R_NO_REMAP
+#include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 #include <zicount/zicount.h>
 
@@ -37,25 +38,31 @@ void release_table(SEXP owner);
 const char *text_at(SEXP strings, R_xlen_t index);
 SEXP utf8_string(const char *text); /* NA for NULL */
 
-/* The text of a call that follows zic_fit_summary's rule, given its leading arguments. */
+/* The string of a call that follows zic_fit_summary's rule, given its leading arguments. */
 #define RETURN_TEXT(function, ...)                                                                 \
     do {                                                                                           \
         int64_t size = 0;                                                                          \
         CHECK(function(__VA_ARGS__, NULL, 0, &size, &error));                                      \
         char *text = R_alloc((size_t)size, 1);                                                     \
         CHECK(function(__VA_ARGS__, text, size, NULL, &error));                                    \
-        return Rf_ScalarString(utf8_string(text));                                                 \
+        return utf8_string(text);                                                                  \
     } while (0)
 
-/* tables.c. A list of doubles and factors, or the path of a file, as a protected table. */
+/* tables.c. A list of doubles and factors, or the path of a file, as a protected table. It borrows
+ * the doubles. */
 SEXP as_table(SEXP columns);
 SEXP as_frame(const zic_result *result);
+
+/* deferred.c. A pointer to a result, as its text in each format. */
+SEXP in_each_format(SEXP result);
+void register_deferred_text(DllInfo *library);
 
 /* The entry points. */
 SEXP zicount_run(SEXP operation, SEXP options, SEXP models, SEXP responses);
 SEXP zicount_options(SEXP operation);
 SEXP zicount_responses(SEXP counts, SEXP samples, SEXP side, SEXP names);
-SEXP zicount_format(SEXP result, SEXP format);
+SEXP zicount_are_complete(SEXP columns);
+SEXP zicount_factor(SEXP strings, SEXP distinct);
 SEXP zicount_is_live(SEXP pointer);
 SEXP zicount_describe(SEXP fit, SEXP name, SEXP level);
 SEXP zicount_to_json(SEXP fit);

@@ -56,24 +56,25 @@ static SEXP list_models(SEXP owner)
     return models;
 }
 
-/* Fills the lists of data frames, and of pointers to those that have a title. */
-static void list_tables(SEXP owner, SEXP described, R_xlen_t frames_at, R_xlen_t pointers_at)
+/* Fills the lists of data frames, and of the texts of those that have a title. */
+static void list_tables(SEXP owner, SEXP described, R_xlen_t frames_at, R_xlen_t texts_at)
 {
     const zic_report *report = R_ExternalPtrAddr(owner);
     R_xlen_t count = 0;
     while (zic_report_table(report, count))
         count++;
     SEXP frames = SET_VECTOR_ELT(described, frames_at, Rf_allocVector(VECSXP, count));
-    SEXP pointers = SET_VECTOR_ELT(described, pointers_at, Rf_allocVector(VECSXP, count));
+    SEXP texts = SET_VECTOR_ELT(described, texts_at, Rf_allocVector(VECSXP, count));
     SEXP names = PROTECT(Rf_allocVector(STRSXP, count));
     for (R_xlen_t k = 0; k < count; k++) {
         const zic_result *table = zic_report_table(report, k);
         SET_STRING_ELT(names, k, utf8_string(zic_report_table_name(report, k)));
         SET_VECTOR_ELT(frames, k, as_frame(table));
-        SET_VECTOR_ELT(pointers, k, lend(*zic_result_title(table) ? table : NULL, owner));
+        if (*zic_result_title(table))
+            SET_VECTOR_ELT(texts, k, in_each_format(lend(table, owner)));
     }
     Rf_setAttrib(frames, R_NamesSymbol, names);
-    Rf_setAttrib(pointers, R_NamesSymbol, names);
+    Rf_setAttrib(texts, R_NamesSymbol, names);
     UNPROTECT(1);
 }
 
@@ -83,7 +84,8 @@ static SEXP describe_report(SEXP owner)
     const char *texts[] = {zic_report_text(report), zic_report_json(report),
                            zic_constant_name("outcome", zic_report_outcome(report)),
                            zic_error_message(zic_report_error(report))};
-    const char *fields[] = {"text", "json", "outcome", "error", "models", "tables", "results", ""};
+    const char *fields[] = {"text",   "json",   "outcome",   "error",
+                            "models", "tables", "formatted", ""};
     SEXP described = PROTECT(Rf_mkNamed(VECSXP, fields));
     R_xlen_t k = 0;
     for (; k < (R_xlen_t)(sizeof texts / sizeof *texts); k++)
@@ -111,6 +113,8 @@ SEXP zicount_run(SEXP operation, SEXP options, SEXP models, SEXP responses)
     CHECK(zic_request_set_progress(request, is_interrupted, NULL, &error));
     OWN(report, report, owner, zic_request_run(request, &report, &error));
     release_request(asked);
+    /* The report's designs borrow the columns of both. */
+    R_SetExternalPtrProtected(owner, Rf_cons(options, models));
     SEXP described = describe_report(owner);
     UNPROTECT(2);
     return described;
@@ -118,7 +122,9 @@ SEXP zicount_run(SEXP operation, SEXP options, SEXP models, SEXP responses)
 
 SEXP zicount_options(SEXP operation)
 {
-    OWN(result, result, owner, zic_request_options(text_at(operation, 0), &result, &error));
+    OWN(result, result, owner,
+        Rf_isNull(operation) ? zic_request_operations(&result, &error)
+                             : zic_request_options(text_at(operation, 0), &result, &error));
     SEXP frame = as_frame(result);
     UNPROTECT(1);
     return frame;

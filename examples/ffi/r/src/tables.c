@@ -15,7 +15,7 @@ static void add_column(zic_table *table, const char *name, SEXP column)
 {
     R_xlen_t rows = Rf_xlength(column);
     if (!Rf_isFactor(column)) {
-        CHECK(zic_table_add_numeric(table, name, REAL(column), rows, &error));
+        CHECK(zic_table_borrow_numeric(table, name, REAL(column), rows, &error));
         return;
     }
     SEXP levels = Rf_getAttrib(column, R_LevelsSymbol);
@@ -37,6 +37,50 @@ SEXP as_table(SEXP columns)
     for (R_xlen_t j = 0; j < count; j++)
         add_column(table, text_at(Rf_getAttrib(columns, R_NamesSymbol), j), VECTOR_ELT(columns, j));
     return owner;
+}
+
+/* As factor(), which on a small table takes a tenth of the whole fit. */
+SEXP zicount_factor(SEXP strings, SEXP distinct)
+{
+    int count = Rf_length(distinct), *order = (int *)R_alloc((size_t)count + 1, sizeof *order);
+    R_orderVector1(order, count, distinct, TRUE, FALSE);
+    count -= count > 0 && STRING_ELT(distinct, order[count - 1]) == NA_STRING;
+    SEXP levels = PROTECT(Rf_allocVector(STRSXP, count));
+    for (int k = 0; k < count; k++)
+        SET_STRING_ELT(levels, k, STRING_ELT(distinct, order[k]));
+    SEXP codes = PROTECT(Rf_match(levels, strings, NA_INTEGER));
+    Rf_setAttrib(codes, R_LevelsSymbol, levels);
+    Rf_setAttrib(codes, R_ClassSymbol, PROTECT(Rf_mkString("factor")));
+    UNPROTECT(3);
+    return codes;
+}
+
+/* Whether a vector is known to have no NA. This is several times faster than anyNA. */
+static bool is_complete(SEXP column)
+{
+    R_xlen_t rows = Rf_xlength(column);
+    bool missing = false;
+    if (TYPEOF(column) == REALSXP) {
+        const double *numbers = REAL_RO(column);
+        for (R_xlen_t i = 0; i < rows; i++)
+            missing |= __builtin_isnan(numbers[i]);
+    } else if (TYPEOF(column) == INTSXP) {
+        const int *numbers = INTEGER_RO(column), absent = NA_INTEGER;
+        for (R_xlen_t i = 0; i < rows; i++)
+            missing |= numbers[i] == absent;
+    } else {
+        return false;
+    }
+    return !missing;
+}
+
+SEXP zicount_are_complete(SEXP columns)
+{
+    SEXP complete = PROTECT(Rf_allocVector(LGLSXP, Rf_xlength(columns)));
+    for (R_xlen_t j = 0; j < Rf_xlength(columns); j++)
+        LOGICAL(complete)[j] = is_complete(VECTOR_ELT(columns, j));
+    UNPROTECT(1);
+    return complete;
 }
 
 static SEXP as_vector(const zic_result *result, int64_t column)
@@ -115,11 +159,4 @@ SEXP zicount_responses(SEXP counts, SEXP samples, SEXP side, SEXP names)
         CHECK(zic_responses_set_names(responses, texts_of(names), Rf_xlength(names), &error));
     UNPROTECT(3);
     return owner;
-}
-
-SEXP zicount_format(SEXP result, SEXP format)
-{
-    int32_t chosen = 0;
-    CHECK(zic_constant_parse("format", text_at(format, 0), &chosen, &error));
-    RETURN_TEXT(zic_result_format, R_ExternalPtrAddr(result), chosen);
 }

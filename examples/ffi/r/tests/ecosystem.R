@@ -6,6 +6,7 @@ has <- function(package) requireNamespace(package, quietly = TRUE)
 ours <- zicount(art ~ fem * mar + log(ment + 1), students, "poisson", tolerance = 1e-10)
 theirs <- glm(art ~ fem * mar + log(ment + 1), poisson, students, control = tight)
 inflated <- zicount(art ~ fem + kid5 + ment | ment, students)
+mixed <- zicount(count ~ mined + (1 | site), salamanders, "poisson")
 
 if (has("broom")) {
   columns <- c("estimate", "std.error", "statistic", "p.value")
@@ -15,10 +16,13 @@ if (has("broom")) {
   )
   near(broom::glance(ours)[c("AIC", "BIC")], broom::glance(theirs)[c("AIC", "BIC")])
   near(broom::augment(ours)$.fitted, fitted(theirs))
+  gaps <- transform(students, ment = replace(ment, 2, NA))
+  stopifnot(which(is.na(broom::augment(update(ours, data = gaps), gaps)$.fitted)) == 2)
 }
 
 if (has("sandwich") && has("lmtest")) {
   near(sandwich::sandwich(ours), sandwich::sandwich(theirs))
+  near(sandwich::vcovHC(ours, "HC1"), sandwich::vcovHC(theirs, "HC1"))
   near(
     sandwich::vcovCL(ours, students$ment, type = "HC0"),
     sandwich::vcovCL(theirs, students$ment, type = "HC0")
@@ -29,6 +33,7 @@ if (has("sandwich") && has("lmtest")) {
   near(
     lmtest::lrtest(ours, . ~ . - fem:mar)$Chisq[2], lmtest::lrtest(theirs, . ~ . - fem:mar)$Chisq[2]
   )
+  near(lmtest::coeftest(mixed)[, 4], mixed$coefficients$p[1:2])
   smaller <- update(inflated, . ~ . - kid5)
   near(lmtest::waldtest(inflated, smaller)$Chisq[2], inflated$coefficients$z[3]^2)
 }
@@ -39,22 +44,24 @@ if (has("emmeans")) {
   }
   near(means(ours, "fem", mode = "count"), means(theirs, "fem"))
   near(means(inflated, "fem"), zi_means(inflated, by = "fem")$means[c("estimate", "se")], 1e-5)
-  mixed <- zicount(count ~ mined + (1 | site), salamanders, "poisson")
+  contrast <- summary(pairs(emmeans::emmeans(mixed, "mined", mode = "count")))
+  near(log(contrast$p.value), log(mixed$coefficients$p[2]), 1e-4)
   near(means(mixed, "mined", mode = "count")[[1]], exp(cumsum(fixef(mixed))))
 }
 
 if (has("marginaleffects")) {
-  slopes <- function(fit) {
-    as.data.frame(marginaleffects::avg_slopes(fit))[c("estimate", "std.error")]
+  slopes <- function(...) {
+    as.data.frame(marginaleffects::avg_slopes(...))[c("estimate", "std.error")]
   }
   near(slopes(ours), slopes(theirs), 1e-3)
+  near(slopes(ours, vcov = "HC0"), slopes(theirs, vcov = "HC0"), 1e-3)
   near(slopes(inflated)[3, ], zi_margins(inflated)[4, c("estimate", "se")], 1e-3)
 }
 
 if (has("DHARMa")) {
   uniformity <- function(fit) {
     residuals <- suppressWarnings(DHARMa::simulateResiduals(fit))
-    stopifnot(residuals$observedResponse == students$art)
+    stopifnot(residuals$observedResponse == students$art, residuals$integerResponse)
     DHARMa::testUniformity(residuals, plot = FALSE)$p.value
   }
   stopifnot(uniformity(ours) < 0.001, uniformity(inflated) > 0.01)
@@ -74,6 +81,8 @@ if (has("loo")) {
   loglik <- matrix(dpois(rep(students$art, each = nrow(draws)), means, log = TRUE), nrow(draws))
   expected <- suppressWarnings(loo::loo(loglik))
   near(loo::loo(worse)$estimates["looic", ], expected$estimates["looic", ], 1e-3)
+  near(loo::waic(worse)$estimates[, 1], suppressWarnings(loo::waic(loglik))$estimates[, 1], 1e-3)
+  stopifnot(loo::loo_model_weights(list(loo::loo(worse), loo::loo(sampled)))[2] > 0.8)
   ranking <- loo::loo_compare(loo::loo(worse), loo::loo(sampled))
   near(ranking[2, "elpd_diff"], (sampled$statistics$looic - worse$statistics$looic) / 2)
 }
@@ -94,4 +103,13 @@ if (has("sf")) {
     predict(by_points, areas[3:4, ]),
     predict(zicount(y ~ exponential(u, v), places, "poisson"))[3:4]
   )
+  by_areas <- zicount(y ~ icar(id), areas, "poisson")
+  near(zi_risk(by_areas, outlines = areas)$observed, areas$y)
+  half <- zi_map(by_points, boundary = areas[areas$id %% 6 %in% 1:3, ], cells = 12)
+  stopifnot(nrow(half) > 0, half$x[!is.na(half$field)] <= 3)
+  pdf(tempfile())
+  plot(by_areas, "risk")
+  plot(by_areas, "field")
+  plot(by_points, "map", boundary = areas)
+  invisible(dev.off())
 }

@@ -38,6 +38,7 @@ near(mean(unlist(simulated)), mean(students$art), 0.03)
 path <- tempfile()
 saveRDS(fit, path)
 stopifnot(identical(residuals(readRDS(path)), residuals(fit)))
+stopifnot(identical(format(summary(readRDS(path)), "latex"), format(summary(fit), "latex")))
 zi_save(fit, path)
 stopifnot(identical(predict(zi_load(path), students), predict(fit, students)))
 fails(predict(zi_load(path)), "newdata")
@@ -46,6 +47,19 @@ mixed <- zicount(count ~ mined + (1 | site), salamanders, "poisson", method = "l
 near(fixef(mixed), c(0.7591, -2.2644), 1e-3)
 stopifnot(identical(dim(ranef(mixed)[[1]]), c(23L, 1L)), "VF-1" %in% rownames(ranef(mixed)[[1]]))
 near(predict(mixed, data.frame(mined = "no"), re.form = NA), exp(fixef(mixed)[1]))
+
+fails(predict(mixed, re.form = ~ (1 | site)), "re.form")
+stopifnot(identical(coef(fit, model = "zero"), coef(fit)[7:8]))
+
+# Each of the command's operations has a function.
+operations <- setdiff(zi_options(NULL)$name, c("fit", "design"))
+stopifnot(length(operations) > 18, paste0("zi_", operations) %in% getNamespaceExports("zicount"))
+
+# A fit borrows its columns, which must outlive their data frame.
+borrowed <- zi_analyse(zicount(art ~ x, transform(students, x = phd + 0), "nb"), robust = TRUE)
+invisible(c(gc(), replicate(50, rnorm(915))))
+near(sum(zi_residuals(borrowed)$loglik), logLik(borrowed))
+near(vcov(borrowed), vcov(zicount(art ~ phd, students, "nb", robust = TRUE)))
 
 cells <- zicount(art ~ fem, students, "poisson")
 near(zi_total(cells, by = "fem")$total, tapply(students$art, students$fem, sum))
@@ -78,4 +92,5 @@ stopifnot(
 
 pdf(path)
 stopifnot(identical(plot(fit), fit), identical(plot(fit, "curves", variable = "ment"), fit))
+plot(zi_compare(art ~ ment, students))
 invisible(dev.off())
