@@ -32,7 +32,7 @@ static const char *labels[COLUMNS][ROWS];
 
 static const struct {
     const char *title, *formula;
-    int32_t family, zeros;
+    int32_t family, zeros, groups;
 } models[] = {
     {"ZINB, two numbers and a factor", "y ~ x1 + x2 + region", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED},
     {"ZINB, with a spline, an interaction and an offset",
@@ -43,6 +43,7 @@ static const struct {
     {"Poisson, those and 500 more", "y ~ x1 + x2 + fe(customer) + fe(shop)"},
     {"Poisson, 50,000 groups", "y ~ x1 + x2 + (1 | customer)"},
     {"Poisson, those and a series of 30 years", "y ~ x1 + x2 + (1 | customer) + ar1(year)"},
+    {"Poisson, a new group", "y ~ x1 + x2 + (1 | shop)", .groups = ZIC_GROUPS_NEW},
 };
 
 static zic_table *simulate(void)
@@ -129,6 +130,7 @@ static void time_model(const zic_table *table, int model)
     CHECK(zic_design_from_formula(table, models[model].formula, &design, &error));
     CHECK(zic_fit_new(spec, design, &fit, &error));
     CHECK(zic_scorer_new(fit, &scorer, &error));
+    CHECK(zic_scorer_set_groups(scorer, models[model].groups, &error));
     printf("| %s ", models[model].title);
     for (int64_t length = 1; length < ZIC_ESTIMATE_LENGTH; length *= 2)
         printf("| %.2f ", time_scorer(scorer, table, ZIC_QUANTITY_MEAN, length));

@@ -17,7 +17,7 @@ check_python() {
     # Both checks build without optimisation, to be quick.
     venv/bin/pip install --quiet --no-compile --config-settings=setup-args=-Doptimization=0 \
         "git+file://$root" "${python_test_packages[@]}"
-    venv/bin/python -m pytest -q -p no:cacheprovider "$root"/tests/install/test_{python,arrow}.py
+    venv/bin/python -m pytest -q -p no:cacheprovider "$root"/tests/install/test_{python*,arrow}.py
 }
 
 # Debian has neither DHARMa nor marginaleffects, so R comes from conda-forge if it can. That also

@@ -38,6 +38,7 @@ typedef struct {
 } tabled_sum;
 
 struct zi_row_scorer {
+    zi_kernel_work work;
     const zi_kernel *null;
     zi_kernel kernel; /* of the family that has the tested parameter */
     int kind;
@@ -45,7 +46,6 @@ struct zi_row_scorer {
     zi_score_moments moments;
     double y[ZI_STRIDE], width[ZI_STRIDE], u[ZI_STRIDE], log_theta[ZI_STRIDE], mass[ZI_STRIDE];
     double mean[ZI_STRIDE], sd[ZI_STRIDE], last_step[ZI_STRIDE];
-    zi_kernel_work work;
 
     int sum_count;
     tabled_sum sums[MOST_SUMS];

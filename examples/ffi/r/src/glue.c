@@ -30,6 +30,7 @@ RELEASE(report)
 RELEASE(request)
 RELEASE(responses)
 RELEASE(result)
+RELEASE(scorer)
 RELEASE(table)
 
 const char *text_at(SEXP strings, R_xlen_t index)
@@ -59,7 +60,7 @@ void R_init_zicount(DllInfo *library)
         ENTRY(run, 4),       ENTRY(options, 1),      ENTRY(responses, 4), ENTRY(is_live, 1),
         ENTRY(factor, 2),    ENTRY(are_complete, 1), ENTRY(describe, 3),  ENTRY(to_json, 1),
         ENTRY(from_json, 1), ENTRY(load, 1),         ENTRY(save, 2),      ENTRY(scores, 2),
-        ENTRY(move, 2),      {NULL, NULL, 0}};
+        ENTRY(move, 2),      ENTRY(scorer, 3),       ENTRY(score, 5),     {NULL, NULL, 0}};
     R_registerRoutines(library, NULL, entries, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);
     register_deferred_text(library);

@@ -33,6 +33,7 @@ void release_report(SEXP owner);
 void release_request(SEXP owner);
 void release_responses(SEXP owner);
 void release_result(SEXP owner);
+void release_scorer(SEXP owner);
 void release_table(SEXP owner);
 
 const char *text_at(SEXP strings, R_xlen_t index);
@@ -48,8 +49,8 @@ SEXP utf8_string(const char *text); /* NA for NULL */
         return utf8_string(text);                                                                  \
     } while (0)
 
-/* tables.c. A list of doubles and factors, or the path of a file, as a protected table. It borrows
- * the doubles. */
+/* tables.c. A list of doubles, factors and dates as text, or the path of a file, as a protected
+ * table. It borrows the doubles. */
 SEXP as_table(SEXP columns);
 SEXP as_frame(const zic_result *result);
 
@@ -70,4 +71,6 @@ SEXP zicount_from_json(SEXP text);
 SEXP zicount_load(SEXP path);
 SEXP zicount_save(SEXP fit, SEXP path);
 SEXP zicount_scores(SEXP fit, SEXP design);
+SEXP zicount_scorer(SEXP fit, SEXP groups, SEXP level);
+SEXP zicount_score(SEXP scorer, SEXP row, SEXP quantity, SEXP at, SEXP length);
 SEXP zicount_move(SEXP fit, SEXP coefficients);

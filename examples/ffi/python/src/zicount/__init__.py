@@ -17,6 +17,7 @@ from ._operations import (
     table,
 )
 from ._report import DroppedRowsWarning, FitWarning, Report, options
+from ._scorer import Estimate, Scorer
 
 __version__: str = c.version().decode()
 
@@ -25,10 +26,12 @@ __all__ = [
     "Distribution",
     "DroppedRowsWarning",
     "Error",
+    "Estimate",
     "Fit",
     "FitWarning",
     "Predictions",
     "Report",
+    "Scorer",
     "batch",
     "compare",
     "distribution",

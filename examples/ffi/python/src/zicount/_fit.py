@@ -25,6 +25,7 @@ from ._report import (
     warn,
 )
 from ._rows import Data, column_names, given_columns, mentioned, with_columns
+from ._scorer import Scorer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -242,6 +243,10 @@ class Fit:
     def predict(self, data: Data | None = None, **options: Any) -> Predictions:
         """Each row's mean, with its error and interval, and its probability of a zero."""
         return Predictions(self._by_row("predict", data, options))
+
+    def scorer(self, groups: str | None = None, level: float = USUAL_LEVEL) -> Scorer:
+        """Prepares the fit to predict one row at a time, as a service does."""
+        return Scorer(self._handle, groups, level)
 
     def residuals(self, data: Data | None = None, **options: Any) -> pd.DataFrame:
         """Each row's response, Pearson and quantile residuals, and its log-likelihood."""
