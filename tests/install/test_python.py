@@ -180,7 +180,11 @@ def test_every_source_of_rows(students, articles):
 def test_dates_and_long_identifiers_keep_their_meaning():
     days = pd.date_range("2020-01-01", periods=4)
     rows = {"y": [1, 2, 4, 8], "day": days, "id": 10**18 + np.array([0, 0, 1, 1])}
-    assert zicount.fit("y ~ day", rows, "poisson").estimate[1] == approx(np.log(2))
+    for day in (days, [*days.date]):
+        trend = zicount.fit("y ~ day", rows | {"day": day}, "poisson")
+        assert trend.estimate[1:] == approx([np.log(2)])
+    later = trend.predict({"day": pd.to_datetime(["2020-01-06", None])})["mean"]
+    assert list(later) == approx([32, np.nan], nan_ok=True)
     assert zicount.fit("y ~ id", rows, "poisson").estimate[1] == approx(np.log(4))
 
 

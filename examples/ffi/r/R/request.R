@@ -37,12 +37,17 @@ as_column <- function(x) {
   }
 }
 
+# Dates go as text, since the library keeps a factor a factor whatever it spells.
+as_dates <- function(text) structure(text, class = "zicount_dates")
+
 as_classed_column <- function(x) {
   if (!is.atomic(x) || NCOL(x) != 1 || is.complex(x)) {
     NULL
   } else if (inherits(x, "POSIXct")) {
-    factor(format(x, "%Y-%m-%d %H:%M:%OS3", tz = "UTC"))
-  } else if (is.character(x) || inherits(x, c("Date", "integer64"))) {
+    as_dates(format(x, "%Y-%m-%d %H:%M:%OS3", tz = "UTC"))
+  } else if (inherits(x, c("Date", "zicount_dates"))) {
+    as_dates(as.character(x))
+  } else if (is.character(x) || inherits(x, "integer64")) {
     factor(as.character(x))
   } else {
     as.double(x)

@@ -14,6 +14,13 @@ static const char **texts_of(SEXP strings)
 static void add_column(zic_table *table, const char *name, SEXP column)
 {
     R_xlen_t rows = Rf_xlength(column);
+    if (Rf_isString(column)) {
+        const char **cells = texts_of(column);
+        for (R_xlen_t i = 0; i < rows; i++)
+            cells[i] = STRING_ELT(column, i) == NA_STRING ? NULL : cells[i];
+        CHECK(zic_table_add_text(table, name, cells, rows, &error));
+        return;
+    }
     if (!Rf_isFactor(column)) {
         CHECK(zic_table_borrow_numeric(table, name, REAL(column), rows, &error));
         return;

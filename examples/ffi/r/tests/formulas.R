@@ -47,7 +47,7 @@ fails(zicount(art ~ ment, gappy, na.action = na.fail), "missing values")
 days <- data.frame(
   y = c(1, 2, 4, 8), day = as.Date("2020-01-01") + 0:3, g = c("a", "a", "\u00e9", "\u00e9")
 )
-near(coef(zicount(y ~ day, days, "poisson"))[2], log(2))
+near(coef(zicount(y ~ day, days, "poisson"))[-1], log(2))
 stopifnot(names(coef(zicount(y ~ g, days, "poisson")))[2] == "count_g\u00e9")
 
 fails(zicount(art ~ mentt, students), "`ment`")

@@ -69,7 +69,8 @@ def select(data: Any, words: str | None) -> Data:
 class Factor:
     """Codes with their labels."""
 
-    def __init__(self, codes: Any, levels: Sequence[Any]) -> None:
+    def __init__(self, codes: Any, levels: Sequence[Any], are_dates: bool = False) -> None:
+        self.are_dates = are_dates
         self.codes: NDArray[np.int32] = np.array(codes, np.int32)
         self.labels = [encode(str(level)) for level in levels]
 
@@ -94,7 +95,7 @@ def _convert_series(values: pd.Series[Any]) -> NDArray[np.float64] | Factor:
     if kind == "M":
         values = values.dt.tz_convert(None) if values.dt.tz else values
         codes, moments = pd.factorize(values, sort=True)
-        return Factor(codes, moments.astype(str))
+        return Factor(codes, moments.astype(str), are_dates=True)
     # Text is judged by its distinct values, which are few.
     is_text = len(values) > 0 and isinstance(values.iloc[0], str)
     if not is_text and (content := pd.api.types.infer_dtype(values)) in NUMERIC_CONTENTS:
@@ -107,7 +108,7 @@ def _convert_series(values: pd.Series[Any]) -> NDArray[np.float64] | Factor:
     content = pd.api.types.infer_dtype(levels)
     if content not in ("string", "date", "datetime", *NUMERIC_CONTENTS):
         raise TypeError(f"it holds {content} values")
-    return Factor(codes, levels)
+    return Factor(codes, levels, are_dates=content in ("date", "datetime"))
 
 
 def _convert(values: Any) -> NDArray[np.float64] | Factor:
@@ -150,6 +151,18 @@ def snapshot(rows: Data) -> Data:
     return rows
 
 
+def _add_factor(table: Handle, name: bytes, column: Factor) -> None:
+    """Dates go as text, since the library keeps a factor a factor whatever it spells."""
+    labels = (ctypes.c_char_p * (len(column.labels) + 1))(*column.labels)
+    if column.are_dates:
+        # The code -1 of a missing value takes the last pointer, which is NULL.
+        cells = np.frombuffer(labels, np.uintp)[column.codes]
+        call(c.table_add_text, table, name, cells.ctypes.data, len(column))
+    else:
+        codes = column.codes.ctypes.data
+        call(c.table_add_factor, table, name, codes, len(column), labels, len(column.labels))
+
+
 def _add_columns(table: Handle, columns: Mapping[str, Any], needed: str) -> Handle:
     rows = c.table_row_count(table)
     for name, values in columns.items():
@@ -162,9 +175,7 @@ def _add_columns(table: Handle, columns: Mapping[str, Any], needed: str) -> Hand
         if len(column) != rows:
             raise Error(f"the column `{name}` has {len(column)} rows, but the first has {rows}")
         if isinstance(column, Factor):
-            labels = (ctypes.c_char_p * len(column.labels))(*column.labels)
-            codes = column.codes.ctypes.data
-            call(c.table_add_factor, table, encode(name), codes, rows, labels, len(labels))
+            _add_factor(table, encode(name), column)
         else:
             call(c.table_borrow_numeric, table, encode(name), column.ctypes.data, rows)
             table.keep(column, values)
