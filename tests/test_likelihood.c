@@ -2,6 +2,8 @@
  * differences. */
 #include "support/sample.h"
 
+#include "likelihood/blocked_rows.h"
+
 #include <stdlib.h>
 
 enum {
@@ -112,5 +114,39 @@ static void threads_change_no_bit(void **state)
     sample_free(&data);
 }
 
+/* Counts without weights are sorted in vectors, and any others one by one. */
+static void unit_weights_change_no_block(void **state)
+{
+    enum {
+        ROWS = 9001
+    };
+    static double y[ROWS], ones[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        y[i] = i % 97 ? i % 7 : 1e4 * i;
+        ones[i] = 1;
+    }
+    zi_blocked_rows models[2];
+    zi_team team;
+    zi_team_init(&team, 1, NULL, NULL);
+    zi_response_distribution law = {ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, .threshold = 2};
+    for (int weighted = 0; weighted < 2; weighted++) {
+        zic_design *design = NULL;
+        assert_ok(zic_design_new(ROWS, y, 1, &design, &error));
+        assert_ok(zic_design_set_weights(design, ZIC_WEIGHTS_FREQUENCY, weighted ? ones : NULL, 1,
+                                         &error));
+        assert_ok(zi_blocked_rows_init(&models[weighted], &law, design, ZI_COLUMNS_AS_GIVEN, &team,
+                                       &error));
+        zic_design_free(design);
+    }
+    assert_int_equal(models[0].digest, models[1].digest);
+    assert_int_equal(models[0].table_size, 7);
+    assert_memory_equal(models[0].class_start, models[1].class_start, sizeof models[0].class_start);
+    assert_memory_equal(models[0].source, models[1].source,
+                        (size_t)models[0].block_count * ZI_BLOCK * sizeof(int64_t));
+    zi_blocked_rows_free(&models[0]);
+    zi_blocked_rows_free(&models[1]);
+    zi_team_destroy(&team);
+}
+
 TEST_MAIN(TEST(matches_the_formula), TEST(derivatives_match_differences),
-          TEST(threads_change_no_bit))
+          TEST(threads_change_no_bit), TEST(unit_weights_change_no_block))

@@ -1,6 +1,6 @@
 /* Validates a design's rows and sorts them into a model's blocks. */
-#include "base/random.h"
 #include "likelihood/blocked_rows.h"
+#include "simd/counts.h"
 
 #include <math.h>
 
@@ -81,18 +81,30 @@ static zic_status explain_fault(const sorter *self, int64_t row, zic_error **err
         number, trials, (long long)self->model->kernel.law.threshold + 1, name, y);
 }
 
-static uint64_t bits_of(double x)
-{
-    uint64_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
-}
-
 /* A whole response enters as an integer, as it does in the digests that saved models hold. */
 static uint64_t row_digest(int64_t row, double y, double weight)
 {
-    uint64_t response = zi_is_count(y) ? (uint64_t)(int64_t)y : zi_mix_bits(bits_of(y));
-    return zi_mix_bits(((uint64_t)row << 24) + response + bits_of(weight) * 0x9E3779B97F4A7C15U);
+    return zi_row_digest(row, zi_is_count(y) ? (uint64_t)(int64_t)y : zi_mix_bits(zi_bits_of(y)),
+                         weight);
+}
+
+/* Does the work of `classify` in vectors, if the rows are complete counts without weights. */
+static bool classify_counts(const sorter *self, int64_t first, int64_t end, tally *result)
+{
+    const zi_kernel *kernel = &self->model->kernel;
+    const zi_count_ops *ops = ZI_ISA_SELECT(zi_count_ops, kernel->isa);
+    const zi_vector y = self->design->response;
+    if (self->design->weights.data || kernel->family->needs_trials || y.stride != 1 ||
+        !ops->are_counts(y.data, self->classes, first, end, !zi_kernel_gives_zeros(kernel)))
+        return false;
+    zi_count_tally found = ops->classify(y.data, first, end, kernel->law.threshold,
+                                         (int64_t)self->small_limit, self->classes);
+    *result = (tally){{end - first - found.above, found.above - found.large, found.large},
+                      0,
+                      -1,
+                      (double)found.largest_small,
+                      found.digest};
+    return true;
 }
 
 static void classify(void *context, int64_t task, int worker)
@@ -110,6 +122,8 @@ static void classify(void *context, int64_t task, int worker)
     double largest_small = 0;
     uint8_t *classes = self->classes;
     zi_design_find_incomplete(self->design, first, end - first, classes + first);
+    if (classify_counts(self, first, end, &self->tallies[task]))
+        return;
     for (int64_t row = first; row < end; row++) {
         double y = response.data[row * response.stride], weight = zi_vector_at(weights, row, 1);
         bool missing = classes[row] || isnan(y);

@@ -4,4 +4,5 @@ sources += files(
 
 isa_sources += files(
   'columns.isa.c',
+  'counts.isa.c',
 )
