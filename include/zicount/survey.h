@@ -30,19 +30,21 @@ zic_status zic_design_set_strata(zic_design *design, const int32_t *strata, int6
 zic_status zic_design_add_stage(zic_design *design, const int32_t *clusters,
                                 const double *populations, int64_t length, zic_error **error);
 
-/* In a mixed model, how the weights of a group's rows are scaled. */
+/* In a mixed model, how the weights of a group's members are scaled. Those are the groups nested in
+ * it, or else its rows. */
 enum {
     ZIC_SCALING_EFFECTIVE = 0, /* to sum to their effective number, (sum w)^2 / sum w^2 */
     ZIC_SCALING_SIZE = 1,      /* to sum to their number */
-    ZIC_SCALING_NONE = 2       /* they stay in proportion to those of all the other rows */
+    ZIC_SCALING_NONE = 2       /* not within groups; the rows' weights get a mean of 1 */
 };
 
-/* Sets the ZIC_SCALING of the rows' weights. */
+/* Sets the ZIC_SCALING of those weights. */
 zic_status zic_design_set_weight_scaling(zic_design *design, int32_t scaling, zic_error **error);
 
-/* Gives each row the sampling weight of its outermost group in a mixed model. Without this call, a
- * group's weight is what the scaling took out of its rows'. */
-zic_status zic_design_set_group_weights(zic_design *design, const double *weights, int64_t length,
+/* Gives each row the sampling weight of its group in a mixed model: the first time of its outermost
+ * group, and then of the next one nested within that. Where none is given, a group's weight is what
+ * the scaling took out of its members'. */
+zic_status zic_design_add_group_weights(zic_design *design, const double *weights, int64_t length,
                                         zic_error **error);
 
 /* What the intervals and tests of a fit with clusters or strata rest on. Its standard errors are

@@ -1,5 +1,7 @@
 #include "criteria/pointwise.h"
 
+#include "latent/group_weights.h"
+
 #include <math.h>
 
 zi_pointwise *zi_pointwise_new(zi_pool *pool, int64_t rows)
@@ -42,12 +44,12 @@ void zi_pointwise_replace_loo(zi_pointwise *pointwise, int64_t row, double loo, 
 void zi_pointwise_weigh_groups(zi_pointwise *pointwise, const zi_latent *latent)
 {
     const zi_blocked_rows *model = latent->model;
-    for (int64_t b = 0; latent->deferred_weight_by_slot && b < model->block_count; b++)
+    for (int64_t b = 0; latent->group_weights && b < model->block_count; b++)
         for (int64_t slot = b * ZI_BLOCK; slot < b * ZI_BLOCK + model->blocks[b].count; slot++)
             for (int kind = 0; kind < ZI_POINTWISE_VALUES; kind++)
                 if (kind != ZI_PARETO_K)
                     pointwise->values[kind][model->source[slot]] *=
-                        latent->deferred_weight_by_slot[slot];
+                        zi_group_weight(latent->group_weights, slot);
 }
 
 double zi_pointwise_unreliable(const zi_pointwise *pointwise, double threshold, int64_t *worst)

@@ -138,14 +138,20 @@ zic_status zic_design_set_weight_scaling(zic_design *design, int32_t scaling, zi
     return replace(design, &survey, error);
 }
 
-zic_status zic_design_set_group_weights(zic_design *design, const double *weights, int64_t length,
+zic_status zic_design_add_group_weights(zic_design *design, const double *weights, int64_t length,
                                         zic_error **error)
 {
     ZI_CHECK(begin_change(design, "the rows of weighted groups", error));
     ZI_REQUIRE_POINTER(weights);
     ZI_REQUIRE_LENGTH(length, design->rows);
     zi_survey survey = *zi_design_survey(design);
-    survey.group_weights = zi_pool_copy(&design->pool, weights, length, sizeof *weights);
+    const double **levels = ZI_NEW(&design->pool, const double *, survey.weighted_levels + 1);
+    ZI_CHECK(ZI_POOL_STATUS(&design->pool, error));
+    for (int level = 0; level < survey.weighted_levels; level++)
+        levels[level] = survey.group_weights[level];
+    levels[survey.weighted_levels++] =
+        zi_pool_copy(&design->pool, weights, length, sizeof *weights);
+    survey.group_weights = levels;
     return replace(design, &survey, error);
 }
 

@@ -25,7 +25,8 @@ typedef struct zi_survey {
     int stage_count; /* those that add to the variance */
     bool is_first_stage_stated;
     zi_stage stages[ZI_MOST_STAGES];
-    const double *group_weights; /* by row; may be NULL */
+    int weighted_levels;                /* of a mixed model's groups, from the outermost */
+    const double *const *group_weights; /* by such a level and row; NULL if there is none */
     int32_t scaling, sandwich;
 } zi_survey;
 

@@ -1,9 +1,5 @@
 #include "latent/groups.h"
 
-#include "data/survey.h"
-
-#include <math.h>
-
 static int32_t find_root(int32_t *parent, int32_t e)
 {
     while (parent[e] != e)
@@ -51,95 +47,88 @@ int64_t zi_latent_number_groups(const zi_latent *latent, int64_t rows, zi_pool *
     return count;
 }
 
+/* One grouping, with each group known by its first effect. */
 typedef struct {
-    double rows, sum, squares; /* of the rows' weights */
-    double scale, weight;
-} group;
+    int64_t count;
+    int32_t *of_slot;
+} grouping;
 
-static double *weight_at(const zi_blocked_rows *model, int64_t slot)
+/* `first` gives the first effect of each effect's block, and `seen` is work for as many. */
+static grouping group_by_column(const zi_latent *latent, const zi_z_column *column,
+                                const int32_t *first, int32_t *seen, zi_pool *pool)
 {
-    return zi_blocked_rows_column(model, slot / ZI_BLOCK, ZI_STORED_WEIGHT) + slot % ZI_BLOCK;
-}
-
-static zic_status add_row(group *own, double weight, const double *stated, int64_t row,
-                          zic_error **error)
-{
-    if (stated && !(stated[row] > 0 && isfinite(stated[row])))
-        return ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "row %lld: the group's weight is %g, but must be finite and positive",
-                       (long long)row + 1, stated[row]);
-    if (stated && own->rows > 0 && own->weight != stated[row])
-        return ZI_FAIL(error, ZIC_ERROR_DATA,
-                       "row %lld: the group's weight is %g, but %g in another row of its outermost "
-                       "group",
-                       (long long)row + 1, stated[row], own->weight);
-    *own = (group){own->rows + 1, own->sum + weight, own->squares + weight * weight,
-                   .weight = stated ? stated[row] : 0};
-    return ZIC_OK;
-}
-
-/* Unless it is stated, a group's weight undoes its scale. Each row then counts as much as it does
- * in a model without groups, so that their likelihoods compare. */
-static void choose_scales(group *groups, int64_t count, const zi_survey *survey, double rows)
-{
-    double total = 0;
-    for (group *g = groups; g < groups + count; g++) {
-        g->scale = survey->scaling == ZIC_SCALING_EFFECTIVE ? g->sum / g->squares
-                   : survey->scaling == ZIC_SCALING_SIZE    ? g->rows / g->sum
-                                                            : 1;
-        g->weight = survey->group_weights ? g->weight : 1 / g->scale;
-        total += g->weight * g->scale * g->sum;
+    int64_t slots = latent->model->block_count * ZI_BLOCK;
+    grouping own = {0, ZI_NEW_RAW(pool, int32_t, slots)};
+    memset(seen, 0, (size_t)latent->terms->size * sizeof *seen);
+    for (int64_t slot = 0; own.of_slot && slot < slots; slot++) {
+        own.of_slot[slot] = first[column->index[slot]];
+        own.count += !seen[own.of_slot[slot]];
+        seen[own.of_slot[slot]] = true;
     }
-    for (group *g = groups; g < groups + count; g++)
-        g->weight *= rows / total;
+    return own;
 }
 
-zic_status zi_latent_weigh_groups(zi_latent *latent, zi_blocked_rows *model,
-                                  const zic_design *design, zi_pool *pool, zic_error **error)
+static bool lies_within(const zi_latent *latent, grouping inner, grouping outer, int32_t *parent)
 {
-    if (!zi_design_is_sampled(design))
-        return ZIC_OK;
-    const zi_survey *survey = zi_design_survey(design);
-    int64_t effects = latent->terms->size, slots = model->block_count * ZI_BLOCK;
-    int64_t *of_row = ZI_NEW_RAW(pool, int64_t, design->rows);
-    int64_t *of_effect = ZI_NEW_RAW(pool, int64_t, effects);
-    int64_t count = zi_latent_number_groups(latent, design->rows, pool, of_row, of_effect);
-    group *groups = ZI_NEW(pool, group, count);
-    double *by_slot = ZI_NEW(pool, double, slots), *by_effect = ZI_NEW(pool, double, effects);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    if (count < 2)
-        return ZIC_OK;
-    for (int64_t slot = 0; slot < slots; slot++) {
-        int64_t row = model->source[slot];
-        if (slot % ZI_BLOCK < model->blocks[slot / ZI_BLOCK].count)
-            ZI_CHECK(add_row(&groups[of_row[row]], *weight_at(model, slot), survey->group_weights,
-                             row, error));
+    memset(parent, -1, (size_t)latent->terms->size * sizeof *parent);
+    for (int64_t slot = 0; slot < latent->model->block_count * ZI_BLOCK; slot++) {
+        int32_t *own = &parent[inner.of_slot[slot]];
+        if (*own >= 0 && *own != outer.of_slot[slot])
+            return false;
+        *own = outer.of_slot[slot];
     }
-    choose_scales(groups, count, survey, (double)model->rows);
-    for (int64_t b = 0; b < model->block_count; b++) {
-        model->blocks[b].weight = 0;
-        for (int64_t slot = b * ZI_BLOCK; slot < b * ZI_BLOCK + model->blocks[b].count; slot++) {
-            const group *own = &groups[of_row[model->source[slot]]];
-            model->blocks[b].weight += *weight_at(model, slot) *= own->scale;
-            by_slot[slot] = own->weight;
+    return true;
+}
+
+/* Sorts the columns' groupings from the finest, and returns whether each lies within the next. */
+static bool form_chain(const zi_latent *latent, grouping *chain, int32_t *work)
+{
+    for (int64_t k = 1; k < latent->column_count; k++)
+        for (int64_t j = k; j > 0 && chain[j].count > chain[j - 1].count; j--) {
+            grouping finer = chain[j];
+            chain[j] = chain[j - 1];
+            chain[j - 1] = finer;
+        }
+    for (int64_t k = 1; k < latent->column_count; k++)
+        if (!lies_within(latent, chain[k - 1], chain[k], work))
+            return false;
+    return true;
+}
+
+zi_inner_levels zi_latent_find_inner_levels(const zi_latent *latent, zi_pool *pool)
+{
+    const zi_terms *terms = latent->terms;
+    zi_inner_levels inner = {.of_slot = ZI_NEW(pool, const int32_t *, latent->column_count),
+                             .of_effect = ZI_NEW_RAW(pool, int32_t, terms->size),
+                             .slot_of_effect = ZI_NEW(pool, int64_t, terms->size)};
+    grouping *chain = ZI_NEW(pool, grouping, latent->column_count);
+    int32_t *first = ZI_NEW_RAW(pool, int32_t, terms->size);
+    int32_t *work = ZI_NEW_RAW(pool, int32_t, terms->size);
+    for (int64_t t = 0; t < terms->count && !pool->failed; t++) {
+        const zi_term *term = &terms->terms[t];
+        if (!term->kind->exchangeable || term->block == 0)
+            return inner;
+        for (int32_t k = 0; k < term->pattern.size; k++)
+            first[terms->first_effect[t] + k] =
+                (int32_t)terms->first_effect[t] + k - k % term->block;
+    }
+    for (int64_t k = 0; k < latent->column_count && !pool->failed; k++)
+        chain[k] = group_by_column(latent, &latent->columns[k], first, work, pool);
+    if (pool->failed || !form_chain(latent, chain, work))
+        return inner;
+    for (int32_t e = 0; e < terms->size; e++)
+        inner.of_effect[e] = ZI_NO_INNER_LEVEL;
+    for (const grouping *own = chain; own->count > chain[latent->column_count - 1].count; own++) {
+        if (own == chain || own->count < own[-1].count)
+            inner.of_slot[inner.count++] = own->of_slot;
+        for (int64_t slot = 0; slot < latent->model->block_count * ZI_BLOCK; slot++) {
+            inner.of_effect[own->of_slot[slot]] = inner.count - 1;
+            inner.slot_of_effect[own->of_slot[slot]] = slot;
         }
     }
-    for (int64_t e = 0; e < effects; e++)
-        by_effect[e] = of_effect[e] < 0 ? 1 : groups[of_effect[e]].weight;
-    latent->group_weight_by_slot = by_slot;
-    latent->group_weight_by_effect = by_effect;
-    return ZIC_OK;
-}
-
-void zi_latent_defer_group_weights(zi_latent *latent)
-{
-    latent->deferred_weight_by_slot = latent->group_weight_by_slot;
-    latent->deferred_weight_by_effect = latent->group_weight_by_effect;
-    latent->group_weight_by_slot = latent->group_weight_by_effect = NULL;
-}
-
-void zi_latent_restore_group_weights(zi_latent *latent)
-{
-    latent->group_weight_by_slot = latent->deferred_weight_by_slot;
-    latent->group_weight_by_effect = latent->deferred_weight_by_effect;
+    for (int32_t e = 0; e < terms->size; e++) {
+        inner.of_effect[e] = inner.of_effect[first[e]];
+        inner.slot_of_effect[e] = inner.slot_of_effect[first[e]];
+    }
+    return inner;
 }

@@ -14,14 +14,27 @@ typedef struct {
     zi_z_column *columns;
     bool enters[ZI_PREDICTORS];
     bool *frozen; /* the aliased ones among the basis's coordinates and the hyperparameters */
-    /* The sampling weights of independent groups, as in latent/groups.h; otherwise NULL. */
+    /* The sampling weights of groups, as in latent/group_weights.h; NULL if there are none. */
+    const struct zi_group_weights *group_weights;
+    /* Those in force: the independent groups', and the copies of the groups within them. */
     const double *group_weight_by_slot, *group_weight_by_effect;
-    /* The same while a posterior is found without them. */
-    const double *deferred_weight_by_slot, *deferred_weight_by_effect;
+    const double *copies_by_slot, *copies_by_effect;
 } zi_latent;
 
 zic_status zi_latent_init(zi_latent *latent, zi_pool *pool, const zi_blocked_rows *model,
                           const zi_terms *terms, const zic_design *design, zic_error **error);
+
+static inline double zi_latent_copies(const zi_latent *latent, int64_t slot)
+{
+    return latent->copies_by_slot ? latent->copies_by_slot[slot] : 1;
+}
+
+/* Those of a term's effect. */
+static inline double zi_latent_effect_copies(const zi_latent *latent, int64_t term, int64_t effect)
+{
+    const double *copies = latent->copies_by_effect;
+    return copies ? copies[latent->terms->first_effect[term] + effect] : 1;
+}
 
 /* zi_block_rows, with the effects `u` added to the predictors. */
 zi_rows zi_latent_rows(const zi_latent *latent, int64_t block, const double *working,

@@ -1,4 +1,5 @@
 sources += files(
+  'group_weights.c',
   'groups.c',
   'assembly.c',
   'column_summary.c',

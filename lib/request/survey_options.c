@@ -81,9 +81,10 @@ static zic_status set_survey(zic_report *run, zic_design *design, zic_error **er
         ZI_CHECK(read_numbers(run, "fpc", s, &numbers, error));
         ZI_CHECK(zic_design_add_stage(design, codes, numbers, design->rows, error));
     }
-    ZI_CHECK(read_numbers(run, "group-weights", 0, &numbers, error));
-    if (numbers)
-        ZI_CHECK(zic_design_set_group_weights(design, numbers, design->rows, error));
+    for (int64_t level = 0; zi_repeated(run, "group-weights", level); level++) {
+        ZI_CHECK(read_numbers(run, "group-weights", level, &numbers, error));
+        ZI_CHECK(zic_design_add_group_weights(design, numbers, design->rows, error));
+    }
     ZI_CHECK(zic_design_set_weight_scaling(
         design, zi_given_word(run, "weight-scaling", ZIC_SCALING_EFFECTIVE), error));
     return zic_design_set_sandwich(design, zi_given_word(run, "sandwich", ZIC_SANDWICH_AUTO),
@@ -100,10 +101,12 @@ const zi_option_group zi_survey_options = {
          "the number of units that could have been drawn, or the share that was; repeat it for "
          "later stages"},
         {"domain", "CONDITION", "fit the part of a survey where this holds, such as 'age >= 18'"},
-        {"group-weights", "COLUMN", "the sampling weights of a mixed model's outermost groups"},
+        {"group-weights", "COLUMN",
+         "the sampling weights of a mixed model's outermost groups; repeat it for those nested in "
+         "them"},
         {"weight-scaling", "NAME",
-         "of the rows' weights within those groups: effective (default), size or none",
-         ZI_OPTION_WORD, .kind = "scaling"},
+         "of the weights within each group: effective (default), size or none", ZI_OPTION_WORD,
+         .kind = "scaling"},
         {"sandwich", "NAME",
          "for intervals with clusters: jackknife (the default where they are few), linearised (as "
          "R's survey) or hc0 (normal)",

@@ -11,7 +11,7 @@
 #include "variance/posterior_design.h"
 
 #include "density/test_tails.h"
-#include "latent/groups.h"
+#include "latent/group_weights.h"
 #include "linalg/product.h"
 #include "method/laplace/laplace.h"
 #include "method/ml/rebuilt.h"
@@ -81,7 +81,9 @@ static zic_status apply_group_weights(adjuster *self, const zi_prior *prior, zic
         ZI_CHECK(zi_secant_climb(&search, &objective, mode_tolerance, error));
         ZI_CHECK(evaluate(self, search.x, ZI_WANT_VALUE, error));
         zi_axpy(n, sign, search.x, shift);
-        zi_axpy(effects, sign, self->laplace.mode, moved);
+        const double *copies = self->latent.copies_by_effect;
+        for (int64_t e = 0; e < effects; e++)
+            moved[e] += sign * self->laplace.mode[e] / (copies ? sqrt(copies[e]) : 1);
     }
     return zi_posterior_shift(self->fit, basis, shift, moved, &self->pool, error);
 }
@@ -174,12 +176,10 @@ static double bounded_inverse(double value)
 static zic_status allow_for_information(adjuster *self, const double *x, double *j,
                                         zic_error **error)
 {
-    const zi_blocked_rows *model = self->latent.model;
     int64_t k = self->fit->covariance.rank;
-    double *g = ZI_NEW(&self->pool, double, (k * k)), scale = 0;
+    double *g = ZI_NEW(&self->pool, double, (k * k));
+    double scale = self->latent.group_weights->mean_row_weight;
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
-    for (int64_t b = 0; b < model->block_count; b++)
-        scale += model->blocks[b].weight / (double)model->rows;
     ZI_CHECK(add_information(self, x, scale, g, error));
     zi_latent_defer_group_weights(&self->latent);
     ZI_CHECK(start_engine(self, error));
@@ -235,15 +235,13 @@ static void explain(const adjuster *self, double design_effect)
     zi_text_add(&text,
                 "This is a weighted posterior: each row's log-likelihood counts by its "
                 "sampling weight%s. Its spread is rescaled to allow for the weights",
-                self->latent.deferred_weight_by_slot
-                    ? ", scaled within its group, and the groups' own "
-                      "weights move the result"
-                    : "");
+                self->latent.group_weights ? ", scaled within its group, and the groups' own "
+                                             "weights move the result"
+                                           : "");
     fit->statistics[ZIC_STATISTIC_DESIGN_EFFECT] = design_effect;
     if (survey->stage_count > 0) {
         zi_text_add(&text, " and for %lld %s", (long long)self->size.clusters,
-                    survey->stages->of_rows && !self->latent.deferred_weight_by_slot ? "rows"
-                                                                                     : "clusters");
+                    survey->stages->of_rows && !self->latent.group_weights ? "rows" : "clusters");
         fit->statistics[ZIC_STATISTIC_CLUSTERS] = (double)self->size.clusters;
         fit->statistics[ZIC_STATISTIC_DESIGN_DF] =
             (double)(self->size.clusters - self->size.strata);
@@ -262,7 +260,7 @@ static zic_status adjust(adjuster *self, const zi_prior *prior, zic_error **erro
     zi_pool *pool = &self->pool;
     const zi_standardisation *basis = &self->latent.model->basis;
     int64_t n = fit->size, k = fit->covariance.rank;
-    bool grouped = self->latent.deferred_weight_by_slot != NULL;
+    bool grouped = self->latent.group_weights != NULL;
     double *j = ZI_NEW(pool, double, (k * k)), *h = ZI_NEW(pool, double, (k * k));
     self->at = (zi_derivatives){0, ZI_NEW(pool, double, n), zi_information_new(pool, n, NULL)};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));

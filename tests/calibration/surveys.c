@@ -99,6 +99,53 @@ static void run_mixed(trial *t)
     record(t, "Estimate of the SD of 0.7", MEAN(0.65, 0.75), sd.value);
 }
 
+typedef struct {
+    int64_t schools, classes, size; /* classes in each school, and rows in each class */
+    bool informative;
+} nested;
+
+/* A group's effect, which is kept a third as often if it is low. */
+static double draw_kept(trial *t, double sd, bool informative, double *weight)
+{
+    double effect;
+    do
+        effect = draw_normal(t, 0, sd);
+    while (informative && effect <= 0 && !draw_event(t, 1.0 / 3));
+    *weight = informative ? 1 + 2 * (effect <= 0) : exp(draw_normal(t, 0, 0.5));
+    return effect;
+}
+
+/* Each row has only its whole weight, the product of its school's, its class's and some noise. */
+static void run_nested(trial *t)
+{
+    const nested *s = t->settings;
+    frame *rows = frame_new(t, s->schools * s->classes * s->size);
+    double *x = frame_normal(rows, "x"), *y = frame_column(rows, "y"), *w = frame_column(rows, "w");
+    double *school = frame_column(rows, "school"), *class = frame_column(rows, "class");
+    double effects[2] = {0}, weights[2] = {0};
+    for (int64_t i = 0; i < frame_rows(rows); i++) {
+        int64_t inner = i / s->size, outer = inner / s->classes;
+        if (i % (s->size * s->classes) == 0)
+            effects[0] = draw_kept(t, 0.5, s->informative, &weights[0]);
+        if (i % s->size == 0)
+            effects[1] = draw_kept(t, 0.7, s->informative, &weights[1]);
+        school[i] = (double)outer;
+        class[i] = (double)inner;
+        y[i] = draw_inflated(t, exp(0.5 + 0.3 * x[i] + effects[0] + effects[1]), INFINITY, 0);
+        w[i] = weights[0] * weights[1] * exp(draw_normal(t, 0, 0.5));
+    }
+    model *m =
+        model_new(rows, "y ~ x + (1 | school) + (1 | class)", ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE);
+    MUST(zic_formula_set_weights(m->formula, ZIC_WEIGHTS_SAMPLING, "w", &error));
+    record_coverage(m, "Intercept covered", ZIC_PART_COUNT, "(Intercept)", 0.5);
+    record_coverage(m, "Slope covered", ZIC_PART_COUNT, "x", 0.3);
+    estimate sd = model_estimate(m, ZIC_PART_LATENT, "sd(class: count (Intercept))");
+    record_interval(t, "SD covered", sd.lower, sd.upper, 0.7);
+    record(t, "Estimate of the SD of 0.7", MEAN(0.65, 0.75), sd.value);
+    record(t, "Estimate of the outer SD of 0.5", MEAN(0.45, 0.55),
+           model_estimate(m, ZIC_PART_LATENT, "sd(school: count (Intercept))").value);
+}
+
 STUDY_MAIN(
     "Surveys",
     "Stratified samples of clusters of 25 rows, with unequal weights and zeros undersampled; "
@@ -110,4 +157,7 @@ STUDY_MAIN(
     {"40 strata of 5 clusters", run_survey, &(survey){40, 5}, 200, 2000},
     {"150 groups of 5, noisy weights", run_mixed, &(mixed){150, 5}, 100, 1000},
     {"30 groups of 15, noisy weights", run_mixed, &(mixed){30, 15}, 100, 1000},
-    {"60 groups of 8, drawn unequally", run_mixed, &(mixed){60, 8, true}, 100, 1000})
+    {"60 groups of 8, drawn unequally", run_mixed, &(mixed){60, 8, true}, 100, 1000},
+    {"40 schools of 5 classes of 5, noisy weights", run_nested, &(nested){40, 5, 5}, 60, 500},
+    {"40 schools of 20 classes of 4, drawn unequally", run_nested, &(nested){40, 20, 4, true}, 30,
+     300})

@@ -87,3 +87,52 @@ def test_a_group_of_weight_2_counts_as_two(zicount, method, model):
     for weights in (["--sampling-weights=w"], ["--sampling-weights=one", "--group-weights=w"]):
         report = zicount.json(*fit, *weights, stdin="\n".join(weighted))
         assert column(report, "estimate") == pytest.approx(expected, abs=2e-3)
+
+
+def salamanders_twice(is_doubled, renamed):
+    """The rows with a weight of 2 where `is_doubled`, and with those repeated under new names."""
+    with open(ROOT / "examples/data/salamanders.csv") as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        row.update(one=1, half=row["site"] + str(row["spp"] < "E"), pair=row["site"] + row["spp"])
+        row["w"] = 1 + is_doubled(row)
+    again = [row | {key: row[key] + "2" for key in renamed} for row in rows if row["w"] == 2]
+    return [
+        "\n".join(",".join(map(str, cells)) for cells in [rows[0], *map(dict.values, table)])
+        for table in (rows, rows + again)
+    ]
+
+
+@pytest.mark.parametrize("method", ["laplace", "ep"])
+@pytest.mark.parametrize(
+    "model, renamed, weights",
+    [
+        ("(1 | site) + (1 | pair) | 1", ["pair"], ["one", "w"]),
+        ("(1 | site) + (1 |p| pair) | (1 |p| pair)", ["pair"], ["one", "w"]),
+        ("(1 | site) + (1 | half) + (1 | pair) | 1", ["pair"], ["one", "one", "w"]),
+        ("(1 | site) + (1 | half) + (1 | pair) | 1", ["half", "pair"], ["one", "w"]),
+    ],
+)
+def test_a_nested_group_of_weight_2_counts_as_two(zicount, method, model, renamed, weights):
+    weighted, repeated = salamanders_twice(lambda row: row["spp"] < "E", renamed)
+    fit = ("fit", "-", f"count ~ cover + {model}", "--family=zap", "--method", method)
+    expected = zicount.json(*fit, stdin=repeated)
+    options = ["--sampling-weights=one", "--weight-scaling=none"]
+    report = zicount.json(
+        *fit, *options, *(f"--group-weights={w}" for w in weights), stdin=weighted
+    )
+    assert column(report, "estimate") == pytest.approx(column(expected, "estimate"), abs=3e-3)
+    share = report["nobs"] / expected["nobs"]
+    assert report["loglik"] == pytest.approx(share * expected["loglik"], abs=1e-2)
+
+
+def test_the_rows_weights_imply_those_of_nested_groups(zicount):
+    weighted, _ = salamanders_twice(lambda row: row["spp"] < "E", [])
+    fit = ("fit", "-", "count ~ cover + (1 | site) + (1 | pair)", "--family=poisson")
+    implied = zicount.json(*fit, "--sampling-weights=w", stdin=weighted)
+    levels = "--sampling-weights=one", "--group-weights=one", "--group-weights=w"
+    stated = zicount.json(*fit, *levels, stdin=weighted)
+    for key in ("estimate", "se"):
+        assert column(stated, key) == pytest.approx(column(implied, key), rel=1e-4)
+    assert "nests only 2" in zicount.error(*fit, *levels, "--group-weights=w", stdin=weighted)
+    assert "outermost" in zicount.error(*fit, levels[0], levels[2], stdin=weighted)

@@ -212,7 +212,7 @@ SPECIAL = {
     "zic_design_add_": on_arrays,
     "zic_design_set_graph": lambda: {"design": formula_design("y ~ car(u)")},
     "zic_design_set_graph_from_table": lambda: edges() | {"id": None},
-    "zic_design_set_group_weights": sampled,
+    "zic_design_add_group_weights": sampled,
     "zic_design_set_mesh_from_tables": mesh_tables,
     "zic_design_set_strata": sampled,
     "zic_design_set_weight_scaling": sampled,

@@ -48,6 +48,8 @@ static const scenario scenarios[] = {
     {"weights", &fixed, use_sampling_weights},
     {"survey", &fixed, use_survey},
     {"weights-mixed", &mixed, use_sampling_weights},
+    {"weights-nested", MODEL("y ~ x + (1 | area / h) | 1", ZAP, ZIC_METHOD_EP),
+     use_sampling_weights},
     {"weights-inla", MODEL("y ~ x + ar1(t) | 1", ZAP, ZIC_METHOD_INLA), use_sampling_weights},
     {"weights-nuts", MODEL("y ~ x + (1 | area) | 1", ZAP, ZIC_METHOD_NUTS), use_sampling_weights},
     {"field", &field, use_field},

@@ -155,7 +155,10 @@ static void find_covariance_slope(const zi_laplace *laplace, int64_t t, double *
 {
     const zi_terms *terms = laplace->latent->terms;
     const zi_term *term = &terms->terms[t];
-    int64_t d = term->block, levels = term->pattern.size / d;
+    int64_t d = term->block;
+    double levels = 0;
+    for (int32_t j = 0; j < term->pattern.size; j += term->block)
+        levels += zi_latent_effect_copies(laplace->latent, t, j);
     double q[ZI_MOST_GROUP_EFFECTS * ZI_MOST_GROUP_EFFECTS], product[ZI_LENGTH(q)];
     zi_fill(slope, 0, d * d);
     for (int32_t j = 0; j < term->pattern.size; j++)
@@ -169,7 +172,7 @@ static void find_covariance_slope(const zi_laplace *laplace, int64_t t, double *
     zi_mirror_lower(d, slope);
     zi_gemm('N', 'N', d, d, d, 1, q, d, slope, d, 0, product, d);
     zi_copy(slope, q, d * d);
-    zi_gemm('N', 'N', d, d, d, -1, product, d, q, d, (double)levels, slope, d);
+    zi_gemm('N', 'N', d, d, d, -1, product, d, q, d, levels, slope, d);
 }
 
 /* Where S = L L' is singular the average information vanishes, and the positive part of that slope

@@ -1,5 +1,6 @@
 #include "latent/crossed.h"
 #include "linalg/dense.h"
+#include "method/laplace/copies.h"
 #include "method/laplace/state.h"
 
 /* Differences of the gradient need the mode to about this many conditional standard deviations. */
@@ -129,6 +130,7 @@ static zic_status find_value(zi_laplace *laplace, const double *x, zic_error **e
         zi_copy(state->mode_x, x, laplace->size);
         if (laplace->nodes > 1)
             ZI_CHECK(zi_quadrature_correct(laplace, error));
+        ZI_CHECK(zi_copies_find_shares(laplace, error));
         if (laplace->latent->group_weight_by_effect && isfinite(state->value))
             state->value = weighted_value(laplace);
     }
@@ -142,6 +144,7 @@ zic_status zi_laplace_select(zi_laplace *laplace, zic_error **error)
         return ZIC_OK;
     ZI_CHECK(zi_team_poll(laplace->team, error));
     ZI_CHECK(zi_factor_select_for_search(laplace->factor, laplace->covariance, error));
+    ZI_CHECK(zi_copies_add_covariance(laplace, error));
     laplace->selections++;
     laplace->state->has_covariance = true;
     return ZIC_OK;
@@ -223,7 +226,8 @@ static void add_hyper_gradient(const zi_laplace *laplace, int64_t t, double *gra
     weights = weights ? weights + laplace->latent->terms->first_effect[t] : NULL;
     double mean_weight = weights == NULL;
     for (int32_t j = 0; weights && j < term->pattern.size; j++)
-        mean_weight += weights[j] / term->pattern.size;
+        mean_weight +=
+            weights[j] * zi_latent_effect_copies(laplace->latent, t, j) / term->pattern.size;
     for (int64_t h = 0; h < term->hyper_count; h++)
         gradient[h] = mean_weight * q->log_det_slopes[h] / 2;
     for (int32_t j = 0; j < term->pattern.size; j++)

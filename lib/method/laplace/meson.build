@@ -1,5 +1,6 @@
 sources += files(
   'clipped_curvature.c',
+  'copies.c',
   'information.c',
   'laplace.c',
   'mode.c',

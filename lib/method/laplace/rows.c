@@ -1,6 +1,7 @@
 /* The Laplace engine's passes over the rows. Kernels run in parallel into each block's own arrays;
  * sums over effects then run in order, so that they do not depend on the threads. */
 #include "linalg/dense.h"
+#include "method/laplace/copies.h"
 #include "method/laplace/state.h"
 
 static const zi_jet *evaluate_block(const zi_laplace *laplace, int64_t b, int order,
@@ -195,6 +196,8 @@ void zi_laplace_shares(zi_laplace *laplace, double *shares)
         for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
             shares[e] = (log_det + prior_slope[e] * laplace->mode[e] - shares[e]) / 2;
     }
+    if (latent->copies_by_effect)
+        zi_copies_add_shares(laplace, shares);
     if (laplace->propagates) {
         zi_propagation_add_shares(laplace, shares);
         return;

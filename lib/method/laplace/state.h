@@ -29,6 +29,7 @@ struct zi_laplace_state {
     struct zi_adaptive_quadrature *quadrature; /* made on demand */
     struct zi_propagation *propagation;        /* the same */
     bool may_iterate;
+    struct zi_copies *copies; /* the same */
     zi_assembly assembly;
     zi_laplace_block *blocks;
     zi_block_work *work;

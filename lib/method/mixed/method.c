@@ -1,8 +1,11 @@
 /* Fits latent terms by maximum likelihood, with the Laplace approximation, quadrature or
  * expectation propagation. */
 #include "method/method.h"
+#include "latent/groups.h"
 #include "method/mixed/engine.h"
 #include "method/mixed/few_groups.h"
+#include "method/ml/few_rows.h"
+#include "method/propagation/propagation.h"
 #include "method/quadrature/quadrature.h"
 
 #include <math.h>
@@ -157,9 +160,24 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
     return ZIC_OK;
 }
 
+/* The effects that are reported are those of the groups as they were drawn, once each. */
+static zic_status drop_copies(zi_fitting *fitting, zi_laplace *laplace, zic_error **error)
+{
+    zi_laplace old = *laplace;
+    zi_laplace_free(laplace);
+    zi_latent_defer_group_weights(&fitting->latent);
+    ZI_CHECK(zi_laplace_init(laplace, &fitting->latent, fitting->team, error));
+    zi_laplace_set_propagation(laplace, old.propagates);
+    laplace->clip_negative_curvature = old.clip_negative_curvature;
+    memcpy(laplace->site_nodes, old.site_nodes, sizeof old.site_nodes);
+    return ZIC_OK;
+}
+
 static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
 {
     integrator *self = fitting->state;
+    if (fitting->latent.copies_by_effect)
+        ZI_CHECK(drop_copies(fitting, &self->laplace, error));
     ZI_CHECK(zi_fit_set_marginal(fit, &self->maximum, error));
     if (self->laplace.propagates)
         fit->spec.method = ZIC_METHOD_EP;
@@ -171,8 +189,15 @@ static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
                         "The groups have too few rows for the Laplace approximation, so the "
                         "likelihood is by expectation propagation.");
     /* A sandwich takes the place of the model's errors under sampling weights. */
-    return zi_fit_is_sampled(fit) ? ZIC_OK
-                                  : zi_fit_allow_for_few_groups(fit, &self->maximum, error);
+    if (zi_fit_is_sampled(fit))
+        return ZIC_OK;
+    ZI_CHECK(zi_fit_allow_for_few_groups(fit, &self->maximum, error));
+    /* Groups leave the rows' dispersion well enough known, unless it competes with the slopes of an
+     * inflated zero part. */
+    if (fit->spec.law.zeros == ZIC_ZEROS_INFLATED &&
+        fit->first[ZI_ZERO + 1] > fit->first[ZI_ZERO] + 1)
+        zi_fit_allow_for_few_rows(fit, &fitting->model);
+    return ZIC_OK;
 }
 
 const zi_method zi_mixed_method = {ZIC_FIT_MAXIMUM, true, find_maximum, complete};

@@ -69,6 +69,12 @@ static void recentre(const propagation *self, const double *from, double sign, d
                     sign * from[at + zi_site_pair(i, j)] * self->moments[at + zi_site_slope(i)];
 }
 
+/* A cell's site holds that of all its copies, and the quadrature integrates one of them. */
+static double copies_of(const propagation *self, int32_t cell)
+{
+    return zi_latent_copies(self->laplace->latent, self->cells.slot[cell]);
+}
+
 /* With e = mean + L t, the weight of the quadrature is the standard normal over the site. */
 static void enter_cell(void *owner, int32_t cell, zi_quadrature_group *group)
 {
@@ -76,7 +82,7 @@ static void enter_cell(void *owner, int32_t cell, zi_quadrature_group *group)
     int d = self->dimension;
     const double *moments = self->moments + (int64_t)cell * self->cells.width;
     const double *site = self->local + (int64_t)cell * self->cells.width;
-    double(*l)[ZI_EFFECTS] = group->root;
+    double(*l)[ZI_EFFECTS] = group->root, share = 1 / copies_of(self, cell);
     for (int i = 0; i < d; i++)
         for (int j = 0; j <= i; j++) {
             double left = moments[zi_site_pair(i, j)];
@@ -87,12 +93,12 @@ static void enter_cell(void *owner, int32_t cell, zi_quadrature_group *group)
     for (int i = 0; i < d; i++) {
         group->prior_slope[i] = 0;
         for (int a = i; a < d; a++)
-            group->prior_slope[i] += l[a][i] * site[zi_site_slope(a)];
+            group->prior_slope[i] += share * l[a][i] * site[zi_site_slope(a)];
         for (int j = 0; j <= i; j++) {
             group->prior[i][j] = i == j;
             for (int a = i; a < d; a++)
                 for (int b = j; b < d; b++)
-                    group->prior[i][j] -= l[a][i] * site[zi_site_pair(a, b)] * l[b][j];
+                    group->prior[i][j] -= share * l[a][i] * site[zi_site_pair(a, b)] * l[b][j];
         }
     }
 }
@@ -162,6 +168,8 @@ static void leave_cell(void *owner, int32_t cell, const zi_quadrature_group *gro
         int64_t own = at + zi_site_slope(j);
         self->change[own] = self->cells.weight[own] > 0 ? slope[j] : 0;
     }
+    for (int k = 0; k < self->cells.width; k++)
+        self->change[at + k] *= copies_of(self, cell);
 }
 
 /* After the engine has visited its rows. */
@@ -409,7 +417,7 @@ void zi_propagation_add_shares(const zi_laplace *laplace, double *shares)
     const propagation *self = laplace->state->propagation;
     for (int32_t cell = 0; cell < self->cells.count; cell++)
         shares[laplace->latent->columns[0].index[self->cells.slot[cell]]] +=
-            self->quadrature.log_sum[cell];
+            copies_of(self, cell) * self->quadrature.log_sum[cell];
 }
 
 double zi_propagation_value_error(const zi_laplace *laplace)

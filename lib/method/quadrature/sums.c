@@ -84,7 +84,8 @@ static void sort_rows(zi_quadrature *self, const int64_t *batch_of_group)
             self->row_of_slot[slot] = batch->rows[model->blocks[b].row_class + 1]++;
             self->rows[self->row_of_slot[slot]] = (zi_quadrature_row){
                 slot, group - batch->first, zi_blocked_rows_column(model, b, ZI_STORED_Y)[i],
-                .weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT)[i]};
+                .weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT)[i] /
+                          zi_latent_copies(self->laplace->latent, slot)};
         }
 }
 
@@ -219,7 +220,8 @@ static void slope_task(void *context, int64_t task, int worker)
     for (int c = 0; c < ZI_PREDICTORS; c++) {
         double *slope = self->laplace->state->blocks[b].slope[c];
         for (int i = 0; i < model->blocks[b].count && slope; i++)
-            slope[i] = self->rows[self->row_of_slot[b * ZI_BLOCK + i]].slope[c];
+            slope[i] = self->rows[self->row_of_slot[b * ZI_BLOCK + i]].slope[c] *
+                       zi_latent_copies(self->laplace->latent, b * ZI_BLOCK + i);
     }
 }
 
