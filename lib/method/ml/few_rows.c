@@ -64,6 +64,19 @@ static void correct(zic_fit *fit, double factor, double df, zi_small_sample *sma
         .covariance = covariance, .spread = projection, .df = whole ? df : INFINITY};
 }
 
+/* Adds the correction to the one that few groups have made. */
+static void join(const zi_small_sample *groups, int64_t rank, double df, zi_small_sample *small,
+                 zi_pool *pool)
+{
+    const double *rows = small->covariance;
+    double *covariance = zi_pool_copy(pool, groups->covariance, rank * rank, sizeof *covariance);
+    for (int64_t k = 0; rows && covariance && k < rank * rank; k++)
+        covariance[k] += rows[k] - (k % (rank + 1) == 0);
+    *small = *groups;
+    small->covariance = covariance;
+    small->df = fmin(groups->df, df);
+}
+
 void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
 {
     const zi_totals *totals = &model->totals;
@@ -75,6 +88,8 @@ void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
     zi_small_sample small = {.df = df};
     if (fit->covariance.rank <= MOST_RANK)
         correct(fit, (df + p) / df, df, &small);
+    if (fit->small_sample)
+        join(fit->small_sample, fit->covariance.rank, df, &small, &fit->pool);
     zi_fit_set_small_sample(fit, &small);
     zi_fit_add_note(fit, ZIC_NOTE_ERRORS,
                     "The dispersion rests on few rows, so intervals and p-values are widened for "
