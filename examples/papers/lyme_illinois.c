@@ -9,6 +9,7 @@
 #include "../plot/map.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 enum {
     MODELS = 6,
@@ -17,24 +18,22 @@ enum {
     PARAMETERS = COEFFICIENTS + 2
 };
 
-#define COVARIATES "elev_max4km_ft + pop_per_sqmi"
-#define COUNT_PART "cases ~ " COVARIATES " + matern(lon, lat)"
+static const char both_covariates[] = "elev_max4km_ft + pop_per_sqmi",
+                  elevation_alone[] = "elev_max4km_ft";
 
 /* With the paper's Table 1. */
 static const struct {
-    const char *name, *formula;
+    const char *name;
     int32_t family, zeros;
+    bool zeros_modelled;
     double dic, effective;
 } models[MODELS] = {
-    {"Poisson hurdle", COUNT_PART " | 1", ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE, 404, 42.94},
-    {"Zero-inflated Poisson", COUNT_PART " | 1", ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED, 360,
-     48.54},
-    {"Poisson hurdle, zeros modelled", COUNT_PART " | " COVARIATES, ZIC_FAMILY_POISSON,
-     ZIC_ZEROS_HURDLE, 380, 44.84},
-    {"NB hurdle", COUNT_PART " | 1", ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, 459, 11.85},
-    {"Zero-inflated NB", COUNT_PART " | 1", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, 420, 11.53},
-    {"NB hurdle, zeros modelled", COUNT_PART " | " COVARIATES, ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, 435,
-     13.84},
+    {"Poisson hurdle", ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE, false, 404, 42.94},
+    {"Zero-inflated Poisson", ZIC_FAMILY_POISSON, ZIC_ZEROS_INFLATED, false, 360, 48.54},
+    {"Poisson hurdle, zeros modelled", ZIC_FAMILY_POISSON, ZIC_ZEROS_HURDLE, true, 380, 44.84},
+    {"NB hurdle", ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, false, 459, 11.85},
+    {"Zero-inflated NB", ZIC_FAMILY_NB, ZIC_ZEROS_INFLATED, false, 420, 11.53},
+    {"NB hurdle, zeros modelled", ZIC_FAMILY_NB, ZIC_ZEROS_HURDLE, true, 435, 13.84},
 };
 
 /* The paper's Table 2: means and standard deviations. */
@@ -48,22 +47,24 @@ static const char differences[] =
     "The counts are the paper's, but its covariates, mesh and priors are not available.\n"
     "- Elevation here is the highest 4 km cell of a county, which is below its true high point.\n"
     "  That changes the intercepts and the size of the slopes, but not their signs.\n"
-    "- The paper's standard deviations for population density do not fit densities that reach\n"
-    "  5,495 a square mile. With the census's densities the covariate matters in both parts, "
-    "which\n"
-    "  is one reason why the models here have a lower DIC, and why the hurdle with modelled zeros\n"
-    "  comes before the zero-inflated Poisson.\n"
+    "- Population density has no effect in the paper, whose standard deviations for it do not fit\n"
+    "  densities that reach 5,495 a square mile. The census's densities predict the zeros well,\n"
+    "  which puts the hurdles with modelled zeros ahead. Without density (the last column), DIC\n"
+    "  ranks the six models as the paper does.\n"
     "- The priors are this library's defaults, which penalise complexity.\n"
     "- The field has its exact covariance, as 102 places need no mesh.\n"
     "DIC is conditional on the field, so it favours the Poisson models, whose field has a short\n"
     "range and absorbs each county's excess. LOOIC and the marginal likelihood do not.\n";
 
-static zic_fit *fit_model(const zic_table *table, int model)
+static zic_fit *fit_model(const zic_table *table, int model, const char *covariates)
 {
+    char formula[128];
+    snprintf(formula, sizeof formula, "cases ~ %s + matern(lon, lat) | %s", covariates,
+             models[model].zeros_modelled ? covariates : "1");
     zic_design *design;
     zic_spec *spec;
     zic_fit *fit;
-    CHECK(zic_design_from_formula(table, models[model].formula, &design, &error));
+    CHECK(zic_design_from_formula(table, formula, &design, &error));
     CHECK(zic_design_set_coordinates(design, ZIC_COORDINATES_LONLAT, &error));
     CHECK(zic_spec_new(models[model].family, models[model].zeros, &spec, &error));
     CHECK(zic_spec_set_method(spec, ZIC_METHOD_INLA, &error));
@@ -73,17 +74,21 @@ static zic_fit *fit_model(const zic_table *table, int model)
     return fit;
 }
 
-static void print_criteria(zic_fit *const fits[MODELS])
+static void print_criteria(const zic_table *table, zic_fit *const fits[MODELS])
 {
-    printf("%-32s%7s%8s%13s%8s%8s%8s%14s\n", "Model", "DIC", "paper", "Effective p", "paper",
-           "WAIC", "LOOIC", "Log marginal");
-    for (int m = 0; m < MODELS; m++)
-        printf("%-32s%7.0f%8.0f%13.2f%8.2f%8.0f%8.0f%14.1f\n", models[m].name,
+    printf("%-32s%7s%8s%13s%8s%8s%8s%14s%17s\n", "Model", "DIC", "paper", "Effective p", "paper",
+           "WAIC", "LOOIC", "Log marginal", "DIC, no density");
+    for (int m = 0; m < MODELS; m++) {
+        zic_fit *simpler = fit_model(table, m, elevation_alone);
+        printf("%-32s%7.0f%8.0f%13.2f%8.2f%8.0f%8.0f%14.1f%17.0f\n", models[m].name,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_DIC), models[m].dic,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_P_DIC), models[m].effective,
                zic_fit_statistic(fits[m], ZIC_STATISTIC_WAIC),
                zic_fit_statistic(fits[m], ZIC_STATISTIC_LOOIC),
-               zic_fit_statistic(fits[m], ZIC_STATISTIC_LOG_MARGINAL));
+               zic_fit_statistic(fits[m], ZIC_STATISTIC_LOG_MARGINAL),
+               zic_fit_statistic(simpler, ZIC_STATISTIC_DIC));
+        zic_fit_free(simpler);
+    }
 }
 
 static void print_coefficients(const zic_fit *fit)
@@ -175,8 +180,8 @@ int main(int argc, char **argv)
     zic_fit *fits[MODELS];
     CHECK(zic_table_read_csv(argv[1], NULL, &table, &error));
     for (int m = 0; m < MODELS; m++)
-        fits[m] = fit_model(table, m);
-    print_criteria(fits);
+        fits[m] = fit_model(table, m, both_covariates);
+    print_criteria(table, fits);
     print_coefficients(fits[CHOSEN]);
     printf("\n%s", differences);
     const char *border = argc > 3 ? argv[3] : usual_border;
