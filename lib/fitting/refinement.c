@@ -24,22 +24,24 @@ static zic_status is_refinable(const zic_spec *spec, const zic_design *design, b
     return status;
 }
 
-/* The mean of H - Q along the diagonal of term t. */
-static zic_status find_information(const zi_fitted_latent *latent, int64_t t, double *information,
-                                   zic_error **error)
+/* Sets the finer resolution that term t asks for, or 0. The rows' information is H less Q. */
+static zic_status ask_term(const zi_fitted_latent *latent, int64_t t, double *finer,
+                           zic_error **error)
 {
     zic_status status;
     zi_pool pool = {0};
     zi_precision q;
     const zi_terms *terms = &latent->terms;
     const zi_term *term = &terms->terms[t];
+    const double *hyper = latent->hyper + terms->first_hyper[t];
     const int32_t *diagonal = latent->pattern.start + terms->first_effect[t];
+    double *information = ZI_NEW(&pool, double, term->pattern.size);
     ZI_TRY(zi_precision_init(&q, &pool, term, error));
-    ZI_TRY(term->kind->precision(term, latent->hyper + terms->first_hyper[t], false, &q, error));
-    *information = 0;
+    ZI_TRY(term->kind->precision(term, hyper, false, &q, error));
     for (int32_t j = 0; j < term->pattern.size; j++)
-        *information += latent->hessian[diagonal[j]] - q.values[term->pattern.start[j]];
-    *information /= term->pattern.size;
+        information[j] = latent->hessian[diagonal[j]] - q.values[term->pattern.start[j]];
+    *finer =
+        term->kind->refine(term, hyper, term->slope_size > 0 ? term->slope_size : 1, information);
 out:
     zi_pool_free(&pool);
     return status;
@@ -51,13 +53,9 @@ static zic_status ask_terms(const zi_fitted_latent *latent, zi_latent_statement 
 {
     const zi_terms *terms = &latent->terms;
     for (int64_t t = 0; t < terms->count; t++) {
-        const zi_term *term = &terms->terms[t];
-        double information;
-        if (!term->refinable)
-            continue;
-        ZI_CHECK(find_information(latent, t, &information, error));
-        double finer = term->kind->refine(term, latent->hyper + terms->first_hyper[t],
-                                          term->slope_size > 0 ? term->slope_size : 1, information);
+        double finer = 0;
+        if (terms->terms[t].refinable)
+            ZI_CHECK(ask_term(latent, t, &finer, error));
         if (finer != 0) {
             statements[terms->statement[t]].resolution = finer;
             *any = true;

@@ -314,9 +314,18 @@ static void solve(const zi_term *term, const zi_precision *q, double *x)
     transpose(places, times, work->transposed, x);
 }
 
-static double refine(const zi_term *term, const double *hyper, double size, double information)
+static double refine(const zi_term *term, const double *hyper, double size, double *information)
 {
     const zi_term *space = zi_product_space(term);
+    const zi_pattern *time = &zi_product_time(term)->pattern;
+    /* Linked times all inform a place, and independent groups each their own copy of it. */
+    double weight = zi_pattern_entries(time) > time->size ? 1 : 1.0 / time->size;
+    for (int64_t s = 0; s < space->pattern.size; s++) {
+        double sum = 0;
+        for (int64_t t = 0; t < time->size; t++)
+            sum += information[s * time->size + t];
+        information[s] = weight * sum;
+    }
     return space->kind->refine(space, hyper, size, information);
 }
 

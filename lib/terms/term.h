@@ -172,8 +172,9 @@ typedef struct zi_term_kind {
 
     /* For a term on knots or a mesh: the finer resolution that these hyperparameters call for, as a
      * statement's `resolution`, or 0 if the term is fine enough. Its effects are multiplied by
-     * about `size`, and the rows add `information` to the precision of an average one. Optional. */
-    double (*refine)(const zi_term *term, const double *hyper, double size, double information);
+     * about `size`, and the rows add `information` to each one's precision, which it may
+     * overwrite. Optional. */
+    double (*refine)(const zi_term *term, const double *hyper, double size, double *information);
 
     /* Flags and explains the hyperparameters that a maximum has at a limit. Optional. The caller
      * checks the pool. */

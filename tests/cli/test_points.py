@@ -95,9 +95,9 @@ def test_the_default_is_near_the_exact_fit_and_says_what_it_is(zicount, tmp_path
 
 
 def rough_survey(path, count, years):
-    """Simulated counts near 150, about waves from the Matern spectrum of range 0.3."""
+    """Simulated counts near 150 at crowded places, about waves from a Matern spectrum."""
     generator, rows = random.Random(1), []
-    places = [(generator.random(), generator.random()) for _ in range(count)]
+    places = [(generator.random() ** 2, generator.random() ** 2) for _ in range(count)]
     edges = [0.0] + [0.3 * 1.07**k for k in range(90)]
     for year in range(years):
         waves = []
@@ -115,7 +115,7 @@ def rough_survey(path, count, years):
 @pytest.mark.parametrize(
     "term,finer,count,years",
     [
-        ("matern(u, v{})", ", neighbours = 12", 3100, 1),
+        ("matern(u, v{}):ar1(year)", ", neighbours = 12", 1050, 2),
         ("matern(u, v{}):ar1(year)", ", exact = TRUE", 260, 2),
     ],
 )

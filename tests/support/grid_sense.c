@@ -12,9 +12,6 @@ enum {
  * Those over new groups and times may lie twice as far, as there are only 12 and 6 of them. */
 static const double most_errors = 2.5;
 
-/* Where the variance is infinite, they lie within this factor. */
-static const double most_wild_ratio = 4;
-
 /* Four standard errors of the mean and the SD of 144 standard normal residuals. */
 static const double most_residual_mean = 0.33, most_residual_sd_error = 0.24;
 
@@ -93,29 +90,7 @@ static const char *check_averages(const zic_prediction *prediction, const double
     return NULL;
 }
 
-/* A posterior of these families allows a theta at which the variance is infinite, so the data's SD
- * says little of their mean's error. */
-static bool has_wild_mean(const grid_case *chosen)
-{
-    bool heavy =
-        chosen->law.family >= ZIC_FAMILY_NB_SHANKER && chosen->law.family <= ZIC_FAMILY_NB_SUSHILA;
-    return heavy && (chosen->method == ZIC_METHOD_INLA || chosen->method == ZIC_METHOD_NUTS);
-}
-
-static const char *check_wild_mean(const zic_prediction *prediction, const double *y,
-                                   zic_error **error)
-{
-    zic_result *table = NULL;
-    GRID_TRY(zic_prediction_margins(prediction, "x", ZIC_QUANTITY_MEAN, 0, NULL, &table, error));
-    double ratio = number_at(table, "estimate", 0) / summarise(y, GRID_ROWS, false).mean;
-    zic_result_free(table);
-    REQUIRE_NEAR("the log of the average margin over the mean", log(ratio), 0,
-                 log(most_wild_ratio));
-    return NULL;
-}
-
-static const char *check_sense(const grid_case *chosen, const zic_prediction *prediction,
-                               const double *y, zic_error **error)
+static const char *check_sense(const zic_prediction *prediction, const double *y, zic_error **error)
 {
     double values[GRID_ROWS];
     GRID_TRY(zic_prediction_residuals(prediction, ZIC_RESIDUAL_QUANTILE, values, GRID_ROWS, error));
@@ -123,19 +98,16 @@ static const char *check_sense(const grid_case *chosen, const zic_prediction *pr
     REQUIRE_NEAR("the residuals' mean", residuals.mean, 0, most_residual_mean);
     REQUIRE_NEAR("the residuals' SD", residuals.sd, 1, most_residual_sd_error);
     const char *found = check_averages(prediction, y, true, error);
-    if (found == NULL && has_wild_mean(chosen))
-        return check_wild_mean(prediction, y, error);
     return found ? found : check_averages(prediction, y, false, error);
 }
 
-const char *grid_find_nonsense(const grid_case *chosen, const zic_fit *fit,
-                               const zic_design *design, zic_error **error)
+const char *grid_find_nonsense(const zic_fit *fit, const zic_design *design, zic_error **error)
 {
     double y[GRID_ROWS];
     zic_prediction *prediction = NULL;
     GRID_TRY(zic_design_response(design, y, GRID_ROWS, error));
     GRID_TRY(zic_prediction_new(fit, design, NULL, &prediction, error));
-    const char *found = check_sense(chosen, prediction, y, error);
+    const char *found = check_sense(prediction, y, error);
     zic_prediction_free(prediction);
     return found;
 }

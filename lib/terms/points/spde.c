@@ -166,7 +166,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
     return build(self, term, pool, error);
 }
 
-static double refine(const zi_term *term, const double *hyper, double size, double information)
+static double refine(const zi_term *term, const double *hyper, double size, double *information)
 {
     const spde *self = term->data;
     double range = exp(hyper[1]), finest = finest_edge * self->places.diameter;

@@ -5,13 +5,12 @@
 
 enum {
     DEFAULT_NEIGHBOURS = 12,
-    /* Up to the first, every place is a knot. More start with the second, and are refined. */
-    MOST_UNTHINNED = 3000,
+    /* Up to the first, thinning saves little and every place is a knot. More start with the second,
+     * and are refined. A product with time costs far more for each knot. */
+    MOST_UNTHINNED = 15000,
     FIRST_KNOTS = 1000,
-    /* A product with time costs far more for each knot, and divides both by this. */
-    FEWER_OVER_TIME = 3,
-    /* The places from which the variance that the knots lose is estimated. */
-    SAMPLED_PLACES = 200
+    MOST_UNTHINNED_OVER_TIME = 1000,
+    FIRST_KNOTS_OVER_TIME = 300
 };
 
 /* Knots are enough once the variance that they lose, times the rows' information near one knot, is
@@ -170,12 +169,14 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
     else
         list_places(self, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    self->times = statement->factor_count > 1 ? 1 : zi_max(statement->factors[0].groups.count, 1);
-    double typical =
-        (double)self->size / (double)self->groups.count * (self->times > 1 ? FEWER_OVER_TIME : 1);
-    self->knot_share = statement->resolution < 0                          ? -statement->resolution
-                       : typical <= MOST_UNTHINNED || options->neighbours ? 1
-                                                                          : FIRST_KNOTS / typical;
+    bool over_time = statement->factors[0].groups.count > 0;
+    double typical = (double)self->size / (double)self->groups.count;
+    self->knot_share = 1;
+    if (statement->resolution < 0)
+        self->knot_share = -statement->resolution;
+    else if (!options->neighbours &&
+             typical > (over_time ? MOST_UNTHINNED_OVER_TIME : MOST_UNTHINNED))
+        self->knot_share = (over_time ? FIRST_KNOTS_OVER_TIME : FIRST_KNOTS) / typical;
     return build(self, term, pool, error);
 }
 
@@ -228,23 +229,37 @@ static zic_status load(zi_term *term, zi_pool *pool, const zi_places *places, co
     return build(self, term, pool, error);
 }
 
+/* Each other place has a load: the variance that the knots lose there, times its information. This
+ * is the load of the rest near the same knot, averaged over places by their own, so that it heeds a
+ * small region of close places or large counts. `information` gathers the loads at the knots. */
+static double find_lost_share(const zi_vecchia *self, const double *hyper, double *information)
+{
+    zi_correlation correlation = zi_places_correlation(&self->places, hyper);
+    double sum = 0, products = 0, variance = exp(2 * hyper[0]), weight[ZI_MOST_LOCAL];
+    int32_t near[ZI_MOST_LOCAL];
+    for (int64_t g = 0; g < self->groups.count; g++)
+        for (int32_t k = self->first[g]; k < self->first[g + 1]; k++) {
+            int32_t own = self->order[k];
+            if (k < self->first[g] + self->trees[g].count) {
+                information[own] = 0;
+                continue;
+            }
+            double load = fmax(information[own], 0) * variance *
+                          zi_vecchia_krige_position(self, &correlation, g, &self->positions[own],
+                                                    near, weight, NULL);
+            sum += load;
+            products += 2 * load * information[near[0]];
+            information[near[0]] += load;
+        }
+    return products / sum;
+}
+
 /* The variance that knots lose falls about as their number rises, and so do the places near each.
  */
-static double refine(const zi_term *term, const double *hyper, double size, double information)
+static double refine(const zi_term *term, const double *hyper, double size, double *information)
 {
     const zi_vecchia *self = term->data;
-    zi_correlation correlation = zi_places_correlation(&self->places, hyper);
-    double sum = 0, sampled = 0, share = self->knot_share, weight[ZI_MOST_LOCAL];
-    int32_t near[ZI_MOST_LOCAL], stride = (int32_t)((1 - share) * self->size / SAMPLED_PLACES) + 1;
-    for (int64_t g = 0; g < self->groups.count; g++)
-        for (int32_t k = self->first[g] + self->trees[g].count; k < self->first[g + 1];
-             k += stride) {
-            sum += zi_vecchia_krige_position(self, &correlation, g,
-                                             &self->positions[self->order[k]], near, weight, NULL);
-            sampled++;
-        }
-    double near_knot = information * (double)self->times * (1 - share) / share;
-    double lost = exp(2 * hyper[0]) * sum / sampled * near_knot;
+    double share = self->knot_share, lost = find_lost_share(self, hyper, information);
     if (!(lost > most_lost_share))
         return 0;
     /* Aim at half the limit, so that one refinement is enough. */

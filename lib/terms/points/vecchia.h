@@ -21,7 +21,6 @@ typedef struct {
     zi_places places;
     int32_t size, neighbours;
     double knot_share;
-    int64_t times; /* that a product links each place across, or else 1; not saved */
     /* The effects are the places of each group in turn. Without groups there is one, unlabelled. */
     zi_levels groups;
     const int32_t *first, *place;

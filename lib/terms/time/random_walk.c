@@ -138,7 +138,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
 }
 
 /* A thinned gap h is under twice the spacing, and its middle has the variance h^3 / 48. */
-static double refine(const zi_term *term, const double *hyper, double size, double information)
+static double refine(const zi_term *term, const double *hyper, double size, double *information)
 {
     const walk *self = term->data;
     double sd = size * exp(hyper[0]);
