@@ -64,21 +64,28 @@ static zic_status ask_terms(const zi_fitted_latent *latent, zi_latent_statement 
     return ZIC_OK;
 }
 
-/* Leaves the last resolutions in `statements`, which are the design's. */
+/* Each round starts where the last ended. Leaves the last resolutions in `statements`, which are
+ * the design's. */
 static zic_status refine(zi_fit_builder build, zi_fitting fitting, const zic_spec *spec,
                          zi_latent_statement *statements, zic_fit **fit, zic_error **error)
 {
     for (int round = 1;; round++) {
-        ZI_CHECK(build(fitting, spec, fit, error));
-        bool finer = false;
-        zic_status status = (*fit)->latent && round < MOST_ROUNDS
-                                ? ask_terms((*fit)->latent, statements, &finer, error)
-                                : ZIC_OK;
-        if (status == ZIC_OK && !finer)
-            return ZIC_OK;
-        zic_fit_free(*fit);
+        zic_fit *coarser = *fit;
         *fit = NULL;
+        fitting.guide = coarser && coarser->outcome == ZIC_OUTCOME_CONVERGED ? coarser : NULL;
+        zic_status status = build(fitting, spec, fit, error);
+        zic_fit_free(coarser);
         ZI_CHECK(status);
+        bool finer = false;
+        status = (*fit)->latent && round < MOST_ROUNDS
+                     ? ask_terms((*fit)->latent, statements, &finer, error)
+                     : ZIC_OK;
+        if (status != ZIC_OK) {
+            zic_fit_free(*fit);
+            *fit = NULL;
+        }
+        if (status != ZIC_OK || !finer)
+            return status;
     }
 }
 

@@ -178,6 +178,9 @@ static zic_status find_start(const zi_marginal_maximum *self, double *x, zic_err
     ZI_CHECK(zi_marginal_start(self->laplace->latent, self->laplace->team, x, error));
     if (self->plan.start)
         zi_standardisation_to_working(self->problem.basis, self->plan.start, x);
+    if (self->plan.hyper)
+        zi_copy(x + self->problem.basis->size, self->plan.hyper,
+                self->laplace->latent->terms->hyper_count);
     return zi_marginal_scan(self->laplace, x, error);
 }
 

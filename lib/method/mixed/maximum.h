@@ -17,6 +17,7 @@ typedef struct {
     int propagation;
     bool reml;
     const double *start; /* the user's coefficients; may be NULL */
+    const double *hyper; /* working hyperparameters to start from; may be NULL */
 } zi_marginal_plan;
 
 /* It must not be moved. */

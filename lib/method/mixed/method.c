@@ -126,6 +126,10 @@ static zi_marginal_plan make_plan(const zi_fitting *fitting)
     zi_marginal_plan plan = {.nodes = spec->method == ZIC_METHOD_QUADRATURE ? spec->nodes : 1,
                              .reml = spec->reml == ZI_REML_ON,
                              .start = fitting->start};
+    if (fitting->guide) {
+        plan.start = fitting->guide->estimate;
+        plan.hyper = fitting->guide->latent->hyper;
+    }
     if (spec->method == ZIC_METHOD_EP)
         plan.propagation = ZI_PROPAGATE_ALWAYS;
     else if (spec->method == ZIC_METHOD_LAPLACE && fitting->automatic)
