@@ -18,12 +18,12 @@ HERE = Path(__file__).parent
 PEERS = ["fastglm", "fasthurdle", "fixest", "pscl", "glmmTMB", "statsmodels"]
 SIZES = [(1000, 5), (100000, 10), (20000, 100)]
 MODELS = [
-    ("ZINB", "nb", "inflated", (80, 150, 30)),
-    ("ZIP", "poisson", "inflated", (30, 40, 25)),
-    ("NB hurdle", "nb", "hurdle", (15, 30, 8)),
-    ("Poisson hurdle", "poisson", "hurdle", (5, 6, 3)),
-    ("NB", "nb", "none", (10, 20, 7)),
-    ("Poisson", "poisson", "none", (3, 5, 3)),
+    ("ZINB", "nb", "inflated"),
+    ("ZIP", "poisson", "inflated"),
+    ("NB hurdle", "nb", "hurdle"),
+    ("Poisson hurdle", "poisson", "hurdle"),
+    ("NB", "nb", "none"),
+    ("Poisson", "poisson", "none"),
 ]
 Timing = tuple[float, float]  # seconds and log-likelihood
 
@@ -91,7 +91,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
 
-def row(model: str, ours: Timing, peers: dict[str, Timing], names: list[str], target: int) -> str:
+def row(model: str, ours: Timing, peers: dict[str, Timing], names: list[str]) -> str:
     """A peer's time is starred where its log-likelihood is more than 0.01 below ours."""
     cells = [model, duration(ours[0])]
     for name in names:
@@ -100,22 +100,22 @@ def row(model: str, ours: Timing, peers: dict[str, Timing], names: list[str], ta
             sys.exit(f"{name} reached {loglik} on {model}, above our {ours[1]}")
         cells.append(duration(seconds) + "\\*" * (not loglik > ours[1] - 0.01) if seconds else "")
     ratio = f"**{min(peers.values())[0] / ours[0]:.3g}x**" if peers else ""
-    return "| " + " | ".join([*cells, ratio, f"{target}x"]) + " |"
+    return "| " + " | ".join([*cells, ratio]) + " |"
 
 
 def main() -> None:
     build, names = Path(sys.argv[1]), sys.argv[2:] or PEERS
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
-        for size, (rows, columns) in enumerate(SIZES):
+        for rows, columns in SIZES:
             print(f"\n### {rows:,} rows, {columns} covariates\n")
-            print("| Model | libzicount |", " | ".join(names), "| Ratio to fastest | Target |")
-            print("|---" * (len(names) + 4) + "|")
-            for model, family, zeros, targets in MODELS:
+            print("| Model | libzicount |", " | ".join(names), "| Ratio to fastest |")
+            print("|---" * (len(names) + 3) + "|")
+            for model, family, zeros in MODELS:
                 simulate(rows, columns, family, zeros).to_csv(path, index=False)
                 peers = time_peers(path, family, zeros, names)
                 ours = time_ours(build, path, family, zeros)
-                print(row(model, ours, peers, names, targets[size]), flush=True)
+                print(row(model, ours, peers, names), flush=True)
 
 
 if __name__ == "__main__":

@@ -86,11 +86,11 @@ print_speed <- function(peer, runs) {
   theirs <- figures(peer, steps[1])
   mine <- apply(sapply(runs, figures, steps[2]), 1, median)
   ratio <- sprintf("%.1fx", c(theirs[1:3] / mine[1:3], mine[4:5] / theirs[4:5]))
-  cat("| Measure | Stan | zicount | Ratio | Target |\n|---|---|---|---|---|\n")
+  cat("| Measure | Stan | zicount | Ratio |\n|---|---|---|---|\n")
   cat(sprintf(
-    "| %s | %.6g | %.6g | %s | %s |\n",
+    "| %s | %.6g | %.6g | %s |\n",
     c("CPU seconds", "Gradients", "Milliseconds a gradient", "Least bulk ESS", "ESS a second"),
-    signif(theirs, 3), signif(mine, 3), ratio, c("", "", "20x", "", "50x")
+    signif(theirs, 3), signif(mine, 3), ratio
   ), sep = "")
 }
 
