@@ -3,6 +3,7 @@ sources += files(
   'file.c',
   'jobs.c',
   'json.c',
+  'memory.c',
   'pool.c',
   'random.c',
   'sort.c',

@@ -3,10 +3,12 @@
 
 #include "check/bins.h"
 #include "check/neighbours.h"
+#include "check/refits.h"
 #include "check/residual_scores.h"
 #include "linalg/dense.h"
 #include "predict/strata.h"
 #include "predict/treatment.h"
+#include "result/estimable.h"
 
 /* An autocorrelation of fewer sites than this says nothing. */
 enum {
@@ -71,8 +73,15 @@ static zic_status add_along_means(diagnoser *self, zic_error **error)
     fixed.named = NULL;
     fixed.groups = ZIC_GROUPS_TYPICAL;
     fixed.every_term_is_grouped = true;
-    ZI_CHECK(zic_prediction_values(&fixed, ZIC_QUANTITY_MEAN, 0, means, NULL, NULL, NULL,
-                                   self->rows, error));
+    const zi_design_part *part = &self->scores.given.pass.design->parts[ZI_COUNT];
+    if (prediction->fit->absorbed == NULL)
+        ZI_CHECK(zic_prediction_values(&fixed, ZIC_QUANTITY_MEAN, 0, means, NULL, NULL, NULL,
+                                       self->rows, error));
+    for (int64_t row = 0; prediction->fit->absorbed && row < self->rows; row++)
+        means[row] = self->scores.weight[row] > 0
+                         ? zi_row_product(part, row, prediction->fit->estimate) +
+                               zi_vector_at(part->offset, row, 0)
+                         : NAN;
     return add_binned(self, &(zi_column){"(fixed part)", means}, &bins, error);
 }
 
@@ -233,6 +242,55 @@ static zic_status start(diagnoser *self, const zic_prediction *prediction, zic_e
                : ZIC_OK;
 }
 
+typedef struct {
+    const diagnoser *data;
+    double *means; /* ZI_MOST_TESTED for each test */
+} centring;
+
+static zic_status add_refit(void *context, const zic_prediction *refit, zic_error **error)
+{
+    const centring *self = context;
+    const diagnoser *data = self->data;
+    zic_status status;
+    diagnoser own = {.pool = &own.scores.given.pass.pool, .rows = data->rows};
+    ZI_TRY(zi_residual_scores_init(&own.scores, refit, error));
+    own.scores.location_in_spread = data->scores.location_in_spread;
+    for (int64_t t = 0; t < data->count; t++) {
+        residual_test test = data->tests[t];
+        test.shortfall = test.squares = 0;
+        ZI_TRY(add_test(&own, test, error));
+    }
+    ZI_TRY(gather(&own, error));
+    for (int64_t t = 0; t < own.count; t++)
+        zi_axpy(own.tests[t].moments.size, 1 / (double)zi_refits_needed(&data->scores.given.pass),
+                own.tests[t].moments.mean, self->means + t * ZI_MOST_TESTED);
+out:
+    zi_prediction_pass_free(&own.scores.given.pass);
+    return status;
+}
+
+static zic_status centre_by_refits(diagnoser *self, zic_error **error)
+{
+    const zi_prediction_pass *pass = &self->scores.given.pass;
+    int64_t refits = zi_refits_needed(pass);
+    if (refits == 0)
+        return ZIC_OK;
+    centring centre = {self, ZI_NEW(self->pool, double, self->count *ZI_MOST_TESTED)};
+    ZI_CHECK(ZI_POOL_STATUS(self->pool, error));
+    if (refits > 0)
+        ZI_CHECK(zi_visit_refits(pass, add_refit, &centre, error));
+    for (int64_t t = 0; t < self->count; t++) {
+        zi_check_moments *moments = &self->tests[t].moments;
+        const double *mean = centre.means + t * ZI_MOST_TESTED;
+        zi_axpy(moments->size, -1, mean, moments->mean);
+        if (refits > 0)
+            zi_allow_for_refits(pass, moments->size, mean, moments->null);
+        else
+            zi_fill(moments->mean, NAN, moments->size);
+    }
+    return ZIC_OK;
+}
+
 static zic_status conclude(const diagnoser *self, residual_test *test, zi_chi_square_test *found,
                            zic_error **error)
 {
@@ -249,6 +307,7 @@ zic_status zi_test_dispersion(const zic_prediction *prediction, zi_chi_square_te
     ZI_TRY(start(&self, prediction, error));
     if (self.count > 0) {
         ZI_TRY(gather(&self, error));
+        ZI_TRY(centre_by_refits(&self, error));
         ZI_TRY(conclude(&self, self.tests, test, error));
     }
 out:
@@ -341,6 +400,7 @@ zic_status zic_prediction_diagnostics(const zic_prediction *prediction, const ch
     }
     ZI_TRY(choose_tests(&self, along, time, space, error));
     ZI_TRY(gather(&self, error));
+    ZI_TRY(centre_by_refits(&self, error));
     ZI_TRY(tabulate(&self, made, error));
 out:
     zi_prediction_pass_free(&self.scores.given.pass);

@@ -16,13 +16,15 @@
  * simulated responses, which leaves out what estimation takes away. */
 #include "check/diagnostics.h"
 #include "check/frequencies.h"
+#include "check/refits.h"
 #include "linalg/dense.h"
 #include "predict/simulator.h"
 
 enum {
     REPLICATES = 200,
     /* The first term of V varies little between draws of the effects, so a few measure it. */
-    NULL_DRAWS = 4
+    NULL_DRAWS = 4,
+    MOST_TASK_SUMS = 1 << 22 /* each task has its own, so many levels leave fewer tasks */
 };
 
 /* Of forward differences in a predictor: about the root of the rounding error. */
@@ -114,6 +116,22 @@ static void covariance_block(void *context, zi_predictors *block, int64_t task)
             count);
 }
 
+/* The part of D C D' that absorbed effects have beyond what follows the parameters. */
+static void add_level_errors(zi_prediction_pass *pass, int64_t count, const double *d, double *v)
+{
+    const zi_absorbed *absorbed = pass->fit->absorbed;
+    int64_t length = zi_gradient_length(pass->fit), levels = absorbed->size;
+    double *solved = ZI_NEW_RAW(&pass->pool, double, 2 * levels);
+    const zi_schur_inverse *inverse = zi_schur_inverse_new(&pass->pool, &absorbed->information);
+    d += pass->fit->size;
+    for (int64_t c = 0; inverse && c < count; c++) {
+        zi_schur_inverse_multiply(inverse, d + c * length, solved + levels, solved);
+        for (int64_t b = 0; b <= c; b++)
+            v[b * count + c] +=
+                (pass->fitted_rows ? -1 : 1) * zi_dot(levels, solved, d + b * length);
+    }
+}
+
 /* Adds `share` of V to the lower triangle of `v`; without `slopes`, of its first term alone. */
 static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *pass, bool slopes,
                                     double share, double *v, zic_error **error)
@@ -121,6 +139,7 @@ static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *p
     int64_t count = cells->count, size = zi_gradient_length(pass->fit),
             rank = pass->fit->covariance.rank;
     covariance_job job = {cells, count * (count + size), .slopes = slopes};
+    pass->tasks = zi_min(pass->tasks, 1 + MOST_TASK_SUMS / job.width);
     job.sums = zi_prediction_pass_new_sums(pass, job.width);
     job.function = ZI_NEW(&pass->pool, zi_value_and_gradient, pass->workers * count);
     double *loadings = ZI_NEW(&pass->pool, double, count *rank);
@@ -136,7 +155,9 @@ static zic_status derive_covariance(const zi_cells *cells, zi_prediction_pass *p
                 share * (job.sums[b * count + c] + (pass->fitted_rows ? -estimation : estimation));
         }
     }
-    return ZIC_OK;
+    if (slopes && pass->fit->absorbed)
+        add_level_errors(pass, count, job.sums + count * count, v);
+    return ZI_POOL_STATUS(&pass->pool, error);
 }
 
 static void add_simulated(void *context, int64_t task, double y, double weight)
@@ -195,7 +216,48 @@ static double pearson_statistic(const zi_cells *cells)
     return statistic;
 }
 
-static zic_status test_unconditionally(const zi_cells *cells, zi_prediction_pass *pass,
+typedef struct {
+    const zi_cells *cells;
+    double share, mean[ZI_MOST_CELLS]; /* of O - E over the refits */
+} centring;
+
+static zic_status add_refit(void *context, const zic_prediction *refit, zic_error **error)
+{
+    centring *self = context;
+    double observed[ZI_MOST_CELLS], expected[ZI_MOST_CELLS];
+    zi_cells cells = {self->cells->count, self->cells->least, observed, expected};
+    zic_status status;
+    zi_prediction_pass pass;
+    ZI_TRY(zi_prediction_pass_init(&pass, refit, ZI_CHECK_NEEDS, ZI_PREDICT_CHECK, error));
+    ZI_TRY(zi_cells_tally(&cells, &pass, error));
+    for (int64_t c = 0; c < cells.count; c++)
+        self->mean[c] += self->share * (observed[c] - expected[c]);
+out:
+    zi_prediction_pass_free(&pass);
+    return status;
+}
+
+/* Moves the expected frequencies to where a right model would put the observed ones. */
+static zic_status centre_by_refits(zi_cells *cells, const zi_prediction_pass *pass, double *v,
+                                   zic_error **error)
+{
+    /* The tail's few rows make its shift noisy, and it must keep some. */
+    const double least_share = 0.25;
+    int64_t refits = zi_refits_needed(pass);
+    if (refits < 0)
+        zi_fill(v, NAN, cells->count * cells->count);
+    if (refits <= 0)
+        return ZIC_OK;
+    centring self = {cells, 1 / (double)refits};
+    ZI_CHECK(zi_visit_refits(pass, add_refit, &self, error));
+    zi_allow_for_refits(pass, cells->count, self.mean, v);
+    for (int64_t c = 0; c < cells->count; c++)
+        cells->expected[c] =
+            fmax(cells->expected[c] + self.mean[c], least_share * cells->expected[c]);
+    return ZIC_OK;
+}
+
+static zic_status test_unconditionally(zi_cells *cells, zi_prediction_pass *pass,
                                        zi_chi_square_test *test, zic_error **error)
 {
     double *v = ZI_NEW(&pass->pool, double, cells->count * cells->count),
@@ -204,6 +266,7 @@ static zic_status test_unconditionally(const zi_cells *cells, zi_prediction_pass
     bool simulated = pass->fit->latent || pass->mixes;
     ZI_CHECK(simulated ? simulate_covariance(cells, pass->prediction, v, error)
                        : derive_covariance(cells, pass, true, 1, v, error));
+    ZI_CHECK(centre_by_refits(cells, pass, v, error));
     ZI_CHECK(zi_scaled_eigen(cells->count, v, cells->expected, eigenvalues, error));
     double statistic = pass->fit->latent && !isnan(eigenvalues[0])
                            ? level_directions(cells, v, eigenvalues)
@@ -246,6 +309,8 @@ static zic_status test_given_data(zi_cells *cells, zi_given_data *given, zi_chi_
 static zic_status test_cells(zi_cells *cells, zi_prediction_pass *pass, zi_chi_square_test *test,
                              zi_chi_square_test *dispersion, zic_error **error)
 {
+    if (zi_refits_needed(pass) > 0 && !pass->uses[ZI_DISPERSION])
+        ZI_CHECK(zi_test_dispersion(pass->prediction, dispersion, error));
     if (!pass->fitted_rows || !(pass->fit->latent || pass->mixes))
         return test_unconditionally(cells, pass, test, error);
     zic_status status;

@@ -8,6 +8,7 @@ sources += files(
   'plot_data.c',
   'positions.c',
   'predictive_check.c',
+  'refits.c',
   'residual_scores.c',
   'residuals.c',
 )

@@ -81,13 +81,17 @@ static zic_status prepare(zi_fitting *self, zic_fit *fit, zic_error **error)
 {
     const zic_design *design = self->design;
     bool posterior = zi_fit_is_posterior(fit);
+    bool plain = !posterior && self->terms.count == 0 && fit->spec.penalty == 0;
+    int basis = plain ? ZI_COLUMNS_FOR_SEARCH : ZI_COLUMNS_STANDARDISED;
     ZI_CHECK(absorbs(self) ? zi_absorbed_prepare(self, error)
-                           : zi_blocked_rows_init(&self->model, &fit->spec.law, design,
-                                                  ZI_COLUMNS_STANDARDISED, self->team, error));
+                           : zi_blocked_rows_init(&self->model, &fit->spec.law, design, basis,
+                                                  self->team, error));
     ZI_CHECK(zi_check_identified(&self->model.kernel, &self->model.totals, error));
     self->only_smooths = fit->spec.method == ZIC_METHOD_LAPLACE && fit->spec.reml != ZI_REML_OFF &&
                          zi_smooth_method_suits(&self->model, &self->terms, &self->pool);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    if (posterior || self->terms.count > 0)
+        ZI_CHECK(zi_require_information_memory(&self->model, NULL, error));
     if (posterior || (self->terms.count > 0 && !self->only_smooths))
         ZI_CHECK(
             zi_latent_init(&self->latent, &self->pool, &self->model, &self->terms, design, error));

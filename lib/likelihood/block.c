@@ -45,9 +45,14 @@ static levels levels_of(const zi_blocked_rows *model, int64_t block, int predict
                     indexed->first};
 }
 
-static double times_value(levels factor, int row, double x)
+/* x times the factor's values, which may take `scratch`. */
+static const double *times_values(const zi_blocked_rows *model, int rows, levels factor,
+                                  const double *x, double *scratch)
 {
-    return factor.values ? x * factor.values[row] : x;
+    if (factor.values == NULL)
+        return x;
+    model->ops->weigh(rows, 1, x, factor.values, scratch);
+    return scratch;
 }
 
 static const double *dense_of(const zi_blocked_rows *model, int64_t block, int predictor)
@@ -64,10 +69,8 @@ void zi_block_add_product(const zi_blocked_rows *model, int64_t block, int predi
                         target);
     for (int64_t g = 0; g < model->parts[predictor].indexed_count; g++) {
         levels factor = levels_of(model, block, predictor, g);
-        for (int i = 0; i < rows; i++)
-            if (factor.codes[i] >= 0)
-                target[i] +=
-                    times_value(factor, i, working[part->first + factor.first + factor.codes[i]]);
+        model->ops->add_levels(rows, factor.codes, factor.values,
+                               working + part->first + factor.first, target);
     }
 }
 
@@ -102,15 +105,15 @@ void zi_block_add_gradient(const zi_blocked_rows *model, int64_t block, int pred
                            const double *v, double *gradient)
 {
     const zi_standardised_part *part = &model->basis.parts[predictor];
-    int count = model->blocks[block].count;
-    model->ops->project(zi_padded(count), part->dense, dense_of(model, block, predictor), v,
+    int rows = zi_padded(model->blocks[block].count);
+    model->ops->project(rows, part->dense, dense_of(model, block, predictor), v,
                         gradient + part->first, 1);
     for (int64_t g = 0; g < model->parts[predictor].indexed_count; g++) {
         levels factor = levels_of(model, block, predictor, g);
-        for (int i = 0; i < count; i++)
-            if (factor.codes[i] >= 0)
-                gradient[part->first + factor.first + factor.codes[i]] +=
-                    times_value(factor, i, v[i]);
+        double scratch[ZI_STRIDE];
+        model->ops->add_to_cells(rows, factor.codes, 1, NULL,
+                                 times_values(model, rows, factor, v, scratch),
+                                 gradient + part->first + factor.first);
     }
 }
 
@@ -171,27 +174,74 @@ typedef struct {
     int64_t first;
 } placed_part;
 
+/* A factor whose `first` and codes add up to its levels' places in a matrix. In the border those
+ * are neighbours. In the blocks they need not be, so `places` stands in for the codes. */
+static levels placed_levels(const zi_blocked_rows *model, int64_t block, placed_part part,
+                            int64_t index, const zi_information *matrix, int32_t *places)
+{
+    levels factor = levels_of(model, block, part.predictor, index);
+    int64_t first = part.first + factor.first;
+    factor.first = zi_information_place(matrix, first);
+    if (factor.first >= zi_information_sparse(matrix))
+        return factor;
+    const int32_t *place = matrix->pattern->place + first;
+    for (int i = 0, rows = zi_padded(model->blocks[block].count); i < rows; i++) {
+        int32_t code = factor.codes[i];
+        places[i] = code < 0 ? code : place[code];
+    }
+    return (levels){places, factor.values, 0};
+}
+
+static int64_t coordinate_at(const zi_information *matrix, int64_t place)
+{
+    return matrix->pattern ? matrix->pattern->order[place] : place;
+}
+
+/* Adds `w` at the entries between each row's levels of two placed factors. The second has no codes
+ * if it is a dense column. */
+static void add_entries(const zi_blocked_rows *model, int rows, levels a, levels b, const double *w,
+                        const zi_information *matrix)
+{
+    int64_t sparse = zi_information_sparse(matrix);
+    if ((a.codes != b.codes && a.first < sparse && b.first < sparse) ||
+        zi_information_length(matrix) >= INT32_MAX) {
+        for (int i = 0; i < rows; i++) {
+            int32_t code = b.codes ? b.codes[i] : 0;
+            if (a.codes[i] >= 0 && code >= 0)
+                *zi_information_entry(matrix, coordinate_at(matrix, a.first + a.codes[i]),
+                                      coordinate_at(matrix, b.first + code)) += w[i];
+        }
+        return;
+    }
+    double *corner = zi_information_entry(matrix, coordinate_at(matrix, a.first),
+                                          coordinate_at(matrix, b.first));
+    int32_t border = (int32_t)zi_information_border(matrix);
+    if (a.codes == b.codes)
+        model->ops->add_to_cells(rows, a.codes, a.first < sparse ? ZI_BAND : border + 1, NULL, w,
+                                 corner);
+    else if (a.first < b.first || b.codes == NULL)
+        model->ops->add_to_cells(rows, a.codes, a.first < b.first ? border : 1, b.codes, w, corner);
+    else
+        model->ops->add_to_cells(rows, b.codes, border, a.codes, w, corner);
+}
+
 /* The entries between the wide factors of one part and the dense columns of another. */
 static void add_indexed_by_dense(const zi_blocked_rows *model, int64_t block, placed_part wide,
                                  placed_part dense, const double *w, const zi_information *matrix)
 {
+    int rows = zi_padded(model->blocks[block].count);
     int64_t width = model->basis.parts[dense.predictor].dense;
     const double *x = dense_of(model, block, dense.predictor);
     for (int64_t g = 0; width > 0 && g < model->parts[wide.predictor].indexed_count; g++) {
-        levels factor = levels_of(model, block, wide.predictor, g);
-        int64_t first = wide.first + factor.first;
-        /* All of a factor's levels lie on one side of the dense columns. */
-        int64_t step =
-            zi_information_place(matrix, first) < zi_information_place(matrix, dense.first)
-                ? 1
-                : zi_information_border(matrix);
-        for (int i = 0; i < model->blocks[block].count; i++) {
-            if (factor.codes[i] < 0)
-                continue;
-            double weight = times_value(factor, i, w[i]),
-                   *target = zi_information_entry(matrix, first + factor.codes[i], dense.first);
-            for (int64_t j = 0; j < width; j++)
-                target[j * step] += weight * x[j * ZI_STRIDE + i];
+        int32_t places[ZI_BLOCK];
+        double own[ZI_STRIDE], both[ZI_STRIDE];
+        levels factor = placed_levels(model, block, wide, g, matrix, places);
+        const double *weighted = times_values(model, rows, factor, w, own);
+        for (int64_t j = 0; j < width; j++) {
+            model->ops->weigh(rows, 1, x + j * ZI_STRIDE, weighted, both);
+            add_entries(model, rows, factor,
+                        (levels){.first = zi_information_place(matrix, dense.first + j)}, both,
+                        matrix);
         }
     }
 }
@@ -199,17 +249,20 @@ static void add_indexed_by_dense(const zi_blocked_rows *model, int64_t block, pl
 static void add_indexed_pairs(const zi_blocked_rows *model, int64_t block, placed_part a,
                               placed_part b, const double *w, const zi_information *matrix)
 {
-    for (int64_t g = 0; g < model->parts[a.predictor].indexed_count; g++)
-        for (int64_t h = a.predictor == b.predictor ? g : 0;
-             h < model->parts[b.predictor].indexed_count; h++) {
-            levels column = levels_of(model, block, a.predictor, g),
-                   row = levels_of(model, block, b.predictor, h);
-            for (int i = 0; i < model->blocks[block].count; i++)
-                if (column.codes[i] >= 0 && row.codes[i] >= 0)
-                    *zi_information_entry(matrix, b.first + row.first + row.codes[i],
-                                          a.first + column.first + column.codes[i]) +=
-                        times_value(column, i, times_value(row, i, w[i]));
+    int rows = zi_padded(model->blocks[block].count);
+    bool same = a.predictor == b.predictor;
+    for (int64_t g = 0; g < model->parts[a.predictor].indexed_count; g++) {
+        int32_t places[2][ZI_BLOCK];
+        double own[ZI_STRIDE], both[ZI_STRIDE];
+        levels column = placed_levels(model, block, a, g, matrix, places[0]);
+        const double *weighted = times_values(model, rows, column, w, own);
+        for (int64_t h = same ? g : 0; h < model->parts[b.predictor].indexed_count; h++) {
+            levels row =
+                same && h == g ? column : placed_levels(model, block, b, h, matrix, places[1]);
+            add_entries(model, rows, column, row, times_values(model, rows, row, weighted, both),
+                        matrix);
         }
+    }
 }
 
 static void add_cross(const zi_blocked_rows *model, int64_t block, placed_part a, placed_part b,

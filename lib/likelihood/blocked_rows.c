@@ -1,5 +1,7 @@
 #include "likelihood/blocked_rows.h"
 
+#include "base/memory.h"
+
 int64_t zi_absorbed_count(const zic_design *design, const zi_kernel *kernel)
 {
     int64_t count = 0;
@@ -38,15 +40,52 @@ zic_status zi_blocked_rows_start(zi_blocked_rows *model, const zi_response_distr
     return zi_blocked_rows_sort_rows(model, design, team, error);
 }
 
+/* From this many rows a search starts from a subsample, and its columns no longer fit in a cache.
+ */
+enum {
+    MANY_ROWS = 20000
+};
+
+/* A search and its covariance touch about this many arrays of an information's size. */
+static const double information_copies = 10;
+
+zic_status zi_require_information_memory(const zi_blocked_rows *model,
+                                         const zi_block_pattern *pattern, zic_error **error)
+{
+    double stored = (double)model->block_count * ZI_STRIDE * (double)model->stored_columns;
+    double length = (double)zi_information_length(&(zi_information){model->basis.size, pattern});
+    return zi_require_memory(stored + information_copies * length,
+                             "a fit with so many coefficients",
+                             "absorb factors of many levels with fe(id), or give them grouped "
+                             "effects with (1 | id)",
+                             error);
+}
+
+static bool has_factor(const zi_design_part *part)
+{
+    for (int64_t g = 0; g < part->group_count; g++)
+        if (part->groups[g].codes && part->groups[g].width > 1)
+            return true;
+    return false;
+}
+
 static zic_status build(zi_blocked_rows *model, const zi_response_distribution *law,
-                        const zic_design *design, unsigned storing, unsigned *obstacles,
+                        const zic_design *design, int basis, unsigned storing, unsigned *obstacles,
                         zi_team *team, zic_error **error)
 {
     ZI_CHECK(zi_blocked_rows_start(model, law, design, team, error));
     ZI_CHECK(zi_refuse_absorbed(design, &model->kernel, "what was asked for", error));
+    bool dealt = basis == ZI_COLUMNS_FOR_SEARCH && model->rows >= MANY_ROWS;
+    if (dealt)
+        ZI_CHECK(zi_blocked_rows_deal(model, error));
+    /* The default penalty of an inflated zero part is stated on standardised dense columns. */
+    if (dealt && !(law->zeros == ZIC_ZEROS_INFLATED && has_factor(&design->parts[ZI_ZERO])))
+        storing |= ZI_STORE_NARROW_INDEXES;
     ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
     model->pattern = zi_blocked_rows_pattern(model, 0, ZI_PREDICTORS, &model->pool);
     ZI_CHECK(ZI_POOL_STATUS(&model->pool, error));
+    if (storing & ZI_STORE_STANDARDISED)
+        ZI_CHECK(zi_require_information_memory(model, model->pattern, error));
     return storing & ZI_STORE_STANDARDISED
                ? zi_blocked_rows_condition(model, obstacles, team, error)
                : ZIC_OK;
@@ -57,11 +96,11 @@ zic_status zi_blocked_rows_init(zi_blocked_rows *model, const zi_response_distri
                                 zic_error **error)
 {
     unsigned storing = ZI_STORE_SHARED;
-    if (basis == ZI_COLUMNS_STANDARDISED)
+    if (basis != ZI_COLUMNS_AS_GIVEN)
         storing |= ZI_STORE_STANDARDISED | ZI_STORE_CENTRED_SLOPES;
     for (;;) {
         unsigned obstacles = 0;
-        ZI_CHECK(build(model, law, design, storing, &obstacles, team, error));
+        ZI_CHECK(build(model, law, design, basis, storing, &obstacles, team, error));
         if (obstacles == 0)
             return ZIC_OK;
         zi_blocked_rows_free(model);

@@ -75,7 +75,10 @@ typedef struct {
 /* Which coordinates a model uses. */
 enum {
     ZI_COLUMNS_STANDARDISED,
-    ZI_COLUMNS_AS_GIVEN
+    ZI_COLUMNS_AS_GIVEN,
+    /* Standardised for a search that has no prior or penalty on the count part, and no use for the
+     * rows' order. Many rows are then dealt across the blocks, and narrow factors stay indexes. */
+    ZI_COLUMNS_FOR_SEARCH
 };
 
 /* Validates and copies the rows. Sampling weights are scaled to mean 1, and padding has weight 0.
@@ -130,6 +133,10 @@ static inline const char *zi_shape_name(int predictor)
     return predictor == ZI_SHAPE ? "(Shape)" : "(Second shape)";
 }
 
+/* Refuses a model that could not be fitted in memory, with an information of this pattern. */
+zic_status zi_require_information_memory(const zi_blocked_rows *model,
+                                         const zi_block_pattern *pattern, zic_error **error);
+
 /* The number of factors that a design absorbs in the parts that the kernel uses. */
 int64_t zi_absorbed_count(const zic_design *design, const zi_kernel *kernel);
 
@@ -142,13 +149,15 @@ zic_status zi_blocked_rows_start(zi_blocked_rows *model, const zi_response_distr
                                  const zic_design *design, zi_team *team, zic_error **error);
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
                                      zi_team *team, zic_error **error);
+/* Makes each block a sample of its class from all over the design, however that was sorted. */
+zic_status zi_blocked_rows_deal(zi_blocked_rows *model, zic_error **error);
 /* How columns are stored, as bits. */
 enum {
     ZI_STORE_STANDARDISED = 1,
     ZI_STORE_SHARED = 2,         /* parts with equal columns keep one copy */
     ZI_STORE_CENTRED_SLOPES = 4, /* a wide factor's slopes are centred, where it has levels too */
     ZI_STORE_DENSE = 8,          /* no factor stays an index */
-    ZI_STORE_NARROW_INDEXES = 16 /* even a factor of few levels does, outside an inflated part */
+    ZI_STORE_NARROW_INDEXES = 16 /* even a factor of few levels does */
 };
 zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_design *design,
                                          unsigned storing, zi_team *team, zic_error **error);

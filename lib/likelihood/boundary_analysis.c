@@ -64,16 +64,20 @@ static bool factorise(zi_boundary_analysis *self, const zi_information *informat
     return true;
 }
 
-/* Marks what moves along a flat direction, which it overwrites. */
-static void mark_direction(zi_boundary_analysis *self, const zi_standardisation *basis,
-                           double *direction)
+/* Scales a flat direction to a largest entry of 1, and clears what is only rounding in it. */
+static void clean_direction(int64_t n, double *direction)
 {
-    int64_t n = self->size;
     double largest = zi_largest(n, direction);
     for (int64_t j = 0; j < n; j++)
-        direction[j] = fabs(direction[j]) > least_movement * largest ? direction[j] : 0;
+        direction[j] = fabs(direction[j]) > least_movement * largest ? direction[j] / largest : 0;
+}
+
+/* Marks what moves along a flat direction. */
+static void mark_direction(zi_boundary_analysis *self, const zi_standardisation *basis,
+                           const double *direction)
+{
     zi_standardisation_mark_moved(basis, direction, self->moved);
-    for (int64_t j = basis->size; j < n; j++)
+    for (int64_t j = basis->size; j < self->size; j++)
         self->moved[j] |= direction[j] != 0;
 }
 
@@ -98,6 +102,27 @@ static void add_sparse_column(zi_boundary_analysis *self, int64_t k)
     covariance->sparse++;
 }
 
+/* Adds the flat directions within blocks to self->flat, and marks them all at once. There may be
+ * one for each level. */
+static void read_flat_blocks(zi_boundary_analysis *self, const zi_standardisation *basis)
+{
+    const zi_bordered *factor = &self->factor;
+    for (int64_t k = 0; k < factor->sparse; k++) {
+        if (self->scale[factor->order[k]] == 0 || factor->pivots[k] > flat_share)
+            continue;
+        double entries[ZI_BAND];
+        int64_t count = zi_min(ZI_BAND, k + 1);
+        zi_bordered_inverse_block_column(factor, k, entries);
+        for (int64_t d = 0; d < count; d++)
+            entries[d] *= self->scale[factor->order[k - d]];
+        clean_direction(count, entries);
+        for (int64_t d = 0; d < count; d++)
+            self->flat[factor->order[k - d]] += zi_uneven_weight(k) * entries[d];
+    }
+    if (factor->sparse > 0)
+        mark_direction(self, basis, self->flat);
+}
+
 /* Sorts the factor's directions into the covariance's and flat ones. False if the likelihood
  * curves upwards along one, so that this is no maximum. */
 static bool read_directions(zi_boundary_analysis *self, const zi_standardisation *basis)
@@ -107,17 +132,20 @@ static bool read_directions(zi_boundary_analysis *self, const zi_standardisation
     bool is_maximum = true;
     for (int64_t e = 0; e < sparse * ZI_BAND; e++)
         covariance->value[e] = covariance->column[e] = 0;
+    read_flat_blocks(self, basis);
     for (int64_t k = 0; k < n; k++) {
         double pivot = self->factor.pivots[k];
         if (self->scale[self->factor.order[k]] == 0)
             continue;
         is_maximum &= pivot > -rising_share;
-        if (!(pivot > flat_share)) {
+        if (!(pivot > flat_share) && k >= sparse) {
             find_direction(self, k, self->work);
+            clean_direction(n, self->work);
             mark_direction(self, basis, self->work);
-            zi_axpy(n, zi_uneven_weight(k) / zi_largest(n, self->work), self->work, self->flat);
-            continue;
+            zi_axpy(n, zi_uneven_weight(k), self->work, self->flat);
         }
+        if (!(pivot > flat_share))
+            continue;
         if (k < sparse)
             add_sparse_column(self, k);
         else

@@ -14,6 +14,8 @@ static const double aliased_residual = 1e-7;
 static const double aliased_pivot = 1e-10;
 /* Another order of elimination changes a pivot, so that test is run from this one down. */
 static const double suspect_pivot = 1e-7;
+/* A column with less than this share in an identity is there by rounding. */
+static const double least_involvement = 1e-6;
 static const double rounding = 1e-15;
 
 typedef struct {
@@ -45,12 +47,12 @@ static zic_status compute_gram(conditioner *self, int64_t stride, zic_error **er
 }
 
 /* The least share of a column's mean square that the columns eliminated before it leave. Levels
- * without rows are marked as aliased and left out. */
-static double least_pivot(conditioner *self)
+ * without any of `all` the rows are marked as aliased and left out. */
+static double least_pivot(conditioner *self, bool all)
 {
     const zi_standardised_part *part = &self->model->basis.parts[self->predictor];
     int64_t n = part->width;
-    for (int64_t j = part->dense; j < n; j++)
+    for (int64_t j = part->dense; all && j < n; j++)
         if (*zi_information_entry(&self->gram, j, j) == 0) {
             self->model->basis.aliased[part->first + j] = true;
             *zi_information_entry(&self->gram, j, j) = 1;
@@ -66,56 +68,97 @@ static double least_pivot(conditioner *self)
     return least;
 }
 
-/* Solves L' v = 0 with an uneven weight at each skipped column, and records v for the user's
- * columns. `coordinate` gives the working coordinate of each column of L. */
-static zic_status record_dependence(conditioner *self, const double *l, const int64_t *coordinate,
-                                    zi_pool *pool, zic_error **error)
+/* Of the identities among the columns, finds the one that most involves coordinate j, puts it last
+ * and takes j out of the others. False if none does. Each has a largest entry of about 1. */
+static bool eliminate_coordinate(int64_t n, int64_t count, double **identities, int64_t j)
+{
+    double **best = identities;
+    for (double **v = identities; v < identities + count; v++)
+        best = fabs((*v)[j]) > fabs((*best)[j]) ? v : best;
+    double *pivot = *best;
+    if (!(fabs(pivot[j]) > least_involvement))
+        return false;
+    *best = identities[count - 1];
+    identities[count - 1] = pivot;
+    for (int64_t k = 0; k < count - 1; k++)
+        if (identities[k][j] != 0)
+            zi_axpy(n, -identities[k][j] / pivot[j], pivot, identities[k]);
+    return true;
+}
+
+/* Factorises the Gram matrix with its diagonal scaled to 1. */
+static zic_status factorise_scaled(conditioner *self, double *scale, zic_error **error)
+{
+    ZI_CHECK(compute_gram(self, 1, error));
+    for (int64_t j = 0; j < self->gram.size; j++) {
+        double size = *zi_information_entry(&self->gram, j, j);
+        scale[j] = size > 0 ? 1 / sqrt(size) : 1;
+    }
+    zi_bordered_load(&self->factor, &self->gram, scale);
+    zi_bordered_factorise_pivoted(&self->factor, aliased_pivot);
+    return ZIC_OK;
+}
+
+/* A flat pivot in a block is the last column of its identity, which it adds to `sum`. */
+static void alias_in_blocks(const conditioner *self, const double *scale, bool *aliased,
+                            double *sum)
+{
+    const zi_bordered *factor = &self->factor;
+    for (int64_t k = 0; k < factor->sparse; k++) {
+        if (factor->pivots[k] > aliased_pivot)
+            continue;
+        double entries[ZI_BAND], weight = zi_uneven_weight(k) / scale[factor->order[k]];
+        zi_bordered_inverse_block_column(factor, k, entries);
+        for (int64_t d = 0; d < zi_min(ZI_BAND, k + 1); d++)
+            sum[factor->order[k - d]] += weight * entries[d] * scale[factor->order[k - d]];
+        aliased[factor->order[k]] = true;
+    }
+}
+
+/* The flat pivots give a basis of the identities among the columns, in time and memory that are
+ * linear in the widest factor's levels. The last column of each, in the design's order, is aliased.
+ */
+static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **error)
 {
     zi_standardisation *basis = &self->model->basis;
     zi_standardised_part *part = &basis->parts[self->predictor];
-    int64_t n = part->width;
-    double *v = ZI_NEW(pool, double, n), *working = ZI_NEW(pool, double, basis->size);
+    int64_t n = part->width, count = 0;
+    bool *aliased = basis->aliased + part->first;
+    int64_t *coordinate = ZI_NEW(pool, int64_t, n);
+    double *scale = ZI_NEW(pool, double, n), *working = ZI_NEW(pool, double, basis->size);
+    double **identities = ZI_NEW(pool, double *, n), *sum = working + part->first;
     double *user = ZI_NEW(&self->model->pool, double, basis->size);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(ZI_POOL_STATUS(&self->model->pool, error));
-    for (int64_t j = n - 1; j >= 0; j--) {
-        const double *column = l + j * n + j;
-        v[j] = column[0] == 0 ? zi_uneven_weight(j)
-                              : -zi_dot(n - j - 1, column + 1, v + j + 1) / column[0];
-        working[part->first + coordinate[j]] = v[j];
+    ZI_CHECK(factorise_scaled(self, scale, error));
+    alias_in_blocks(self, scale, aliased, sum);
+    for (int64_t k = self->factor.sparse; k < n; k++) {
+        if (self->factor.pivots[k] > aliased_pivot)
+            continue;
+        ZI_CHECK(zi_team_poll(self->team, error));
+        double *v = identities[count++] = ZI_NEW_RAW(pool, double, n), largest = 0;
+        ZI_CHECK(ZI_POOL_STATUS(pool, error));
+        zi_bordered_inverse_column(&self->factor, k, v);
+        double size = zi_largest(n, v);
+        for (int64_t j = 0; j < n; j++) {
+            v[j] /= size;
+            largest = fmax(largest, fabs(v[j] * scale[j]));
+        }
+        for (int64_t j = 0; j < n; j++)
+            sum[j] += zi_uneven_weight(k) * v[j] * scale[j] / largest;
+    }
+    for (int64_t j = 0; j < n; j++)
+        coordinate[part->column[j]] = j;
+    for (int64_t column = n - 1; column >= 0 && count > 0; column--) {
+        ZI_CHECK(zi_team_poll(self->team, error));
+        if (!eliminate_coordinate(n, count, identities, coordinate[column]))
+            continue;
+        aliased[coordinate[column]] = true;
+        count--;
     }
     zi_standardisation_to_user(basis, working, user);
     part->dependence = user + part->first;
     return ZIC_OK;
-}
-
-/* Symmetric elimination in the design's order of columns, skipping those with nothing left. */
-static zic_status alias_by_gram(conditioner *self, zi_pool *pool, zic_error **error)
-{
-    const zi_standardised_part *part = &self->model->basis.parts[self->predictor];
-    int64_t n = part->width;
-    int64_t *coordinate = ZI_NEW(pool, int64_t, n);
-    double *l = ZI_NEW_RAW(pool, double, n *n);
-    ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    ZI_CHECK(compute_gram(self, 1, error));
-    for (int64_t j = 0; j < n; j++)
-        coordinate[part->column[j]] = j;
-    for (int64_t j = 0; j < n; j++) {
-        ZI_CHECK(zi_team_poll(self->team, error));
-        double *column = l + j * n,
-               size = zi_information_get(&self->gram, coordinate[j], coordinate[j]);
-        for (int64_t i = j; i < n; i++)
-            column[i] = zi_information_get(&self->gram, coordinate[i], coordinate[j]);
-        for (int64_t k = 0; k < j; k++)
-            if (l[k * n + j] != 0)
-                zi_axpy(n - j, -l[k * n + j], l + k * n + j, column + j);
-        bool aliased = !(column[j] > aliased_pivot * size);
-        double scale = aliased ? 0 : 1 / sqrt(column[j]);
-        for (int64_t i = j; i < n; i++)
-            column[i] *= scale;
-        self->model->basis.aliased[part->first + coordinate[j]] = aliased;
-    }
-    return record_dependence(self, l, coordinate, pool, error);
 }
 
 /* Row j of the Cholesky factor of the mean cross-products, stored as column j of `triangle`, with
@@ -234,10 +277,8 @@ static zic_status condition_part(conditioner *self, zi_pool *pool, unsigned *obs
     /* Columns that are independent on some rows are so on all. */
     for (int64_t stride = zi_max(blocks / (1 + part->width / 48), 1);;
          stride = zi_max(stride / 8, 1)) {
-        if (part->width > part->dense)
-            stride = 1;
         ZI_CHECK(compute_gram(self, stride, error));
-        least = least_pivot(self);
+        least = least_pivot(self, stride == 1);
         if (least > clear_pivot)
             return ZIC_OK;
         if (stride == 1)

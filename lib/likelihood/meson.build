@@ -4,6 +4,7 @@ sources += files(
   'boundary_analysis.c',
   'centre_slopes.c',
   'condition_columns.c',
+  'deal_rows.c',
   'inflation_bound.c',
   'likelihood.c',
   'pass.c',

@@ -5,6 +5,7 @@
 /* Each task has its own sums, so their number depends on the model and never on the threads. */
 enum {
     MOST_TASKS = 64,
+    LEAST_LIMITED_TASKS = 4,
     MOST_SUM_DOUBLES = 1 << 21
 };
 
@@ -17,6 +18,10 @@ zic_status zi_pass_init(zi_pass *pass, const zi_blocked_rows *model, zi_team *te
     pass->most_tasks = zi_max(
         zi_min(zi_min(zi_blocked_rows_tasks(model), MOST_TASKS), MOST_SUM_DOUBLES / (length + 1)),
         1);
+    /* A task should have more rows to add than sums to clear. */
+    if (model->pattern)
+        pass->most_tasks =
+            zi_min(pass->most_tasks, zi_max(model->rows / length, LEAST_LIMITED_TASKS));
     pass->work = zi_block_work_new(&pass->pool, model, zi_min(team->size, pass->most_tasks));
     pass->table = zi_blocked_rows_new_table(&pass->pool, model);
     pass->chosen = ZI_NEW_RAW(&pass->pool, int64_t, model->block_count);
@@ -41,14 +46,18 @@ void zi_pass_free(zi_pass *pass)
 void zi_pass_subsample(zi_pass *pass, int64_t stride)
 {
     enum {
-        LEAST_CLASS_BLOCKS = 4
+        LEAST_CLASS_BLOCKS = 4,
+        /* A rare class, such as the claims among policies, tells the most. It gets at least one
+         * block in so many of the sample's. */
+        RARE_CLASS_SHARE = 2
     };
     const zi_blocked_rows *model = pass->model;
+    int64_t least = zi_max(LEAST_CLASS_BLOCKS, model->block_count / (RARE_CLASS_SHARE * stride));
     pass->stride = stride;
     pass->chosen_count = 0;
     for (int c = 0; c < ZI_ROW_CLASSES; c++) {
         int64_t first = model->class_start[c], blocks = model->class_start[c + 1] - first;
-        int64_t step = zi_max(zi_min(stride, blocks / LEAST_CLASS_BLOCKS), 1);
+        int64_t step = zi_max(zi_min(stride, blocks / least), 1);
         double all = 0, sampled = 0;
         for (int64_t b = 0; b < blocks; b++) {
             all += model->blocks[first + b].weight;

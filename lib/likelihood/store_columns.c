@@ -1,13 +1,15 @@
 /* Copies a design's columns into a model's blocks, centred and scaled. */
 #include "likelihood/blocked_rows.h"
 
+#include "base/memory.h"
 #include "data/survey.h"
 
 #include <math.h>
 
 /* From this many levels a factor is cheaper as an index than as dense columns. */
 enum {
-    LEAST_INDEXED_WIDTH = 24
+    LEAST_INDEXED_WIDTH = 24,
+    LEAST_NARROW_WIDTH = 3 /* the same where rows are so many that memory is the cost */
 };
 
 /* Where a stored column comes from, and what is done to it. */
@@ -29,9 +31,11 @@ typedef struct {
     zi_totals *totals;
 } loader;
 
-static bool is_indexed(const loader *self, int predictor, const zi_column_group *group)
+static bool is_indexed(const loader *self, const zi_column_group *group)
 {
-    return group->codes && group->width >= LEAST_INDEXED_WIDTH && !(self->storing & ZI_STORE_DENSE);
+    bool narrow = self->storing & ZI_STORE_NARROW_INDEXES;
+    return group->codes && !(self->storing & ZI_STORE_DENSE) &&
+           group->width >= (narrow ? LEAST_NARROW_WIDTH : LEAST_INDEXED_WIDTH);
 }
 
 static bool same_source(const stored_column *a, const stored_column *b)
@@ -62,8 +66,7 @@ static void plan_dense(loader *self, int predictor, bool share)
     int64_t first = model->stored_columns, column = 0;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; column += group++->width)
-        for (int64_t level = 0; !is_indexed(self, predictor, group) && level < group->width;
-             level++) {
+        for (int64_t level = 0; !is_indexed(self, group) && level < group->width; level++) {
             add_column(self, *group, level, source->names[column + level]);
             part->column[part->dense++] = column + level;
         }
@@ -90,14 +93,14 @@ static zic_status plan_part(loader *self, int predictor, bool share, zic_error *
     model->basis.size += part->width;
     part->column = ZI_NEW(&model->pool, int64_t, part->width);
     part->scale = ZI_NEW(&model->pool, double, part->width);
-    stored->indexed = ZI_NEW(&model->pool, zi_indexed, part->width / LEAST_INDEXED_WIDTH);
+    stored->indexed = ZI_NEW(&model->pool, zi_indexed, source->group_count);
     ZI_CHECK(ZI_POOL_STATUS(&model->pool, error));
     plan_dense(self, predictor, share);
     part->transform = ZI_NEW(&model->pool, double, part->dense * part->dense);
     int64_t coordinate = part->dense, column = 0;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; column += group++->width) {
-        if (!is_indexed(self, predictor, group))
+        if (!is_indexed(self, group))
             continue;
         stored->indexed[stored->indexed_count++] =
             (zi_indexed){coordinate, group->width,
@@ -133,7 +136,7 @@ static void gather_codes(const loader *self, int predictor, int64_t b)
     const zi_indexed *indexed = self->model->parts[predictor].indexed;
     for (const zi_column_group *group = source->groups;
          group < source->groups + source->group_count; group++) {
-        if (!is_indexed(self, predictor, group))
+        if (!is_indexed(self, group))
             continue;
         for (int64_t slot = b * ZI_BLOCK; slot < (b + 1) * ZI_BLOCK; slot++)
             indexed->codes[slot] = group->codes[self->model->source[slot]];
@@ -336,6 +339,11 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
     for (int predictor = 0; predictor < ZI_PREDICTORS; predictor++)
         ZI_TRY(plan_part(&self, predictor, storing & ZI_STORE_SHARED, error));
 
+    ZI_TRY(zi_require_memory((double)model->block_count * ZI_STRIDE * (double)model->stored_columns,
+                             "the copy of the design's columns",
+                             "absorb factors of many levels with fe(), or fit the rows in chunks "
+                             "with zic_fit_from_chunks",
+                             error));
     model->basis.aliased = ZI_NEW(&model->pool, bool, model->basis.size);
     model->basis.constant = ZI_NEW(&model->pool, double, model->basis.size);
     model->storage =

@@ -16,6 +16,18 @@ static int32_t level_of(const zi_predictors *block, const zi_absorbed_factor *fa
     return zi_absorbed_level(factor, block->pass->design, block->first + i);
 }
 
+static void move_to_limit(zi_predictors *block, int part, int i, zi_absorbed_sum sum)
+{
+    const zi_prediction_pass *pass = block->pass;
+    const double *shares = pass->fit->absorbed->shares;
+    double trials = pass->kernel->family->needs_trials
+                        ? zi_vector_at(pass->design->trials, block->first + i, 1)
+                        : 0;
+    double own = zi_limit_share(part, sum.state, block->predictor[part][i], trials);
+    block->level_rows[part][i] = shares && shares[sum.level] > 0 ? shares[sum.level] / own : NAN;
+    block->predictor[part][i] = zi_limiting_predictor(&pass->kernel->law, part, sum.state);
+}
+
 void zi_predictors_add_absorbed(zi_predictors *block)
 {
     const zi_prediction_pass *pass = block->pass;
@@ -29,9 +41,8 @@ void zi_predictors_add_absorbed(zi_predictors *block)
                 zi_absorbed_row(pass->fit->absorbed, pass->design, k, block->first + i);
             block->level_states[k][i] = (int8_t)sum.state;
             block->predictor[k][i] += sum.effect;
-            if (sum.state != ZI_LEVEL_FINITE && sum.state != ZI_LEVEL_EMPTY &&
-                isfinite(block->predictor[k][i]))
-                block->predictor[k][i] = zi_limiting_predictor(&pass->kernel->law, k, sum.state);
+            if (zi_level_is_infinite(sum.state) && isfinite(block->predictor[k][i]))
+                move_to_limit(block, k, i, sum);
         }
 }
 

@@ -430,7 +430,7 @@ static void by_delta_method_with_limits(zi_predictors *block, zi_quantity_reques
     by_delta_method(block, request, want, answer);
     if (want >= ZI_WITH_INTERVAL)
         limit_to_trials(block, request.quantity, answer->at[ZIC_ESTIMATE_UPPER]);
-    if (want == ZI_WITH_VALUE || block->pass->fit->flat_direction == NULL)
+    if (want == ZI_WITH_VALUE || !zi_fit_has_limits(block->pass->fit))
         return;
     zi_limit_block limits;
     const zi_triangle *factor = zi_component_select(block, 0);

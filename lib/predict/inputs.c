@@ -54,9 +54,10 @@ static void add_variable(lister *self, const zi_variable *variable, const zi_pro
         return;
     }
     if (variable->kind != ZI_VARIABLE_GROUPED) {
-        input.role = term->fixed || variable->kind == ZI_VARIABLE_ABSORBED ? ZI_INPUT_FIXED
-                     : variable->kind == ZI_VARIABLE_OFFSET                ? ZI_INPUT_OFFSET
-                                                                           : ZI_INPUT_SLOPE;
+        input.role = term->fixed                              ? ZI_INPUT_FIXED
+                     : variable->kind == ZI_VARIABLE_ABSORBED ? ZI_INPUT_ABSORBED
+                     : variable->kind == ZI_VARIABLE_OFFSET   ? ZI_INPUT_OFFSET
+                                                              : ZI_INPUT_SLOPE;
         add_names(self, variable->node, input);
         return;
     }

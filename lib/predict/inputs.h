@@ -6,11 +6,12 @@
 typedef enum {
     ZI_INPUT_FIXED,
     ZI_INPUT_OFFSET,
-    ZI_INPUT_SLOPE, /* x in (x | g), or in x:matern(east, north) */
-    ZI_INPUT_GROUP, /* g in (x | g) */
-    ZI_INPUT_TREND, /* the time of a term whose line is a fixed effect, as rw2's is */
-    ZI_INPUT_TIME,  /* that of any other time term */
-    ZI_INPUT_SITE   /* any other argument of a latent term, such as an area or a place */
+    ZI_INPUT_SLOPE,   /* x in (x | g), or in x:matern(east, north) */
+    ZI_INPUT_GROUP,   /* g in (x | g) */
+    ZI_INPUT_TREND,   /* the time of a term whose line is a fixed effect, as rw2's is */
+    ZI_INPUT_TIME,    /* that of any other time term */
+    ZI_INPUT_SITE,    /* any other argument of a latent term, such as an area or a place */
+    ZI_INPUT_ABSORBED /* g in fe(g) */
 } zi_input_role;
 
 /* One mention of a column. */

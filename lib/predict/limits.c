@@ -56,7 +56,9 @@ static double bounding_predictor(const zi_predictors *block, int part, int i)
     const zi_prediction_pass *pass = block->pass;
     zi_rows rows = zi_predictors_rows(block);
     double eta = block->predictor[part][i], trials = rows.trials ? rows.trials[i] : 0;
-    double n = zi_fit_separated_rows(pass->fit, part, block->flat[part][i], eta, trials);
+    bool absorbed = pass->fit->absorbed && zi_level_is_infinite(block->level_states[part][i]);
+    double n = absorbed ? block->level_rows[part][i]
+                        : zi_fit_separated_rows(pass->fit, part, block->flat[part][i], eta, trials);
     double y = zi_separated_count(&pass->kernel->law, part, eta, trials);
     if (isnan(n + y))
         return NAN;

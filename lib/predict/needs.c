@@ -24,7 +24,7 @@ bool zi_input_is_needed(const zic_prediction *prediction, zi_needs needs, const 
         return true;
     if (!(needs.parts >> input->part & 1) || !prediction->kernel.uses[input->part])
         return false;
-    if (input->role == ZI_INPUT_FIXED)
+    if (input->role == ZI_INPUT_FIXED || input->role == ZI_INPUT_ABSORBED)
         return true;
     /* One term of the formula, such as (1 | a/b), may be several of the fit under other labels. It
      * is then needed if any term of its sort is. */

@@ -1,4 +1,5 @@
 /* Prepares and runs a pass over a design's rows. */
+#include "base/memory.h"
 #include "linalg/dense.h"
 #include "linalg/qr.h"
 #include "predict/predictors.h"
@@ -80,31 +81,81 @@ static int64_t whole_groups(int64_t columns)
     return ((columns - 1) / ZI_ROOT_GROUP + 1) * ZI_ROOT_GROUP;
 }
 
+/* Leaves in level_root the sparse columns of the covariance's root that no dense term has. Returns
+ * each other sparse column's place in the dense root, and sets `*count` to their number. */
+static int32_t *split_root(zi_prediction_pass *pass, int64_t *count)
+{
+    const zi_covariance *v = &pass->fit->covariance;
+    int32_t *place = ZI_NEW_RAW(&pass->pool, int32_t, v->sparse);
+    double *values = zi_pool_copy(&pass->pool, v->value, v->start[v->size], sizeof *values);
+    if (pass->pool.failed)
+        return NULL;
+    memset(place, -1, (size_t)v->sparse * sizeof *place);
+    for (int64_t t = 0; t < pass->dense.count; t++) {
+        int64_t j = pass->dense.terms[t].parameter;
+        for (int64_t e = v->start[j]; e < v->start[j + 1]; e++)
+            if (place[v->column[e]] < 0)
+                place[v->column[e]] = (int32_t)(*count)++;
+    }
+    for (int64_t e = 0; e < v->start[v->size]; e++)
+        values[e] = place[v->column[e]] < 0 ? values[e] : 0;
+    pass->level_root =
+        (zi_covariance){v->size, v->sparse, NULL, v->sparse, v->start, v->column, values};
+    return place;
+}
+
+/* Row j of the root without the columns that split_root took, of which it left `count`. */
+static void copy_split_row(const zi_covariance *v, int64_t j, const int32_t *place, int64_t count,
+                           double *row)
+{
+    for (int64_t e = v->start[j]; e < v->start[j + 1]; e++)
+        if (place[v->column[e]] >= 0)
+            row[place[v->column[e]]] += v->value[e];
+    for (int64_t k = 0; k < v->rank - v->sparse; k++)
+        row[count + k] = v->dense[k * v->size + j];
+}
+
+double zi_rest_covariance(const zi_prediction_pass *pass, int64_t i, int64_t j)
+{
+    const zi_dense_terms *dense = &pass->dense;
+    const double *rest = dense->root + dense->width;
+    return zi_dot(dense->stride - dense->width, rest + i * dense->stride,
+                  rest + j * dense->stride) +
+           zi_covariance_entry(&pass->level_root, i, j);
+}
+
 static zic_status lay_out_root(zi_prediction_pass *pass, zic_error **error)
 {
     const zic_fit *fit = pass->fit;
+    const zi_covariance *v = &fit->covariance;
     zi_dense_terms *dense = &pass->dense;
-    int64_t size = fit->first[ZI_PREDICTORS];
-    dense->width = dense->stride = whole_groups(fit->covariance.rank);
+    int64_t size = fit->first[ZI_PREDICTORS], shared = 0;
+    /* The loadings of latent effects, and a small sample's matrices, refer to the root as it is. */
+    bool as_it_is = pass->effects || fit->absorbed || zi_small_sample_varies(fit->small_sample) ||
+                    dense->count > MOST_ROTATED;
+    const int32_t *place = !as_it_is && v->sparse > 0 ? split_root(pass, &shared) : NULL;
+    dense->width = dense->stride = whole_groups(place ? shared + v->rank - v->sparse : v->rank);
+    ZI_CHECK(zi_require_memory((double)size * (double)dense->stride,
+                               "the covariance behind these predictions' errors",
+                               "absorb the widest factors with fe()", error));
     dense->root = ZI_NEW(&pass->pool, double, size * dense->stride);
     dense->first_used = ZI_NEW(&pass->pool, int64_t, dense->stride / ZI_ROOT_GROUP);
     double *squares = ZI_NEW(&pass->pool, double, size);
     ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
     for (int64_t j = 0; j < size; j++)
-        zi_covariance_add_row(&fit->covariance, j, 1, dense->root + j * dense->stride);
-    /* The loadings of latent effects, and a small sample's matrices, refer to the root as it is. */
-    if (pass->effects || fit->absorbed || zi_small_sample_varies(fit->small_sample) ||
-        dense->count > MOST_ROTATED)
+        if (place)
+            copy_split_row(v, j, place, shared, dense->root + j * dense->stride);
+        else
+            zi_covariance_add_row(v, j, 1, dense->root + j * dense->stride);
+    if (as_it_is)
         return ZIC_OK;
     make_triangular(dense, size, &pass->pool);
     dense->width = zi_min(whole_groups(dense->count), dense->stride);
     for (int64_t first = 0; first < dense->width; first += ZI_ROOT_GROUP)
         dense->first_used[first / ZI_ROOT_GROUP] = first;
-    for (int64_t j = 0; j < size; j++) {
-        const double *rest = dense->root + j * dense->stride + dense->width;
-        squares[j] = zi_dot(dense->stride - dense->width, rest, rest);
-    }
-    pass->rest_squares = dense->width < dense->stride ? squares : NULL;
+    for (int64_t j = 0; j < size; j++)
+        squares[j] = zi_rest_covariance(pass, j, j);
+    pass->rest_squares = place || dense->width < dense->stride ? squares : NULL;
     return ZI_POOL_STATUS(&pass->pool, error);
 }
 

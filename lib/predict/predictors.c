@@ -130,6 +130,21 @@ static void mark_inestimable(zi_predictors *block)
     clear_incomplete(block);
 }
 
+/* An infinite absorbed effect counts as a diverging coefficient. */
+static void find_flat_products(zi_predictors *block)
+{
+    const zic_fit *fit = block->pass->fit;
+    memset(block->unbounded, 0, (size_t)block->padded);
+    for (int k = 0; k < ZI_PREDICTORS; k++)
+        zi_fill(block->flat[k], 0, block->padded);
+    if (fit->flat_direction)
+        add_product(block, fit->flat_direction, block->flat);
+    for (int k = 0; fit->absorbed && k < ZI_DESIGN_PARTS; k++)
+        for (int i = 0; i < block->count; i++)
+            if (zi_level_is_infinite(block->level_states[k][i]))
+                block->flat[k][i] = 1;
+}
+
 /* A missing offset, or a missing value in a caller's matrix, shows later in the predictor. */
 static void find_incomplete(zi_predictors *block)
 {
@@ -156,11 +171,8 @@ void zi_predictors_load(zi_predictors *block, int64_t first)
         if (pass->placed[g].term >= 0)
             read_group(block, &pass->placed[g]);
     zi_predictors_set_fixed(block, pass->parameters);
-    if (pass->fit->flat_direction) {
-        memset(block->unbounded, 0, sizeof block->unbounded);
-        memset(block->flat, 0, sizeof block->flat);
-        add_product(block, pass->fit->flat_direction, block->flat);
-    }
+    if (zi_fit_has_limits(pass->fit))
+        find_flat_products(block);
     if ((pass->fit->null_direction || pass->fit->absorbed) &&
         !(pass->options & ZI_PREDICT_LIKELIHOOD && pass->fitted_rows))
         mark_inestimable(block);
@@ -180,8 +192,6 @@ static void add_level_variance(const zi_predictors *block, const zi_value_and_gr
                                double *variance)
 {
     const zi_prediction_pass *pass = block->pass;
-    const zi_dense_terms *dense = &pass->dense;
-    const double *rest = dense->root + dense->width;
     FOR_INDEXED(block, {
         double slope = function->slope[placed->predictor][i] * x;
         variance[i] += slope * slope * pass->rest_squares[parameter];
@@ -190,9 +200,8 @@ static void add_level_variance(const zi_predictors *block, const zi_value_and_gr
                 variance[i] +=
                     2 * slope * function->slope[other->predictor][i] *
                     zi_vector_at(other->group->values, block->first + i, 1) *
-                    zi_dot(dense->stride - dense->width, rest + parameter * dense->stride,
-                           rest + (other->parameter + level_of(block, other->group, i)) *
-                                      dense->stride);
+                    zi_rest_covariance(pass, parameter,
+                                       other->parameter + level_of(block, other->group, i));
     })
     for (int i = 0; i < block->count; i++)
         variance[i] = variance[i] < 0 ? 0 : variance[i];

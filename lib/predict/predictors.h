@@ -53,6 +53,8 @@ typedef struct {
     double flat[ZI_PREDICTORS]
                [ZI_STRIDE]; /* products with the fit's flat direction, if it has one */
     int8_t level_states[ZI_DESIGN_PARTS][ZI_BLOCK]; /* of absorbed factors, as zi_absorbed_row */
+    /* Where that is infinite: how many rows like this one would say as much as its whole level. */
+    double level_rows[ZI_DESIGN_PARTS][ZI_BLOCK];
 
     /* The covariance of effects that no data have seen, its Cholesky factor, and that factor's
      * derivative in each hyperparameter if the pass has `moved`. */
@@ -140,6 +142,8 @@ struct zi_prediction_pass {
     zi_dense_terms dense;
     double *ones, *draws;
     double *rest_squares; /* of each row of the root beyond dense.width; NULL if there is no rest */
+    zi_covariance
+        level_root; /* the sparse columns that only indexed factors have; part of that rest */
     zi_row_effects *effects, *effect_errors, **moved;
     const zi_schur_inverse *level_inverse; /* of absorbed effects, with ZI_PREDICT_ERRORS */
     zi_predictors *blocks;
@@ -212,6 +216,9 @@ void zi_predictors_weights(const zi_predictors *block, double *weight, double *y
 /* Copies results to the block's rows of `target`, which may be NULL, with NaN in incomplete rows.
  */
 void zi_predictors_deliver(const zi_predictors *block, const double *results, double *target);
+
+/* What two parameters' covariance has from the root beyond dense.width, and from level_root. */
+double zi_rest_covariance(const zi_prediction_pass *pass, int64_t i, int64_t j);
 
 /* The steps that concern absorbed effects. The second continues a product with the fit's null
  * direction, which it makes infinite where the levels' sum is not determined. */

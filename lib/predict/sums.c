@@ -1,4 +1,5 @@
 /* One pass gives the weighted sums of a quantity in any number of cells of rows. */
+#include "base/memory.h"
 #include "linalg/dense.h"
 #include "predict/average.h"
 #include "predict/estimate_block.h"
@@ -183,7 +184,7 @@ static void add_block(void *context, zi_predictors *block, int64_t task)
     if (pass->draw_count == 0) {
         add_values(self, &cells, block->count, weight, result->value, sums + VALUE);
         add_gradients(self, block, &cells, weight, sums);
-        if (pass->fit->flat_direction)
+        if (zi_fit_has_limits(pass->fit))
             add_limits(self, block, factor, &cells, weight, sums);
     }
     if (pass->draw_count > 0)
@@ -251,6 +252,8 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
     ZI_CHECK(zi_prediction_pass_init(pass, &self->prediction, needs, options, error));
     self->width = TERMS + (pass->draw_count ? pass->draw_count : zi_gradient_length(pass->fit));
     int64_t width = self->width * self->request.cell_count;
+    ZI_CHECK(zi_require_memory((double)width, "a sum with its error for each of so many cells",
+                               "ask for fewer cells at a time", error));
     pass->tasks = zi_min(pass->tasks, 1 + most_task_sums / zi_max(width, 1));
     self->sums = zi_prediction_pass_new_sums(pass, width);
     if (uncertain_map(pass)) {

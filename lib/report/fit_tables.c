@@ -1,4 +1,5 @@
 /* The tables that describe one fit. */
+#include "base/memory.h"
 #include "data/recipe.h"
 #include "report/report.h"
 
@@ -157,6 +158,8 @@ static zic_status covariance_table(const zic_fit *fit, zic_result **table, zic_e
     zic_status status;
     zi_pool pool = {0};
     int64_t n = fit->size;
+    ZI_CHECK(zi_require_memory(2 * (double)n * (double)n, "the table of covariances",
+                               "absorb factors of many levels with fe()", error));
     double *matrix = ZI_NEW_RAW(&pool, double, n *n);
     *table = zi_result_new("Covariance of the estimates", n);
     ZI_TRY(ZI_POOL_STATUS(&pool, error));

@@ -1,4 +1,5 @@
 /* The operations simulate and draws, from a fitted model, and generate, from given parameters. */
+#include "base/memory.h"
 #include "request/applied.h"
 
 enum {
@@ -15,6 +16,8 @@ static zic_status add_replicates(zic_report *run, const zi_named_quantity *asked
     ZI_CHECK(zi_start_rows(run, asked ? "draws" : "simulations", &rows, error));
     int64_t replicates = zi_given_whole(run, "replicates", asked ? USUAL_DRAWS : 1),
             n = rows.table->rows;
+    ZI_CHECK(zi_require_memory((double)replicates * (double)n, "a table of so many replicates",
+                               "ask for fewer at a time, with other seeds", error));
     int64_t batch = zi_min(replicates, 1 + COUNTS_AT_ONCE / (n + 1));
     double *counts = ZI_NEW_RAW(&run->pool, double, batch *n), *values = NULL;
     for (int64_t r = 0; r < replicates; r++) {

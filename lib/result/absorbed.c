@@ -5,6 +5,7 @@
 #include "linalg/incidence.h"
 #include "result/estimable.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The probability of a zero is this near to 0 or 1 at a limit, under any link. */
@@ -19,6 +20,12 @@ double zi_limiting_predictor(const zi_response_distribution *law, int part, int3
     if (part == ZI_ZERO)
         return zi_link_predictor(law->link, state < 0 ? vanishing_chance : 1 - vanishing_chance);
     return state < 0 ? -farthest_count_predictor : farthest_count_predictor;
+}
+
+double zi_limit_share(int part, int32_t state, double predictor, double trials)
+{
+    double limit = copysign(farthest_count_predictor, state);
+    return exp(zi_log_share(part, limit + predictor, trials) - zi_log_share(part, limit, 0));
 }
 
 bool zi_absorbed_name(zic_fit *fit, const char *name, zi_absorbed_factor *factor)
@@ -63,7 +70,7 @@ zic_status zi_fit_check_absorbed(const zic_fit *fit, const zic_design *design, z
 zi_absorbed_sum zi_absorbed_row(const zi_absorbed *absorbed, const zic_design *design, int part,
                                 int64_t row)
 {
-    zi_absorbed_sum sum = {ZI_LEVEL_FINITE, 0};
+    zi_absorbed_sum sum = {ZI_LEVEL_FINITE};
     int64_t key = 0;
     int32_t earliest = ZI_LEVEL_EMPTY + 1;
     for (int64_t f = 0; f < absorbed->factor_count; f++) {
@@ -77,6 +84,7 @@ zi_absorbed_sum zi_absorbed_row(const zi_absorbed *absorbed, const zic_design *d
             continue;
         /* Infinities of one round and opposite signs leave anything. */
         sum.state = abs(state) == earliest && state != sum.state ? ZI_LEVEL_EMPTY : state;
+        sum.level = level;
         earliest = abs(state);
     }
     if (sum.state == ZI_LEVEL_FINITE && key % ZI_KEY_MODULUS != 0)
@@ -95,7 +103,7 @@ const zic_design *zi_absorbed_as_offsets(const zic_fit *fit, const zic_design *d
             if (design->incomplete && design->incomplete[row])
                 continue;
             zi_absorbed_sum sum = zi_absorbed_row(fit->absorbed, design, k, row);
-            offset[row] = sum.state == ZI_LEVEL_FINITE || sum.state == ZI_LEVEL_EMPTY
+            offset[row] = !zi_level_is_infinite(sum.state)
                               ? zi_vector_at(part->offset, row, 0) + sum.effect
                               : zi_limiting_predictor(&fit->spec.law, k, sum.state) -
                                     zi_row_product(part, row, fit->estimate + fit->first[k]);

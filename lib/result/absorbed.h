@@ -35,6 +35,8 @@ typedef struct zi_absorbed {
     double *effects;        /* a level that is not finite has the mean of its factor's others */
     double *slopes;         /* a value for each of the fit's parameters */
     double *null_direction; /* continues the fit's; may be NULL */
+    /* For an infinite level, the sum of its rows' zi_limit_share; NULL if there is none. */
+    double *shares;
     zi_schur_matrix information;
     /* Robust errors multiply the standard deviations of N(0, H^-1) in each part by these. */
     double error_scale[ZI_DESIGN_PARTS];
@@ -62,12 +64,26 @@ static inline int32_t zi_absorbed_level(const zi_absorbed_factor *factor, const 
 /* What a complete row's levels are together, in one part. The state is ZI_LEVEL_EMPTY where the fit
  * does not determine their sum. */
 typedef struct {
-    int32_t state;
+    int32_t state, level; /* the level is one that has the state, unless that is finite */
     double effect;
 } zi_absorbed_sum;
 
 zi_absorbed_sum zi_absorbed_row(const zi_absorbed *absorbed, const zic_design *design, int part,
                                 int64_t row);
+
+static inline bool zi_level_is_infinite(int32_t state)
+{
+    return state != ZI_LEVEL_FINITE && state != ZI_LEVEL_EMPTY;
+}
+
+/* How much a row of an infinite level says of it, given the predictor with its finite effect. */
+double zi_limit_share(int part, int32_t state, double predictor, double trials);
+
+/* Whether some predictions may rest on a diverging coefficient or an infinite effect. */
+static inline bool zi_fit_has_limits(const zic_fit *fit)
+{
+    return fit->flat_direction || (fit->absorbed && fit->absorbed->shares);
+}
 
 /* A view of the fitted design with offsets in place of its absorbed factors. NULL if the pool
  * fails. */

@@ -27,6 +27,8 @@ json_t *zi_absorbed_save(const zic_fit *fit)
     zi_json_set(&saved, "slopes", zi_json_numbers(self->slopes, self->size * fit->size));
     if (self->null_direction)
         zi_json_set(&saved, "null_direction", zi_json_numbers(self->null_direction, self->size));
+    if (self->shares)
+        zi_json_set(&saved, "shares", zi_json_numbers(self->shares, self->size));
     zi_json_set(&saved, "error_scale", zi_json_numbers(self->error_scale, ZI_DESIGN_PARTS));
     zi_json_set(&saved, "diagonal", zi_json_numbers(h->diagonal, h->size));
     zi_json_set(&saved, "starts", zi_json_int32s(h->start, h->size + 1));
@@ -87,6 +89,8 @@ zic_status zi_absorbed_load(zic_fit *fit, const json_t *saved, zic_error **error
     self->slopes = zi_json_read_numbers(&reader, saved, "slopes", n * fit->size);
     if (json_object_get(saved, "null_direction"))
         self->null_direction = zi_json_read_numbers(&reader, saved, "null_direction", n);
+    if (json_object_get(saved, "shares"))
+        self->shares = zi_json_read_numbers(&reader, saved, "shares", n);
     const double *scale = zi_json_read_numbers(&reader, saved, "error_scale", ZI_DESIGN_PARTS);
     if (scale)
         zi_copy(self->error_scale, scale, ZI_DESIGN_PARTS);

@@ -80,6 +80,11 @@ static void add_identities(zic_fit *fit, informing_rows rows, const zi_standardi
     for (int64_t j = 0; j < (has_dependence ? part->dense : part->width); j++) {
         if (!basis->aliased[part->first + j])
             continue;
+        /* Without a dependence, an aliased level is one that has no rows. */
+        if (j >= part->dense && part->dependence == NULL) {
+            direction[part->column[j]] += zi_uneven_weight(j);
+            continue;
+        }
         zi_fill(identity, 0, part->width);
         identity[part->column[j]] = 1;
         for (int64_t i = 0; j < part->dense && i <= j; i++)
@@ -115,9 +120,7 @@ double zi_separated_count(const zi_response_distribution *law, int part, double 
     return eta < 0 ? (double)zi_is_renormalised(law->zeros) : trials > 0 ? trials : NAN;
 }
 
-/* Near its limit a row's log-likelihood is proportional to its trials and to exp(-|eta|), which
- * carries its exposure. The zero part's links differ in their tails, so its rows count equally. */
-static double log_share(int part, double eta, double trials)
+double zi_log_share(int part, double eta, double trials)
 {
     return part == ZI_COUNT ? log(fmax(trials, 1)) - fabs(eta) : 0;
 }
@@ -161,8 +164,8 @@ static int64_t list_rows(const zic_fit *fit, const zic_design *design, const zi_
         bool separated = (part == ZI_ZERO ? (double)(y > 0) : y) ==
                          zi_separated_count(&kernel->law, part, eta, trials);
         double weight = !zi_design_is_sampled(design) ? zi_observed_weight(design, row) : 1;
-        cells[count++] =
-            (cell){{part, product, separated ? log(weight) + log_share(part, eta, trials) : NAN}};
+        cells[count++] = (cell){
+            {part, product, separated ? log(weight) + zi_log_share(part, eta, trials) : NAN}};
     }
     return count;
 }
@@ -238,7 +241,7 @@ double zi_fit_separated_rows(const zic_fit *fit, int part, double product, doubl
     for (int64_t c = 0; c < fit->separated_cell_count; c++) {
         const double *candidate = fit->separated_cells + c * ZI_CELL_LENGTH;
         if (is_in_cell(candidate, part, product))
-            return exp(candidate[ZI_CELL_LOG_SIZE] - log_share(part, eta, trials));
+            return exp(candidate[ZI_CELL_LOG_SIZE] - zi_log_share(part, eta, trials));
     }
     return NAN;
 }

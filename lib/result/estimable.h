@@ -39,6 +39,11 @@ void zi_fit_add_vanished_cell(zic_fit *fit, const zic_design *design, double bou
  * predictor `eta` has diverged. Its probability falls as `eta` comes back. NaN if there is none. */
 double zi_separated_count(const zi_response_distribution *law, int part, double eta, double trials);
 
+/* The log of a row's share in its cell. Near its limit a row's log-likelihood is proportional to
+ * its trials and to exp(-|eta|), which carries its exposure. The zero part's links differ in their
+ * tails, so its rows count equally. */
+double zi_log_share(int part, double eta, double trials);
+
 /* How many rows like this one would say as much as its whole cell. NaN if it is in no cell. */
 double zi_fit_separated_rows(const zic_fit *fit, int part, double product, double eta,
                              double trials);

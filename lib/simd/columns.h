@@ -28,6 +28,14 @@ typedef struct {
     int (*signed_root)(int rows, const double *weight, double *root);
     /* target = exp(x), held between 0 and about 1e87 */
     void (*exponentiate)(int rows, const double *x, double *target);
+    /* target += values coefficients[codes], where a negative code adds nothing and `values` is NULL
+     * for ones */
+    void (*add_levels)(int rows, const int32_t *codes, const double *values,
+                       const double *coefficients, double *target);
+    /* target[first * step + second] += weight, where `second` is NULL for zeros. A row with a
+     * negative code adds nothing, and every index must be below 2^31. */
+    void (*add_to_cells)(int rows, const int32_t *first, int32_t step, const int32_t *second,
+                         const double *weight, double *target);
 } zi_column_ops;
 
 ZI_ISA_DECLARE(zi_column_ops, zi_column_ops);

@@ -162,5 +162,54 @@ static void exponentiate(int rows, const double *x, double *target)
         vec_store(target + i, vec_exp_bounded(vec_load(x + i)));
 }
 
-const zi_column_ops ZI_ISA(zi_column_ops) = {combine, project, cross,       weigh,
-                                             rescale, moments, signed_root, exponentiate};
+static void add_levels(int rows, const int32_t *codes, const double *values,
+                       const double *coefficients, double *target)
+{
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        vec terms;
+        vec_mask level;
+        for (int lane = 0; lane < VEC_LANES; lane++) {
+            int32_t code = codes[i + lane];
+            level[lane] = code;
+            terms[lane] = coefficients[code & ~(code >> 31)];
+        }
+        terms = values ? terms * vec_load(values + i) : terms;
+        vec_store(target + i, vec_load(target + i) + (vec)((vec_mask)terms & (level >= 0)));
+    }
+}
+
+/* Rows without a level come in no predictable order, so they are left out without a branch. */
+static void add_to_cells(int rows, const int32_t *first, int32_t step, const int32_t *second,
+                         const double *weight, double *target)
+{
+    static const int32_t zeros[ZI_BLOCK];
+    int32_t cells[ZI_STRIDE];
+    double kept[ZI_STRIDE];
+    int count = 0;
+    second = second ? second : zeros;
+#ifdef ZI_TARGET_AVX512
+    for (int i = 0; i < rows; i += VEC_LANES) {
+        __m512i a = _mm512_cvtepi32_epi64(_mm256_loadu_si256((const void *)(first + i)));
+        __m512i b = _mm512_cvtepi32_epi64(_mm256_loadu_si256((const void *)(second + i)));
+        __mmask8 coded = (__mmask8)~_mm512_movepi64_mask(a | b);
+        __m512i cell = _mm512_mul_epi32(a, _mm512_set1_epi64(step)) + b;
+        _mm256_storeu_si256((void *)(cells + count),
+                            _mm512_cvtepi64_epi32(_mm512_maskz_compress_epi64(coded, cell)));
+        vec_store(kept + count, _mm512_maskz_compress_pd(coded, vec_load(weight + i)));
+        count += __builtin_popcount(coded);
+    }
+#else
+    for (int i = 0; i < rows; i++) {
+        cells[count] = first[i] * step + second[i];
+        kept[count] = weight[i];
+        count += (first[i] | second[i]) >= 0;
+    }
+#endif
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++)
+        target[cells[i]] += kept[i];
+}
+
+const zi_column_ops ZI_ISA(zi_column_ops) = {combine,    project,     cross,       weigh,
+                                             rescale,    moments,     signed_root, exponentiate,
+                                             add_levels, add_to_cells};

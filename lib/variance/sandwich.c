@@ -5,6 +5,7 @@
 #include "criteria/information.h"
 #include "linalg/dense.h"
 #include "method/ml/rebuilt.h"
+#include "result/absorbed.h"
 #include "result/small_sample.h"
 #include "result/smooths.h"
 #include "variance/jackknife.h"
@@ -121,6 +122,16 @@ static void set_design_criteria(zic_fit *fit, const zi_unit_scores *units)
     statistics[ZIC_STATISTIC_BIC] = effect * zi_bic(loglik / effect, df, rows / effect);
 }
 
+/* The model's own errors stay with the fit that this one was derived from. */
+static void scale_absorbed_errors(zic_fit *fit, const zi_unit_scores *units)
+{
+    zi_absorbed *scaled = zi_pool_copy(&fit->pool, fit->absorbed, 1, sizeof *scaled);
+    if (scaled == NULL)
+        return;
+    zi_copy(scaled->error_scale, units->error_scale, ZI_DESIGN_PARTS);
+    fit->absorbed = scaled;
+}
+
 static zic_status set_sandwich(zic_fit *fit, const zi_blocked_rows *model, const zic_design *design,
                                const zi_survey *survey, zi_team *team, zic_error **error)
 {
@@ -140,6 +151,8 @@ static zic_status set_sandwich(zic_fit *fit, const zi_blocked_rows *model, const
         ZI_TRY(zi_fit_set_middle(fit, units.variance, error));
         zi_fit_add_note(fit, ZIC_NOTE_ERRORS, "The standard errors are robust (sandwich) ones.");
     }
+    if (fit->absorbed)
+        scale_absorbed_errors(fit, &units);
     if (only_smooths)
         ZI_TRY(zi_fit_retest_smooths(fit, error));
     status = ZI_POOL_STATUS(&fit->pool, error);
@@ -185,7 +198,7 @@ zic_status zi_fit_with_sandwich(const zic_fit *fit, const zic_design *design, co
     zic_fit *copy = NULL;
     survey.sandwich = sandwich;
     zi_spec_start_team(&call, &team);
-    ZI_TRY(zi_rebuilt_init(&rebuilt, fit, design, &team, error));
+    ZI_TRY(zi_rebuilt_init_holding(&rebuilt, fit, design, &team, error));
     ZI_TRY(zi_clusters_init(&numbered, &rebuilt.model, design, clusters, length, &rebuilt.pool,
                             error));
     if (clusters)

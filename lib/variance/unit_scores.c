@@ -1,5 +1,6 @@
 #include "variance/unit_scores.h"
 
+#include "base/memory.h"
 #include "likelihood/scores.h"
 #include "linalg/dense.h"
 #include "linalg/product.h"
@@ -78,6 +79,13 @@ static zic_status find_fixed(zi_unit_scores *units, const zic_fit *fit,
 {
     const zi_survey *survey = &units->survey;
     int64_t n = fit->size, rank = fit->covariance.rank;
+    /* The meat, the root in two coordinates, their products, and the units' totals. */
+    const double squares = 7;
+    double last_units =
+        survey->stage_count ? (double)survey->stages[survey->stage_count - 1].count : 0;
+    ZI_CHECK(zi_require_memory((double)n * (squares * (double)n + last_units),
+                               "a sandwich covariance of so many coefficients",
+                               "absorb factors of many levels with fe()", error));
     double *meat = ZI_NEW(pool, double, (n * n));
     const double *x = zi_fit_working_point(fit, &model->basis, pool), *first = NULL;
     zi_covariance root = zi_fit_working_covariance(fit, &model->basis, pool);

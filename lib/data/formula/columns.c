@@ -2,6 +2,11 @@
 #include "data/formula/tape.h"
 #include "data/number.h"
 
+/* The columns that a part may have beside a factor of more than ZI_MAX_COLUMNS levels. */
+enum {
+    MOST_BESIDE_WIDEST = 200
+};
+
 /* A variable within one term. */
 typedef struct {
     const zi_variable *variable;
@@ -13,7 +18,7 @@ typedef struct {
 typedef struct {
     int order;
     member members[ZI_HIGHEST_ORDER];
-    int64_t width; /* at most ZI_MAX_COLUMNS + 1 */
+    int64_t width; /* at most INT32_MAX */
 } coding;
 
 /* A factor has contrasts if the term without it lies within an earlier term. */
@@ -43,7 +48,7 @@ static zic_status code_term(zi_frame *frame, const zi_expansion *expansion, cons
         }
         if (next->value->contrasts && !next->full)
             next->value = next->value->contrasts;
-        coded->width = zi_min(coded->width * next->width, ZI_MAX_COLUMNS + 1);
+        coded->width = zi_min(coded->width * next->width, INT32_MAX);
     }
     return ZIC_OK;
 }
@@ -197,6 +202,32 @@ static zic_status find_block(zi_frame *frame, const char *label, const coding *c
     return zi_registry_put(&frame->blocks, key, *block, frame->error);
 }
 
+/* The levels of a term with one factor and no wider variable, which are at most as many as the
+ * rows. 0 for any other term. */
+static int64_t lone_factor_width(const coding *coded)
+{
+    int64_t widest = 0;
+    for (const member *m = coded->members; m < coded->members + coded->order; m++)
+        widest = m->value->levels.codes ? zi_max(widest, m->width) : widest;
+    return widest == coded->width ? widest : 0;
+}
+
+/* The widest factor is eliminated level by level, so it may pass the limit on columns if the others
+ * are few. */
+static zic_status check_width(zi_frame *frame, const zi_variable *variable, const char *label,
+                              int64_t width, int64_t widest)
+{
+    const double bytes_per_entry = 80; /* in all the matrices of a search */
+    if (width <= ZI_MAX_COLUMNS || width - widest <= MOST_BESIDE_WIDEST)
+        return ZIC_OK;
+    return ZI_FRAME_FAIL(frame, variable->node,
+                         "`%s` takes its part past the limit of %d columns, and a fit would need "
+                         "about %.1f GB of memory; absorb a factor of so many levels with fe(id), "
+                         "or give it grouped effects with (1 | id)",
+                         label, ZI_MAX_COLUMNS,
+                         bytes_per_entry * (double)width * (double)(width - widest) / 1e9);
+}
+
 /* Finds each term's place, so that too many columns are refused before any is made. */
 static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *width)
 {
@@ -206,6 +237,7 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
     part->fixed = terms;
     part->fixed_count = 0;
     bool absorbs = zi_expansion_absorbs(expansion), spanned = expansion->intercept || absorbs;
+    int64_t widest = 0;
     *width = expansion->intercept && !absorbs;
     for (const zi_product *term = expansion->terms;
          term < expansion->terms + expansion->term_count && term->fixed; term++) {
@@ -216,12 +248,10 @@ static zic_status place_terms(zi_frame *frame, zi_frame_part *part, int64_t *wid
             full |= (uint32_t)coded.members[k].full << k;
         terms[part->fixed_count++] =
             (zi_fixed_term){term->label, *width, coded.width, term->order, term->variables, full};
-        if ((*width += coded.width) > ZI_MAX_COLUMNS)
-            return ZI_FRAME_FAIL(
-                frame, expansion->variables[term->variables[0]].node,
-                "`%s` takes its part past the limit of %d columns; for a factor with "
-                "so many levels, absorb it as fe(id), or give it grouped effects as (1 | id)",
-                term->label, ZI_MAX_COLUMNS);
+        *width += coded.width;
+        widest = zi_max(widest, lone_factor_width(&coded));
+        ZI_CHECK(check_width(frame, &expansion->variables[term->variables[0]], term->label, *width,
+                             widest));
     }
     return ZIC_OK;
 }

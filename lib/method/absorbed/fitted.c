@@ -3,6 +3,7 @@
 #include "method/absorbed/fitted.h"
 
 #include "linalg/dense.h"
+#include "result/estimable.h"
 
 #include <zicount/effects.h>
 
@@ -78,6 +79,27 @@ static void fill_null_direction(zic_fit *fit, const zi_absorbed_rows *rows, zi_a
     }
 }
 
+static void add_shares(zic_fit *fit, const zic_design *design, const zi_absorbed_rows *rows,
+                       int part, zi_absorbed *self)
+{
+    const zi_blocked_rows *model = rows->model;
+    const zi_design_part *columns = &design->parts[part];
+    const int32_t *codes = zi_leading_factor(rows, part)->codes;
+    if (self->shares == NULL)
+        self->shares = ZI_NEW(&fit->pool, double, self->size);
+    for (int64_t slot = 0; self->shares && slot < model->block_count * ZI_BLOCK; slot++) {
+        if (codes[slot] <= rows->size + ZI_NO_LEVEL)
+            continue;
+        int64_t row = model->source[slot];
+        zi_absorbed_sum sum = zi_absorbed_row(self, design, part, row);
+        double predictor = sum.effect + zi_vector_at(columns->offset, row, 0) +
+                           zi_row_product(columns, row, fit->estimate + fit->first[part]);
+        double trials = model->trials < 0 ? 0 : zi_vector_at(design->trials, row, 1);
+        double weight = zi_fit_is_sampled(fit) ? 1 : zi_observed_weight(design, row);
+        self->shares[sum.level] += weight * zi_limit_share(part, sum.state, predictor, trials);
+    }
+}
+
 static zi_schur_matrix copy_information(const zi_schur_matrix *h, zi_pool *pool)
 {
     int32_t entries = h->start[h->size];
@@ -96,7 +118,7 @@ static int64_t describe_factor(const zi_absorbed *self, const zi_absorbed_factor
     int64_t infinite = 0, empty = 0;
     for (int32_t level = factor->first; level < factor->first + factor->count; level++) {
         empty += self->states[level] == ZI_LEVEL_EMPTY;
-        infinite += self->states[level] != ZI_LEVEL_EMPTY && self->states[level] != ZI_LEVEL_FINITE;
+        infinite += zi_level_is_infinite(self->states[level]);
     }
     zi_text_add(text, "  %s, %s part: %d level%s", factor->label,
                 zic_choice_name(ZIC_CHOICE_PART, factor->part), factor->count,
@@ -161,7 +183,8 @@ static void count_degrees(zic_fit *fit, const zi_absorbed_rows *rows)
                        statistics[ZIC_STATISTIC_EFFECTIVE_DF] + rank);
 }
 
-zic_status zi_fit_add_absorbed(zic_fit *fit, const zi_profile_likelihood *profile, bool corrected,
+zic_status zi_fit_add_absorbed(zic_fit *fit, const zic_design *design,
+                               const zi_profile_likelihood *profile, bool corrected,
                                zic_error **error)
 {
     const zi_absorbed_rows *rows = profile->rows;
@@ -183,6 +206,9 @@ zic_status zi_fit_add_absorbed(zic_fit *fit, const zi_profile_likelihood *profil
     ZI_CHECK(list_factors(fit, rows, self, error));
     fill_effects(fit, profile, self);
     fill_slopes(profile, scratch, scratch + fit->size, self);
+    for (int part = ZI_COUNT; part <= ZI_ZERO; part++)
+        if (rows->rows_at_limit[part] > 0)
+            add_shares(fit, design, rows, part, self);
     if (fit->null_direction)
         fill_null_direction(fit, rows, self);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));

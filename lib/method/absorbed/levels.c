@@ -1,5 +1,6 @@
 #include "method/absorbed/levels.h"
 
+#include "base/memory.h"
 #include "linalg/incidence.h"
 
 /* Rows say something of both sides of a hurdle, but no row's likelihood joins them. */
@@ -37,7 +38,7 @@ static void list_factors(zi_absorbed_rows *self, const zic_design *design)
     }
 }
 
-static zic_status number_levels(zi_absorbed_rows *self, zic_error **error)
+static zic_status number_levels(zi_absorbed_rows *self, const zic_design *design, zic_error **error)
 {
     int64_t size = 0, slots = self->model->block_count * ZI_BLOCK;
     for (int64_t f = 0; f < self->factor_count; f++) {
@@ -51,7 +52,16 @@ static zic_status number_levels(zi_absorbed_rows *self, zic_error **error)
                        "them weights",
                        (long long)self->model->rows, (long long)self->factor_count);
     self->size = self->information.size = (int32_t)size;
-    return ZIC_OK;
+    /* Each column is stored by row, and five times by level. A row's entry takes two integers and
+     * a value, and the fit keeps a copy. */
+    const double by_level = 5, by_entry = 3.5;
+    double columns = ZI_PANEL;
+    for (int part = 0; part < ZI_DESIGN_PARTS; part++)
+        columns += self->model->kernel.uses[part] ? (double)design->parts[part].width : 0;
+    return zi_require_memory(
+        columns * ((double)slots + by_level * (double)size) + by_entry * (double)most_entries,
+        "a fit with so many columns beside its absorbed factors",
+        "absorb the other factors of many levels too, as each of their levels is a column", error);
 }
 
 static const int32_t *design_codes(const zic_design *design, const zi_coded_factor *factor)
@@ -198,7 +208,7 @@ static zic_status join_levels(zi_absorbed_rows *self, const zic_design *design, 
     self->factors = ZI_NEW(&self->pool, zi_coded_factor, self->factor_count);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     list_factors(self, design);
-    ZI_CHECK(number_levels(self, error));
+    ZI_CHECK(number_levels(self, design, error));
     sort_by_widest(self, design, scratch);
     for (int64_t f = 0; f < self->factor_count; f++)
         code_rows(self, design, &self->factors[f]);

@@ -80,7 +80,7 @@ static zic_status find_maximum(zi_fitting *fitting, zi_estimate *estimate, zic_e
 static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
 {
     const state *self = fitting->state;
-    return zi_fit_add_absorbed(fit, &self->profile, self->corrected, error);
+    return zi_fit_add_absorbed(fit, fitting->design, &self->profile, self->corrected, error);
 }
 
 const zi_method zi_absorbed_method = {

@@ -87,7 +87,7 @@ static const zi_covariate *fixed_factor(const zi_grid_source *source, const zi_c
 
 static bool holds_amounts(const zi_grid_source *source, const zi_column *column)
 {
-    unsigned levels = 1U << ZI_INPUT_GROUP;
+    unsigned levels = 1U << ZI_INPUT_GROUP | 1U << ZI_INPUT_ABSORBED;
     return column->numbers && !fixed_factor(source, column) &&
            (roles_of(source, column, (zi_needs){ZIC_USE_AVERAGES, ZI_EVERY_PART}) & ~levels ||
             is_trials(source, column));
