@@ -18,6 +18,7 @@ studies = [
   'choosing',
   'few_groups',
   'small_groups',
+  'absorbed',
   'clusters',
   'surveys',
   'batch',

@@ -8,19 +8,27 @@
 /* Added to j and I. A level with less information lies on a tail, where A is no guide. */
 static const double least_information = 0.01;
 
+/* A level of an inflated zero part often has no excess zeros, and so lies on such a tail. With this
+ * value the slopes' bias was least in simulations with 6 to 25 rows to a level. */
+static const double least_inflated_information = 0.15;
+
 static bool adjusts(const zi_absorbed_rows *rows, int part)
 {
     const zi_kernel *kernel = &rows->model->kernel;
     bool unbiased = kernel->law.zeros == ZIC_ZEROS_NONE && kernel->family->extra_predictors == 0 &&
                     !kernel->family->needs_trials;
-    bool poisson_part = part == ZI_COUNT && (unbiased || kernel->family->quasi);
-    return rows->absorbs[part] && !poisson_part &&
-           (part == ZI_COUNT || kernel->law.zeros == ZIC_ZEROS_HURDLE);
+    return rows->absorbs[part] && part <= ZI_ZERO &&
+           !(part == ZI_COUNT && (unbiased || kernel->family->quasi));
 }
 
 bool zi_adjustment_applies(const zi_absorbed_rows *rows)
 {
     return adjusts(rows, ZI_COUNT) || adjusts(rows, ZI_ZERO);
+}
+
+bool zi_adjustment_is_rough(const zi_absorbed_rows *rows)
+{
+    return rows->absorbs[ZI_ZERO] && rows->model->kernel.law.zeros == ZIC_ZEROS_INFLATED;
 }
 
 /* Sampling weights w raise a level's bias by the factor sum w^2 / sum w. Factors that overlap, as
@@ -263,13 +271,15 @@ static void add_block(const zi_adjustment *self, int64_t b, const zi_rows *rows,
     add_to_levels(levels, b, part, share, self->i);
 }
 
-/* Returns the sum of A, and replaces j and I by its derivatives in them. */
-static double sum_levels(const zi_adjustment *self)
+/* Returns the sum of A over a factor's levels, and replaces j and I by its derivatives in them. */
+static double sum_levels(const zi_adjustment *self, const zi_absorbed_factor *factor)
 {
-    double sum = 0;
-    for (int32_t level = 0; level < self->profile->rows->size + ZI_SPARE_LEVELS; level++) {
+    double sum = 0, least = factor->part == ZI_ZERO && zi_adjustment_is_rough(self->profile->rows)
+                                ? least_inflated_information
+                                : least_information;
+    for (int32_t level = factor->first; level < factor->first + factor->count; level++) {
         double share = self->share[level], *j = &self->j[level], *i = &self->i[level];
-        double held_j = fmax(*j, 0) + least_information, held_i = fmax(*i, 0) + least_information;
+        double held_j = fmax(*j, 0) + least, held_i = fmax(*i, 0) + least;
         sum += share != 0 ? share * log(sqrt(held_j) / held_i) : 0;
         *j = *j > 0 ? share / (2 * held_j) : 0;
         *i = *i > 0 ? -share / held_i : 0;
@@ -317,7 +327,11 @@ zic_status zi_adjustment_evaluate(zi_adjustment *self, double *value, double *gr
             if (takes_part(self, b, part))
                 add_block(self, b, &rows, part);
     }
-    *value = sum_levels(self);
+    *value = 0;
+    for (int64_t f = 0; f < levels->factor_count; f++)
+        *value += sum_levels(self, &levels->factors[f].stated);
+    zi_fill(self->j + levels->size, 0, ZI_SPARE_LEVELS);
+    zi_fill(self->i + levels->size, 0, ZI_SPARE_LEVELS);
     for (int64_t b = 0; b < levels->model->block_count; b++)
         for (int part = ZI_COUNT; part <= ZI_ZERO; part++)
             if (takes_part(self, b, part))

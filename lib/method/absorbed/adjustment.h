@@ -29,6 +29,9 @@ typedef struct {
 /* Whether a model has an adjustment that can matter. */
 bool zi_adjustment_applies(const zi_absorbed_rows *rows);
 
+/* Whether it has kinks and jumps, as where an inflated zero part's levels reach their limit. */
+bool zi_adjustment_is_rough(const zi_absorbed_rows *rows);
+
 /* The caller checks the pool. */
 void zi_adjustment_init(zi_adjustment *self, zi_profile_likelihood *profile, bool sampled,
                         zi_pool *pool);

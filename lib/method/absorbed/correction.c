@@ -3,6 +3,7 @@
 #include "linalg/dense.h"
 #include "method/absorbed/adjustment.h"
 #include "optimise/newton.h"
+#include "optimise/penalised.h"
 
 /* With a bias of this many standard errors, a 95% interval still covers 94.5%. */
 static const double harmless_bias = 0.2;
@@ -20,6 +21,12 @@ static const double lasting_distance = 0.05;
  * changes an error by under half a percent, and is not worth a profile for each coefficient. */
 static const double least_share_of_rows = 0.01;
 
+/* Whole changes of a tangent overshoot, as the adjustment curves the same way as the profile. */
+static const double tangent_share = 0.7;
+enum {
+    MOST_TANGENTS = 12
+};
+
 typedef struct {
     zi_adjustment adjustment;
     zi_objective plain;
@@ -27,6 +34,7 @@ typedef struct {
     double *information;     /* minus its Hessian, as it was when last taken */
     double *curved_at;
     bool takes_curvature;
+    double *tangent;
     double *x, *before;
 } corrector;
 
@@ -93,17 +101,25 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
     return ZIC_OK;
 }
 
-static bool bias_matters(const corrector *self, const zi_boundary_analysis *plain)
+/* The most standard errors by which adding `gradient` to the score would move a coefficient. */
+static double largest_shift(const corrector *self, const zi_covariance *v, const double *gradient)
 {
     int64_t n = self->plain.size;
-    const zi_covariance *v = &plain->covariance;
-    zi_covariance_loadings(v, n, self->gradient, self->before);
+    zi_covariance_loadings(v, n, gradient, self->before);
     zi_fill(self->x, 0, n);
     zi_covariance_add_product(v, n, self->before, self->x);
-    bool matters = false;
+    double largest = 0;
     for (int64_t j = 0; j < n; j++)
-        matters |= plain->flags[j] == ZIC_FLAG_BOUNDARY ||
-                   fabs(self->x[j]) > harmless_bias * sqrt(zi_covariance_variance(v, j));
+        if (self->x[j] != 0)
+            largest = fmax(largest, fabs(self->x[j]) / sqrt(zi_covariance_variance(v, j)));
+    return largest;
+}
+
+static bool bias_matters(const corrector *self, const zi_boundary_analysis *plain)
+{
+    bool matters = largest_shift(self, &plain->covariance, self->gradient) > harmless_bias;
+    for (int64_t j = 0; j < self->plain.size; j++)
+        matters |= plain->flags[j] == ZIC_FLAG_BOUNDARY;
     return matters;
 }
 
@@ -141,6 +157,40 @@ static zic_status search(corrector *self, const zic_spec *spec, zi_maximum *maxi
     return ZIC_OK;
 }
 
+static double add_tangent(const void *context, const double *x, double *gradient,
+                          const zi_information *information)
+{
+    const corrector *self = context;
+    if (gradient)
+        zi_axpy(self->plain.size, 1, self->tangent, gradient);
+    return zi_dot(self->plain.size, self->tangent, x);
+}
+
+/* No search can follow a rough adjustment, so its tangent stands in for it, and is renewed until it
+ * fits its own maximum. */
+static zic_status search_by_tangents(corrector *self, const zic_spec *spec, zi_maximum *maximum,
+                                     zic_error **error)
+{
+    int64_t n = self->plain.size;
+    zi_problem problem = zi_profile_likelihood_problem(self->adjustment.profile);
+    zi_penalised tilted = {self->plain, self, add_tangent};
+    problem.objective = zi_penalised_objective(&tilted);
+    leave_limits(self, &problem, maximum);
+    zic_spec once = *spec;
+    once.restarts = 0;
+    for (int round = 0; round < MOST_TANGENTS; round++) {
+        ZI_CHECK(adjust_at(self, maximum->search.x, ZI_WANT_VALUE, &(zi_derivatives){0}, error));
+        zi_axpy(n, -1, self->tangent, self->gradient);
+        if (!isfinite(zi_largest(n, self->gradient)) ||
+            (round > 0 &&
+             largest_shift(self, &maximum->inference.covariance, self->gradient) < harmless_bias))
+            break;
+        zi_axpy(n, tangent_share, self->gradient, self->tangent);
+        ZI_CHECK(zi_maximise(maximum, &problem, &once, ZI_START_POINT, error));
+    }
+    return ZIC_OK;
+}
+
 zic_status zi_correct_for_levels(zi_profile_likelihood *profile, const zic_spec *spec, bool sampled,
                                  zi_maximum *maximum, bool *corrected, zic_error **error)
 {
@@ -155,6 +205,7 @@ zic_status zi_correct_for_levels(zi_profile_likelihood *profile, const zic_spec 
                       .gradient = ZI_NEW(&pool, double, n),
                       .information = ZI_NEW(&pool, double, (n * n)),
                       .curved_at = ZI_NEW(&pool, double, n),
+                      .tangent = ZI_NEW(&pool, double, n),
                       .x = ZI_NEW(&pool, double, n),
                       .before = ZI_NEW(&pool, double, n)};
     zi_adjustment_init(&self.adjustment, profile, sampled, &pool);
@@ -163,7 +214,8 @@ zic_status zi_correct_for_levels(zi_profile_likelihood *profile, const zic_spec 
     ZI_TRY(zi_adjustment_evaluate(&self.adjustment, &self.value, self.gradient, error));
     *corrected = bias_matters(&self, &maximum->inference);
     if (*corrected)
-        status = search(&self, spec, maximum, error);
+        status = (zi_adjustment_is_rough(profile->rows) ? search_by_tangents
+                                                        : search)(&self, spec, maximum, error);
 out:
     zi_pool_free(&pool);
     return status;
