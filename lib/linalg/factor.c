@@ -11,12 +11,15 @@
 
 enum {
     MOST_COLUMNS = 16,
-    LEAST_LANES = 3 /* a simplicial factor solves for so many columns faster together */
+    /* So many columns are solved faster in lanes, unless the factor's own columns are long enough
+     * on average for BLAS. */
+    LEAST_LANES = 3,
+    LONG_COLUMN = 200
 };
 
 /* A factor has filled in when it costs more operations than the first in all, and than the second
- * for each entry of the matrix. Iterating measured faster from there on. */
-static const double filled_operations = 1e8, filled_operations_per_entry = 2000;
+ * for each entry of the matrix. Iterating measured at least as fast from there on. */
+static const double filled_operations = 1e8, filled_operations_per_entry = 8000;
 
 /* Minimum degree takes more than linear time on a matrix that fills in. With more effects than this
  * it is tried only if the iterative order shows that the matrix need not. */
@@ -273,20 +276,18 @@ static zic_status find_panels(zi_factor *self, zic_error **error)
     return ZI_POOL_STATUS(&self->pool, error);
 }
 
-/* For a simplicial factor and up to ZI_LANES columns. */
+/* For up to ZI_LANES columns. */
 static void solve_in_lanes(zi_factor *self, int64_t count, double *x)
 {
     const zi_lane_ops *ops = ZI_ISA_SELECT(zi_lane_ops, zi_isa_best());
-    const zi_pattern pattern = {self->pattern->size, self->l->p, self->l->i};
-    int64_t n = pattern.size;
+    int64_t n = self->pattern->size;
     for (int64_t i = 0; i < n; i++)
         for (int64_t k = 0; k < ZI_LANES; k++)
-            self->work[i * ZI_LANES + k] = k < count ? x[k * n + self->order[i]] : 0;
-    ops->solve(&pattern, self->l->x, ZI_LANES, 'N', self->work);
-    ops->solve(&pattern, self->l->x, ZI_LANES, 'T', self->work);
+            self->work[(int64_t)self->rank[i] * ZI_LANES + k] = k < count ? x[k * n + i] : 0;
+    ops->solve_panels(&self->panels, self->work);
     for (int64_t i = 0; i < n; i++)
         for (int64_t k = 0; k < count; k++)
-            x[k * n + self->order[i]] = self->work[i * ZI_LANES + k];
+            x[k * n + i] = self->work[(int64_t)self->rank[i] * ZI_LANES + k];
 }
 
 static void solve_freely(zi_factor *self, int64_t columns, double *x)
@@ -296,15 +297,21 @@ static void solve_freely(zi_factor *self, int64_t columns, double *x)
         return;
     }
     int64_t n = self->pattern->size, most = self->l->is_super ? MOST_COLUMNS : 1;
-    for (; !self->l->is_super && columns >= LEAST_LANES; columns -= ZI_LANES, x += ZI_LANES * n)
+    bool in_lanes = self->operations < LONG_COLUMN * self->common.lnz;
+    for (; in_lanes && columns >= LEAST_LANES; columns -= ZI_LANES, x += ZI_LANES * n)
         solve_in_lanes(self, zi_min(columns, ZI_LANES), x);
     for (int64_t first = 0; first < columns; first += most, x += most * n) {
         int64_t count = zi_min(most, columns - first);
         for (int64_t c = 0; c < count * n; c += n)
             for (int64_t k = 0; k < n; k++)
                 self->work[c + k] = x[c + self->order[k]];
-        zi_panels_solve(&self->panels, 'N', count, self->work, self->work + most * n);
-        zi_panels_solve(&self->panels, 'T', count, self->work, self->work + most * n);
+        if (count == 1 && in_lanes) {
+            ZI_ISA_SELECT(zi_lane_ops, zi_isa_best())
+                ->solve_one(&self->panels, self->work, self->work + n);
+        } else {
+            zi_panels_solve(&self->panels, 'N', count, self->work, self->work + most * n);
+            zi_panels_solve(&self->panels, 'T', count, self->work, self->work + most * n);
+        }
         for (int64_t c = 0; c < count * n; c += n)
             for (int64_t k = 0; k < n; k++)
                 x[c + self->order[k]] = self->work[c + k];
@@ -374,10 +381,14 @@ static zic_status factorise(zi_factor *self, bool *definite, zic_error **error)
 
 static bool has_tiny_pivot(const zi_factor *self, const double *values)
 {
-    for (int32_t k = 0; k < self->pattern->size; k++) {
-        double root = self->panels.values[zi_panels_find(&self->panels, k, k)];
-        if (root * root < least_pivot_share * values[self->pattern->start[self->order[k]]])
-            return true;
+    for (int32_t s = 0; s < self->panels.count; s++) {
+        zi_panel p = zi_panel_at(&self->panels, s);
+        for (int64_t j = 0; j < p.width; j++) {
+            double root = self->panels.values[p.start + j * (p.height + 1)];
+            if (root * root <
+                least_pivot_share * values[self->pattern->start[self->order[p.first + j]]])
+                return true;
+        }
     }
     return false;
 }

@@ -95,7 +95,7 @@ static void enter(zi_iterative *self, int width, int64_t count, const double *x)
     for (int64_t i = 0; i < n; i++)
         for (int64_t k = 0; k < width; k++)
             self->z[i * width + k] = k < count ? a->scale[i] * x[k * n + a->order[i]] : 0;
-    self->krylov.ops->solve(&a->pattern, a->l, width, 'N', self->z);
+    self->krylov.ops->solve(a, width, 'N', self->z);
 }
 
 /* x = P' S L'^-1 self->x. */
@@ -103,7 +103,7 @@ static void leave(zi_iterative *self, int width, int64_t count, double *x)
 {
     const zi_incomplete *a = &self->matrix;
     int64_t n = a->pattern.size;
-    self->krylov.ops->solve(&a->pattern, a->l, width, 'T', self->x);
+    self->krylov.ops->solve(a, width, 'T', self->x);
     for (int64_t i = 0; i < n; i++)
         for (int64_t k = 0; k < count; k++)
             x[k * n + a->order[i]] = a->scale[i] * self->x[i * width + k];
@@ -232,8 +232,8 @@ static probe_images find_images(zi_iterative *self, int batch)
     if (!solved)
         zi_fill(self->x, NAN, length);
     krylov->ops->multiply_upper(&a->pattern, self->g, self->z, krylov->p);
-    krylov->ops->solve(&a->pattern, a->l, ZI_LANES, 'T', self->x);
-    krylov->ops->solve(&a->pattern, a->l, ZI_LANES, 'T', self->z);
+    krylov->ops->solve(a, ZI_LANES, 'T', self->x);
+    krylov->ops->solve(a, ZI_LANES, 'T', self->z);
     return (probe_images){self->x, self->z, krylov->p};
 }
 

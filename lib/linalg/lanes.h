@@ -4,6 +4,7 @@
 #pragma once
 
 #include "linalg/incomplete.h"
+#include "linalg/panels.h"
 #include "simd/isa.h"
 
 enum {
@@ -12,8 +13,8 @@ enum {
 
 /* `width` is 1 or ZI_LANES. Arrays of scalars have one for each lane. */
 typedef struct {
-    /* x becomes L^-1 x for op 'N', or L'^-1 x for 'T', for any lower triangular L. */
-    void (*solve)(const zi_pattern *pattern, const double *l, int width, char op, double *x);
+    /* x becomes L^-1 x for op 'N', or L'^-1 x for 'T'. */
+    void (*solve)(const zi_incomplete *a, int width, char op, double *x);
     /* q = M p and form = p' q, where M = L^-1 B L'^-1. */
     void (*multiply)(const zi_incomplete *a, int width, const double *p, double *work, double *q,
                      double *form);
@@ -23,8 +24,13 @@ typedef struct {
     /* p = r + beta p. */
     void (*turn)(int32_t n, int width, const double *beta, const double *r, double *p);
 
+    /* x becomes (L L')^-1 x, for a complete factor and one vector, as large as `work`. */
+    void (*solve_one)(const zi_panels *l, double *x, double *work);
+
     /* The rest take ZI_LANES vectors. */
 
+    /* x becomes (L L')^-1 x, for a complete factor. */
+    void (*solve_panels)(const zi_panels *l, double *x);
     /* y = U z, for an upper triangular U whose rows lie on the pattern. */
     void (*multiply_upper)(const zi_pattern *pattern, const double *u, const double *z, double *y);
     /* On the pattern, sums gains the lanes' total of (x y' + y x') / 2 - g g'. */
