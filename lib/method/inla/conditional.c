@@ -46,7 +46,10 @@ static zic_status evaluate(zi_inla_conditional *self, const double *x, int want,
 {
     zi_penalised posterior = zi_prior_penalise(self->prior, zi_laplace_objective(self->laplace));
     zi_objective objective = zi_penalised_objective(&posterior);
-    return objective.evaluate(objective.context, x, want, &self->at, error);
+    self->laplace->holds_hypers = true;
+    zic_status status = objective.evaluate(objective.context, x, want, &self->at, error);
+    self->laplace->holds_hypers = false;
+    return status;
 }
 
 /* A likelihood that is not concave can cancel the prior's curvature at one point, but not over the

@@ -224,7 +224,7 @@ static zic_status find_information(zi_laplace *laplace, double *information, zic
     const double *sensitivity;
     ZI_CHECK(zi_laplace_sensitivity(laplace, &sensitivity, error));
     zi_laplace_sum_fixed(laplace, &(zi_information){size, NULL, information});
-    for (int64_t t = 0; t < terms->count; t++)
+    for (int64_t t = 0; t < terms->count && !laplace->holds_hypers; t++)
         ZI_CHECK(add_prior(laplace, t, information, error));
     add_mode_shift(laplace, information);
     for (int64_t j = 0; j < size; j++)
@@ -247,7 +247,7 @@ zic_status zi_laplace_information(zi_laplace *laplace, double *information, zic_
     ZI_CHECK(ZI_POOL_STATUS(&laplace->pool, error));
     if (!state->has_information)
         ZI_CHECK(find_information(laplace, state->information, error));
-    state->has_information = true;
+    state->has_information = !laplace->holds_hypers;
     zi_copy(information, state->information, entries);
     return ZIC_OK;
 }

@@ -27,7 +27,8 @@ typedef struct {
      * f grow without bound. With `clip_negative_curvature`, H takes only the positive part of each
      * row's W. */
     bool clip_negative_curvature;
-    double tolerance; /* of the mode, in conditional standard deviations; 1e-9 at first */
+    bool holds_hypers; /* the information among the hyperparameters is then of no use, and void */
+    double tolerance;  /* of the mode, in conditional standard deviations; 1e-9 at first */
 
     int nodes;                       /* 1, unless zi_laplace_set_nodes asks for quadrature */
     bool propagates;                 /* set by zi_laplace_set_propagation */
