@@ -13,6 +13,11 @@ static const double least_df = 1;
  * error of such a variance leaves at least this many, the fewest at which t has a variance. */
 static const double least_effect_df = 3;
 
+/* So many parameters share a pass over each matrix. */
+enum {
+    PARAMETERS_AT_ONCE = 64
+};
+
 static double quadratic_form(int64_t n, const double *matrix, const double *a)
 {
     double sum = 0;
@@ -20,6 +25,16 @@ static double quadratic_form(int64_t n, const double *matrix, const double *a)
         if (a[k] != 0)
             sum += a[k] * zi_dot(n, matrix + k * n, a);
     return sum;
+}
+
+/* From a' a, a' C a and a' S a. */
+static zi_uncertainty combine(const zi_small_sample *small, double own, double corrected,
+                              double spread, double rest, double extra)
+{
+    double variance = own + rest;
+    double df = spread > 0 ? 2 * pow((variance + extra) / spread, 2) : INFINITY;
+    return (zi_uncertainty){sqrt(variance), sqrt(fmax(corrected + rest + extra, 0)),
+                            fmin(fmax(df, least_df), small->df)};
 }
 
 zi_uncertainty zi_fit_uncertainty(const zic_fit *fit, const double *loadings, double rest,
@@ -32,9 +47,7 @@ zi_uncertainty zi_fit_uncertainty(const zic_fit *fit, const double *loadings, do
         return (zi_uncertainty){sqrt(variance), sqrt(variance), INFINITY};
     double corrected = small->covariance ? quadratic_form(rank, small->covariance, loadings) : own;
     double spread = small->spread ? quadratic_form(rank, small->spread, loadings) : 0;
-    double df = spread > 0 ? 2 * pow((variance + extra) / spread, 2) : INFINITY;
-    return (zi_uncertainty){sqrt(variance), sqrt(fmax(corrected + rest + extra, 0)),
-                            fmin(fmax(df, least_df), small->df)};
+    return combine(small, own, corrected, spread, rest, extra);
 }
 
 zi_uncertainty zi_parameter_uncertainty(const zic_fit *fit, int64_t index)
@@ -46,6 +59,16 @@ zi_uncertainty zi_parameter_uncertainty(const zic_fit *fit, int64_t index)
                             fit->values[ZIC_VALUES_DF][index]};
 }
 
+/* forms = a' M a for `count` columns a; they stay as they are if M is NULL. */
+static void find_forms(int64_t rank, const double *matrix, int64_t count, const double *a,
+                       double *work, double *forms)
+{
+    if (matrix)
+        zi_gemm('N', 'N', rank, count, rank, 1, matrix, rank, a, rank, 0, work, zi_max(rank, 1));
+    for (int64_t k = 0; matrix && k < count; k++)
+        forms[k] = zi_dot(rank, a + k * rank, work + k * rank);
+}
+
 void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
 {
     fit->small_sample = NULL;
@@ -54,17 +77,29 @@ void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
         return;
     zi_pool *pool = &fit->pool;
     double *se = ZI_NEW(pool, double, fit->size), *df = ZI_NEW(pool, double, fit->size);
-    double *loadings = ZI_NEW(pool, double, fit->covariance.rank);
+    int64_t rank = fit->covariance.rank, most = zi_min(fit->size, PARAMETERS_AT_ONCE);
+    double *loadings = ZI_NEW(pool, double, (most * rank)),
+           *work = ZI_NEW(pool, double, (most * rank));
     const zi_small_sample *kept = zi_pool_copy(pool, small, 1, sizeof *small);
     if (pool->failed)
         return;
     fit->small_sample = kept;
-    for (int64_t j = 0; j < fit->size; j++) {
-        zi_fill(loadings, 0, fit->covariance.rank);
-        zi_covariance_add_row(&fit->covariance, j, 1, loadings);
-        zi_uncertainty found = zi_fit_uncertainty(fit, loadings, 0, 0);
-        se[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.corrected_se : NAN;
-        df[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.df : NAN;
+    for (int64_t first = 0; first < fit->size; first += most) {
+        int64_t count = zi_min(most, fit->size - first);
+        double own[PARAMETERS_AT_ONCE], corrected[PARAMETERS_AT_ONCE],
+            spread[PARAMETERS_AT_ONCE] = {0};
+        zi_fill(loadings, 0, count * rank);
+        for (int64_t k = 0; k < count; k++) {
+            zi_covariance_add_row(&fit->covariance, first + k, 1, loadings + k * rank);
+            own[k] = corrected[k] = zi_dot(rank, loadings + k * rank, loadings + k * rank);
+        }
+        find_forms(rank, small->covariance, count, loadings, work, corrected);
+        find_forms(rank, small->spread, count, loadings, work, spread);
+        for (int64_t k = 0, j = first; k < count; k++, j++) {
+            zi_uncertainty found = combine(small, own[k], corrected[k], spread[k], 0, 0);
+            se[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.corrected_se : NAN;
+            df[j] = fit->flags[j] == ZIC_FLAG_NONE ? found.df : NAN;
+        }
     }
     fit->values[ZIC_VALUES_CORRECTED_SE] = se;
     fit->values[ZIC_VALUES_DF] = df;

@@ -264,8 +264,6 @@ static zic_status find_matrices(correction *self, int64_t rank, double *covarian
     double *d = ZI_NEW_RAW(pool, double, (rank * rank));
     double *squares = ZI_NEW(pool, double, (rank * rank)), *values = ZI_NEW(pool, double, rank);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    for (int64_t k = 0; k < rank; k++)
-        covariance[k * rank + k] = 1;
     add_slopes(self, self->delta, rank, work, covariance);
     for (int64_t k = 0; k < self->component_count; k++) {
         zi_fill(d, 0, rank * rank);
@@ -276,6 +274,35 @@ static zic_status find_matrices(correction *self, int64_t rank, double *covarian
     for (int64_t k = 0; k < rank; k++)
         zi_syrk('N', rank, 1, sqrt(fmax(values[k], 0)), squares + k * rank, rank, spread, rank);
     zi_mirror_lower(rank, spread);
+    return ZIC_OK;
+}
+
+/* whole += B small B', for B of `rank` by `width`. `work` is as large as B. */
+static void add_expanded(int64_t rank, int64_t width, const double *b, const double *small,
+                         double *work, double *whole)
+{
+    zi_gemm('N', 'N', rank, width, width, 1, b, rank, small, width, 0, work, rank);
+    zi_gemm('N', 'T', rank, rank, width, 1, work, rank, b, rank, 1, whole, rank);
+}
+
+/* The same where the loadings outnumber the chosen effects, within the span B of T's rows. */
+static zic_status find_matrices_in_span(correction *self, int64_t rank, double *covariance,
+                                        double *spread, zic_error **error)
+{
+    zi_pool *pool = &self->pool;
+    int64_t m = self->count;
+    double *rows = ZI_NEW_RAW(pool, double, (rank * m)), *t = ZI_NEW_RAW(pool, double, (m * m));
+    double *small[2] = {ZI_NEW(pool, double, (m * m)), ZI_NEW(pool, double, (m * m))};
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    for (int64_t k = 0; k < rank * m; k++)
+        rows[k % m * rank + k / m] = self->u[k];
+    zi_qr span = zi_qr_new(pool, rank, m, rows, singular_share);
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    zi_gemm('N', 'N', m, span.rank, rank, 1, self->u, m, span.q, rank, 0, t, m);
+    self->u = t;
+    ZI_CHECK(find_matrices(self, span.rank, small[0], small[1], error));
+    add_expanded(rank, span.rank, span.q, small[0], rows, covariance);
+    add_expanded(rank, span.rank, span.q, small[1], rows, spread);
     return ZIC_OK;
 }
 
@@ -345,7 +372,10 @@ static zic_status correct(correction *self, zic_fit *fit, const zi_marginal_maxi
     double *excesses = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
     double *errors = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
-    ZI_CHECK(find_matrices(self, rank, covariance, spread, error));
+    for (int64_t k = 0; k < rank; k++)
+        covariance[k * rank + k] = 1;
+    ZI_CHECK((rank > self->count ? find_matrices_in_span : find_matrices)(self, rank, covariance,
+                                                                          spread, error));
     find_effect_variances(self, variances, excesses, errors);
     zi_fit_set_small_sample(
         fit, &(zi_small_sample){covariance, spread, INFINITY, variances, excesses, errors});
