@@ -1,8 +1,8 @@
 /* A curve's coefficients are its fixed ones and its effects. Given the hyperparameters they have a
  * covariance V, and with the effects' precision Q, F = I - V Q says how far each follows the data.
  * The effective degrees of freedom are tr F, and the rank of the test is tr (2 F - F^2). */
+#include "latent/crossed.h"
 #include "linalg/dense.h"
-#include "linalg/factor.h"
 #include "result/small_sample.h"
 #include "result/smooths.h"
 
@@ -20,8 +20,8 @@ static zic_status factorise(summariser *self, const double *values, zic_error **
 {
     const zi_fitted_latent *latent = self->fit->latent;
     if (self->factor == NULL)
-        ZI_CHECK(zi_factor_new(&self->pool, &latent->pattern, &latent->terms.constraints,
-                               zi_terms_order(&latent->terms, &self->pool), &self->factor, error));
+        ZI_CHECK(zi_terms_new_factor(&latent->terms, &latent->pattern, &self->pool, &self->factor,
+                                     error));
     return zi_factor_update(self->factor, values, &self->definite, error);
 }
 
