@@ -264,6 +264,37 @@ static zic_status climb_by_propagation(zi_marginal_maximum *self, zic_error **er
     return zi_ascend(self, search, false, 0, error);
 }
 
+/* On the plateau of a limit the value is too rough to stop a search from creeping back, to where
+ * the limit no longer shows. If nothing was gained by that, the coefficients that were flat in the
+ * Laplace maximum self->rival return there, and are held. */
+static zic_status return_to_limits(zi_marginal_maximum *self, const zi_boundary_analysis *before,
+                                   zic_error **error)
+{
+    zi_search *search = &self->search;
+    int64_t p = self->problem.basis->size;
+    bool *flat = ZI_NEW(&self->pool, bool, p), crept = false;
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
+    zi_boundary_hold_flat(before, p, flat);
+    zi_copy(self->kept, search->x, search->size);
+    for (int64_t j = 0; j < p; j++) {
+        crept |= flat[j] && self->inference.flags[j] == ZIC_FLAG_NONE;
+        self->kept[j] = flat[j] ? self->rival.x[j] : search->x[j];
+    }
+    if (!crept)
+        return ZIC_OK;
+    zi_derivatives at = {0};
+    ZI_CHECK(zi_search_evaluate(search, &self->problem.objective, self->kept, ZI_WANT_VALUE, &at,
+                                error));
+    if (!(at.value > search->at.value - rival_gain))
+        return ZIC_OK;
+    zi_copy(search->x, self->kept, search->size);
+    zi_boundary_hold_flat(before, p, self->held);
+    ZI_CHECK(zi_ascend(self, search, false, 0, error));
+    ZI_CHECK(infer(self, error));
+    zi_boundary_keep_limits(&self->inference, before, p);
+    return ZIC_OK;
+}
+
 /* Goes on from the Laplace maximum, to which it returns if expectation propagation fails. */
 static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
 {
@@ -273,6 +304,9 @@ static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
     if (!self->search.converged)
         ZI_CHECK(find_start(self, self->search.x, error));
     leave_limits(self);
+    zi_boundary_analysis before = self->inference;
+    zi_boundary_analysis_init(&self->inference, &self->pool, laplace->size, NULL);
+    ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     zi_laplace_set_propagation(laplace, true);
     self->problem.objective.value_error =
         zi_laplace_value_error(laplace) + zi_propagation_value_error(laplace);
@@ -285,7 +319,8 @@ static zic_status propagate(zi_marginal_maximum *self, zic_error **error)
         zi_search_copy(&self->search, &self->rival);
         self->search.converged = false;
     }
-    return infer(self, error);
+    ZI_CHECK(infer(self, error));
+    return self->search.converged ? return_to_limits(self, &before, error) : ZIC_OK;
 }
 
 /* Goes on from the maximum of the likelihood to that of the restricted one. */
