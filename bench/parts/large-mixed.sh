@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Crossed intercepts of many levels, beside GPBoost.
+# Crossed intercepts of many levels, beside GPBoost; then many coefficients, responses or areas.
 set -euo pipefail
 source examples/packages.sh
 need_packages python3-venv
@@ -8,4 +8,4 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 /usr/bin/python3 -m venv "$folder"
 "$folder/bin/pip" install --quiet gpboost pandas >&2
-"$folder/bin/python" bench/crossed.py 3000 10000 30000 100000
+"$folder/bin/python" bench/large_mixed.py 3000 10000 30000 100000
