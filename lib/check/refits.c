@@ -19,11 +19,21 @@ enum {
 /* Keeps these responses apart from those of simulations with the same seed. */
 static const int64_t first_replicate = INT64_C(1) << 40;
 
-int64_t zi_refits_needed(const zi_prediction_pass *pass)
+/* The absorbed levels or, where the default estimator has moved the dispersion off its maximum to
+ * allow for them, the count part's coefficients. */
+static double count_levels(const zi_prediction_pass *pass)
 {
     const zic_fit *fit = pass->fit;
-    if (fit->absorbed == NULL || !pass->fitted_rows ||
-        fit->absorbed->size < harmless_levels * sqrt(fit->statistics[ZIC_STATISTIC_NOBS]))
+    if (fit->absorbed)
+        return fit->absorbed->size;
+    bool adjusted = fit->stabilised && fit->latent == NULL && pass->kernel->uses[ZI_DISPERSION];
+    return adjusted ? (double)fit->first[ZI_ZERO] : 0;
+}
+
+int64_t zi_refits_needed(const zi_prediction_pass *pass)
+{
+    if (!pass->fitted_rows ||
+        count_levels(pass) <= harmless_levels * sqrt(pass->fit->statistics[ZIC_STATISTIC_NOBS]))
         return 0;
     return pass->design->weights.data
                ? -1
@@ -65,7 +75,7 @@ out:
 void zi_allow_for_refits(const zi_prediction_pass *pass, int64_t size, const double *mean,
                          double *variance)
 {
-    double share = pass->fit->absorbed->size / pass->fit->statistics[ZIC_STATISTIC_NOBS];
+    double share = count_levels(pass) / pass->fit->statistics[ZIC_STATISTIC_NOBS];
     double noise = 1 / (double)zi_refits_needed(pass);
     for (int64_t j = 0; j < size; j++)
         for (int64_t k = j; k < size; k++)

@@ -1,4 +1,5 @@
-/* Centres tests of fit where absorbed levels have few rows.
+/* Centres tests of fit where absorbed levels, or the coefficients of an adjusted fit, have few
+ * rows.
  *
  * Each fitted effect follows its own rows, so a sum over rows that has the mean 0 at the true
  * effects has a mean that grows with the levels, and soon outgrows its standard deviation. That

@@ -1,8 +1,10 @@
 """The defaults for small samples, against tests/references/small_samples.R."""
 import csv
 import io
+import itertools
 import json
 import math
+import random
 from pathlib import Path
 
 import pytest
@@ -119,3 +121,21 @@ def test_empty_responses_change_no_other_test(batch, tmp_path):
         rows = batch("--test", "group", *options, counts=padded)
         assert rows[:400] == batch("--test", "group", *options)
         assert {row["adjusted_p"] for row in rows[400:]} == {"NA"}
+
+
+def test_an_adjusted_dispersion_raises_no_false_alarm(zicount):
+    """A true ZINB with 26 coefficients. Chance rejects 4 of 15 once in 200 times."""
+    generator, rejected = random.Random(1), 0
+    for _ in range(15):
+        levels, rows = [generator.gauss(1, 0.4) for _ in range(25)], ["y,w,g"]
+        for k in range(400):
+            w, rate = generator.gauss(0, 1), math.exp(levels[k % 25]) * generator.gammavariate(
+                2, 0.5
+            )
+            events = itertools.accumulate(generator.expovariate(rate) for _ in range(200))
+            at_risk = generator.random() > 1 / (1 + math.exp(1 - 0.7 * w))
+            rows.append(f"{sum(time < 1 for time in events) * at_risk},{w},g{k % 25}")
+        report = zicount.json("fit", "-", "y ~ w + g | w", "--check", stdin="\n".join(rows))
+        (test,) = (row for row in report["diagnostics"] if row["test"] == "dispersion")
+        rejected += test["p"] < 0.05
+    assert rejected < 4
