@@ -148,5 +148,31 @@ static void unit_weights_change_no_block(void **state)
     zi_team_destroy(&team);
 }
 
+static void an_order_in_any_column_is_noticed(void **state)
+{
+    enum {
+        ROWS = 20000,
+        RUN = 50
+    };
+    static double y[ROWS], x[2][ROWS];
+    zi_random random;
+    zi_random_init(&random, 3, 0);
+    for (int pattern = 0; pattern < 4; pattern++) {
+        for (int i = 0; i < ROWS; i++) {
+            int run = i / RUN;
+            const double second[] = {zi_random_normal(&random), i, sin(run * run), i > 0.96 * ROWS};
+            y[i] = (double)zi_random_index(&random, 4);
+            x[0][i] = zi_random_normal(&random);
+            x[1][i] = second[pattern];
+        }
+        zic_design *design = NULL;
+        assert_ok(zic_design_new(ROWS, y, 1, &design, &error));
+        assert_ok(zic_design_set_matrix(design, ZIC_PART_ZERO, x[0], 2, 1, ROWS, NULL, &error));
+        assert_int_equal(zi_design_looks_sorted(design), pattern > 0);
+        zic_design_free(design);
+    }
+}
+
 TEST_MAIN(TEST(matches_the_formula), TEST(derivatives_match_differences),
-          TEST(threads_change_no_bit), TEST(unit_weights_change_no_block))
+          TEST(threads_change_no_bit), TEST(unit_weights_change_no_block),
+          TEST(an_order_in_any_column_is_noticed))

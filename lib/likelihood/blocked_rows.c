@@ -75,11 +75,12 @@ static zic_status build(zi_blocked_rows *model, const zi_response_distribution *
 {
     ZI_CHECK(zi_blocked_rows_start(model, law, design, team, error));
     ZI_CHECK(zi_refuse_absorbed(design, &model->kernel, "what was asked for", error));
-    bool dealt = basis == ZI_COLUMNS_FOR_SEARCH && model->rows >= MANY_ROWS;
-    if (dealt)
+    bool many = basis == ZI_COLUMNS_FOR_SEARCH && model->rows >= MANY_ROWS;
+    /* Dealt rows take a third longer to fit, and rows in no order are a sample as they come. */
+    if (many && zi_design_looks_sorted(design))
         ZI_CHECK(zi_blocked_rows_deal(model, error));
     /* The default penalty of an inflated zero part is stated on standardised dense columns. */
-    if (dealt && !(law->zeros == ZIC_ZEROS_INFLATED && has_factor(&design->parts[ZI_ZERO])))
+    if (many && !(law->zeros == ZIC_ZEROS_INFLATED && has_factor(&design->parts[ZI_ZERO])))
         storing |= ZI_STORE_NARROW_INDEXES;
     ZI_CHECK(zi_blocked_rows_store_columns(model, design, storing, team, error));
     model->pattern = zi_blocked_rows_pattern(model, 0, ZI_PREDICTORS, &model->pool);

@@ -149,6 +149,8 @@ zic_status zi_blocked_rows_start(zi_blocked_rows *model, const zi_response_distr
                                  const zic_design *design, zi_team *team, zic_error **error);
 zic_status zi_blocked_rows_sort_rows(zi_blocked_rows *model, const zic_design *design,
                                      zi_team *team, zic_error **error);
+/* Whether neighbouring rows are more alike than distant ones, in a design of many rows. */
+bool zi_design_looks_sorted(const zic_design *design);
 /* Makes each block a sample of its class from all over the design, however that was sorted. */
 zic_status zi_blocked_rows_deal(zi_blocked_rows *model, zic_error **error);
 /* How columns are stored, as bits. */

@@ -3,11 +3,53 @@
  * from different runs, so that sums by level do not wait on each other. */
 #include "likelihood/blocked_rows.h"
 
+#include <math.h>
+
 /* A run fills a cache line of a column, so that gathering stays fast. */
 enum {
     RUN = 8,
     TURNS = ZI_BLOCK / RUN
 };
+
+/* The order is judged by a sign test at so many rows, from so many standard deviations on. A wrong
+ * verdict costs only time. */
+enum {
+    PROBES = 512,
+    SORTED_DEVIATIONS = 3
+};
+
+static double distance(const zi_column_group *group, int64_t a, int64_t b)
+{
+    if (group->codes && group->codes[a] != group->codes[b])
+        return INFINITY;
+    return fabs(zi_vector_at(group->values, a, 0) - zi_vector_at(group->values, b, 0));
+}
+
+static bool looks_sorted(const zi_column_group *group, int64_t rows)
+{
+    int64_t nearer = 0, farther = 0, spacing = (rows - 1) / PROBES;
+    for (int64_t k = 0; (group->codes || group->values.data) && k < PROBES; k++) {
+        int64_t row = k * spacing, distant = (k + PROBES / 3) % PROBES * spacing;
+        double near = distance(group, row, row + 1), far = distance(group, row, distant);
+        nearer += near < far;
+        farther += near > far;
+    }
+    return (double)(nearer - farther) > SORTED_DEVIATIONS * sqrt((double)(nearer + farther));
+}
+
+bool zi_design_looks_sorted(const zic_design *design)
+{
+    bool sorted = looks_sorted(&(zi_column_group){design->response}, design->rows) ||
+                  looks_sorted(&(zi_column_group){design->weights}, design->rows);
+    const zi_design_part *count = &design->parts[ZI_COUNT];
+    for (const zi_design_part *part = count; part < count + ZI_DESIGN_PARTS; part++) {
+        sorted = sorted || looks_sorted(&(zi_column_group){part->offset}, design->rows);
+        for (int64_t g = 0;
+             g < part->group_count && (part == count || part->groups != count->groups); g++)
+            sorted = sorted || looks_sorted(&part->groups[g], design->rows);
+    }
+    return sorted;
+}
 
 zic_status zi_blocked_rows_deal(zi_blocked_rows *model, zic_error **error)
 {

@@ -29,6 +29,7 @@ typedef struct {
     stored_column *columns;
     double *moments; /* two sums for each task and column */
     zi_totals *totals;
+    int64_t *order; /* in which the blocks are loaded */
 } loader;
 
 static bool is_indexed(const loader *self, const zi_column_group *group)
@@ -113,10 +114,34 @@ static zic_status plan_part(loader *self, int predictor, bool share, zic_error *
     return ZI_POOL_STATUS(&model->pool, error);
 }
 
-static void gather(const stored_column *column, const int64_t *source, int rows, double *target)
+static bool is_contiguous(const stored_column *column)
+{
+    return column->group.values.data && column->group.values.stride == 1 && !column->group.codes;
+}
+
+/* A block's share of a column is too short for the processor to find the stream by itself, so the
+ * same rows of `next` are fetched meanwhile, and so is a later column of the block. */
+static void gather_ahead(const double *x, const double *next, const int64_t *source, int rows,
+                         double *target)
+{
+    for (int i = 0; i < rows; i += ZI_MAX_LANES) {
+        __builtin_prefetch(next + source[i]);
+        __builtin_prefetch(next + source[i + ZI_MAX_LANES / 2]);
+        __builtin_prefetch(target + 2 * (int64_t)ZI_STRIDE + i, 1);
+#pragma GCC unroll 8
+        for (int k = i; k < i + ZI_MAX_LANES; k++)
+            target[k] = x[source[k]];
+    }
+}
+
+static void gather(const stored_column *column, const stored_column *next, const int64_t *source,
+                   int rows, double *target)
 {
     const zi_column_group group = column->group;
-    if (group.codes) {
+    if (is_contiguous(column)) {
+        gather_ahead(group.values.data, (is_contiguous(next) ? next : column)->group.values.data,
+                     source, rows, target);
+    } else if (group.codes) {
         for (int i = 0; i < rows; i++)
             target[i] = group.codes[source[i]] == column->level;
         for (int i = 0; group.values.data && i < rows; i++)
@@ -174,18 +199,42 @@ static void describe_block(const loader *self, int64_t b, zi_totals *totals)
     }
 }
 
+static int64_t last_row_of(const zi_blocked_rows *model, int64_t block)
+{
+    return model->source[(block + 1) * ZI_BLOCK - 1];
+}
+
+/* Merges the classes' blocks by their place in the design. Each class takes rows from all over it,
+ * so loading one class after another would read it from memory once for each. */
+static void order_blocks(const zi_blocked_rows *model, int64_t *order)
+{
+    int64_t next[ZI_ROW_CLASSES];
+    memcpy(next, model->class_start, sizeof next);
+    for (int64_t turn = 0; turn < model->block_count; turn++) {
+        int first = 0;
+        for (int c = 1; c < ZI_ROW_CLASSES; c++)
+            if (next[first] == model->class_start[first + 1] ||
+                (next[c] < model->class_start[c + 1] &&
+                 last_row_of(model, next[c]) < last_row_of(model, next[first])))
+                first = c;
+        order[turn] = next[first]++;
+    }
+}
+
 static void load_blocks(void *context, int64_t task, int worker)
 {
     const loader *self = context;
     const zi_blocked_rows *model = self->model;
     double *moments = self->moments + 2 * task * model->stored_columns;
-    ZI_FOR_TASK_BLOCKS(b, model, task)
+    ZI_FOR_TASK_BLOCKS(turn, model, task)
     {
+        int64_t b = self->order[turn];
         int count = model->blocks[b].count, rows = zi_padded(count);
         double *weight = zi_blocked_rows_column(model, b, ZI_STORED_WEIGHT);
         for (int64_t j = 0; j < model->stored_columns; j++) {
             double *x = zi_blocked_rows_column(model, b, j), sums[2];
-            gather(&self->columns[j], model->source + b * ZI_BLOCK, rows, x);
+            gather(&self->columns[j], &self->columns[zi_min(j + 1, model->stored_columns - 1)],
+                   model->source + b * ZI_BLOCK, rows, x);
             if (j == ZI_STORED_WEIGHT)
                 zi_fill(weight + count, 0, rows - count);
             if (j < ZI_STORED_FIXED)
@@ -350,8 +399,10 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
         ZI_NEW_RAW(&model->pool, double, model->block_count * model->stored_columns * ZI_STRIDE);
     self.moments = ZI_NEW(&self.pool, double, 2 * tasks * model->stored_columns);
     self.totals = ZI_NEW(&self.pool, zi_totals, tasks);
+    self.order = ZI_NEW_RAW(&self.pool, int64_t, model->block_count);
     ZI_TRY(ZI_POOL_STATUS(&model->pool, error));
     ZI_TRY(ZI_POOL_STATUS(&self.pool, error));
+    order_blocks(model, self.order);
     ZI_TRY(zi_team_run(team, tasks, load_blocks, &self, error));
     ZI_TRY(sum_tasks(&self, error));
 

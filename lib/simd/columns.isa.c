@@ -126,22 +126,19 @@ static void rescale(int rows, const double *x, double shift, double scale, doubl
 
 static void moments(int rows, const double *x, const double *weight, double shift, double sums[2])
 {
+    /* Several sums hide the latency of the additions. */
     enum {
-        WAYS = ZI_MAX_LANES / VEC_LANES
+        WAYS = 4
     };
     vec first[WAYS] = {0}, second[WAYS] = {0};
-    for (int64_t i = 0; i < rows; i += ZI_MAX_LANES)
-        for (int64_t k = 0; k < WAYS; k++) {
-            vec centred = vec_load(x + i + k * VEC_LANES) - shift;
-            vec weighted = centred * vec_load(weight + i + k * VEC_LANES);
+    for (int i = 0; i < rows; i += WAYS * VEC_LANES)
+        for (int k = 0, at = i; k < WAYS && at < rows; k++, at += VEC_LANES) {
+            vec centred = vec_load(x + at) - shift, weighted = centred * vec_load(weight + at);
             first[k] += weighted;
             second[k] += weighted * centred;
         }
-    sums[0] = sums[1] = 0;
-    for (int k = 0; k < WAYS; k++) {
-        sums[0] += vec_sum(first[k]);
-        sums[1] += vec_sum(second[k]);
-    }
+    sums[0] = vec_sum((first[0] + first[1]) + (first[2] + first[3]));
+    sums[1] = vec_sum((second[0] + second[1]) + (second[2] + second[3]));
 }
 
 static int signed_root(int rows, const double *weight, double *root)
