@@ -35,6 +35,7 @@ def test_an_undetermined_zero_part_is_penalised(zicount):
             EXPECTED["cliff_" + key], abs=1e-3
         )
     assert any("shrunk by a penalty" in note for note in report["notes"])
+    assert any("dispersion is adjusted" in note for note in report["notes"])
 
 
 def test_a_profile_follows_what_the_estimator_maximised(zicount):

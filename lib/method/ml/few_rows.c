@@ -5,6 +5,7 @@
 
 #include "linalg/dense.h"
 #include "linalg/qr.h"
+#include "method/ml/dispersion_adjustment.h"
 
 enum {
     /* Beyond this many rows for each coefficient, a 95% interval already covers over 94%. */
@@ -80,6 +81,11 @@ static void join(const zi_small_sample *groups, int64_t rank, double df, zi_smal
 void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
 {
     const zi_totals *totals = &model->totals;
+    if (fit->stabilised && fit->latent == NULL &&
+        zi_dispersion_needs_adjustment(&(zi_problem){&model->kernel, &model->basis, totals}))
+        zi_fit_add_note(fit, ZIC_NOTE_ESTIMATOR,
+                        "As the positive counts are few, the dispersion is adjusted for the "
+                        "coefficients that they also estimate.");
     double n = totals->weight - (model->kernel.uses[ZI_ZERO] ? totals->zeros : 0);
     double p = count_coefficients(fit), df = fmax(n - p, 1);
     if (fit->spec.estimator == ZI_ESTIMATOR_STATED || !model->kernel.uses[ZI_DISPERSION] ||
