@@ -106,7 +106,8 @@ STUDY_MAIN(
     "Many responses",
     "NB counts of genes, one in ten of which changes 2.7 to 7.4-fold. Discoveries are at an "
     "adjusted p of 0.05. There are 2,000 genes, or 400 where donors have 20 cells each. edgeR has "
-    "the same samples, summed by donor and group where they are cells.",
+    "the same samples, summed by donor and group where they are cells. Only the count part is "
+    "tested, so a gene whose zeros alone change counts as unchanged.",
     {"3 samples a group", run, &(settings){SIMPLE, INDEPENDENT, 6, 1, 2000, NB, 4, 0, 0}, 6, 10,
      true},
     {"6 samples a group", run, &(settings){SIMPLE, INDEPENDENT, 12, 1, 2000, NB, 4, 0, 0}, 4, 10,

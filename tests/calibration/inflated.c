@@ -11,6 +11,7 @@ typedef struct {
     double level, theta;                 /* of the counts */
     double zero_level, zero_x, zero_arm; /* the zero part's coefficients */
     double group_sd;                     /* of groups of ten rows, in the count part */
+    double most_loss; /* 60% of pscl's, where that is well above the floor; otherwise 0 */
 } settings;
 
 static void add_log_probabilities(frame *rows, const double *mu, double theta)
@@ -59,7 +60,9 @@ static void run(trial *t)
     int32_t family = isinf(s->theta) ? ZIC_FAMILY_POISSON : ZIC_FAMILY_NB;
     model *m = model_new(rows, s->formula, family, ZIC_ZEROS_INFLATED);
     if (s->group_sd == 0) {
-        record_excess_loss(m, "Log loss beyond the truth's", ANY_MEAN, fresh, "log_p");
+        record_excess_loss(m, "Log loss beyond the truth's",
+                           s->most_loss > 0 ? MEAN(-INFINITY, s->most_loss) : ANY_MEAN, fresh,
+                           "log_p");
         record_prediction_coverage(m, "Means covered", ZIC_QUANTITY_MEAN, fresh, "mean");
     }
     record_prediction_coverage(m, "`p_structural` covered", ZIC_QUANTITY_P_STRUCTURAL, fresh, "p");
@@ -72,8 +75,10 @@ STUDY_MAIN(
     "Small inflated fits",
     "Unless said, ZINB counts with a mean near 2.5 and theta 1.5, a third of the rows structural "
     "zeros, and three covariates in both parts. Loss and predictions are judged on 100 new rows.",
-    {"50 rows", run, &(settings){50, THREE, 0.7, 1.5, -0.8, 0.6}, 300, 500, true},
-    {"100 rows", run, &(settings){100, THREE, 0.7, 1.5, -0.8, 0.6}, 300, 500, true},
+    {"50 rows", run, &(settings){50, THREE, 0.7, 1.5, -0.8, 0.6, .most_loss = 0.17}, 300, 500,
+     true},
+    {"100 rows", run, &(settings){100, THREE, 0.7, 1.5, -0.8, 0.6, .most_loss = 0.056}, 300, 500,
+     true},
     {"200 rows", run, &(settings){200, THREE, 0.7, 1.5, -0.8, 0.6}, 300, 500, true},
     {"500 rows", run, &(settings){500, THREE, 0.7, 1.5, -0.8, 0.6}, 300, 500, true},
     {"60 rows of ZIP", run, &(settings){60, THREE, 0.6, INFINITY, -0.8, 0.6}, 300, 500, true},

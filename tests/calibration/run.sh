@@ -23,7 +23,7 @@ for study in "${studies[@]}"; do
         Rscript tests/calibration/peers.R "$folder/$study" "$folder/table.md" "${GLMMTMB_SAMPLES:-Inf}"
     else
         cat "$folder/table.md"
-    fi
+    fi | python3 tests/calibration/widen.py
     echo
 done
 exit "$status"
