@@ -76,3 +76,12 @@ def test_the_errors_of_many_coefficients_agree_with_a_full_hessian(zicount, tmp_
     report = zicount.json("fit", data, formula, "--family", "nb", *LAPLACE, "--effects", effects)
     assert report["loglik"] == pytest.approx(REFERENCES["wide"]["loglik"], abs=2e-3)
     check(report, effects.read_text(), REFERENCES["wide"], 0.01, 0.01)
+
+
+def test_large_groups_reach_the_maximum_of_many_nodes(zicount, tmp_path):
+    arguments = ("fit", simulate(tmp_path, "few"), "y ~ x + w + (1 | a)", "--family", "nb")
+    report, expected = zicount.json(*arguments), zicount.json(*arguments, "--nodes", 31)
+    assert report["loglik"] == pytest.approx(expected["loglik"], abs=1e-4)
+    for found, exact in zip(report["parameters"], expected["parameters"], strict=True):
+        for key in ("estimate", "se", "lower", "upper"):
+            assert found[key] == pytest.approx(exact[key], abs=0.003 * exact["se"]), found["name"]

@@ -83,7 +83,9 @@ NESTED = "count ~ mined + s(DOY) + (1 | site/spp)"
 ZINB = ["--family", "nb", "--zeros", "inflated"]
 
 
-def test_reml_leaves_a_vanished_zero_part_at_its_limit(zicount):
+@pytest.mark.parametrize("rounding", ["baseline", "avx2", "avx512"])
+def test_reml_leaves_a_vanished_zero_part_at_its_limit(zicount, monkeypatch, rounding):
+    monkeypatch.setenv("ZICOUNT_ISA", rounding)
     printed = zicount("fit", "examples/data/salamanders.csv", f"{NESTED} | 1", *ZINB).stdout
     assert "by REML" in printed
     assert "converged to a boundary" in printed
