@@ -74,3 +74,14 @@ zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job r
 {
     return zi_team_run_batch(team, (zi_batch){0, count, count}, rows, run, context, error);
 }
+
+zic_status zi_job_forgive(zic_status status, zic_error **error)
+{
+    if (status != ZIC_ERROR_NUMERIC)
+        return status;
+    if (error) {
+        zic_error_free(*error);
+        *error = NULL;
+    }
+    return ZIC_OK;
+}

@@ -20,3 +20,7 @@ zic_status zi_team_run_batch(zi_team *team, zi_batch batch, int64_t rows, zi_job
  * is that of the first job to fail. */
 zic_status zi_team_run_jobs(zi_team *team, int64_t count, int64_t rows, zi_job run, void *context,
                             zic_error **error);
+
+/* Turns a numerical failure into success and drops its error, so that one simulated sample that
+ * cannot be fitted does not end the rest. Any other status is returned as it is. */
+zic_status zi_job_forgive(zic_status status, zic_error **error);

@@ -119,8 +119,10 @@ static zic_status refit_simulated(void *context, int64_t replicate, int worker, 
     const zic_design *sample;
     ZI_TRY(zi_design_simulate(fit, self->expanded, self->spec.seed, replicate, team, &pool, &sample,
                               error));
-    ZI_TRY(zi_fit_near(fit, &self->spec, sample, team, &refit, error));
-    record(self->result, replicate, refit->outcome, refit->estimate, refit->flags);
+    ZI_TRY(zi_job_forgive(zi_fit_near(fit, &self->spec, sample, team, &refit, error), error));
+    const zic_fit *found = refit ? refit : fit;
+    record(self->result, replicate, refit ? refit->outcome : ZIC_OUTCOME_NOT_CONVERGED,
+           found->estimate, found->flags);
 out:
     zic_fit_free(refit);
     zi_pool_free(&pool);

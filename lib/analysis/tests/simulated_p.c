@@ -31,8 +31,11 @@ static zic_status simulate(void *context, int64_t job, int worker, zi_team *team
     if (status == ZIC_OK)
         status =
             simulation->statistic(simulation->context, sample, team, &self->values[job], error);
+    /* A sample without a statistic counts as extreme. */
+    if (status != ZIC_OK)
+        self->values[job] = NAN;
     zi_pool_free(&pool);
-    return status;
+    return zi_job_forgive(status, error);
 }
 
 zic_status zi_simulate_p(const zi_null_simulation *simulation, zi_team *team, zi_simulated_p *found,
