@@ -248,7 +248,7 @@ static void replace_at_limits(const zi_limit_block *limits, int rows, zi_estimat
 
 /* In a small sample a larger dispersion can stand in for the structural zeros. The likelihood then
  * falls little as their probability goes to 0, which the logit scale puts infinitely far away, so
- * the lower limit is taken on the scale of the probability itself. */
+ * the lower limit is taken on the scale of the odds or, under a penalty, of the probability. */
 static bool may_lack_inflation(const zic_fit *fit)
 {
     return fit->spec.law.zeros == ZIC_ZEROS_INFLATED &&
@@ -331,7 +331,8 @@ static void by_delta_method(zi_predictors *block, zi_quantity_request request, i
     if (request.quantity == ZIC_QUANTITY_P_STRUCTURAL && may_lack_inflation(pass->fit))
         for (int i = 0; i < block->count; i++) {
             double *lower = &answer->at[ZIC_ESTIMATE_LOWER][i];
-            double linear = fmax(result->value[i] - z[i] * se[i], 0);
+            double p = result->value[i], odds = fmax((p - z[i] * se[i] / (1 - p)) / (1 - p), 0);
+            double linear = pass->fit->stabilised ? fmax(p - z[i] * se[i], 0) : odds / (1 + odds);
             *lower = linear < *lower && se[i] > 0 ? linear : *lower;
         }
 }
