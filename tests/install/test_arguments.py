@@ -291,6 +291,7 @@ SPECIAL = {
     "zic_spec_set_warmup": lambda: {"iterations": 50},
     "zic_stepwise_new": lambda: {"criterion": 3},
     "zic_table_add_": new_column,
+    "zic_table_borrow_numeric": new_column,
     "zic_table_outlines": outlines,
     "zic_table_read_areas": gal_file,
     "zic_table_parse_csv": lambda: {"bytes": text(CSV), "size": len(CSV)},
