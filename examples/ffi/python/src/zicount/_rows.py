@@ -123,7 +123,7 @@ def _convert(values: Any) -> NDArray[np.float64] | Factor:
         values = pd.Series(list(values))
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fbiu":
         array = values.to_numpy() if isinstance(values, pd.Series) else values
-        numbers: NDArray[np.float64] = np.require(array, np.float64, "CAE")
+        numbers: NDArray[np.float64] = np.require(array, np.float64, ["C", "A", "E"])
         if array.dtype.kind in "fb" or _is_exact(numbers):
             return numbers
     return _convert_series(values if isinstance(values, pd.Series) else pd.Series(values))
