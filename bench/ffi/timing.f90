@@ -18,7 +18,7 @@ program timing
         read (*, *) articles(i), word, word, x(i, 2:4)
     end do
     z = x(:, [1, 4])
-    do i = 1, 100
+    do i = 1, 5 + 300000 / rows
         call cpu_time(started)
         fit = fit_arrays(articles, x, z, family_nb, zeros_inflated)
         call cpu_time(ended)

@@ -21,12 +21,18 @@ cell() { taskset -c 0 "$@" | awk '{ printf " %.3g |", 1000 * $1 }'; }
 
 echo '| Rows | C | Fortran | Python, NumPy | Python, pandas | R |'
 echo '|--:|--:|--:|--:|--:|--:|'
-for copies in 1 1000; do
-    awk -v copies=$copies '{ for (k = 0; k < (NR > 1 ? copies : 1); k++) print }' \
-        "$root/examples/data/biochemists.csv" >rows.csv
-    printf '| %d |' $((915 * copies))
-    cell "$root/build/bench/bench_fit" rows.csv 'art ~ kid5 + phd + ment | ment' nb inflated 1
-    cell ./fortran $((915 * copies)) <rows.csv
+zicount=$root/build/examples/zicount
+students=$root/examples/data/biochemists.csv
+formula='art ~ kid5 + phd + ment | ment'
+"$zicount" fit "$students" "$formula" --save model.json >/dev/null
+for rows in 1000 1000000; do
+    awk -v rows=$rows 'NR == 1 { print } NR > 1 { line[n++] = $0 }
+        END { for (k = 0; k < rows; k++) print line[k % n] }' "$students" >repeated.csv
+    paste -d, <("$zicount" simulate model.json repeated.csv | sed 1s/.*/art/) \
+        <(cut -d, -f2- repeated.csv) >rows.csv
+    printf '| %d |' $rows
+    cell "$root/build/bench/bench_fit" rows.csv "$formula" nb inflated 1
+    cell ./fortran $rows <rows.csv
     cell venv/bin/python "$root/bench/ffi/timing.py" rows.csv arrays
     cell venv/bin/python "$root/bench/ffi/timing.py" rows.csv frame
     cell Rscript "$root/bench/ffi/timing.R" rows.csv
