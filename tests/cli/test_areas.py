@@ -246,3 +246,10 @@ def test_a_map_is_clipped_to_a_boundary(zicount, tmp_path):
     for row in csv.DictReader(io.StringIO(run.stdout)):
         x, y = float(row["x"]) + 81, float(row["y"]) - 35
         assert (row["field"] != "NA") == (x > 0 and y > 0 and x / 3 + y < 1)
+
+
+def test_a_graph_of_other_areas_is_named(zicount, tmp_path):
+    graph = tmp_path / "edges.csv"
+    graph.write_text("from,to\n37001,37003\n")
+    message = zicount.error("fit", SIDS, FORMULA, "--graph", graph)
+    assert "no area of `county`" in message and '"37001"' in message

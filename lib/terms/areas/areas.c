@@ -83,6 +83,23 @@ void zi_areas_describe(const zi_term *term, int32_t effect, zi_pool *pool, const
     *part = zi_field_part(term);
 }
 
+static zic_status refuse_area(const zi_graph *graph, const zi_levels *levels, const int32_t *area,
+                              int64_t row, const char *label, zic_error **error)
+{
+    bool none_known = levels->count > 1;
+    for (int64_t k = 0; k < levels->count; k++)
+        none_known &= area[k] < 0;
+    if (none_known)
+        return ZI_FAIL(error, ZIC_ERROR_DATA,
+                       "no area of `%s`, such as \"%s\", is in the graph, whose areas are like "
+                       "\"%s\"; is that the right file, and the right column?",
+                       levels->name, label, graph->labels[0]);
+    return ZI_FAIL(error, ZIC_ERROR_DATA,
+                   "row %lld: area \"%s\" of `%s` is not in the graph; list an island as an edge "
+                   "from itself to itself",
+                   (long long)row + 1, label, levels->name);
+}
+
 zic_status zi_areas_map(const zi_term *term, const zi_latent_statement *statement,
                         const zic_design *design, const double *hyper, bool all_new, zi_pool *pool,
                         zi_map *map, zic_error **error)
@@ -97,10 +114,7 @@ zic_status zi_areas_map(const zi_term *term, const zi_latent_statement *statemen
     ZI_CHECK(zi_levels_match(&known, levels, area, error));
     for (int64_t i = 0; i < design->rows; i++)
         if (sites.of_row[i] >= 0 && area[sites.of_row[i]] < 0)
-            return ZI_FAIL(error, ZIC_ERROR_DATA,
-                           "row %lld: area \"%s\" of `%s` is not in the graph; list an island as "
-                           "an edge from itself to itself",
-                           (long long)i + 1, levels->labels[sites.of_row[i]], levels->name);
+            return refuse_area(graph, levels, area, i, levels->labels[sites.of_row[i]], error);
     for (int64_t k = 0; k < levels->count; k++)
         for (int32_t layer = 0; layer < layers; layer++) {
             sites.index[k * layers + layer] = layer * areas + (area[k] < 0 ? 0 : area[k]);
