@@ -7,7 +7,8 @@ typedef struct {
     double width; /* of a curved coastal strip; 0 for the unit square */
     int years;    /* of an AR(1) product at fixed places; 0 for none */
     bool against_exact;
-    double lift; /* added to the log of every mean */
+    double lift;   /* added to the log of every mean */
+    bool inflated; /* a ZINB, in place of the Poisson */
 } survey;
 
 enum {
@@ -16,7 +17,7 @@ enum {
     NEW_PLACES = 200
 };
 
-static const double field_sd = 0.8, phi = 0.6;
+static const double field_sd = 0.8, phi = 0.6, theta = 4, structural = 0.25;
 
 /* In units of kappa. Above the second lies 1e-5 of the variance. */
 static const double lowest_frequency = 0.2, highest_frequency = 300;
@@ -73,7 +74,9 @@ static frame *sample(trial *t, const waves *fields, int64_t places)
             v[i] = north;
             year[i] = k;
             mean[i] = exp(1.2 + settings->lift + 0.4 * x[i] + field_sd * level);
-            y[i] = draw_inflated(t, mean[i], INFINITY, 0);
+            y[i] = settings->inflated ? draw_inflated(t, mean[i], theta, structural)
+                                      : draw_inflated(t, mean[i], INFINITY, 0);
+            mean[i] *= settings->inflated ? 1 - structural : 1;
         }
     }
     return rows;
@@ -101,10 +104,12 @@ static void run(trial *t)
     waves fields[MOST_YEARS];
     for (int k = 0; k == 0 || k < settings->years; k++)
         draw_waves(t, settings->range * M_SQRT2, &fields[k]);
-    model *m =
-        model_new(sample(t, fields, settings->places),
-                  settings->years > 0 ? "y ~ x + matern(u, v):ar1(year)" : "y ~ x + matern(u, v)",
-                  ZIC_FAMILY_POISSON, ZIC_ZEROS_NONE);
+    model *m = model_new(sample(t, fields, settings->places),
+                         settings->years > 0  ? "y ~ x + matern(u, v):ar1(year)"
+                         : settings->inflated ? "y ~ x + matern(u, v) | 1"
+                                              : "y ~ x + matern(u, v)",
+                         settings->inflated ? ZIC_FAMILY_NB : ZIC_FAMILY_POISSON,
+                         settings->inflated ? ZIC_ZEROS_INFLATED : ZIC_ZEROS_NONE);
     record_prediction_coverage(m, "mean at new places", ZIC_QUANTITY_MEAN,
                                sample(t, fields, NEW_PLACES), "mean");
     if (settings->against_exact)
@@ -126,6 +131,7 @@ STUDY_MAIN(
     {"5,000 places on a strip, range 2%", run, &(survey){5000, 0.02, 0.03}, 0, 4},
     {"5,000 places, range 15%, mean near 200", run, &(survey){5000, 0.15, .lift = 4}, 0, 4},
     {"10,000 places, range 2%", run, &(survey){10000, 0.02}, 0, 2},
+    {"10,000 places, range 3.5%, ZINB", run, &(survey){10000, 0.035, .inflated = true}, 0, 6},
     {"10,000 places, range 50%", run, &(survey){10000, 0.5}, 0, 4},
     {"100,000 places, range 20%", run, &(survey){100000, 0.2}, 0, 2},
     {"400 places by 4 years, range 15%", run, &(survey){400, 0.15, 0, 4}, 0, 6},

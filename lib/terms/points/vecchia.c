@@ -4,7 +4,11 @@
 #include "geometry/saved.h"
 
 enum {
-    DEFAULT_NEIGHBOURS = 12,
+    /* The first leave estimates up to 0.3 standard errors from the exact ones. The second leave a
+     * third of that at twice the cost, and serve a lone field of up to the third many places. */
+    FEWER_NEIGHBOURS = 12,
+    MORE_NEIGHBOURS = 20,
+    MOST_WITH_MORE = 5000,
     /* Up to the first, thinning saves little and every place is a knot. More start with the second,
      * and are refined. A product with time costs far more for each knot. */
     MOST_UNTHINNED = 15000,
@@ -161,15 +165,17 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
 {
     zi_vecchia *self = ZI_NEW(pool, zi_vecchia, 1);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
+    bool over_time = statement->factors[0].groups.count > 0;
+    bool cheap = !over_time && statement->factor_count == 1 && places->count <= MOST_WITH_MORE;
     *self = (zi_vecchia){*places, .neighbours = options->neighbours ? options->neighbours
-                                                                    : DEFAULT_NEIGHBOURS};
+                                                : cheap             ? MORE_NEIGHBOURS
+                                                                    : FEWER_NEIGHBOURS};
     term->data = self;
     if (statement->factor_count > 1)
         ZI_CHECK(list_groups(self, term, pool, statement, design, error));
     else
         list_places(self, pool);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
-    bool over_time = statement->factors[0].groups.count > 0;
     double typical = (double)self->size / (double)self->groups.count;
     self->knot_share = 1;
     if (statement->resolution < 0)
