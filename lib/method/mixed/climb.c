@@ -233,9 +233,11 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
                         .chosen = ZI_NEW(&pool, int64_t, n)};
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     choose_coordinates(&self, latent);
-    /* The secants go near enough for one exact information to serve to the top. */
-    ZI_TRY(
-        zi_secant_climb(search, objective, approach_gain(objective, latent->model->rows), error));
+    /* The secants go near enough for one exact information to serve to the top, which a gain g puts
+     * sqrt(2 g) standard errors away. Their own g is rough, so twice that is allowed. */
+    double gain = approach_gain(objective, latent->model->rows);
+    self.spacing.reach = fmax(self.spacing.reach, 2 * sqrt(2 * gain));
+    ZI_TRY(zi_secant_climb(search, objective, gain, error));
     if (zi_objective_is_halted(objective))
         goto out;
     zi_objective exact = differenced_objective(&self, &pool);
