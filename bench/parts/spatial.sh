@@ -9,27 +9,7 @@ if [[ ! -f $data/us_lyme_by_year.csv ]]; then
     echo "Skipped: the Lyme counts are not in $data."
     exit 0
 fi
-ninja -C build examples/zicount >&2
-usage=$(mktemp)
-trap 'rm -f "$usage"' EXIT
-
-# Prints the log-likelihood, the CPU seconds and the peak megabytes of the whole command.
-ours() {
-    local loglik
-    loglik=$(command time -o "$usage" -f '%U %S %M' build/examples/zicount fit "$@" --threads 1 --json |
-        sed -n 's/.*"loglik": \([^,]*\),/\1/p')
-    awk -v loglik="$loglik" '{ print loglik, $1 + $2, $3 / 1024 }' "$usage"
-}
-
-# Takes a name, our three numbers, and the peer's log-likelihood and seconds.
-row() {
-    echo "$2 ${3:-- -}" | awk -v name="$1" '{
-		known = $5 != "-"
-		printf "| %s | %.2f | %.0f | %s | %s | %s | %s |\n", name, $2, $3, $5,
-			known ? sprintf("%.1fx", $5 / $2) : "-", name ~ /INLA/ ? "-" : sprintf("%.5f", $1),
-			name ~ /INLA/ ? "-" : $4
-	}'
-}
+source bench/spatial/timing.sh
 
 peer() {
     if [[ -f $2 ]] && Rscript -e "library($1)" >/dev/null 2>&1; then
@@ -37,8 +17,7 @@ peer() {
     fi
 }
 
-echo '| Fit | zicount, s | MB | Peer, s | Ratio | Log-likelihood | The peer'"'"'s |'
-echo '|---|--:|--:|--:|--:|--:|--:|'
+heading
 counties=$data/illinois_lyme.csv
 formula='cases ~ I(elev_max4km_ft / 1000) + log(pop_per_sqmi) + exponential(lon, lat) | log(pop_per_sqmi)'
 row 'Illinois exponential, Laplace' "$(ours "$counties" "$formula" --family zap)" \

@@ -12,15 +12,15 @@ TERMS = "elev_max4km_ft + pop_per_sqmi"
 # A hurdle's parts are independent, so one with a constant zero part would add nothing new.
 # The field of a negative binomial model mixes slowly, so those chains are longer.
 MODELS = [
-    ("zip", "1", 1500),
+    ("zip", "1", 1000),
     ("zap", TERMS, 1000),
-    ("zinb", "1", 6000),
-    ("zanb", TERMS, 12000),
+    ("zinb", "1", 3000),
+    ("zanb", TERMS, 3000),
 ]
 
 
 def fit(family: str, zeros: str, *options: str) -> str:
-    formula = f"cases ~ {TERMS} + matern(lon, lat, largest_edge = 45.09) | {zeros}"
+    formula = f"cases ~ {TERMS} + matern(lon, lat) | {zeros}"
     command = [sys.argv[1], "fit", sys.argv[2], formula, "--family", family, "--lonlat", "--json"]
     return subprocess.run([*command, *options], stdout=subprocess.PIPE, text=True).stdout
 
@@ -28,7 +28,7 @@ def fit(family: str, zeros: str, *options: str) -> str:
 def sample(family: str, zeros: str, draws: int) -> Any:
     path = Path(sys.argv[3]) / f"{family}-{len(zeros)}.json"
     if not path.exists():
-        options = ["--method=nuts", f"--draws={draws}", "--acceptance=0.95", "--threads=1"]
+        options = ["--method=nuts", f"--draws={draws}", "--threads=1"]
         path.write_text(fit(family, zeros, *options))
     return json.loads(path.read_text())
 

@@ -18,8 +18,8 @@ scatter <- function(count) data.frame(u = runif(count), v = runif(count))
 
 # The last 1,000 places are kept for the coverage.
 places <- cbind(scatter(11000), x = rnorm(11000))
-places$count_mean <- exp(1.2 + 0.4 * places$x + 0.8 * field_at(places, 0.05))
-places$y <- rnbinom(11000, size = 4, mu = places$count_mean) * (runif(11000) > 0.25)
+places$truth <- exp(1.2 + 0.4 * places$x + 0.8 * field_at(places, 0.05))
+places$y <- rnbinom(11000, size = 4, mu = places$truth) * (runif(11000) > 0.25)
 write.csv(places[1:10000, ], "places.csv", row.names = FALSE)
 write.csv(places[-(1:10000), ], "new_places.csv", row.names = FALSE)
 
