@@ -146,7 +146,7 @@ static zic_status find_step(zi_laplace *laplace, bool *fresh, zic_error **error)
         zi_factor_solve_for_step(laplace->factor, state->step);
         laplace->solves++;
         /* An iterative solve may be the first to find that H is not definite. */
-        if (!isnan(state->step[0]))
+        if (n == 0 || !isnan(state->step[0]))
             return ZIC_OK;
         *fresh = false;
     }
