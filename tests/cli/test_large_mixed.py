@@ -78,9 +78,19 @@ def test_the_errors_of_many_coefficients_agree_with_a_full_hessian(zicount, tmp_
     check(report, effects.read_text(), REFERENCES["wide"], 0.01, 0.01)
 
 
-def test_large_groups_reach_the_maximum_of_many_nodes(zicount, tmp_path):
-    arguments = ("fit", simulate(tmp_path, "few"), "y ~ x + w + (1 | a)", "--family", "nb")
-    report, expected = zicount.json(*arguments), zicount.json(*arguments, "--nodes", 31)
+@pytest.mark.parametrize(
+    "formula, family, options",
+    [
+        ("y ~ x + w + (1 | a)", "nb", ()),
+        ("y ~ x + w + (1 | a)", "nb", ("--nodes", 15)),
+        ("y ~ x + (0 + I(x + 2) | a) | 1", "zip", ()),
+        ("y ~ x | x + (1 | a)", "zanb", ()),
+        ("cbind(y, b) ~ x + (1 | a)", "binomial", ()),
+    ],
+)
+def test_large_groups_reach_the_maximum_of_many_nodes(zicount, tmp_path, formula, family, options):
+    arguments = ("fit", simulate(tmp_path, "few"), formula, "--family", family)
+    report, expected = zicount.json(*arguments, *options), zicount.json(*arguments, "--nodes", 21)
     assert report["loglik"] == pytest.approx(expected["loglik"], abs=1e-4)
     for found, exact in zip(report["parameters"], expected["parameters"], strict=True):
         for key in ("estimate", "se", "lower", "upper"):

@@ -38,7 +38,7 @@ def simulate(rows: int, levels: tuple[int, int], zero: float) -> str:
 DESIGNS = {
     "crossed": (10000, (900, 900), 0.25),
     "wide": (4000, (800, 210), 0.0),
-    "few": (4000, (8, 210), 0.0),
+    "few": (9600, (8, 210), 0.0),
 }
 
 if __name__ == "__main__":

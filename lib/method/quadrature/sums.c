@@ -134,7 +134,9 @@ static void allocate_work(zi_quadrature *self, int64_t most_groups)
             zi_max(most_rows, self->batches[k].rows[ZI_ROW_CLASSES] - self->batches[k].rows[0]);
     self->piece_rows = zi_min(most_rows, zi_max(PIECE_ENTRIES / self->rule.count, 1));
     self->work = ZI_NEW_RAW(pool, zi_quadrature_work, workers);
-    int64_t entries = self->piece_rows * self->rule.count + ZI_MAX_LANES;
+    /* With room to pad each class of rows. */
+    int64_t entries =
+        (self->piece_rows + (int64_t)ZI_ROW_CLASSES * ZI_MAX_LANES) * self->rule.count;
     for (zi_quadrature_work *work = self->work; work && work < self->work + workers; work++) {
         work->groups = ZI_NEW_RAW(pool, zi_quadrature_group, most_groups);
         work->chance = ZI_NEW_RAW(pool, double, (most_groups * self->rule.stride));

@@ -1,10 +1,18 @@
 /* The sums over nodes. Vectors run along a row's nodes, and rows lie end to end without padding: a
- * store past a row's end is overwritten by the next row, and a load there has no weight. */
+ * store past a row's end is overwritten by the next row, and a load there has no weight.
+ * Few nodes would leave those vectors half empty, so in a large group they run along the rows. */
 #include "method/quadrature/sums.h"
 #include "simd/vec.h"
 
 /* A node whose term is this far below the largest, in logs, has no share in a double. */
 static const double negligible_gap = -100;
+
+/* Vectors run along the rows of a group that has a batch to itself, one effect, and at least the
+ * first number of rows, if the nodes are at most the second. */
+enum {
+    MANY_ROWS = 64,
+    FEW_NODES = 15
+};
 
 /* Steps k over the nodes. */
 #define FOR_NODES(rule) for (int k = 0; k < (rule)->count; k += VEC_LANES)
@@ -82,9 +90,14 @@ static void repeat_last(double *array, int64_t end)
         array[end + lane] = array[end - 1];
 }
 
-static void evaluate(const context *in, run rows, const bool *informed, double largest)
+static const zi_count_table *table_of(const context *in)
 {
     const zi_laplace *laplace = in->self->laplace;
+    return laplace->latent->enters[ZI_DISPERSION] ? NULL : laplace->state->tabulated;
+}
+
+static void evaluate(const context *in, run rows, const bool *informed, double largest)
+{
     zi_quadrature_work *work = in->work;
     int64_t end = rows.entry + (rows.end - rows.first) * in->self->rule.count;
     repeat_last(work->y, end);
@@ -92,13 +105,12 @@ static void evaluate(const context *in, run rows, const bool *informed, double l
     for (int c = 0; c < ZI_PREDICTORS; c++)
         repeat_last(work->predictor[c], end);
     for (int64_t entry = rows.entry; entry < end; entry += ZI_BLOCK) {
-        zi_rows block = {
-            (int)zi_min(ZI_BLOCK, end - entry),
-            rows.above,
-            largest,
-            work->y + entry,
-            in->model->trials < 0 ? NULL : work->trials + entry,
-            .table = laplace->latent->enters[ZI_DISPERSION] ? NULL : laplace->state->tabulated};
+        zi_rows block = {(int)zi_min(ZI_BLOCK, end - entry),
+                         rows.above,
+                         largest,
+                         work->y + entry,
+                         in->model->trials < 0 ? NULL : work->trials + entry,
+                         .table = table_of(in)};
         for (int c = 0; c < ZI_PREDICTORS; c++)
             block.predictor[c] = informed[c] ? work->predictor[c] + entry : NULL;
         const zi_jet *jet = zi_kernel_evaluate(&in->model->kernel, &block, 1, &work->kernel);
@@ -258,12 +270,136 @@ VEC_INLINE void integrate_width(const context *in, int d)
     sweep(in, d, true);
 }
 
+/* Up to a block of one group's rows, padded with weights of 0. Its slopes at node k lie at `entry`
+ * plus k times the padded count, in the work's arrays. */
+typedef struct {
+    zi_rows rows;
+    int64_t first, entry;
+    bool informed[ZI_PREDICTORS];
+    double y[ZI_BLOCK], trials[ZI_BLOCK], weight[ZI_BLOCK], loading[ZI_BLOCK];
+    double centre[ZI_PREDICTORS][ZI_BLOCK];
+} strip;
+
+static void gather_strip(const context *in, strip *own)
+{
+    const zi_quadrature_row *rows = in->self->rows + own->first;
+    int count = own->rows.count, padded = zi_padded(count);
+    double largest = 0, root = in->work->groups->root[0][0];
+    for (int i = 0; i < padded; i++) {
+        const zi_quadrature_row *row = &rows[i < count ? i : count - 1];
+        own->y[i] = row->y;
+        largest = row->y > largest ? row->y : largest;
+        own->weight[i] = i < count ? row->weight : 0;
+        own->loading[i] = root * zi_z_column_value(in->columns, row->slot);
+        if (in->model->trials >= 0)
+            own->trials[i] = zi_blocked_rows_column(in->model, row->slot / ZI_BLOCK,
+                                                    in->model->trials)[row->slot % ZI_BLOCK];
+    }
+    own->rows.largest = largest;
+}
+
+/* Adds the strip's values to the nodes' sums if `adding`, and keeps its slopes. */
+static void evaluate_strip(const context *in, strip *own, bool adding)
+{
+    const zi_rule *rule = &in->self->rule;
+    zi_quadrature_work *work = in->work;
+    int count = own->rows.count, padded = zi_padded(count), moved = in->columns->predictor;
+    for (int c = 0; c < ZI_PREDICTORS; c++) {
+        for (int i = 0; own->informed[c] && i < padded; i++)
+            own->centre[c][i] = in->self->rows[own->first + zi_min(i, count - 1)].centre[c];
+        own->rows.predictor[c] = !own->informed[c] ? NULL
+                                 : c == moved      ? work->predictor[c]
+                                                   : own->centre[c];
+    }
+    for (int64_t k = 0; k < rule->count; k++) {
+        FOR_LANES(i, own->informed[moved] ? count : 0)
+        vec_store(work->predictor[moved] + i,
+                  vec_load(own->centre[moved] + i) + rule->t[0][k] * vec_load(own->loading + i));
+        const zi_jet *jet = zi_kernel_evaluate(&in->model->kernel, &own->rows, 1, &work->kernel);
+        if (adding)
+            in->model->ops->project(padded, 1, jet->at[ZI_D0], own->weight, work->chance + k, 1);
+        for (int c = 0; c < ZI_PREDICTORS; c++)
+            if (zi_jet_get(jet, ZI_D1(c)))
+                zi_copy(work->slope[c] + own->entry + k * padded, jet->at[ZI_D1(c)], padded);
+    }
+}
+
+static void average_strip(const context *in, const strip *own)
+{
+    const zi_rule *rule = &in->self->rule;
+    const double *chance = in->work->chance;
+    int count = own->rows.count, padded = zi_padded(count);
+    for (int c = 0; c < ZI_PREDICTORS; c++) {
+        if (!own->informed[c])
+            continue;
+        VEC_BLOCK(mean) = {0};
+        vec score = {0};
+        FOR_LANES(i, count)
+        {
+            vec sum = {0}, moved = {0}, weight = vec_load(own->weight + i);
+            for (int64_t k = 0; k < rule->count; k++)
+                if (chance[k] > 0) {
+                    vec term =
+                        chance[k] * vec_load(in->work->slope[c] + own->entry + k * padded + i);
+                    sum += term;
+                    moved += rule->t[0][k] * term;
+                }
+            vec_store(mean + i, weight * sum);
+            score += weight * moved * vec_load(own->loading + i);
+        }
+        for (int i = 0; i < count; i++)
+            in->self->rows[own->first + i].slope[c] = mean[i];
+        if (c == in->columns->predictor)
+            in->work->groups->score[0][0] += vec_sum(score);
+    }
+}
+
+/* As `sweep`, along the rows. */
+static void sweep_strips(const context *in, bool second)
+{
+    const int64_t *start = in->batch->rows;
+    bool whole = start[ZI_ROW_CLASSES] - start[0] <= in->self->piece_rows;
+    strip own;
+    own.entry = 0;
+    for (int row_class = 0; row_class < ZI_ROW_CLASSES; row_class++)
+        for (own.first = start[row_class]; own.first < start[row_class + 1];
+             own.first += ZI_BLOCK) {
+            own.rows = (zi_rows){.count = (int)zi_min(ZI_BLOCK, start[row_class + 1] - own.first),
+                                 .above = row_class != ZI_ROWS_BELOW,
+                                 .y = own.y,
+                                 .trials = in->model->trials < 0 ? NULL : own.trials,
+                                 .table = table_of(in)};
+            for (int c = 0; c < ZI_PREDICTORS; c++)
+                own.informed[c] = zi_kernel_informs(&in->model->kernel, own.rows.above, c);
+            gather_strip(in, &own);
+            if (!second || !whole)
+                evaluate_strip(in, &own, !second);
+            if (second)
+                average_strip(in, &own);
+            own.entry += whole ? (int64_t)zi_padded(own.rows.count) * in->self->rule.count : 0;
+        }
+}
+
+static void integrate_along_rows(const context *in)
+{
+    const zi_rule *rule = &in->self->rule;
+    zi_quadrature_work *work = in->work;
+    start_group(rule, 1, work->groups, work->chance);
+    sweep_strips(in, false);
+    in->self->log_sum[in->batch->first] = finish_group(rule, 1, work->groups, work->chance);
+    sweep_strips(in, true);
+}
+
 static void integrate(const zi_quadrature *self, const zi_quadrature_batch *batch,
                       zi_quadrature_work *work)
 {
     const context in = {self, batch, work, self->laplace->latent->model, self->task.columns};
+    bool large = batch->end - batch->first == 1 && self->rule.count <= FEW_NODES &&
+                 batch->rows[ZI_ROW_CLASSES] - batch->rows[0] >= MANY_ROWS;
     /* A constant width keeps the sums in registers. */
-    if (self->rule.width == 1)
+    if (self->rule.width == 1 && large)
+        integrate_along_rows(&in);
+    else if (self->rule.width == 1)
         integrate_width(&in, 1);
     else if (self->rule.width == 2)
         integrate_width(&in, 2);
