@@ -174,15 +174,16 @@ typedef struct {
     int64_t first;
 } placed_part;
 
-/* A factor whose `first` and codes add up to its levels' places in a matrix. In the border those
- * are neighbours. In the blocks they need not be, so `places` stands in for the codes. */
+/* A factor whose `first` and codes add up to its levels' places in a matrix. In the border, or in
+ * blocks of their own, those are neighbours. Otherwise `places` stands in for the codes. */
 static levels placed_levels(const zi_blocked_rows *model, int64_t block, placed_part part,
                             int64_t index, const zi_information *matrix, int32_t *places)
 {
     levels factor = levels_of(model, block, part.predictor, index);
     int64_t first = part.first + factor.first;
     factor.first = zi_information_place(matrix, first);
-    if (factor.first >= zi_information_sparse(matrix))
+    int64_t sparse = zi_information_sparse(matrix);
+    if (factor.first >= sparse || model->parts[part.predictor].indexed[index].width == sparse)
         return factor;
     const int32_t *place = matrix->pattern->place + first;
     for (int i = 0, rows = zi_padded(model->blocks[block].count); i < rows; i++) {

@@ -49,10 +49,14 @@ void zi_pass_subsample(zi_pass *pass, int64_t stride)
         LEAST_CLASS_BLOCKS = 4,
         /* A rare class, such as the claims among policies, tells the most. It gets at least one
          * block in so many of the sample's. */
-        RARE_CLASS_SHARE = 2
+        RARE_CLASS_SHARE = 2,
+        /* A rare level with only zeros in the sample would run off, so many levels take more. */
+        LEVELS_MULTIPLE = 4
     };
     const zi_blocked_rows *model = pass->model;
     int64_t least = zi_max(LEAST_CLASS_BLOCKS, model->block_count / (RARE_CLASS_SHARE * stride));
+    if (model->pattern)
+        least *= LEVELS_MULTIPLE;
     pass->stride = stride;
     pass->chosen_count = 0;
     for (int c = 0; c < ZI_ROW_CLASSES; c++) {
@@ -154,10 +158,10 @@ static zic_status evaluate(void *context, const double *x, int want, zi_derivati
 }
 
 /* Rough nanoseconds for each row: of the kernel in one predictor, of a column in the gradient and
- * in the information, of a pair of columns there, and of one entry in a factorisation. Only their
- * ratios matter, and only to how often an information is formed. */
+ * in the information, of a pair of columns there, of one entry in a factorisation, and of one read
+ * or sum by level. Only their ratios matter, and only to how often an information is formed. */
 static const double kernel_cost = 3, gradient_column_cost = 0.3, column_cost = 0.4,
-                    pair_cost = 0.04, factor_cost = 0.02;
+                    pair_cost = 0.04, factor_cost = 0.02, cell_cost = 0.8;
 
 zi_objective zi_pass_objective(zi_pass *pass)
 {
@@ -167,6 +171,9 @@ zi_objective zi_pass_objective(zi_pass *pass)
         double dense = (double)basis->parts[predictor].dense;
         gradient += dense > 0 ? kernel_cost + gradient_column_cost * dense : 0;
         information += column_cost * dense + pair_cost * dense * dense;
+        double indexed = (double)pass->model->parts[predictor].indexed_count;
+        gradient += 2 * cell_cost * indexed;
+        information += cell_cost * indexed * (dense + (indexed + 1) / 2);
     }
     /* Wide factors cost their part in the factorisation: those in the border as dense columns. */
     double rows = (double)pass->model->rows;

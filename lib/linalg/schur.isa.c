@@ -8,7 +8,7 @@ enum {
     VECTORS = ZI_PANEL / VEC_LANES
 };
 
-#define FOR_VECTORS(v) for (int v = 0; (v) < VECTORS; (v)++)
+#define FOR_VECTORS(v) for (int(v) = 0; (v) < VECTORS; (v)++)
 
 VEC_INLINE vec get(const zi_lanes *record, int v)
 {

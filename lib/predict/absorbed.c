@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define FOR_FACTORS(factor, pass)                                                                  \
-    for (const zi_absorbed_factor *factor = (pass)->fit->absorbed->factors;                        \
+    for (const zi_absorbed_factor *(factor) = (pass)->fit->absorbed->factors;                      \
          (factor) < (pass)->fit->absorbed->factors + (pass)->fit->absorbed->factor_count;          \
          (factor)++)                                                                               \
         if ((pass)->uses[(factor)->part])
@@ -52,7 +52,7 @@ void zi_predictors_add_absorbed_identity(const zi_predictors *block, double (*pr
     FOR_FACTORS(factor, block->pass)
     for (int i = 0; i < block->count; i++) {
         double *own = &product[factor->part][i];
-        int state = block->level_states[factor->part][i];
+        int8_t state = block->level_states[factor->part][i];
         if (state != ZI_LEVEL_FINITE)
             *own = state == ZI_LEVEL_EMPTY ? INFINITY : 0;
         else if (direction && !block->incomplete[i])

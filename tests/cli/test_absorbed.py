@@ -184,6 +184,23 @@ def test_the_check_tells_the_right_family(zicount):
     assert wrong["goodness"]["p"] < 0.01 < right["goodness"]["p"]
 
 
+def test_comparisons_and_tests_find_the_overdispersion(zicount):
+    formula = "y ~ x + z + fe(id)"
+    comparison = zicount.json("compare", PANEL, formula, "--models", "poisson,nb")
+    assert comparison["chosen"].lower() == "nb"
+    tests = zicount.json("fit", PANEL, formula, *POISSON, "--test-distribution")
+    assert tests["distribution_tests"][0]["p"] < 0.01
+
+
+def test_a_level_of_zeros_leaves_the_score_of_overdispersion(zicount):
+    """With a column for each level, the score is sum((y - m)^2 - y) / sqrt(2 sum(m^2))."""
+    counts = {row["id"]: [int(r["y"]) for r in ROWS if r["id"] == row["id"]] for row in ROWS}
+    pairs = [(y, sum(own) / len(own)) for own in counts.values() for y in own]
+    score = sum((y - m) ** 2 - y for y, m in pairs) / math.sqrt(2 * sum(m * m for _, m in pairs))
+    report = zicount.json("fit", PANEL, "y ~ factor(id)", *POISSON, "--test-distribution")
+    assert report["distribution_tests"][0]["statistic"] == pytest.approx(score, rel=1e-3)
+
+
 @pytest.mark.parametrize(
     "formula, options, message",
     [

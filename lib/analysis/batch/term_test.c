@@ -103,6 +103,9 @@ zic_status zi_term_test_new(const zic_spec *spec, const zic_design *design,
                             zi_pool *pool, zi_term_test **test, zic_error **error)
 {
     bool sampled = zi_design_is_sampled(design);
+    zi_kernel kernel;
+    ZI_CHECK(zi_kernel_init(&kernel, &spec->law, ZI_ISA_BASELINE, error));
+    ZI_CHECK(zi_refuse_absorbed(design, &kernel, "a test of many responses", error));
     if (spec->method == ZIC_METHOD_INLA || spec->method == ZIC_METHOD_NUTS)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED,
                        "a test of a term needs maximum-likelihood fits, not posteriors");

@@ -58,6 +58,8 @@ static const char *obstacle(const zic_fit *fit, int32_t check)
         return "this score or regression test needs independent rows; with latent terms, compare "
                "the "
                "two models by likelihood ratio";
+    if (fit->absorbed && check == ZIC_CHECK_VARIANCE)
+        return "the regression tests do not allow for absorbed effects, which follow their rows";
     if (zi_fit_is_sampled(fit) && !(check & RATIO_CHECKS))
         return "score and regression tests do not hold under sampling weights";
     if (check == ZIC_CHECK_INFLATION || check == ZIC_CHECK_INFLATION_RATIO)
@@ -118,7 +120,7 @@ static zic_status score_sample(const void *context, const zic_design *sample, zi
     zi_score score;
     zic_spec held = zi_fit_held_spec(test->null);
     ZI_TRY(zi_fit_near(test->null, &held, sample, team, &refit, error));
-    ZI_TRY(zi_rebuilt_init(&rebuilt, refit, sample, team, error));
+    ZI_TRY(zi_rebuilt_init_holding(&rebuilt, refit, sample, team, error));
     ZI_TRY(zi_score_statistic(&rebuilt, test->kind, false, &score, error));
     *sum = score.sum;
 out:
@@ -166,7 +168,7 @@ static zic_status add_score(const checker *self, score_test test, const zi_rebui
 static zic_status mixed_score_sample(const void *context, const zic_design *sample, zi_team *team,
                                      double *score, zic_error **error)
 {
-    const zic_fit *null = context;
+    const zic_fit *null = ((const score_test *)context)->null;
     zic_fit *refit = NULL;
     zic_status status = zi_fit_near(null, &null->spec, sample, team, &refit, error);
     if (status == ZIC_OK)
@@ -175,17 +177,21 @@ static zic_status mixed_score_sample(const void *context, const zic_design *samp
     return status;
 }
 
-/* With latent terms the score's variance has no closed form, so both it and the p-value come from
- * refits to simulated responses. */
-static zic_status add_mixed_score(const checker *self, const zic_fit *null, const char *name,
-                                  zic_error **error)
+/* With latent terms the score's variance has no closed form, and with absorbed ones nor has its
+ * mean, so those and the p-value come from refits to simulated responses. */
+static zic_status add_simulated_score(const checker *self, score_test test, const char *name,
+                                      zic_error **error)
 {
     const char *reason = zi_design_cannot_expand(self->design);
     if (reason)
         return ZI_FAIL(error, ZIC_ERROR_UNSUPPORTED, "%s", reason);
     zi_pool pool = {0};
-    zi_null_simulation simulation = {
-        null, NULL, self->seed, ZIC_USUAL_REPLICATES, mixed_score_sample, null};
+    zi_null_simulation simulation = {test.null,
+                                     NULL,
+                                     self->seed,
+                                     ZIC_USUAL_REPLICATES,
+                                     test.null->latent ? mixed_score_sample : score_sample,
+                                     &test};
     zi_simulated_p found = {NAN};
     zic_status status = zi_design_expand(self->design, &pool, &simulation.rows, error);
     if (status == ZIC_OK)
@@ -229,8 +235,15 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
     tested = tested ? tested : null;
     ZI_TRY(zi_fit_require_maximum(tested, "the null model of a score test", error));
     static const char multiplier[] = "overdispersion, Lagrange multiplier";
-    if (tested->latent) {
-        status = add_mixed_score(self, tested, multiplier, error);
+    static const char inflation[] = "constant zero inflation, score";
+    if (tested->latent || tested->absorbed) {
+        status = ZIC_OK;
+        if (checks & ZIC_CHECK_OVERDISPERSION)
+            ZI_TRY(add_simulated_score(self, (score_test){tested, ZI_SCORE_OVERDISPERSION},
+                                       multiplier, error));
+        if (checks & ZIC_CHECK_INFLATION)
+            ZI_TRY(add_simulated_score(self, (score_test){tested, ZI_SCORE_INFLATION}, inflation,
+                                       error));
         goto out;
     }
     ZI_TRY(zi_rebuilt_init(&rebuilt, tested, self->design, self->team, error));
@@ -240,8 +253,8 @@ static zic_status check_under(const checker *self, int32_t family, int32_t zeros
     if (checks & ZIC_CHECK_VARIANCE)
         add_regressions(self, &rebuilt);
     if (checks & ZIC_CHECK_INFLATION)
-        ZI_TRY(add_score(self, (score_test){tested, ZI_SCORE_INFLATION}, &rebuilt,
-                         "constant zero inflation, score", error));
+        ZI_TRY(
+            add_score(self, (score_test){tested, ZI_SCORE_INFLATION}, &rebuilt, inflation, error));
 out:
     zi_rebuilt_free(&rebuilt);
     zic_fit_free(null);

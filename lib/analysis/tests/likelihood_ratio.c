@@ -216,13 +216,19 @@ static bool is_beyond_reach(const zic_fit *large, double ratio, int64_t replicat
                log((double)replicates + 1);
 }
 
+/* The ratio of fits that were corrected for few rows to a level is not chi-square. */
+static bool is_corrected(zi_fitted small, zi_fitted large)
+{
+    return zi_fit_is_corrected(small.fit) || zi_fit_is_corrected(large.fit);
+}
+
 static const char *find_obstacle(zi_fitted small, zi_fitted large, bool simulated,
                                  int64_t replicates)
 {
     if (small.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED ||
         large.fit->outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return "a fit did not converge";
-    if (zi_fit_is_corrected(small.fit) || zi_fit_is_corrected(large.fit))
+    if (is_corrected(small, large) && (small.design == NULL || large.design == NULL))
         return "few rows to an absorbed level bias a ratio of likelihoods; use Wald tests";
     double allowed = large.fit->spec.method == ZIC_METHOD_EP ? propagation_error : search_error;
     if (maximised(small.fit) > maximised(large.fit) + allowed && !simulated &&
@@ -244,7 +250,7 @@ static zic_status test_alike(zi_fitted small, zi_fitted large, zi_nesting nestin
                              int64_t replicates, zi_team *team, zi_ratio_test *test,
                              zic_error **error)
 {
-    bool simulated = nesting.unidentified || nesting.boundaries > 1;
+    bool simulated = nesting.unidentified || nesting.boundaries > 1 || is_corrected(small, large);
     *test = (zi_ratio_test){.statistic = ratio_of(maximised(small.fit), maximised(large.fit)),
                             .df = zi_added_df(small.fit, large.fit),
                             .p = NAN,

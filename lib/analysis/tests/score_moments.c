@@ -81,9 +81,11 @@ static void set_theta(zi_row_scorer *self, zi_rows *rows)
 {
     if (self->kind != ZI_SCORE_OVERDISPERSION)
         return;
-    self->theta =
-        poisson_theta *
-        (1 + exp(fmin(zi_largest(rows->count, rows->predictor[ZI_COUNT]), most_log_mean)));
+    /* The largest mean, which a separated row's very negative predictor must not pass for. */
+    double largest = -INFINITY;
+    for (int i = 0; i < rows->count; i++)
+        largest = fmax(largest, rows->predictor[ZI_COUNT][i]);
+    self->theta = poisson_theta * (1 + exp(fmin(largest, most_log_mean)));
     zi_fill(self->log_theta, log(self->theta), zi_padded(rows->count));
     rows->predictor[ZI_DISPERSION] = self->log_theta;
 }

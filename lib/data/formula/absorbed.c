@@ -76,6 +76,9 @@ zic_status zi_frame_absorbed(zi_frame *frame, const zi_expansion *expansion, zi_
             const zi_variable *variable = &expansion->variables[term->variables[k]];
             if (variable->kind != ZI_VARIABLE_ABSORBED)
                 continue;
+            if (zi_recipe_is_joint(frame->recipe))
+                return ZI_FRAME_FAIL(frame, variable->node,
+                                     "fe() takes one response; with several, write factor()");
             if (term->order > 1)
                 return ZI_FRAME_FAIL(
                     frame, variable->node,

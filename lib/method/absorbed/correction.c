@@ -196,7 +196,8 @@ zic_status zi_correct_for_levels(zi_profile_likelihood *profile, const zic_spec 
 {
     int64_t n = maximum->search.size;
     *corrected = false;
-    if (n == 0 || spec->estimator == ZI_ESTIMATOR_STATED || !zi_adjustment_applies(profile->rows) ||
+    if (n == 0 || profile->rows->model->totals.y == 0 || spec->estimator == ZI_ESTIMATOR_STATED ||
+        !zi_adjustment_applies(profile->rows) ||
         maximum->inference.outcome == ZIC_OUTCOME_NOT_CONVERGED)
         return ZIC_OK;
     zic_status status;

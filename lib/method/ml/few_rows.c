@@ -102,3 +102,23 @@ void zi_fit_allow_for_few_rows(zic_fit *fit, const zi_blocked_rows *model)
                     "that, with t on %.4g degrees of freedom in the count part.",
                     df);
 }
+
+/* With L levels of T rows the bias is about sqrt(L / T) / 2 standard errors. A model of the mean
+ * alone, such as the Poisson, has none. */
+void zi_fit_note_small_levels(zic_fit *fit, const zi_blocked_rows *model)
+{
+    const double least_levels_per_row = 4;
+    const zi_kernel *kernel = &model->kernel;
+    bool biased = kernel->law.zeros != ZIC_ZEROS_NONE || kernel->uses[ZI_DISPERSION] ||
+                  kernel->family->needs_trials;
+    double levels = 0;
+    for (int k = 0; k < ZI_DESIGN_PARTS; k++)
+        for (int64_t g = 0; g < model->parts[k].indexed_count; g++)
+            levels = fmax(levels, (double)model->parts[k].indexed[g].width);
+    if (biased && fit->spec.estimator != ZI_ESTIMATOR_STATED &&
+        levels * levels > least_levels_per_row * model->nobs)
+        zi_fit_add_note(fit, ZIC_NOTE_OTHER,
+                        "A factor has only %.3g rows to a level, which biases the other estimates. "
+                        "Absorb it with fe() to correct that.",
+                        model->nobs / levels);
+}

@@ -36,6 +36,7 @@ out:
 static zic_status complete(zi_fitting *fitting, zic_fit *fit, zic_error **error)
 {
     zi_fit_allow_for_few_rows(fit, &fitting->model);
+    zi_fit_note_small_levels(fit, &fitting->model);
     return ZIC_OK;
 }
 
