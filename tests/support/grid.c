@@ -187,8 +187,7 @@ static void spare_effort(zic_spec *spec)
     assert_ok(zic_spec_set_acceptance(spec, 0.8, &error));
 }
 
-/* These families allow a theta at which the mean is infinite, so a few draws say little of it. */
-static bool needs_long_chains(const grid_case *chosen)
+bool grid_has_heavy_posterior(const grid_case *chosen)
 {
     return chosen->method == ZIC_METHOD_NUTS && chosen->law.family >= ZIC_FAMILY_NB_SHANKER &&
            chosen->law.family <= ZIC_FAMILY_NB_SUSHILA;
@@ -202,7 +201,7 @@ zic_status grid_fit(const grid_case *chosen, zic_design **design, zic_fit **fit,
     assert_ok(zic_spec_set_threshold(spec, chosen->law.threshold, &error));
     assert_ok(zic_spec_set_method(spec, chosen->method, &error));
     assert_ok(zic_spec_set_threads(spec, 1, &error));
-    if (!chosen->thorough && !needs_long_chains(chosen))
+    if (!chosen->thorough && !grid_has_heavy_posterior(chosen))
         spare_effort(spec);
     zic_design *rows = design_of(chosen);
     zic_status status = zic_fit_new(spec, rows, fit, error_out);

@@ -52,7 +52,8 @@ bool grid_case_ignores_disguise(const grid_case *chosen);
 bool grid_case_matches_nuts(const grid_case *chosen);
 
 /* grid_sense.c: each returns what is wrong, or NULL. The text lasts until the next call. */
-const char *grid_find_nonsense(const zic_fit *fit, const zic_design *design, zic_error **error);
+const char *grid_find_nonsense(const grid_case *chosen, const zic_fit *fit,
+                               const zic_design *design, zic_error **error);
 const char *grid_find_difference(const grid_case *chosen, const zic_fit *fit,
                                  const zic_design *design, const grid_case *other,
                                  zic_error **error);
@@ -61,3 +62,7 @@ const char *grid_find_difference(const grid_case *chosen, const zic_fit *fit,
 #define GRID_TRY(call)                                                                             \
     if ((call) != ZIC_OK)                                                                          \
     return "a call failed"
+
+/* Whether it samples a family that allows a theta at which the variance, or the mean, is infinite.
+ */
+bool grid_has_heavy_posterior(const grid_case *chosen);

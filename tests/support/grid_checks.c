@@ -121,7 +121,7 @@ static const char *check_fit(const grid_case *chosen, const zic_fit *fit, const 
         fault = check_row(chosen, &found, row);
     if (fault == NULL && !(isnan(found.mean[0][COMPLETE]) && isnan(found.counts[0][COMPLETE])))
         fault = "the incomplete row has a result";
-    fault = fault ? fault : grid_find_nonsense(fit, design, error);
+    fault = fault ? fault : grid_find_nonsense(chosen, fit, design, error);
     return fault ? fault : check_saved(fit, &found, error);
 }
 

@@ -59,12 +59,14 @@ static double number_at(const zic_result *table, const char *column, int64_t row
 }
 
 /* The mean or, with `cut`, the probability of at most CUT. */
-static const char *check_averages(const zic_prediction *prediction, const double *y, bool cut,
-                                  zic_error **error)
+static const char *check_averages(const grid_case *chosen, const zic_prediction *prediction,
+                                  const double *y, bool cut, zic_error **error)
 {
     int32_t quantity = cut ? ZIC_QUANTITY_CUMULATIVE : ZIC_QUANTITY_MEAN;
     summary data = summarise(y, GRID_ROWS, cut);
     double most = most_errors * data.sd / sqrt(GRID_ROWS), values[REPLICATES * GRID_ROWS];
+    /* Where the variance may be infinite, the data's SD understates their mean's error. */
+    most *= !cut && grid_has_heavy_posterior(chosen) ? 2 : 1;
     GRID_TRY(zic_prediction_values(prediction, quantity, CUT, values, NULL, NULL, NULL, GRID_ROWS,
                                    error));
     REQUIRE_NEAR("the average prediction", summarise(values, GRID_ROWS, false).mean, data.mean,
@@ -90,24 +92,26 @@ static const char *check_averages(const zic_prediction *prediction, const double
     return NULL;
 }
 
-static const char *check_sense(const zic_prediction *prediction, const double *y, zic_error **error)
+static const char *check_sense(const grid_case *chosen, const zic_prediction *prediction,
+                               const double *y, zic_error **error)
 {
     double values[GRID_ROWS];
     GRID_TRY(zic_prediction_residuals(prediction, ZIC_RESIDUAL_QUANTILE, values, GRID_ROWS, error));
     summary residuals = summarise(values, GRID_ROWS, false);
     REQUIRE_NEAR("the residuals' mean", residuals.mean, 0, most_residual_mean);
     REQUIRE_NEAR("the residuals' SD", residuals.sd, 1, most_residual_sd_error);
-    const char *found = check_averages(prediction, y, true, error);
-    return found ? found : check_averages(prediction, y, false, error);
+    const char *found = check_averages(chosen, prediction, y, true, error);
+    return found ? found : check_averages(chosen, prediction, y, false, error);
 }
 
-const char *grid_find_nonsense(const zic_fit *fit, const zic_design *design, zic_error **error)
+const char *grid_find_nonsense(const grid_case *chosen, const zic_fit *fit,
+                               const zic_design *design, zic_error **error)
 {
     double y[GRID_ROWS];
     zic_prediction *prediction = NULL;
     GRID_TRY(zic_design_response(design, y, GRID_ROWS, error));
     GRID_TRY(zic_prediction_new(fit, design, NULL, &prediction, error));
-    const char *found = check_sense(prediction, y, error);
+    const char *found = check_sense(chosen, prediction, y, error);
     zic_prediction_free(prediction);
     return found;
 }
