@@ -4,6 +4,7 @@
 #include "linalg/dense.h"
 #include "method/mixed/probed_information.h"
 #include "optimise/newton.h"
+#include "terms/field.h"
 
 /* The start need only be near: a few steps under a penalty of this strength, which keeps it from a
  * limit of the simpler model that would be slow to return from. */
@@ -50,6 +51,10 @@ enum {
 /* An exact gradient allows short steps. Where the value has an error, as under expectation
  * propagation, the gradient is known only to about 1e-4 standard errors. */
 static const zi_spacing fine = {2e-4, 1e-4, 1e-3}, coarse = {0.03, 0.01, 0.1};
+
+/* A field over points that nearly coincide has a precision near to singular, whose rounding would
+ * move an error by 2% at the fine spacing. */
+static const zi_spacing over_points = {2e-3, 1e-3, 1e-3};
 
 /* A direction of less curvature leads to a limit. The gradient along it is tiny, and takes a step
  * of the second length to change measurably. */
@@ -222,6 +227,18 @@ static double approach_gain(const zi_objective *objective, int64_t rows)
     return fmin(gain_per_row * (double)rows, most_gain) * ((double)rows < few_rows ? further : 1);
 }
 
+static zi_spacing choose_spacing(const zi_objective *objective, const zi_terms *terms)
+{
+    if (objective->value_error > 0)
+        return coarse;
+    for (const zi_term *term = terms->terms; term < terms->terms + terms->count; term++) {
+        const zi_field_kind *field = zi_product_space(term)->stated->field;
+        if (field && field->over_points)
+            return over_points;
+    }
+    return fine;
+}
+
 zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
                              const zi_latent *latent, zic_error **error)
 {
@@ -229,7 +246,7 @@ zic_status zi_marginal_climb(zi_search *search, const zi_objective *objective,
     zi_pool pool = {0};
     int64_t n = search->size;
     differences self = {.inner = objective,
-                        .spacing = objective->value_error > 0 ? coarse : fine,
+                        .spacing = choose_spacing(objective, latent->terms),
                         .chosen = ZI_NEW(&pool, int64_t, n)};
     ZI_TRY(ZI_POOL_STATUS(&pool, error));
     choose_coordinates(&self, latent);
