@@ -38,7 +38,9 @@ zi_schur_solver zi_schur_solver_new(zi_pool *pool, const zi_schur_matrix *matrix
                              ZI_NEW(pool, double, matrix->size),
                              ZI_NEW(pool, zi_lanes, rest),
                              ZI_NEW(pool, zi_lanes, rest),
-                             ZI_NEW(pool, zi_lanes, rest)};
+                             ZI_NEW(pool, zi_lanes, rest),
+                             ZI_NEW_RAW(pool, int32_t, matrix->leading),
+                             ZI_NEW_RAW(pool, double, matrix->size)};
 }
 
 /* Chooses each lane's step along its direction. A lane that
@@ -56,6 +58,24 @@ static void choose_steps(const zi_lanes *size, const zi_lanes *curvature, bool f
     }
 }
 
+/* A leading coordinate that meets one other, as a worker who never changes firm does, changes only
+ * the diagonal of S. Such data need many iterations, which can then pass over those coordinates.
+ * Returns the number of the others. */
+static int32_t fold_diagonal(const zi_schur_solver *solver)
+{
+    const zi_schur_matrix *h = solver->matrix;
+    int32_t count = 0;
+    zi_copy(solver->folded + h->leading, h->diagonal + h->leading, h->size - h->leading);
+    for (int32_t j = 0; j < h->leading; j++) {
+        int32_t e = h->start[j], entries = h->start[j + 1] - e;
+        if (entries == 1)
+            solver->folded[h->row[e]] -= h->values[e] * h->values[e] * solver->inverse[j];
+        if (entries > 1)
+            solver->coupling[count++] = j;
+    }
+    return count;
+}
+
 static zic_status iterate(const zi_schur_solver *solver, zi_lanes goal, zi_lanes *x, zi_team *team,
                           zic_error **error)
 {
@@ -65,6 +85,9 @@ static zic_status iterate(const zi_schur_solver *solver, zi_lanes goal, zi_lanes
     int64_t rest = h->size - h->leading;
     zi_lanes *r = solver->residual, *p = solver->direction, *q = solver->product;
     zi_lanes size = zeros, keep, curvature, step;
+    int32_t coupling = fold_diagonal(solver);
+    zi_schur_matrix folded = *h;
+    folded.diagonal = solver->folded;
     memset(p, 0, (size_t)rest * sizeof *p);
     for (int64_t i = 0; i < ITERATIONS_PER_COORDINATE * rest + SPARE_ITERATIONS; i++) {
         ZI_CHECK(zi_team_poll(team, error));
@@ -79,7 +102,7 @@ static zic_status iterate(const zi_schur_solver *solver, zi_lanes goal, zi_lanes
         if (!unsolved)
             break;
         ops->update(rest, &keep, &ones, inverse, r, p);
-        ops->multiply(h, solver->inverse, NULL, p, q);
+        ops->multiply(&folded, solver->inverse, solver->coupling, coupling, NULL, p, q);
         ops->dot(rest, NULL, p, q, &curvature);
         choose_steps(&size, &curvature, i == 0, &goal, &step);
         ops->update(rest, &ones, &step, NULL, p, x);
@@ -102,7 +125,7 @@ zic_status zi_schur_solve(const zi_schur_solver *solver, zi_schur_accuracy accur
         for (int k = 0; k < ZI_PANEL; k++)
             goal.lane[k] =
                 fmax(accuracy.relative * accuracy.relative * goal.lane[k], accuracy.absolute);
-        ops->multiply(h, solver->inverse, b, x + h->leading, solver->residual);
+        ops->multiply(h, solver->inverse, NULL, h->leading, b, x + h->leading, solver->residual);
         ops->update(rest, &minus_ones, &ones, NULL, b + h->leading, solver->residual);
         ZI_CHECK(iterate(solver, goal, x + h->leading, team, error));
         ops->update(rest, &ones, &ones, NULL, solver->residual, b + h->leading);

@@ -31,9 +31,10 @@ typedef struct {
     /* panel[codes[i]] += rows[i] */
     void (*scatter)(int count, const int32_t *codes, const zi_lanes *rows, zi_lanes *panel);
     /* With t = D^-1 (b - B x) in the leading coordinates, y = B' t + E x in the rest. `b` is NULL
-     * for 0. Both x and y start at the first coordinate after the leading ones. */
-    void (*multiply)(const zi_schur_matrix *h, const double *inverse, const zi_lanes *b,
-                     const zi_lanes *x, zi_lanes *y);
+     * for 0. Both x and y start at the first coordinate after the leading ones. Only the `count`
+     * leading coordinates in `list` take part, or all if that is NULL. */
+    void (*multiply)(const zi_schur_matrix *h, const double *inverse, const int32_t *list,
+                     int32_t count, const zi_lanes *b, const zi_lanes *x, zi_lanes *y);
     /* Sets the leading coordinates of a whole panel x to that t. */
     void (*substitute)(const zi_schur_matrix *h, const double *inverse, const zi_lanes *b,
                        zi_lanes *x);
@@ -55,6 +56,8 @@ typedef struct {
     const zi_schur_ops *ops;
     double *inverse; /* zi_schur_invert_diagonal's, for the caller to keep up to date */
     zi_lanes *residual, *direction, *product;
+    int32_t *coupling; /* the leading coordinates that meet several others */
+    double *folded;    /* the diagonal, less what the other leading ones take from it */
 } zi_schur_solver;
 
 /* The caller checks the pool. */

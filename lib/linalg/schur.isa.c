@@ -58,13 +58,14 @@ VEC_INLINE void eliminate(const zi_schur_matrix *h, const double *inverse, int32
     t[v] *= inverse[j];
 }
 
-static void multiply(const zi_schur_matrix *matrix, const double *inverse, const zi_lanes *b,
-                     const zi_lanes *x, zi_lanes *y)
+static void multiply(const zi_schur_matrix *matrix, const double *inverse, const int32_t *list,
+                     int32_t count, const zi_lanes *b, const zi_lanes *x, zi_lanes *y)
 {
     const zi_schur_matrix h = *matrix;
     vec t[VECTORS];
     memset(y, 0, (size_t)(h.size - h.leading) * sizeof *y);
-    for (int32_t j = 0; j < h.leading; j++) {
+    for (int32_t k = 0; k < count; k++) {
+        int32_t j = list ? list[k] : k;
         eliminate(&h, inverse, j, b, x, t);
         scatter_column(&h, j, t, y);
     }
