@@ -391,7 +391,7 @@ zic_status zi_blocked_rows_store_columns(zi_blocked_rows *model, const zic_desig
     ZI_TRY(zi_require_memory((double)model->block_count * ZI_STRIDE * (double)model->stored_columns,
                              "the copy of the design's columns",
                              "absorb factors of many levels with fe(), or fit the rows in chunks "
-                             "with zic_fit_from_chunks",
+                             "through the C interface",
                              error));
     model->basis.aliased = ZI_NEW(&model->pool, bool, model->basis.size);
     model->basis.constant = ZI_NEW(&model->pool, double, model->basis.size);
