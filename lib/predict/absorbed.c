@@ -65,6 +65,17 @@ static bool is_finite_level(const zi_predictors *block, const zi_absorbed_factor
     return !block->incomplete[i] && block->level_states[factor->part][i] == ZI_LEVEL_FINITE;
 }
 
+void zi_predictors_add_absorbed_flat(zi_predictors *block)
+{
+    const zic_fit *fit = block->pass->fit;
+    FOR_FACTORS(factor, block->pass)
+    for (int i = 0; i < block->count; i++)
+        if (is_finite_level(block, factor, i))
+            block->flat[factor->part][i] +=
+                zi_dot(fit->size, fit->absorbed->slopes + level_of(block, factor, i) * fit->size,
+                       fit->flat_direction);
+}
+
 /* The variance of one row's function, given the parameters. */
 static double own_variance(const zi_predictors *block, const zi_value_and_gradient *function, int i)
 {

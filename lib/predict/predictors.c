@@ -139,6 +139,8 @@ static void find_flat_products(zi_predictors *block)
         zi_fill(block->flat[k], 0, block->padded);
     if (fit->flat_direction)
         add_product(block, fit->flat_direction, block->flat);
+    if (fit->flat_direction && fit->absorbed)
+        zi_predictors_add_absorbed_flat(block);
     for (int k = 0; fit->absorbed && k < ZI_DESIGN_PARTS; k++)
         for (int i = 0; i < block->count; i++)
             if (zi_level_is_infinite(block->level_states[k][i]))

@@ -224,6 +224,9 @@ double zi_rest_covariance(const zi_prediction_pass *pass, int64_t i, int64_t j);
  * direction, which it makes infinite where the levels' sum is not determined. */
 void zi_predictors_add_absorbed(zi_predictors *block);
 void zi_predictors_add_absorbed_identity(const zi_predictors *block, double (*product)[ZI_STRIDE]);
+/* Continues the product with the flat direction, which the effects follow if a reference level
+ * diverges. */
+void zi_predictors_add_absorbed_flat(zi_predictors *block);
 void zi_predictors_add_absorbed_errors(zi_predictors *block, const zi_value_and_gradient *function,
                                        double *variance);
 void zi_predictors_project_absorbed(const zi_predictors *block,

@@ -125,6 +125,12 @@ static double next_log_amount(amount_bracket *range, double x, double miss)
     return x - miss * (range->x[1] - range->x[0]) / (range->miss[1] - range->miss[0]);
 }
 
+/* A probability that rests on a diverging coefficient may have its whole range at every amount. */
+static bool is_undetermined(const zi_estimate_block *answer, int row)
+{
+    return answer->at[ZIC_ESTIMATE_LOWER][row] == 0 && answer->at[ZIC_ESTIMATE_UPPER][row] == 1;
+}
+
 static void search_amounts(zi_predictors *block, double probability, int number, double *amounts)
 {
     enum {
@@ -151,6 +157,8 @@ static void search_amounts(zi_predictors *block, double probability, int number,
             double miss = answer.at[number][i] - probability;
             if (isnan(miss))
                 amounts[i] = NAN;
+            else if (number == ZIC_ESTIMATE_LOWER && is_undetermined(&answer, i))
+                amounts[i] = INFINITY;
             else if (step > 0)
                 amounts[i] = exp(next_log_amount(&ranges[i], log(trials[i]), miss));
             else if (miss >= 0 || amounts[i] == 0)

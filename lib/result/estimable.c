@@ -206,7 +206,8 @@ void zi_fit_find_separated_cells(zic_fit *fit, const zic_design *design, const z
     cell *cells = ZI_NEW_RAW(&scratch, cell, 2 * design->rows);
     int64_t count = 0;
     for (int part = ZI_COUNT; cells && part <= ZI_ZERO; part++)
-        if (has_separated(fit, part))
+        /* Absorbed effects are not among a row's columns, which are all that place it in a cell. */
+        if (has_separated(fit, part) && design->parts[part].absorbed_count == 0)
             count = list_rows(fit, design, kernel, part, &scratch, cells, count);
     count = cells ? merge_cells(cells, count) : 0;
     if (count > 0 && count <= MOST_SEPARATED_CELLS) {

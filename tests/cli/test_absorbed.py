@@ -268,3 +268,22 @@ def test_many_rows_in_any_order_give_the_fit_of_their_frequencies(zicount, tmp_p
     for key in ("flag", "estimate", "se"):
         own, theirs = ([p[key] for p in r["parameters"]] for r in (expanded, weighted))
         assert own == pytest.approx(theirs, rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("reference", ["none", "some"])
+def test_a_separated_level_spoils_no_other_row(zicount, tmp_path, reference):
+    rows = [row | {"kind": "some"} for row in ROWS]
+    for row in rows[::17]:
+        row |= {"kind": "none", "y": 0}
+    data, model = write(tmp_path / "d.csv", rows), tmp_path / "m.json"
+
+    def predict(term, *options):
+        options = ("--family=nb", f"--reference=kind={reference}", "--save", model, *options)
+        report = zicount.json("fit", data, f"y ~ x + kind + {term}", *options)
+        assert report["parameters"][-1]["se"] > 0
+        means = numbers(table(zicount("predict", model, data)), "mean")
+        return [mean for mean, row in zip(means, rows) if row["kind"] == "some"]
+
+    expected = predict("factor(id)", *PLAIN)
+    assert predict("fe(id)", *PLAIN) == pytest.approx(expected, abs=1e-3)
+    assert sum(predict("fe(id)")) == pytest.approx(sum(expected), rel=0.02)

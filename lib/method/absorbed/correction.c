@@ -143,12 +143,16 @@ static zic_status search(corrector *self, const zic_spec *spec, zi_maximum *maxi
     zi_problem problem = zi_profile_likelihood_problem(profile);
     problem.objective.context = self;
     problem.objective.evaluate = evaluate;
+    /* The noise of differences would tie a diverging coefficient to every other. */
+    bool separated = false;
+    for (int64_t j = 0; j < self->plain.size; j++)
+        separated |= maximum->inference.flags[j] == ZIC_FLAG_SEPARATED;
     leave_limits(self, &problem, maximum);
     zi_search *search = &maximum->search;
     int64_t iterations = search->iterations;
     ZI_CHECK(zi_newton(search, &problem.objective, (zi_newton_options){.rough_gain = rough_gain},
                        error));
-    self->takes_curvature = rows->size > least_share_of_rows * rows->model->nobs;
+    self->takes_curvature = !separated && rows->size > least_share_of_rows * rows->model->nobs;
     zi_fill(self->curved_at, NAN, search->size);
     zic_spec once = *spec;
     once.restarts = 0;
