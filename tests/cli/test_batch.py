@@ -112,6 +112,11 @@ def test_matrix_market(batch, write):
     assert "line 4" in batch(write("wide.mtx", head + [[5, 1, 1]], " "), status=2)
 
 
+def test_a_file_with_only_its_header_is_named(batch, write):
+    header = ["gene"] + [person["id"] for person in PEOPLE]
+    assert "empty.csv has names, but no counts" in batch(write("empty.csv", [header]), status=2)
+
+
 def test_a_bad_response_has_its_own_row(batch, write):
     rows = table(["id", *RESPONSES])
     rows[0][2], rows[7][2] = "=cmd()", "1.5"

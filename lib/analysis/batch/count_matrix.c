@@ -47,12 +47,22 @@ static zic_status sort_by_response(const zi_count_matrix *matrix, zic_responses 
                          : ZIC_OK;
 }
 
+static zic_status check_size(const zi_count_matrix *matrix, zic_error **error)
+{
+    if (matrix->samples->rows == 0)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "the table of samples has no row");
+    if (matrix->responses == 0)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "%s has names, but no counts", matrix->source);
+    return ZIC_OK;
+}
+
 zic_status zi_count_matrix_finish(zi_count_matrix *matrix, zic_status status,
                                   zic_responses **responses, zic_error **error)
 {
     zic_responses *made = NULL;
     ZI_TRY(status);
     ZI_TRY(ZI_POOL_STATUS(&matrix->pool, error));
+    ZI_TRY(check_size(matrix, error));
     ZI_TRY(zi_responses_new(matrix->samples->rows, matrix->responses, &made, error));
     ZI_TRY(sort_by_response(matrix, made, error));
     *responses = made;
@@ -186,7 +196,8 @@ static zic_status take_values(zi_count_matrix *matrix, const zic_table *table,
 zic_status zi_count_matrix_take_table(zi_count_matrix *matrix, const zic_table *table,
                                       zic_error **error)
 {
-    ZI_REQUIRE(table->column_count > 0, "%s has no column", matrix->source);
+    if (table->column_count == 0)
+        return ZI_FAIL(error, ZIC_ERROR_DATA, "%s has no column", matrix->source);
     int64_t n = matrix->samples->rows, *places = ZI_NEW(&matrix->pool, int64_t, n), distinct = 0;
     const char **labels[2] = {ZI_NEW(&matrix->pool, const char *, table->column_count)};
     zi_table_share(table, &matrix->pool);
