@@ -3,8 +3,6 @@
 #include "fuzz.h"
 
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <zicount/geometry.h>
 
 static void use_table(const zic_table *table)
@@ -27,18 +25,15 @@ static void use_table(const zic_table *table)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char path[40];
-    int file = memfd_create("areas", 0);
-    REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    memory_file file = as_file(data, size);
     zic_error *error = NULL;
     zic_table *table = NULL;
     /* What is no such file may be CSV with a column of WKT. */
-    if (accepted(zic_table_read_areas(path, &table, &error), &error) && table == NULL)
-        accepted(zic_table_read_csv(path, NULL, &table, &error), &error);
+    if (accepted(zic_table_read_areas(file.path, &table, &error), &error) && table == NULL)
+        accepted(zic_table_read_csv(file.path, NULL, &table, &error), &error);
     if (table)
         use_table(table);
     zic_table_free(table);
-    close(file);
+    close(file.descriptor);
     return 0;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [SECONDS]: fuzzes the readers of tables, areas and formulas under ASan and UBSan, for 15 s each by default.
+# run.sh [SECONDS]: fuzzes each parser under ASan and UBSan, for 15 s each by default.
 # The corpus, and any input that fails, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -17,14 +17,16 @@ read -ra libraries < <(PKG_CONFIG_PATH=build/meson-uninstalled pkg-config --stat
     zicount | sed 's/-lzicount//')
 mkdir -p build-fuzz
 rm -f build-fuzz/*.o
-for source in lib/data/*.c lib/data/*/*.c lib/base/{error,json,pool,text}.c \
+for source in lib/data/*.c lib/data/*/*.c lib/request/*.c lib/base/{error,json,pool,text}.c \
+    lib/analysis/{batch/count_*,tests/hypothesis}.c lib/model/bayes_options.c \
+    lib/predict/{strata,treatment}.c \
     lib/geometry/{area_files,columns,graph,graph_table,outlines,plane}.c; do
     clang "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined -c "$source" \
         -o "build-fuzz/${source//\//-}.o"
 done
 cd build-fuzz
 
-for target in areas csv formula; do
+for target in areas counts csv formula request; do
     clang "${flags[@]}" -fsanitize=fuzzer,address,undefined "$root/tests/fuzz/$target.c" ./*.o \
         "$root/build/lib/libzicount.a" "${libraries[@]}" -o "$target"
     mkdir -p "$target-corpus"
