@@ -1,4 +1,4 @@
-"""The recipes of docs/moving.md give what their packages gave to tests/references/moving*.{R,py}."""
+"""The recipes of docs/moving.md give what their packages gave in tests/references/moving*."""
 import csv
 import io
 import json
