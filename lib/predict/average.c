@@ -60,17 +60,19 @@ static zic_status find_uncertainty(zi_reporter *self, const zi_average *average,
         self->loadings = ZI_NEW(&self->pool, double, rank);
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     zi_gradient_loadings(fit, average->terms, self->loadings);
-    double rest = zi_dot(average->unseen_count, average->unseen, average->unseen), extra = 0;
-    rest += zi_dot(average->drift_count, average->drift, average->drift);
+    double unseen = zi_dot(average->unseen_count, average->unseen, average->unseen) +
+                    zi_dot(average->drift_count, average->drift, average->drift);
+    double rest = unseen, extra = unseen * average->allowance.variance;
     const double *by_effect = average->terms + length;
-    const double *added = fit->small_sample ? fit->small_sample->effect_variance : NULL;
     if (fit->absorbed)
         ZI_CHECK(add_absorbed_variance(self, average->terms + fit->size, &rest, error));
-    if (average->count > length)
+    if (average->count > length) {
         ZI_CHECK(add_effect_variance(self, by_effect, &rest, error));
-    for (int64_t e = 0; added && e < average->count - length; e++)
-        extra += by_effect[e] * by_effect[e] * added[e];
+        extra += zi_effect_allowance(fit, by_effect);
+    }
     self->uncertainty = zi_fit_uncertainty(fit, self->loadings, rest, extra);
+    zi_uncertainty_add_error(&self->uncertainty, pow(self->uncertainty.se, 2) + extra,
+                             unseen * average->allowance.error);
     return ZIC_OK;
 }
 
@@ -158,7 +160,9 @@ zi_average zi_average_compare(const zic_fit *fit, const zi_average *first, const
                        .forecast = first->forecast || second->forecast,
                        .count = first->count,
                        .unseen_count = zi_max(first->unseen_count, second->unseen_count),
-                       .drift_count = zi_max(first->drift_count, second->drift_count)};
+                       .drift_count = zi_max(first->drift_count, second->drift_count),
+                       .allowance = {fmax(first->allowance.variance, second->allowance.variance),
+                                     fmax(first->allowance.error, second->allowance.error)}};
     if (isnan(first->value + second->value))
         return (zi_average){.value = NAN};
     made.terms = ZI_NEW(pool, double, made.count);

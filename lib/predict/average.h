@@ -22,8 +22,9 @@ typedef struct {
     /* The same in those of trends that are held at their forecasts, and so not averaged over. */
     int64_t drift_count;
     double *drift;
-    bool unbounded; /* it is made of moments, whose draws may have no mean */
-    bool forecast;  /* some row lies beyond a trend that is held */
+    zi_allowance allowance; /* for each unit of the variance that those two give */
+    bool unbounded;         /* it is made of moments, whose draws may have no mean */
+    bool forecast;          /* some row lies beyond a trend that is held */
     /* If it rests on a diverging coefficient, these replace the delta method's interval. */
     bool at_limit;
     double lower, upper;

@@ -18,27 +18,76 @@ static void find_loadings(const zi_predictors *block, const zi_value_and_gradien
                 dense->root + dense->terms[j].parameter * dense->stride, loadings);
 }
 
-/* What the errors of the groups' variances add to one row's variance, and to the error of that. */
-typedef struct {
-    double variance, error;
-} allowance;
+static double loading_on(const zi_predictors *block, const zi_value_and_gradient *function,
+                         const zi_z_column *z, int row)
+{
+    return function->slope[z->predictor][row] * zi_z_column_value(z, block->first + row);
+}
 
-static allowance allow_for_effects(const zi_predictors *block,
-                                   const zi_value_and_gradient *function, int row, bool spreads)
+/* One row's form in the field_covariance of the term `t`. */
+static double field_form(const zi_predictors *block, const zi_value_and_gradient *function, int row,
+                         int64_t t)
+{
+    const zic_fit *fit = block->pass->fit;
+    const zi_map *map = zi_row_effects_map(block->pass->effects);
+    const zi_z_column *end = map->columns + map->column_count;
+    const double *covariance = fit->small_sample->field_covariance[t];
+    int64_t first = fit->latent->terms.first_effect[t],
+            n = fit->latent->terms.terms[t].pattern.size;
+    double sum = 0;
+    for (const zi_z_column *a = map->columns; covariance && a < end; a++) {
+        int64_t i = a->index[block->first + row] - first;
+        double inner = 0;
+        if (i < 0 || i >= n)
+            continue;
+        for (const zi_z_column *b = map->columns; b < end; b++) {
+            int64_t j = b->index[block->first + row] - first;
+            if (j >= 0 && j < n)
+                inner += covariance[i * n + j] * loading_on(block, function, b, row);
+        }
+        sum += inner * loading_on(block, function, a, row);
+    }
+    return sum;
+}
+
+/* A forecast, or a place between the fitted ones, is partly unseen. */
+static void allow_for_unseen_fields(const zi_predictors *block,
+                                    const zi_value_and_gradient *function, int row,
+                                    zi_allowance *sum)
+{
+    const zic_fit *fit = block->pass->fit;
+    const zi_map *map = zi_row_effects_map(block->pass->spread);
+    for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++) {
+        if (z->index[block->first + row] < 0 || !fit->latent->terms.terms[z->term].kind->field)
+            continue;
+        zi_allowance unit = zi_unseen_allowance(fit, z->term);
+        double loading = loading_on(block, function, z, row);
+        sum->variance += loading * loading * unit.variance;
+        sum->error += loading * loading * unit.error;
+    }
+}
+
+static zi_allowance allow_for_effects(const zi_predictors *block,
+                                      const zi_value_and_gradient *function, int row, bool spreads)
 {
     const zic_fit *fit = block->pass->fit;
     const zi_small_sample *small = fit->small_sample;
     const zi_terms *terms = &fit->latent->terms;
     const zi_map *map = zi_row_effects_map(block->pass->effects);
-    allowance sum = {0};
+    zi_allowance sum = {0};
+    if (spreads)
+        allow_for_unseen_fields(block, function, row, &sum);
     for (int64_t t = 0; t < terms->count; t++) {
+        if (terms->terms[t].kind->field) {
+            sum.variance += field_form(block, function, row, t);
+            continue;
+        }
         bool seen = false;
         for (const zi_z_column *z = map->columns; z < map->columns + map->column_count; z++) {
             int32_t e = z->index[block->first + row];
             if (e < terms->first_effect[t] || e >= terms->first_effect[t + 1])
                 continue;
-            double slope =
-                function->slope[z->predictor][row] * zi_z_column_value(z, block->first + row);
+            double slope = loading_on(block, function, z, row);
             sum.variance += slope * slope * small->effect_variance[e];
             seen = true;
         }
@@ -71,7 +120,7 @@ void zi_predictors_multipliers(zi_predictors *block, const zi_value_and_gradient
         double variance = se[i] * se[i];
         double rest =
             variance - zi_dot(pass->fit->covariance.rank, block->loadings, block->loadings);
-        allowance more = {0};
+        zi_allowance more = {0};
         if (small->effect_variance && pass->effects && !block->incomplete[i])
             more = allow_for_effects(block, function, i, spreads);
         zi_uncertainty found = zi_fit_uncertainty(pass->fit, block->loadings, rest, more.variance);

@@ -251,8 +251,8 @@ void zi_predictors_add_drift(zi_predictors *block, int64_t draw, zi_random *rand
     for (const zi_z_column *z = map->unseen; z < map->unseen + map->unseen_count; z++) {
         if (!z->drifts)
             continue;
-        double normal = zi_random_normal(random) *
-                        exp(hyper[z->sd_hyper] - pass->fit->latent->hyper[z->sd_hyper]);
+        int64_t sd = pass->fit->latent->terms.first_hyper[z->term];
+        double normal = zi_random_normal(random) * exp(hyper[sd] - pass->fit->latent->hyper[sd]);
         for (int i = 0; i < block->count; i++)
             if (!block->incomplete[i] && z->index[block->first + i] >= 0)
                 block->predictor[z->predictor][i] +=

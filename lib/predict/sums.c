@@ -294,6 +294,26 @@ static void set_unseen_gradient(const zi_sums *self, int64_t cell, double diviso
         average->drift[k] /= divisor;
 }
 
+/* The terms' allowances, each weighted by its share of the unseen variance. */
+static zi_allowance average_allowance(const zic_fit *fit, const zi_map *map,
+                                      const zi_average *average)
+{
+    zi_allowance sum = {0};
+    double whole = 0;
+    int64_t end = map->unseen_size;
+    for (int64_t c = map->unseen_count - 1; c >= 0; end = map->unseen[c--].first_normal) {
+        int64_t first = map->unseen[c].first_normal;
+        double variance = zi_dot(end - first, average->unseen + first, average->unseen + first);
+        if (average->drift_count > 0)
+            variance += zi_dot(end - first, average->drift + first, average->drift + first);
+        zi_allowance unit = zi_unseen_allowance(fit, map->unseen[c].term);
+        sum.variance += variance * unit.variance;
+        sum.error += variance * unit.error;
+        whole += variance;
+    }
+    return whole > 0 ? (zi_allowance){sum.variance / whole, sum.error / whole} : sum;
+}
+
 zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_average *average,
                        zic_error **error)
 {
@@ -328,8 +348,10 @@ zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_aver
         average->value = zi_posterior_centre(average->terms, own, average->forecast, work);
     if (map && kept)
         add_effect_gradient(self, cell, map, divisor, average->terms + own);
-    if (map && sums[ROWS] > 0)
+    if (map && sums[ROWS] > 0) {
         set_unseen_gradient(self, cell, divisor, average);
+        average->allowance = average_allowance(pass->fit, map, average);
+    }
     if (sums[ROWS] == 0 || sums[INESTIMABLE] > 0 || sums[UNSETTLED] > 0)
         average->value = NAN;
     return ZIC_OK;

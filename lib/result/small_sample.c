@@ -5,6 +5,7 @@
 #include "result/fitted_latent.h"
 
 #include <gsl/gsl_cdf.h>
+#include <stdio.h>
 
 /* An estimate has at least the one degree of freedom that two groups give. */
 static const double least_df = 1;
@@ -105,6 +106,41 @@ void zi_fit_set_small_sample(zic_fit *fit, const zi_small_sample *small)
     fit->values[ZIC_VALUES_DF] = df;
 }
 
+double zi_effect_allowance(const zic_fit *fit, const double *gradient)
+{
+    const zi_small_sample *small = fit->small_sample;
+    const zi_terms *terms = &fit->latent->terms;
+    double sum = 0;
+    if (small == NULL || small->effect_variance == NULL)
+        return 0;
+    for (int64_t e = 0; e < terms->size; e++)
+        sum += gradient[e] * gradient[e] * small->effect_variance[e];
+    for (int64_t t = 0; t < terms->count; t++)
+        if (small->field_covariance[t])
+            sum += quadratic_form(terms->terms[t].pattern.size, small->field_covariance[t],
+                                  gradient + terms->first_effect[t]);
+    return sum;
+}
+
+zi_allowance zi_unseen_allowance(const zic_fit *fit, int64_t term)
+{
+    const zi_small_sample *small = fit->small_sample;
+    const zi_terms *terms = &fit->latent->terms;
+    const double *hyper = fit->latent->hyper + terms->first_hyper[term];
+    int64_t count = terms->terms[term].hyper_count;
+    zi_allowance sum = {0};
+    if (small == NULL || small->effect_variance == NULL || count == 0)
+        return sum;
+    double estimate = zi_term_has_factor_hypers(&terms->terms[term]) ? zi_dot(count, hyper, hyper)
+                                                                     : exp(2 * hyper[0]);
+    for (int64_t h = terms->first_hyper[term]; estimate > 0 && h < terms->first_hyper[term + 1];
+         h++) {
+        sum.variance += small->variance_excess[h] / estimate;
+        sum.error += small->variance_error[h] / estimate;
+    }
+    return sum;
+}
+
 void zi_uncertainty_add_error(zi_uncertainty *uncertainty, double variance, double error)
 {
     if (error > 0)
@@ -135,6 +171,22 @@ double zi_uncertainty_p(zi_uncertainty uncertainty, double distance)
     return fmax(p, 2 * zi_student_tail(fabs(distance / uncertainty.corrected_se), uncertainty.df));
 }
 
+typedef struct {
+    char text[sizeof "field_covariance_-9223372036854775808"];
+} field_key;
+
+static field_key key_of_field(int64_t term)
+{
+    field_key key;
+    snprintf(key.text, sizeof key.text, "field_covariance_%lld", (long long)term);
+    return key;
+}
+
+static int64_t square_of_term(const zi_terms *terms, int64_t term)
+{
+    return (int64_t)terms->terms[term].pattern.size * terms->terms[term].pattern.size;
+}
+
 json_t *zi_small_sample_save(const zic_fit *fit)
 {
     const zi_small_sample *small = fit->small_sample;
@@ -153,6 +205,10 @@ json_t *zi_small_sample_save(const zic_fit *fit)
                     zi_json_numbers(small->variance_excess, terms->hyper_count));
         zi_json_set(&saved, "variance_error",
                     zi_json_numbers(small->variance_error, terms->hyper_count));
+        for (int64_t t = 0; t < terms->count; t++)
+            if (small->field_covariance[t])
+                zi_json_set(&saved, key_of_field(t).text,
+                            zi_json_numbers(small->field_covariance[t], square_of_term(terms, t)));
     }
     return saved;
 }
@@ -178,6 +234,12 @@ zic_status zi_small_sample_load(zic_fit *fit, const json_t *saved, zic_error **e
             zi_json_read_numbers(&reader, saved, "variance_excess", terms->hyper_count);
         small.variance_error =
             zi_json_read_numbers(&reader, saved, "variance_error", terms->hyper_count);
+        const double **fields = ZI_NEW(&fit->pool, const double *, terms->count);
+        ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
+        for (int64_t t = 0; t < terms->count; t++)
+            fields[t] =
+                read_optional(&reader, saved, key_of_field(t).text, square_of_term(terms, t));
+        small.field_covariance = fields;
     }
     if (zi_json_expect(&reader, small.df > 0, "df"))
         zi_fit_set_small_sample(fit, &small);

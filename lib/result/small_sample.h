@@ -18,9 +18,13 @@ typedef struct zi_small_sample {
     const double *spread;          /* S; NULL for 0 */
     double df;                     /* the most that any estimate has; may be infinite */
     const double *effect_variance; /* what each latent effect adds to `extra`; may be NULL */
-    /* With that, for each hyperparameter that is a group's variance and per unit of its covariate:
-     * how much larger the variance may plausibly be, and the standard error of that sum. */
+    /* With that, for each hyperparameter that is a variance, and for a group's per unit of its
+     * covariate: how much larger the variance may plausibly be, and the standard error of that sum.
+     */
     const double *variance_excess, *variance_error;
+    /* With those, by term: for a field, whose effects' errors are correlated, a full matrix in
+     * place of `effect_variance`; else NULL. */
+    const double *const *field_covariance;
 } zi_small_sample;
 
 /* Whether estimates differ in how they are corrected. `small` may be NULL. */
@@ -42,6 +46,18 @@ typedef struct {
 zi_uncertainty zi_fit_uncertainty(const zic_fit *fit, const double *loadings, double rest,
                                   double extra);
 zi_uncertainty zi_parameter_uncertainty(const zic_fit *fit, int64_t index);
+
+/* What the errors of the latent terms' variances add to an estimate's variance, and the standard
+ * error that they give it. */
+typedef struct {
+    double variance, error;
+} zi_allowance;
+
+/* What the fitted effects add to `extra`, for an estimate with this gradient in them. */
+double zi_effect_allowance(const zic_fit *fit, const double *gradient);
+
+/* The allowance for each unit of variance in what no data have seen of one term. */
+zi_allowance zi_unseen_allowance(const zic_fit *fit, int64_t term);
 
 /* Lowers the df of an estimate whose `variance` has a further standard error. */
 void zi_uncertainty_add_error(zi_uncertainty *uncertainty, double variance, double error);

@@ -65,8 +65,8 @@ typedef struct {
      * the rows load on the normals from `first_normal` as unseen.h says. */
     const struct zi_unseen_product *product;
     int64_t first_normal;
-    bool drifts;      /* as its term does */
-    int64_t sd_hyper; /* if so, the model's hyperparameter that is the log of its scale */
+    int64_t term; /* among the model's */
+    bool drifts;  /* as its term does */
 } zi_z_column;
 
 static inline double zi_z_column_value(const zi_z_column *column, int64_t row)

@@ -164,7 +164,7 @@ zic_status zi_terms_map(const zi_terms *terms, const zic_design *design, const d
         for (int64_t c = 0; c < own.unseen_count; c++) {
             own.unseen[c].first_normal = map->unseen_size;
             own.unseen[c].drifts = term->drifts && !all_new;
-            own.unseen[c].sd_hyper = terms->first_hyper[t];
+            own.unseen[c].term = t;
         }
         append_columns(&map->columns, &map->column_count, own.columns, own.column_count,
                        terms->first_effect[t], design->rows, pool);

@@ -150,7 +150,8 @@ def test_a_field_that_vanishes_is_reported(zicount, tmp_path):
     data = write(tmp_path / "d.csv", "u,v,year,y", rows)
     report = zicount.json("fit", data, "y ~ matern(u, v):ar1(year)", *POISSON)
     assert report["status"] == "boundary" and values(report, "flag")[1:] == ["boundary"] * 3
-    assert len(report["notes"]) == 1 and "without this field" in report["notes"][0]
+    boundary, intervals = report["notes"]
+    assert "without this field" in boundary and "places are few" in intervals
 
 
 def test_a_mesh_far_too_coarse_still_predicts_sense(zicount, tmp_path):

@@ -8,7 +8,10 @@
  * and the information J_hl = tr(P E_h P E_l) / 2. One step of Fisher scoring, delta, takes phi to
  * its unbiased estimate, which may be negative. The coefficients' covariance then gains
  * sum delta_h U' E_h U, and J^-1 gives Satterthwaite's degrees of freedom. In a balanced design the
- * result is the exact t interval of the analysis of variance. */
+ * result is the exact t interval of the analysis of variance.
+ *
+ * A field over few times or places is treated alike, with its covariance taken to be linear in its
+ * hyperparameters near their estimates. */
 #include "method/mixed/few_groups.h"
 
 #include "density/test_tails.h"
@@ -16,85 +19,42 @@
 #include "linalg/dense.h"
 #include "linalg/qr.h"
 #include "method/laplace/working_model.h"
+#include "method/mixed/variance_components.h"
 #include "result/fitted_latent.h"
 #include "result/small_sample.h"
 
-/* With more groups the correction is under 2% of an interval, and the work grows as the cube. */
 enum {
-    MOST_GROUPS = 100,
-    MOST_EFFECTS = 600,
     SOLVED_COLUMNS = 8 /* at once */
 };
 
 /* J is taken to be singular, and a coefficient to be at a limit, below this relative size. */
 static const double singular_share = 1e-8;
 
-/* One phi_h: entry (row, column) of a term's covariance. `first` is that term's first effect among
- * the chosen ones. */
-typedef struct {
-    const zi_term *term;
-    const zi_hyper *hyper;
-    int64_t index, first;
-    int row, column;
-    bool at_limit; /* its term is, so that the likelihood's own score need not be 0 */
-} component;
+typedef zi_variance_component component;
 
 typedef struct {
     zi_pool pool;
     zi_laplace *laplace;
     zi_working_model working;
     zi_adjacency neighbours; /* in H */
-    int64_t count, *effect;  /* the effects of the terms with few groups */
-    int64_t component_count;
-    component *components;
-    double *n, *p;  /* N and P */
-    double *u;      /* U, in working coordinates and then as loadings of the fit's covariance */
-    double *delta;  /* by component */
+    zi_variance_components chosen;
+    double *n, *p; /* N and P */
+    double *u;     /* U, in working coordinates and then as loadings of the fit's covariance */
+    double *delta; /* by component */
+    /* By component: the step and its error if the other components stay as they are. */
+    double *lone_delta, *lone_error;
     double *factor; /* G, with G G' = J^-1 */
 } correction;
 
-static void choose_terms(correction *self, const zic_fit *fit, const bool *confounded)
-{
-    const zi_terms *terms = self->laplace->latent->terms;
-    self->effect = ZI_NEW_RAW(&self->pool, int64_t, MOST_EFFECTS);
-    self->components = ZI_NEW_RAW(&self->pool, component, terms->hyper_count);
-    for (int64_t t = 0; t < terms->count && !self->pool.failed; t++) {
-        const zi_term *term = &terms->terms[t];
-        if (!term->kind->free_covariance || term->pattern.size > MOST_GROUPS * term->block ||
-            self->count + term->pattern.size > MOST_EFFECTS)
-            continue;
-        bool at_limit = false;
-        for (int64_t h = terms->first_hyper[t]; h < terms->first_hyper[t + 1]; h++)
-            at_limit |=
-                fit->flags[fit->first[ZI_PREDICTORS] + h] != ZIC_FLAG_NONE && !confounded[t];
-        for (const zi_hyper *hyper = term->hypers; hyper < term->hypers + term->hyper_count;
-             hyper++)
-            self->components[self->component_count++] =
-                (component){term, hyper, t, self->count, hyper->row, hyper->column, at_limit};
-        for (int64_t e = terms->first_effect[t]; e < terms->first_effect[t + 1]; e++)
-            self->effect[self->count++] = e;
-    }
-}
-
-/* y = E x, for `columns` columns over the chosen effects. */
 static void apply(const correction *self, const component *e, int64_t columns, const double *x,
                   double *y)
 {
-    zi_fill(y, 0, self->count * columns);
-    for (int64_t k = 0; k < columns * self->count; k += self->count)
-        for (int64_t g = k + e->first; g < k + e->first + e->term->pattern.size;
-             g += e->term->block) {
-            y[g + e->row] = x[g + e->column];
-            y[g + e->column] = x[g + e->row];
-        }
+    zi_variance_component_apply(e, self->chosen.effect_count, columns, x, y);
 }
 
 static double trace_with(const correction *self, const component *e, const double *matrix)
 {
-    double sum = 0;
-    for (int64_t g = e->first; g < e->first + e->term->pattern.size; g += e->term->block)
-        sum += matrix[(g + e->row) * self->count + g + e->column];
-    return e->row == e->column ? sum : 2 * sum;
+    return zi_variance_component_trace(e, self->chosen.effect_count, matrix);
 }
 
 /* target = the chosen entries of v - G solved, where G is Z' W Z. */
@@ -102,8 +62,8 @@ static void take_residual(const correction *self, const double *solved, const do
                           double *target)
 {
     const zi_adjacency *graph = &self->neighbours;
-    for (int64_t i = 0; i < self->count; i++) {
-        int64_t e = self->effect[i];
+    for (int64_t i = 0; i < self->chosen.effect_count; i++) {
+        int64_t e = self->chosen.effects[i];
         double sum = v[e];
         for (int64_t k = graph->start[e]; k < graph->start[e + 1]; k++)
             sum -= self->working.latent[graph->entry[k]] * solved[graph->other[k]];
@@ -115,12 +75,12 @@ static void take_residual(const correction *self, const double *solved, const do
 static void find_group_precision(correction *self, zi_factor *factor, double *v, double *solved)
 {
     const zi_adjacency *graph = &self->neighbours;
-    int64_t m = self->count, n = self->working.effects;
+    int64_t m = self->chosen.effect_count, n = self->working.effects;
     for (int64_t first = 0; first < m; first += SOLVED_COLUMNS) {
         int64_t count = zi_min(SOLVED_COLUMNS, m - first);
         zi_fill(v, 0, count * n);
         for (int64_t j = 0; j < count; j++) {
-            int64_t e = self->effect[first + j];
+            int64_t e = self->chosen.effects[first + j];
             for (int64_t k = graph->start[e]; k < graph->start[e + 1]; k++)
                 v[j * n + graph->other[k]] = self->working.latent[graph->entry[k]];
         }
@@ -136,7 +96,8 @@ static zic_status project(correction *self, bool *found, zic_error **error)
 {
     zi_pool *pool = &self->pool;
     zi_laplace *laplace = self->laplace;
-    int64_t m = self->count, p = self->working.coefficients, n = self->working.effects;
+    int64_t m = self->chosen.effect_count, p = self->working.coefficients,
+            n = self->working.effects;
     double *solved = ZI_NEW(pool, double, n *zi_max(p, SOLVED_COLUMNS));
     double *v = ZI_NEW_RAW(pool, double, (n * SOLVED_COLUMNS));
     self->neighbours = zi_adjacency_of(pool, &laplace->pattern);
@@ -174,37 +135,40 @@ static zic_status project(correction *self, bool *found, zic_error **error)
 
 /* At an interior maximum the likelihood's score is 0, which is more exact than the working model's
  * version of it. */
-static double restricted_score(const correction *self, const component *e, bool reml)
+static double restricted_score(const correction *self, const component *e, bool reml, double *work)
 {
     if (!e->at_limit)
         return reml ? 0 : (trace_with(self, e, self->n) - trace_with(self, e, self->p)) / 2;
-    const double *s = self->working.score + self->effect[e->first];
-    double square = 0;
-    for (int64_t g = 0; g < e->term->pattern.size; g += e->term->block)
-        square += s[g + e->row] * s[g + e->column] * (e->row == e->column ? 1 : 2);
-    return (square - trace_with(self, e, self->p)) / 2;
+    int64_t m = self->chosen.effect_count;
+    for (int64_t i = 0; i < m; i++)
+        work[i] = self->working.score[self->chosen.effects[i]];
+    apply(self, e, 1, work, work + m);
+    return (zi_dot(m, work, work + m) - trace_with(self, e, self->p)) / 2;
 }
 
 /* Sets G and delta. */
 static zic_status take_scoring_step(correction *self, bool reml, zic_error **error)
 {
     zi_pool *pool = &self->pool;
-    int64_t m = self->count, count = self->component_count;
+    int64_t m = self->chosen.effect_count, count = self->chosen.count;
     double *ep = ZI_NEW_RAW(pool, double, (m * m)), *pep = ZI_NEW_RAW(pool, double, (m * m));
     double *j = self->factor = ZI_NEW(pool, double, (count * count));
-    double *scale = ZI_NEW(pool, double, count), *values = ZI_NEW(pool, double, count);
-    double *score = ZI_NEW(pool, double, count);
+    double *scale = self->lone_error = ZI_NEW(pool, double, count);
+    double *values = ZI_NEW(pool, double, count);
+    double *score = ZI_NEW(pool, double, count), *work = ZI_NEW_RAW(pool, double, 2 * m);
+    self->lone_delta = ZI_NEW(pool, double, count);
     self->delta = ZI_NEW(pool, double, count);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     for (int64_t h = 0; h < count; h++) {
-        const component *e = &self->components[h];
+        const component *e = &self->chosen.list[h];
         int64_t size = e->term->pattern.size;
         apply(self, e, m, self->p, ep);
         zi_gemm('N', 'N', m, m, size, 1, self->p + e->first * m, m, ep + e->first, m, 0, pep, m);
         for (int64_t k = 0; k < count; k++)
-            j[h * count + k] = trace_with(self, &self->components[k], pep) / 2;
+            j[h * count + k] = trace_with(self, &self->chosen.list[k], pep) / 2;
         scale[h] = j[h * count + h] > 0 ? 1 / sqrt(j[h * count + h]) : 0;
-        score[h] = restricted_score(self, e, reml);
+        score[h] = restricted_score(self, e, reml, work);
+        self->lone_delta[h] = score[h] * scale[h] * scale[h];
     }
     for (int64_t k = 0; k < count * count; k++)
         j[k] *= scale[k / count] * scale[k % count];
@@ -222,7 +186,7 @@ static zic_status take_scoring_step(correction *self, bool reml, zic_error **err
 static zic_status to_loadings(correction *self, const zi_covariance *covariance, zic_error **error)
 {
     zi_pool *pool = &self->pool;
-    int64_t m = self->count, p = self->working.coefficients, rank = covariance->rank;
+    int64_t m = self->chosen.effect_count, p = self->working.coefficients, rank = covariance->rank;
     double *rows = ZI_NEW(pool, double, (rank * p)), *t = ZI_NEW(pool, double, (m * rank));
     double *along = ZI_NEW(pool, double, p);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -244,11 +208,11 @@ static zic_status to_loadings(correction *self, const zi_covariance *covariance,
 static void add_slopes(const correction *self, const double *weight, int64_t rank, double *work,
                        double *matrix)
 {
-    int64_t m = self->count;
+    int64_t m = self->chosen.effect_count;
     double *sum = work + m * rank;
     zi_fill(sum, 0, m * rank);
-    for (int64_t h = 0; h < self->component_count; h++) {
-        apply(self, &self->components[h], rank, self->u, work);
+    for (int64_t h = 0; h < self->chosen.count; h++) {
+        apply(self, &self->chosen.list[h], rank, self->u, work);
         zi_axpy(m * rank, weight[h], work, sum);
     }
     zi_gemm('T', 'N', rank, rank, m, 1, self->u, m, sum, m, 1, matrix, rank);
@@ -260,14 +224,14 @@ static zic_status find_matrices(correction *self, int64_t rank, double *covarian
                                 zic_error **error)
 {
     zi_pool *pool = &self->pool;
-    double *work = ZI_NEW_RAW(pool, double, 2 * self->count * rank);
+    double *work = ZI_NEW_RAW(pool, double, 2 * self->chosen.effect_count * rank);
     double *d = ZI_NEW_RAW(pool, double, (rank * rank));
     double *squares = ZI_NEW(pool, double, (rank * rank)), *values = ZI_NEW(pool, double, rank);
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     add_slopes(self, self->delta, rank, work, covariance);
-    for (int64_t k = 0; k < self->component_count; k++) {
+    for (int64_t k = 0; k < self->chosen.count; k++) {
         zi_fill(d, 0, rank * rank);
-        add_slopes(self, self->factor + k * self->component_count, rank, work, d);
+        add_slopes(self, self->factor + k * self->chosen.count, rank, work, d);
         zi_syrk('N', rank, rank, 1, d, rank, squares, rank);
     }
     ZI_CHECK(zi_symmetric_eigen(rank, squares, values, error));
@@ -290,7 +254,7 @@ static zic_status find_matrices_in_span(correction *self, int64_t rank, double *
                                         double *spread, zic_error **error)
 {
     zi_pool *pool = &self->pool;
-    int64_t m = self->count;
+    int64_t m = self->chosen.effect_count;
     double *rows = ZI_NEW_RAW(pool, double, (rank * m)), *t = ZI_NEW_RAW(pool, double, (m * m));
     double *small[2] = {ZI_NEW(pool, double, (m * m)), ZI_NEW(pool, double, (m * m))};
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
@@ -314,42 +278,83 @@ static double positive_mean(double mean, double sd)
     return sd * (z + exp(-z * z / 2) / sqrt(2 * M_PI) / zi_normal_tail(-z));
 }
 
-/* If a variance is really larger than its estimate by d, the error of a predicted effect gains
- * d (1 - S N)^2, where S is the estimate. Here d is what the likelihood leaves plausible, which
- * is above 0 also where the estimate is 0. */
-static void find_effect_variances(correction *self, double *variances, double *excesses,
-                                  double *errors)
+/* As zi_small_sample has them. */
+typedef struct {
+    double *by_effect, *by_hyper, *errors;
+    const double **by_field;
+} excesses;
+
+/* If a variance is really larger than its estimate by d, the errors of the predicted effects gain
+ * d B' E B, where B = N S - 1 and S is the estimated covariance. */
+static void add_effect_variances(correction *self, const component *e, double excess, zic_fit *fit,
+                                 excesses *found)
 {
-    int64_t m = self->count, count = self->component_count;
-    double *column = ZI_NEW(&self->pool, double, m);
-    for (int64_t h = 0; h < count && column; h++) {
-        const component *e = &self->components[h];
-        const zi_precision *q = &self->laplace->precisions.q[e->index];
-        int64_t size = e->term->pattern.size;
-        double error = 0;
+    int64_t m = self->chosen.effect_count, size = e->term->pattern.size;
+    double *b = ZI_NEW(&self->pool, double, (m * size));
+    double *eb = ZI_NEW_RAW(&self->pool, double, (m * size));
+    if (self->pool.failed)
+        return;
+    for (int64_t g = 0; g < size; g++) {
+        zi_variance_component_covary(e, self->n + (e->first + g) * m + e->first, eb);
+        eb[g] -= 1;
+        for (int64_t i = 0; i < size; i++)
+            b[i * m + e->first + g] = eb[i];
+    }
+    apply(self, e, size, b, eb);
+    for (int64_t i = 0; !e->slope && i < size; i++)
+        found->by_effect[self->chosen.effects[e->first + i]] +=
+            excess * zi_dot(m, b + i * m, eb + i * m);
+    double *matrix = e->slope ? ZI_NEW(&fit->pool, double, (size * size)) : NULL;
+    if (matrix)
+        zi_gemm('T', 'N', size, size, m, excess, b, m, eb, m, 0, matrix, size);
+    found->by_field[e->index] = matrix;
+}
+
+static double group_variance(correction *self, const component *e)
+{
+    int64_t size = e->term->pattern.size;
+    double *unit = ZI_NEW(&self->pool, double, 2 * size);
+    if (unit == NULL)
+        return 0;
+    unit[e->hyper->row] = 1;
+    zi_variance_component_covary(e, unit, unit + size);
+    return unit[size + e->hyper->row];
+}
+
+/* How much larger a variance may plausibly be, which is above 0 also where the estimate is 0. */
+static double plausible_excess(double estimate, double delta, double error)
+{
+    return fmax(positive_mean(estimate + delta, error) - estimate, 0);
+}
+
+static void find_excesses(correction *self, zic_fit *fit, excesses *found)
+{
+    int64_t count = self->chosen.count;
+    for (int64_t h = 0; h < count; h++) {
+        const component *e = &self->chosen.list[h];
+        double error = 0, excess = 0;
         for (int64_t k = 0; k < count; k++)
             error = hypot(error, self->factor[k * count + h]);
-        if (e->row != e->column || !(error > 0))
+        if (!zi_component_is_variance(e) || !(error > 0))
             continue;
-        zi_fill(column, 0, size);
-        column[e->row] = 1;
-        e->term->kind->solve(e->term, q, column);
-        double estimate = column[e->row];
-        double excess = fmax(positive_mean(estimate + self->delta[h], error) - estimate, 0);
-        int64_t place =
-            self->laplace->latent->terms->first_hyper[e->index] + (e->hyper - e->term->hypers);
-        excesses[place] = excess / (e->hyper->scale * e->hyper->scale);
-        /* The relative error is that of the variance between the groups' own estimates, 1 / N. */
-        double precision = trace_with(self, e, self->n) / (double)size * e->term->block;
-        errors[place] =
-            (estimate + excess) * error * precision / (e->hyper->scale * e->hyper->scale);
-        for (int64_t g = e->row; g < size; g += e->term->block) {
-            zi_copy(column, self->n + (e->first + g) * m + e->first, size);
-            e->term->kind->solve(e->term, q, column);
-            column[g] -= 1;
-            for (int64_t i = 0; i < size; i++)
-                variances[self->effect[e->first + i]] += excess * column[i] * column[i];
+        if (e->slope) {
+            double estimate = exp(2 * fit->latent->hyper[e->place]);
+            /* A field's variance and range trade off, and leave what it predicts alone. */
+            excess = plausible_excess(estimate, self->lone_delta[h], self->lone_error[h]);
+            found->by_hyper[e->place] = excess;
+            found->errors[e->place] = self->lone_error[h];
+        } else {
+            double unit = e->hyper->scale * e->hyper->scale;
+            double estimate = group_variance(self, e);
+            excess = plausible_excess(estimate, self->delta[h], error);
+            found->by_hyper[e->place] = excess / unit;
+            /* The relative error is that of the variance between the groups' own estimates, 1 / N.
+             */
+            double precision =
+                trace_with(self, e, self->n) / (double)e->term->pattern.size * e->term->block;
+            found->errors[e->place] = (estimate + excess) * error * precision / unit;
         }
+        add_effect_variances(self, e, excess, fit, found);
     }
 }
 
@@ -362,26 +367,30 @@ static zic_status correct(correction *self, zic_fit *fit, const zi_marginal_maxi
     ZI_CHECK(ZI_POOL_STATUS(&self->pool, error));
     ZI_CHECK(zi_working_model_update(&self->working, self->laplace, error));
     ZI_CHECK(project(self, &found, error));
-    if (!found || !isfinite(zi_largest(self->count * self->count, self->p)))
+    if (!found ||
+        !isfinite(zi_largest(self->chosen.effect_count * self->chosen.effect_count, self->p)))
         return ZIC_OK;
     ZI_CHECK(take_scoring_step(self, maximum->plan.reml, error));
     ZI_CHECK(to_loadings(self, &maximum->inference.covariance, error));
     double *covariance = ZI_NEW(&fit->pool, double, (rank * rank));
     double *spread = ZI_NEW(&fit->pool, double, (rank * rank));
-    double *variances = ZI_NEW(&fit->pool, double, fit->latent->terms.size);
-    double *excesses = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
-    double *errors = ZI_NEW(&fit->pool, double, fit->latent->terms.hyper_count);
+    const zi_terms *terms = &fit->latent->terms;
+    excesses more = {ZI_NEW(&fit->pool, double, terms->size),
+                     ZI_NEW(&fit->pool, double, terms->hyper_count),
+                     ZI_NEW(&fit->pool, double, terms->hyper_count),
+                     ZI_NEW(&fit->pool, const double *, terms->count)};
     ZI_CHECK(ZI_POOL_STATUS(&fit->pool, error));
     for (int64_t k = 0; k < rank; k++)
         covariance[k * rank + k] = 1;
-    ZI_CHECK((rank > self->count ? find_matrices_in_span : find_matrices)(self, rank, covariance,
-                                                                          spread, error));
-    find_effect_variances(self, variances, excesses, errors);
-    zi_fit_set_small_sample(
-        fit, &(zi_small_sample){covariance, spread, INFINITY, variances, excesses, errors});
+    ZI_CHECK((rank > self->chosen.effect_count ? find_matrices_in_span : find_matrices)(
+        self, rank, covariance, spread, error));
+    find_excesses(self, fit, &more);
+    zi_fit_set_small_sample(fit, &(zi_small_sample){covariance, spread, INFINITY, more.by_effect,
+                                                    more.by_hyper, more.errors, more.by_field});
     zi_fit_add_note(fit, ZIC_NOTE_ERRORS,
-                    "As the groups are few, intervals and p-values use REML's variances and t "
-                    "distributions with Satterthwaite's degrees of freedom.");
+                    "As the %s are few, intervals and p-values use REML's variances and t "
+                    "distributions with Satterthwaite's degrees of freedom.",
+                    self->chosen.list[0].slope ? "times or places" : "groups");
     return ZIC_OK;
 }
 
@@ -391,9 +400,11 @@ zic_status zi_fit_allow_for_few_groups(zic_fit *fit, const zi_marginal_maximum *
     if (fit->spec.estimator == ZI_ESTIMATOR_STATED && fit->spec.penalty == 0)
         return ZIC_OK;
     correction self = {.laplace = maximum->laplace};
-    choose_terms(&self, fit, maximum->confounded);
-    zic_status status = ZIC_OK;
-    if (self.count > 0 && fit->covariance.rank > 0 && fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
+    zic_status status =
+        zi_variance_components_choose(&self.chosen, &self.pool, fit, self.laplace->latent->terms,
+                                      self.laplace->precisions.q, maximum->confounded, error);
+    if (status == ZIC_OK && self.chosen.count > 0 && fit->covariance.rank > 0 &&
+        fit->outcome != ZIC_OUTCOME_NOT_CONVERGED)
         status = correct(&self, fit, maximum, error);
     status = status == ZIC_OK ? ZI_POOL_STATUS(&self.pool, error) : status;
     zi_pool_free(&self.pool);

@@ -8,4 +8,5 @@ sources += files(
   'probed_information.c',
   'restricted.c',
   'scan.c',
+  'variance_components.c',
 )
