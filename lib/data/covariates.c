@@ -8,11 +8,11 @@ typedef struct {
     zi_covariate *list;
 } finder;
 
-static zic_status add_columns(finder *self, const zi_node *node, int part)
+static zic_status add_columns(finder *self, const zi_node *node, int part, bool in_trend)
 {
     const zi_column *column = NULL;
     for (const zi_node *child = node->first; child; child = child->next)
-        ZI_CHECK(add_columns(self, child, part));
+        ZI_CHECK(add_columns(self, child, part, in_trend));
     if (node->kind == ZI_NODE_NAME)
         ZI_CHECK(zi_frame_column(&self->frame, node, ZI_ROLE_FIXED, &column));
     if (column == NULL)
@@ -28,6 +28,7 @@ static zic_status add_columns(finder *self, const zi_node *node, int part)
                 ? (zi_covariate){column->name, column->numbers}
                 : (zi_covariate){column->name, NULL, column->levels.count, column->levels.labels};
     self->list[number].in_part[part] = true;
+    self->list[number].in_trend |= in_trend;
     return ZIC_OK;
 }
 
@@ -49,7 +50,7 @@ static const zi_node *cut_source(const zi_frame *frame, const zi_variable *varia
 
 static zic_status add_variable(finder *self, const zi_variable *variable, int part)
 {
-    ZI_CHECK(add_columns(self, variable->node, part));
+    ZI_CHECK(add_columns(self, variable->node, part, false));
     const zi_node *source = zi_factor_source(variable->node);
     source = source ? source : cut_source(&self->frame, variable);
     const zi_levels *fitted =
@@ -73,7 +74,7 @@ static zic_status add_trends(finder *self, const zi_expansion *expansion, int pa
                 !zi_term_syntax_find(variable->node->text)->find_null_space)
                 continue;
             const zi_node *time = variable->node->first;
-            ZI_CHECK(add_columns(self, zi_node_is_barred(time) ? time->first : time, part));
+            ZI_CHECK(add_columns(self, zi_node_is_barred(time) ? time->first : time, part, true));
         }
     return ZIC_OK;
 }

@@ -45,6 +45,7 @@ typedef struct {
     int64_t level_count;
     const char *const *labels; /* the reference level first */
     bool in_part[ZI_DESIGN_PARTS];
+    bool in_trend; /* a trend's time depends on it */
 } zi_covariate;
 
 /* Lists the covariates of a design from a formula, in order of appearance. */

@@ -39,6 +39,8 @@ typedef struct {
     /* The sum that each row joins, or a negative number for none. NULL makes one sum of all. */
     const int32_t *cells;
     int64_t cell_count;
+    bool
+        along_trends; /* leaves out the error of their values between and beyond the fitted times */
 } zi_sum_request;
 
 typedef struct zi_sums zi_sums;

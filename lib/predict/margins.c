@@ -62,6 +62,8 @@ static zic_status average_strata(const margin_finder *self, const zic_design *de
     zi_sums *sums;
     zi_sum_request request = self->request;
     request.scale = scale;
+    /* A walk is too rough beside its last time for what is unseen of it to have a slope. */
+    request.along_trends = scale && self->covariate->in_trend;
     ZI_TRY(zi_sums_new(&self->prediction, design, request, &scratch, &sums, error));
     for (int64_t s = 0; s < self->strata.count; s++)
         ZI_TRY(zi_sums_get(sums, s, pool, &averages[s], error));

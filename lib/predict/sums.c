@@ -288,6 +288,8 @@ static void set_unseen_gradient(const zi_sums *self, int64_t cell, double diviso
     const int64_t *start = self->cell_start + cell;
     zi_unseen_gradient(self->unseen, self->cell_rows + start[0], start[1] - start[0], self->slopes,
                        average->unseen, average->drift_count > 0 ? average->drift : NULL);
+    if (self->request.along_trends)
+        average->drift_count = 0;
     for (int64_t k = 0; k < average->unseen_count; k++)
         average->unseen[k] /= divisor;
     for (int64_t k = 0; k < average->drift_count; k++)
@@ -336,7 +338,8 @@ zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_aver
                             .upper = sums[UPPER] / divisor};
     average->terms = ZI_NEW(pool, double, average->count);
     average->unbounded = zi_quantity_is_moment(self->request.quantity);
-    average->drift_count = average->unbounded && pass->drifts ? average->unseen_count : 0;
+    bool drift_apart = average->unbounded || self->request.along_trends;
+    average->drift_count = drift_apart && pass->drifts ? average->unseen_count : 0;
     average->unseen = ZI_NEW(pool, double, average->unseen_count);
     average->drift = ZI_NEW(pool, double, average->drift_count);
     double *work = ZI_NEW_RAW(pool, double, pass->draw_count);

@@ -59,6 +59,17 @@ def test_the_slope_through_a_curve_is_that_of_its_predictions(zicount, saved, te
     assert slope == pytest.approx((ends[1] - ends[0]) / 0.02, rel=1e-3) and abs(slope) > 0.05
 
 
+@pytest.mark.parametrize("method", ["laplace", "inla", "nuts"])
+@pytest.mark.parametrize("quantity", ["mean", "p_zero"])
+def test_a_trends_average_slope_is_as_precise_as_a_smooths(zicount, saved, method, quantity):
+    data, errors = DATA + "trend.csv", []
+    for term in "rw2(t)", "s(t)":
+        model = saved(data, f"y ~ x + {term} | 1", "--family", "zip", "--method", method)
+        report = zicount.json("margins", model, data, "--quantity", quantity)
+        errors.append(effects(report)["t", "slope"]["se"])
+    assert errors[0] == pytest.approx(errors[1], rel=0.15)
+
+
 @pytest.mark.parametrize("term", ["rw2(sample)", "s(DOY)", "ar1(sample)"])
 def test_terms_can_be_named(zicount, saved, term):
     model = saved(SALAMANDERS, f"count ~ mined + {term} + (1 | site)", "--family", "poisson")
