@@ -19,6 +19,7 @@ sources += files(
   'risk.c',
   'simulator.c',
   'strata.c',
+  'sum_allowance.c',
   'sums.c',
   'total.c',
   'treatment.c',

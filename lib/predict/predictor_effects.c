@@ -5,9 +5,6 @@
 #include "result/gaussian_draws.h"
 #include "result/posterior.h"
 
-/* For central differences in working hyperparameters, which are of order 1. */
-static const double hyper_step = 1e-4;
-
 /* A pivot below this share of its variance is rounding, and the covariance singular. */
 static const double singular_share = 1e-14;
 
@@ -81,7 +78,7 @@ static zic_status bind_moved(zi_prediction_pass *pass, const zi_mapping *mapping
     for (int64_t m = 0; m < 2 * pass->hyper_count; m++) {
         double *hyper = zi_pool_copy(&pass->pool, latent->hyper, pass->hyper_count, sizeof *hyper);
         ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
-        hyper[m / 2] += m % 2 ? -hyper_step : hyper_step;
+        hyper[m / 2] += m % 2 ? -ZI_HYPER_STEP : ZI_HYPER_STEP;
         ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, hyper, mappings,
                                     &pass->moved[m], error));
     }
@@ -227,7 +224,8 @@ void zi_predictors_add_effects(zi_predictors *block)
         factor_unseen(block, pass->moved[2 * h + 1], errors, below);
         for (int pair = 0; pair < ZI_LENGTH(slope->at); pair++)
             for (int i = 0; i < block->padded; i++)
-                slope->at[pair][i] = (slope->at[pair][i] - below->at[pair][i]) / (2 * hyper_step);
+                slope->at[pair][i] =
+                    (slope->at[pair][i] - below->at[pair][i]) / (2 * ZI_HYPER_STEP);
     }
     if (pass->population && pass->spread)
         factor_unseen(block, pass->spread, NULL, &block->spread);

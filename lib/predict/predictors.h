@@ -8,6 +8,9 @@
 #include "result/absorbed.h"
 #include "result/row_effects.h"
 
+/* For central differences in working hyperparameters, which are of order 1. */
+#define ZI_HYPER_STEP 1e-4
+
 /* For each row, a symmetric or lower triangular matrix over the design's parts. */
 #define ZI_PAIR(row, column) ((row) * ((row) + 1) / 2 + (column))
 typedef struct {

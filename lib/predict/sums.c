@@ -4,6 +4,7 @@
 #include "predict/average.h"
 #include "predict/estimate_block.h"
 #include "predict/limits.h"
+#include "predict/sum_allowance.h"
 #include "predict/treatment.h"
 #include "result/smooths.h"
 #include "terms/unseen.h"
@@ -39,6 +40,7 @@ struct zi_sums {
     double *slopes[ZI_DESIGN_PARTS];
     int64_t *cell_start, *cell_rows;
     zi_unseen *unseen;
+    zi_sum_allowance *allowance;
 };
 
 /* The cells that a block's rows join. */
@@ -259,6 +261,7 @@ zic_status zi_sums_new(const zic_prediction *prediction, const zic_design *desig
     if (uncertain_map(pass)) {
         sort_rows(self);
         ZI_CHECK(zi_unseen_new(&pass->pool, uncertain_map(pass), &self->unseen, error));
+        ZI_CHECK(zi_sum_allowance_new(pass, uncertain_map(pass), &self->allowance, error));
     }
     ZI_CHECK(zi_prediction_pass_run(pass, "Averaging", add_block, self, error));
     zi_prediction_pass_add_sums(pass, width, self->sums);
@@ -290,30 +293,13 @@ static void set_unseen_gradient(const zi_sums *self, int64_t cell, double diviso
                        average->unseen, average->drift_count > 0 ? average->drift : NULL);
     if (self->request.along_trends)
         average->drift_count = 0;
+    average->allowance = zi_sum_allowance_find(self->allowance, self->cell_rows + start[0],
+                                               start[1] - start[0], self->slopes, average->unseen,
+                                               average->drift_count > 0 ? average->drift : NULL);
     for (int64_t k = 0; k < average->unseen_count; k++)
         average->unseen[k] /= divisor;
     for (int64_t k = 0; k < average->drift_count; k++)
         average->drift[k] /= divisor;
-}
-
-/* The terms' allowances, each weighted by its share of the unseen variance. */
-static zi_allowance average_allowance(const zic_fit *fit, const zi_map *map,
-                                      const zi_average *average)
-{
-    zi_allowance sum = {0};
-    double whole = 0;
-    int64_t end = map->unseen_size;
-    for (int64_t c = map->unseen_count - 1; c >= 0; end = map->unseen[c--].first_normal) {
-        int64_t first = map->unseen[c].first_normal;
-        double variance = zi_dot(end - first, average->unseen + first, average->unseen + first);
-        if (average->drift_count > 0)
-            variance += zi_dot(end - first, average->drift + first, average->drift + first);
-        zi_allowance unit = zi_unseen_allowance(fit, map->unseen[c].term);
-        sum.variance += variance * unit.variance;
-        sum.error += variance * unit.error;
-        whole += variance;
-    }
-    return whole > 0 ? (zi_allowance){sum.variance / whole, sum.error / whole} : sum;
 }
 
 zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_average *average,
@@ -351,10 +337,8 @@ zic_status zi_sums_get(const zi_sums *self, int64_t cell, zi_pool *pool, zi_aver
         average->value = zi_posterior_centre(average->terms, own, average->forecast, work);
     if (map && kept)
         add_effect_gradient(self, cell, map, divisor, average->terms + own);
-    if (map && sums[ROWS] > 0) {
+    if (map && sums[ROWS] > 0)
         set_unseen_gradient(self, cell, divisor, average);
-        average->allowance = average_allowance(pass->fit, map, average);
-    }
     if (sums[ROWS] == 0 || sums[INESTIMABLE] > 0 || sums[UNSETTLED] > 0)
         average->value = NAN;
     return ZIC_OK;

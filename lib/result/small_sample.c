@@ -126,15 +126,16 @@ zi_allowance zi_unseen_allowance(const zic_fit *fit, int64_t term)
 {
     const zi_small_sample *small = fit->small_sample;
     const zi_terms *terms = &fit->latent->terms;
-    const double *hyper = fit->latent->hyper + terms->first_hyper[term];
-    int64_t count = terms->terms[term].hyper_count;
+    int64_t first = terms->first_hyper[term];
+    const double *hyper = fit->latent->hyper + first;
+    /* A field's variance is its first hyperparameter. */
+    int64_t count = terms->terms[term].kind->field ? 1 : terms->terms[term].hyper_count;
     zi_allowance sum = {0};
     if (small == NULL || small->effect_variance == NULL || count == 0)
         return sum;
     double estimate = zi_term_has_factor_hypers(&terms->terms[term]) ? zi_dot(count, hyper, hyper)
                                                                      : exp(2 * hyper[0]);
-    for (int64_t h = terms->first_hyper[term]; estimate > 0 && h < terms->first_hyper[term + 1];
-         h++) {
+    for (int64_t h = first; estimate > 0 && h < first + count; h++) {
         sum.variance += small->variance_excess[h] / estimate;
         sum.error += small->variance_error[h] / estimate;
     }

@@ -20,7 +20,7 @@ typedef struct zi_small_sample {
     const double *effect_variance; /* what each latent effect adds to `extra`; may be NULL */
     /* With that, for each hyperparameter that is a variance, and for a group's per unit of its
      * covariate: how much larger the variance may plausibly be, and the standard error of that sum.
-     */
+     * For a field's other hyperparameters: the step to their unbiased estimate, and its error. */
     const double *variance_excess, *variance_error;
     /* With those, by term: for a field, whose effects' errors are correlated, a full matrix in
      * place of `effect_variance`; else NULL. */

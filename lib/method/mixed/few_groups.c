@@ -335,11 +335,15 @@ static void find_excesses(correction *self, zic_fit *fit, excesses *found)
         double error = 0, excess = 0;
         for (int64_t k = 0; k < count; k++)
             error = hypot(error, self->factor[k * count + h]);
+        if (e->slope && !zi_component_is_variance(e)) {
+            found->by_hyper[e->place] = self->delta[h];
+            found->errors[e->place] = error;
+        }
         if (!zi_component_is_variance(e) || !(error > 0))
             continue;
         if (e->slope) {
             double estimate = exp(2 * fit->latent->hyper[e->place]);
-            /* A field's variance and range trade off, and leave what it predicts alone. */
+            /* A field's variance trades off against its range, which changes few predictions. */
             excess = plausible_excess(estimate, self->lone_delta[h], self->lone_error[h]);
             found->by_hyper[e->place] = excess;
             found->errors[e->place] = self->lone_error[h];
@@ -348,8 +352,7 @@ static void find_excesses(correction *self, zic_fit *fit, excesses *found)
             double estimate = group_variance(self, e);
             excess = plausible_excess(estimate, self->delta[h], error);
             found->by_hyper[e->place] = excess / unit;
-            /* The relative error is that of the variance between the groups' own estimates, 1 / N.
-             */
+            /* The relative error is that of the variance of the groups' own estimates, 1 / N. */
             double precision =
                 trace_with(self, e, self->n) / (double)e->term->pattern.size * e->term->block;
             found->errors[e->place] = (estimate + excess) * error * precision / unit;

@@ -45,11 +45,17 @@ static zic_status add_field(zi_variance_components *chosen, zi_pool *pool, const
                             zi_variance_component first, zic_error **error)
 {
     const zi_term *term = first.term;
-    const double *hyper = fit->latent->hyper + first.place;
+    double *hyper =
+        zi_pool_copy(pool, fit->latent->hyper + first.place, term->hyper_count, sizeof *hyper);
     int64_t n = term->pattern.size, flag = fit->first[ZI_PREDICTORS] + first.place;
     zi_precision q;
     double *covariance;
+    ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_precision_init(&q, pool, term, error));
+    /* Beside a variance of 0 the rest are arbitrary, and at a correlation of 1 no variance could be
+     * ruled out. */
+    for (int64_t h = 1; fit->flags[flag] != ZIC_FLAG_NONE && h < term->hyper_count; h++)
+        hyper[h] = term->hypers[h].start;
     ZI_CHECK(term->kind->precision(term, hyper, true, &q, error));
     ZI_CHECK(invert_precision(term, &q, pool, &covariance, error));
     for (int64_t h = 0; covariance && h < term->hyper_count; h++) {
