@@ -6,6 +6,7 @@ harness = static_library(
     'harness/measures.c',
     'harness/model.c',
     'harness/peers.c',
+    'harness/waves.c',
   ),
   dependencies: zicount_internal_dep.partial_dependency(includes: true, compile_args: true),
   build_by_default: false,
@@ -17,6 +18,7 @@ studies = [
   'inflated',
   'choosing',
   'few_groups',
+  'short_series',
   'small_groups',
   'absorbed',
   'clusters',
@@ -29,6 +31,7 @@ studies = [
   'weighted_posteriors',
   'smooths',
   'point_fields',
+  'totals',
   'ranks',
 ]
 foreach name : studies

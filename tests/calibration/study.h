@@ -113,6 +113,21 @@ static inline double logistic(double x)
     return 1 / (1 + exp(-x));
 }
 
+enum {
+    WAVES = 600
+};
+
+/* A sum of waves from the Matern spectrum of smoothness 1. Their frequencies are stratified on the
+ * log scale, so that the field is as rough as it should be between the closest of many places. */
+typedef struct {
+    double x[WAVES], y[WAVES], phase[WAVES], size[WAVES];
+} waves;
+
+void draw_waves(trial *t, double range, waves *field);
+
+/* Its variance is 1. */
+double field_at(const waves *field, double x, double y);
+
 /* ---- Models */
 
 /* Options go to `formula` before model_design, and to `spec` or the design before model_fit. */
@@ -154,6 +169,11 @@ void record_rejection(model *m, const char *measure, target band, int32_t part, 
 /* Whether the interval for a ZIC_QUANTITY holds the column `truth`, at each of `rows`. */
 void record_prediction_coverage(model *m, const char *measure, int32_t quantity, frame *rows,
                                 const char *truth);
+
+/* Whether the interval of each total of the means, by a column or NULL, holds its truth. Returns
+ * each truth over its total. */
+double *record_total_coverage(model *m, const char *measure, frame *rows, const char *by,
+                              const double *truths);
 
 /* Minus the log probability of each response of `rows`, beyond that under the truth, whose log
  * probabilities are in the column `truth`. A probability counts as at least 1e-6, so that one row

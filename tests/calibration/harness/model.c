@@ -108,6 +108,25 @@ void record_prediction_coverage(model *m, const char *measure, int32_t quantity,
         ask_peers(m, measure, "covers_pi", ZIC_PART_ZERO, truth, 0, rows);
 }
 
+double *record_total_coverage(model *m, const char *measure, frame *rows, const char *by,
+                              const double *truths)
+{
+    zic_result *totals = NULL;
+    MUST(zic_prediction_total(model_prediction(m, rows), ZIC_QUANTITY_MEAN, 0, by, NULL, &totals,
+                              &error));
+    int64_t count = zic_result_row_count(totals);
+    double *ratios = trial_numbers(m->trial, count);
+    const double *total = zic_result_numbers(totals, zic_result_find(totals, "total"));
+    const double *lower = zic_result_numbers(totals, zic_result_find(totals, "total_lower"));
+    const double *upper = zic_result_numbers(totals, zic_result_find(totals, "total_upper"));
+    for (int64_t k = 0; k < count; k++) {
+        record_interval(m->trial, measure, lower[k], upper[k], truths[k]);
+        ratios[k] = truths[k] / total[k];
+    }
+    zic_result_free(totals);
+    return ratios;
+}
+
 void record_excess_loss(model *m, const char *measure, target band, frame *rows, const char *truth)
 {
     double *loglik = trial_numbers(m->trial, rows->rows), excess = 0;
