@@ -53,8 +53,9 @@ static zic_status add_field(zi_variance_components *chosen, zi_pool *pool, const
     ZI_CHECK(ZI_POOL_STATUS(pool, error));
     ZI_CHECK(zi_precision_init(&q, pool, term, error));
     /* Beside a variance of 0 the rest are arbitrary, and at a correlation of 1 no variance could be
-     * ruled out. */
-    for (int64_t h = 1; fit->flags[flag] != ZIC_FLAG_NONE && h < term->hyper_count; h++)
+     * ruled out. An infinite variance offsets a range of 0 on a coarse mesh, so both must stay. */
+    bool vanished = fit->flags[flag] != ZIC_FLAG_NONE && hyper[0] < term->hypers[0].start;
+    for (int64_t h = 1; vanished && h < term->hyper_count; h++)
         hyper[h] = term->hypers[h].start;
     ZI_CHECK(term->kind->precision(term, hyper, true, &q, error));
     ZI_CHECK(invert_precision(term, &q, pool, &covariance, error));
