@@ -64,16 +64,23 @@ static int32_t gather(void *text, const char *bytes, int64_t size)
     return 0;
 }
 
-static void a_long_table_reads_back_exactly(void **state)
+enum {
+    ROWS = 20000
+};
+
+static zic_result *long_table(void)
 {
-    enum {
-        ROWS = 20000
-    };
     zic_result *result = zi_result_new("", 0);
     for (int i = 0; i < ROWS; i++) {
         zi_result_add_row(result);
         zi_result_set_number(result, "x", sin(i) * pow(10, i % 61 - 30));
     }
+    return result;
+}
+
+static void a_long_table_reads_back_exactly(void **state)
+{
+    zic_result *result = long_table();
     zi_text text = {0};
     assert_ok(zic_result_write(result, ZIC_FORMAT_CSV, gather, &text, &error));
     char *next = text.data + strlen("x\n");
@@ -81,6 +88,30 @@ static void a_long_table_reads_back_exactly(void **state)
         assert_near(strtod(next, &next), sin(i) * pow(10, i % 61 - 30), 0);
     assert_string_equal(next, "\n");
     zi_text_free(&text);
+    zic_result_free(result);
+}
+
+static int32_t stop_at_once(void *text, const char *bytes, int64_t size)
+{
+    gather(text, bytes, size);
+    return 1;
+}
+
+static void every_format_comes_in_pieces_and_can_be_stopped(void **state)
+{
+    zic_result *result = long_table();
+    for (int32_t format = 0; format <= ZIC_FORMAT_LATEX; format++) {
+        zi_text joined = {0}, first = {0}, whole = {0};
+        zi_result_add_to_text(result, format, &whole);
+        assert_ok(zic_result_write(result, format, gather, &joined, &error));
+        assert_string_equal(joined.data, whole.data);
+        assert_int_equal(zic_result_write(result, format, stop_at_once, &first, NULL),
+                         ZIC_ERROR_IO);
+        assert_in_range(first.length, 1, whole.length / 2);
+        zi_text_free(&joined);
+        zi_text_free(&first);
+        zi_text_free(&whole);
+    }
     zic_result_free(result);
 }
 
@@ -111,4 +142,5 @@ static void arrow_children_outlive_their_parent(void **state)
 }
 
 TEST_MAIN(TEST(each_format_keeps_text_as_text), TEST(a_long_table_reads_back_exactly),
+          TEST(every_format_comes_in_pieces_and_can_be_stopped),
           TEST(arrow_children_outlive_their_parent))

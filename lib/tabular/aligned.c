@@ -163,10 +163,10 @@ static void add_notes(const zic_result *result, int32_t format, zi_text *cell, z
     }
 }
 
-void zi_result_add_aligned(const zic_result *result, int32_t format, zi_text *text)
+void zi_result_add_aligned(const zic_result *result, int32_t format, zi_table_output *output)
 {
     zi_pool pool = {0};
-    zi_text cell = {0};
+    zi_text cell = {0}, *text = output->text;
     int64_t *widths = ZI_NEW(&pool, int64_t, result->column_count + 1);
     if (widths == NULL)
         goto out;
@@ -185,7 +185,7 @@ void zi_result_add_aligned(const zic_result *result, int32_t format, zi_text *te
         add_alignments(result, widths, format, text);
     if (format != ZIC_FORMAT_TEXT)
         zi_text_add_string(text, format == ZIC_FORMAT_LATEX ? "\\hline\n" : "|\n");
-    for (int64_t row = 0; row < result->rows; row++)
+    for (int64_t row = 0; row < result->rows && zi_table_output_continues(output); row++)
         add_row(result, widths, row, format, &cell, text);
     if (format == ZIC_FORMAT_LATEX)
         zi_text_add_string(text, "\\hline\n\\end{tabular}\n");

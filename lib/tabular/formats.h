@@ -23,5 +23,16 @@ void zi_result_add_json_row(const zic_result *result, int64_t row, zi_text *text
 /* A number rounded for people, in a column's style; nothing for NaN. */
 void zi_text_add_rounded(zi_text *text, double x, int32_t style);
 
+/* Where a table goes. Without a sink, it stays in the text. */
+typedef struct {
+    zi_text *text;
+    zic_write_callback sink;
+    void *payload;
+    bool stopped; /* by the sink */
+} zi_table_output;
+
+/* Between rows: hands a long text on to the sink, and returns whether to go on. */
+bool zi_table_output_continues(zi_table_output *output);
+
 /* The whole table as text, Markdown or LaTeX. */
-void zi_result_add_aligned(const zic_result *result, int32_t format, zi_text *text);
+void zi_result_add_aligned(const zic_result *result, int32_t format, zi_table_output *output);

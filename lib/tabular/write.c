@@ -6,28 +6,46 @@ enum {
     PIECE_BYTES = 1 << 16
 };
 
-/* Adds the rows from `row` on, stopping once the text has `most` bytes. Returns the next row. */
-static int64_t add_piece(const zic_result *result, int32_t format, int64_t row, int64_t most,
-                         zi_text *text)
+static void hand_on(zi_table_output *output)
 {
-    if (format != ZIC_FORMAT_CSV && format != ZIC_FORMAT_JSON) {
-        zi_result_add_aligned(result, format, text);
-        return result->rows;
+    zi_text *text = output->text;
+    if (!text->failed && !output->stopped && text->length > 0)
+        output->stopped = output->sink(output->payload, text->data, text->length) != 0;
+    text->length = 0;
+}
+
+bool zi_table_output_continues(zi_table_output *output)
+{
+    if (output->sink && output->text->length >= PIECE_BYTES)
+        hand_on(output);
+    return !output->stopped && !output->text->failed;
+}
+
+static void add_csv(const zic_result *result, zi_table_output *output)
+{
+    zi_result_add_csv_header(result, output->text);
+    for (int64_t row = 0; row < result->rows && zi_table_output_continues(output); row++)
+        zi_result_add_csv_row(result, row, output->text);
+}
+
+static void add_json(const zic_result *result, zi_table_output *output)
+{
+    zi_text_add_string(output->text, "[");
+    for (int64_t row = 0; row < result->rows && zi_table_output_continues(output); row++) {
+        zi_text_add_string(output->text, row > 0 ? ",\n " : "\n ");
+        zi_result_add_json_row(result, row, output->text);
     }
-    if (row == 0 && format == ZIC_FORMAT_CSV)
-        zi_result_add_csv_header(result, text);
-    else if (row == 0)
-        zi_text_add_string(text, "[");
-    for (int64_t first = row; row < result->rows && (row == first || text->length < most); row++)
-        if (format == ZIC_FORMAT_CSV) {
-            zi_result_add_csv_row(result, row, text);
-        } else {
-            zi_text_add_string(text, row > 0 ? ",\n " : "\n ");
-            zi_result_add_json_row(result, row, text);
-        }
-    if (row == result->rows && format == ZIC_FORMAT_JSON)
-        zi_text_add_string(text, "\n]\n");
-    return row;
+    zi_text_add_string(output->text, "\n]\n");
+}
+
+static void add_table(const zic_result *result, int32_t format, zi_table_output *output)
+{
+    if (format == ZIC_FORMAT_CSV)
+        add_csv(result, output);
+    else if (format == ZIC_FORMAT_JSON)
+        add_json(result, output);
+    else
+        zi_result_add_aligned(result, format, output);
 }
 
 void zi_result_add_to_text(const zic_result *result, int32_t format, zi_text *text)
@@ -35,7 +53,7 @@ void zi_result_add_to_text(const zic_result *result, int32_t format, zi_text *te
     if (result == NULL || result->pool.failed)
         text->failed = true;
     else
-        add_piece(result, format, 0, INT64_MAX, text);
+        add_table(result, format, &(zi_table_output){.text = text});
 }
 
 static zic_status check_format(int32_t format, zic_error **error)
@@ -60,17 +78,15 @@ zic_status zic_result_write(const zic_result *result, int32_t format, zic_write_
     ZI_REQUIRE_POINTER(result);
     ZI_REQUIRE_POINTER(sink);
     ZI_CHECK(check_format(format, error));
-    zic_status status = ZIC_OK;
     zi_text text = {0};
-    int64_t row = 0;
-    do {
-        text.length = 0;
-        row = add_piece(result, format, row, PIECE_BYTES, &text);
-        if (text.failed)
-            status = ZI_OUT_OF_MEMORY(error);
-        else if (text.length > 0 && sink(payload, text.data, text.length) != 0)
-            status = ZI_FAIL(error, ZIC_ERROR_IO, "the table could not be written");
-    } while (status == ZIC_OK && row < result->rows);
+    zi_table_output output = {.text = &text, .sink = sink, .payload = payload};
+    add_table(result, format, &output);
+    hand_on(&output);
+    zic_status status = ZIC_OK;
+    if (output.stopped)
+        status = ZI_FAIL(error, ZIC_ERROR_IO, "the table could not be written");
+    else if (text.failed)
+        status = ZI_OUT_OF_MEMORY(error);
     zi_text_free(&text);
     return status;
 }

@@ -6,10 +6,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int32_t digest_piece(void *run, const char *text, int64_t size)
+/* A table's writer is cancelled through its sink, which here asks the progress callback. */
+static int32_t digest_piece(void *payload, const char *text, int64_t size)
 {
+    trial *run = payload;
     digest_bytes(run, text, (size_t)size);
-    return 0;
+    return run->progress ? run->progress(run->payload, "writing", NAN) : 0;
+}
+
+static zic_status digest_format(trial *run, const zic_result *table, int32_t format,
+                                zic_error **error)
+{
+    zic_status status = zic_result_write(table, format, digest_piece, run, error);
+    if (status != ZIC_ERROR_IO)
+        return status;
+    if (error) {
+        zic_error_free(*error);
+        *error = NULL;
+    }
+    return ZI_FAIL(error, ZIC_ERROR_CANCELLED, "cancelled");
 }
 
 static zic_status digest_result(trial *run, const zic_result *table, zic_error **error)
@@ -17,8 +32,8 @@ static zic_status digest_result(trial *run, const zic_result *table, zic_error *
     zic_status status;
     struct ArrowSchema schema;
     struct ArrowArray array;
-    ZI_TRY(zic_result_write(table, ZIC_FORMAT_JSON, digest_piece, run, error));
-    ZI_TRY(zic_result_write(table, ZIC_FORMAT_LATEX, digest_piece, run, error));
+    ZI_TRY(digest_format(run, table, ZIC_FORMAT_JSON, error));
+    ZI_TRY(digest_format(run, table, ZIC_FORMAT_LATEX, error));
     ZI_TRY(zic_result_to_arrow(table, &schema, &array, error));
     schema.release(&schema);
     array.release(&array);
