@@ -59,7 +59,8 @@ static void start(posterior *self, const zi_response_distribution *law, const ch
     zi_pool *pool = &self->pool;
     assert_ok(zi_blocked_rows_init(&self->model, law, self->design, ZI_COLUMNS_STANDARDISED, &team,
                                    &error));
-    assert_ok(zi_terms_create(&self->terms, pool, law, self->design, ZI_FOR_POSTERIOR, &error));
+    assert_ok(
+        zi_terms_create(&self->terms, pool, law, self->design, ZI_FOR_POSTERIOR, NULL, &error));
     if (self->terms.count > 0)
         assert_ok(
             zi_latent_init(&self->latent, pool, &self->model, &self->terms, self->design, &error));

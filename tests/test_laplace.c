@@ -21,7 +21,8 @@ static zi_laplace *start(engine *self, zi_response_distribution law, zic_design 
 {
     self->pool = (zi_pool){0};
     zi_team_init(&self->team, 1, NULL, NULL);
-    assert_ok(zi_terms_create(&self->terms, &self->pool, &law, design, ZI_FOR_MAXIMUM, &error));
+    assert_ok(
+        zi_terms_create(&self->terms, &self->pool, &law, design, ZI_FOR_MAXIMUM, NULL, &error));
     assert_ok(
         zi_mixed_engine_init(&self->integrated, &law, &self->terms, design, &self->team, &error));
     zic_design_free(design);

@@ -56,6 +56,8 @@ void zi_team_set_fraction(zi_team *team, double fraction)
 
 zic_status zi_team_poll(zi_team *team, zic_error **error)
 {
+    if (team == NULL)
+        return ZIC_OK;
     while (team->parent)
         team = team->parent;
     if (team->progress && !team->cancelled && pthread_equal(pthread_self(), team->caller) &&

@@ -55,5 +55,6 @@ zic_status zi_team_run(zi_team *team, int64_t tasks, zi_task run, void *context,
 void zi_team_set_stage(zi_team *team, const char *stage);
 void zi_team_set_fraction(zi_team *team, double fraction);
 
-/* Reports progress if it is due, and fails if cancelled. Cheap, and callable from any task. */
+/* Reports progress if it is due, and fails if cancelled. Cheap, and callable from any task.
+ * `team` may be NULL. */
 zic_status zi_team_poll(zi_team *team, zic_error **error);

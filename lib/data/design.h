@@ -88,6 +88,7 @@ typedef struct {
     zi_design_part null_space;
     /* The spacing of a term's knots or vertices that an earlier fit asked for; 0 at first. */
     double resolution;
+    struct zi_team *team; /* polled while the term is created; may be NULL */
 } zi_latent_statement;
 
 /* What turns a table into a design: formula, levels and transformations. Fits share it. */

@@ -47,7 +47,7 @@ static zic_status choose_method(zi_fitting *self, zic_fit *fit, zic_error **erro
                        "a posterior takes no penalty; set a prior on the coefficients instead");
     if (posterior || design->latent_count > 0)
         ZI_CHECK(zi_terms_create(&self->terms, &fit->pool, &spec->law, design,
-                                 posterior ? ZI_FOR_POSTERIOR : ZI_FOR_MAXIMUM, error));
+                                 posterior ? ZI_FOR_POSTERIOR : ZI_FOR_MAXIMUM, self->team, error));
     if (self->terms.count == 0 && design->latent_count > 0)
         zi_fit_add_note(
             fit, ZIC_NOTE_UNUSED_TERMS,

@@ -7,8 +7,8 @@ enum {
     MOST_ROUNDS = 12
 };
 
-static zic_status is_refinable(const zic_spec *spec, const zic_design *design, bool *refinable,
-                               zic_error **error)
+static zic_status is_refinable(const zic_spec *spec, const zic_design *design, zi_team *team,
+                               bool *refinable, zic_error **error)
 {
     *refinable = false;
     bool possible = false;
@@ -18,7 +18,8 @@ static zic_status is_refinable(const zic_spec *spec, const zic_design *design, b
         return ZIC_OK;
     zi_pool pool = {0};
     zi_terms terms;
-    zic_status status = zi_terms_create(&terms, &pool, &spec->law, design, ZI_FOR_MAXIMUM, error);
+    zic_status status =
+        zi_terms_create(&terms, &pool, &spec->law, design, ZI_FOR_MAXIMUM, team, error);
     *refinable = status == ZIC_OK && zi_terms_are_refinable(&terms);
     zi_pool_free(&pool);
     return status;
@@ -95,7 +96,7 @@ zic_status zi_fit_with_refinement(zi_fit_builder build, zi_fitting fitting, bool
     const zic_design *design = fitting.design;
     bool refinable = design->latent_count > 0;
     if (posterior)
-        ZI_CHECK(is_refinable(spec, design, &refinable, error));
+        ZI_CHECK(is_refinable(spec, design, fitting.team, &refinable, error));
     if (!refinable)
         return build(fitting, spec, fit, error);
     zic_status status;

@@ -142,7 +142,7 @@ zic_status zic_mesh_build(int64_t points, const double *x, const double *y, doub
     if (self == NULL)
         return ZI_OUT_OF_MEMORY(error);
     ZI_TRY(zi_points_copy(&scratch, points, x, y, "point", &places, error));
-    ZI_TRY(zi_mesh_build(&self->pool, zi_points_distinct(points, places), places, lengths,
+    ZI_TRY(zi_mesh_build(&self->pool, zi_points_distinct(points, places), places, lengths, NULL,
                          &self->mesh, error));
 out:
     zi_pool_free(&scratch);

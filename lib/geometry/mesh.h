@@ -1,6 +1,7 @@
 /* The inside of a mesh, and how to find a place in it. */
 #pragma once
 
+#include "base/team.h"
 #include "geometry/plane.h"
 
 #include <zicount/geometry.h>
@@ -30,9 +31,9 @@ typedef struct {
 
 zic_status zi_mesh_lengths_check(zi_mesh_lengths lengths, zic_error **error);
 
-/* Builds a mesh around sorted, distinct points. */
+/* Builds a mesh around sorted, distinct points. `team` is polled, and may be NULL. */
 zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
-                         zi_mesh_lengths lengths, zi_mesh *mesh, zic_error **error);
+                         zi_mesh_lengths lengths, zi_team *team, zi_mesh *mesh, zic_error **error);
 
 /* Fills the triangles of a mesh whose vertices are set. `corners` has room for 6 to a vertex. */
 zic_status zi_mesh_triangulate(zi_mesh *mesh, zic_error **error);

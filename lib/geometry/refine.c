@@ -170,10 +170,11 @@ static void refine_triangle(builder *self, int64_t triangle)
         add_if_clear(self, middle, middle_clearance * longest);
 }
 
-static zic_status refine(builder *self, zic_error **error)
+static zic_status refine(builder *self, zi_team *team, zic_error **error)
 {
     for (int round = 0;; round++) {
         int64_t before = self->mesh.vertex_count;
+        ZI_CHECK(zi_team_poll(team, error));
         ZI_CHECK(zi_mesh_triangulate(&self->mesh, error));
         for (int64_t t = 0; round < MOST_ROUNDS && t < self->mesh.triangle_count; t++)
             refine_triangle(self, t);
@@ -183,7 +184,7 @@ static zic_status refine(builder *self, zic_error **error)
 }
 
 zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
-                         zi_mesh_lengths lengths, zi_mesh *mesh, zic_error **error)
+                         zi_mesh_lengths lengths, zi_team *team, zi_mesh *mesh, zic_error **error)
 {
     zi_box box = count > 0 ? zi_bounding_box(count, points) : (zi_box){0};
     double diameter = zi_distance(box.low, box.high);
@@ -236,7 +237,7 @@ zic_status zi_mesh_build(zi_pool *pool, int64_t count, const zi_point *points,
     add_ring(&self, perimeter);
     for (int64_t i = 0; i < count; i++)
         add_if_clear(&self, scaled[i], self.lengths.cutoff);
-    ZI_TRY(refine(&self, error));
+    ZI_TRY(refine(&self, team, error));
     if (self.mesh.vertex_count == self.capacity)
         ZI_TRY(ZI_FAIL(error, ZIC_ERROR_ARGUMENT,
                        "the mesh needs over %lld vertices; choose a larger cutoff",

@@ -34,7 +34,8 @@ static zic_status set_parameters(zic_fit *fit, const zic_design *design, const d
         layout.size += layout.parts[k].width;
     }
     if (design->latent_count > 0)
-        ZI_CHECK(zi_terms_create(&terms, &fit->pool, &fit->spec.law, design, ZI_FOR_GIVEN, error));
+        ZI_CHECK(
+            zi_terms_create(&terms, &fit->pool, &fit->spec.law, design, ZI_FOR_GIVEN, NULL, error));
     ZI_CHECK(zi_fit_lay_out(fit, design, &layout, terms.hyper_count, error));
     ZI_REQUIRE(length == fit->size,
                "%lld parameters were given, but the model has %lld: %lld count, %lld zero, %lld "

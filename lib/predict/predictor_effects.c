@@ -78,6 +78,7 @@ static zic_status bind_moved(zi_prediction_pass *pass, const zi_mapping *mapping
     for (int64_t m = 0; m < 2 * pass->hyper_count; m++) {
         double *hyper = zi_pool_copy(&pass->pool, latent->hyper, pass->hyper_count, sizeof *hyper);
         ZI_CHECK(ZI_POOL_STATUS(&pass->pool, error));
+        ZI_CHECK(zi_team_poll(pass->team, error));
         hyper[m / 2] += m % 2 ? -ZI_HYPER_STEP : ZI_HYPER_STEP;
         ZI_CHECK(zi_row_effects_new(&pass->pool, pass->fit, pass->design, hyper, mappings,
                                     &pass->moved[m], error));

@@ -3,6 +3,7 @@
  * effect s at the t-th of the second's T. The hyperparameters are the first factor's, then any that
  * the second has beyond its standard deviation. A walk with groups is such a product with iid. */
 #include "base/json.h"
+#include "base/team.h"
 #include "linalg/dissection.h"
 #include "linalg/factor.h"
 #include "terms/field.h"
@@ -179,6 +180,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_latent_statement
     for (int f = 0; f < FACTORS; f++)
         ZI_CHECK(
             zi_term_create(&self->factors[f], pool, &singles[f], design, ZI_FOR_POSTERIOR, error));
+    ZI_CHECK(zi_team_poll(statement->team, error));
     return build(self, term, pool, error);
 }
 

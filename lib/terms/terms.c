@@ -75,7 +75,8 @@ static zi_latent_statement keep_used(const zi_latent_statement *statement, const
 }
 
 zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_response_distribution *law,
-                           const zic_design *design, int coordinates, zic_error **error)
+                           const zic_design *design, int coordinates, zi_team *team,
+                           zic_error **error)
 {
     zi_kernel kernel;
     ZI_CHECK(zi_kernel_init(&kernel, law, ZI_ISA_BASELINE, error));
@@ -87,7 +88,9 @@ zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_response_dis
         if (kept.effect_count == 0 && design->latent[s].effect_count > 0)
             continue;
         statement[count] = s;
+        kept.team = team;
         ZI_CHECK(zi_term_create(&list[count++], pool, &kept, design, coordinates, error));
+        ZI_CHECK(zi_team_poll(team, error));
     }
     ZI_CHECK(zi_terms_join(terms, pool, count, list, statement, error));
     for (int part = 0; part < ZI_DESIGN_PARTS; part++)

@@ -1,6 +1,7 @@
 /* The latent terms of a model, numbered as one. */
 #pragma once
 
+#include "base/team.h"
 #include "density/kernel.h"
 #include "terms/term.h"
 
@@ -15,9 +16,11 @@ typedef struct {
     bool omits[ZI_DESIGN_PARTS]; /* parts that the law lacks, whose effects are left out */
 } zi_terms;
 
-/* The design's terms that enter a predictor of the law. `pool` should be the fit's. */
+/* The design's terms that enter a predictor of the law. `pool` should be the fit's.
+ * `team` is polled, and may be NULL. */
 zic_status zi_terms_create(zi_terms *terms, zi_pool *pool, const zi_response_distribution *law,
-                           const zic_design *design, int coordinates, zic_error **error);
+                           const zic_design *design, int coordinates, zi_team *team,
+                           zic_error **error);
 
 /* Whether the knots or the mesh of some term might prove too coarse. */
 bool zi_terms_are_refinable(const zi_terms *terms);

@@ -134,17 +134,18 @@ out:
 }
 
 static zic_status build_mesh(spde *self, zi_term *term, zi_pool *pool, zi_mesh_lengths lengths,
-                             double resolution, zic_error **error)
+                             const zi_latent_statement *statement, zic_error **error)
 {
     const zi_places *places = &self->places;
     if (lengths.largest_edge == 0) {
         term->refinable = true;
         self->edge = lengths.largest_edge =
-            resolution > 0 ? resolution : first_edge * places->diameter;
+            statement->resolution > 0 ? statement->resolution : first_edge * places->diameter;
         lengths.reach = self->edge / aimed_edge_in_ranges;
     }
     self->adds_variance = true;
-    return zi_mesh_build(pool, places->count, places->at, lengths, &self->mesh, error);
+    return zi_mesh_build(pool, places->count, places->at, lengths, statement->team, &self->mesh,
+                         error);
 }
 
 static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
@@ -161,7 +162,7 @@ static zic_status create(zi_term *term, zi_pool *pool, const zi_places *places,
         ZI_CHECK(zi_places_project(places, self->mesh.vertex_count, self->mesh.vertices,
                                    "the mesh's vertex", error));
     } else {
-        ZI_CHECK(build_mesh(self, term, pool, geometry->lengths, statement->resolution, error));
+        ZI_CHECK(build_mesh(self, term, pool, geometry->lengths, statement, error));
     }
     return build(self, term, pool, error);
 }
