@@ -32,6 +32,14 @@ void zi_error_set(zic_error **error, zic_status code, const char *format, ...)
     *error = created;
 }
 
+void zi_error_clear(zic_error **error)
+{
+    if (error == NULL)
+        return;
+    zic_error_free(*error);
+    *error = NULL;
+}
+
 zic_status zic_error_status(const zic_error *error)
 {
     return error ? error->status : ZIC_OK;

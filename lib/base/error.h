@@ -9,6 +9,9 @@
 __attribute__((format(printf, 3, 4))) void zi_error_set(zic_error **error, zic_status code,
                                                         const char *format, ...);
 
+/* Drops a recorded error, so that the work may go on or another may take its place. */
+void zi_error_clear(zic_error **error);
+
 /* An expression that records an error and has its code as value. */
 #define ZI_FAIL(error, code, ...) (zi_error_set((error), (code), __VA_ARGS__), (zic_status)(code))
 

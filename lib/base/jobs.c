@@ -79,9 +79,6 @@ zic_status zi_job_forgive(zic_status status, zic_error **error)
 {
     if (status != ZIC_ERROR_NUMERIC)
         return status;
-    if (error) {
-        zic_error_free(*error);
-        *error = NULL;
-    }
+    zi_error_clear(error);
     return ZIC_OK;
 }

@@ -195,10 +195,8 @@ static zic_status build(zi_fitting self, const zic_spec *spec, zic_fit **fit, zi
     zic_status status = zi_fit_with_refinement(build_once, self, posterior, spec, fit, error);
     if (doubt == NULL || (status != ZIC_OK && status != ZIC_ERROR_NUMERIC))
         return status;
-    if (status != ZIC_OK && error) {
-        zic_error_free(*error);
-        *error = NULL;
-    }
+    if (status != ZIC_OK)
+        zi_error_clear(error);
     zic_spec by_sampling = zi_checking_spec(spec);
     zic_fit *sampled = NULL;
 

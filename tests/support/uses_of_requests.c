@@ -20,10 +20,7 @@ static zic_status digest_format(trial *run, const zic_result *table, int32_t for
     zic_status status = zic_result_write(table, format, digest_piece, run, error);
     if (status != ZIC_ERROR_IO)
         return status;
-    if (error) {
-        zic_error_free(*error);
-        *error = NULL;
-    }
+    zi_error_clear(error);
     return ZI_FAIL(error, ZIC_ERROR_CANCELLED, "cancelled");
 }
 

@@ -85,8 +85,7 @@ static zic_status run_chain(runner *self, int64_t chain, zic_error **error)
     status = zi_chain_run(&nuts, &plan, chain, error);
     self->evaluations += metric.evaluations;
     if (keeper.work.status != ZIC_OK) {
-        zic_error_free(*error);
-        *error = NULL;
+        zi_error_clear(error);
         status = keeper.work.status == ZIC_ERROR_MEMORY
                      ? ZI_OUT_OF_MEMORY(error)
                      : ZI_FAIL(error, keeper.work.status, "a latent term's precision failed");

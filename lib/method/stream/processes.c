@@ -64,8 +64,7 @@ static zic_status share_failure(zi_exchange *self, zic_status own, zic_error **e
     unsigned char message[MESSAGE_BYTES + 1] = {0};
     for (int i = 0; i < MESSAGE_BYTES; i++)
         message[i] = (unsigned char)report[1 + i];
-    zic_error_free(*error);
-    *error = NULL;
+    zi_error_clear(error);
     return ZI_FAIL(error, (zic_status)report[0], "rank %d: %s", rank, message);
 }
 
